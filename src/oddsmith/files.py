@@ -1,11 +1,11 @@
-"""Where cached files go, and writes that never leave half a file."""
+"""Where cached files go, unsaved drafts, and writes that never leave half a file."""
 
 import hashlib
 import os
 import shutil
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -13,6 +13,33 @@ from platformdirs import user_cache_path
 from oddsmith.errors import InputError
 
 _SEAL_BYTES = hashlib.sha256().digest_size
+# For the whole process, since a study may load its model again on another thread.
+_drafts: dict[Path, bytes] = {}
+
+
+@contextmanager
+def drafts(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """Within this, `read_bytes` gives these unsaved contents in place of the files' own."""
+    before = current_drafts()
+    _drafts.update({path.resolve(): content for path, content in contents.items()})
+    try:
+        yield
+    finally:
+        _drafts.clear()
+        _drafts.update(before)
+
+
+def current_drafts() -> dict[Path, bytes]:
+    return dict(_drafts)
+
+
+def draft_of(path: Path) -> bytes | None:
+    return _drafts.get(path.resolve()) if _drafts else None
+
+
+def read_bytes(path: Path) -> bytes:
+    draft = draft_of(path)
+    return path.read_bytes() if draft is None else draft
 
 
 def cache_folder() -> Path:

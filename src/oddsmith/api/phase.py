@@ -18,6 +18,7 @@ from oddsmith.engines.parameters import Define, parameter_type, split_assignment
 from oddsmith.engines.results import metrics_json
 from oddsmith.errors import InputError
 from oddsmith.report import phase_text, terminal, wording
+from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 from oddsmith.studies.phase.probe import Axis, Probe
 from oddsmith.studies.phase.search import Findings, search
@@ -164,7 +165,7 @@ def phase(
     sizes = _sizes(size_name, study.varied.get(size_name)) if size_name else []
     trials = _TRIALS_BY_AXES[len(axes)] if trials is None else trials
     trials = options.whole_number("trials", trials, _FEWEST_TRIALS, _MOST_TRIALS)
-    with study.evaluator() as evaluator, terminal.progress_bar("trials") as on_progress:
+    with study.evaluator() as evaluator, progress_bar("trials") as on_progress:
         found = search(
             Probe(evaluator, axes, size_name, sizes, trials), metric, payoff, on_progress
         )

@@ -21,6 +21,7 @@ from oddsmith.report.playtest_json import finding_json, tested_json
 from oddsmith.report.playtest_sections import comparison, sections_of
 from oddsmith.report.playtest_words import INTERVALS, verdict
 from oddsmith.report.policy_columns import value_json
+from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 from oddsmith.report.tuning import setting_text, value_text
 from oddsmith.report.wording import counted
@@ -213,7 +214,7 @@ def playtest(
     variants = variants_of(model, given, bots, strategies, games, effort, define, seed, limits)
     if any(bot.kind is BotKind.HUMAN for bot in variants[0].plan.bots):
         raise InputError("A human plays in a terminal: use `oddsmith playtest --bots human,…`.")
-    with terminal.progress_bar("games") as on_progress:
+    with progress_bar("games") as on_progress:
         venues, tests = zip(*_test_each(variants, setup, on_progress))
     findings, differences = judged(tests)
     rows = [

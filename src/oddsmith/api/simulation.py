@@ -19,6 +19,7 @@ from oddsmith.engines.sample.sampler import Plan, Sample, sample
 from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.errors import InputError
 from oddsmith.report import terminal, wording
+from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Simulation(Measured):
         super().__init__(job, found.metrics, found.seconds, found.notes)
         self.trials, self.seed, self.engine = found.trials, job.seed, found.engine
         self.bots = [bot.name for bot in job.model.bots]
-        self._history = found.history
+        self._history, self._chooses = found.history, found.chooses
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -141,7 +142,7 @@ def simulate(
     limits = options.checked_limits(max_seconds, max_depth, max_memory)
     job = options.prepared_job(model, {**(params or {}), **more_params}, define, seed, limits, bots)
     options.refuse_humans(job.model)
-    with terminal.progress_bar("trials") as on_progress:
+    with progress_bar("trials") as on_progress:
         return Simulation(job, sample(job, plan, on_progress))
 
 

@@ -19,8 +19,9 @@ from oddsmith.engines.results import Metric, Series, metrics_json
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
-from oddsmith.report import policy_export, policy_mixed, solution, terminal, wording
+from oddsmith.report import policy_export, policy_mixed, solution, wording
 from oddsmith.report.policy import Policy
+from oddsmith.report.progress import progress_bar
 
 if TYPE_CHECKING:
     from oddsmith.report.page import Block
@@ -156,7 +157,7 @@ def solve(
     given = {**(params or {}), **more_params}
     job = options.prepared_job(model, given, define, 0, limits)
     try:
-        with terminal.progress_bar("states") as on_progress:
+        with progress_bar("states") as on_progress:
             return Solution(job, question, engine.answer(job, question, on_progress))
     except NotSolvable as error:
         hides, words = isinstance(error, NoEquilibrium), _arguments(model, job, given, define)

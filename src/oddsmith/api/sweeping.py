@@ -20,6 +20,7 @@ from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.errors import InputError, ModelError
 from oddsmith.files import write_atomically
 from oddsmith.report import sweep_export, sweep_text, terminal, wording
+from oddsmith.report.progress import progress_bar
 from oddsmith.studies.goals import Wishes, read_wishes
 from oddsmith.studies.grid import grid_of
 from oddsmith.studies.saving import Resuming
@@ -217,7 +218,7 @@ def sweep(
     started = time.perf_counter()
     with (
         study.evaluator() as evaluator,
-        terminal.progress_bar("trials" if trials else "points") as show,
+        progress_bar("trials" if trials else "points") as show,
     ):
         resuming, unit = Resuming(evaluator, trials or 0, reuse=not fresh), trials or 1
         points = resuming.evaluate(

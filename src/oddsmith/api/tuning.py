@@ -17,6 +17,7 @@ from oddsmith.engines.results import metrics_json
 from oddsmith.errors import InputError
 from oddsmith.report import terminal, tuning, wording
 from oddsmith.report.policy_columns import value_json
+from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.ranges import Span
@@ -157,7 +158,7 @@ def tune(
         max_memory=max_memory,
     )
     space = Space(study.varied)
-    with study.evaluator() as evaluator, terminal.progress_bar("settings") as on_progress:
+    with study.evaluator() as evaluator, progress_bar("settings") as on_progress:
         tuned = Search(evaluator, space, targets, trials, on_progress).run()
         return Tuning(study, space, evaluator, tuned)
 

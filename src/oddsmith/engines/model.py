@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, TypeAlias
@@ -30,6 +31,7 @@ from oddsmith.engines.user_code import (
     quoted,
 )
 from oddsmith.errors import InputError, OddsmithError, suggestion
+from oddsmith.files import draft_of, read_bytes
 from oddsmith.rules.table import Reading, tables_read_as
 
 ModelSource: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
@@ -37,6 +39,7 @@ ModelSource: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
 # What the last file brought in. The next load forgets it, and so sees edits and other folders.
 _modules_loaded: dict[str, ModuleType] = {}
 _folders_added: list[str] = []
+_drafts_lent: list[str] = []
 _opened: ContextVar[list[str] | None] = ContextVar("opened", default=None)
 
 
@@ -160,7 +163,7 @@ def _split(text: str) -> tuple[Path, str]:
 
 def _parse(path: Path) -> ast.Module:
     try:
-        return ast.parse(path.read_bytes(), str(path.resolve()))
+        return ast.parse(read_bytes(path), str(path.resolve()))
     except FileNotFoundError:
         beside = sorted(each.name for each in path.parent.glob("*.py"))
         hint = suggestion(path.name, beside) if beside else "Give the model as file.py:function."
@@ -200,6 +203,7 @@ def _execute(tree: ast.Module, path: Path, watch: "_ChanceWatch", spare_name: st
     taken = file.stem in sys.modules or file.stem in sys.stdlib_module_names or "." in file.stem
     module = ModuleType(spare_name if taken else file.stem)
     module.__file__ = str(file)
+    _lend_draft(file)
     before = set(sys.modules)
     sys.modules[module.__name__] = module
     try:
@@ -224,7 +228,17 @@ def _execute(tree: ast.Module, path: Path, watch: "_ChanceWatch", spare_name: st
     return module
 
 
+def _lend_draft(file: Path) -> None:
+    """The compiler and the errors find their lines through linecache, which reads the disk."""
+    if (draft := draft_of(file)) is not None:
+        lines = io.StringIO(decode_source(draft)).readlines()
+        linecache.cache[str(file)] = (len(draft), None, lines, str(file))
+        _drafts_lent.append(str(file))
+
+
 def _forget_last_load() -> None:
+    while _drafts_lent:
+        linecache.cache.pop(_drafts_lent.pop(), None)
     for name, module in _modules_loaded.items():
         if sys.modules.get(name) is module:
             del sys.modules[name]

@@ -42,7 +42,7 @@ class Table:
 
 Block: TypeAlias = str | Heading | Note | Table | Chart
 
-_STYLE = """
+STYLE = """
 .oddsmith { font: 15px/1.5 system-ui, sans-serif; color: #1F2933; background: white;
   max-width: 1040px; margin: 0 auto; padding: 8px 20px 24px; overflow-wrap: anywhere }
 .oddsmith h1 { font-size: 24px; margin: 16px 0 8px }
@@ -58,6 +58,7 @@ _STYLE = """
 .oddsmith .chart { max-width: 100%; overflow-x: auto }
 """
 
+_CHART_OPENING = '<div class="chart" data-spec='
 _DRAW_CHARTS = """
 for (const holder of document.querySelectorAll(".chart")) {
   const actions = {export: true, source: false, compiled: false, editor: false};
@@ -68,14 +69,23 @@ for (const holder of document.querySelectorAll(".chart")) {
 
 def page_html(title: str, blocks: Sequence[Block]) -> str:
     """A whole document, whose charts have tooltips and need no network."""
+    return document_html(title, body_html(title, blocks))
+
+
+def body_html(title: str, blocks: Sequence[Block]) -> str:
+    """Each chart is an empty element that holds its spec, for a script to draw."""
+    return _body(title, blocks, _live_chart)
+
+
+def document_html(title: str, body: str) -> str:
     scripts = ""
-    if any(isinstance(block, Chart) for block in blocks):
-        scripts = f"<script>{_vega_bundle()}</script>\n<script>{_DRAW_CHARTS}</script>\n"
+    if _CHART_OPENING in body:
+        scripts = f"<script>{vega_bundle()}</script>\n<script>{_DRAW_CHARTS}</script>\n"
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n</head>\n"
-        f"<body>\n{_body(title, blocks, _live_chart)}\n{scripts}</body>\n</html>\n"
+        f"<title>{escape(title)}</title>\n<style>{STYLE}</style>\n</head>\n"
+        f"<body>\n{body}\n{scripts}</body>\n</html>\n"
     )
 
 
@@ -85,11 +95,11 @@ def save_page(title: str, blocks: Sequence[Block], path: str | Path) -> None:
 
 def fragment_html(title: str, blocks: Sequence[Block]) -> str:
     """For `_repr_html_`. Charts are pictures, because notebooks often refuse scripts."""
-    return f"<style>{_STYLE}</style>\n{_body(title, blocks, _still_chart)}"
+    return f"<style>{STYLE}</style>\n{_body(title, blocks, _still_chart)}"
 
 
 def _body(title: str, blocks: Sequence[Block], draw: Callable[[Chart], str]) -> str:
-    parts = [f"<h1>{escape(title)}</h1>"]
+    parts = [f"<h1>{escape(title)}</h1>"] if title else []
     for are_charts, run in groupby(blocks, lambda block: isinstance(block, Chart)):
         html = "\n".join(_block(block, draw) for block in run)
         parts.append(f'<div class="charts">\n{html}\n</div>' if are_charts else html)
@@ -124,7 +134,7 @@ def _table(table: Table) -> str:
 def _live_chart(chart: Chart) -> str:
     spec = json.dumps(themed_spec(chart), allow_nan=False, separators=(",", ":"))
     quoted = escape(spec, quote=False).replace("'", "&#x27;")
-    return f"<div class=\"chart\" data-spec='{quoted}'></div>"
+    return f"{_CHART_OPENING}'{quoted}'></div>"
 
 
 def _still_chart(chart: Chart) -> str:
@@ -133,7 +143,7 @@ def _still_chart(chart: Chart) -> str:
 
 
 @cache
-def _vega_bundle() -> str:
+def vega_bundle() -> str:
     """Vega's code. Bundling takes seconds, so it is kept on disk behind a checksum."""
     path = cache_folder() / f"vega-{vl_convert.get_vega_version()}-{VEGA_LITE_VERSION}.js"
     if saved := read_cached(path):

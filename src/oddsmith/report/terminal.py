@@ -1,12 +1,8 @@
-"""Metrics and progress in a terminal."""
+"""Metrics in a terminal."""
 
 import io
 import math
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
 
 from rich import box
 from rich.cells import cell_len
@@ -25,7 +21,6 @@ _WIDTH_IN_FILES = 110
 _LONGEST_NAME = 28
 _FEWEST_BARS, _MOST_BARS = 8, 24
 _HEIGHTS, _WIDTHS = " ▁▂▃▄▅▆▇█", " ▏▎▍▌▋▊▉"
-_SECONDS_BEFORE_PROGRESS = 1.5
 
 
 def line(text: str, style: str = "") -> Text:
@@ -106,31 +101,3 @@ def show(result: RenderableType) -> None:
         Console().print(result)
     else:
         print(as_text(result))
-
-
-@contextmanager
-def progress_bar(unit: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Appears only once the work proves long, and only for someone who is watching."""
-    console, started = Console(stderr=True), time.monotonic()
-    bars: list[tuple[Any, Any]] = []
-
-    def update(done: int, total: int | None) -> None:
-        if not bars and time.monotonic() - started > _SECONDS_BEFORE_PROGRESS:
-            from rich import progress
-
-            bar = progress.Progress(
-                progress.BarColumn(),
-                progress.TextColumn(f"{{task.completed:,}} {unit}"),
-                progress.TaskProgressColumn(),
-                progress.TimeRemainingColumn(),
-                console=console,
-                transient=True,
-                redirect_stdout=False,
-                redirect_stderr=False,
-            )
-            bars.append((stack.enter_context(bar), bar.add_task("", total=total)))
-        for bar, task in bars:
-            bar.update(task, completed=done, total=total and max(total, done + 1))
-
-    with ExitStack() as stack:
-        yield update if console.is_terminal else lambda done, total: None

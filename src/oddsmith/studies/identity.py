@@ -27,6 +27,7 @@ from oddsmith.compiler.contract import Unsupported
 from oddsmith.engines.cpython.reach import is_users_module, nested_code
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.user_code import is_users
+from oddsmith.files import draft_of
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, type(...))
 # Libraries whose results depend on their arguments alone, apart from the names below.
@@ -80,6 +81,8 @@ def _reach(job: Job) -> str:
 
 
 def _contents(file: Path) -> bytes | None:
+    if (draft := draft_of(file)) is not None:
+        return hashlib.sha256(draft).digest()
     try:
         with file.open("rb") as opened:
             return hashlib.file_digest(opened, "sha256").digest()

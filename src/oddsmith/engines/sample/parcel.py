@@ -19,6 +19,7 @@ from oddsmith.engines.model import load_model
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.user_code import describe_error, is_users
 from oddsmith.errors import ModelError
+from oddsmith.files import current_drafts, drafts
 
 
 class Parcel:
@@ -28,7 +29,7 @@ class Parcel:
         model = job.model
         self._file, self._name = model.file, model.name
         self._module = model.namespace.get("__name__")
-        self._cells = dict(model.tables.changes)
+        self._cells, self._drafts = dict(model.tables.changes), current_drafts()
         bots = sources_of(model)
         sent = job.arguments, job.defines, bots, None if model.file else model.function
         functions, self.modules = _reached(sent)
@@ -56,7 +57,7 @@ class Parcel:
         """`file` is a copy of the model's file, to be loaded in its place."""
         for name, lines in self._lines.items():
             linecache.cache[name] = (sum(map(len, lines)), None, lines, name)
-        with redirect_stderr(io.StringIO()):
+        with redirect_stderr(io.StringIO()), drafts(self._drafts):
             if self._file is None:
                 job, variables = pickle.loads(self._packed)
                 for module, values in variables.items():

@@ -46,6 +46,7 @@ class Sample:
     metrics: Metrics
     history: dict[str, list[Estimate]]
     notes: list[str]
+    chooses: bool
 
 
 def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: None) -> Sample:
@@ -77,6 +78,7 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
         metrics=metrics,
         history=schedule.totals.history,
         notes=notes + schedule.totals.notes(),
+        chooses=chooses,
     )
 
 
