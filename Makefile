@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FOLDER ?= my-games
 
-.PHONY: demo test test-all lint bench
+.PHONY: demo studio test test-all lint bench
 
 demo: .venv/ready
 	$(BIN)/oddsmith run src/oddsmith/examples/risk.py attackers=30 defenders=20 --trials 1000000
+
+studio: .venv/ready
+	mkdir -p $(FOLDER)
+	$(BIN)/oddsmith studio $(FOLDER)
 
 # The tests start many processes, and each would otherwise compile the source again.
 test test-all: export PYTHONDONTWRITEBYTECODE =

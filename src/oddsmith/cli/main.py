@@ -5,11 +5,13 @@ import sys
 
 import typer
 
-from oddsmith.cli import dice, economy, phase, playtest, run, solve, sweep, tune
+from oddsmith.cli import dice, economy, new, phase, playtest, run, solve, studio, sweep, tune
 from oddsmith.errors import OddsmithError
 from oddsmith.report.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(studio.studio)
+app.command()(new.new)
 app.command()(run.run)
 app.command()(solve.solve)
 app.command()(sweep.sweep)

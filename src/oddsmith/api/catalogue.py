@@ -1,0 +1,55 @@
+"""What a model or an economy file says of itself, read without running it."""
+
+import ast
+import shlex
+import warnings
+from contextlib import suppress
+from itertools import takewhile
+
+from oddsmith.engines.entry import likely_models
+
+
+def parsed(source: bytes) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def opening_text(source: bytes, suffix: str) -> str:
+    """A Python file's docstring, or the comment at the top of an economy file."""
+    if suffix.lower() == ".py":
+        tree = parsed(source)
+        return (tree and ast.get_docstring(tree)) or ""
+    lines = source.decode("utf-8-sig", errors="replace").splitlines()
+    comments = takewhile(lambda line: line.startswith("#"), lines)
+    return "\n".join(line.lstrip("# ") for line in comments)
+
+
+def question_in(text: str) -> str:
+    lines = takewhile(lambda line: line.strip() and not _is_command(line), text.splitlines())
+    return " ".join(" ".join(lines).split())
+
+
+def commands_in(text: str) -> list[list[str]]:
+    """The words after `oddsmith`, for each line that suggests a command."""
+    commands = []
+    for line in filter(_is_command, text.splitlines()):
+        with suppress(ValueError):
+            commands.append(shlex.split(line)[1:])
+    return commands
+
+
+def model_names(source: bytes, stem: str) -> list[str]:
+    """The functions that could be the model, with those that the file suggests first."""
+    if not (tree := parsed(source)):
+        return []
+    defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+    commands = commands_in(ast.get_docstring(tree) or "")
+    named = [words[1].partition(":")[2] for words in commands if len(words) > 1]
+    return list(dict.fromkeys([*filter(defined.__contains__, named), *likely_models(tree, stem)]))
+
+
+def _is_command(line: str) -> bool:
+    return line.lstrip().startswith("oddsmith ")

@@ -1,0 +1,1 @@
+"""A local page for designers who would rather not type commands."""

@@ -1,0 +1,77 @@
+"""The one folder that the studio works in, and its files as the studio last saw them."""
+
+from itertools import count
+from pathlib import Path
+
+from oddsmith.errors import InputError
+from oddsmith.files import write_atomically
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        if not root.is_dir():
+            raise InputError(f"There is no folder {root}. Name the folder that holds your models.")
+        self.root = root.resolve()
+
+    def inside(self, name: str | Path) -> Path:
+        """The real path of a file, named from the folder. Links are followed before the check."""
+        try:
+            path = (self.root / name).resolve()
+        except (OSError, RuntimeError, ValueError):
+            raise InputError(f"{str(name)!r} is not the name of a file.") from None
+        if not path.is_relative_to(self.root):
+            raise InputError(
+                f"{name} is outside the studio's folder, {self.root}. Move it inside, or start "
+                "the studio in a folder that holds it."
+            )
+        return path
+
+    def name_of(self, path: Path) -> str:
+        """As it is typed in a command that is run in the folder."""
+        name = path.relative_to(self.root).as_posix()
+        return f"./{name}" if name.startswith("-") else name
+
+
+class ChangedOnDisk(InputError):
+    """A save would have overwritten someone else's."""
+
+
+class Document:
+    """`saved` is the file's content when it was last loaded or saved."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.reload()
+
+    def reload(self) -> None:
+        try:
+            self.saved = self.path.read_bytes()
+        except OSError as error:
+            raise InputError(f"Cannot read {self.path.name}: {error.strerror}.") from None
+
+    def changed_on_disk(self) -> bool:
+        """Not if the file is gone, as it is for a moment while some editors save."""
+        try:
+            return self.path.read_bytes() != self.saved
+        except FileNotFoundError:
+            return False
+        except OSError:
+            return True
+
+    def refuse_if_changed(self) -> None:
+        if self.path.resolve() != self.path or self.changed_on_disk():
+            raise ChangedOnDisk(
+                f"{self.path.name} has changed on disk since it was loaded, so it was not saved."
+            )
+
+    def save(self, content: bytes) -> None:
+        self.refuse_if_changed()
+        write_atomically(self.path, content)
+        self.saved = content
+
+    def save_copy(self, content: bytes) -> Path:
+        """Beside the file, under a name that is free."""
+        names = (self.path.with_stem(f"{self.path.stem}_{number}") for number in count(2))
+        copy = next(each for each in names if not each.exists() and not each.is_symlink())
+        write_atomically(copy, content)
+        return copy

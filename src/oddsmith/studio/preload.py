@@ -1,0 +1,14 @@
+"""What the fork server imports once, for all the workers."""
+
+from importlib import import_module
+
+for _module in (
+    "api.dice",
+    "api.economy",
+    "api.simulation",
+    "api.solution",
+    "compiler.native",
+    "report.metric_page",
+    "studio.serving",
+):
+    import_module(f"oddsmith.{_module}")

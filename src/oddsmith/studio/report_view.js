@@ -1,0 +1,34 @@
+const actions = { export: true, source: false, compiled: false, editor: false };
+
+export default {
+  template: "<div></div>",
+  props: { body: String },
+  watch: { body: "draw" },
+  mounted() {
+    this.charts = [];
+    this.draw();
+  },
+  unmounted() {
+    this.charts.forEach((chart) => chart.finalize());
+  },
+  methods: {
+    async draw() {
+      const body = this.body;
+      const next = document.createElement("div");
+      next.innerHTML = body;
+      const charts = [];
+      for (const holder of next.querySelectorAll(".chart")) {
+        if (body !== this.body) break;
+        const spec = JSON.parse(holder.dataset.spec);
+        delete holder.dataset.spec;
+        charts.push(await vegaEmbed(holder, spec, { renderer: "svg", actions }));
+      }
+      const isCurrent = body === this.body;
+      (isCurrent ? this.charts : charts).forEach((chart) => chart.finalize());
+      if (isCurrent) {
+        this.charts = charts;
+        this.$el.replaceChildren(next);
+      }
+    },
+  },
+};

@@ -1,0 +1,79 @@
+"""A worker's own side: it runs what it is sent, and answers with (kind, content, is_reusable)."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import Any
+
+from oddsmith.errors import InputError, ModelError, OddsmithError
+from oddsmith.report.progress import Progress, listening
+
+PROGRESS, DONE, FAILED, STOPPED = "progress", "done", "failed", "stopped"
+_SECONDS_BETWEEN_REPORTS = 0.15
+_SECONDS_TO_SETTLE = 0.2
+
+
+def serve(pipe: Any, must_stop: Any, folder: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle.
+    multiprocessing.current_process().daemon = False  # Or it could not start CPython's trials.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    own_threads = set(threading.enumerate())
+    with suppress(EOFError, OSError):
+        while True:
+            function, args = pipe.recv()
+            os.chdir(folder)
+            with listening(_reporter(pipe, must_stop)):
+                kind, content = _outcome(function, args)
+            pipe.send((kind, content, kind == DONE or _settles(own_threads)))
+
+
+def _outcome(function: Callable[..., Any], args: tuple[Any, ...]) -> tuple[str, Any]:
+    try:
+        return DONE, function(*args)
+    except KeyboardInterrupt:
+        return STOPPED, None
+    except OddsmithError as error:
+        return FAILED, (InputError if isinstance(error, InputError) else ModelError)(str(error))
+    except (Exception, SystemExit) as error:
+        traceback.print_exc()
+        return FAILED, ModelError(
+            f"The work stopped with {type(error).__name__}: {error}. The details are in the "
+            "terminal that started the studio."
+        )
+
+
+def _reporter(pipe: Any, must_stop: Any) -> Callable[[Progress], None]:
+    last = time.monotonic()
+
+    def report(progress: Progress) -> None:
+        nonlocal last
+        if must_stop.value:
+            raise KeyboardInterrupt
+        if (now := time.monotonic()) > last + _SECONDS_BETWEEN_REPORTS:
+            last = now
+            pipe.send((PROGRESS, progress, True))
+
+    return report
+
+
+def _settles(own_threads: set[threading.Thread]) -> bool:
+    """A thread that is stuck in the model would slow every later run."""
+    deadline = time.monotonic() + _SECONDS_TO_SETTLE
+    while set(threading.enumerate()) - own_threads:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.005)
+    return True
+
+
+def _end_with_parent() -> None:
+    parent: Any = multiprocessing.parent_process()
+    wait([parent.sentinel])
+    os._exit(0)
