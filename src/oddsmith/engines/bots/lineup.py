@@ -51,7 +51,7 @@ def sources_of(model: Model) -> list[BotSource] | None:
 
 def _sources(bots: Bots) -> Iterator[BotSource]:
     if isinstance(bots, str):
-        yield from _split(bots)
+        yield from split_bots(bots)
     elif callable(bots) or isinstance(bots, os.PathLike):
         yield bots
     elif isinstance(bots, list | tuple):
@@ -60,7 +60,7 @@ def _sources(bots: Bots) -> Iterator[BotSource]:
         raise InputError(f"bots is a name, a function or a list of them, not {bots!r}.")
 
 
-def _split(text: str) -> list[str]:
+def split_bots(text: str) -> list[str]:
     """At the commas that are outside brackets."""
     if len(text) > _LONGEST:
         raise InputError(f"The bots take more than {_LONGEST:,} characters. Name fewer.")
@@ -85,7 +85,7 @@ def _load(model: Model, source: BotSource) -> tuple[Model, Bot]:
     head, bracket, inside = text.rpartition(":")[2].partition("(")
     if bracket and not inside.endswith(")"):
         raise InputError(f"The bot {text!r} lacks its closing bracket.")
-    typed = split_assignments(_split(inside[:-1]), example="cautious(limit=20)")
+    typed = split_assignments(split_bots(inside[:-1]), example="cautious(limit=20)")
     file, name = text.rpartition(":")[0], head.strip()
     if not file and name.casefold() in settings.BUILT_IN:
         bot = built_in(name.casefold())
