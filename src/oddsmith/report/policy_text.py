@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from oddsmith.engines.exact.goals import WINNING
 from oddsmith.engines.notes import listed
 from oddsmith.report import wording
 from oddsmith.report.policy import OptionFigures, Policy
@@ -48,9 +49,10 @@ def option_parts(policy: Policy, goal: str, most: int) -> Iterator[str | Grid]:
 
 
 def legend(goal: str) -> str:
+    figure = f"the {goal}" if goal == WINNING else f"the mean of {goal}"
     return (
         "Best in: of the situations that offer the option. In real play: the same, by how often "
-        f"best play meets them. Cost: how much worse the mean of {goal} gets for a player who "
+        f"best play meets them. Cost: how much worse {figure} gets for a player who "
         "takes the option once where it is not best."
     )
 

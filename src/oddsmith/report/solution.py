@@ -9,6 +9,7 @@ from rich.console import Console, ConsoleOptions, RenderableType
 from rich.table import Table
 
 from oddsmith.engines.exact.answers import Answer, Question
+from oddsmith.engines.exact.goals import WINNING
 from oddsmith.engines.results import Metric, Metrics, Series
 from oddsmith.report import policy_mixed, policy_text, terminal, wording
 from oddsmith.report.policy import Policy
@@ -41,7 +42,7 @@ def screen(
         yield terminal.line(f"\n{policy_mixed.heading(found)}", "bold")
         for part in policy_mixed.strategy_parts(found, _MIXES_ON_SCREEN):
             yield _Fitted(part) if isinstance(part, Grid) else terminal.line(part)
-    goal = question.goal or "the goal"
+    goal = answer.goal or question.goal or WINNING
     for policy in policies[:_DECISIONS_ON_SCREEN]:
         yield terminal.line(f"\n{_heading(policy)}", "bold")
         options = policy_text.option_parts(policy, goal, _OPTIONS_ON_SCREEN)
@@ -67,7 +68,7 @@ def sections(question: Question, answer: Answer, policies: Sequence[Policy]) -> 
     if found := answer.equilibrium:
         blocks += [page.Heading(policy_mixed.heading(found)), *charts(answer, [])]
         blocks += map(block, policy_mixed.strategy_parts(found, _MIXES_ON_A_PAGE))
-    goal = question.goal or "the goal"
+    goal = answer.goal or question.goal or WINNING
     for policy in policies[:_DECISIONS_ON_A_PAGE]:
         blocks.append(page.Heading(_heading(policy)))
         blocks += map(block, policy_text.option_parts(policy, goal, _OPTIONS_ON_A_PAGE))
@@ -125,7 +126,7 @@ def _unlisted(policies: Sequence[Policy], most: int) -> Iterator[str]:
 
 
 def _verdict(question: Question, answer: Answer) -> Iterator[str]:
-    goal, metrics = question.goal, answer.metrics
+    goal, metrics = answer.goal or question.goal, answer.metrics
     if answer.never_ends:
         is_certain = answer.never_ends >= 1 and not metrics
         chance = wording.bounded(answer.never_ends, answer.error_bound, as_percent=True)
@@ -134,7 +135,10 @@ def _verdict(question: Question, answer: Answer) -> Iterator[str]:
             if is_certain
             else f"The game never ends {chance} of the time. The figures are for games that end."
         )
-    if goal and answer.decisions:
+    if answer.decisions and not goal:
+        yield "This is under best play: each seat plays to win, and a draw counts as half a win."
+        goal = "winner"
+    elif answer.decisions:
         aim = f"{goal} as {'high' if question.maximize else 'low'} as possible"
         yield {
             None: f"This is under best play, which makes {aim}.",

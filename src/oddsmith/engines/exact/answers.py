@@ -98,3 +98,4 @@ class Answer:
     seconds: dict[str, float]
     notes: list[str]
     equilibrium: Equilibrium | None = None  # In place of `decisions`, for a model with `sees`.
+    goal: str | None = None  # What `decisions` pursue. None is seat 0's chance of winning.

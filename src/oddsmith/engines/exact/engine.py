@@ -86,7 +86,8 @@ def compile_for_solving(job: Job, others: Sequence[Mapping[str, object]] = ()) -
 
 def _check_choices(machine: Machine, question: Question) -> list[str]:
     choices = machine.model.program.notes.first_choice
-    if True in choices and question.goal is None:
+    may_be_a_game = not {"winner", "payoffs"}.isdisjoint(machine.model.program.labels.texts)
+    if True in choices and question.goal is None and not may_be_a_game:
         raise NeedsGoal.at(choices[True])
     if question.goal is not None and not choices:
         return [f"The model has no choices, so there is nothing to do about {question.goal!r}."]

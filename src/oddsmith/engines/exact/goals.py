@@ -1,7 +1,7 @@
 """Turns a goal into a game on the graph, and plays it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from oddsmith.engines.exact.best_play import HOPELESS, Play, Unbounded, best_pla
 from oddsmith.engines.exact.chain import Chain
 from oddsmith.engines.exact.endings import PLAIN, Figures, is_number
 from oddsmith.engines.exact.explorer import Machine
+from oddsmith.engines.exact.failures import NeedsGoal
 from oddsmith.engines.exact.graph import Floats, Graph, edges_from
 from oddsmith.engines.exact.kernels.games import EPSILON, OPPONENT, PURSUER
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError, suggestion
 
 _SAME = 1e-9
+WINNING = "chance to win"
 
 
 def goal_column(goal: str, graph: Graph, columns: dict[ColumnName, Figures]) -> Figures:
@@ -34,11 +36,31 @@ def goal_column(goal: str, graph: Graph, columns: dict[ColumnName, Figures]) -> 
     if len(figures.nodes) < len(graph.terminals) or not is_number(figures.kinds).all():
         what = "text" if (figures.kinds == Kind.LABEL).any() else "None or missing"
         example = "win=result['winner'] == 0" if goal == "winner" else "goal=…"
+        instead = " With two seats, leave the goal out: each plays to win, and a draw counts half."
         raise InputError(
             f"{goal!r} is sometimes {what}, and a goal must be a number or a bool in every game. "
             f'Add one with --define "{example}", and pursue that.'
+            + instead
+            * (goal == "winner" and what != "text")
         )
     return figures
+
+
+def obvious_goal(
+    question: Question, machine: Machine, graph: Graph, columns: dict[ColumnName, Figures]
+) -> tuple[str | None, Figures]:
+    """For a game of two rivals. The name is None for seat 0's wins, with a draw as half of one."""
+    players = set(np.unique(graph.players(graph.choices)).tolist())
+    if question.seats != "together" and players <= {0, 1}:
+        winner = columns.get(("winner", 0))
+        if winner is not None and len(winner.nodes) == len(graph.terminals):
+            is_draw = winner.kinds == Kind.NONE
+            is_seat = (winner.kinds == Kind.INT) & np.isin(winner.values, (0, 1))
+            if (is_draw | is_seat & (winner.channels == PLAIN)).all():
+                return None, replace(winner, values=np.where(is_draw, 0.5, 1 - winner.values))
+        elif winner is None and ("payoffs", 2) in columns and ("payoffs", 3) not in columns:
+            return "payoffs[0]", goal_column("payoffs", graph, columns)
+    raise NeedsGoal.at(machine.model.program.notes.first_choice[True])
 
 
 def seats_of(question: Question, graph: Graph, columns: dict[ColumnName, Figures]) -> Seats | None:
@@ -75,6 +97,7 @@ class Strategy:
     doubt: float  # How much the unexplored states could change the goal.
     noise: float  # What a choice could lose at each step to rounding.
     has_loops: bool
+    goal: str | None = None  # As in an answer.
 
     def worth(self, graph: Graph, edges: np.ndarray) -> Floats:
         gains = 0.0 if self.rewards is None else self.rewards[edges]
@@ -85,26 +108,43 @@ class Strategy:
 def strategy_for(
     question: Question, machine: Machine, graph: Graph, columns: dict[ColumnName, Figures]
 ) -> tuple[Strategy, Seats | None]:
-    assert question.goal is not None
     if not question.seats:
         # Whether payoffs sum to zero can only be seen in their values.
         lifted = [each.channels for (name, _), each in columns.items() if name == "payoffs"]
         used = set(np.concatenate([[PLAIN], *lifted]).tolist()) - {PLAIN}
         if used and graph.players(graph.choices).any():
             raise machine.close(used)
-    goal, seats = goal_column(question.goal, graph, columns), seats_of(question, graph, columns)
+    if (name := question.goal) is None:
+        name, goal = obvious_goal(question, machine, graph, columns)
+    else:
+        goal = goal_column(name, graph, columns)
+    seats = seats_of(question, graph, columns)
     channel = _goal_channel(machine, graph, goal, seats)
     sign, opposing = 1.0 if question.maximize else -1.0, graph.players(graph.choices) != 0
     opposing &= seats == "opposed"
     if seats == "opposed" and (sign * goal.values).max() <= 0:
         sign, opposing = -sign, ~opposing  # The side that gains by an end is the one to pursue it.
     try:
-        return _Match(question.goal, graph, goal, channel).play(sign, opposing), seats
+        found = _Match(name or WINNING, graph, goal, channel).play(sign, opposing)
     except Unbounded:
         raise ModelError(
-            f"There is no best play: by never ending the game, a player can make {question.goal!r} "
+            f"There is no best play: by never ending the game, a player can make {name!r} "
             f"as {'high' if question.maximize else 'low'} as they like. Give the game a turn limit."
         ) from None
+    if name is None and seats and found.has_loops:
+        # An endless game counted against seat 0. The answer must not depend on that.
+        theirs = _Match(WINNING, graph, replace(goal, values=1 - goal.values), None)
+        other = theirs.play(1.0, graph.players(graph.choices) == 0)
+        if abs(found.play.values[0] + other.play.values[0] - 1) > _SAME + found.doubt + other.doubt:
+            raise _stalling("who wins")
+    return replace(found, goal=name), seats
+
+
+def _stalling(what: str) -> ModelError:
+    return ModelError(
+        f"A player can keep this game going for ever, and what that is worth decides {what}. Give "
+        "the game a turn limit, with a result for reaching it."
+    )
 
 
 def _goal_channel(machine: Machine, graph: Graph, goal: Figures, seats: Seats | None) -> int | None:
@@ -167,7 +207,4 @@ class _Match:
 
     def _refuse_stalling(self, play: Play, mirrored: Play, reach: float) -> None:
         if abs(play.values[0] + mirrored.values[0]) > _SAME * reach:
-            raise ModelError(
-                "A player can keep this game going for ever, and what that is worth decides "
-                f"{self._name!r}. Give the game a turn limit, with a result for reaching it."
-            )
+            raise _stalling(repr(self._name))

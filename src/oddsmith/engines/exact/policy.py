@@ -1,5 +1,7 @@
 """Best play as tables, one for each decision in the model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from oddsmith.engines.exact.answers import Column, Decisions
@@ -14,6 +16,7 @@ _TIED = 1e-11
 # Near what was left unexplored, the worth of an option is not known.
 _LIKELY_ENOUGH = 1e9
 _MOST_DECODED = 200_000
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Decisions]:
@@ -29,7 +32,9 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
         here = np.isin(layouts, [number for number in places if places[number] == place])
         for code in np.unique(names.codes[here]).tolist():
             rows = np.flatnonzero(here & (names.codes == code))
-            columns = _columns(variables, nodes[rows], {n: p[rows] for n, p in prints.items()})
+            columns, is_whole = _columns(
+                variables, nodes[rows], {n: p[rows] for n, p in prints.items()}
+            )
             options = columns.pop(OPTIONS)
             edges, starts = edges_from(graph.first, nodes[rows])
             worth = strategy.worth(graph, edges)
@@ -38,18 +43,57 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
             is_best = np.isclose(worth, best, rtol=_TIED, atol=strategy.noise)
             players, visits = graph.players(nodes[rows]), flow.visits[nodes[rows]]
             figures = starts, worth, is_best, taken.astype(np.int64), visits
-            tables.append(Decisions(names.values[code], place, columns, players, options, *figures))
+            table = Decisions(names.values[code], place, columns, players, options, *figures)
+            tables.append(_merged(table, strategy.noise) if is_whole else table)
     return tables
 
 
-def _columns(variables: Variables, nodes: Words, prints: dict[str, Words]) -> dict[str, Column]:
-    columns = {}
+def _merged(table: Decisions, noise: float) -> Decisions:
+    """States that only the engine can tell apart, such as by whether a count has begun, are one
+    situation."""
+    keys = table.players.astype(np.uint64)
+    for column in (table.options, *table.variables.values()):
+        keys = (keys ^ keys >> np.uint64(29)) * _SPREAD + column.codes.astype(np.uint64)
+    ordered = np.sort(keys)
+    if (ordered[1:] != ordered[:-1]).all():
+        return table
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+    rows, twins = np.arange(len(keys)), firsts[group]
+    for column in (table.options, *table.variables.values()):
+        twins = np.where(column.codes == column.codes[twins], twins, rows)
+    theirs = table.worth[edges_from(table.starts, twins)[0]]
+    is_alike = np.isclose(table.worth, theirs, rtol=_TIED, atol=noise)
+    is_alike = np.logical_and.reduceat(is_alike, table.starts[:-1])
+    is_alike &= (table.taken == table.taken[twins]) & (table.players == table.players[twins])
+    twins = np.where(is_alike, twins, rows)
+    kept = np.flatnonzero(twins == rows)
+    entries, starts = edges_from(table.starts, kept)
+    return replace(
+        table,
+        variables={n: Column(c.codes[kept], c.values) for n, c in table.variables.items()},
+        players=table.players[kept],
+        options=Column(table.options.codes[kept], table.options.values),
+        starts=starts,
+        worth=table.worth[entries],
+        is_best=table.is_best[entries],
+        taken=table.taken[kept],
+        visits=np.bincount(twins, table.visits, len(rows))[kept],
+    )
+
+
+def _columns(
+    variables: Variables, nodes: Words, prints: dict[str, Words]
+) -> tuple[dict[str, Column], bool]:
+    """Also whether no variable had too many values to be listed."""
+    columns, is_whole = {}, True
     for name, numbers in prints.items():
-        if name == OPTIONS or 1 < len(np.unique(numbers)) <= _MOST_DECODED:
+        count = len(np.unique(numbers))
+        is_whole &= count <= _MOST_DECODED
+        if name == OPTIONS or 1 < count <= _MOST_DECODED:
             column = variables.column(name, nodes, numbers)
             if name == OPTIONS or len(column.values) > 1:
                 columns[name] = column
-    return columns
+    return columns, is_whole
 
 
 def largest_variables(explorer: Explorer) -> list[tuple[str, int]]:

@@ -66,6 +66,10 @@ class Solver:
                 goal_checked, graph = True, explorer.graph()
                 if question.goal is not None:
                     goals.goal_column(question.goal, graph, columns_of(graph, self._labels))
+                elif not self._machine.model.hides:
+                    goals.obvious_goal(
+                        question, self._machine, graph, columns_of(graph, self._labels)
+                    )
             if explorer.explored == until < explorer.nodes:
                 if found := self._answer(_NEGLIGIBLE):
                     return found
@@ -143,8 +147,18 @@ class Solver:
             error += strategy.doubt + strategy.noise * steps
             decisions = policy.decisions_of(self._explorer, flow, strategy)
         states = len(flow.graph) + self._summaries.states
+        goal = strategy.goal if strategy else None
         return Answer(
-            _grouped(measured), states, error, flow.never_ends, seats, decisions, {}, notes
+            _grouped(measured),
+            states,
+            error,
+            flow.never_ends,
+            seats,
+            decisions,
+            {},
+            notes,
+            None,
+            goal,
         )
 
     def _notes(self, flow: Flow, measured: dict[ColumnName, Measured]) -> list[str]:

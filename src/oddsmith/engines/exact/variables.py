@@ -30,6 +30,7 @@ from oddsmith.engines.exact.answers import Column, Facedown
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.graph import Words
 from oddsmith.engines.exact.kernels import fingerprints
+from oddsmith.rules.referee import Referee
 
 # No variable has a space first.
 OPTIONS, NAME, SEES, ORDER = " options", " name", " sees", " order"
@@ -143,6 +144,9 @@ class Variables:
             return set(map(_hashable, fields["_keys"]))
         if is_wrapper:
             return fields.get("value", fields.get("_items"))
+        if heap.cls is Referee and isinstance(fields.get("_played"), list):
+            # The list is made on the first turn, which must not look like another situation.
+            fields["_played"] = [seat for seat, has in enumerate(fields["_played"]) if has]
         return {name.lstrip("_"): held for name, held in fields.items()}
 
     def _sequence(self, heap: Heap, address: int, depth: int) -> Any:

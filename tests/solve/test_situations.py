@@ -1,0 +1,37 @@
+"""A situation is what the designer's variables tell apart, and no more."""
+
+import random
+
+import pytest
+
+import oddsmith
+from oddsmith import choose, endings
+
+
+def test_a_running_count_does_not_split_a_situation():
+    def three_tries():
+        misses = 0
+        for turn in range(3):
+            if choose([0, 1]) + turn % 2 == 1 and random.random() < 0.5:
+                misses += 1
+        return {"misses": misses}
+
+    policy = oddsmith.solve(three_tries, maximize="misses").policy()
+    assert sorted(each["state"]["turn"] for each in policy) == [0, 1, 2]
+    assert [each["visits"] for each in policy] == pytest.approx([1, 1, 1])
+
+
+def test_a_referees_first_turn_is_like_any_other():
+    ending = endings.race(1)
+
+    def first_head():
+        referee, scores = endings.Referee(ending), [0, 0]
+        while True:
+            for seat in range(2):
+                scores[seat] += choose([0, 1], player=seat) * random.randint(0, 1)
+                if end := referee.after_turn(seat, scores):
+                    return {"winner": end.winner}
+
+    result = oddsmith.solve(first_head)
+    assert [each["visits"] for each in result.policy()] == pytest.approx([4 / 3, 2 / 3])
+    assert "referee" not in str(result)
