@@ -1,5 +1,6 @@
 """A sweep in sentences and as a short table."""
 
+import math
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import Any
@@ -43,8 +44,10 @@ def reading_text(figure: Figure, reading: Reading | None) -> str:
         return ""
     scale, unit = (100, "%") if figure.is_chance else (1, "")
     if not reading.is_sampled:
-        rounding = max(reading.bound, abs(reading.value) * 1e-6 if reading.value % 1 else 0)
-        return wording.bounded(reading.value, rounding, figure.is_chance)
+        # Just under half of the fifth digit, so that a column's figures have five each.
+        rounding = 4.99e-5 * 10 ** math.floor(math.log10(abs(reading.value) or 1))
+        error = max(reading.bound, rounding if reading.value % 1 else 0)
+        return wording.bounded(reading.value, error, figure.is_chance)
     if reading.ci95 is None:
         return wording.number(scale * reading.value) + unit
     middle, interval = wording.estimate(reading.value, reading.ci95, figure.is_chance)

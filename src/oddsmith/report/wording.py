@@ -13,6 +13,7 @@ from oddsmith.engines.results import Metric, Series, percentile_range
 
 ENGINE_NAMES = {"native": "native engine", "python": "CPython engine"}
 _EXACT_DIGITS, _FLOAT_DIGITS = 12, 15
+_MOST_SEATS = 12  # In one sentence.
 _short = Repr()
 _short.maxlist = _short.maxtuple = 12
 _short.maxstring = _short.maxother = 60
@@ -138,6 +139,8 @@ def sentence(name: str, metric: Metric | Series) -> str:
     if not metric.distribution and not metric.tail:
         return f"{name} never has a value."
     scope = f"Where it applies ({share(metric.applies)} of the time), " * (metric.applies < 1)
+    if name == "winner" and (wins := _wins_by_seat(metric)):
+        return scope + wins[0].lower() + wins[1:] if scope else wins
     if metric.kind == "category":
         likeliest, chance = max(metric.distribution, key=lambda pair: pair[1])
         figures = _with_interval(*chance_estimate(metric, chance), " of the time")
@@ -153,6 +156,22 @@ def sentence(name: str, metric: Metric | Series) -> str:
     least, most = number(low, 3), number(high, 3)
     usual = least if least == most else f"from {least} to {most}"
     return f"{scope}{name} averages {average}. At least nine times in ten it is {usual}."
+
+
+def _wins_by_seat(metric: Metric) -> str:
+    """The mean of seats' numbers says nothing. This is empty if `winner` is not a seat."""
+    chances = dict(metric.distribution)
+    draws = chances.pop(None, 0.0)
+    if not chances or metric.tail or metric.kind == "probability":
+        return ""
+    if not all(isinstance(seat, int | float) and seat in range(_MOST_SEATS) for seat in chances):
+        return ""
+    (seat, chance), *others = sorted(chances.items())
+    first = _with_interval(*chance_estimate(metric, chance), " of the time")
+    parts = [f"Seat {seat:.0f} wins {first}"]
+    parts += [f"seat {at:.0f} wins {chance_estimate(metric, each)[0]}" for at, each in others]
+    parts += [f"{chance_estimate(metric, draws)[0]} are draws"] * bool(draws)
+    return ", ".join([*parts[:-1], "and " * (len(parts) > 1) + parts[-1]]) + "."
 
 
 def _with_interval(figure: str, interval: str, unit: str = "") -> str:

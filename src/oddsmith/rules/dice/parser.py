@@ -103,7 +103,8 @@ class _Builder(Transformer[Token, Node]):
             self._notes.append(
                 f"A tie fails with {sign} between totals. To pass it, write {sign}=."
             )
-        if isinstance(left, Dice) and isinstance(right, Constant) and not _is_one(left.count):
+        is_total = isinstance(left, Dice) and not (_is_one(left.count) or left.modifiers.success)
+        if is_total and isinstance(right, Constant):
             self._notes.append("This compares the total. To count dice, write as in 5d10cs>=8.")
         return Chain(left, [Step(str(sign), right, _at(sign))], left.at)
 
