@@ -7,7 +7,7 @@ from typing import Any
 import altair as alt
 
 from oddsmith.report.playtest_findings import MEASURE_NAMES
-from oddsmith.report.playtest_words import amount, decision_text, opening, percent
+from oddsmith.report.playtest_words import amount, decision_text, in_order, opening, percent
 from oddsmith.report.theme import BLUE, GREY, HEIGHT, INK, VERMILION, Chart
 from oddsmith.studies.playtest.comparing import MEASURES
 from oddsmith.studies.playtest.evidence import Estimate
@@ -19,6 +19,12 @@ from oddsmith.studies.playtest.study import Tested
 _WIDTH, _BAR, _MOST_OPTION_CHARTS = 340, 24, 6
 _PERCENT = alt.Axis(format="~%", tickCount=5)
 _WHISKERS = "Black lines are 95% intervals."
+_AXES = {
+    "comebacks": "Share of winners",
+    "lead_changes": "Times a game",
+    "play_left": "Share of the game",
+    "sitting_out": "Share of the game",
+}
 
 
 def section_charts(found: Tested) -> dict[str, list[Chart]]:
@@ -38,7 +44,8 @@ def comparison_charts(names: Sequence[str], tests: Sequence[Tested]) -> list[Cha
     for name, measure in MEASURES.items():
         bars = [(label, it) for label, each in zip(names, tests) if (it := measure.read(each))]
         if any(each.value for _, each in bars):
-            charts.append(_bars(bars, opening(MEASURE_NAMES[name]), _WHISKERS, measure.is_share))
+            title, axis = opening(MEASURE_NAMES[name]), _axis_title(name, tests)
+            charts.append(_bars(bars, title, axis, _WHISKERS, measure.is_share))
     leads = [(name, each.course.leads) for name, each in zip(names, tests) if each.course.leads]
     return charts + ([_lead_chart(leads)] if any(each.by_round for _, each in leads) else [])
 
@@ -49,19 +56,29 @@ def side_by_side(charts: Sequence[Chart], title: str) -> Chart:
     return titled
 
 
+def _axis_title(measure: str, tests: Sequence[Tested]) -> str:
+    if measure != "length":
+        return _AXES.get(measure, "Share of games")
+    units = dict.fromkeys(f"{it.unit}s" for each in tests if (it := each.outcomes.length))
+    return opening(" or ".join(units))
+
+
 def _seat_chart(found: Tested) -> Chart:
     outcomes, contest = found.outcomes, found.contest
     labels = [
         f"Seat {seat}" + f": {bot.name}" * found.chooses for seat, bot in enumerate(found.lineup)
     ]
     if contest.is_shared and outcomes.payoffs:
-        return _bars(list(zip(labels, outcomes.payoffs)), "Mean payoff", _WHISKERS, is_share=False)
+        bars = list(zip(labels, outcomes.payoffs))
+        return _bars(bars, "Mean payoff", "Payoff", _WHISKERS, is_share=False)
     bars = list(zip(labels, outcomes.wins))
     if contest.is_shared:
-        return _bars(bars, "Games won", _WHISKERS)
+        return _bars(bars, "Games won", "Share of games", _WHISKERS)
     even = sum(outcomes.wins[side[0]].value for side in contest.sides) / len(contest.sides)
-    caption = f"The red mark is an even share. {_WHISKERS}"
-    return _bars(bars, "Games won by each seat", caption, marks=[even] * len(bars))
+    caption = f"The orange mark is an even share. {_WHISKERS}"
+    return _bars(
+        bars, "Games won by each seat", "Share of games", caption, marks=[even] * len(bars)
+    )
 
 
 def _length_chart(length: Length) -> Chart:
@@ -120,19 +137,22 @@ def _skill_charts(found: Tested) -> list[Chart]:
     if found.contest.is_shared:
         bars, is_share = [(e.bot, e.score) for e in found.ladder], not found.contest.has_payoffs
         title = "Games won by each bot" if is_share else "Mean payoff of each bot"
-        return [_bars(bars, title, _WHISKERS, is_share)] if len(bars) > 1 else []
+        axis = "Share of games" if is_share else "Payoff"
+        return [_bars(bars, title, axis, _WHISKERS, is_share)] if len(bars) > 1 else []
     bars = [(f"{each.bot} v {each.against}", each.score) for each in found.ladder]
-    caption = f"The first bot's share of the wins. The red mark is pure luck. {_WHISKERS}"
-    return [_bars(bars, "Does better play win?", caption, marks=[0.5] * len(bars))] if bars else []
+    title, axis = "Does better play win?", "The first bot's share of the wins"
+    caption = f"The orange mark is pure luck. {_WHISKERS}"
+    return [_bars(bars, title, axis, caption, marks=[0.5] * len(bars))] if bars else []
 
 
 def _option_charts(found: Tested) -> list[Chart]:
     return [
         _bars(
-            [(each.option, each.rate) for each in options],
+            [(each.option, each.rate) for each in in_order(options)],
             opening(decision_text(name)),
-            "How often each option is taken when on offer. The red mark is random play.",
-            marks=[each.by_chance for each in options],
+            "How often it is taken when on offer",
+            f"The orange marks are random play. {_WHISKERS}",
+            marks=[each.by_chance for each in in_order(options)],
         )
         for name, options in list(found.options.items())[:_MOST_OPTION_CHARTS]
     ]
@@ -162,13 +182,16 @@ def _matchup_charts(found: Matchups) -> list[Chart]:
     charts = [_titled(cells + labels, "Who beats whom", caption, 2 * _BAR * len(names))]
     if found.mix:
         caption = f"How often to pick each, so that no strategy beats you. {_WHISKERS}"
-        charts.append(_bars(list(zip(names, found.mix)), "The equilibrium mix", caption))
+        charts.append(
+            _bars(list(zip(names, found.mix)), "The equilibrium mix", "Share of games", caption)
+        )
     return charts
 
 
 def _bars(
     bars: Sequence[tuple[str, Estimate]],
     title: str,
+    axis: str,
     caption: str,
     is_share: bool = True,
     marks: Sequence[float] = (),
@@ -181,7 +204,7 @@ def _bars(
         row["mark"] = mark
     y = alt.Y("name:N", title=None, axis=alt.Axis(labelLimit=240)).scale(domain=labels)
     base = _chart(rows).encode(y=y, tooltip=["name:N", "figure:N"])
-    x = alt.X("value:Q", title=None, axis=_PERCENT if is_share else alt.Axis(tickCount=5))
+    x = alt.X("value:Q", title=axis, axis=_PERCENT if is_share else alt.Axis(tickCount=5))
     layers = [
         base.mark_bar(color="#7FB8D8").encode(x=x),
         base.mark_rule(color=INK, strokeWidth=2).encode(x="low:Q", x2="high:Q"),

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from oddsmith.compiler.contract import BotKind
 from oddsmith.engines.results import Metric
 from oddsmith.report.playtest_findings import MEASURE_NAMES
 from oddsmith.report.playtest_words import (
     amount,
     figure,
     gain,
+    in_order,
     listed,
     opening,
     percent,
@@ -94,10 +96,26 @@ def _seats(found: Tested) -> Section:
             if rate
         )
     )
+    if _may_be_the_training(found):
+        section.parts.append(
+            "A learned bot can play one seat better than another, so a gap of a few points may be "
+            "the bot's and not the game's. Trust one that stays with learned.seed=2."
+        )
     if found.rotation:
         wins = listed([f"{bot} wins {percent(each)}" for bot, each in found.rotation.wins.items()])
         section.parts.append(f"With the seats rotated, {wins} of games a seat.")
     return section
+
+
+def _may_be_the_training(found: Tested) -> bool:
+    """Whether `learned` has every seat, and the seats differ by more than noise."""
+    if found.contest.is_shared or any(bot.kind is not BotKind.LEARNED for bot in found.lineup):
+        return False
+    columns = (found.outcomes.wins, found.outcomes.payoffs or found.outcomes.wins)
+    return found.chooses and any(
+        max(each.ci95[0] for each in column) > min(each.ci95[1] for each in column)
+        for column in columns
+    )
 
 
 def _length(found: Tested) -> Section:
@@ -179,16 +197,25 @@ def _thinking(found: Tested) -> Section:
     if stakes:
         has_payoffs = found.contest.has_payoffs
         large = gain(Estimate(stakes.large, (stakes.large, stakes.large)), has_payoffs)
+        untried = [name for name in thinking.by_name if name not in stakes.by_name]
+        tried = listed([f'"{name}"' if name else "unnamed" for name in stakes.by_name])
         section.parts.append(
-            f"About {percent(stakes.overall.matter)} of decisions matter: the best option clearly "
-            f"beats the worst by {large} or more, given how any hidden cards and dice lie. The "
-            f"average gap is {gain(stakes.overall.gap, has_payoffs)}."
+            f"About {percent(stakes.overall.matter)} of {f'the {tried} ' * bool(untried)}decisions "
+            f"matter: the best option clearly beats the worst by {large} or more, given how any "
+            "hidden cards and dice lie. The average gap is "
+            f"{gain(stakes.overall.gap, has_payoffs)}."
         )
+        if untried:
+            part = sum(thinking.by_name[name].a_game.value for name in untried) / load.a_game.value
+            section.parts.append(
+                f"The other kinds, {share(part)} of all decisions, were not tried out. A higher "
+                "--effort tries more kinds."
+            )
     if len(thinking.by_name) > 1:
         rows = []
         for name, each in list(thinking.by_name.items())[:_MOST_DECISIONS]:
             stake = stakes.by_name.get(name) if stakes else None
-            matter = [percent(stake.matter) if stake else ""] * bool(stakes)
+            matter = [percent(stake.matter) if stake else "not tried"] * bool(stakes)
             rows.append([name or "(unnamed)", _brief(each.a_game), _brief(each.options), *matter])
         header = ["Decision", "Times a game", "Options", "Share that matter"]
         section.parts.append(Grid(header[: len(rows[0])], rows))
@@ -224,7 +251,7 @@ def _options(found: Tested) -> Section:
             f"{each.offers:,}",
         ]
         for name, options in found.options.items()
-        for at, each in enumerate(options)
+        for at, each in enumerate(in_order(options))
     ]
     if rows:
         section.parts.append(f"How often each was taken when on offer, by {listed(found.judges)}.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from oddsmith.report import wording
 from oddsmith.studies.playtest.evidence import FEWEST, Estimate
+from oddsmith.studies.playtest.options import Taken
 from oddsmith.studies.playtest.study import Tested
 
 _SURELY_FOUND, _SMALL_EDGE = 4, 2  # In standard errors, and in points.
@@ -60,6 +61,19 @@ def gain(found: Estimate, has_payoffs: bool, sign: int = 1) -> str:
 def listed(names: Sequence[object]) -> str:
     *others, last = map(str, names)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def in_order(options: Sequence[Taken]) -> list[Taken]:
+    """Numbers, and tuples of them such as bids, go in their own order. Words stay in order of use,
+    after them."""
+
+    def place(taken: Taken) -> tuple[bool, list[float]]:
+        try:
+            return False, [float(each) for each in taken.option.strip("()[],").split(",")]
+        except ValueError:
+            return True, []
+
+    return sorted(options, key=place)
 
 
 def side_text(seats: Sequence[int]) -> str:

@@ -56,7 +56,8 @@ def decide(options: list[T], player: int, sees: object, name: str) -> int:
 def standings(scores: Iterable[float], out: Iterable[int] = ()) -> None:
     """Mark the end of a round, with each seat's score and the seats that are eliminated.
 
-    `playtest` follows the lead by these. A higher score is better.
+    `playtest` counts rounds and follows the lead by these, so mark the last round too, even if the
+    game ends in the middle of it. A higher score is better.
 
         standings([len(cup) for cup in cups], out=[s for s in seats if not cups[s]])
     """

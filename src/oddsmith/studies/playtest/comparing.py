@@ -6,6 +6,7 @@ from typing import Any
 
 from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, admitted, difference
 from oddsmith.studies.playtest.options import gathered
+from oddsmith.studies.playtest.outcomes import SEAT_POINTS
 from oddsmith.studies.playtest.study import Tested
 
 
@@ -13,9 +14,10 @@ from oddsmith.studies.playtest.study import Tested
 class Measure:
     is_share: bool
     read: Callable[[Tested], Estimate | None]
+    least: float = 0.05  # The gap between two shares that matters.
 
     def matters(self, high: Estimate, low: Estimate) -> bool:
-        return high.value - low.value >= (0.05 if self.is_share else 0.1 * abs(high.value))
+        return high.value - low.value >= (self.least if self.is_share else 0.1 * abs(high.value))
 
 
 def _part(path: str) -> Callable[[Tested], Estimate | None]:
@@ -29,7 +31,9 @@ def _part(path: str) -> Callable[[Tested], Estimate | None]:
 
 MEASURES = {
     "length": Measure(False, _part("outcomes.length.mean")),
-    "first_seat": Measure(True, lambda each: (each.like_for_like or each.outcomes).wins[0]),
+    "first_seat": Measure(
+        True, lambda each: (each.like_for_like or each.outcomes).wins[0], SEAT_POINTS
+    ),
     "draws": Measure(True, _part("outcomes.draws")),
     "unfinished": Measure(True, _part("outcomes.unfinished")),
     "comebacks": Measure(True, _part("course.leads.comebacks")),

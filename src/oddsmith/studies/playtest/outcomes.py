@@ -18,7 +18,7 @@ from oddsmith.studies.playtest.evidence import (
     tail,
 )
 
-_SEAT_POINTS, _SEAT_PART = 0.02, 0.1  # An edge matters from 2 points, or a tenth of a fair share.
+SEAT_POINTS, _SEAT_PART = 0.02, 0.1  # An edge matters from 2 points, or a tenth of a fair share.
 _PAYOFF_SDS = 0.1
 _MANY_DRAWS, _MANY_UNFINISHED, _NEARLY_NEVER = 0.1, 0.001, 0.02
 _OVERLONG, _MANY_OVERLONG, _SHORTEST_JUDGED = 3, 0.05, 4
@@ -141,7 +141,7 @@ def seat_claims(games: Games, contest: Contest, bot: str, leeway: float = 1.0) -
     firsts = [side[0] for side in contest.sides]
     wins = games.winners[games.finished][:, firsts]
     fair = float(wins.mean())
-    tests = [("wins", wins.astype(np.float64), min(_SEAT_POINTS, _SEAT_PART * fair))]
+    tests = [("wins", wins.astype(np.float64), min(SEAT_POINTS, _SEAT_PART * fair))]
     if contest.has_payoffs:
         payoffs = games.payoffs[games.finished][:, firsts]
         tests.append(("payoff", payoffs, _PAYOFF_SDS * float(payoffs.std())))

@@ -15,6 +15,7 @@ from oddsmith.studies.playtest import matches, outcomes
 from oddsmith.studies.playtest.choices import Thinking, thinking_of, usage_of
 from oddsmith.studies.playtest.course import Course, course_of
 from oddsmith.studies.playtest.evidence import FALSE_ALARMS, FEWEST, Claim, admitted
+from oddsmith.studies.playtest.last_round import last_round_notes
 from oddsmith.studies.playtest.options import Taken, options_of
 from oddsmith.studies.playtest.outcomes import Contest, Outcomes
 from oddsmith.studies.playtest.stakes import Stakes, stake_claims, stakes_of, unit_of
@@ -135,6 +136,7 @@ class Study:
         found.claims[:0] = matchup_claims(found.matchups) if found.matchups else []
         found.notes = [
             *self._warnings(),
+            *last_round_notes(venue, detailed, contest),
             *self._notes,
             *_limits(found, detailed.games, self._plan),
             *room.notes,
@@ -348,7 +350,7 @@ def _limits(found: Tested, detailed: Games, plan: Plan) -> Sequence[str]:
     if not detailed.rounds.any():
         notes.append(
             "The game never calls standings(scores), so its leads were not followed. Call it at "
-            "the end of each round."
+            "the end of each round, the last one included."
         )
     if found.course.upside_down:
         notes.append(

@@ -1,0 +1,46 @@
+"""Whether a game returns in mid-round, before `standings` has marked that round."""
+
+from oddsmith.rules import stream
+from oddsmith.studies.playtest.outcomes import Contest
+from oddsmith.studies.playtest.rounds import NOBODY, rounds_of
+from oddsmith.studies.playtest.venue import Play, Venue
+
+
+def last_round_notes(venue: Venue, play: Play, contest: Contest) -> list[str]:
+    """Only the designer knows whether what follows is a round or final scoring, so it is not
+    counted as one."""
+    if not (_decides_afterwards(play) or _rolls_afterwards(venue, play, contest)):
+        return []
+    return [
+        "Warning: play goes on after the last standings(), and that part is not counted as a "
+        "round. If it is one, games are a round longer than reported, and the figures on the lead "
+        "are off too. Call standings() just before the game returns as well."
+    ]
+
+
+def _decides_afterwards(play: Play) -> bool:
+    games, moves = play.games, play.games.moves
+    if moves is None or not games.rounds.any():
+        return False
+    return bool((games.finished[moves.game] & (moves.round == games.rounds[moves.game])).any())
+
+
+def _rolls_afterwards(venue: Venue, play: Play, contest: Contest) -> bool:
+    """A late draw may only refill a hand. So it counts where the last leader then lost."""
+    games = play.games
+    if venue.room.chooses or contest.is_shared or not (rounds := rounds_of(games, contest)):
+        return False
+    last = rounds.rows_at(rounds.counts)
+    upsets = (rounds.leader[last] != NOBODY) & ~rounds.leader_wins[last]
+    if not upsets.any():
+        return False
+    trial = games.trials[games.finished & (games.rounds > 0)][upsets.argmax()]
+    marks: list[tuple[stream.Stream, int]] = []
+
+    def mark(*_: object) -> None:
+        assert stream.active
+        marks.append((stream.active, stream.active.state))
+
+    venue.room.watch(venue.ready(play.lineup), int(trial), lambda *_: None, mark)
+    chance, state = marks[-1]
+    return chance.state != state
