@@ -2,6 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from oddsmith.api.measured import Measured
+from oddsmith.api.simulation import Simulation
+from oddsmith.report.glance import Figures
 from oddsmith.report.page import body_html, document_html
 
 
@@ -17,3 +20,11 @@ class Page(NamedTuple):
 def page_of(result: Any) -> Page:
     """For the result of an analysis of a model, or of dice."""
     return Page(result._title, body_html(result._title, result._blocks()))
+
+
+def figures_of(result: Measured) -> Figures:
+    return Figures(result._title, result._method(), result.metrics, result.notes)
+
+
+def makes_choices(result: Simulation) -> bool:
+    return result._chooses

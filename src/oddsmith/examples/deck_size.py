@@ -3,9 +3,9 @@
 An option is lost while every copy of its card lies in the discard. A designer wants few lost
 options, and many distinct cards in hand.
 
+    oddsmith sweep deck_size.py copies=2..7 hand_size=4,5
     oddsmith solve deck_size.py copies=2 hand_size=4
     oddsmith run deck_size.py copies=7 hand_size=4
-    oddsmith sweep deck_size.py copies=2..7 hand_size=4,5
 
 deck_size_study.py weighs the two wishes, and recommends a deck.
 """

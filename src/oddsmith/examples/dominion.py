@@ -5,8 +5,8 @@ action, and any more that it allows. Then buy one card with the coins in your ha
 everything. The game ends when the Provinces or any three piles are gone. Most points wins, and
 equal points go to the player who had fewer turns.
 
-    oddsmith run dominion.py --bots smithy,big_money
     oddsmith playtest dominion.py --strategies big_money,smithy,engine
+    oddsmith run dominion.py --bots smithy,big_money
     oddsmith sweep dominion.py --bots smithy,big_money smithy.most=0..4
 """
 

@@ -17,7 +17,7 @@ from oddsmith.report.theme import BLUE, GREY, HEIGHT, INK, PALETTE, VERMILION, C
 
 _MOST_BARS, _MOST_OUTCOMES, _MOST_COLOURS = 64, 20, 7
 _WIDTH = 370  # Two fit side by side on a page.
-_PERCENT = alt.Axis(format="~%", tickCount=5)
+PERCENT = alt.Axis(format="~%", tickCount=5)
 
 
 def metric_chart(name: str, metric: Metric | Series) -> Chart:
@@ -45,7 +45,7 @@ def convergence_chart(name: str, metric: Metric, history: Sequence[Estimate]) ->
     y = _mean_axis("low", name, metric.kind == "probability").scale(zero=False)
     band = base.mark_area(opacity=0.25).encode(y=y, y2="high:Q")
     line = base.mark_line().encode(y="mean:Q", tooltip=["trials:Q", "mean:Q", "low:Q", "high:Q"])
-    return _titled(
+    return titled(
         band + line,
         f"{name}: the estimate as trials grow",
         "The band is the 95% interval. Four times the trials halve it.",
@@ -56,19 +56,19 @@ def _chart(rows: list[dict[str, Any]]) -> alt.Chart:
     return alt.Chart({"values": rows})
 
 
-def _titled(chart: Any, title: str, subtitle: str, height: int = HEIGHT) -> Chart:
+def titled(chart: Any, title: str, subtitle: str, height: int = HEIGHT) -> Chart:
     heading = alt.Title(title, subtitle=textwrap.wrap(printable(subtitle), 70), limit=_WIDTH + 40)
-    titled: Chart = chart.properties(title=heading, width=_WIDTH, height=height)
-    return titled
+    sized: Chart = chart.properties(title=heading, width=_WIDTH, height=height)
+    return sized
 
 
 def _mean_axis(field: str, name: str, is_chance: bool) -> alt.Y:
     if is_chance:
-        return alt.Y(f"{field}:Q", title=f"Chance of {name}", axis=_PERCENT)
+        return alt.Y(f"{field}:Q", title=f"Chance of {name}", axis=PERCENT)
     return alt.Y(f"{field}:Q", title=name)
 
 
-def _whole_ticks(low: float, high: float) -> alt.Axis:
+def whole_ticks(low: float, high: float) -> alt.Axis:
     if high - low <= 12:
         return alt.Axis(format=",d", values=list(range(int(low), int(high) + 1)), grid=False)
     return alt.Axis(format=",d", tickCount=8, grid=False)
@@ -84,14 +84,14 @@ def _histogram_chart(name: str, metric: Metric) -> Chart:
         gap = shown.width * 0.05
         rows.append({"from": low + gap, "to": high - gap, "chance": chance, "value": values})
     is_whole = all(isinstance(value, int) for value, _ in metric.distribution)
-    axis = _whole_ticks(shown.low, shown.high) if is_whole else alt.Axis(grid=False)
+    axis = whole_ticks(shown.low, shown.high) if is_whole else alt.Axis(grid=False)
     bars = (
         _chart(rows)
         .mark_rect(color=BLUE)
         .encode(
             x=alt.X("from:Q", title=name, axis=axis).scale(zero=False, nice=False),
             x2="to:Q",
-            y=alt.Y("chance:Q", title="Chance", axis=_PERCENT),
+            y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
             y2=alt.datum(0),
             tooltip=["value:N", alt.Tooltip("chance:Q", format=".3~%")],
         )
@@ -108,7 +108,7 @@ def _histogram_chart(name: str, metric: Metric) -> Chart:
         ends = " to ".join(wording.number(metric.percentile(end)) for end in (0, 100))
         caption += f" The rarest {wording.share(shown.left_out)} is off the chart."
         caption += f" The {'full' if metric.error_bound is None else 'listed'} range is {ends}."
-    return _titled(alt.layer(*layers), name, caption)
+    return titled(alt.layer(*layers), name, caption)
 
 
 def _outcomes_chart(name: str, metric: Metric) -> Chart:
@@ -126,14 +126,14 @@ def _outcomes_chart(name: str, metric: Metric) -> Chart:
         figures = {"chance": chance, "low": low, "high": high, "text": wording.share(chance)}
         rows.append({"outcome": printable(label), **figures})
     base = _chart(rows).encode(y=alt.Y("outcome:N", title=name, sort=None))
-    x = alt.X("chance:Q", title="Chance", axis=_PERCENT)
+    x = alt.X("chance:Q", title="Chance", axis=PERCENT)
     bars = base.mark_bar().encode(
         x=x, tooltip=["outcome:N", alt.Tooltip("chance:Q", format=".3~%")]
     )
     margins = base.mark_rule(color=INK).encode(x="low:Q", x2="high:Q")
     labels = base.mark_text(align="left", dx=4, color=INK).encode(x="high:Q", text="text:N")
     height = max(80, 22 * len(rows))
-    return _titled(bars + margins + labels, name, wording.sentence(name, metric), height)
+    return titled(bars + margins + labels, name, wording.sentence(name, metric), height)
 
 
 def _means_by_index(name: str, series: Series) -> Chart:
@@ -149,7 +149,7 @@ def _means_by_index(name: str, series: Series) -> Chart:
                 low, high = max(low, each.percentile(0)), min(high, each.percentile(100))
             bands = {"low": float(low), "high": float(high), "5%": least, "95%": most}
             rows.append({"index": index, "mean": each.mean, "applies": each.applies, **bands})
-    x = alt.X("index:Q", title="Index", axis=_whole_ticks(0, len(series) - 1)).scale(nice=False)
+    x = alt.X("index:Q", title="Index", axis=whole_ticks(0, len(series) - 1)).scale(nice=False)
     base = _chart(rows).encode(x=x)
     tooltip = ["index:Q", "mean:Q", alt.Tooltip("applies:Q", format=".3~%")]
     line = base.mark_line(point=len(rows) <= 40)
@@ -171,7 +171,7 @@ def _means_by_index(name: str, series: Series) -> Chart:
             .axis(format="~%", grid=False)
         )
         chart = alt.layer(chart, reach).resolve_scale(y="independent")
-    return _titled(chart, f"{name} by index", caption)
+    return titled(chart, f"{name} by index", caption)
 
 
 def _outcomes_by_index(name: str, series: Series) -> Chart:
@@ -195,9 +195,9 @@ def _outcomes_by_index(name: str, series: Series) -> Chart:
         .mark_bar()
         .encode(
             x=alt.X("index:O", title="Index").axis(labelAngle=0, labelOverlap=True, ticks=False),
-            y=alt.Y("chance:Q", title="Chance", axis=_PERCENT),
+            y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
             color=alt.Color("outcome:N", title=name).scale(domain=domain, range=PALETTE),
             tooltip=["index:O", "outcome:N", alt.Tooltip("chance:Q", format=".3~%")],
         )
     )
-    return _titled(bars, f"{name} by index", "A bar falls short where some lists have ended.")
+    return titled(bars, f"{name} by index", "A bar falls short where some lists have ended.")

@@ -34,7 +34,7 @@ def metric_table(metrics: Metrics) -> Table:
 
 def metric_sections(metrics: Metrics, history: History) -> list[Block]:
     blocks: list[Block] = []
-    names = _chartable(metrics)
+    names = chartable(metrics)
     for name in names[:_MOST_CHARTED]:
         metric = metrics[name]
         blocks.append(Heading(name))
@@ -52,7 +52,7 @@ def metrics_chart(
     metrics: Metrics, title: str, only: str | None = None, leading: Sequence[Chart] = ()
 ) -> Chart:
     """The chart of the metric named `only`, or else `leading` and those of all, in a grid."""
-    names = _chartable(metrics)
+    names = chartable(metrics)
     if only is not None:
         if only not in names:
             raise InputError(f"There is no metric {only!r} to chart. {suggestion(only, names)}")
@@ -66,7 +66,7 @@ def metrics_chart(
     return titled
 
 
-def _chartable(metrics: Metrics) -> list[str]:
+def chartable(metrics: Metrics) -> list[str]:
     return [
         name
         for name, metric in metrics.items()

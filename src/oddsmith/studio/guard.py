@@ -43,9 +43,7 @@ class Guard:
         if any(origin.lower() != f"http://{host}" for origin in headers.getlist("origin")):
             return "The studio answers only its own pages."
         if len(parts) < 2 or not compare_digest(parts[1].encode(errors="replace"), self._token):
-            return (
-                "Open the whole address that the studio printed. It changes at each start."
-            )
+            return "Open the whole address that the studio printed. It changes at each start."
         if ".." in parts:
             return "The studio stays inside its folder."
         return None

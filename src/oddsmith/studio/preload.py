@@ -8,7 +8,7 @@ for _module in (
     "api.simulation",
     "api.solution",
     "compiler.native",
-    "report.metric_page",
+    "studio.model.tasks",
     "studio.serving",
 ):
     import_module(f"oddsmith.{_module}")

@@ -5,6 +5,7 @@ from typing import Any
 
 from nicegui import ui
 
+from oddsmith.api.pages import Page
 from oddsmith.report.commands import command_text
 from oddsmith.report.progress import Progress
 from oddsmith.report.text import printable
@@ -77,11 +78,16 @@ class ExportBar(ui.element, default_classes="export"):
             button("Export report", "download").props("dense").on_click(export)
         self.set_visibility(False)
 
-    def show(self, words: Sequence[str], *, is_unsaved: bool = False) -> None:
+    def show(self, words: Sequence[str], *, is_unsaved: bool | None = None) -> None:
         """`words` follow `oddsmith`."""
         self._command.set_text(command_text(["oddsmith", *words]))
-        self.mark_unsaved(is_unsaved)
+        if is_unsaved is not None:
+            self.mark_unsaved(is_unsaved)
         self.set_visibility(True)
 
     def mark_unsaved(self, is_unsaved: bool) -> None:
         self._caveat.set_text("Save first: the command reads the file on disk." * is_unsaved)
+
+
+def download_page(page: Page, name: str) -> None:
+    ui.download.content(page.document(), name, "text/html")

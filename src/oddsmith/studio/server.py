@@ -14,10 +14,13 @@ from nicegui import app, ui
 
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.report.page import STYLE, vega_bundle
+from oddsmith.studio.dice import DicePage
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import header
 from oddsmith.studio.guard import Guard
+from oddsmith.studio.model.page import ModelPage
 from oddsmith.studio.report_view import Problem
+from oddsmith.studio.start import start_page
 from oddsmith.studio.worker import prepare_workers
 
 _STATIC = Path(__file__).parent / "static"
@@ -52,7 +55,7 @@ def _listener(port: int) -> socket.socket:
 
 
 def _application(folder: Folder, token: str) -> FastAPI:
-    bundle = vega_bundle()
+    bundle = f"(() => {{{vega_bundle()}\n}})()"  # Its short names would clash with NiceGUI's.
     app.get("/vega.js")(lambda: Response(bundle, media_type="text/javascript"))
     app.add_static_files("/static", _STATIC)
     ui.add_head_html(
@@ -78,6 +81,18 @@ def _application(folder: Folder, token: str) -> FastAPI:
 
 
 def _add_pages(folder: Folder) -> None:
+    @ui.page("/", response_timeout=30)
+    async def start() -> None:
+        await start_page(folder)
+
+    @ui.page("/dice")
+    def dice() -> None:
+        DicePage(folder)
+
+    @ui.page("/model")
+    def model(file: str = "") -> None:
+        _open(ModelPage, folder, file, ".py")
+
     @ui.page("/economy")
     def economy(file: str = "") -> None:
         from oddsmith.studio.economy.page import economy_page
@@ -85,7 +100,7 @@ def _add_pages(folder: Folder) -> None:
         _open(economy_page, folder, file, ".toml")
 
 
-def _open(page: Callable[[Folder, Path], None], folder: Folder, name: str, suffix: str) -> None:
+def _open(page: Callable[[Folder, Path], object], folder: Folder, name: str, suffix: str) -> None:
     try:
         path = folder.inside(name)
     except InputError as error:

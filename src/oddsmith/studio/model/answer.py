@@ -1,0 +1,204 @@
+"""The answer that follows the controls: soon, then sharper, and exact where that is cheap."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from nicegui import ui
+
+from oddsmith.errors import OddsmithError
+from oddsmith.report.glance import Figures, details_html, tiles_html
+from oddsmith.studio.folder import Folder
+from oddsmith.studio.frame import button, page_worker
+from oddsmith.studio.model import tasks
+from oddsmith.studio.model.question import Question
+from oddsmith.studio.report_view import ExportBar, Problem, ReportView, Working, download_page
+from oddsmith.studio.worker import Cancelled
+
+_FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 100, 100_000, 1_000_000
+_SECONDS_AT_FIRST, _SECONDS_SOON, _SECONDS_AT_MOST = 0.4, 1.5, 30
+_SECONDS_AT_REST, _SECONDS_TO_SOLVE, _CHEAP_STATES = 0.3, 12, 300_000
+
+
+class Shown(NamedTuple):
+    question: Question
+    figures: Figures
+
+
+class Answer:
+    def __init__(
+        self,
+        folder: Folder,
+        on_answer: Callable[[tasks.Sampled], None],
+        on_error: Callable[[str], None],
+    ) -> None:
+        self.sampler, self._solver = page_worker(folder), page_worker(folder)
+        self._painter, self._exporter = page_worker(folder), page_worker(folder)
+        self._on_answer, self._on_error = on_answer, on_error
+        self._turn, self._shown_turn, self._trials_a_second = 0, 0, 0.0
+        self._shown: Shown | None = None
+        self._pinned: Shown | None = None
+        with ui.element().classes("scrolls padded"):
+            with ui.element().classes("heading"):
+                with ui.element().classes("grows"):
+                    self._title = ui.label().classes("call")
+                    self._method = ui.label().classes("quiet method")
+                self.working = Working(self.cancel).classes("soon")
+                self._pin = button("Pin", "push_pin").props("outline dense").on_click(self._set_pin)
+                self._pin.tooltip("Keep these figures, to compare with after a change")
+            with ui.element().classes("pinned") as self._pin_row:
+                ui.icon("push_pin")
+                self._pin_label = ui.label().classes("grows")
+                button("Unpin").props("dense").on_click(self._unpin)
+            self._problem, self._tiles, self._details = Problem(), ReportView(), ReportView()
+        self.exports = ExportBar(self._export)
+        self._pin_row.set_visibility(False)
+        self._pin.disable()
+
+    def begin(self) -> int:
+        """What is under way is no longer wanted. Gives the turn of what comes next."""
+        self._turn += 1
+        self._solver.supersede()
+        self.working.begin("Working…")
+        return self._turn
+
+    def is_current(self, turn: int) -> bool:
+        return turn == self._turn
+
+    def cancel(self) -> None:
+        self._turn += 1
+        self.sampler.cancel()
+        self._solver.cancel()
+        self.working.end()
+        if self._shown is None or self._shown_turn != self._turn - 1:
+            self._go_stale("Cancelled. Change a rule or a number to run it again.")
+
+    def forget_the_model(self) -> None:
+        """The new rules get new processes, where nothing of the old ones is left over."""
+        self._trials_a_second = 0.0
+        self.sampler.cancel()
+        self._solver.cancel()
+
+    def fail(self, error: OddsmithError, question: Question | None = None) -> None:
+        self._turn += 1
+        self.working.end()
+        self._go_stale(str(error))
+        self._on_error(str(error))
+        if question:
+            self.exports.show(question.words())
+
+    async def ask(self, question: Question) -> None:
+        turn = self.begin()
+        trials, patience = self._trials_within(_SECONDS_AT_FIRST, _USUAL_TRIALS), 1.0
+        has_tried_exact = False
+        try:
+            while True:
+                asked = question.but("run", options={"trials": [str(trials)]})
+                sampled = await self.sampler.run(
+                    tasks.sample, asked, on_progress=self.working.advance, patience=patience
+                )
+                self._trials_a_second, patience = trials / max(sampled.seconds, 1e-3), 0.0
+                self._on_answer(sampled)
+                await self._show(Shown(asked, sampled.figures), turn)
+                most = _USUAL_TRIALS if trials < _USUAL_TRIALS else _MOST_TRIALS
+                following = max(10 * trials, self._trials_within(_SECONDS_SOON, most))
+                seconds = following / self._trials_a_second
+                if trials >= _USUAL_TRIALS or seconds > _SECONDS_SOON:
+                    await asyncio.sleep(_SECONDS_AT_REST)
+                    if not sampled.chooses and not has_tried_exact and self.is_current(turn):
+                        has_tried_exact = True
+                        if await self._solved(question, turn):
+                            break
+                if following > _MOST_TRIALS or seconds > _SECONDS_AT_MOST:
+                    break
+                if not self.is_current(turn):
+                    return
+                trials = following
+                self.working.begin("Sharpening…")
+        except Cancelled:
+            return
+        except OddsmithError as error:
+            if self.is_current(turn):
+                self.fail(error, asked)
+        if self.is_current(turn):
+            self.working.end()
+
+    def _trials_within(self, seconds: float, most: int) -> int:
+        possible = max(self._trials_a_second * seconds, _FEWEST_TRIALS)
+        return min(int(10 ** math.floor(math.log10(possible))), most)
+
+    async def _solved(self, question: Question, turn: int) -> bool:
+        """A model that cannot be solved is no error here, as the trials go on."""
+        asked = question.but("solve")
+        limited = asked.but("solve", options={"max_states": [str(_CHEAP_STATES)]})
+        self.working.begin("Trying for the exact answer…")
+        try:
+            async with asyncio.timeout(_SECONDS_TO_SOLVE):
+                figures = await self._solver.run(tasks.solve_on_the_side, limited)
+        except (OddsmithError, TimeoutError):
+            return False
+        if self.is_current(turn):
+            await self._show(Shown(asked, figures), turn)
+        return True
+
+    async def _show(self, shown: Shown, turn: int) -> None:
+        self._shown, self._shown_turn = shown, turn
+        self._problem.tell(None)
+        self._title.set_text(shown.figures.title)
+        self._method.set_text(shown.figures.method)
+        self._pin.enable()
+        self.exports.show(shown.question.words())
+        await self._draw()
+
+    async def _draw(self) -> None:
+        if not (shown := self._shown):
+            return
+        pinned = self._pinned
+        before = pinned.figures if pinned and pinned is not shown else None
+        if pinned:
+            is_edited = pinned.question.drafts != shown.question.drafts
+            rules = ", with the earlier rules" * is_edited
+            self._pin_label.set_text(f"{pinned.figures.title}{rules}: {pinned.figures.method}")
+        self._tiles.show(tiles_html(shown.figures, before))
+        try:
+            body = await self._painter.run(details_html, shown.figures, before, patience=1.0)
+        except Cancelled:
+            return
+        if not self._problem.visible:
+            self._details.show(body)
+
+    def _go_stale(self, reason: str) -> None:
+        self._problem.tell(reason)
+        self._tiles.mark_stale()
+        self._details.mark_stale()
+        self._pin.disable()
+        self.exports.set_visibility(False)
+        if self._shown:
+            self._method.set_text("The faded figures are from before.")
+        self._shown = None
+
+    async def _set_pin(self) -> None:
+        self._pinned = self._shown
+        self._pin_row.set_visibility(True)
+        await self._draw()
+
+    async def _unpin(self) -> None:
+        self._pinned = None
+        self._pin_row.set_visibility(False)
+        await self._draw()
+
+    async def _export(self) -> None:
+        if not self._shown:
+            ui.notify("There is no result to export. Mend the model first.", type="warning")
+            return
+        question = self._shown.question
+        try:
+            page = await self._exporter.run(tasks.report, question)
+        except Cancelled:
+            return
+        except OddsmithError as error:
+            ui.notify(str(error), type="negative")
+            return
+        self._exporter.cancel()
+        download_page(page, question.file_name())

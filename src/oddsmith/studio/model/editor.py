@@ -1,0 +1,152 @@
+"""A model's source: edits that are not saved yet, errors at their line, and safe saves."""
+
+import io
+import re
+import tokenize
+from collections.abc import Callable
+from importlib.util import decode_source
+from pathlib import Path
+
+from nicegui import ui
+
+from oddsmith.errors import InputError
+from oddsmith.studio.folder import ChangedOnDisk, Document, Folder
+from oddsmith.studio.frame import address_of, button, warn_on_leaving
+
+MOST_BYTES = 500_000
+# What was loaded and what was typed, so that a page that is opened again has lost nothing.
+_unsaved: dict[Path, tuple[bytes, str]] = {}
+
+
+class Editor:
+    def __init__(self, folder: Folder, path: Path, on_edit: Callable[[], None]) -> None:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(
+                f"{path.name} is over {MOST_BYTES:,} bytes, too long to edit here. "
+                "Move its data into a file of its own, or use the commands."
+            )
+        self._folder, self._document, self._on_edit = folder, Document(path), on_edit
+        loaded = self._document.saved
+        self._document.saved, text = _unsaved.get(path) or (loaded, _text(path, loaded))
+        with ui.element().classes("notice line") as self._conflict:
+            ui.label(f"{path.name} has changed on disk, and you have unsaved edits here.")
+            button("Save mine as a copy").props("dense").on_click(self._save_copy)
+            button("Load the file").props("dense").on_click(self._load)
+        self._conflict.set_visibility(False)
+        self._code = ui.codemirror(
+            text, language="Python", theme="githubLight", keymap={"Mod-s": self.save}
+        )
+        self._code.classes("source").on_value_change(self._edited)
+        ui.on("darkness", lambda event: self._set_dark(event.args))
+        ui.run_javascript("emitEvent('darkness', Quasar.Dark.isActive)")
+
+    def add_buttons(self) -> None:
+        self._revert = button("Undo my edits", "undo").on_click(self._load)
+        self._save = button("Save", "save", main=True).on_click(self.save)
+        self._show_state()
+
+    @property
+    def _typed(self) -> str:
+        return str(self._code.value)
+
+    @property
+    def is_unsaved(self) -> bool:
+        return self._typed != _text(self._document.path, self._document.saved)
+
+    @property
+    def content(self) -> bytes:
+        """In the file's own encoding and line ends."""
+        saved = self._document.saved
+        if not self.is_unsaved:
+            return saved
+        text = self._typed.replace("\n", "\r\n") if b"\r\n" in saved else self._typed
+        try:
+            encoding = tokenize.detect_encoding(io.BytesIO(text.encode()).readline)[0]
+            return text.encode("utf-8-sig" if saved.startswith(b"\xef\xbb\xbf") else encoding)
+        except (SyntaxError, UnicodeError) as error:
+            raise InputError(
+                f"The coding line at the top does not fit the text: {error}. Delete that line."
+            ) from None
+
+    def save(self) -> None:
+        try:
+            self._document.save(self.content)
+        except ChangedOnDisk as error:
+            self._conflict.set_visibility(True)
+            ui.notify(str(error), type="warning")
+        except InputError as error:
+            ui.notify(str(error), type="negative")
+        else:
+            self._edited()
+
+    def follow_the_disk(self) -> None:
+        has_changed = self._document.changed_on_disk()
+        self._conflict.set_visibility(has_changed and self.is_unsaved)
+        if has_changed and not self.is_unsaved:
+            self._load()
+
+    def mark(self, error: str = "", notes: tuple[str, ...] = ()) -> None:
+        """Each message goes to the last of this file's lines that it names."""
+        name, count = re.escape(self._document.path.name), self._typed.count("\n") + 1
+        marks: list[dict[str, object]] = []
+        tips = {}
+        for message in (*notes, error):
+            if not (lines := re.findall(rf"(?<![\w.]){name}:(\d+)", message)):
+                continue
+            line = min(max(int(lines[-1]), 1), count)
+            kind = "failing" if message is error else "noted"
+            marks.append({"kind": "line", "line": line, "class": f"{kind}-line"})
+            tips[line] = message
+            if message is error:
+                end = len("\n".join(self._typed.split("\n")[:line]))
+                gist = re.sub(rf"^{name}:\d+ is |^Trial \d+ (raised )?", "", error.split("\n")[0])
+                marks.append({"kind": "widget", "position": end, "text": gist, "class": "gist"})
+                self._code.reveal_line(line)
+        if marks or self._code.decorations:
+            self._code.decorations, self._code.line_tooltips = marks, tips
+
+    def _edited(self) -> None:
+        if self.is_unsaved:
+            _unsaved[self._document.path] = self._document.saved, self._typed
+        else:
+            _unsaved.pop(self._document.path, None)
+        self._show_state()
+        self._on_edit()
+
+    def _show_state(self) -> None:
+        self._save.set_enabled(self.is_unsaved)
+        self._revert.set_visibility(self.is_unsaved)
+        warn_on_leaving(self.is_unsaved)
+
+    def _load(self) -> None:
+        try:
+            document = Document(self._folder.inside(self._document.path))
+            text = _text(document.path, document.saved)
+        except InputError as error:
+            self._conflict.set_visibility(False)
+            ui.notify(str(error), type="negative", group=True)
+            return
+        self._document = document
+        self._conflict.set_visibility(False)
+        self._code.set_value(text)
+        self._edited()
+
+    def _save_copy(self) -> None:
+        try:
+            copy = self._document.save_copy(self.content)
+        except InputError as error:
+            ui.notify(str(error), type="negative")
+            return
+        _unsaved.pop(self._document.path, None)
+        warn_on_leaving(False)
+        ui.navigate.to(address_of(self._folder, copy))
+
+    def _set_dark(self, is_dark: bool) -> None:
+        self._code.set_theme("githubDark" if is_dark else "githubLight")
+
+
+def _text(path: Path, content: bytes) -> str:
+    try:
+        return decode_source(content)
+    except (SyntaxError, UnicodeError):
+        raise InputError(f"{path.name} is not in UTF-8. Save it so from your editor.") from None

@@ -1,0 +1,199 @@
+"""The rules and their controls at the left, and the answers at the right."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from nicegui import background_tasks, ui
+
+from oddsmith.api.catalogue import commands_in, model_names, opening_text
+from oddsmith.api.outline import Outline
+from oddsmith.errors import InputError, OddsmithError
+from oddsmith.studio.folder import Folder
+from oddsmith.studio.frame import button, header
+from oddsmith.studio.model import tasks
+from oddsmith.studio.model.answer import Answer
+from oddsmith.studio.model.controls import Controls, text_box
+from oddsmith.studio.model.editor import Editor
+from oddsmith.studio.model.forms import FORMS
+from oddsmith.studio.model.question import Question, read_words, split_words
+from oddsmith.studio.model.study import Study
+from oddsmith.studio.model.study_form import choice_box, offer
+from oddsmith.studio.worker import Cancelled
+
+_SECONDS_OF_TYPING, _SECONDS_BETWEEN_LOOKS = 0.6, 0.5
+_SHARED_OPTIONS = "define seed engine threads max_seconds max_depth max_memory max_states max_moves"
+_BUILT_IN_BOTS = ("random", "learned", "search")
+
+
+class ModelPage:
+    def __init__(self, folder: Folder, path: Path) -> None:
+        self._folder, self._path, self._client = folder, path, ui.context.client
+        self._outline = Outline((), (), ())
+        self._loaded: tuple[bytes, str | None] | None = None  # The source and the function.
+        self._stamps: list[object] = []
+        self._forms_are_for: str | None = None
+        self._is_loading = True
+        with header(folder.name_of(path)):
+            actions = ui.element().classes("line")
+        with ui.splitter(value=41, limits=(20, 70)).classes("halves") as halves:
+            with halves.before:
+                self._add_rules()
+            with halves.after:
+                self._add_answers()
+        with actions:
+            self._editor.add_buttons()
+        ui.timer(_SECONDS_BETWEEN_LOOKS, self._follow_the_disk)
+        self._mark_unsaved()
+        self._start(self._load())
+
+    def _add_rules(self) -> None:
+        with ui.element().classes("settings"):
+            with ui.element().classes("control") as self._function_row:
+                ui.label("Function").classes("quiet")
+                self._function = ui.select([]).props("dense outlined options-dense")
+                self._function.props["aria-label"] = "Function"
+                self._function.on_value_change(self._source_changed)
+            self._controls = Controls(self._settings_changed)
+            with ui.element().classes("line more"):
+                self._players = choice_box("Players").on_value_change(self._settings_changed)
+                self._players.tooltip("One bot for all seats, or one a seat with commas between")
+                self._more = text_box("More settings", placeholder="cards.Axe.cost=3 --seed 2")
+                self._more.props("debounce=600").on_value_change(self._settings_changed)
+                self._reset = button("Reset").props("dense").on_click(self._controls.reset)
+        for hidden in (self._function_row, self._players, self._reset):
+            hidden.set_visibility(False)
+        self._editor = Editor(self._folder, self._path, self._source_changed)
+
+    def _add_answers(self) -> None:
+        with ui.tabs().props("dense no-caps align=left").classes("tabs") as tabs:
+            for title in ("Answer", *(form.title for form in FORMS)):
+                ui.tab(title)
+        tabs.set_value("Answer")
+        panels = {"Answer": ui.element()}
+        with panels["Answer"]:
+            self._answer = Answer(self._folder, self._answered, self._editor.mark)
+        self._studies = []
+        for form in FORMS:
+            with ui.element() as panels[form.title]:
+                self._studies.append(Study(form, self._folder, self._question, self._editor.mark))
+        for title, panel in panels.items():
+            panel.classes("panel").props["data-tab"] = title
+            panel.bind_visibility_from(tabs, "value", value=title)
+
+    def _question(self) -> Question:
+        params, options = read_words(split_words(self._more.value), _SHARED_OPTIONS.split())
+        if self._players.value and self._players.visible:
+            options["bots"] = [self._players.value]
+        question = self._bare_question().but("run", self._controls.values | params)
+        question.options.update(options)
+        return question.within(self._folder)
+
+    def _bare_question(self) -> Question:
+        function = f":{self._function.value}" if self._function.value else ""
+        model = self._folder.name_of(self._path) + function
+        return Question("run", model, drafts={self._path: self._editor.content})
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        background_tasks.create(work, context=self._client)
+
+    def _source_changed(self) -> None:
+        self._mark_unsaved()
+        with suppress(InputError):
+            if self._loaded == (self._editor.content, self._function.value):
+                return
+        self._loaded, self._is_loading = None, True
+        self._start(self._load(_SECONDS_OF_TYPING))
+
+    def _settings_changed(self) -> None:
+        self._reset.set_visibility(bool(self._controls.values))
+        for study in self._studies:
+            study.mark_outdated()
+            study.form.follow_controls(self._controls.by_name)
+        if not self._is_loading:
+            self._start(self._ask())
+
+    async def _load(self, delay: float = 0.0) -> None:
+        turn = self._answer.begin()
+        self._answer.forget_the_model()
+        for study in self._studies:
+            study.mark_outdated()
+        await asyncio.sleep(delay)
+        if not self._answer.is_current(turn):
+            return
+        try:
+            self._list_functions(source := self._editor.content)
+            self._outline = await self._answer.sampler.run(tasks.outline, self._bare_question())
+        except Cancelled:
+            return
+        except OddsmithError as error:
+            self._answer.fail(error)
+            return
+        self._stamps = self._stamps_now()
+        self._controls.follow(self._outline.parameters)
+        if self._forms_are_for != self._function.value:
+            self._forms_are_for = self._function.value
+            self._fill_forms(source)
+        self._is_loading = False
+        self._settings_changed()
+
+    def _list_functions(self, source: bytes) -> None:
+        names = model_names(source, self._path.stem)
+        chosen = self._function.value
+        if names:
+            chosen = chosen if chosen in names else names[0]
+        self._loaded = source, chosen
+        if names:
+            self._function.set_options(names, value=chosen)
+            self._function_row.set_visibility(len(names) > 1)
+
+    def _fill_forms(self, source: bytes) -> None:
+        commands = [
+            words
+            for words in commands_in(opening_text(source, ".py"))
+            if len(words) > 1 and words[1].partition(":")[2] in ("", self._function.value)
+        ]
+        for study in self._studies:
+            suggested = next((words[2:] for words in commands if words[0] == study.command), [])
+            study.form.start_from(suggested, self._controls.by_name)
+        lineups = [w[at + 1] for w in commands for at, it in enumerate(w[:-1]) if it == "--bots"]
+        offer(self._players, lineups)
+        self._players.set_value(lineups[0] if lineups else None)
+        self._players.set_visibility(bool(lineups))
+
+    async def _ask(self) -> None:
+        try:
+            question = self._question()
+        except InputError as error:
+            self._answer.fail(error)
+        else:
+            await self._answer.ask(question)
+
+    def _answered(self, sampled: tasks.Sampled) -> None:
+        self._editor.mark(notes=tuple(sampled.figures.notes))
+        bots = [*self._outline.bots, *_BUILT_IN_BOTS]
+        offer(self._players, bots)
+        self._players.set_visibility(sampled.chooses or bool(self._players.value))
+        for study in self._studies:
+            study.form.follow_result(sampled.figures.metrics, sampled.chooses, bots)
+
+    def _mark_unsaved(self) -> None:
+        for exports in (self._answer.exports, *(each.exports for each in self._studies)):
+            exports.mark_unsaved(self._editor.is_unsaved)
+
+    def _follow_the_disk(self) -> None:
+        self._editor.follow_the_disk()
+        if (stamps := self._stamps_now()) != self._stamps:
+            self._stamps, self._loaded = stamps, None
+            self._source_changed()
+
+    def _stamps_now(self) -> list[object]:
+        """Of the helpers and the tables that the model reads."""
+        stamps: list[object] = []
+        for file in self._outline.files:
+            with suppress(OSError):
+                if file != self._path:
+                    stamps.append((file.stat().st_mtime_ns, file.stat().st_size))
+        return stamps

@@ -1,0 +1,146 @@
+"""A study's form, which starts from the command that the model's docstring suggests."""
+
+import math
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from nicegui import ui
+
+from oddsmith.engines.results import Metric, Metrics
+from oddsmith.errors import InputError
+from oddsmith.studio.model.controls import Control, number_text, text_box
+from oddsmith.studio.model.forms import Field, Form
+from oddsmith.studio.model.question import Options, read_words, split_words
+
+_MOST_POINTS = 20
+
+
+def choice_box(label: str, value: Any = None, *, multiple: bool = False) -> ui.select:
+    """It offers what is known, and takes whatever is typed."""
+    known = list(value or []) if multiple else [value] * bool(value)
+    box = ui.select(
+        known,
+        label=label,
+        value=value,
+        multiple=multiple,
+        clearable=True,
+        new_value_mode="add-unique",
+    )
+    return box.props("dense outlined stack-label options-dense")
+
+
+def offer(box: ui.select, options: Sequence[str]) -> None:
+    chosen = box.value if box.multiple else [box.value] * bool(box.value)
+    if (wanted := list(dict.fromkeys([*options, *(chosen or [])]))) != box.options:
+        box.set_options(wanted)
+
+
+class StudyForm:
+    def __init__(self, form: Form) -> None:
+        self._form = form
+        self._ranges: dict[str, ui.input] = {}
+        self._fields: dict[Field, Any] = {}
+        self.chooses = False
+        self._range_row = ui.element().classes("line form")
+        self.option_row = ui.element().classes("line form")
+        with self.option_row:
+            self._option_boxes = ui.element().style("display: contents")
+
+    def start_from(self, suggested: Sequence[str], controls: Mapping[str, Control]) -> None:
+        params, options = dict[str, str](), Options()
+        with suppress(InputError):
+            params, options = read_words(suggested)
+        if self._form.needs_range and not suggested:
+            params = self._first_range(controls)
+        defaults = {name: each.parameter.default for name, each in controls.items()}
+        self._show_ranges(
+            dict.fromkeys(controls, "") | {k: v for k, v in params.items() if v != defaults.get(k)}
+        )
+        self._option_boxes.clear()
+        with self._option_boxes:
+            self._fields = {
+                each: _box(each, options.get(each.option)) for each in self._form.fields
+            }
+        if exact := self._named("exact"):
+            exact.on_value_change(self._show_what_applies)
+        self._show_what_applies()
+
+    def follow_controls(self, controls: Mapping[str, Control]) -> None:
+        texts = {name: box.value for name, box in self._ranges.items()}
+        wanted = [*controls, *(name for name in texts if "." in name)]
+        if wanted != list(texts):
+            self._show_ranges({name: texts.get(name, "") for name in wanted})
+        for name, control in controls.items():
+            self._ranges[name].props["placeholder"] = control.text
+
+    def follow_result(self, metrics: Metrics, chooses: bool, bots: Sequence[str]) -> None:
+        self.chooses = chooses
+        self._show_what_applies()
+        for field, box in self._fields.items():
+            if field.kind in ("metric", "metrics", "bots"):
+                offer(box, bots if field.kind == "bots" else list(metrics))
+        chances = [
+            k for k, it in metrics.items() if isinstance(it, Metric) and it.kind == "probability"
+        ]
+        if chances and (target := self._named("target")) and not target.props.get("data-filled"):
+            target.props["data-filled"] = True
+            target.set_value(target.value or shlex.quote(f"{chances[0]}=0.5"))
+
+    def filled_in(self) -> tuple[dict[str, str], Options]:
+        params = {name: text for name, box in self._ranges.items() if (text := box.value.strip())}
+        options = Options()
+        for field, box in self._fields.items():
+            if not (value := box.value.strip() if isinstance(box.value, str) else box.value):
+                continue
+            if box.visible and field.kind == "switch":
+                options[field.option] = []
+            elif box.visible:
+                words = split_words(value) if field.kind == "words" else value
+                options[field.option] = list(words) if isinstance(words, list) else [words]
+        return params, options
+
+    def _named(self, option: str) -> Any:
+        return next((box for field, box in self._fields.items() if field.option == option), None)
+
+    def _show_what_applies(self) -> None:
+        exact = self._named("exact")
+        for field, box in self._fields.items():
+            is_played = self.chooses and (exact is None or exact.value)
+            box.set_visibility(is_played or not field.needs_choices)
+
+    def _show_ranges(self, texts: Mapping[str, str]) -> None:
+        self._range_row.clear()
+        with self._range_row:
+            self._ranges = {name: text_box(name, text) for name, text in texts.items()}
+        for name, text in texts.items():
+            self._ranges[name].classes("wide" if len(text) > 16 else "")
+
+    def _first_range(self, controls: Mapping[str, Control]) -> dict[str, str]:
+        for name, control in controls.items():
+            if control.track:
+                low, high, step = control.track
+                if self._form.command == "sweep":
+                    step *= math.ceil(round((high - low) / step, 6) / _MOST_POINTS)
+                else:
+                    step = 1
+                # Many a count makes no sense at 0.
+                low = step if not low and control.parameter.kind == "whole" else low
+                text = f"{number_text(low)}..{number_text(high)}"
+                is_plain = step == 1 and (
+                    self._form.command != "sweep" or control.parameter.kind == "whole"
+                )
+                return {name: text if is_plain else f"{text}:{number_text(step)}"}
+        return {}
+
+
+def _box(field: Field, values: list[str] | None) -> Any:
+    if field.kind == "switch":
+        return ui.checkbox(field.label, value=values is not None).props("dense")
+    if field.kind == "metrics":
+        return choice_box(field.label, values or [], multiple=True).classes("medium")
+    if field.kind in ("metric", "bots"):
+        return choice_box(field.label, values[-1] if values else None).classes("medium")
+    text = shlex.join(values or []) if field.kind == "words" else (values or [""])[-1]
+    return text_box(field.label, text, field.hint).classes("medium" if "=" in field.hint else "")

@@ -1,0 +1,94 @@
+"""The first page: the folder's own files, and a gallery of the examples."""
+
+import asyncio
+from itertools import count
+from pathlib import Path
+
+from nicegui import ui
+
+from oddsmith.api.catalogue import opening_text, question_in
+from oddsmith.api.gallery import Example, all_examples
+from oddsmith.errors import InputError
+from oddsmith.report.text import printable
+from oddsmith.studio.folder import Folder
+from oddsmith.studio.frame import address_of, header
+from oddsmith.studio.listing import MOST_FILES, list_folder
+
+# In the order of the gallery, from the simplest question.
+_TOPICS = {
+    "run": ("Odds", "bar_chart"),
+    "solve": ("Best play", "psychology"),
+    "sweep": ("Settings", "tune"),
+    "tune": ("Settings", "tune"),
+    "phase": ("Tipping point", "show_chart"),
+    "playtest": ("Whole game", "groups"),
+    "economy": ("Prices", "sell"),
+}
+
+
+async def start_page(folder: Folder) -> None:
+    files, is_whole = await asyncio.to_thread(list_folder, folder)
+    with header(""):
+        ui.label(printable(str(folder.root))).classes("quiet folder")
+    with ui.element().classes("scrolls"), ui.element().classes("sheet"):
+        if files:
+            ui.label("Your files").classes("section")
+            with ui.element().classes("cards own"):
+                for path, question in files:
+                    with ui.link(target=address_of(folder, path)).classes("card"):
+                        icon = "description" if path.suffix.lower() == ".py" else "sell"
+                        _topic(folder.name_of(path), icon)
+                        ui.label(printable(question)).classes("about")
+        if not is_whole:
+            ui.label(
+                f"This folder is large, and only its first {MOST_FILES} files were looked at. "
+                "Start the studio in your game's own folder."
+            ).classes("notice")
+        ui.label("Start from a question").classes("section")
+        ui.label("Opening an example puts a copy in your folder, for you to change.").classes(
+            "quiet"
+        )
+        with ui.element().classes("cards gallery"):
+            with ui.link(target="/dice").classes("card"):
+                _topic("Dice", "casino")
+                ui.label("Is 4d6, dropping the lowest, better than 3d6+2?").classes("question")
+                ui.label("Type any rolls").classes("file")
+            runnable = [each for each in all_examples().values() if each.commands]
+            for example in sorted(runnable, key=_place_in_gallery):
+                with ui.element("button").classes("card") as card:
+                    _topic(*_TOPICS[example.commands[0][0]])
+                    ui.label(example.question).classes("question")
+                    ui.label(example.file.name).classes("file")
+                card.on("click", lambda example=example: _open_example(folder, example))
+
+
+def _place_in_gallery(example: Example) -> tuple[int, int]:
+    return list(_TOPICS).index(example.commands[0][0]), example.file.stat().st_size
+
+
+def _topic(text: str, icon: str) -> None:
+    with ui.element().classes("topic"):
+        ui.icon(icon)
+        ui.label(printable(text))
+
+
+def _open_example(folder: Folder, example: Example) -> None:
+    try:
+        ui.navigate.to(address_of(folder, own_copy(folder, example)))
+    except InputError as error:
+        ui.notify(str(error), type="negative")
+
+
+def own_copy(folder: Folder, example: Example) -> Path:
+    """An earlier copy, with its edits, or a new one where it overwrites nothing."""
+    for number in count():
+        place = folder.root / ["", example.name, f"{example.name}_{number}"][min(number, 2)]
+        copy = place / example.file.name
+        if copy.resolve() != copy or place.is_file():
+            continue
+        text = opening_text(copy.read_bytes(), copy.suffix) if copy.is_file() else ""
+        if question_in(text) == example.question:
+            return copy
+        if not example.in_the_way(place):
+            return example.copy_to(place)[0]
+    raise AssertionError
