@@ -151,6 +151,7 @@ class PricedEconomy:
     tables: list[PricedTable]
     warnings: list[str]
     notes: list[str]
+    saved: "PricedEconomy | None" = None  # What the files give, where this is of unsaved edits.
 
     @property
     def sources(self) -> list[Path]:

@@ -1,15 +1,21 @@
 """A column that is a model's metric, with each item's own columns as the model's parameters."""
 
+import hashlib
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddsmith import files
 from oddsmith.economy.results import SimulatedColumn
 from oddsmith.economy.spec import Simulated
-from oddsmith.engines.model import load_model
+from oddsmith.engines.model import Model, load_model
 from oddsmith.engines.parameters import Typed
 from oddsmith.engines.results import Metric, Metrics
 from oddsmith.errors import InputError, OddsmithError, suggestion
@@ -23,6 +29,37 @@ MOST_RUNS = 5000
 
 # From a model, its parameters and a number of trials, to its metrics and the run's notes.
 Run = Callable[[str, dict[str, Any], int], tuple[Metrics, list[str]]]
+
+
+@dataclass(frozen=True)
+class Measure:
+    metric: str
+    mean: float
+    margin: float  # Half of the 95% interval.
+    is_partial: bool  # The metric does not apply to every trial.
+    notes: list[str]
+
+
+@dataclass
+class Memory:
+    """Spares a caller that prices again and again, with one seed, the runs that it has had."""
+
+    known: dict[str, Measure] = field(default_factory=dict)
+    on_run: Callable[[int, int], None] = lambda done, total: None
+    files: set[Path] = field(default_factory=set)  # All that the models depend on.
+    opened: set[Path] = field(default_factory=set)  # Those that they read from disk on loading.
+
+
+_memory: ContextVar[Memory | None] = ContextVar("memory", default=None)
+
+
+@contextmanager
+def remembering(memory: Memory) -> Iterator[None]:
+    token = _memory.set(memory)
+    try:
+        yield
+    finally:
+        _memory.reset(token)
 
 
 def simulated_column(
@@ -54,21 +91,25 @@ def simulated_column(
     fixed = {
         key: Typed(each) if isinstance(each, str) else each for key, each in rule.params.items()
     }
-    measured: dict[tuple[str, ...], Metric] = {}
+    memory, count = _memory.get() or Memory(), len(set(items))
+    stem = repr((_fingerprint(model, memory), rule, list(given)))
+    measured: dict[tuple[str, ...], Measure] = {}
     for label, item in zip(pricer.table.labels, items):
         if item in measured:
             continue
-        try:
-            metrics, notes = run(source, dict(zip(given, map(Typed, item))) | fixed, rule.trials)
-            metric_name, measured[item] = _chosen(metrics, rule.metric)
-        except OddsmithError as error:
-            raise type(error)(f"{place}, for {label}: {error}") from error
-        for note in notes:
-            subjects = set(re.findall(r"\w+", note)) & set(metrics)
-            if metric_name in subjects or not subjects:
-                pricer.notes.append(f"{pricer.table.name}.{name}: {note}")
+        key = hashlib.sha256(f"{stem}{item!r}".encode()).hexdigest()
+        if key not in memory.known:
+            memory.on_run(len(measured), count)
+            params = dict(zip(given, map(Typed, item))) | fixed
+            try:
+                memory.known[key] = _measure(*run(source, params, rule.trials), rule.metric)
+            except OddsmithError as error:
+                raise type(error)(f"{place}, for {label}: {error}") from error
+        measured[item] = memory.known[key]
+        pricer.notes += [f"{pricer.table.name}.{name}: {note}" for note in measured[item].notes]
     results = [measured[item] for item in items]
-    if (partial := np.array([each.applies < 1 for each in results])).any():
+    metric_name = results[-1].metric
+    if (partial := np.array([each.is_partial for each in results])).any():
         pricer.notes.append(
             f"{pricer.table.name}.{name}: trials in which {metric_name} does not apply were left "
             f"out, for {pricer.table.items(partial)}."
@@ -78,9 +119,30 @@ def simulated_column(
         np.array([each.mean for each in results], dtype=float),
         rule,
         metric_name,
-        margins=np.array([np.ptp(each.ci95) / 2 if each.ci95 else 0.0 for each in results]),
+        margins=np.array([each.margin for each in results]),
         parameters=[column for column, _ in given.values()],
         files=[model.file, *model.tables.files] if model.file else [],
+    )
+
+
+def _fingerprint(model: Model, memory: Memory) -> list[bytes]:
+    paths = [*([model.file] if model.file else []), *model.tables.files, *model.files_read]
+    found = sorted({path.resolve() for path in paths if path.is_file()})
+    memory.files.update(found)
+    memory.opened.update(path.resolve() for path in model.files_read)
+    return [hashlib.sha256(files.read_bytes(path)).digest() for path in found]
+
+
+def _measure(metrics: Metrics, notes: list[str], wanted: str | None) -> Measure:
+    name, metric = _chosen(metrics, wanted)
+    subjects = {note: set(re.findall(r"\w+", note)) & set(metrics) for note in notes}
+    assert metric.mean is not None
+    return Measure(
+        name,
+        float(metric.mean),
+        margin=float(np.ptp(metric.ci95)) / 2 if metric.ci95 else 0.0,
+        is_partial=metric.applies < 1,
+        notes=[note for note, about in subjects.items() if name in about or not about],
     )
 
 

@@ -16,6 +16,8 @@ def economy_page(economy: PricedEconomy) -> tuple[str, list[Block]]:
         f"The checks gave {count or 'no'} warning{'s' * (count != 1)}.",
         *map(Note, economy.warnings),
     ]
+    if economy.saved:
+        blocks.insert(0, Note(f"This report includes edits not yet saved in {economy.path.name}."))
     for table in economy.tables:
         for column in table.results:
             if isinstance(column, FittedColumn):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
 from functools import cache, cached_property
+from pathlib import Path
 
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import (
@@ -41,6 +42,13 @@ class Fault(Enum):
 class Problem:
     fault: Fault
     reason: str
+
+
+class BadCells(InputError):
+    """Also says where the cells are, so that a page can mark them."""
+
+    source: tuple[Path, str | None]  # The file, and its sheet.
+    reasons: dict[tuple[int, int], str]  # By the grid's row and column, counted from 0.
 
 
 @dataclass(frozen=True)
@@ -124,7 +132,13 @@ def unreadable_cells(
     if len(problems) > len(lines):
         lines.append(f"There are {len(problems) - len(lines):,} more in this column.")
     lines += dict.fromkeys(remedies[problem.fault] for problem in problems.values())
-    return InputError("\n".join(lines))
+    error, position = BadCells("\n".join(lines)), table.positions[table.header(name)]
+    error.source = table.grid.path, table.grid.sheet
+    error.reasons = {
+        (table.row_numbers[index] - 1, position): problem.reason
+        for index, problem in problems.items()
+    }
+    return error
 
 
 def decimal_marks(cells: Iterable[Cell]) -> set[str]:

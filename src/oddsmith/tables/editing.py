@@ -18,6 +18,7 @@ from oddsmith.tables.table import Table
 from oddsmith.tables.xlsx import Address, Xlsx, is_xlsx
 
 _AROUND_AMOUNT = re.compile(r"[-+−]?(?P<before>[^\d.,¼-¾⅐-⅞dD-]*).*[\d¼-¾⅐-⅞](?P<after>.*)")
+_BARE_NUMBER = re.compile(r"-?\d*[.,]?\d+")
 
 
 def editable(content: bytes) -> Xlsx | Ods | None:
@@ -55,13 +56,12 @@ class Edits:
         return book.edited(self.grid.sheet, cells)
 
     def _lines(self, text: str) -> Iterator[str]:
-        assert self.grid.delimiter
         lines = io.StringIO(text, newline="").readlines()
         ending = next(iter(re.findall(r"\r\n|\r|\n", lines[0][-2:])), "\n")
         changed: dict[int, dict[int, Cell]] = {}
         for (row, column), cell in self.cells.items():
             changed.setdefault(row, {})[column] = cell
-        reader, start = records(text, self.grid.delimiter), 0
+        reader, start = records(text, self._delimiter), 0
         for row, record in enumerate(reader):
             original = "".join(lines[start : reader.line_num])
             start = reader.line_num
@@ -69,18 +69,29 @@ class Edits:
                 yield original
                 continue
             body = original.rstrip("\r\n")
-            kept = self._line(record, changed[row]) if row in changed else body
+            kept = self._line(self._fields(body), changed[row]) if row in changed else body
             new = [self._line([""] * len(record), cells) for cells in self.added.get(row, [])]
             if written := ([] if row in self.removed else [kept]) + new:
                 yield ending.join(written) + original[len(body) :]
 
-    def _line(self, record: list[str], cells: dict[int, Cell]) -> str:
-        width = max(len(record), max(cells) + 1)
-        padded = record + [""] * (width - len(record))
-        line = io.StringIO()
-        writer = csv.writer(line, delimiter=self.grid.delimiter or ",")
-        writer.writerow(cells.get(column, old) for column, old in enumerate(padded))
-        return line.getvalue().removesuffix("\r\n")
+    def _fields(self, body: str) -> list[str]:
+        """A record's cells as they are written, with their quotation marks and spaces."""
+        mark = re.escape(self._delimiter)
+        return re.findall(rf'( *"(?:[^"]|"")*"|[^{mark}]*){mark}', body + self._delimiter)
+
+    def _line(self, fields: list[str], cells: dict[int, Cell]) -> str:
+        fields = fields + [""] * (max(cells) + 1 - len(fields))
+        for column, cell in cells.items():
+            old, line = fields[column].lstrip(" "), io.StringIO()
+            if cell != "":
+                csv.writer(line, delimiter=self._delimiter).writerow([cell])
+            fields[column] = fields[column].removesuffix(old) + line.getvalue().removesuffix("\r\n")
+        return self._delimiter.join(fields)
+
+    @property
+    def _delimiter(self) -> str:
+        assert self.grid.delimiter
+        return self.grid.delimiter
 
 
 class Speller:
@@ -109,6 +120,22 @@ class Speller:
                 return parts["before"] + self._digits(amount) + parts["after"]
         return self._digits(entry) if is_text_file else float(entry)
 
+    def typed(self, text: str, old: Cell) -> Cell:
+        """What a person typed over `old`. A bare number takes its unit and the decimal mark."""
+        is_text_file, amount = self._table.grid.delimiter is not None, _sure_amount(text)
+        if not is_text_file and amount is not None and not _unit(old):
+            holds_numbers = any(isinstance(cell, float) for cell in self._table.cells(self._header))
+            if holds_numbers and _unit(text) in ("", "%"):
+                return float(amount / (100 if _unit(text) else 1))
+        if amount is not None and _BARE_NUMBER.fullmatch(text) and self._is_input:
+            digits = re.sub("[.,]", self._mark, text)
+            text = digits if _sure_amount(digits) == amount else text
+        if _BARE_NUMBER.fullmatch(text) and self._is_input:
+            model = old if _unit(old) or self._spelling.units else self._cell_with_unit
+            if _unit(model) and (parts := _AROUND_AMOUNT.match(str(model))):
+                text = parts["before"] + text + parts["after"]
+        return guarded(text) if is_text_file and amount is None else text
+
     def _digits(self, amount: float) -> str:
         digits = np.format_float_positional(amount, 15, fractional=False, trim="-")
         if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", digits):
@@ -129,6 +156,16 @@ class Speller:
             cell for row in grid.rows for cell in row
         )
         return marks.pop() if len(marks) == 1 else "," if grid.delimiter == ";" else "."
+
+
+def _sure_amount(text: str) -> Fraction | None:
+    """The amount of a cell of one number that can be read only one way."""
+    try:
+        [term] = terms_of(text)
+    except (Unreadable, ValueError):
+        return None
+    is_sure = not term.is_dice and not term.is_ambiguous and any(map(str.isdigit, text))
+    return next(iter(term.by_mark.values())) if is_sure else None
 
 
 def _unit(cell: Cell, *, of_dice: bool = True) -> str:

@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oddsmith import files
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import Cell, fold
 from oddsmith.tables.limits import (
@@ -56,9 +57,19 @@ def read_grid(
     path: Path, wanted: Collection[str] = (), sheet: str | None = None, encoding: str | None = None
 ) -> Grid:
     """Read a text table or one sheet. The `wanted` headers help to tell the delimiter or sheet."""
+    check_is_table(path)
+    return grid_in(path, read_bytes(path), wanted, sheet, encoding)
+
+
+def check_is_table(path: Path) -> None:
     if path.suffix.lower() not in _TEXT_SUFFIXES + _WORKBOOK_SUFFIXES:
         raise InputError(f"{path} is not a table. Give a .csv, .tsv, .xlsx, .xls or .ods file.")
-    if not (content := read_bytes(path)):
+
+
+def grid_in(
+    path: Path, content: bytes, wanted: Collection[str], sheet: str | None, encoding: str | None
+) -> Grid:
+    if not content:
         return Grid(path, [])
     if content.startswith(_WORKBOOK_STARTS):
         return _read_workbook(path, content, wanted, sheet)
@@ -84,9 +95,9 @@ def read_grid(
 
 def read_bytes(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MOST_MEGABYTES * 10**6:
+        if files.draft_of(path) is None and path.stat().st_size > MOST_MEGABYTES * 10**6:
             raise too_large(path, f"{MOST_MEGABYTES} MB")
-        return path.read_bytes()
+        return files.read_bytes(path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the file's name.") from error
 

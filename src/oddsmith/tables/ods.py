@@ -28,6 +28,10 @@ class Ods:
             for column in columns
         }
 
+    def has_formulas(self) -> bool:
+        cells = self._document.getElementsByTagName("table:table-cell")
+        return any(cell.hasAttribute(_FORMULA) for cell in cells)
+
     def edited(self, sheet: str, cells: Mapping[Address, Cell]) -> tuple[bytes, bool]:
         """The file with new values in some cells, and whether formulas lost their stale results."""
         for (row, column), value in cells.items():

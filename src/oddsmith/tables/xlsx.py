@@ -13,6 +13,7 @@ from oddsmith.tables.cells import Cell
 
 Address = tuple[int, int]  # A row and a column, counted from 0.
 
+_FORMULA = re.compile(rb"<(\w+:)?f[ >]")
 _WORKBOOK = "xl/workbook.xml"
 _ONE_CELL = re.compile(r"'?(?P<sheet>.+?)'?!(?P<cell>\$?[A-Z]+\$?\d+)")
 
@@ -62,6 +63,9 @@ class Xlsx:
                 element.clear()
         return found
 
+    def has_formulas(self) -> bool:
+        return any(_FORMULA.search(self._archive.read(part)) for part in self._parts.values())
+
     def edited(self, sheet: str, cells: Mapping[Address, Cell]) -> tuple[bytes, bool]:
         """The file with new values in some cells, and whether formulas lost their stale results.
 
@@ -70,7 +74,7 @@ class Xlsx:
         parts, has_formulas = {}, False
         for name, part in self._parts.items():
             markup = self._archive.read(part)
-            if name != sheet and not re.search(rb"<(\w+:)?f[ >]", markup):
+            if name != sheet and not _FORMULA.search(markup):
                 continue
             document = minidom.parseString(markup)
             if name == sheet:

@@ -1,13 +1,13 @@
 """A workbook as its editor left it, beside what it held when it was written."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from oddsmith.economy.pull.ledger import ABSENT, same, shown
+from oddsmith.economy.pull.ledger import ABSENT, Key, same, shown
 from oddsmith.economy.sources import numbered
 from oddsmith.economy.workbook import snapshot
-from oddsmith.economy.workbook.snapshot import SettingCell, Snapshot, TableSheet, TypedColumn
+from oddsmith.economy.workbook.snapshot import Saved, SettingCell, Snapshot, TableSheet, TypedColumn
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import Cell, Entry
 from oddsmith.tables.grid import Grid, open_workbook, read_bytes, sheet_rows
@@ -112,6 +112,9 @@ class EditedWorkbook:
             for key, cell in written.settings.items()
         }
         self.tables = {name: self._table(sheet) for name, sheet in written.tables.items()}
+        self.unsaved: dict[Key, Entry] = {}  # Values that the sources lacked when it was written.
+        self.unsaved_shapes = written.saved.shapes
+        self._count_as_edits(written.saved)
         for name in written.results:
             if (now := self._named(name)) and not now[1]:
                 self._typed_over(name)
@@ -122,10 +125,24 @@ class EditedWorkbook:
     @property
     def is_edited(self) -> bool:
         return (
-            bool(self.left or self.additions)
+            bool(self.left or self.additions or self.unsaved or self.unsaved_shapes)
             or not all(same(each.written, each.edited) for each in self.settings.values())
             or any(any(table.touched()) for table in self.tables.values())
         )
+
+    def _count_as_edits(self, saved: Saved) -> None:
+        """Unsaved edits that the workbook was written from are edits like those made in it."""
+        for key in saved.settings.keys() & self.settings.keys():
+            self.unsaved[key,] = self.settings[key].written
+            self.settings[key] = replace(self.settings[key], written=saved.settings[key])
+        for name, columns in saved.tables.items():
+            table = self.tables[name]
+            unsaved, table.written = table.written, by_label(columns)
+            for label in unsaved | table.written:
+                item = unsaved.get(label, table.absent)
+                if item != table.written.get(label):
+                    keys = ((name, label, column.header) for column in table.columns)
+                    self.unsaved.update(zip(keys, item))
 
     def _table(self, sheet: TableSheet) -> EditedTable:
         if sheet.sheet not in self._grids:

@@ -61,6 +61,10 @@ class Ledger:
         with suppress(OSError, ValueError, TypeError):
             self.pulled = {tuple(key): entry for key, entry in json.loads(self._path.read_bytes())}
 
+    def assume(self, unsaved: dict[Key, Entry]) -> None:
+        """A value that was unsaved when the workbook was written may have been saved since."""
+        self.pulled = unsaved | self.pulled
+
     def verdict(self, key: Key, written: Entry, edited: Entry, current: Entry) -> Verdict:
         last = self.pulled.get(key, written)
         if same(edited, current):

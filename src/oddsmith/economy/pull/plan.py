@@ -55,6 +55,7 @@ def _plan(economy: Path, book: EditedWorkbook, *, force: bool) -> Pull:
             "Give the economy file that it came from."
         )
     ledger = Ledger(book.id, workbook, economy, force=force)
+    ledger.assume(book.unsaved)
     originals, drafts = {economy: read_bytes(economy)}, {}
     text = decode(economy, originals[economy])[0]
     if (new_text := pulled_text(economy.name, text, spec, book, ledger, findings)) != text:

@@ -4,12 +4,12 @@ from typing import Any
 
 import tomlkit
 
+from oddsmith.economy.editing import section_at, set_value
 from oddsmith.economy.pull.edited import FROM_ITEMS, EditedWorkbook
 from oddsmith.economy.pull.ledger import Findings, Ledger, Verdict, same, shown
 from oddsmith.economy.settings import Setting, settings_of
-from oddsmith.economy.spec import EconomySpec, TomlPath
-from oddsmith.tables.cells import Entry
-from oddsmith.tables.columns import plain
+from oddsmith.economy.spec import EconomySpec
+from oddsmith.economy.workbook.unsaved import shapes_of
 
 
 def pulled_text(
@@ -45,30 +45,21 @@ def pulled_text(
             ledger.pulled[key,] = edited
             if setting.amount is None:
                 _fix_range(document, setting, book, findings)
-            _set(document, setting.path, edited)
+            set_value(document, setting.path, edited)
+    shapes = shapes_of(spec)
+    findings.left += [
+        f"{file}, {key} is {saved} here, but {unsaved} in the workbook: that edit in the studio "
+        "was never saved. Make it there again, or by hand, if it is still wanted."
+        for key, (saved, unsaved) in book.unsaved_shapes.items()
+        if shapes.get(key) == saved
+    ]
     return tomlkit.dumps(document)
 
 
 def _fix_range(document: Any, setting: Setting, book: EditedWorkbook, findings: Findings) -> None:
     """The file gives both ends of a range or neither, so one typed end fixes the other."""
-    if "range" not in _table_at(document, setting.path[:-2]):
+    if "range" not in section_at(document, setting.path[:-2]):
         stem = setting.key.rpartition(".")[0]
         ends = [book.settings[f"{stem}.{end}"].number for end in ("low", "high")]
-        _set(document, setting.path[:-1], plain(ends))
+        set_value(document, setting.path[:-1], list(ends))
         findings.notes.append(f"{stem} is now fixed at both ends: {' to '.join(map(shown, ends))}.")
-
-
-def _table_at(document: Any, path: TomlPath) -> Any:
-    for step in path:
-        if isinstance(document[step], str):  # A factor that is given by its column's name alone.
-            factor = tomlkit.inline_table()
-            factor["column"] = document[step]
-            document[step] = factor
-        document = document[step]
-    return document
-
-
-def _set(document: Any, path: TomlPath, value: Entry | list[Entry]) -> None:
-    if isinstance(value, float):
-        [value] = plain([float(shown(value))])
-    _table_at(document, path[:-1])[path[-1]] = value

@@ -15,9 +15,14 @@ from oddsmith.economy.workbook.columns import SheetColumn, TableColumns
 from oddsmith.economy.workbook.names import Names
 from oddsmith.economy.workbook.snapshot import Snapshot, TableSheet, TypedColumn
 from oddsmith.economy.workbook.styles import TEXT, Role, Styles
+from oddsmith.economy.workbook.unsaved import saved_state
 from oddsmith.errors import InputError
 
 _NOTES = "Notes"
+_UNSAVED = (
+    "This workbook holds edits from the studio that were not saved when it was written. "
+    "Unless they have been saved since, pull offers them along with yours."
+)
 _NOTES_WIDTH = 120
 _LONGEST_TEXT = 32_767
 _LAST_ROW = 1_048_575
@@ -59,6 +64,7 @@ def workbook_bytes(economy: PricedEconomy) -> bytes:
         settings=settings.cells,
         results=settings.results,
         tables=tables,
+        saved=saved_state(economy),
     )
     for row, cells in enumerate(written.to_rows()):
         hidden.write_row(row, 0, cells)
@@ -150,6 +156,7 @@ def _write_notes(sheet: Any, styles: Styles, economy: PricedEconomy) -> None:
             "Simulated columns and fitted weights are not worked out again here. "
             "Pull your edits, then write a new workbook.",
             f"To bring edits back, run: oddsmith economy pull {economy.path.name} WORKBOOK.xlsx",
+            *([_UNSAVED] if economy.saved else []),
         ],
         "Warnings, when this workbook was written": economy.warnings or ["None."],
         "Notes": economy.notes or ["None."],

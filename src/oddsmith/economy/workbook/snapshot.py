@@ -37,12 +37,21 @@ class TableSheet(BaseModel):
     constants: list[str]  # And of simulated results.
 
 
+class Saved(BaseModel):
+    """What the source files held, wherever the workbook was written from an unsaved edit."""
+
+    settings: dict[str, Entry] = {}
+    tables: dict[str, list[list[Entry]]] = {}  # The typed columns' entries.
+    shapes: dict[str, tuple[str, str]] = {}  # In the file, and in the workbook.
+
+
 class Snapshot(BaseModel):
     id: str
     sheets: list[str]
     settings: dict[str, SettingCell]
     results: list[str]
     tables: dict[str, TableSheet]
+    saved: Saved = Saved()
 
     def to_rows(self) -> list[tuple[str | int, ...]]:
         text = base64.b64encode(zlib.compress(self.model_dump_json().encode())).decode()

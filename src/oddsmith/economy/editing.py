@@ -1,0 +1,65 @@
+"""Changes some settings of an economy file, and leaves its comments and layout as they are."""
+
+from typing import Any, TypeAlias
+
+import tomlkit
+
+from oddsmith.economy.spec import TomlPath
+from oddsmith.tables.cells import as_text
+from oddsmith.tables.columns import plain
+
+Value: TypeAlias = bool | float | str | list["Value"] | dict[str, "Value"] | None
+
+
+def section_at(document: Any, path: TomlPath) -> Any:
+    for step in path:
+        if isinstance(document[step], str):  # A factor that is given by its column's name alone.
+            factor = tomlkit.inline_table()
+            factor["column"] = document[step]
+            document[step] = factor
+        document = document[step]
+    return document
+
+
+def set_value(document: Any, path: TomlPath, value: Value) -> None:
+    """None removes the setting."""
+    _put(section_at(document, path[:-1]), path[-1], value)
+
+
+def _put(parent: Any, key: str | int, value: Value) -> None:
+    old = parent[key] if isinstance(key, int) else parent.get(key)
+    if value is None:
+        parent.pop(key, None)
+    elif isinstance(value, dict) and isinstance(old, dict):
+        gone = [name for name in old if name not in value]
+        for name, inner in (value | dict.fromkeys(gone)).items():
+            _put(old, name, inner)
+    elif isinstance(value, list) and isinstance(old, list):
+        _put_members(old, value)
+    elif old != value or isinstance(old, bool) != isinstance(value, bool):
+        parent[key] = _written(value)
+
+
+def _put_members(old: Any, new: list[Value]) -> None:
+    """Members that stay keep their place, and so the comments beside them."""
+
+    def first_difference() -> int:
+        shorter = min(len(old), len(new))
+        return next((at for at in range(shorter) if old[at] != new[at]), shorter)
+
+    while len(old) > len(new):
+        del old[first_difference()]
+    while len(old) < len(new):
+        old.insert(at := first_difference(), _written(new[at]))
+    for at, member in enumerate(new):
+        _put(old, at, member)
+
+
+def _written(value: Value) -> Any:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({name: _written(inner) for name, inner in value.items()})
+        return table
+    if isinstance(value, list):
+        return list(map(_written, value))
+    return plain([float(as_text(value))])[0] if isinstance(value, float) else value
