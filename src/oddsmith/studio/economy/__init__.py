@@ -1,0 +1,1 @@
+"""The page of an economy: its items, sliders and curves, with prices that follow them."""

@@ -1,0 +1,122 @@
+"""What the grid shows of one table: the typed cells, and the columns that are worked out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from oddsmith.economy import curves
+from oddsmith.economy.curves import Values
+from oddsmith.economy.results import (
+    Column,
+    ConvertedColumn,
+    FittedColumn,
+    HoursColumn,
+    PricedTable,
+    SimulatedColumn,
+    WeightedColumn,
+)
+from oddsmith.economy.workbook.styles import result_format
+from oddsmith.report.economy_text import play_time
+from oddsmith.studio.economy.edits import SheetEdits, shown
+from oddsmith.studio.economy.live import Priced
+from oddsmith.studio.economy.saved import Sheet
+from oddsmith.tables.columns import plain
+
+Json = dict[str, Any]
+_STEP_DECIMALS = 3
+
+
+def typed_cells(sheet: Sheet, edits: SheetEdits) -> Json:
+    rows, positions = edits.in_order(sheet.rows), sheet.table.positions
+    return {
+        "table": sheet.name,
+        "rows": rows,
+        "isLocked": bool(sheet.why_locked),
+        "columns": [
+            {
+                "position": positions[header],
+                "title": header,
+                "isNumeric": header in sheet.numeric,
+                "texts": [shown(edits.cell(sheet, row, positions[header])) for row in rows],
+            }
+            for header in dict.fromkeys([sheet.key, *positions])
+        ],
+        "before": {f"{row}:{at}": shown(sheet.cell(row, at)) for row, at in edits.cells},
+    }
+
+
+def worked_out(name: str, priced: Priced | None, baseline: Priced | None) -> Json:
+    if not (priced and (table := priced.table(name))):
+        return {"table": name, "rows": None, "readings": {}, "columns": []}
+    columns: list[Json] = []
+    for column in table.results:
+        columns += _steps(column)
+        before = saved_values(name, column, priced, baseline)
+        columns.append(_output(column) | {"before": None if before is None else _listed(before)})
+    return {
+        "table": name,
+        "rows": priced.rows[name],
+        "readings": _readings(table),
+        "columns": columns,
+    }
+
+
+def saved_values(
+    name: str, column: Column, priced: Priced, baseline: Priced | None
+) -> Values | None:
+    """What the saved files give for the same items. NaN for an item that they lack."""
+    if not (baseline and (table := baseline.table(name))):
+        return None
+    old = next(each for each in table.results if each.name == column.name)
+    by_row = dict(zip(baseline.rows[name], old.values.tolist()))
+    return np.array([by_row.get(row, np.nan) for row in priced.rows[name]])
+
+
+def _listed(values: Values) -> list[Any]:
+    return plain(curves.snapped(values).tolist())
+
+
+def _readings(table: PricedTable) -> dict[int, list[Any]]:
+    positions = table.source.positions
+    return {positions[header]: _listed(each.values) for header, each in table.inputs.items()}
+
+
+def _output(column: Column) -> Json:
+    multiple = column.rule.round if isinstance(column, WeightedColumn | ConvertedColumn) else None
+    digits = result_format(column.values, multiple).partition(".")[2]
+    shown: Json = {
+        "title": column.name,
+        "role": "result",
+        "kind": "output",
+        "values": _listed(column.values),
+        "decimals": 0 if "E" in digits else len(digits),
+    }
+    if isinstance(column, HoursColumn):
+        shown |= {"kind": "hours", "texts": list(map(play_time, column.values.tolist()))}
+    elif isinstance(column, SimulatedColumn):
+        shown["margins"] = [f"{margin:.2g}" for margin in column.margins]
+    return shown
+
+
+def _steps(column: Column) -> Iterator[Json]:
+    """As the workbook has them."""
+
+    def step(title: str, values: Values, role: str = "result") -> Json:
+        rounded = np.round(values, _STEP_DECIMALS).tolist()
+        return {
+            "title": title,
+            "role": role,
+            "kind": "step",
+            "values": rounded,
+            "decimals": _STEP_DECIMALS,
+        }
+
+    for factor in column.factors if isinstance(column, WeightedColumn | FittedColumn) else ():
+        spec, title = factor.spec, f"{column.name}: {factor.column.name}"
+        scale = "" if spec.scale == "linear" else f" ({spec.scale})"
+        yield step(f"{title}, 0..1{scale}", factor.shares)
+        if spec.curve:
+            yield step(f"{title}, curved", curves.bent(spec.curve, factor.shares), "curve")
+        if spec.invert:
+            yield step(f"{title}, inverted", factor.values)

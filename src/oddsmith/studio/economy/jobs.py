@@ -1,0 +1,71 @@
+"""What the page has a worker process do."""
+
+import tempfile
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from oddsmith import files
+from oddsmith.api.economy import Prices, price
+from oddsmith.economy.results import PricedEconomy
+from oddsmith.economy.simulated import Measure, Memory, remembering
+from oddsmith.errors import OddsmithError
+from oddsmith.report.economy import economy_page
+from oddsmith.report.page import body_html
+from oddsmith.report.progress import listening, progress_bar
+from oddsmith.studio.economy.saved import SheetId
+from oddsmith.tables.columns import BadCells
+from oddsmith.tables.xlsx import Address
+
+_MOST_REMEMBERED = 50_000
+_known: dict[str, Measure] = {}  # So that an edit simulates only the items that it changes.
+
+
+@dataclass
+class Outcome:
+    economy: PricedEconomy | None = None
+    problem: str = ""
+    bad_cells: dict[SheetId, dict[Address, str]] = field(default_factory=dict)
+    model_files: set[Path] = field(default_factory=set)
+    read_from_disk: set[Path] = field(default_factory=set)  # By a model, which so sees no draft.
+
+
+def priced(path: Path, contents: dict[Path, bytes]) -> Outcome:
+    if len(_known) > _MOST_REMEMBERED:
+        _known.clear()
+    outcome, items = Outcome(), [0, 0]
+
+    def on_run(done: int, total: int) -> None:
+        items[:] = done, total
+        tell(done, total)
+
+    memory = Memory(_known, on_run, outcome.model_files, outcome.read_from_disk)
+    with (
+        progress_bar("items simulated") as tell,
+        listening(lambda trials: tell(items[0], items[1])),
+        remembering(memory),
+        files.drafts(contents),
+    ):
+        try:
+            outcome.economy = price(path)._economy
+        except OddsmithError as error:
+            outcome.problem = str(error)
+            if isinstance(error, BadCells):
+                outcome.bad_cells[error.source[0].resolve(), error.source[1]] = error.reasons
+    return outcome
+
+
+def report_of_table(economy: PricedEconomy, name: str) -> str:
+    tables = [table for table in economy.tables if table.name == name]
+    return body_html("", economy_page(replace(economy, tables=tables))[1])
+
+
+def workbook(economy: PricedEconomy) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        Prices(economy).save_workbook(path := Path(folder, "economy.xlsx"))
+        return path.read_bytes()
+
+
+def report(economy: PricedEconomy) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        Prices(economy).save_report(path := Path(folder, "economy.html"))
+        return path.read_bytes()

@@ -1,0 +1,247 @@
+"""An open economy: its edits, and prices that follow them and the files on disk."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from oddsmith.economy.results import PricedEconomy, PricedTable
+from oddsmith.errors import InputError, OddsmithError
+from oddsmith.report.progress import Progress
+from oddsmith.studio.economy import drafting, jobs
+from oddsmith.studio.economy.carrying import carried
+from oddsmith.studio.economy.drafting import Draft
+from oddsmith.studio.economy.edits import Edits
+from oddsmith.studio.economy.saved import SavedEconomy, SheetId, load
+from oddsmith.studio.folder import Folder
+from oddsmith.studio.worker import Cancelled, Worker
+from oddsmith.tables.table import listed
+from oddsmith.tables.xlsx import Address
+
+_PATIENCE = 1.0  # Seconds that a pricing may run on for, once it is out of date.
+_SECONDS_TO_CHECK_A_SAVE = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Priced:
+    economy: PricedEconomy
+    rows: dict[str, list[int | None]]  # For each table's items, what the page calls their rows.
+
+    def table(self, name: str) -> PricedTable | None:
+        return next((table for table in self.economy.tables if table.name == name), None)
+
+
+class LiveEconomy:
+    """`on_change` is called whenever there is something new to show."""
+
+    def __init__(self, folder: Folder, path: Path, worker: Worker) -> None:
+        self.folder, self.path, self._worker = folder, path, worker
+        self.on_change: Callable[[], None] = lambda: None
+        self.on_progress: Callable[[Progress], None] = lambda progress: None
+        self.saved: SavedEconomy | None = None
+        self.edits = Edits()
+        self.priced: Priced | None = None  # The last that succeeded.
+        self.baseline: Priced | None = None  # What the saved files give.
+        self.problem = ""
+        self.bad_cells: dict[SheetId, dict[Address, str]] = {}
+        self.conflicts: list[Path] = []  # Changed on disk, under unsaved edits.
+        self.is_current = self.is_busy = self.is_cancelled = self.is_unloadable = False
+        self.saved_fails = False
+        self._version = 0
+        self._task: asyncio.Task[None] | None = None
+        self._stamps: dict[Path, object] = {}
+
+    def change(self, edits: Edits) -> None:
+        self.edits = edits
+        if self.conflicts and not edits:
+            self.reload()
+        else:
+            self.price()
+
+    def price(self) -> None:
+        self._version += 1
+        self.is_current, self.is_cancelled, self.is_busy = False, False, True
+        self._worker.supersede()
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._keep_pricing())
+        self.on_change()
+
+    def cancel(self) -> None:
+        self.is_cancelled = True
+        self._worker.cancel()
+
+    async def settled(self) -> None:
+        while self._task and not self._task.done():
+            await asyncio.wait([self._task])
+
+    def reload(self) -> list[str]:
+        """Unsaved edits are carried over. Returns the places that changed on disk as well."""
+        watched: set[Path] = set()
+        try:
+            new = load(self.folder, self.path, watched)
+        except InputError as error:
+            if self.edits:
+                raise
+            self.conflicts, self.is_unloadable = [], True
+            self._version += 1
+            self.cancel()
+            self.problem, self.is_current, self.bad_cells = str(error), False, {}
+            self.on_change()
+            return []
+        finally:
+            self._watch(watched)
+        edits, clashes = carried(self.edits, self.saved or new, new)
+        self.saved, self.conflicts, self.is_unloadable = new, [], False
+        self.baseline, self.saved_fails, self.bad_cells = None, False, {}
+        self.priced = self.priced and _found_by_name(self.priced.economy, new)
+        self.change(edits)
+        return clashes
+
+    def look_at_disk(self) -> None:
+        moved = {path for path, stamp in self._stamps.items() if _stamp(path) != stamp}
+        if not moved:
+            return
+        self._stamps |= {path: _stamp(path) for path in moved}
+        if self.saved is None or self.is_unloadable or (self._changed_on_disk() and not self.edits):
+            self.reload()
+            return
+        if moved - set(self.saved.contents):  # A model.
+            self.baseline, self.saved_fails = None, False
+            self.price()
+        self._note_conflicts()
+
+    async def save(self) -> list[Path]:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.settled(), _SECONDS_TO_CHECK_A_SAVE)
+        # Nothing is awaited from here on, so no edit can fall between the draft and the reload.
+        draft = drafting.draft_of(self._loaded(), self.edits)
+        self._note_conflicts()
+        # Files that were at fault already may be saved half mended.
+        if self.problem and not self.is_busy and not self.saved_fails:
+            raise InputError("Nothing was saved. First mend what the message names.")
+        written = drafting.save(self._loaded(), draft)
+        self.edits = Edits()
+        self.reload()
+        return written
+
+    def save_copies(self) -> list[Path]:
+        return drafting.save_copies(self._loaded(), drafting.draft_of(self._loaded(), self.edits))
+
+    async def present(self) -> PricedEconomy:
+        """The prices of what the page shows now, for a file that leaves it."""
+        if self.is_cancelled and not self.is_unloadable:
+            self.price()
+        await self.settled()
+        if not (self.is_current and self.priced):
+            raise InputError("There are no prices for the page as it is now. See the message.")
+        if not self.edits:
+            return self.priced.economy
+        if not self.baseline:
+            raise InputError("Save first: the saved files give no prices to tell your edits by.")
+        return replace(self.priced.economy, saved=self.baseline.economy)
+
+    def _loaded(self) -> SavedEconomy:
+        assert self.saved
+        return self.saved
+
+    def _watch(self, paths: set[Path]) -> None:
+        self._stamps |= {path: _stamp(path) for path in paths - set(self._stamps)}
+
+    def _changed_on_disk(self) -> list[Path]:
+        return [each.path for each in self._loaded().documents if each.changed_on_disk()]
+
+    def _note_conflicts(self) -> None:
+        self.conflicts = self._changed_on_disk()
+        self.on_change()
+
+    async def _keep_pricing(self) -> None:
+        done = None
+        try:
+            while done != self._version and not self.is_cancelled:
+                done = self._version
+                with suppress(Cancelled):
+                    await self._price_once(done)
+                    continue
+                self.is_cancelled |= done == self._version
+        finally:
+            self.is_busy = False
+            self.on_change()
+
+    async def _price_once(self, version: int) -> None:
+        saved, edits = self._loaded(), self.edits
+        draft, outcome = await self._outcome(saved, edits, version)
+        if saved is not self.saved or self.is_unloadable:
+            return
+        is_latest = version == self._version
+        if outcome.economy:
+            self.priced = _found_by_row(outcome.economy, saved, draft)
+        if is_latest:
+            self.problem, self.is_current = outcome.problem, outcome.economy is not None
+            self.bad_cells = {
+                key: {(draft.row(key, row), at): why for (row, at), why in cells.items()}
+                for key, cells in outcome.bad_cells.items()
+            }
+        if edits:
+            self.on_change()
+            if not is_latest or self.baseline or self.saved_fails:
+                return
+            draft, outcome = await self._outcome(saved, Edits(), version)
+        if saved is self.saved and is_latest:
+            self.saved_fails = outcome.economy is None
+            if outcome.economy:
+                self.baseline = _found_by_row(outcome.economy, saved, draft)
+
+    async def _run(self, draft: Draft, version: int) -> jobs.Outcome:
+        if self.is_cancelled:
+            raise Cancelled
+        if version != self._version:  # Out of date already, so it is stopped if it proves slow.
+            asyncio.get_running_loop().call_soon(self._worker.supersede)
+        return await self._worker.run(
+            jobs.priced, self.path, draft.contents, on_progress=self.on_progress, patience=_PATIENCE
+        )
+
+    async def _outcome(
+        self, saved: SavedEconomy, edits: Edits, version: int
+    ) -> tuple[Draft, jobs.Outcome]:
+        draft = Draft(saved.contents, {})
+        try:
+            draft = await asyncio.to_thread(drafting.draft_of, saved, edits)
+            outcome = await self._run(draft, version)
+        except OddsmithError as error:
+            return draft, jobs.Outcome(problem=str(error))
+        self._watch(outcome.model_files)
+        unseen = [
+            path.name
+            for path in outcome.read_from_disk & set(draft.contents)
+            if draft.contents[path] != saved.contents[path]
+        ]
+        if unseen and outcome.economy:
+            outcome.economy.warnings.append(
+                f"A model opens {listed(unseen)} by itself, so it does not see your unsaved "
+                "edits. Save, or have it read the file with table()."
+            )
+        return draft, outcome
+
+
+def _found_by_row(economy: PricedEconomy, saved: SavedEconomy, draft: Draft) -> Priced:
+    rows: dict[str, list[int | None]] = {}
+    for table in economy.tables:
+        key = saved.sheets[table.name].id
+        rows[table.name] = [draft.row(key, number - 1) for number in table.source.row_numbers]
+    return Priced(economy, rows)
+
+
+def _found_by_name(economy: PricedEconomy, saved: SavedEconomy) -> Priced:
+    """Old prices beside the rows of files that have been loaded anew."""
+    tables = [table for table in economy.tables if table.name in saved.sheets]
+    rows = {t.name: list(map(saved.sheets[t.name].rows_by_label.get, t.labels)) for t in tables}
+    return Priced(replace(economy, tables=tables), rows)
+
+
+def _stamp(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino

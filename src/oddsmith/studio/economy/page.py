@@ -1,0 +1,204 @@
+"""The page's frame: saving and downloads, the messages, and a tab for each table."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from nicegui import ui
+
+from oddsmith.economy.results import PricedEconomy
+from oddsmith.errors import InputError, OddsmithError
+from oddsmith.studio.economy import jobs
+from oddsmith.studio.economy.edits import Edits
+from oddsmith.studio.economy.live import LiveEconomy
+from oddsmith.studio.economy.table_view import TableView
+from oddsmith.studio.folder import Folder
+from oddsmith.studio.frame import button, header, page_worker, warn_on_leaving
+from oddsmith.studio.report_view import ExportBar, Problem, Working
+from oddsmith.studio.worker import Cancelled
+from oddsmith.tables.cells import printable
+from oddsmith.tables.table import listed
+
+_STYLE = Path(__file__).with_name("economy.css")
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+def economy_page(folder: Folder, path: Path) -> None:
+    ui.add_css(_STYLE.read_text(encoding="utf-8"))
+    _Page(folder, path)
+
+
+class _Page:
+    def __init__(self, folder: Folder, path: Path) -> None:
+        self._live = live = LiveEconomy(folder, path, page_worker(folder))
+        self._chart_worker, self._file_worker = page_worker(folder), page_worker(folder)
+        self._view: TableView | None = None
+        self._names: list[str] = []
+        self._reverted: tuple[object, Edits] | None = None  # With the files that they belong to.
+        self._had_edits = self._was_busy = self._is_due = False
+        with header(folder.name_of(path)):
+            self._header_buttons()
+        with ui.element("main").classes("economy") as self._main:
+            self._tab_bar()
+            self._messages()
+            self._body = ui.element().classes("economy-body")
+        self._export = ExportBar(lambda: self._download(jobs.report, ".html"))
+        self._export.show(["economy", folder.name_of(path)])
+        live.on_change, live.on_progress = self._show_soon, self._working.advance
+        live.reload()
+        self._show()
+        ui.timer(_SECONDS_BETWEEN_LOOKS, live.look_at_disk)
+        ui.context.client.on_delete(live.cancel)
+
+    def _header_buttons(self) -> None:
+        self._status = ui.label().classes("economy-status").props("role=status")
+        self._revert = button("Revert", "undo").on_click(self._revert_or_restore)
+        self._workbook = button("Download workbook", "download")
+        self._workbook.on_click(lambda: self._download(jobs.workbook, ".xlsx"))
+        self._save = button("Save", "save", main=True).on_click(self._save_files)
+
+    def _tab_bar(self) -> None:
+        with ui.element().classes("economy-tabs"):
+            self._tabs = ui.tabs().props("dense no-caps inline-label align=left shrink")
+            ui.space()
+            self._working = Working(self._live.cancel)
+            with ui.element().classes("economy-stale-note") as self._stale_note:
+                self._stale_text = ui.label()
+                self._again = button("Price again").props("dense").on_click(self._live.price)
+            self._mode = ui.toggle(["Items", "Charts"], value="Items")
+        self._mode.props("dense no-caps unelevated")
+        for control in (self._tabs, self._mode):
+            control.on_value_change(self._show_soon)
+
+    def _messages(self) -> None:
+        self._problem = Problem()
+        with ui.element().classes("notice line economy-conflict") as self._conflict:
+            self._conflict_text = ui.label().props("role=alert")
+            button("Add my edits to theirs").props("dense").on_click(self._keep_both)
+            button("Save mine as copies").props("dense").on_click(self._save_copies)
+            button("Discard mine").props("dense").on_click(lambda: self._live.change(Edits()))
+
+    def _show_soon(self) -> None:
+        """Once for all the changes of this turn of the event loop."""
+        if not self._is_due:
+            self._is_due = True
+            asyncio.get_running_loop().call_soon(self._show)
+
+    def _show(self) -> None:
+        self._is_due = False
+        if not self._main.is_deleted:
+            with self._main:
+                self._show_state()
+                self._show_table()
+
+    def _show_state(self) -> None:
+        live, count = self._live, len(self._live.edits)
+        self._status.set_text(f"{count:,} unsaved edit{'s' * (count != 1)}" if count else "Saved")
+        self._status.classes(**{"add" if count else "remove": "unsaved"})
+        if count or (self._reverted and self._reverted[0] is not live.saved):
+            self._reverted = None
+        self._revert.set_text("Undo revert" if self._reverted else "Revert")
+        self._revert.enabled, self._save.enabled = bool(count or self._reverted), bool(count)
+        self._export.mark_unsaved(bool(count))
+        if self._had_edits != bool(count):
+            self._had_edits = bool(count)
+            warn_on_leaving(self._had_edits)
+        if self._was_busy != live.is_busy:
+            self._was_busy = live.is_busy
+            self._working.begin("Pricing…") if live.is_busy else self._working.end()
+        self._show_messages()
+
+    def _show_messages(self) -> None:
+        live = self._live
+        follows = "\nMend the file in your editor. This page follows each save."
+        self._problem.tell(live.problem + follows * live.is_unloadable)
+        is_stale = not live.is_current and (bool(live.problem) or not live.is_busy)
+        state = "current" if live.is_current else "stale" if is_stale else "pending"
+        self._main.props["data-prices"] = state
+        self._body.props["inert"] = live.is_unloadable
+        self._stale_note.visible = is_stale and not live.is_busy
+        self._stale_text.set_text(
+            "The prices shown are out of date" if live.priced else "No prices"
+        )
+        self._again.visible = live.is_cancelled and not live.is_unloadable
+        self._conflict.visible = bool(live.conflicts)
+        names = listed(path.name for path in live.conflicts)
+        self._conflict_text.set_text(
+            printable(
+                f"{names} changed on disk. Your edits are still here, but cannot be saved yet."
+            )
+        )
+
+    def _show_table(self) -> None:
+        if not (saved := self._live.saved):
+            return
+        if self._names != list(saved.sheets):
+            self._names = list(saved.sheets)
+            with self._tabs.clear():
+                for name in self._names:
+                    ui.tab(name)
+        if self._tabs.value not in self._names:
+            self._tabs.value = self._names[0]
+        if not self._view or self._view.name != self._tabs.value:
+            with self._body.clear():
+                name = str(self._tabs.value)
+                self._view = TableView(self._live, name, self._edit, self._chart_worker)
+        self._view.show(with_charts=self._mode.value == "Charts")
+
+    def _edit(self, change: Callable[[Edits], Edits]) -> None:
+        try:
+            if not self._live.is_unloadable:
+                self._live.change(change(self._live.edits))
+        except InputError as error:
+            _tell(error)
+
+    def _revert_or_restore(self) -> None:
+        live = self._live
+        if self._reverted:
+            live.change(self._reverted[1])
+        else:
+            self._reverted = live.saved, live.edits
+            live.change(Edits())
+
+    async def _save_files(self) -> None:
+        try:
+            written = await self._live.save()
+        except InputError as error:
+            _tell(error)
+        else:
+            _tell(f"Saved {listed(path.name for path in written) or 'nothing new'}.")
+
+    def _save_copies(self) -> None:
+        try:
+            _tell(f"Your version is in {listed(path.name for path in self._live.save_copies())}.")
+        except InputError as error:
+            _tell(error)
+
+    def _keep_both(self) -> None:
+        try:
+            clashes = self._live.reload()
+        except InputError as error:
+            _tell(error)
+            return
+        if clashes:
+            both = f"Changed on both sides: {listed(clashes)}. Saving will keep yours."
+            ui.notify(printable(both), close_button="OK", timeout=0, multi_line=True)
+
+    async def _download(self, make: Callable[[PricedEconomy], bytes], suffix: str) -> None:
+        self._workbook.props("loading" if suffix == ".xlsx" else "")
+        try:
+            content = await self._file_worker.run(make, await self._live.present(), patience=600)
+            ui.download.content(content, self._live.path.with_suffix(suffix).name)
+        except Cancelled:
+            _tell(InputError("That download gave way to a later one. Ask for it again."))
+        except OddsmithError as error:
+            _tell(error)
+        finally:
+            self._workbook.props(remove="loading")
+
+
+def _tell(news: str | OddsmithError) -> None:
+    if isinstance(news, str):
+        ui.notify(printable(news), timeout=2500)
+    else:
+        ui.notify(printable(str(news)), type="negative", multi_line=True, close_button="OK")
