@@ -35,3 +35,15 @@ def test_a_referees_first_turn_is_like_any_other():
     result = oddsmith.solve(first_head)
     assert [each["visits"] for each in result.policy()] == pytest.approx([4 / 3, 2 / 3])
     assert "referee" not in str(result)
+
+
+def test_the_map_names_no_best_option_in_a_game_already_lost():
+    def reach_five():
+        start = random.randint(0, 4)
+        step = choose(["walk", "leap"])
+        gain = 1 if step == "walk" else 2 * random.randint(0, 1)
+        return start + gain >= 5
+
+    chart = oddsmith.solve(reach_five, maximize="value")._leading_charts()[0].to_dict()
+    cells = chart["data"].get("values") or next(iter(chart["datasets"].values()))
+    assert [each["best"] for each in cells] == [*["(all equal)"] * 3, "leap", "walk"]

@@ -13,7 +13,7 @@ import numpy as np
 from oddsmith.engines.exact.answers import Column, Equilibrium, Situation
 from oddsmith.report import policy_mixed, wording
 from oddsmith.report.policy import Policy
-from oddsmith.report.policy_columns import Indices, is_number, value_text
+from oddsmith.report.policy_columns import Indices, groups, is_number, value_text
 from oddsmith.report.policy_text import clipped
 from oddsmith.report.theme import BLUE, GREY, INK, PALETTE, Chart
 
@@ -21,7 +21,8 @@ _WIDTH, _HEIGHT = 370, 300
 _MOST_RECTANGLES, _MOST_NAMED_VALUES = 20_000, 30
 _MOST_COLOURS, _MOST_BARS = 7, 16
 _MOST_COLUMNS_TO_SLICE = 10
-_OTHERS = "(others)"
+_OTHERS, _ANY = "(others)", "(all equal)"
+_PALE = "#D5DBE1"
 
 
 def policy_map(policy: Policy) -> Chart | None:
@@ -39,11 +40,19 @@ def policy_map(policy: Policy) -> Chart | None:
         return None
     best = policy.common_best(names, rows)
     axes = [_used(policy.variables[name], rows) for name in names]
+    texts = [*policy.labels, _ANY]
+    best = np.where(_is_moot(policy, rows, axes), len(policy.labels), best)
     spans = _rectangles(axes[0].codes, axes[1].codes if axes[1:] else np.zeros_like(rows), best)
     if len(spans) > _MOST_RECTANGLES:
         return None
-    commonest = np.argsort(-np.bincount(best), kind="stable")[:_MOST_COLOURS]
-    labels = {int(code): policy.labels[code] for code in sorted(commonest) if (best == code).any()}
+    uses = np.bincount(best, minlength=len(texts))[:-1]
+    commonest = np.argsort(-uses, kind="stable")[:_MOST_COLOURS]
+    labels = {int(code): texts[code] for code in sorted(commonest) if uses[code]}
+    shades = dict(zip(labels.values(), PALETTE))
+    if len(labels) < np.count_nonzero(uses):
+        shades[_OTHERS] = GREY
+    if uses.sum() < len(best):
+        labels[len(uses)], shades[_ANY] = _ANY, _PALE
     cells = []
     for x, low, high, option in spans.tolist():
         where = f"{names[0]} = {value_text(axes[0].values[x])}"
@@ -52,9 +61,8 @@ def policy_map(policy: Policy) -> Chart | None:
             where += f", {names[1]} = {' to '.join(ends)}"
         edges = {"x": x - 0.5, "x2": x + 0.5, "y": low - 0.5, "y2": high + 0.5}
         colour = labels.get(option, _OTHERS)
-        cells.append(edges | {"where": where, "best": policy.labels[option], "colour": colour})
-    domain = [*labels.values(), *[_OTHERS] * (len(labels) < len(np.unique(best)))]
-    colours = alt.Scale(domain=domain, range=[*PALETTE[: len(labels)], GREY])
+        cells.append(edges | {"where": where, "best": texts[option], "colour": colour})
+    colours = alt.Scale(domain=list(shades), range=list(shades.values()))
     y = _axis(names[1], axes[1]) if axes[1:] else {"axis": None}
     chart = (
         alt.Chart({"values": cells})
@@ -72,6 +80,15 @@ def policy_map(policy: Policy) -> Chart | None:
         )
     )
     return _titled(chart, policy.title, caption, _HEIGHT if axes[1:] else 50)
+
+
+def _is_moot(policy: Policy, rows: Indices, axes: list[Column]) -> Any:
+    """For each row, whether its cell has a choice that never matters, as in a game already lost."""
+    found = policy.decisions
+    all_tie = np.logical_and.reduceat(found.is_best, found.starts[:-1])[rows]
+    cell = groups(axes, np.arange(len(rows)))
+    has_choice = np.bincount(cell, policy.sizes[rows] > 1) > 0
+    return (has_choice & (np.bincount(cell, ~all_tie) == 0))[cell]
 
 
 def options_chart(policy: Policy) -> Chart | None:
