@@ -18,7 +18,7 @@ from oddsmith.tables.table import Table
 from oddsmith.tables.xlsx import Address, Xlsx, is_xlsx
 
 _AROUND_AMOUNT = re.compile(r"[-+−]?(?P<before>[^\d.,¼-¾⅐-⅞dD-]*).*[\d¼-¾⅐-⅞](?P<after>.*)")
-_BARE_NUMBER = re.compile(r"-?\d*[.,]?\d+")
+_BARE_NUMBER = re.compile(r"-?[\d.,]*\d")
 
 
 def editable(content: bytes) -> Xlsx | Ods | None:
@@ -127,10 +127,10 @@ class Speller:
             holds_numbers = any(isinstance(cell, float) for cell in self._table.cells(self._header))
             if holds_numbers and _unit(text) in ("", "%"):
                 return float(amount / (100 if _unit(text) else 1))
-        if amount is not None and _BARE_NUMBER.fullmatch(text) and self._is_input:
-            digits = re.sub("[.,]", self._mark, text)
-            text = digits if _sure_amount(digits) == amount else text
         if _BARE_NUMBER.fullmatch(text) and self._is_input:
+            digits, marks = re.subn("[.,]", self._mark, text)
+            if marks == 1 and amount is not None and _sure_amount(digits) == amount:
+                text = digits
             model = old if _unit(old) or self._spelling.units else self._cell_with_unit
             if _unit(model) and (parts := _AROUND_AMOUNT.match(str(model))):
                 text = parts["before"] + text + parts["after"]

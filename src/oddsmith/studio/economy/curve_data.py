@@ -27,7 +27,8 @@ from oddsmith.economy.spec import Amount, Converted, Curve, Factor, TomlPath
 Json = dict[str, Any]
 Points = Sequence[tuple[Amount, Amount]]
 
-_BINS, _SAMPLES, _MOST_DOTS = 24, 121, 150
+_LEAST_BINS, _MOST_BINS = 10, 30
+_SAMPLES, _MOST_DOTS = 121, 150
 _RATIO_FOR_LOG = 200
 _FIRST_POWER = 2.0
 
@@ -66,7 +67,8 @@ class Axis:
             return [10.0**power for power in powers[:: len(powers) // 7 + 1]]
         unit = 10.0 ** math.floor(math.log10((self.high - self.low) / 5))
         step = next(unit * n for n in (1, 2, 5, 10) if self.high - self.low <= 6 * unit * n)
-        return [step * n for n in range(math.ceil(self.low / step), int(self.high // step) + 1)]
+        first, last = math.ceil(self.low / step), math.floor(round(self.high / step, 9))
+        return [step * count for count in range(first, last + 1)]
 
 
 def kind_of(curve: Curve | None) -> str:
@@ -170,7 +172,9 @@ def _value_ticks(steps: FactorSteps) -> list[tuple[float, str]]:
         values = np.interp(shares, np.sort(steps.shares), np.sort(steps.column.values))
     else:
         values = Axis("", steps.low, steps.high, steps.spec.scale == "log").spaced(len(shares))
-    return list(zip(shares.tolist(), map(figure, values)))
+    rough = [figure(float(f"{value:.3g}")) for value in values[1:-1]]
+    labels = [figure(values[0]), *rough, figure(values[-1])]
+    return list(zip(shares.tolist(), labels if len(set(labels)) == 5 else map(figure, values)))
 
 
 def _points(points: Points, *, is_inverted: bool) -> list[Json]:
@@ -194,7 +198,7 @@ def _items(
 ) -> Json:
     if xs is None or table is None:
         return {"bars": [], "dots": []}
-    counts, edges = np.histogram(xs, axis.spaced(_BINS + 1))
+    counts, edges = np.histogram(xs, axis.spaced(min(max(len(xs), _LEAST_BINS), _MOST_BINS) + 1))
     dots = zip(xs.tolist(), curve(xs).tolist(), table.labels) if len(xs) <= _MOST_DOTS else ()
     return {
         "bars": [bar for bar in zip(edges.tolist(), edges[1:].tolist(), counts.tolist()) if bar[2]],

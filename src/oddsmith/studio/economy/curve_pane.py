@@ -71,7 +71,7 @@ class CurvePane(ui.element, default_classes="economy-curve-pane"):
             self._power.visible = self._to_points.visible = False
         self._is_showing = False
         self._choices.visible = isinstance(now, Factor)
-        self._title.set_text(printable(f"{now.column} → {path[3]}"))
+        self._title.set_text(printable(now.column))
         picture |= {"place": dotted(path), "lastMove": self._last_move}
         self._editor.props["picture"] = json.dumps(picture)
 

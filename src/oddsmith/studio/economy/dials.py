@@ -25,12 +25,12 @@ from oddsmith.tables.cells import printable
 Set = Callable[[TomlPath, Value], None]
 _MOST_WEIGHT = 10
 _LEAST_STEPS = 100
-_GROWTH = {"linear": "Plus, a level", "power": "Power", "exponential": "Times, a level"}
+_GROWTH = {"linear": "Added per level", "power": "Power", "exponential": "Times per level"}
 
 
 def slider_span(value: float, least_top: float = 0) -> tuple[float, float, float]:
     """Round ends that leave room on both sides of `value`, and a round step."""
-    reach = max(2 * abs(value), least_top) or 10
+    reach = max(1.6 * abs(value), least_top) or 10
     unit = 10.0 ** math.floor(math.log10(reach))
     top = float(f"{math.ceil(reach / unit) * unit:.3g}")
     return -top if value < 0 else 0, top, 10.0 ** math.floor(math.log10(top / _LEAST_STEPS))

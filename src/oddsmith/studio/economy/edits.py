@@ -62,7 +62,8 @@ class Edits:
         saved, now = sheet.cell(row, position), self.of(sheet).cell(sheet, row, position)
         if text.strip() == shown(saved):
             return self.with_cell(sheet, row, position, saved)
-        return self.with_cell(sheet, row, position, sheet.typed(position, text, saved or now))
+        model = now if any(map(str.isdigit, as_text(now))) else saved  # Whose unit it takes.
+        return self.with_cell(sheet, row, position, sheet.typed(position, text, model))
 
     def with_cell(self, sheet: Sheet, row: int, position: int, cell: Cell) -> "Edits":
         cells = self.of(sheet).cells | {(row, position): cell}

@@ -6,7 +6,7 @@ import numpy as np
 from nicegui import ui
 
 from oddsmith.economy import curves
-from oddsmith.economy.results import FittedColumn, HoursColumn, PricedTable, figure
+from oddsmith.economy.results import FittedColumn, HoursColumn, PricedEconomy, PricedTable, figure
 from oddsmith.report.economy_text import about
 from oddsmith.studio.economy.grid_data import saved_values
 from oddsmith.studio.economy.live import Priced
@@ -26,6 +26,13 @@ class Findings(ui.element, default_classes="economy-findings"):
             with self.clear():
                 for kind, text in lines:
                     ui.label(printable(text)).classes(kind)
+
+
+def warnings_of(name: str, economy: PricedEconomy) -> list[str]:
+    """All but those that start with another table's name."""
+    others = (table.name for table in economy.tables if not name.startswith(f"{table.name}."))
+    theirs = tuple(f"{other}{mark}" for other in others if other != name for mark in ".:")
+    return [each for each in economy.warnings if not each.startswith(theirs)]
 
 
 def moves(table: PricedTable, priced: Priced, baseline: Priced | None) -> Iterator[str]:
@@ -53,8 +60,7 @@ def _lines(name: str, priced: Priced, baseline: Priced | None) -> Iterator[tuple
     others = [each for each in economy.tables if each is not table]
     if moved := [each.name for each in others if any(moves(each, priced, baseline))]:
         yield "moved", f"There are changed prices in {listed(moved)}."
-    theirs = tuple(f"{each.name}{mark}" for each in others for mark in ".:")
-    own = [each for each in economy.warnings if not each.startswith(theirs)]
+    own = warnings_of(name, economy)
     yield from (("notice", each) for each in own)
     if not own:
         yield "fine", "The checks gave no warnings for this table."
@@ -64,5 +70,4 @@ def _lines(name: str, priced: Priced, baseline: Priced | None) -> Iterator[tuple
             for verdict, indexes in (("Over", column.over), ("Under", column.under)):
                 if indexes:
                     yield "", f"{verdict}-priced: {listed(table.labels[i] for i in indexes)}."
-    yield from (("notice", each) for each in economy.warnings if each not in own)
     yield from (("quiet", each) for each in economy.notes)

@@ -18,15 +18,29 @@ const theme = themeQuartz.withParams({
   wrapperBorderRadius: 0,
 });
 const collator = new Intl.Collator(undefined, { numeric: true });
-const MOST_PINNED = 3;
+const WIDEST = 280;
+const SCROLL_BAR = 16;
 
 const indexOfRows = (rows) => new Map(rows.map((row, index) => [row, index]));
 const figure = (value, decimals) =>
   value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-const brief = (value, digits) => value.toLocaleString("en", { maximumSignificantDigits: digits });
-const longest = (texts) => texts.slice(0, 300).reduce((most, each) => Math.max(most, each.length), 0);
-const widthFor = (title, letters) =>
-  Math.min(Math.max(7.2 * letters + 24, 7 * longest(title.split(" ")) + 30, 60), 250);
+const brief = new Intl.NumberFormat("en", { maximumSignificantDigits: 9 }).format;
+const ruler = document.createElement("canvas").getContext("2d");
+
+function pixels(texts, style) {
+  ruler.font = `${style} ${getComputedStyle(document.body).fontFamily}`;
+  const longest = texts.reduce((most, each) => Math.max(most, each.length), 0);
+  const candidates = texts.filter((each) => each.length >= longest - 2).slice(0, 30);
+  return Math.max(0, ...candidates.map((each) => ruler.measureText(each).width));
+}
+
+// Wide enough for the cells, and for the title on two lines.
+function widthFor(title, cells) {
+  const words = title.split(" ");
+  const halves = words.map((_, at) => [words.slice(0, at).join(" "), words.slice(at).join(" ")]);
+  const header = Math.min(...halves.map((lines) => Math.max(...lines.map((line) => pixels([line], "600 12px")))));
+  return Math.min(Math.ceil((Math.max(header + 4, cells, 30) + 22) / 8) * 8, WIDEST);
+}
 
 function spans(...parts) {
   const holder = document.createElement("span");
@@ -70,6 +84,7 @@ export default {
   mounted() {
     this.worked = { rows: null, readings: {}, columns: [] };
     this.problems = {};
+    this.editedSheet = null;
     this.api = createGrid(
       this.$refs.grid,
       {
@@ -85,6 +100,8 @@ export default {
         isExternalFilterPresent: () => true,
         doesExternalFilterPass: ({ data }) => this.isShown(data.row),
         onCellEditRequest: (event) => this.typedOver(event),
+        onCellEditingStarted: () => (this.editedSheet = this.typed.sheet),
+        onCellEditingStopped: () => (this.editedSheet = null),
         onCellFocused: () => this.noteFocus(),
       },
       { modules: [AllCommunityModule] },
@@ -92,8 +109,11 @@ export default {
     this.readCells();
     this.readResults();
     this.readBad();
+    this.observer = new ResizeObserver(() => this.layOut());
+    this.observer.observe(this.$refs.grid);
   },
   unmounted() {
+    this.observer.disconnect();
     this.api.destroy();
   },
   methods: {
@@ -146,42 +166,63 @@ export default {
     typedOver({ data, colDef, newValue, oldValue }) {
       const text = String(newValue ?? "");
       const { position } = colDef.context;
-      if (text !== oldValue) this.$emit("typed", { table: this.typed.table, row: data.row, position, text });
+      const sheet = this.editedSheet ?? this.typed.sheet;
+      if (text !== oldValue) this.$emit("typed", { sheet, row: data.row, position, text });
     },
 
-    // Columns are defined anew only when they differ, which keeps widths, sorting and an open editor.
+    // Columns are defined anew only when they differ, so that an open editor stays.
     layOut() {
       const results = this.worked.columns.map((column, index) => ({ ...column, index }));
       const outputs = results.filter((column) => column.kind !== "step");
       const steps = results.filter((c) => c.kind === "step" && (this.showsSteps || c.role === "curve"));
       const definitions = [
         ...this.typed.columns.map((column, index) => this.typedColumn(column, index)),
-        ...steps.map((column) => this.resultColumn(column, false)),
-        ...outputs.map((column) => this.resultColumn(column, outputs.length <= MOST_PINNED)),
+        ...[...steps, ...outputs].map((column) => this.resultColumn(column)),
       ];
+      this.fit(definitions, outputs.length);
       const layout = JSON.stringify(definitions);
       if (layout !== this.layout) this.api.setGridOption("columnDefs", definitions);
       this.layout = layout;
       this.api.refreshCells({ force: true });
     },
+    // Spare room is shared out. Without any, the names and results stay in view as the rest scrolls.
+    fit(definitions, outputCount) {
+      const room = this.$refs.grid.clientWidth - SCROLL_BAR;
+      const total = (columns) => columns.reduce((sum, column) => sum + column.width, 0);
+      const last = definitions.at(-1);
+      last.width += SCROLL_BAR;
+      [last.headerClass, last.cellClass].forEach((classes) => classes.push("last"));
+      const stretch = Math.min(room / total(definitions), 1.6);
+      const outputs = definitions.slice(definitions.length - outputCount);
+      for (const column of definitions) {
+        column.width = Math.floor(column.width * Math.max(stretch, 1));
+        column.pinned = null;
+      }
+      if (stretch >= 1) return;
+      definitions[0].pinned = "left";
+      if (total(outputs) < room / 2) outputs.forEach((column) => (column.pinned = "right"));
+    },
     typedColumn({ title, position, isNumeric, texts }, index) {
       const key = (row) => `${row}:${position}`;
       const text = (row) => this.typed.columns[index]?.texts[this.typedAt.get(row)] ?? "";
       const reading = (row) => this.worked.readings[position]?.[this.workedAt.get(row)];
-      const isPlain = (row) => !reading(row) || Number(text(row).replace(",", ".")) === reading(row);
-      const aside = (row) => (isPlain(row) || text(row).endsWith("%") ? "" : brief(reading(row), 6));
-      const width = widthFor(title, longest(texts) + longest(this.typed.rows.slice(0, 300).map(aside)));
+      // What a cell counts as is shown beside it, unless that is plain from its text.
+      const isPlain = (row) => {
+        const [, digits, unit] = text(row).match(/^(-?[\d.,]+) ?([^\d¼-¾]*)$/) ?? [];
+        const number = Number(digits?.replace(",", ".")) / (unit === "%" ? 100 : 1);
+        return Math.abs(number - reading(row)) < 1e-9;
+      };
+      const aside = (row) => (reading(row) === undefined || isPlain(row) ? "" : `(${brief(reading(row))})`);
+      const asides = this.worked.readings[position] ? pixels(this.typed.rows.map(aside), "11px") : 0;
       return {
         colId: `typed-${position}`,
         headerName: title,
         context: { position },
-        pinned: index === 0 ? "left" : null,
-        minWidth: 50,
-        initialWidth: width,
+        width: widthFor(title, pixels(texts, "13px") * 1.08 + (asides && asides + 10)),
         editable: !this.typed.isLocked,
         cellEditor: "agTextCellEditor",
         headerClass: ["typed", isNumeric ? "ag-right-aligned-header" : ""],
-        cellClass: isNumeric ? "number" : "words",
+        cellClass: [isNumeric ? "number" : "words"],
         cellClassRules: {
           edited: ({ data }) => key(data.row) in this.typed.before,
           bad: ({ data }) => key(data.row) in this.problems,
@@ -198,7 +239,7 @@ export default {
         },
       };
     },
-    resultColumn({ title, role, kind, index, margins }, isPinned) {
+    resultColumn({ title, role, kind, index, margins, values, texts }) {
       const cell = (part, row) => this.worked.columns[index]?.[part]?.[this.workedAt.get(row)];
       const shown = (value) => figure(value, this.worked.columns[index].decimals);
       const move = (row) => {
@@ -206,7 +247,7 @@ export default {
         if (before === null) return ["move", "new"];
         if (before === undefined || before === now) return ["move", ""];
         const size = Math.abs(now - before);
-        const text = Number(shown(size).replaceAll(",", "")) ? shown(size) : brief(size, 1);
+        const text = Number(shown(size).replaceAll(",", "")) ? shown(size) : size.toPrecision(1);
         return now > before ? ["move up", `▲ ${text}`] : ["move down", `▼ ${text}`];
       };
       const parts = (row) => {
@@ -215,15 +256,15 @@ export default {
         const margin = margins ? [["margin", `± ${cell("margins", row)}`]] : [];
         return kind === "output" ? [move(row), value, ...margin] : [value];
       };
-      const digits = this.typed.rows.slice(0, 300).map((row) => parts(row).find(([n]) => n === "value")?.[1] ?? "");
-      const letters = kind === "output" ? 2 * longest(digits) + (margins ? 11 : 5) : longest(digits) + 1;
-      const width = kind === "step" ? widthFor(title, title.length / 2 + 2) : widthFor(title, letters);
+      const widest = texts ?? [shown(-values.reduce((most, each) => Math.max(most, Math.abs(each)), 0))];
+      const digits = Math.ceil(pixels(widest, "600 13px") / 8) * 8;
+      const beside = kind === "output" ? [`▲ ${widest[0]} ${margins ? "± 0.000000" : ""}`] : [];
       return {
         colId: `${kind}-${this.worked.columns.slice(0, index).filter((c) => c.title === title).length}-${title}`,
         headerName: title,
         context: { index },
-        pinned: isPinned ? "right" : null,
-        initialWidth: width,
+        width: widthFor(title, digits + pixels(beside, "11px")),
+        cellStyle: { "--digits": `${digits}px` },
         headerClass: [role, "ag-right-aligned-header"],
         cellClass: ["number", "worked", kind],
         valueGetter: ({ data }) => cell("values", data.row),

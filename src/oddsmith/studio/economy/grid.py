@@ -7,6 +7,7 @@ from functools import lru_cache
 from nicegui import ui
 from nicegui.events import GenericEventArguments
 
+from oddsmith.errors import InputError
 from oddsmith.studio.economy import grid_data
 from oddsmith.studio.economy.edits import Edits, SheetEdits
 from oddsmith.studio.economy.live import LiveEconomy, Priced
@@ -49,10 +50,13 @@ class ItemGrid(ui.element, component="grid.js", default_classes="economy-items")
         return json.dumps(grid_data.typed_cells(sheet, edits), separators=(",", ":"))
 
     def _typed(self, event: GenericEventArguments) -> None:
-        cell = event.args
-        if cell["table"] == self._sheet.name:
-            self._edit(
-                lambda edits: edits.with_typed(
-                    self._sheet, cell["row"], cell["position"], cell["text"]
+        def typed_in(edits: Edits) -> Edits:
+            cell = event.args
+            if cell["sheet"] != self._sheet.number:
+                raise InputError(
+                    f"The files changed on disk while you typed {cell['text']!r}, so its row may "
+                    "have moved. Type it again."
                 )
-            )
+            return edits.with_typed(self._sheet, cell["row"], cell["position"], cell["text"])
+
+        self._edit(typed_in)

@@ -30,7 +30,7 @@ _STEP_DECIMALS = 3
 def typed_cells(sheet: Sheet, edits: SheetEdits) -> Json:
     rows, positions = edits.in_order(sheet.rows), sheet.table.positions
     return {
-        "table": sheet.name,
+        "sheet": sheet.number,
         "rows": rows,
         "isLocked": bool(sheet.why_locked),
         "columns": [
@@ -48,14 +48,13 @@ def typed_cells(sheet: Sheet, edits: SheetEdits) -> Json:
 
 def worked_out(name: str, priced: Priced | None, baseline: Priced | None) -> Json:
     if not (priced and (table := priced.table(name))):
-        return {"table": name, "rows": None, "readings": {}, "columns": []}
+        return {"rows": None, "readings": {}, "columns": []}
     columns: list[Json] = []
     for column in table.results:
         columns += _steps(column)
         before = saved_values(name, column, priced, baseline)
         columns.append(_output(column) | {"before": None if before is None else _listed(before)})
     return {
-        "table": name,
         "rows": priced.rows[name],
         "readings": _readings(table),
         "columns": columns,

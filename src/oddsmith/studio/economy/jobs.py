@@ -1,7 +1,7 @@
 """What the page has a worker process do."""
 
 import tempfile
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from oddsmith import files
@@ -54,9 +54,8 @@ def priced(path: Path, contents: dict[Path, bytes]) -> Outcome:
     return outcome
 
 
-def report_of_table(economy: PricedEconomy, name: str) -> str:
-    tables = [table for table in economy.tables if table.name == name]
-    return body_html("", economy_page(replace(economy, tables=tables))[1])
+def report_body(economy: PricedEconomy) -> str:
+    return body_html("", economy_page(economy)[1])
 
 
 def workbook(economy: PricedEconomy) -> bytes:

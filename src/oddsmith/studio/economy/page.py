@@ -10,6 +10,7 @@ from oddsmith.economy.results import PricedEconomy
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.economy import jobs
 from oddsmith.studio.economy.edits import Edits
+from oddsmith.studio.economy.findings import warnings_of
 from oddsmith.studio.economy.live import LiveEconomy
 from oddsmith.studio.economy.table_view import TableView
 from oddsmith.studio.folder import Folder
@@ -33,7 +34,7 @@ class _Page:
         self._live = live = LiveEconomy(folder, path, page_worker(folder))
         self._chart_worker, self._file_worker = page_worker(folder), page_worker(folder)
         self._view: TableView | None = None
-        self._names: list[str] = []
+        self._badges: dict[str, ui.label] = {}  # Each table's count of warnings.
         self._reverted: tuple[object, Edits] | None = None  # With the files that they belong to.
         self._had_edits = self._was_busy = self._is_due = False
         with header(folder.name_of(path)):
@@ -129,20 +130,28 @@ class _Page:
             )
         )
 
+    def _show_tabs(self, names: list[str]) -> None:
+        if list(self._badges) != names:
+            self._badges = {}
+            with self._tabs.clear():
+                for name in names:
+                    with ui.tab(name):
+                        self._badges[name] = ui.label().classes("count").props("title=Warnings")
+        if self._tabs.value not in names:
+            self._tabs.value = names[0]
+        for name, badge in self._badges.items():
+            warnings = warnings_of(name, self._live.priced.economy) if self._live.priced else []
+            badge.set_text(str(len(warnings) or ""))
+
     def _show_table(self) -> None:
         if not (saved := self._live.saved):
             return
-        if self._names != list(saved.sheets):
-            self._names = list(saved.sheets)
-            with self._tabs.clear():
-                for name in self._names:
-                    ui.tab(name)
-        if self._tabs.value not in self._names:
-            self._tabs.value = self._names[0]
+        self._show_tabs(list(saved.sheets))
         if not self._view or self._view.name != self._tabs.value:
             with self._body.clear():
                 name = str(self._tabs.value)
                 self._view = TableView(self._live, name, self._edit, self._chart_worker)
+            self._view.on_curve_chosen = lambda: self._mode.set_value("Items")
         self._view.show(with_charts=self._mode.value == "Charts")
 
     def _edit(self, change: Callable[[Edits], Edits]) -> None:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from oddsmith.economy.sources import mentioned_columns, numbered
@@ -23,6 +24,7 @@ from oddsmith.tables.table import Table, table_in
 
 SheetId = tuple[Path, str | None]  # Several tables may be read from one.
 _SAMPLE_ROWS = 200
+_sheet_numbers = count()
 
 
 class Sheet:
@@ -30,6 +32,7 @@ class Sheet:
 
     def __init__(self, name: str, spec: TableSpec, path: Path, content: bytes) -> None:
         self.name, self.spec, self._path, self._content = name, spec, path, content
+        self.number = next(_sheet_numbers)  # A new one each time that the file is loaded.
         self.table = self.table_in(content)
         self.id: SheetId = path.resolve(), self.table.grid.sheet
         self.key = self.table.header(spec.key) if spec.key else self.table.headers[0]

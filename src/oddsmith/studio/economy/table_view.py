@@ -1,6 +1,8 @@
 """One table's part of the page: its sliders, beside its items and curve or its charts."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from nicegui import background_tasks, ui
 
@@ -11,7 +13,7 @@ from oddsmith.studio.economy import jobs
 from oddsmith.studio.economy.curve_pane import CurvePane
 from oddsmith.studio.economy.dials import Dials
 from oddsmith.studio.economy.drafting import edited_spec
-from oddsmith.studio.economy.findings import Findings
+from oddsmith.studio.economy.findings import Findings, warnings_of
 from oddsmith.studio.economy.grid import Edit, ItemGrid
 from oddsmith.studio.economy.live import LiveEconomy, Priced
 from oddsmith.studio.economy.saved import SavedEconomy
@@ -26,6 +28,7 @@ class TableView(ui.element, default_classes="economy-table"):
         super().__init__()
         assert live.saved
         self.name, self._live, self._edit, self._chart_worker = name, live, edit, chart_worker
+        self.on_curve_chosen: Callable[[], object] = lambda: None
         self._saved: SavedEconomy | None = None
         self._spec: EconomySpec
         self._dials: Dials
@@ -76,13 +79,16 @@ class TableView(ui.element, default_classes="economy-table"):
 
     def _choose_curve(self, path: TomlPath) -> None:
         self._curve = path
+        self.on_curve_chosen()
         self._live.on_change()
 
     async def _draw_charts(self, priced: Priced) -> None:
+        tables = [table for table in priced.economy.tables if table.name == self.name]
+        part = replace(
+            priced.economy, tables=tables, warnings=warnings_of(self.name, priced.economy)
+        )
         try:
-            body = await self._chart_worker.run(
-                jobs.report_of_table, priced.economy, self.name, patience=_PATIENCE
-            )
+            body = await self._chart_worker.run(jobs.report_body, part, patience=_PATIENCE)
         except Cancelled:
             return
         except OddsmithError as error:
