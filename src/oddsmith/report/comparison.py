@@ -10,14 +10,23 @@ from oddsmith.engines.intervals import wilson
 from oddsmith.engines.results import Metric, Series, listed_part
 from oddsmith.report import wording
 from oddsmith.report.histogram import histogram
-from oddsmith.report.metric_charts import PERCENT, titled, whole_ticks
-from oddsmith.report.metric_rows import short_chance, short_mean
+from oddsmith.report.metric_charts import PERCENT, chart_of, titled, tooltips, whole_ticks
 from oddsmith.report.text import printable
 from oddsmith.report.theme import BLUE, HEIGHT, ORANGE, Chart
 
 _MOST_BARS, _MOST_OUTCOMES = 64, 12
 _WHEN = ["pinned", "now"]
-_CHANCE = alt.Tooltip("chance:Q", format=".3~%")
+
+
+def rounded(metric: Metric) -> Metric:
+    """An exact metric that is worded to about five digits, and not twelve."""
+    if metric.error_bound is None:
+        return metric
+    size = (
+        max((c for _, c in metric.distribution), default=0) if metric.mean is None else metric.mean
+    )
+    size = abs(size) if metric.kind == "number" else 5 * min(size, 1 - size)
+    return replace(metric, error_bound=max(metric.error_bound, size * 1e-5))
 
 
 def change_text(now: Metric, before: Metric | Series | None) -> str:
@@ -29,9 +38,9 @@ def change_text(now: Metric, before: Metric | Series | None) -> str:
     if now.mean is None or before.mean is None:
         likeliest, new = max(now.distribution, key=lambda pair: pair[1])
         old = dict(before.distribution).get(likeliest, 0.0)
-        was = short_chance(before, old)
+        was = wording.chance_estimate(rounded(before), old)[0]
     else:
-        new, old, was = now.mean, before.mean, short_mean(before)
+        new, old, was = now.mean, before.mean, wording.mean_estimate(rounded(before))[0]
     gap, margin = abs(new - old), _margin(now, new) + _margin(before, old)
     if gap <= margin:
         is_sure = not gap or (now.count is None and before.count is None)
@@ -65,7 +74,7 @@ def comparison_chart(name: str, now: Metric | Series, before: Metric | Series) -
 
 def _chart(rows: list[dict[str, Any]]) -> Any:
     colour = alt.Color("when:N", title=None).scale(domain=_WHEN, range=[ORANGE, BLUE])
-    return alt.Chart({"values": rows}).encode(color=colour.legend(orient="top", symbolOpacity=1))
+    return chart_of(rows).encode(color=colour.legend(orient="top", symbolOpacity=1))
 
 
 def _histograms(name: str, pair: list[Metric]) -> Chart:
@@ -91,10 +100,10 @@ def _histograms(name: str, pair: list[Metric]) -> Chart:
         .mark_rect(opacity=0.6)
         .encode(
             x=alt.X("from:Q", title=name, axis=axis).scale(zero=False, nice=False),
-            x2="to:Q",
+            x2=alt.X2("to:Q"),
             y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
-            y2=alt.datum(0),
-            tooltip=["when:N", _CHANCE],
+            y2=alt.Y2Datum(0),
+            tooltip=tooltips("when:N", "chance:Q"),
         )
     )
     off_chart = f" Up to {wording.share(unseen)} is off the chart." * (unseen > 1e-9)
@@ -119,7 +128,7 @@ def _outcomes(name: str, pair: list[Metric]) -> Chart:
         y=alt.Y("outcome:N", title=name, sort=None),
         yOffset=alt.YOffset("when:N", sort=_WHEN),
     )
-    chart = base.mark_bar() + base.mark_text(align="left", dx=4).encode(text="text:N")
+    chart = base.mark_bar() + base.mark_text(align="left", dx=4).encode(text=alt.Text("text:N"))
     rest = f" These are the {_MOST_OUTCOMES} likeliest." * (len(weights) > _MOST_OUTCOMES)
     caption = f"Now, {wording.sentence(name, pair[1])}{rest}"
     return titled(chart, name, caption, max(HEIGHT // 2, 36 * len(values)))
@@ -141,7 +150,7 @@ def _by_index(name: str, pair: list[Series]) -> Chart | None:
         .encode(
             x=alt.X("index:Q", title="Index", axis=whole_ticks(0, longest - 1)).scale(nice=False),
             y=alt.Y("mean:Q", title=name),
-            tooltip=["when:N", "index:Q", "mean:Q", alt.Tooltip("applies:Q", format=".3~%")],
+            tooltip=tooltips("when:N", "index:Q", "mean:Q", "applies:Q"),
         )
     )
     return titled(chart, f"{name} by index", "Each line is a mean, without its interval.")

@@ -3,12 +3,11 @@
 from html import escape
 from typing import NamedTuple
 
-from oddsmith.engines.results import Metric, Metrics
+from oddsmith.engines.results import Metric, Metrics, Series
 from oddsmith.report import wording
-from oddsmith.report.comparison import change_text, comparison_chart
+from oddsmith.report.comparison import change_text, comparison_chart, rounded
 from oddsmith.report.metric_charts import metric_chart
 from oddsmith.report.metric_page import chartable, metric_table
-from oddsmith.report.metric_rows import short_chance, short_mean
 from oddsmith.report.page import Block, Note, body_html
 from oddsmith.report.text import printable
 
@@ -27,8 +26,7 @@ def tiles_html(now: Figures, before: Figures | None) -> str:
     plain = [(name, each) for name, each in now.metrics.items() if isinstance(each, Metric)]
     tiles = []
     for name, metric in plain[:_MOST_SHOWN]:
-        figure, margin, outcome = _headline(metric)
-        lines = {"name": name + outcome, "figure": figure, "margin": margin}
+        lines = dict(zip(("name", "figure", "margin"), _headline(name, rounded(metric))))
         if metric.applies < 1:
             lines["margin"] += f" · applies {wording.share(metric.applies)} of the time"
         if before:
@@ -42,7 +40,7 @@ def details_html(now: Figures, before: Figures | None) -> str:
     blocks: list[Block] = [*map(Note, now.notes)]
     names = chartable(now.metrics)
     for name in names[:_MOST_SHOWN]:
-        metric, earlier = now.metrics[name], before.metrics.get(name) if before else None
+        metric, earlier = _rounded(now.metrics[name]), before.metrics.get(name) if before else None
         compared = earlier is not None and comparison_chart(name, metric, earlier)
         blocks.append(compared or metric_chart(name, metric))
     if len(names) > _MOST_SHOWN:
@@ -50,19 +48,20 @@ def details_html(now: Figures, before: Figures | None) -> str:
     return body_html("", [*blocks, metric_table(now.metrics)] if now.metrics else blocks)
 
 
-def _headline(metric: Metric) -> tuple[str, str, str]:
-    """The figure, how well it is known, and for a category the outcome that it is the chance of."""
+def _headline(name: str, metric: Metric) -> tuple[str, str, str]:
+    """What is measured, its figure, and how well that is known."""
     if not metric.distribution and metric.mean is None:
-        return "–", "never has a value", ""
-    outcome = ""
+        return name, "–", "never has a value"
     if metric.mean is None:
-        likeliest, value = max(metric.distribution, key=lambda pair: pair[1])
-        outcome, interval = (
-            f" is {wording.outcome(likeliest)}",
-            wording.chance_estimate(metric, value)[1],
-        )
-        figure = short_chance(metric, value)
+        likeliest, chance = max(metric.distribution, key=lambda pair: pair[1])
+        figure, interval = wording.chance_estimate(metric, chance)
+        is_seat = name == "winner" and isinstance(likeliest, int)
+        name = f"seat {likeliest} wins" if is_seat else f"{name} is {wording.outcome(likeliest)}"
     else:
-        figure, interval = short_mean(metric), wording.mean_estimate(metric)[1]
+        figure, interval = wording.mean_estimate(metric)
     margin = "exact" if metric.count is None else interval or "the same in every trial"
-    return figure, f"on average, {margin}" if metric.kind == "number" else margin, outcome
+    return name, figure, f"on average, {margin}" if metric.kind == "number" else margin
+
+
+def _rounded(metric: Metric | Series) -> Metric | Series:
+    return Series([*map(rounded, metric.series)]) if isinstance(metric, Series) else rounded(metric)

@@ -1,4 +1,8 @@
-"""Charts of a metric: its distribution, a series by index, and an estimate as trials grow."""
+"""Charts of a metric: its distribution, a series by index, and an estimate as trials grow.
+
+These are drawn at each move of a slider. Altair takes 5 ms for a channel that is given as a plain
+string or dict, so each is given as its class.
+"""
 
 import math
 import textwrap
@@ -37,14 +41,16 @@ def convergence_chart(name: str, metric: Metric, history: Sequence[Estimate]) ->
         for each in history
     ]
     decades = [10**power for power in range(12) if rows[0]["trials"] <= 10**power]
-    base = _chart(rows).encode(
+    base = chart_of(rows).encode(
         x=alt.X("trials:Q", title="Trials")
         .scale(type="log", nice=False)
         .axis(values=decades, format="~s")
     )
     y = _mean_axis("low", name, metric.kind == "probability").scale(zero=False)
-    band = base.mark_area(opacity=0.25).encode(y=y, y2="high:Q")
-    line = base.mark_line().encode(y="mean:Q", tooltip=["trials:Q", "mean:Q", "low:Q", "high:Q"])
+    band = base.mark_area(opacity=0.25).encode(y=y, y2=alt.Y2("high:Q"))
+    line = base.mark_line().encode(
+        y=alt.Y("mean:Q"), tooltip=tooltips("trials:Q", "mean:Q", "low:Q", "high:Q")
+    )
     return titled(
         band + line,
         f"{name}: the estimate as trials grow",
@@ -52,8 +58,13 @@ def convergence_chart(name: str, metric: Metric, history: Sequence[Estimate]) ->
     )
 
 
-def _chart(rows: list[dict[str, Any]]) -> alt.Chart:
-    return alt.Chart({"values": rows})
+def tooltips(*fields: str) -> list[alt.Tooltip]:
+    shares = ("chance:Q", "applies:Q")
+    return [alt.Tooltip(it, format=".3~%" if it in shares else alt.Undefined) for it in fields]
+
+
+def chart_of(rows: list[dict[str, Any]]) -> alt.Chart:
+    return alt.Chart({"values": tuple(rows)})  # Altair would copy a list at every step.
 
 
 def titled(chart: Any, title: str, subtitle: str, height: int = HEIGHT) -> Chart:
@@ -86,22 +97,22 @@ def _histogram_chart(name: str, metric: Metric) -> Chart:
     is_whole = all(isinstance(value, int) for value, _ in metric.distribution)
     axis = whole_ticks(shown.low, shown.high) if is_whole else alt.Axis(grid=False)
     bars = (
-        _chart(rows)
+        chart_of(rows)
         .mark_rect(color=BLUE)
         .encode(
             x=alt.X("from:Q", title=name, axis=axis).scale(zero=False, nice=False),
-            x2="to:Q",
+            x2=alt.X2("to:Q"),
             y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
-            y2=alt.datum(0),
-            tooltip=["value:N", alt.Tooltip("chance:Q", format=".3~%")],
+            y2=alt.Y2Datum(0),
+            tooltip=tooltips("value:N", "chance:Q"),
         )
     )
     layers, caption = [bars], wording.sentence(name, metric)
     if metric.mean is not None and shown.low <= metric.mean <= shown.high:
-        mean = _chart([{"mean": metric.mean}]).encode(x="mean:Q")
+        mean = chart_of([{"mean": metric.mean}]).encode(x=alt.X("mean:Q"))
         layers.append(mean.mark_rule(color=VERMILION, strokeWidth=2))
         label = mean.mark_text(color=VERMILION, align="left", baseline="bottom", dx=3)
-        layers.append(label.encode(text=alt.value("mean"), y=alt.value(0)))
+        layers.append(label.encode(text=alt.TextValue("mean"), y=alt.YValue(0)))
     if metric.tail:
         caption += f" Another {wording.share(shown.left_out + metric.tail)} is off the chart."
     elif shown.left_out:
@@ -125,13 +136,13 @@ def _outcomes_chart(name: str, metric: Metric) -> Chart:
         low, high = wilson(chance, metric.count) if metric.count else (chance, chance)
         figures = {"chance": chance, "low": low, "high": high, "text": wording.share(chance)}
         rows.append({"outcome": printable(label), **figures})
-    base = _chart(rows).encode(y=alt.Y("outcome:N", title=name, sort=None))
+    base = chart_of(rows).encode(y=alt.Y("outcome:N", title=name, sort=None))
     x = alt.X("chance:Q", title="Chance", axis=PERCENT)
-    bars = base.mark_bar().encode(
-        x=x, tooltip=["outcome:N", alt.Tooltip("chance:Q", format=".3~%")]
+    bars = base.mark_bar().encode(x=x, tooltip=tooltips("outcome:N", "chance:Q"))
+    margins = base.mark_rule(color=INK).encode(x=alt.X("low:Q"), x2=alt.X2("high:Q"))
+    labels = base.mark_text(align="left", dx=4, color=INK).encode(
+        x=alt.X("high:Q"), text=alt.Text("text:N")
     )
-    margins = base.mark_rule(color=INK).encode(x="low:Q", x2="high:Q")
-    labels = base.mark_text(align="left", dx=4, color=INK).encode(x="high:Q", text="text:N")
     height = max(80, 22 * len(rows))
     return titled(bars + margins + labels, name, wording.sentence(name, metric), height)
 
@@ -150,18 +161,20 @@ def _means_by_index(name: str, series: Series) -> Chart:
             bands = {"low": float(low), "high": float(high), "5%": least, "95%": most}
             rows.append({"index": index, "mean": each.mean, "applies": each.applies, **bands})
     x = alt.X("index:Q", title="Index", axis=whole_ticks(0, len(series) - 1)).scale(nice=False)
-    base = _chart(rows).encode(x=x)
-    tooltip = ["index:Q", "mean:Q", alt.Tooltip("applies:Q", format=".3~%")]
+    base = chart_of(rows).encode(x=x)
+    tooltip = tooltips("index:Q", "mean:Q", "applies:Q")
     line = base.mark_line(point=len(rows) <= 40)
     layers = [
-        base.mark_area(opacity=0.35).encode(y=_mean_axis("low", name, is_chance), y2="high:Q"),
-        line.encode(y="mean:Q", tooltip=tooltip),
+        base.mark_area(opacity=0.35).encode(
+            y=_mean_axis("low", name, is_chance), y2=alt.Y2("high:Q")
+        ),
+        line.encode(y=alt.Y("mean:Q"), tooltip=tooltip),
     ]
     caption = "The line is the chance." if is_chance else "The line is the mean."
     if any(each.ci95 for each in series.series):
         caption += " The dark band is its 95% interval."
     if not is_chance:
-        layers.insert(0, base.mark_area(opacity=0.15).encode(y="5%:Q", y2="95%:Q"))
+        layers.insert(0, base.mark_area(opacity=0.15).encode(y=alt.Y("5%:Q"), y2=alt.Y2("95%:Q")))
         caption += " Nine in ten values lie in the pale band."
     chart = alt.layer(*layers)
     if len({each.applies for each in series.series}) > 1:
@@ -191,13 +204,13 @@ def _outcomes_by_index(name: str, series: Series) -> Chart:
         {"index": i, "outcome": label, "chance": chance} for (i, label), chance in chances.items()
     ]
     bars = (
-        _chart(rows)
+        chart_of(rows)
         .mark_bar()
         .encode(
             x=alt.X("index:O", title="Index").axis(labelAngle=0, labelOverlap=True, ticks=False),
             y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
             color=alt.Color("outcome:N", title=name).scale(domain=domain, range=PALETTE),
-            tooltip=["index:O", "outcome:N", alt.Tooltip("chance:Q", format=".3~%")],
+            tooltip=tooltips("index:O", "outcome:N", "chance:Q"),
         )
     )
     return titled(bars, f"{name} by index", "A bar falls short where some lists have ended.")

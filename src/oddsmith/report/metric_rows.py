@@ -78,19 +78,3 @@ def _rows(name: str, metric: Metric, most_outcomes: int) -> Iterator[Row]:
         sd = "" if metric.sd is None else wording.number(metric.sd, 3)
         percentiles = "/".join(wording.percentile(metric, p) for p in (5, 50, 95))
         yield Row(name, *wording.mean_estimate(metric), sd, percentiles, applies, numbers=metric)
-
-
-def short_mean(metric: Metric) -> str:
-    """To about five digits where it is exact, for a headline."""
-    if metric.mean is None or metric.error_bound is None:
-        return wording.mean_estimate(metric)[0]
-    if metric.kind == "probability":
-        return short_chance(metric, metric.mean)
-    return wording.bounded(metric.mean, max(metric.error_bound, abs(metric.mean) * 1e-5))
-
-
-def short_chance(metric: Metric, chance: float) -> str:
-    if metric.error_bound is None:
-        return wording.chance_estimate(metric, chance)[0]
-    error = max(metric.error_bound, min(chance, 1 - chance) * 5e-5)
-    return wording.bounded(chance, error, as_percent=True)

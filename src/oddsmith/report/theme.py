@@ -52,7 +52,7 @@ _CONFIG: dict[str, Any] = {
 def themed_spec(chart: Chart) -> dict[str, Any]:
     """The chart as Vega-Lite, with its data inside. Altair's global theme is left alone."""
     with alt.theme.enable("none"), alt.data_transformers.enable("default", max_rows=None):
-        spec = _printable(chart.to_dict())
+        spec = _printable(chart.to_dict(validate=False))  # That would take most of the time.
     return {**spec, "config": {**_CONFIG, **spec.get("config", {})}}
 
 
@@ -60,7 +60,7 @@ def _printable(part: Any) -> Any:
     """A control character in any text would abort the renderer, and Python with it."""
     if isinstance(part, dict):
         return {printable(key): _printable(value) for key, value in part.items()}
-    if isinstance(part, list):
+    if isinstance(part, list | tuple):
         return [_printable(each) for each in part]
     return printable(part) if isinstance(part, str) and not part.isprintable() else part
 

@@ -1,5 +1,12 @@
 const actions = { export: true, source: false, compiled: false, editor: false };
 
+function coloursByAmount(part) {
+  if (part === null || typeof part !== "object") return false;
+  const colour = part.encoding?.color ?? part.encoding?.fill;
+  const inner = [part.spec, part.layer, part.concat, part.hconcat, part.vconcat].flat();
+  return colour?.type === "quantitative" || inner.some(coloursByAmount);
+}
+
 export default {
   template: "<div></div>",
   props: { body: String },
@@ -20,6 +27,7 @@ export default {
       for (const holder of next.querySelectorAll(".chart")) {
         if (body !== this.body) break;
         const spec = JSON.parse(holder.dataset.spec);
+        holder.classList.toggle("heat-map", coloursByAmount(spec));
         delete holder.dataset.spec;
         charts.push(await vegaEmbed(holder, spec, { renderer: "svg", actions }));
       }

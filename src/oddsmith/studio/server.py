@@ -5,6 +5,7 @@ import socket
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import Thread
 
@@ -90,8 +91,8 @@ def _add_pages(folder: Folder) -> None:
         DicePage(folder)
 
     @ui.page("/model")
-    def model(file: str = "") -> None:
-        _open(ModelPage, folder, file, ".py")
+    def model(file: str = "", study: str = "") -> None:
+        _open(partial(ModelPage, opening_study=study), folder, file, ".py")
 
     @ui.page("/economy")
     def economy(file: str = "") -> None:

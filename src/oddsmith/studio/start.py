@@ -74,7 +74,8 @@ def _topic(text: str, icon: str) -> None:
 
 def _open_example(folder: Folder, example: Example) -> None:
     try:
-        ui.navigate.to(address_of(folder, own_copy(folder, example)))
+        address = address_of(folder, own_copy(folder, example))
+        ui.navigate.to(f"{address}&study={example.commands[0][0]}")
     except InputError as error:
         ui.notify(str(error), type="negative")
 

@@ -17,13 +17,14 @@ from oddsmith.studio.report_view import ExportBar, Problem, ReportView, Working,
 from oddsmith.studio.worker import Cancelled
 
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 100, 100_000, 1_000_000
-_SECONDS_AT_FIRST, _SECONDS_SOON, _SECONDS_AT_MOST = 0.4, 1.5, 30
-_SECONDS_AT_REST, _SECONDS_TO_SOLVE, _CHEAP_STATES = 0.3, 12, 300_000
+_SECONDS_AT_FIRST, _SECONDS_SOON, _SECONDS_AT_MOST = 0.4, 1.5, 15
+_SECONDS_AT_REST, _SECONDS_TO_SOLVE, _CHEAP_STATES = 0.3, 12, 1_000_000
 
 
 class Shown(NamedTuple):
     question: Question
     figures: Figures
+    turn: int  # The same as it sharpens.
 
 
 class Answer:
@@ -36,17 +37,18 @@ class Answer:
         self.sampler, self._solver = page_worker(folder), page_worker(folder)
         self._painter, self._exporter = page_worker(folder), page_worker(folder)
         self._on_answer, self._on_error = on_answer, on_error
-        self._turn, self._shown_turn, self._trials_a_second = 0, 0, 0.0
+        self._turn, self._trials_a_second = 0, 0.0
+        self._wanted_from = 0  # The results of earlier turns are not shown, even for a moment.
         self._shown: Shown | None = None
         self._pinned: Shown | None = None
-        with ui.element().classes("scrolls padded"):
+        with ui.element().classes("scrolls padded answer") as self._body:
             with ui.element().classes("heading"):
-                with ui.element().classes("grows"):
-                    self._title = ui.label().classes("call")
-                    self._method = ui.label().classes("quiet method")
-                self.working = Working(self.cancel).classes("soon")
-                self._pin = button("Pin", "push_pin").props("outline dense").on_click(self._set_pin)
+                self._title = ui.label().classes("call grows")
+                self._pin = button("Pin", "push_pin").props("dense").on_click(self._set_pin)
                 self._pin.tooltip("Keep these figures, to compare with after a change")
+            with ui.element().classes("status"):
+                self._method = ui.label().classes("quiet method grows")
+                self.working = Working(self.cancel).classes("soon")
             with ui.element().classes("pinned") as self._pin_row:
                 ui.icon("push_pin")
                 self._pin_label = ui.label().classes("grows")
@@ -61,27 +63,37 @@ class Answer:
         self._turn += 1
         self._solver.supersede()
         self.working.begin("Working…")
+        self._body.classes("behind")
         return self._turn
 
     def is_current(self, turn: int) -> bool:
         return turn == self._turn
 
     def cancel(self) -> None:
+        is_behind = not self._shown or self._shown.turn != self._turn
         self._turn += 1
-        self.sampler.cancel()
-        self._solver.cancel()
+        self.forget_the_model()
         self.working.end()
-        if self._shown is None or self._shown_turn != self._turn - 1:
+        if is_behind:
             self._go_stale("Cancelled. Change a rule or a number to run it again.")
 
+    def give_way(self) -> None:
+        """Stop sharpening, as a study needs the cores."""
+        if self._shown and self.is_current(self._shown.turn):
+            self._turn += 1
+            self.sampler.supersede()
+            self._solver.supersede()
+            self.working.end()
+
     def forget_the_model(self) -> None:
-        """The new rules get new processes, where nothing of the old ones is left over."""
-        self._trials_a_second = 0.0
+        """New rules get new processes, where nothing of the old ones is left over."""
+        self._trials_a_second, self._wanted_from = 0.0, self._turn
         self.sampler.cancel()
         self._solver.cancel()
 
     def fail(self, error: OddsmithError, question: Question | None = None) -> None:
-        self._turn += 1
+        self._wanted_from = self._turn = self._turn + 1
+        self.sampler.supersede()
         self.working.end()
         self._go_stale(str(error))
         self._on_error(str(error))
@@ -98,9 +110,11 @@ class Answer:
                 sampled = await self.sampler.run(
                     tasks.sample, asked, on_progress=self.working.advance, patience=patience
                 )
+                if turn < self._wanted_from:
+                    return
                 self._trials_a_second, patience = trials / max(sampled.seconds, 1e-3), 0.0
                 self._on_answer(sampled)
-                await self._show(Shown(asked, sampled.figures), turn)
+                await self._show(Shown(asked, sampled.figures, turn))
                 most = _USUAL_TRIALS if trials < _USUAL_TRIALS else _MOST_TRIALS
                 following = max(10 * trials, self._trials_within(_SECONDS_SOON, most))
                 seconds = following / self._trials_a_second
@@ -139,11 +153,15 @@ class Answer:
         except (OddsmithError, TimeoutError):
             return False
         if self.is_current(turn):
-            await self._show(Shown(asked, figures), turn)
+            await self._show(Shown(asked, figures, turn))
         return True
 
-    async def _show(self, shown: Shown, turn: int) -> None:
-        self._shown, self._shown_turn = shown, turn
+    async def _show(self, shown: Shown) -> None:
+        self._shown = shown
+        if self._pinned and self._pinned.turn == shown.turn:
+            self._pinned = shown
+        if self.is_current(shown.turn):
+            self._body.classes(remove="behind")
         self._problem.tell(None)
         self._title.set_text(shown.figures.title)
         self._method.set_text(shown.figures.method)
@@ -169,6 +187,7 @@ class Answer:
             self._details.show(body)
 
     def _go_stale(self, reason: str) -> None:
+        self._body.classes(remove="behind")
         self._problem.tell(reason)
         self._tiles.mark_stale()
         self._details.mark_stale()

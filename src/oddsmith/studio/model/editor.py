@@ -34,13 +34,17 @@ class Editor:
             button("Load the file").props("dense").on_click(self._load)
         self._conflict.set_visibility(False)
         self._code = ui.codemirror(
-            text, language="Python", theme="githubLight", keymap={"Mod-s": self.save}
+            text,
+            language="Python",
+            theme="githubLight",
+            keymap={"Mod-s": self.save},
         )
         self._code.classes("source").on_value_change(self._edited)
         ui.on("darkness", lambda event: self._set_dark(event.args))
         ui.run_javascript("emitEvent('darkness', Quasar.Dark.isActive)")
 
     def add_buttons(self) -> None:
+        self._saved = ui.label("Saved").classes("quiet")
         self._revert = button("Undo my edits", "undo").on_click(self._load)
         self._save = button("Save", "save", main=True).on_click(self.save)
         self._show_state()
@@ -114,7 +118,8 @@ class Editor:
         self._on_edit()
 
     def _show_state(self) -> None:
-        self._save.set_enabled(self.is_unsaved)
+        self._save.set_visibility(self.is_unsaved)
+        self._saved.set_visibility(not self.is_unsaved)
         self._revert.set_visibility(self.is_unsaved)
         warn_on_leaving(self.is_unsaved)
 

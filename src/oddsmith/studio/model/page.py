@@ -25,20 +25,22 @@ from oddsmith.studio.worker import Cancelled
 
 _SECONDS_OF_TYPING, _SECONDS_BETWEEN_LOOKS = 0.6, 0.5
 _SHARED_OPTIONS = "define seed engine threads max_seconds max_depth max_memory max_states max_moves"
+_MORE_HINT = "such as cards.Axe.cost=3 or --seed 2"
 _BUILT_IN_BOTS = ("random", "learned", "search")
 
 
 class ModelPage:
-    def __init__(self, folder: Folder, path: Path) -> None:
+    def __init__(self, folder: Folder, path: Path, opening_study: str = "") -> None:
         self._folder, self._path, self._client = folder, path, ui.context.client
         self._outline = Outline((), (), ())
         self._loaded: tuple[bytes, str | None] | None = None  # The source and the function.
         self._stamps: list[object] = []
         self._forms_are_for: str | None = None
-        self._is_loading = True
+        self._loading_turn: int | None = 0  # None once the source has been loaded.
+        self._opening_study = opening_study
         with header(folder.name_of(path)):
             actions = ui.element().classes("line")
-        with ui.splitter(value=41, limits=(20, 70)).classes("halves") as halves:
+        with ui.splitter(value=42, limits=(20, 70)).classes("halves") as halves:
             with halves.before:
                 self._add_rules()
             with halves.after:
@@ -60,7 +62,7 @@ class ModelPage:
             with ui.element().classes("line more"):
                 self._players = choice_box("Players").on_value_change(self._settings_changed)
                 self._players.tooltip("One bot for all seats, or one a seat with commas between")
-                self._more = text_box("More settings", placeholder="cards.Axe.cost=3 --seed 2")
+                self._more = text_box("More settings", placeholder=_MORE_HINT)
                 self._more.props("debounce=600").on_value_change(self._settings_changed)
                 self._reset = button("Reset").props("dense").on_click(self._controls.reset)
         for hidden in (self._function_row, self._players, self._reset):
@@ -71,14 +73,16 @@ class ModelPage:
         with ui.tabs().props("dense no-caps align=left").classes("tabs") as tabs:
             for title in ("Answer", *(form.title for form in FORMS)):
                 ui.tab(title)
-        tabs.set_value("Answer")
+        titles = {form.command: form.title for form in FORMS}
+        tabs.set_value(titles.get(self._opening_study, "Answer"))
         panels = {"Answer": ui.element()}
         with panels["Answer"]:
             self._answer = Answer(self._folder, self._answered, self._editor.mark)
         self._studies = []
         for form in FORMS:
             with ui.element() as panels[form.title]:
-                self._studies.append(Study(form, self._folder, self._question, self._editor.mark))
+                callbacks = self._question, self._answer.give_way, self._editor.mark
+                self._studies.append(Study(form, self._folder, *callbacks))
         for title, panel in panels.items():
             panel.classes("panel").props["data-tab"] = title
             panel.bind_visibility_from(tabs, "value", value=title)
@@ -104,7 +108,7 @@ class ModelPage:
         with suppress(InputError):
             if self._loaded == (self._editor.content, self._function.value):
                 return
-        self._loaded, self._is_loading = None, True
+        self._loaded, self._loading_turn = None, self._answer.begin()
         self._start(self._load(_SECONDS_OF_TYPING))
 
     def _settings_changed(self) -> None:
@@ -112,11 +116,13 @@ class ModelPage:
         for study in self._studies:
             study.mark_outdated()
             study.form.follow_controls(self._controls.by_name)
-        if not self._is_loading:
+        if self._loading_turn is None:
             self._start(self._ask())
+        elif not self._answer.is_current(self._loading_turn):  # It failed, or was cancelled.
+            self._start(self._load())
 
     async def _load(self, delay: float = 0.0) -> None:
-        turn = self._answer.begin()
+        turn = self._loading_turn = self._answer.begin()
         self._answer.forget_the_model()
         for study in self._studies:
             study.mark_outdated()
@@ -129,14 +135,17 @@ class ModelPage:
         except Cancelled:
             return
         except OddsmithError as error:
-            self._answer.fail(error)
+            if self._answer.is_current(turn):
+                self._answer.fail(error)
+            return
+        if not self._answer.is_current(turn):
             return
         self._stamps = self._stamps_now()
         self._controls.follow(self._outline.parameters)
         if self._forms_are_for != self._function.value:
             self._forms_are_for = self._function.value
             self._fill_forms(source)
-        self._is_loading = False
+        self._loading_turn = None
         self._settings_changed()
 
     def _list_functions(self, source: bytes) -> None:
@@ -178,6 +187,9 @@ class ModelPage:
         self._players.set_visibility(sampled.chooses or bool(self._players.value))
         for study in self._studies:
             study.form.follow_result(sampled.figures.metrics, sampled.chooses, bots)
+            if study.command == self._opening_study:
+                self._opening_study = ""
+                self._start(study.run())
 
     def _mark_unsaved(self) -> None:
         for exports in (self._answer.exports, *(each.exports for each in self._studies)):

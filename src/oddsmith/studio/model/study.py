@@ -22,16 +22,17 @@ class Study:
         form: Form,
         folder: Folder,
         question_now: Callable[[], Question],
+        on_start: Callable[[], None],
         on_error: Callable[[str], None],
     ) -> None:
         self.command, self._folder, self._worker = form.command, folder, page_worker(folder)
-        self._question_now, self._on_error = question_now, on_error
+        self._question_now, self._on_start, self._on_error = question_now, on_start, on_error
         self._shown: tuple[Question, Page] | None = None
         with ui.element().classes("scrolls padded"):
             ui.label(form.purpose).classes("quiet")
             self.form = StudyForm(form)
             with self.form.option_row:
-                self._start = button(form.action, "play_arrow", main=True).on_click(self._run)
+                self._start = button(form.action, "play_arrow", main=True).on_click(self.run)
                 self._working = Working(self._worker.cancel)
             self._outdated = ui.label(
                 "The rules or the settings have changed since this was run."
@@ -45,8 +46,11 @@ class Study:
         self._is_outdated = True
         self._outdated.set_visibility(self._shown is not None)
 
-    async def _run(self) -> None:
+    async def run(self) -> None:
+        if not self._start.enabled:
+            return
         self._start.disable()
+        self._on_start()
         self._working.begin()
         self._problem.tell(None)
         self._report.mark_stale()
