@@ -29,7 +29,8 @@ FIELD_ADDRESSES = [
 
 
 def _with_fields(body: str) -> str:
-    used = [line for line in FIELD_ADDRESSES if line.split()[0] in body.replace(",", " ").split()]
+    words = set(body.replace(",", " ").split())
+    used = [line for line in FIELD_ADDRESSES if line.split()[0] in words]
     return body.replace("FIELDS", "\n  ".join(used))
 
 

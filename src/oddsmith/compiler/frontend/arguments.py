@@ -28,6 +28,8 @@ def bind(
 ) -> list[Value]:
     """A value for each of the routine's parameters."""
     signature = routine.scope.signature
+    if len(given.positional) == routine.scope.arity and not (given.named or given.rest):
+        return list(given.positional)
     by_place = [each.arg for each in (*signature.posonlyargs, *signature.args)]
     by_name = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Cause, Place, Stop, Unsupported
@@ -51,6 +51,7 @@ _FOLDS: dict[str, Callable[[int, int], int]] = {
     "shl": lambda word, by: word << (by & 63),
     "ashr": lambda word, by: word >> (by & 63),
 }
+_place = lru_cache(maxsize=1024)(Place)
 
 
 class Builder:
@@ -63,7 +64,7 @@ class Builder:
         self.site = instance.site
         self.frames_entered, self.is_recording = 0, True
         self.born: dict[Word | None, int] = {}  # For new objects, the frames entered by then.
-        self._visits: Counter[Hashable] = Counter()
+        self._visits: dict[Hashable, int] = {}
         self.block = self._new_block()
 
     # Instructions
@@ -86,15 +87,18 @@ class Builder:
 
     def op(self, op: str, *operands: Word, detail: Any = None, pointer: bool = False) -> Word:
         """An instruction with one result, folded if its operands allow."""
-        match op, operands:
-            case _, (int(left), int(right)) if op in _FOLDS:
+        if op in _FOLDS:
+            left, right = operands
+            if isinstance(left, int) and isinstance(right, int):
                 return signed(_FOLDS[op](left, right))
-            case "select", (int(test), yes, no):
-                return yes if test else no
-            case (("add" | "or"), (0, other)) | (("add" | "or" | "sub"), (other, 0)):
-                return other
-            case ("and", (0, _)) | ("and", (_, 0)):
+            if left == 0 and op in ("add", "or"):
+                return right
+            if right == 0 and op in ("add", "or", "sub"):
+                return left
+            if op == "and" and 0 in operands:
                 return 0
+        elif op == "select" and isinstance(operands[0], int):
+            return operands[1 if operands[0] else 2]
         result = Register(pointer)
         self.emit(op, operands, (result,), detail)
         return result
@@ -107,14 +111,17 @@ class Builder:
         frame: Frame | None = getattr(self, "frame", None)
         while frame is not None and not frame.is_users:
             frame = frame.caller
-        return Place(frame.routine.scope.file, frame.line) if frame else self.instance.called_at
+        return _place(frame.routine.scope.file, frame.line) if frame else self.instance.called_at
 
     # Facts
 
     def new_site(self, purpose: Hashable) -> Site:
-        key = (self.frame.node, purpose)
-        self._visits[self.site, key] += 1
-        return self.site.child((key, self._visits[self.site, key]))
+        return self.site.child(self._new_key(purpose))
+
+    def _new_key(self, purpose: Hashable) -> Hashable:
+        key = self.site, self.frame.node, purpose
+        self._visits[key] = visit = self._visits.get(key, 0) + 1
+        return key, visit
 
     @contextmanager
     def at(self, site: Site, frame: Frame) -> Iterator[None]:
@@ -197,11 +204,15 @@ class Builder:
     # Control flow
 
     def label(self) -> Label:
-        return Label(self.new_site("join"), self.frames_entered)
+        return Label(self.site, self._new_key("join"), self.frames_entered)
 
     def goto(self, label: Label, value: Value = NOTHING) -> None:
         """Leave the current block, which stays open until `arrive` has joined the variables."""
-        kept = {key: held for key, held in self.env.items() if key[0].serial <= label.serial}
+        kept, serial = self.env.copy(), label.serial
+        if serial < self.frames_entered:
+            for key in self.env:
+                if key[0].serial > serial:
+                    del kept[key]
         label.edges.append((self.block, kept, value))
 
     def leave_if(self, test: Word, label: Label, value: Value = NOTHING) -> bool:
@@ -244,20 +255,26 @@ class Builder:
         edges = label.edges
         if not edges:
             raise DeadEnd
-        names = dict.fromkeys(key for _, env, _ in edges for key in env if not keep or keep(key))
         if len(edges) == 1:
             self.block, env, value = edges[0]
-            self.env = {key: env[key] for key in names}
+            self.env = {key: env[key] for key in env if keep(key)} if keep else env.copy()
             return value
-        incoming: dict[Any, list[Value]] = {
-            key: [env.get(key, UNSET) for _, env, _ in edges] for key in names
-        }
-        incoming[None] = [value for _, _, value in edges]
-        joined = {key: self._join(label.site, key, each) for key, each in incoming.items()}
-        changed = [key for key, each in incoming.items() if joined[key] is not each[0]]
+        envs: list[dict[Any, Value]] = [{**env, None: value} for _, env, value in edges]
+        names: Environment = {}
+        for _, env, _ in edges:
+            names |= env
+        joined: dict[Any, Value] = {}
+        changed = []
+        for key in (*(filter(keep, names) if keep else names), None):
+            incoming = [env.get(key, UNSET) for env in envs]
+            if incoming.count(incoming[0]) == len(incoming):
+                joined[key] = incoming[0]
+            else:
+                joined[key] = self._join(label, key, incoming)
+                changed.append((joined[key], incoming))
         meeting = self._new_block()
         for number, (self.block, _, _) in enumerate(edges):
-            self._jump(meeting, [(joined[key], incoming[key][number]) for key in changed])
+            self._jump(meeting, [(held, incoming[number]) for held, incoming in changed])
         self.block = meeting
         value = joined.pop(None)
         self.env = joined
@@ -290,13 +307,11 @@ class Builder:
         if all(site.cells[key].value == held.type for key, held in carried.items()):
             self._jump(head, [(held, self.env.get(key, UNSET)) for key, held in carried.items()])
 
-    def _join(self, site: Site, key: Hashable, incoming: list[Value]) -> Value:
+    def _join(self, label: Label, key: Hashable, incoming: list[Value]) -> Value:
         first = incoming[0]
-        if all(each == first for each in incoming):
-            return first
         if all(each.type == first.type for each in incoming):
             return _fresh(first.type)
-        cell = site.cell(key)
+        cell = label.within.child(label.key).cell(key)
         for each in incoming:
             cell.widen(each.type)
         return _fresh(cell.value)

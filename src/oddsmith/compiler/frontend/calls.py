@@ -35,7 +35,8 @@ from oddsmith.compiler.frontend.frames import (
 from oddsmith.compiler.frontend.source import is_library
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import STR, Record, Static, Union
-from oddsmith.compiler.runtime import choosing, objects
+from oddsmith.compiler.runtime import choosing, folds, objects
+from oddsmith.compiler.runtime.primitives import Primitive
 from oddsmith.rules import decisions
 
 if TYPE_CHECKING:
@@ -45,11 +46,13 @@ if TYPE_CHECKING:
 _DEEPEST_INLINING = 150
 _SMALL = 200  # syntax nodes
 _CACHED = type(functools.cache(len))
+# The usual case of `min` and `max`, which is much quicker to lower.
+_OF_TWO: dict[Any, Any] = {folds.smallest: folds.lesser, folds.largest: folds.greater}
 
 
 def run(b: Builder, function: object, *positional: Value) -> Value:
     """Call a function of the runtime."""
-    return call(b, values.static(function), arguments.Arguments(positional))
+    return _call_known(b, function, arguments.Arguments(positional))
 
 
 def special(b: Builder, owner: Value, name: str, *others: Value) -> Value:
@@ -64,10 +67,10 @@ def special(b: Builder, owner: Value, name: str, *others: Value) -> Value:
 
 def call(b: Builder, callee: Value, given: Arguments) -> Value:
     match callee.type:
+        case Static():
+            return _call_known(b, callee.type.value, given)
         case Union():
             return values.dispatch(b, callee, lambda one: call(b, one, given))
-        case Static(value=thing):
-            return _call_known(b, thing, given)
         case Record(Closure(routine)):
             captures, defaults = variables.opened(callee)
             return _start(b, routine, arguments.bind(b, routine, given, defaults.get) + captures)
@@ -84,7 +87,11 @@ def call(b: Builder, callee: Value, given: Arguments) -> Value:
 
 
 def _call_known(b: Builder, thing: Any, given: Arguments) -> Value:
-    thing = library.replacement_for(get_origin(thing) or thing)
+    if not isinstance(thing, (FunctionType, Primitive)):
+        thing = get_origin(thing) or thing
+    thing = library.replacement_for(thing)
+    if thing in _OF_TWO and len(given.positional) == 2 and not (given.named or given.rest):
+        thing = _OF_TWO[thing]
     if b.inference.exact:
         thing = solving.replacement_for(b, thing)
     elif b.inference.seating:

@@ -62,15 +62,18 @@ class Captured:
         self._inference = inference
         self._heaps: dict[int, tuple[object, Heap]] = {}
         self._roots: dict[int, Root] = {}
+        self.statics: dict[int, Value] = {}  # by `id`
         self._shared: dict[Hashable, Shared] = {}
         self._answers: dict[object, dict[Any, Any]] = {}
         self._tables: dict[Hashable, tuple[object, ...]] = {}
 
     def value_of(self, b: Builder, thing: Any, name: str) -> Value:
         """`thing` as a value of the trial. Only what lives on the heap is read at run time."""
-        thing = plain(thing)
         if type(thing) in SCALARS:
             return values.literal(b, thing)
+        if known := self.statics.get(id(thing)):
+            return known
+        thing = plain(thing)
         try:
             kind = self.type_of(thing)
         except Unsupported as refusal:
@@ -82,7 +85,8 @@ class Captured:
                 return values.record(b, tag, [self.value_of(b, e, name) for e in parts_of(thing)])
             case Ref():
                 return read_root(b, self._roots.setdefault(id(thing), Root(name, thing, kind)))
-        return Value(kind, ())
+        self.statics[id(thing)] = made = Value(kind, ())  # Its type keeps `thing` alive.
+        return made
 
     def table(self, b: Builder, key: Hashable, items: list[Any], name: str) -> Value:
         """A constant tuple on the heap, for indexing at run time."""

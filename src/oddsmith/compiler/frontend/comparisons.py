@@ -38,6 +38,8 @@ def compare(b: Builder, op: type, left: Value, right: Value) -> Value:
 
 
 def rich(b: Builder, name: str, left: Value, right: Value) -> Value:
+    if arithmetic.is_number(left) and arithmetic.is_number(right) and name != "ne":
+        return values.boolean(arithmetic.compare(b, name, left, right))
     return values.dispatch_all(b, [left, right], lambda two: _rich(b, name, *two))
 
 

@@ -35,6 +35,8 @@ _COLLECTORS = {
 
 
 def evaluate(b: Builder, node: ast.expr) -> Value:
+    if isinstance(node, ast.Name) and (held := variables.at_hand(b, node.id)):
+        return held
     if isinstance(node, ast.Constant):
         return b.inference.captured.value_of(b, node.value, "a constant")
     frame = b.frame

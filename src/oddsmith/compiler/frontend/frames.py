@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import FunctionType
 from typing import Any
 
@@ -23,6 +24,8 @@ class DeadEnd(Exception):
 
 class Site:
     """A spot in the inlined code. It keeps its identity, and its facts, from pass to pass."""
+
+    __slots__ = ("cells", "children", "frame", "guess", "heap", "serial")
 
     def __init__(self) -> None:
         self.children: dict[Hashable, Site] = {}
@@ -47,11 +50,12 @@ Variable = tuple[Site, str]
 Environment = dict[Variable, Value]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Label:
     """A point where paths join. Variables of frames entered after it was made end there."""
 
-    site: Site
+    within: Site
+    key: Hashable  # of its own site, which few labels need
     serial: int
     edges: list[tuple[Block, Environment, Value]] = field(default_factory=list)
 
@@ -63,7 +67,7 @@ class Routine:
     scope: Scope
     home: FunctionType
 
-    @property
+    @cached_property
     def is_users(self) -> bool:
         return not (is_runtime(self.scope.file) or is_library(self.scope.file))
 

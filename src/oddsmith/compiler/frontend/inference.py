@@ -27,6 +27,7 @@ Body = Callable[[Builder, list[Value]], Value]
 _MOST_PASSES = 100
 _DEEPEST_CALLS = 60
 _PYTHON_FRAMES = 30_000
+_STACK_WORDS = 1 << 16
 _LOWERING = threading.RLock()
 
 
@@ -58,14 +59,18 @@ class Inference:
         self.captured = Captured(self)
         self._instances: dict[tuple[Routine, tuple[Type, ...]], Instance] = {}
         self._scopes: dict[tuple[str, CodeType], Scope] = {}
+        self._routines: dict[FunctionType, Routine] = {}
         self._classes: dict[tuple[type, object], Heap] = {}
 
     def routine_of(self, function: FunctionType) -> Routine:
+        if known := self._routines.get(function):
+            return known
         code = function.__code__
         key = code.co_filename, code
         if key not in self._scopes:
             self._scopes[key] = scope_of(definition_of(code), code.co_filename)
-        return Routine(self._scopes[key], function)
+        self._routines[function] = made = Routine(self._scopes[key], function)
+        return made
 
     def heap_of_class(self, cls: type, variety: object = None) -> Heap:
         return self._classes.setdefault((cls, variety), Heap(cls)).root
@@ -75,7 +80,7 @@ class Inference:
         root = Instance(self.routine_of(entry), body, count, None)
         with _deep_recursion():
             while stale := [each for each in self._reached(root) if each.stale]:
-                self._lower(stale[-1])
+                _on_roomy_stack(self._lower, stale[-1])
         reached = self._reached(root)
         for number, instance in enumerate(reached):
             if instance.refusal:
@@ -135,7 +140,7 @@ class Inference:
         instance.stale, instance.active, instance.refusal = False, True, None
         instance.callees, function.blocks = [], []
         b = Builder(self, instance)
-        b.frame = Frame(instance.routine, b.site, None, Label(b.site, 0), scope.node, 0)
+        b.frame = Frame(instance.routine, b.site, None, Label(b.site, None, 0), scope.node, 0)
         b.frame.is_users = False
         types = [cell.read(instance) for cell in instance.parameters]
         arguments = [Value(each, registers_for(each)) for each in types]
@@ -170,3 +175,14 @@ def _deep_recursion() -> Iterator[None]:
             sys.setrecursionlimit(limit)
             if collecting:
                 gc.enable()
+
+
+def _on_roomy_stack(lower: Callable[[Instance], None], instance: Instance) -> None:
+    """CPython maps and unmaps a 16 KB piece of stack whenever a call crosses the end of one.
+
+    This frame claims to be so large that it gets a piece with as much again to spare.
+    """
+    lower(instance)
+
+
+_on_roomy_stack.__code__ = _on_roomy_stack.__code__.replace(co_stacksize=_STACK_WORDS)

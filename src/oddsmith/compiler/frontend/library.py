@@ -171,9 +171,7 @@ def _intrinsics() -> dict[Any, Intrinsic]:
 def lowering_of(thing: Any) -> Lowering | None:
     """The code of a function that the compiler writes itself."""
     if isinstance(thing, Primitive):
-        owner = next(m for m in (intrinsics, solving, seating) if hasattr(m, thing.__name__))
-        primitive = getattr(owner, thing.__name__)
-        return lambda b, given: primitive(b, *given.positional) or NOTHING
+        return _primitive(thing.__name__)
     if (intrinsic := _intrinsics().get(thing)) is None:
         return None
 
@@ -184,6 +182,12 @@ def lowering_of(thing: Any) -> Lowering | None:
         return intrinsic(b, *given.positional, **given.named) or NOTHING
 
     return lower
+
+
+@functools.cache
+def _primitive(name: str) -> Lowering:
+    lower = next(getattr(m, name) for m in (intrinsics, solving, seating) if hasattr(m, name))
+    return lambda b, given: lower(b, *given.positional) or NOTHING
 
 
 @functools.cache

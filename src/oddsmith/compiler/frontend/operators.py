@@ -33,6 +33,8 @@ def binary(b: Builder, op: type, left: Value, right: Value, in_place: bool = Fal
     name = BINARY[op]
     if left.type is STR and name == "mod":
         return calls.special(b, left, "__mod__", right)
+    if arithmetic.is_number(left) and arithmetic.is_number(right):
+        return arithmetic.binary(b, name, left, right)
     return values.dispatch_all(b, [left, right], lambda two: _binary(b, name, in_place, *two))
 
 

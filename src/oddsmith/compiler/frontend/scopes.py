@@ -32,6 +32,8 @@ class Scope:
         named = [*self.signature.posonlyargs, *self.signature.args, *self.signature.kwonlyargs]
         extras = filter(None, [self.signature.vararg, self.signature.kwarg])
         self.parameters = [each.arg for each in (*named, *extras)]
+        is_plain = len(self.parameters) == len(named) and not self.signature.kwonlyargs
+        self.arity = len(named) if is_plain else None  # if all its parameters go by position
         self._nodes = own_nodes(self.body)
         self.raises = any(isinstance(node, ast.Raise) for node in self._nodes)
         self.size = len(self._nodes)

@@ -32,13 +32,18 @@ def is_runtime(file: str) -> bool:
     return file.startswith(_OWN_FOLDERS)
 
 
+@cache
 def is_library(file: str) -> bool:
     return file.startswith(_LIBRARY_FOLDERS) and not file.startswith(str(_PACKAGE))
 
 
 def definition_of(code: CodeType) -> Definition:
     file = code.co_filename
-    text = "".join(linecache.getlines(file))
+    return _definition_in("".join(linecache.getlines(file)), file, code)
+
+
+@lru_cache(maxsize=2048)
+def _definition_in(text: str, file: str, code: CodeType) -> Definition:
     try:
         candidates = list(_definitions(_tree(text), code.co_firstlineno, code.co_name))
         current = is_runtime(file) or _fingerprint(code) in _fingerprints(text)
@@ -63,10 +68,10 @@ def _tree(text: str) -> ast.Module:
 
 def _definitions(node: ast.AST, line: int, name: str) -> Iterator[Definition]:
     """Those that start on a line, with their decorators. Only nodes that span it are entered."""
-    first = min(
-        [getattr(each, "lineno", 0) for each in (node, *getattr(node, "decorator_list", ()))]
-    )
-    if first <= line <= (getattr(node, "end_lineno", None) or line):
+    if (getattr(node, "end_lineno", None) or line) < line:
+        return
+    decorators = getattr(node, "decorator_list", None)
+    if (first := getattr(decorators[0] if decorators else node, "lineno", 0)) <= line:
         if isinstance(node, Definition) and (first, getattr(node, "name", "<lambda>")) == (
             line,
             name,

@@ -24,7 +24,6 @@ from oddsmith.compiler.ir.types import (
     Static,
     Type,
     Union,
-    leaves,
     union_of,
 )
 from oddsmith.compiler.ir.words import NARROW, WIDE, bits_float, float_bits
@@ -68,19 +67,19 @@ def literal(b: Builder, value: bool | int | float | str) -> Value:
 
 def known(b: Builder, value: Value) -> Any:
     """The Python object that `value` always is, or else UNKNOWN."""
-    match value:
-        case Value(Static() as kind, _):
-            return kind.value
-        case Value(Member(cls), (int(position),)):
-            return list(cls)[position]
-        case Value(Scalar(cls), (int(word),)):
-            if cls is str:
-                return b.program.labels.texts[word]
-            return bits_float(word) if cls is float else cls(word)
-        case Value(Record(tag), _) if tag is tuple or tag is slice:
-            items = tuple(known(b, part) for part in parts(value))
-            if not any(item is UNKNOWN for item in items):
-                return items if tag is tuple else slice(*items)
+    kind = value.type
+    if isinstance(kind, Static):
+        return kind.value
+    if isinstance(kind, (Scalar, Member)) and isinstance(word := value.words[0], int):
+        if isinstance(kind, Member):
+            return list(kind.cls)[word]
+        if kind is STR:
+            return b.program.labels.texts[word]
+        return bits_float(word) if kind is FLOAT else kind.cls(word)
+    if isinstance(kind, Record) and (kind.tag is tuple or kind.tag is slice):
+        items = tuple(known(b, part) for part in parts(value))
+        if not any(item is UNKNOWN for item in items):
+            return items if kind.tag is tuple else slice(*items)
     return UNKNOWN
 
 
@@ -106,13 +105,15 @@ def is_tuple(of: Type) -> bool:
 
 
 def holds_generator(of: Type) -> bool:
-    return any(isinstance(t, Record) and isinstance(t.tag, Generator) for t in leaves(of))
+    if isinstance(of, Record):
+        return isinstance(of.tag, Generator) or any(map(holds_generator, of.items))
+    return isinstance(of, Union) and any(map(holds_generator, of.options))
 
 
 def class_of(of: Type) -> type:
     match of:
-        case Scalar(cls) | Member(cls):
-            return cls
+        case Scalar() | Member():
+            return of.cls
         case Static():
             return type(of.value)
         case Ref():

@@ -13,10 +13,12 @@ from oddsmith.compiler.frontend import classes, expressions, generators, memory,
 from oddsmith.compiler.frontend.frames import UNSET, Closure, Generator, Routine, Variable
 from oddsmith.compiler.frontend.scopes import Comprehension, Scope, defaults_of
 from oddsmith.compiler.ir.model import Box, Value
-from oddsmith.compiler.ir.types import Record
+from oddsmith.compiler.ir.types import Record, Ref, Scalar
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
+
+_SIMPLE = (Scalar, Ref)
 
 
 def enter(b: Builder, given: Sequence[Value]) -> None:
@@ -29,6 +31,19 @@ def enter(b: Builder, given: Sequence[Value]) -> None:
         box = memory.new_object(b, memory.heap_here(b, Box))
         memory.set_field(b, box, "value", b.env.get((site, name), UNSET))
         b.env[site, name] = box
+
+
+def at_hand(b: Builder, name: str) -> Value | None:
+    """A short way to most names: those that `load` would give with no check and no code."""
+    frame = b.frame
+    routine = frame.routine
+    scope = routine.scope
+    if held := b.env.get((frame.site, name)):
+        return held if isinstance(held.type, _SIMPLE) and name not in scope.boxed else None
+    if frame.is_users or name in scope.locals or name in scope.captures:
+        return None
+    thing = _outside(routine, name)[1]
+    return None if thing is classes.ABSENT else b.inference.captured.statics.get(id(thing))
 
 
 def load(b: Builder, name: str, reader: ast.AST | None = None) -> Value:
@@ -86,7 +101,8 @@ def _outside(routine: Routine, name: str) -> tuple[object, object]:
     if name in home.__code__.co_freevars and name not in routine.scope.globals:
         cell = (home.__closure__ or ())[home.__code__.co_freevars.index(name)]
         return cell, classes.ABSENT if cell == CellType() else cell.cell_contents
-    return home.__globals__, home.__globals__.get(name, vars(builtins).get(name, classes.ABSENT))
+    names = home.__globals__
+    return names, names[name] if name in names else vars(builtins).get(name, classes.ABSENT)
 
 
 def is_needed(b: Builder, live: Collection[str]) -> Callable[[Variable], bool]:

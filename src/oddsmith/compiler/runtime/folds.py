@@ -57,6 +57,14 @@ def largest(*values: Any, key: Any = None, default: Any = Absent) -> Any:
     return _best_of(values, key, default, True)
 
 
+def lesser(first: Any, second: Any) -> Any:
+    return second if second < first else first
+
+
+def greater(first: Any, second: Any) -> Any:
+    return second if second > first else first
+
+
 def _best_of(values: Any, key: Any, default: Any, highest: bool) -> Any:
     if len(values) == 1:
         return _best(values[0], key, default, highest)
