@@ -61,8 +61,9 @@ def place(studio, request):
     shutil.rmtree(folder)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """No longer than a module, as Playwright keeps an event loop running in this thread."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
         reason = "The studio's browser tests need chromium on the PATH."

@@ -1,5 +1,6 @@
 """Metrics at a glance: a tile and a chart for each, against earlier figures if there are some."""
 
+from dataclasses import replace
 from html import escape
 from typing import NamedTuple
 
@@ -23,14 +24,15 @@ class Figures(NamedTuple):
 
 def tiles_html(now: Figures, before: Figures | None) -> str:
     """A series has no single figure, and so no tile."""
-    plain = [(name, each) for name, each in now.metrics.items() if isinstance(each, Metric)]
+    metrics, earlier = _by_seat(now.metrics), _by_seat(before.metrics if before else {})
+    plain = [(name, each) for name, each in metrics.items() if isinstance(each, Metric)]
     tiles = []
     for name, metric in plain[:_MOST_SHOWN]:
         lines = dict(zip(("name", "figure", "margin"), _headline(name, rounded(metric))))
         if metric.applies < 1:
             lines["margin"] += f" · applies {wording.share(metric.applies)} of the time"
         if before:
-            lines["change"] = change_text(metric, before.metrics.get(name))
+            lines["change"] = change_text(metric, earlier.get(name))
         parts = (f'<div class="{kind}">{escape(printable(it))}</div>' for kind, it in lines.items())
         tiles.append(f'<div class="tile">{"".join(parts)}</div>')
     return f'<div class="tiles">{"".join(tiles)}</div>'
@@ -46,6 +48,14 @@ def details_html(now: Figures, before: Figures | None) -> str:
     if len(names) > _MOST_SHOWN:
         blocks.append(f"These are the first {_MOST_SHOWN} metrics. The exported report has more.")
     return body_html("", [*blocks, metric_table(now.metrics)] if now.metrics else blocks)
+
+
+def _by_seat(metrics: Metrics) -> Metrics:
+    """The mean of the winning seats' numbers says nothing."""
+    winner = metrics.get("winner")
+    if not isinstance(winner, Metric) or winner.kind != "number" or winner.binned:
+        return metrics
+    return metrics | {"winner": replace(winner, kind="category", mean=None)}
 
 
 def _headline(name: str, metric: Metric) -> tuple[str, str, str]:

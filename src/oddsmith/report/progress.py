@@ -17,25 +17,28 @@ class Progress(NamedTuple):
     unit: str
 
 
-_listener: ContextVar[Callable[[Progress], None] | None] = ContextVar("listener", default=None)
+_listeners: ContextVar[tuple[Callable[[Progress], None], ...]] = ContextVar("listeners", default=())
 
 
 @contextmanager
 def listening(listener: Callable[[Progress], None]) -> Iterator[None]:
-    """The listener takes the bar's place. It may raise KeyboardInterrupt to stop the work."""
-    token = _listener.set(listener)
+    """The listener takes the bar's place. It may raise an exception to stop the work."""
+    token = _listeners.set((*_listeners.get(), listener))
     try:
         yield
     finally:
-        _listener.reset(token)
+        _listeners.reset(token)
 
 
 @contextmanager
 def progress_bar(unit: str) -> Iterator[Callable[[int, int | None], None]]:
     """Appears only once the work proves long, and only for someone who is watching."""
-    if listener := _listener.get():
-        yield lambda done, total: listener(Progress(done, total, unit))
-        return
+    listeners = _listeners.get()
+
+    def tell(done: int, total: int | None) -> None:
+        for listener in listeners:
+            listener(Progress(done, total, unit))
+
     console, started = Console(stderr=True), time.monotonic()
     bars: list[tuple[Any, Any]] = []
 
@@ -58,4 +61,4 @@ def progress_bar(unit: str) -> Iterator[Callable[[int, int | None], None]]:
             bar.update(task, completed=done, total=total and max(total, done + 1))
 
     with ExitStack() as stack:
-        yield update if console.is_terminal else lambda done, total: None
+        yield update if console.is_terminal and not listeners else tell

@@ -2,10 +2,11 @@
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from nicegui import ui
+from nicegui import background_tasks, ui
 
 from oddsmith.errors import OddsmithError
 from oddsmith.report.glance import Figures, details_html, tiles_html
@@ -18,7 +19,7 @@ from oddsmith.studio.worker import Cancelled
 
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 100, 100_000, 1_000_000
 _SECONDS_AT_FIRST, _SECONDS_SOON, _SECONDS_AT_MOST = 0.4, 1.5, 15
-_SECONDS_AT_REST, _SECONDS_TO_SOLVE, _CHEAP_STATES = 0.3, 12, 1_000_000
+_SECONDS_AT_REST = 0.3  # A slider that is still moving needs nothing sharper.
 
 
 class Shown(NamedTuple):
@@ -77,13 +78,20 @@ class Answer:
         if is_behind:
             self._go_stale("Cancelled. Change a rule or a number to run it again.")
 
-    def give_way(self) -> None:
-        """Stop sharpening, as a study needs the cores."""
-        if self._shown and self.is_current(self._shown.turn):
-            self._turn += 1
-            self.sampler.supersede()
-            self._solver.supersede()
-            self.working.end()
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """Sharpening waits, as a study needs the cores."""
+        if not (self.working.visible and self._shown and self.is_current(self._shown.turn)):
+            yield
+            return
+        question, turn = self._shown.question, self._turn + 1
+        self._turn = turn
+        self.sampler.supersede()
+        self._solver.supersede()
+        self.working.end()
+        yield
+        if self.is_current(turn) and self._body.client.has_socket_connection:
+            background_tasks.create(self.ask(question), context=self._body)
 
     def forget_the_model(self) -> None:
         """New rules get new processes, where nothing of the old ones is left over."""
@@ -145,12 +153,11 @@ class Answer:
     async def _solved(self, question: Question, turn: int) -> bool:
         """A model that cannot be solved is no error here, as the trials go on."""
         asked = question.but("solve")
-        limited = asked.but("solve", options={"max_states": [str(_CHEAP_STATES)]})
         self.working.begin("Trying for the exact answer…")
         try:
-            async with asyncio.timeout(_SECONDS_TO_SOLVE):
-                figures = await self._solver.run(tasks.solve_on_the_side, limited)
-        except (OddsmithError, TimeoutError):
+            figures = await self._solver.run(tasks.solve_on_the_side, asked)
+        except OddsmithError:
+            self._solver.cancel()  # Its memory is given back.
             return False
         if self.is_current(turn):
             await self._show(Shown(asked, figures, turn))

@@ -81,7 +81,7 @@ class ModelPage:
         self._studies = []
         for form in FORMS:
             with ui.element() as panels[form.title]:
-                callbacks = self._question, self._answer.give_way, self._editor.mark
+                callbacks = self._question, self._answer.giving_way, self._editor.mark
                 self._studies.append(Study(form, self._folder, *callbacks))
         for title, panel in panels.items():
             panel.classes("panel").props["data-tab"] = title

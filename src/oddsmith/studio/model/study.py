@@ -1,6 +1,7 @@
 """A tab that runs one study when asked to, with progress and a way to cancel."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from nicegui import ui
 
@@ -22,11 +23,11 @@ class Study:
         form: Form,
         folder: Folder,
         question_now: Callable[[], Question],
-        on_start: Callable[[], None],
+        take_cores: Callable[[], AbstractContextManager[None]],
         on_error: Callable[[str], None],
     ) -> None:
         self.command, self._folder, self._worker = form.command, folder, page_worker(folder)
-        self._question_now, self._on_start, self._on_error = question_now, on_start, on_error
+        self._question_now, self._take_cores, self._on_error = question_now, take_cores, on_error
         self._shown: tuple[Question, Page] | None = None
         with ui.element().classes("scrolls padded"):
             ui.label(form.purpose).classes("quiet")
@@ -47,10 +48,12 @@ class Study:
         self._outdated.set_visibility(self._shown is not None)
 
     async def run(self) -> None:
-        if not self._start.enabled:
-            return
+        if self._start.enabled:
+            with self._take_cores():
+                await self._run()
+
+    async def _run(self) -> None:
         self._start.disable()
-        self._on_start()
         self._working.begin()
         self._problem.tell(None)
         self._report.mark_stale()

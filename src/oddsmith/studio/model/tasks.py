@@ -1,15 +1,19 @@
 """What the model's page has its workers do. Only plain data comes back."""
 
 import os
+import time
 from typing import NamedTuple
 
 from oddsmith.api.outline import Outline, outline_of
 from oddsmith.api.pages import Page, figures_of, makes_choices, page_of
+from oddsmith.errors import ModelError
 from oddsmith.files import drafts
 from oddsmith.report.glance import Figures
+from oddsmith.report.progress import Progress, listening
 from oddsmith.studio.model.question import Question
 
-_NICENESS = 10
+_NICENESS = 5
+_CHEAP_STATES, _CHEAP_SECONDS = 1_000_000, 10  # The processor's seconds, so that load is no cause.
 
 
 class Sampled(NamedTuple):
@@ -32,7 +36,14 @@ def solve_on_the_side(question: Question) -> Figures:
     """Nobody asked for it, so it gives way to the next move of a slider."""
     if hasattr(os, "nice"):
         os.nice(max(0, _NICENESS - os.nice(0)))
-    return figures_of(question.ask())
+    deadline = time.process_time() + _CHEAP_SECONDS
+
+    def stop_if_costly(_: Progress) -> None:
+        if time.process_time() > deadline:
+            raise ModelError("The exact answer is not cheap.")
+
+    with listening(stop_if_costly):
+        return figures_of(question.but("solve", options={"max_states": [str(_CHEAP_STATES)]}).ask())
 
 
 def report(question: Question) -> Page:
