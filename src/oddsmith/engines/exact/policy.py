@@ -77,7 +77,7 @@ def _merged(table: Decisions, noise: float) -> Decisions:
         worth=table.worth[entries],
         is_best=table.is_best[entries],
         taken=table.taken[kept],
-        visits=np.bincount(twins, table.visits, len(rows))[kept],
+        visits=np.bincount(twins, table.visits, len(rows))[kept].astype(np.float64),
     )
 
 
