@@ -79,9 +79,12 @@ def test_the_listing_finds_models_and_economies_and_runs_nothing(tmp_path):
     contents = {
         "duel.py": '"""Who wins?\n\nRules."""\nopen("ran", "w")\ndef duel():\n    return 1',
         "broken.py": "def duel(:",
+        "bots.py": "def bold(decision):\n    return decision.options[0]",
         "constants.py": "LIFE = 20",
         "pyproject.toml": "[project]",
-        "items/shop.toml": "# What does it cost?\n[tables.axes]",
+        "items/shop.toml": "# What does it cost?\n[tables.axes]\nsource = 'axes.csv'",
+        "items/axes.csv": "",
+        "items/bows.CSV": "",
         ".hidden/duel.py": "def duel():\n    return 1",
         "env/pyvenv.cfg": "",
         "env/lib.py": "def duel():\n    return 1",
@@ -90,12 +93,13 @@ def test_the_listing_finds_models_and_economies_and_runs_nothing(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text.replace('"ran"', repr(str(tmp_path / "ran"))))
     folder = Folder(tmp_path)
-    found, is_whole = list_folder(folder)
+    found, tables, is_whole = list_folder(folder)
     assert {folder.name_of(path): question for path, question in found} == {
         "broken.py": "",
         "duel.py": "Who wins?",
         "items/shop.toml": "What does it cost?",
     }
+    assert tables == [folder.root / "items" / "bows.CSV"]
     assert is_whole
     assert not (tmp_path / "ran").exists()
 

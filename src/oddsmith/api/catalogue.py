@@ -8,6 +8,8 @@ from itertools import takewhile
 
 from oddsmith.engines.entry import likely_models
 
+BOTS_ARGUMENT = "decision"  # A function whose first parameter has this name is taken for a bot.
+
 
 def parsed(source: bytes) -> ast.Module | None:
     try:
@@ -45,10 +47,16 @@ def model_names(source: bytes, stem: str) -> list[str]:
     """The functions that could be the model, with those that the file suggests first."""
     if not (tree := parsed(source)):
         return []
-    defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+    defined = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+    bots = {
+        name
+        for name, node in defined.items()
+        if [each.arg for each in node.args.args[:1]] == [BOTS_ARGUMENT]
+    }
     commands = commands_in(ast.get_docstring(tree) or "")
     named = [words[1].partition(":")[2] for words in commands if len(words) > 1]
-    return list(dict.fromkeys([*filter(defined.__contains__, named), *likely_models(tree, stem)]))
+    found = dict.fromkeys([*filter(defined.__contains__, named), *likely_models(tree, stem)])
+    return [name for name in found if name not in bots]
 
 
 def _is_command(line: str) -> bool:

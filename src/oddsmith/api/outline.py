@@ -8,6 +8,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from oddsmith.api.catalogue import BOTS_ARGUMENT
 from oddsmith.engines.model import Model, load_model
 from oddsmith.engines.parameters import parameter_type
 from oddsmith.report.wording import source_text
@@ -41,7 +42,7 @@ def outline_of(source: str) -> Outline:
     bots = tuple(
         name
         for name, value in model.namespace.items()
-        if inspect.isfunction(value) and value.__code__.co_varnames[:1] == ("decision",)
+        if inspect.isfunction(value) and value.__code__.co_varnames[:1] == (BOTS_ARGUMENT,)
     )
     files = tuple(dict.fromkeys([*model.files_read, *model.tables.files]))
     return Outline(parameters, bots, files)

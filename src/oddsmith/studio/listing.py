@@ -1,8 +1,10 @@
-"""The models and the economy files in a folder, found without running any of them."""
+"""The models, economy files and tables in a folder, found without running any of them."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from oddsmith.studio.folder import Folder
 
 MOST_DEPTH, MOST_FILES = 3, 500
 _MOST_FOLDERS, _MOST_BYTES = 2000, 500_000
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _NOT_THE_DESIGNERS = {"__pycache__", "node_modules", "site-packages"}
 
 
@@ -20,19 +23,35 @@ class Listed(NamedTuple):
     question: str
 
 
-def list_folder(folder: Folder) -> tuple[list[Listed], bool]:
-    """Also whether it looked at everything down to `MOST_DEPTH`."""
-    found: list[Listed] = []
-    for count, path in enumerate(_candidates(folder.root)):
-        if path is None or count == MOST_FILES:
-            return found, False
+class Listing(NamedTuple):
+    files: list[Listed]
+    tables: list[Path]  # Those that none of the files names.
+    is_whole: bool  # Down to `MOST_DEPTH`.
+
+
+def list_folder(folder: Folder) -> Listing:
+    paths = list(islice(_candidates(folder.root), MOST_FILES + 1))
+    sources: dict[Path, bytes] = {}
+    tables = []
+    for path in takewhile(bool, paths[:MOST_FILES]):
         with suppress(OSError, InputError):
-            real = folder.inside(path)
-            if real.stat().st_size <= _MOST_BYTES and _can_be_opened(
-                real, text := real.read_bytes()
-            ):
-                found.append(Listed(real, question_in(opening_text(text, path.suffix))))
-    return list(dict.fromkeys(found)), True
+            real = folder.inside(str(path))
+            if real.suffix.lower() in _TABLES:
+                tables.append(real)
+            elif real.stat().st_size <= _MOST_BYTES:
+                sources[real] = real.read_bytes()
+    files = [
+        Listed(path, question_in(opening_text(source, path.suffix)))
+        for path, source in sources.items()
+        if _can_be_opened(path, source)
+    ]
+    named = b"\n".join(sources.values())
+    unused = [
+        each
+        for each in dict.fromkeys(tables)
+        if os.fsencode(each.name) not in named and not each.with_suffix(".toml").exists()
+    ]
+    return Listing(files, unused, len(paths) <= MOST_FILES and None not in paths)
 
 
 def _can_be_opened(path: Path, source: bytes) -> bool:
@@ -48,11 +67,12 @@ def _candidates(root: Path) -> Iterator[Path | None]:
     for folder in folders:
         if len(folders) > _MOST_FOLDERS:
             yield None
+            return
         with suppress(OSError):
             for each in sorted(folder.iterdir()):
-                if each.name.startswith(".") or each.name in _NOT_THE_DESIGNERS:
+                if each.name.startswith((".", "~$")) or each.name in _NOT_THE_DESIGNERS:
                     continue
-                if each.is_file() and each.suffix.lower() in (".py", ".toml"):
+                if each.is_file() and each.suffix.lower() in (".py", ".toml", *_TABLES):
                     yield each
                 elif each.is_dir() and not each.is_symlink() and not (each / "pyvenv.cfg").exists():
                     folders += [each] * (len(each.relative_to(root).parts) <= MOST_DEPTH)

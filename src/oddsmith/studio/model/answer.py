@@ -126,7 +126,7 @@ class Answer:
                 most = _USUAL_TRIALS if trials < _USUAL_TRIALS else _MOST_TRIALS
                 following = max(10 * trials, self._trials_within(_SECONDS_SOON, most))
                 seconds = following / self._trials_a_second
-                if trials >= _USUAL_TRIALS or seconds > _SECONDS_SOON:
+                if trials >= _USUAL_TRIALS or seconds > _SECONDS_AT_MOST / 3:
                     await asyncio.sleep(_SECONDS_AT_REST)
                     if not sampled.chooses and not has_tried_exact and self.is_current(turn):
                         has_tried_exact = True
