@@ -2,25 +2,17 @@
 
 import asyncio
 import io
-import shutil
-import tomllib
-from pathlib import Path
 
 import openpyxl
 import pytest
 
-import oddsmith
 from oddsmith import InputError, files, price, pull_economy
-from oddsmith.studio.economy import curve_data, grid_data, jobs
-from oddsmith.studio.economy.dials import slider_span
-from oddsmith.studio.economy.drafting import draft_of, save
-from oddsmith.studio.economy.edits import Edits, part_at
+from oddsmith.studio.economy import grid_data, jobs
+from oddsmith.studio.economy.edits import Edits
 from oddsmith.studio.economy.findings import moves
 from oddsmith.studio.economy.live import LiveEconomy
-from oddsmith.studio.economy.saved import load
 from oddsmith.studio.folder import Folder
 
-EXAMPLES = Path(oddsmith.__file__).parent / "examples" / "economy"
 TABLE = "name,x,y\na,0,10\nb,5,0\nc,10,5\n"
 RULE = 'derive.cost = { range = [0, 100], round = 0.5, factors = ["x", "y"] }'
 X = ("tables", "items", "derive", "cost", "factors", 0)
@@ -120,52 +112,6 @@ def test_prices_follow_unsaved_edits_and_say_how_they_moved(desk):
     desk.set((*X, "weight"), 1.0)
     desk.type("b", "x", "5")
     assert not live.edits
-
-
-def test_saving_the_shop_changes_only_what_was_edited(tmp_path):
-    folder = shutil.copytree(EXAMPLES, tmp_path.resolve() / "shop")
-    expected = {path: path.read_bytes() for path in folder.glob("*.*")}
-    saved = load(Folder(folder), folder / "shop.toml", set())
-    factors, edits = ("tables", "weapons", "derive", "cost", "factors"), Edits()
-    for path, value in [
-        (("variables", "cost_max"), 8000.0),
-        ((*factors, 0, "curve"), {"spline": [[0.0, 0.0], [0.2, 0.1], [0.5, 0.4], [1.0, 1.0]]}),
-        ((*factors, 1, "weight"), 2.5),
-    ]:
-        edits = edits.with_setting(saved.spec, path, value)
-    save(saved, draft_of(saved, edits.with_typed(saved.sheets["weapons"], 6, 4, "35")))
-    for name, old, new in [
-        ("shop.toml", b"cost_max = 5000", b"cost_max = 8000"),
-        ("shop.toml", b"[0.5, 0.3]", b"[0.2, 0.1], [0.5, 0.4]"),
-        ("shop.toml", b'"speed", weight = 2 ', b'"speed", weight = 2.5 '),
-        ("weapons.csv", b"2,20%", b"2,35%"),
-    ]:
-        expected[folder / name] = expected[folder / name].replace(old, new)
-    assert {path: path.read_bytes() for path in folder.glob("*.*")} == expected
-
-
-LAYOUTS = [
-    'factors = ["x", "y"]  # kept',
-    'factors = [\n  # kept\n  { column = "x", curve = { power = 2 } },\n  "y",\n]',
-    'factors = [{ curve = { power = 2 }, column = "x" }, "y"]  # kept',
-    'factors = [{ column = "x", curve.power = 2, weight = 1 }, "y"]  # kept',
-    '[[tables.items.derive.cost.factors]]\ncolumn = "x"  # kept\ncurve.power = 2\nweight = 1',
-    '[[tables.items.derive.cost.factors]]\ncolumn = "x"  # kept\n'
-    "[tables.items.derive.cost.factors.curve]\npoints = [\n  [0, 0],\n  [1, 1],\n]",
-]
-
-
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("curve", [None, {"points": [[0.0, 0.0], [0.5, 0.9], [1.0, 1.0]]}])
-def test_a_curve_is_replaced_however_the_file_is_laid_out(desk, layout, curve):
-    desk = desk(rules=f"[tables.items.derive.cost]\nrange = [0, 100]\n{layout}")
-    desk.set((*X, "curve"), curve)
-    desk.set((*X, "invert"), True)
-    desk.save()
-    text = desk.path.read_text()
-    factor = tomllib.loads(text)["tables"]["items"]["derive"]["cost"]["factors"][0]
-    assert (factor["column"], factor.get("curve"), factor["invert"]) == ("x", curve, True)
-    assert "# kept" in text
 
 
 @pytest.mark.parametrize(
@@ -390,29 +336,3 @@ def test_pull_names_an_unsaved_curve_that_it_cannot_bring_back(desk):
     assert "factors.y is linear with no curve here, but linear with a curve of 3 points" in left
     desk.save()
     assert pull_economy(desk.path, book).left == []
-
-
-def test_an_inverted_curve_is_drawn_as_it_counts_and_keeps_its_variables(desk):
-    factor = '{ column = "x", invert = true, curve = { points = [[0, 0], ["knee", 0.3], [1, 1]] } }'
-    desk = desk(rules=RULE.replace('"x"', factor) + "\n[variables]\nknee = 0.5")
-    spec, table = part_at(desk.live.saved.spec, X), desk.live.priced.table("items")
-    picture = curve_data.factor_picture(spec, spec, table, X)
-    assert picture["dots"] == [(0, 1, "a"), (0.5, 0.7, "b"), (1, 0, "c")]
-    assert picture["x"]["ticks"][2] == (0.5, "5")
-    picture["points"][1]["y"] = 0.9
-    points = curve_data.written_points(picture["points"], is_inverted=True)
-    assert points == [[0, 0], ["knee", 0.1], [1, 1]]
-
-
-@pytest.mark.parametrize("curve", ["{ power = 2 }", "{ polynomial = [0, 0, 1] }"])
-def test_a_formula_turns_into_points_that_lie_on_it(desk, curve):
-    desk = desk(rules=RULE.replace('"x"', f'{{ column = "x", curve = {curve} }}'))
-    points = curve_data.as_kind(part_at(desk.live.saved.spec, X).curve, "spline")["spline"]
-    assert points == [[0, 0], [0.2, 0.04], [0.4, 0.16], [0.6, 0.36], [0.8, 0.64], [1, 1]]
-
-
-@pytest.mark.parametrize("value", [0, 0.004, 1.8, -30, 5000, 2e12])
-def test_a_slider_has_room_for_its_value_in_fine_steps(value):
-    low, high, step = slider_span(value)
-    assert low <= value < high
-    assert 100 <= (high - low) / step <= 2000

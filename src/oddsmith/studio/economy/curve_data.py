@@ -198,7 +198,10 @@ def _items(
 ) -> Json:
     if xs is None or table is None:
         return {"bars": [], "dots": []}
-    counts, edges = np.histogram(xs, axis.spaced(min(max(len(xs), _LEAST_BINS), _MOST_BINS) + 1))
+    edges = axis.spaced(min(max(len(xs), _LEAST_BINS), _MOST_BINS) + 1)
+    if 1 < np.ptp(xs) < _MOST_BINS and xs.min() > 0 and not (xs % 1).any():  # A bar a level.
+        edges = np.arange(xs.min() - 0.5, xs.max() + 1)
+    counts = np.histogram(xs, edges)[0]
     dots = zip(xs.tolist(), curve(xs).tolist(), table.labels) if len(xs) <= _MOST_DOTS else ()
     return {
         "bars": [bar for bar in zip(edges.tolist(), edges[1:].tolist(), counts.tolist()) if bar[2]],

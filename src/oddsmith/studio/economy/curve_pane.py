@@ -85,11 +85,11 @@ class CurvePane(ui.element, default_classes="economy-curve-pane"):
         self._to_points.visible = kind not in ("points", "spline")
         about = "No curve: it counts in proportion." * (curve is None)
         if curve and curve.power:
-            self._power.show(curve.power, saved and saved.power)
-            about = f"t to the power {curve.power.variable or ''}"
+            self._power.show(float(curve.power), saved and saved.power)
+            about = f"Power = {curve.power.variable}" if curve.power.variable else "Power"
         elif curve and curve.polynomial:
             terms = (
-                (each.variable or figure(each)) + " t" * (power > 0) + f"^{power}" * (power > 1)
+                (each.variable or figure(each)) + " x" * (power > 0) + f"^{power}" * (power > 1)
                 for power, each in enumerate(curve.polynomial)
             )
             about = " + ".join(terms).replace("+ -", "- ")

@@ -30,7 +30,7 @@ _GROWTH = {"linear": "Added per level", "power": "Power", "exponential": "Times 
 
 def slider_span(value: float, least_top: float = 0) -> tuple[float, float, float]:
     """Round ends that leave room on both sides of `value`, and a round step."""
-    reach = max(1.6 * abs(value), least_top) or 10
+    reach = min(max(max(1.6 * abs(value), least_top) or 10, 1e-12), 1e300)
     unit = 10.0 ** math.floor(math.log10(reach))
     top = float(f"{math.ceil(reach / unit) * unit:.3g}")
     return -top if value < 0 else 0, top, 10.0 ** math.floor(math.log10(top / _LEAST_STEPS))

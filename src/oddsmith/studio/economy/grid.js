@@ -19,11 +19,15 @@ const theme = themeQuartz.withParams({
 });
 const collator = new Intl.Collator(undefined, { numeric: true });
 const WIDEST = 280;
+const ROWS_MEASURED = 300;
 const SCROLL_BAR = 16;
 
 const indexOfRows = (rows) => new Map(rows.map((row, index) => [row, index]));
-const figure = (value, decimals) =>
-  value.toLocaleString("en", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+const formats = {};
+function figure(value, decimals) {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  return (formats[decimals] ??= new Intl.NumberFormat("en", digits)).format(value);
+}
 const brief = new Intl.NumberFormat("en", { maximumSignificantDigits: 9 }).format;
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -213,7 +217,7 @@ export default {
         return Math.abs(number - reading(row)) < 1e-9;
       };
       const aside = (row) => (reading(row) === undefined || isPlain(row) ? "" : `(${brief(reading(row))})`);
-      const asides = this.worked.readings[position] ? pixels(this.typed.rows.map(aside), "11px") : 0;
+      const asides = this.worked.readings[position] ? pixels(this.typed.rows.slice(0, ROWS_MEASURED).map(aside), "11px") : 0;
       return {
         colId: `typed-${position}`,
         headerName: title,

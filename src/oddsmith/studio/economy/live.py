@@ -112,8 +112,10 @@ class LiveEconomy:
         self._note_conflicts()
 
     async def save(self) -> list[Path]:
+        # Pricing is what finds a bad cell, but a slow model must not hold a save back.
+        patience = _SECONDS_TO_CHECK_A_SAVE if self._loaded().simulates else None
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.settled(), _SECONDS_TO_CHECK_A_SAVE)
+            await asyncio.wait_for(self.settled(), patience)
         # Nothing is awaited from here on, so no edit can fall between the draft and the reload.
         draft = drafting.draft_of(self._loaded(), self.edits)
         self._note_conflicts()

@@ -103,6 +103,11 @@ class SavedEconomy:
     def text(self) -> str:
         return decode(self.path, self.contents[self.path])[0]
 
+    @property
+    def simulates(self) -> bool:
+        rules = (rule for table in self.spec.tables.values() for rule in table.derive.values())
+        return any(isinstance(rule, Simulated) for rule in rules)
+
     def check_paths(self) -> None:
         """A link may have been turned elsewhere since the files were loaded."""
         _paths_of(self.folder, self.path, self.spec)
@@ -132,7 +137,7 @@ def _document(path: Path) -> Document:
 def _paths_of(folder: Folder, path: Path, spec: EconomySpec) -> list[Path]:
     def inside(setting: str, name: str) -> Path:
         try:
-            return folder.inside(path.parent / name)
+            return folder.inside(path.parent.relative_to(folder.root) / name)
         except InputError as error:
             raise InputError(f"{path.name}, tables.{setting}: {error}") from None
 
