@@ -1,5 +1,6 @@
 """Checks a command that is not run against the real command line."""
 
+import fnmatch
 import re
 
 from manual.pages import ROOT
@@ -16,8 +17,10 @@ def check_words(text, place):
         assert words[0] in targets, f"{place}: the Makefile has no target {words[0]}"
     elif first == "oddsmith" or first.startswith("--"):
         known = _flags(_command(words, place) if first == "oddsmith" else get_command(app))
-        for flag in re.findall(r"(?<![\w-])--[a-z][\w-]*", text):
-            assert flag in known, f"{place}: `{text}` has the unknown flag {flag}"
+        for flag in re.findall(r"(?<![\w-])--[a-z][\w-]*…?", text):
+            assert fnmatch.filter(known, flag.replace("…", "*")), (
+                f"{place}: `{text}` has the unknown flag {flag}"
+            )
 
 
 def _command(words, place):
