@@ -46,7 +46,7 @@ def definition_of(code: CodeType) -> Definition:
 def _definition_in(text: str, file: str, code: CodeType) -> Definition:
     try:
         candidates = list(_definitions(_tree(text), code.co_firstlineno, code.co_name))
-        current = is_runtime(file) or _fingerprint(code) in _fingerprints(text)
+        current = is_runtime(file) or _is_written_in(text, code)
     except SyntaxError:
         candidates, current = [], False
     if len(candidates) > 1:
@@ -113,11 +113,16 @@ def _fingerprint(code: CodeType) -> tuple[object, ...]:
     return (code.co_firstlineno, code.co_names, code.co_varnames, *constants, *steps)
 
 
+def _is_written_in(text: str, code: CodeType) -> bool:
+    there = [each for each in _code_in(text) if each.co_firstlineno == code.co_firstlineno]
+    return code in there or _fingerprint(code) in map(_fingerprint, there)
+
+
 @lru_cache(maxsize=128)
-def _fingerprints(text: str) -> set[tuple[object, ...]]:
+def _code_in(text: str) -> list[CodeType]:
     with warnings.catch_warnings(action="ignore"):
         module = compile(text, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    return set(map(_fingerprint, _nested(module)))
+    return list(_nested(module))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
