@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import partial
 
@@ -5,6 +6,15 @@ import pytest
 from pacing import slow_after
 
 from oddsmith.compiler import native
+
+# Left alone, the garbage collector spends its time on what the imports and earlier tests keep.
+gc.set_threshold(20_000)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def survivors_set_aside():
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -20,4 +30,15 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(params=slow_after(1, ["unoptimised", "optimised"]))
 def either_optimiser(request, monkeypatch):
     if request.param == "unoptimised":
-        monkeypatch.setattr(native, "MachineCode", partial(native.MachineCode, quickly=True))
+        _skip_optimiser(monkeypatch)
+
+
+@pytest.fixture
+def quick_builds(request, monkeypatch):
+    """For models that take longer to optimise than to run. `make test-all` optimises them too."""
+    if request.config.getoption("markexpr") == "not slow":
+        _skip_optimiser(monkeypatch)
+
+
+def _skip_optimiser(monkeypatch):
+    monkeypatch.setattr(native, "MachineCode", partial(native.MachineCode, quickly=True))

@@ -20,7 +20,7 @@ QUICK = "learned(budget=100000)"
 
 @cache
 def room_of(name, bots):
-    job = prepared_job(f"{GAMES}:{name}", {}, None, 3, Limits(), bots)
+    job = prepared_job(getattr(parlour, name), {}, None, 3, Limits(), bots)
     return Playroom(job, job.model.bots, "native", 1, 1000), job.model.bots
 
 
@@ -55,7 +55,7 @@ def test_partners_agree_on_a_code_and_each_view_is_its_own():
 
 
 def test_too_fine_a_view_gets_a_warning_and_is_played_by_its_parts():
-    found = simulate(f"{GAMES}:haystack", bots=QUICK, trials=1000)
+    found = simulate(parlour.haystack, bots=QUICK, trials=1000)
     assert ["`sees` is too fine" in note for note in found.notes] == [True]
     assert found["right"].mean > 0.99
 
@@ -90,6 +90,7 @@ def test_a_budget_is_checked():
         built_in("learned", budget=0)
 
 
+@pytest.mark.usefixtures("quick_builds")
 def test_training_is_timed_apart_and_its_failures_offer_no_replay():
     def brittle(sides=1):
         return {"winner": choose([0, 1], sees=None) // sides}

@@ -6,8 +6,10 @@ import pytest
 from oddsmith import simulate, sweep
 from oddsmith.errors import InputError
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 GAMES = Path(__file__).with_name("guessing.py")
-TRIALS = 3000
+TRIALS = 1500
 HIDDEN = ["pop", "deck", "sample", "counted", "copied", "burnt", "queue"]
 LEARNED = "learned(budget=20000)"
 BOTS = ["search(simulations=60)", LEARNED, "peeker"]

@@ -10,6 +10,8 @@ from oddsmith.compiler.contract import Limits
 from oddsmith.engines.bots.lineup import built_in
 from oddsmith.engines.bots.room import Playroom
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 GAMES = Path(__file__).with_name("races.py")
 RANDOM, HUMAN = built_in("random"), built_in("human")
 

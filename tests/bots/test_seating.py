@@ -9,6 +9,8 @@ from oddsmith import choose, replay, simulate, sweep, tune
 from oddsmith.engines.sample import worker
 from oddsmith.errors import InputError, ModelError
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 GAMES = Path(__file__).with_name("races.py")
 TWELVE, NIM = f"{GAMES}:twelve", f"{GAMES}:nim"
 

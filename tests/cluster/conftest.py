@@ -1,6 +1,7 @@
 """A real scheduler and two workers, on loopback alone, in a folder that holds no model."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -9,6 +10,16 @@ from pathlib import Path
 
 import psutil
 import pytest
+
+# An idle Dask process otherwise spends its time watching itself.
+QUIET = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+    "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL": "10s",
+    "DASK_DISTRIBUTED__WORKER__MEMORY__MONITOR_INTERVAL": "10s",
+    "DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": "[]",
+    "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
+}
 
 
 @dataclass
@@ -25,7 +36,8 @@ class Cluster:
         command = [sys.executable, "-m", "dask", *words, "--host", "127.0.0.1", "--no-dashboard"]
         command += ["--dashboard-address", "127.0.0.1:0"]
         with (self.folder / "log").open("a") as log:
-            self.processes.append(subprocess.Popen(command, cwd=self.folder, stderr=log))
+            started = subprocess.Popen(command, cwd=self.folder, stderr=log, env=os.environ | QUIET)
+        self.processes.append(started)
 
     def start_scheduler(self):
         card = self.folder / "scheduler.json"

@@ -25,6 +25,15 @@ MODELS = [
     "risk_rounds.py:battle",
 ]
 SCRIPTS = sorted(path.name for path in (TESTS / "designer_scripts").glob("[a-z]*.py"))
+LONG_TO_OPTIMISE = {
+    "cave_generator.py",
+    "deckbuilder_buys.py",
+    "goblin_fight.py",
+    "island_income.py",
+    "opening_hand.py",
+    "poker_hand.py",
+    "yacht.py",
+}
 
 # For a long round: PROGRAMS=2000 pytest tests/compiler -k generated
 PROGRAMS = int(os.environ.get("PROGRAMS", "0"))
@@ -36,7 +45,9 @@ def test_reference_models(name):
 
 
 @pytest.mark.parametrize("name", slow_among(SCRIPTS, "cribbage_show.py", "loot_run.py"))
-def test_designer_scripts(name):
+def test_designer_scripts(request, name):
+    if name in LONG_TO_OPTIMISE:
+        request.getfixturevalue("quick_builds")
     assert_engines_agree(load_model(f"{TESTS}/designer_scripts/{name}:model").function, trials=100)
 
 

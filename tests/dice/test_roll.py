@@ -11,6 +11,8 @@ from scripts import ENGINES, write_model
 from oddsmith import ModelError, dice, replay, roll, simulate, solve
 from oddsmith.rules.rolling import table_of
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 WEAPONS = {"dagger": "1d4+1", "axe": "2d6ro1", "bow": "d8!", "fist": "1"}
 
 

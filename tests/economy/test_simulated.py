@@ -6,6 +6,8 @@ import pytest
 from economy.libreoffice import edit, shown_rows
 from oddsmith import InputError, ModelError, price
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 MODEL = """
 import random
 

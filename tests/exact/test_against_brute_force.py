@@ -13,6 +13,8 @@ from solving import assert_matches_brute_force
 from oddsmith import simulate
 from oddsmith.engines.results import Metric
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 # For a long round: PROGRAMS=500 pytest tests/exact -k generated
 PROGRAMS = int(os.environ.get("PROGRAMS", "0"))
 TRIALS = 20_000

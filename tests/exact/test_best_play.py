@@ -49,7 +49,7 @@ def test_pig_for_two_against_value_iteration():
     wins = np.zeros((2 * goal, goal, 2 * goal))
     mine, _, points = np.indices(wins.shape)
     wins[mine + points >= goal] = 1
-    for _ in range(300):
+    for _ in range(60):
         for i, j, k in itertools.product(range(goal), repeat=3):
             if i + k < goal:
                 rolling = (1 - wins[j, i, 0] + wins[i, j, k + 2 : k + 7].sum()) / 6

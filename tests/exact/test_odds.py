@@ -7,6 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from pacing import slow_after
 from scripts import MODELS
 from solving import solved
 
@@ -55,7 +56,7 @@ def test_exploding_dice():
     assert_within_bound(solved(lambda: explode(6) + explode(4)), Fraction(21, 5) + Fraction(10, 3))
 
 
-@pytest.mark.parametrize("rarity", [10**3, pytest.param(10**7, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("rarity", slow_after(1, [200, 10**3, 10**7]))
 def test_a_loop_that_mixes_slowly(rarity):
     def model():
         side = turns = 0

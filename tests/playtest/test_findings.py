@@ -8,6 +8,8 @@ import pytest
 from oddsmith.studies.playtest.evidence import FALSE_ALARMS, admitted, exceeds, share
 from oddsmith.studies.playtest.strategies import matchup_claims, matchups_of
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 
 def by_kind(result):
     return {each["kind"]: each for each in result.findings}

@@ -5,6 +5,8 @@ from itertools import pairwise, product
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 GAMES = 30
 
 

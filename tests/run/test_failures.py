@@ -5,6 +5,8 @@ from oddsmith import ModelError, replay, simulate
 from oddsmith.engines.model import load_model
 from oddsmith.rules.stream import Stream
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 
 def failure(tmp_path, source, **options):
     with pytest.raises(ModelError) as raised:

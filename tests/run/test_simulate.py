@@ -69,6 +69,7 @@ def test_known_values_natively(model, params, exact):
 
 @pytest.mark.parametrize("model", ["pig.py:duel", "liars_die.py", "rerolls.py"])
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.usefixtures("quick_builds")
 def test_decisions_are_random_and_the_output_says_so(model, engine):
     result = simulate(MODELS / model, trials=100, engine=engine)
     assert "Every decision was made at random" in result.notes[0]
@@ -134,6 +135,7 @@ SHAPES = [
 
 @pytest.mark.parametrize(("model", "expected"), SHAPES)
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.usefixtures("quick_builds")
 def test_what_is_returned_names_the_metrics(model, expected, engine):
     def only_value(metric):
         if hasattr(metric, "series"):

@@ -3,6 +3,8 @@ from scripts import write_model
 
 from oddsmith import InputError, replay, simulate
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 WHILE_LOADING = "CARDS = table('cards.csv')\ndef model(): return CARDS[0].damage"
 IN_THE_TRIAL = "def model(): return table('cards.csv')[0].damage"
 

@@ -8,6 +8,8 @@ from scripts import ENGINES, write_model
 from oddsmith import InputError, ModelError, choose, simulate, sweep
 from oddsmith.api.studying import prepared_study
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 
 def ragged(bias=0.5):
     log = []

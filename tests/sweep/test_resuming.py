@@ -3,16 +3,23 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 from scripts import ENGINES, write_model
 
 from oddsmith import sweep
 from oddsmith.examples import risk
+from oddsmith.files import cache_folder
 
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
+    """Saved sweeps are each test's own, but machine code is shared."""
+    (code := cache_folder() / "code").mkdir(parents=True, exist_ok=True)
+    (tmp_path / "cache").mkdir()
+    with suppress(OSError):  # Windows may refuse a link.
+        (tmp_path / "cache" / "code").symlink_to(code)
     monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache" / "sweeps-1"
 
@@ -124,7 +131,6 @@ def test_a_model_that_reads_as_it_runs_is_not_saved(tmp_path, monkeypatch, readi
 
 
 def test_a_cache_that_cannot_be_written_loses_nothing(cache):
-    cache.parent.mkdir()
     cache.write_text("in the way")
     result = sweep(notebook_game, x=[0, 1], trials=5)
     assert means(result) == [1, 2]

@@ -7,6 +7,8 @@ import pytest
 
 from oddsmith import InputError, simulate, table
 
+pytestmark = pytest.mark.usefixtures("quick_builds")
+
 CARDS = """Name,Damage,Crit Chance,Dice,class,Rare,Text
 Strike,6,5%,1d6+2,attack,no,Deal 6.
 Heavy Blow,12,0,2d8,attack,yes,
