@@ -37,7 +37,7 @@ class Desk:
     def __init__(self, path):
         self.path, self.table = path, path.with_name("items.csv")
         self.live = LiveEconomy(Folder(path.parent), path, InThisProcess())
-        self.do(self.live.reload)
+        self.do(self.live.open)
 
     def do(self, action):
         async def step():
@@ -336,3 +336,16 @@ def test_pull_names_an_unsaved_curve_that_it_cannot_bring_back(desk):
     assert "factors.y is linear with no curve here, but linear with a curve of 3 points" in left
     desk.save()
     assert pull_economy(desk.path, book).left == []
+
+
+def test_unsaved_edits_outlast_their_page_and_overwrite_nothing(desk):
+    first = desk()
+    first.type("b", "x", "2")
+    second = Desk(first.path)
+    assert second.costs() == first.costs() != {"a": 50, "b": 25, "c": 75}
+    second.type("c", "y", "7")
+    second.save()
+    with pytest.raises(InputError, match="changed on disk"):
+        first.save()
+    assert first.table.read_text() == "name,x,y\na,0,10\nb,2,0\nc,10,7\n"
+    assert not Desk(first.path).live.edits

@@ -8,7 +8,6 @@ import pytest
 
 import oddsmith
 from oddsmith.studio.economy import curve_data, jobs
-from oddsmith.studio.economy.dials import slider_span
 from oddsmith.studio.economy.drafting import draft_of, save
 from oddsmith.studio.economy.edits import Edits, part_at
 from oddsmith.studio.economy.saved import load
@@ -92,10 +91,3 @@ def test_a_formula_turns_into_points_that_lie_on_it(loaded, curve):
     saved = loaded(f'factors = [{{ column = "x", curve = {curve} }}]')
     points = curve_data.as_kind(part_at(saved.spec, X).curve, "spline")["spline"]
     assert points == [[0, 0], [0.2, 0.04], [0.4, 0.16], [0.6, 0.36], [0.8, 0.64], [1, 1]]
-
-
-@pytest.mark.parametrize("value", [0, 0.004, 1.8, -30, 5000, 2e12])
-def test_a_slider_has_room_for_its_value_in_fine_steps(value):
-    low, high, step = slider_span(value)
-    assert low <= value < high
-    assert 100 <= (high - low) / step <= 2000

@@ -17,8 +17,8 @@ from oddsmith.report.commands import command_text
 from oddsmith.report.comparison import change_text, comparison_chart
 from oddsmith.report.glance import Figures, details_html, tiles_html
 from oddsmith.studio.folder import Folder
-from oddsmith.studio.model.controls import track_around
 from oddsmith.studio.model.question import Question, read_words, split_words
+from oddsmith.studio.tracks import track_around
 
 GAME = """
 import enum, random
@@ -98,7 +98,7 @@ def test_each_kind_of_parameter_gets_its_control(folder):
 
 @pytest.mark.parametrize("value", [0, 1, -3, 30, 1234, 10**9, 0.0, 0.5, 0.003, -0.25, 2.5, 1e6])
 def test_a_slider_has_room_around_its_value(value):
-    low, high, step = track_around(value, isinstance(value, int))
+    low, high, step = track_around(value, 10, is_whole=isinstance(value, int))
     assert low <= value < high
     assert 10 <= (high - low) / step <= 2000
     assert not isinstance(value, int) or step == int(step)

@@ -1,6 +1,5 @@
 """The sliders of one table's rules, and of the file's variables."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -20,20 +19,12 @@ from oddsmith.economy.spec import (
 from oddsmith.studio.economy.edits import value_at
 from oddsmith.studio.economy.live import LiveEconomy
 from oddsmith.studio.economy.saved import SavedEconomy
+from oddsmith.studio.tracks import track_around
 from oddsmith.tables.cells import printable
 
 Set = Callable[[TomlPath, Value], None]
 _MOST_WEIGHT = 10
-_LEAST_STEPS = 100
 _GROWTH = {"linear": "Added per level", "power": "Power", "exponential": "Times per level"}
-
-
-def slider_span(value: float, least_top: float = 0) -> tuple[float, float, float]:
-    """Round ends that leave room on both sides of `value`, and a round step."""
-    reach = min(max(max(1.6 * abs(value), least_top) or 10, 1e-12), 1e300)
-    unit = 10.0 ** math.floor(math.log10(reach))
-    top = float(f"{math.ceil(reach / unit) * unit:.3g}")
-    return -top if value < 0 else 0, top, 10.0 ** math.floor(math.log10(top / _LEAST_STEPS))
 
 
 class Dial(ui.element, default_classes="economy-dial"):
@@ -59,7 +50,7 @@ class Dial(ui.element, default_classes="economy-dial"):
             return
         self._value, self._is_showing, ends = value, True, self.slider.props
         if not ends["min"] <= value <= ends["max"] or not ends["max"]:
-            ends.update(zip(("min", "max", "step"), slider_span(value, self._least_top)))
+            ends.update(zip(("min", "max", "step"), track_around(value, self._least_top)))
         self.slider.value = self._box.value = value
         self._is_showing = False
 

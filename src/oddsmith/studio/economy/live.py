@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from oddsmith.tables.xlsx import Address
 
 _PATIENCE = 1.0  # Seconds that a pricing may run on for, once it is out of date.
 _SECONDS_TO_CHECK_A_SAVE = 3.0
+_unsaved: dict[Path, tuple[SavedEconomy, Edits]] = {}  # For a page that is opened again.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,22 @@ class LiveEconomy:
         self._task: asyncio.Task[None] | None = None
         self._stamps: dict[Path, object] = {}
 
+    def open(self) -> None:
+        if self.path not in _unsaved:
+            self.reload()
+            return
+        saved, self.edits = _unsaved[self.path]
+        # The earlier page may still be open, and its saves must count as changes on disk.
+        self.saved = replace(saved, documents=[*map(copy, saved.documents)])
+        self._watch(set(saved.contents))
+        self._note_conflicts()
+        self.price()
+
     def change(self, edits: Edits) -> None:
         self.edits = edits
+        _unsaved.pop(self.path, None)
+        if edits:
+            _unsaved[self.path] = self._loaded(), edits
         if self.conflicts and not edits:
             self.reload()
         else:

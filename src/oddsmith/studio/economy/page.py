@@ -46,7 +46,7 @@ class _Page:
         self._export = ExportBar(lambda: self._download(jobs.report, ".html"))
         self._export.show(["economy", folder.name_of(path)])
         live.on_change, live.on_progress = self._show_soon, self._working.advance
-        live.reload()
+        live.open()
         self._show()
         ui.timer(_SECONDS_BETWEEN_LOOKS, live.look_at_disk)
         ui.context.client.on_delete(live.cancel)

@@ -1,32 +1,23 @@
 """A control for each of a model's parameters. Each holds its value as text, as a command does."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from nicegui import ui
 
 from oddsmith.api.outline import Parameter
+from oddsmith.studio.tracks import Track, track_around
 
 _LARGEST_ON_A_SLIDER = 1e12
 
 
-class Track(NamedTuple):
-    low: float
-    high: float
-    step: float
-
-
-def track_around(value: float, is_whole: bool) -> Track:
-    """From 0 to about twice the value, or to 1 for what may be a chance."""
-    if not is_whole and (0.02 <= value <= 1 or not value):
-        return Track(0, 1, 0.01)
-    reach = max(2 * abs(value), 10) if is_whole else 2 * abs(value)
-    unit = 10.0 ** math.floor(math.log10(reach))
-    high = math.ceil(reach / unit) * unit
-    step = max(1, unit / 100) if is_whole else unit / 100
-    return Track(-high if value < 0 else 0, high, step)
+def _track(value: float, is_whole: bool) -> Track:
+    may_be_a_chance = not is_whole and (0.02 <= value <= 1 or not value)
+    return (
+        Track(0, 1, 0.01)
+        if may_be_a_chance
+        else track_around(value, 10 * is_whole, is_whole=is_whole)
+    )
 
 
 def number_text(value: float) -> str:
@@ -97,7 +88,7 @@ class Control:
             return
         is_whole = kind == "whole" or (kind == "unknown" and self.text.lstrip("-").isdigit())
         if not self.track or not self.track.low <= value <= self.track.high or kind == "unknown":
-            self.track = track_around(value, is_whole)
+            self.track = _track(value, is_whole)
         self._slider.props.update(min=self.track.low, max=self.track.high, step=self.track.step)
         self._slider.set_value(value)
         self._is_placed = True
