@@ -1,6 +1,7 @@
 """Limits, garbage, the cache, and arguments that change between runs."""
 
 import gc
+import linecache
 import random
 import threading
 from dataclasses import dataclass
@@ -124,6 +125,20 @@ def test_cache_follows_helpers_constants_and_data(tmp_path):
         (tmp_path / "table.txt").write_text(table)
         found.append(figures(load_model(f"{tmp_path}/cached.py:model").function)[0])
     assert found == [6, 12, 7, 13]
+
+
+@pytest.mark.parametrize("edited", ["a - b", "b + a", "a + b + 1"])
+def test_a_function_is_refused_once_its_source_has_changed(monkeypatch, edited):
+    def show(expression):
+        source = f"def model(a, b):\n    return {expression}\n"
+        monkeypatch.setitem(linecache.cache, "<cell>", (0, None, source.splitlines(True), "<cell>"))
+        return source
+
+    exec(compile(show("a + b"), "<cell>", "exec"), cell := {})
+    assert figures(cell["model"], {"a": 1, "b": 2}) == [3] * 3
+    show(edited)
+    with pytest.raises(Unsupported, match="has changed"):
+        figures(cell["model"], {"a": 1, "b": 2})
 
 
 def test_cached_code_is_reused_and_damage_is_mended(tmp_path, monkeypatch):
