@@ -1,5 +1,7 @@
+import ctypes
 import gc
 import os
+import platform
 from functools import partial
 
 import pytest
@@ -12,9 +14,12 @@ gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True, scope="module")
-def survivors_set_aside():
+def small_heap():
+    """Most runs fork, which takes longer the more memory this process holds."""
     gc.collect()
     gc.freeze()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -50,6 +50,7 @@ def test_leduc_poker():
     assert found.error_bound < 1e-11
 
 
+@pytest.mark.slow
 def test_liars_die_cannot_be_exploited():
     found = solved(MODELS / "liars_die.py", fractions=True)
     assert found.metrics["opener_wins"].fraction == "251/516"

@@ -161,7 +161,10 @@ def by_popping(deck):
 
 
 @pytest.mark.parametrize(
-    "deal", [from_a_slice, by_popping, lambda d: random.sample(d, 5), lambda d: Deck(d).deal(5)]
+    "deal",
+    slow_after(
+        3, [from_a_slice, lambda d: random.sample(d, 5), lambda d: Deck(d).deal(5), by_popping]
+    ),
 )
 def test_a_hand_is_not_enumerated_in_order(deal):
     def model():

@@ -41,9 +41,8 @@ def test_bond_percolation_tips_at_a_half():
 @pytest.mark.parametrize(
     ("model", "params", "metric", "size", "truths", "within"),
     slow_after(
-        3,
+        2,
         [
-            ("forest", {"trees": "0..1"}, None, {"side": [5, 10, 20]}, [0.592746], 0.015),
             (
                 "family_line",
                 {"children": "0.3..1.9"},
@@ -53,6 +52,7 @@ def test_bond_percolation_tips_at_a_half():
                 0.04,
             ),
             ("ruin", {"win": "0..1", "odds": 2}, "rich", {"goal": [20, 40, 80]}, [1 / 3], 0.01),
+            ("forest", {"trees": "0..1"}, None, {"side": [5, 10, 20]}, [0.592746], 0.015),
             ("ruin", {"win": "0..1"}, "prize", {"goal": [10, 20, 40]}, [0.5], 0.015),
             ("ruin", {"win": "0..1"}, "bets", {"goal": [10, 20, 40]}, [0.5], 0.02),
             ("tug_of_war", {"pull": "0.1..0.97"}, None, {"rope": [4, 8, 16]}, [0.5], 0.025),
@@ -69,18 +69,21 @@ def test_other_kinds_of_transition(model, params, metric, size, truths, within):
 
 @pytest.mark.parametrize(
     ("model", "params", "metric", "size"),
-    [
-        (f"{MODELS}:coin", {"heads": "0..1"}, None, {"flips": [2, 4, 8]}),
-        (f"{MODELS}:any_heads", {"heads": "0..1"}, None, {"flips": [10, 20, 40]}),
-        (f"{MODELS}:lasts", {"armour": "0..1"}, None, {"rounds": [5, 10, 20]}),
-        (f"{MODELS}:total", {"heads": "0..1"}, None, {"flips": [5, 10, 20]}),
-        (
-            f"{EXAMPLES / 'dominion_engines.py'}:finite_laboratory",
-            {"labs": "0..30"},
-            "coins",
-            {"coppers": [10, 15, 20]},
-        ),
-    ],
+    slow_after(
+        3,
+        [
+            (f"{MODELS}:coin", {"heads": "0..1"}, None, {"flips": [2, 4, 8]}),
+            (f"{MODELS}:any_heads", {"heads": "0..1"}, None, {"flips": [10, 20, 40]}),
+            (
+                f"{EXAMPLES / 'dominion_engines.py'}:finite_laboratory",
+                {"labs": "0..30"},
+                "coins",
+                {"coppers": [10, 15, 20]},
+            ),
+            (f"{MODELS}:lasts", {"armour": "0..1"}, None, {"rounds": [5, 10, 20]}),
+            (f"{MODELS}:total", {"heads": "0..1"}, None, {"flips": [5, 10, 20]}),
+        ],
+    ),
 )
 def test_a_smooth_curve_has_no_transition(model, params, metric, size):
     result = phase(model, params, metric=metric, size=size, trials=500)

@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from pacing import slow_after
 
 import oddsmith
 from oddsmith import simulate, solve
@@ -40,13 +41,16 @@ def test_a_cap_shows_reliability_where_there_is_none():
 
 @pytest.mark.parametrize(
     ("villages", "smithies", "metric", "value"),
-    [
-        (0.1, 0.1, "coins", 5.832),
-        (0.2, 0.2, "coins", 8.069),
-        (0.3, 0.3, "endless", 0.355),
-        (0.4, 0.3, "endless", 0.766),
-        (0.5, 0.3, "endless", 0.933),
-    ],
+    slow_after(
+        2,
+        [
+            (0.2, 0.2, "coins", 8.069),
+            (0.3, 0.3, "endless", 0.355),
+            (0.1, 0.1, "coins", 5.832),
+            (0.4, 0.3, "endless", 0.766),
+            (0.5, 0.3, "endless", 0.933),
+        ],
+    ),
 )
 def test_village_and_smithy(villages, smithies, metric, value):
     shares = {"villages": villages, "smithies": smithies}

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from scripts import ENGINES, figures, write_model
 
@@ -46,6 +48,7 @@ LIMITS = [
 @pytest.mark.parametrize("engine", [*ENGINES, "replay"])
 def test_a_runaway_trial_stops_at_its_limit(tmp_path, engine, source, limit, message):
     if engine == "replay":
+        gc.collect()  # Or a finaliser of an earlier test's may swallow the limit's error.
         found = replay(write_model(tmp_path, source), 0, **limit).error
     else:
         found = failure(tmp_path, source, engine=engine, **limit)
@@ -97,7 +100,7 @@ def test_nothing_that_a_model_does_hangs_the_run(tmp_path, body, message):
 @pytest.mark.parametrize("engine", ["python", "auto"])
 def test_a_result_that_cannot_be_measured(tmp_path, engine, result, message):
     source = f"import math, random\ndef model(): return {result}"
-    assert message in failure(tmp_path, source, engine=engine, trials=20)
+    assert message in failure(tmp_path, source, engine=engine, trials=20, threads=1)
 
 
 def test_what_does_not_compile_runs_in_cpython_with_one_line(tmp_path):

@@ -17,10 +17,10 @@ def model(request, tmp_path):
 
 @pytest.mark.parametrize("engine", ["python", "auto"])
 def test_a_cell_is_overridden_like_a_parameter(model, engine):
-    changed = simulate(model, {"cards.Strike.damage": 3}, trials=5, engine=engine)
+    changed = simulate(model, {"cards.Strike.damage": 3}, trials=5, engine=engine, threads=1)
     assert changed["value"].mean == 3
     assert "cards.Strike.damage=3" in repr(changed)
-    assert simulate(model, trials=5, engine=engine)["value"].mean == 6
+    assert simulate(model, trials=5, engine=engine, threads=1)["value"].mean == 6
     assert replay(model, 0, {"cards.Strike.damage": 4}).result == "4"
 
 
@@ -30,4 +30,4 @@ def test_a_cell_is_overridden_like_a_parameter(model, engine):
 )
 def test_a_misspelt_cell_is_never_ignored(model, engine, cell, meant):
     with pytest.raises(InputError, match=f"Did you mean '{meant}'"):
-        simulate(model, {cell: 3}, trials=5, engine=engine)
+        simulate(model, {cell: 3}, trials=5, engine=engine, threads=1)

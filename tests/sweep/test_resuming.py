@@ -71,7 +71,7 @@ def test_a_changed_model_reuses_nothing(tmp_path, engine):
     (tmp_path / "cards.csv").write_text("name,damage\nStrike,1\n")
 
     def swept():
-        return sweep(model, x=[0, 1], trials=5, engine=engine)
+        return sweep(model, x=[0, 1], trials=5, engine=engine, threads=1)
 
     assert means(swept()) == [11111, 11112]
     assert swept().reused == 2
@@ -94,7 +94,7 @@ def notebook_game(x=0, y=0):
 
 
 @pytest.mark.parametrize(
-    "options", [{"trials": 5}, {"trials": 5, "engine": "python"}, {"exact": True}]
+    "options", [{"trials": 5}, {"trials": 5, "engine": "python", "threads": 1}, {"exact": True}]
 )
 def test_a_changed_variable_or_argument_reuses_nothing(monkeypatch, options):
     assert [sweep(notebook_game, x=[0, 1], **options).reused for _ in range(2)] == [0, 2]
@@ -125,7 +125,7 @@ def test_a_model_that_reads_as_it_runs_is_not_saved(tmp_path, monkeypatch, readi
     for number in (1, 2):
         data.write_text(str(number))
         monkeypatch.setenv("N", str(number))
-        result = sweep(model, x=[0, 1], trials=2)
+        result = sweep(model, x=[0, 1], trials=2, threads=1)
         assert means(result) == [number, number + 1]
     assert any("not saved" in note for note in result.notes)
 
