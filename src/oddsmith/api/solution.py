@@ -141,8 +141,8 @@ def solve(
 
     `model`, its parameters and `define` are as in `simulate`. Seat 0 wants the mean of the metric
     that `maximize` or `minimize` names. Other seats play `together` with it, or are `opposed`.
-    A model with `sees` is solved for an equilibrium, and needs no goal if it returns `winner` or
-    `payoffs`.
+    A game of two rivals needs no goal if it returns `winner` or `payoffs`. A model with `sees` is
+    solved for an equilibrium.
     `max_memory` is in MB, and `max_seconds` is the time from one roll, draw or choice to the next.
     """
     limits = options.checked_limits(max_seconds, max_depth, max_memory)

@@ -1,8 +1,5 @@
 """`oddsmith solve`."""
 
-import os
-import shlex
-import subprocess
 from pathlib import Path
 from typing import Annotated
 
@@ -61,6 +58,7 @@ def solve(
     from oddsmith.api import solution
     from oddsmith.api.options import checked_destination
     from oddsmith.engines.exact.failures import NeedsGoal
+    from oddsmith.report.commands import command_text
 
     common.check_destinations(report, chart)
     if policy:
@@ -89,7 +87,6 @@ def solve(
         shared = [("--define", each) for each in define or []]
         for flag, value in (*shared, ("--max-seconds", max_seconds), ("--max-depth", max_depth)):
             words += [] if value is None else [flag, str(value)]
-        command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-        raise solution.Unsolved(error.reason, command, error.hides) from None
+        raise solution.Unsolved(error.reason, command_text(words), error.hides) from None
     common.deliver(result, as_json, report, chart)
     common.write(policy, result.save_policy)

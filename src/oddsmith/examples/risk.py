@@ -1,4 +1,5 @@
-"""In Risk, how often do 30 armies take a territory held by 20, and how many are left?
+"""In Risk, how often do 30 armies take a territory held by 20,
+and how many are left?
 
 oddsmith run risk.py attackers=30 defenders=20
 oddsmith solve risk.py attackers=30 defenders=20
@@ -13,9 +14,10 @@ def throw(dice: int) -> list[int]:
 
 
 def battle(attackers: int = 30, defenders: int = 20) -> dict[str, int]:
-    """Up to three dice against two, highest against highest, until one side has no armies."""
+    """Highest die against highest, until one side has no armies."""
     while attackers > 0 and defenders > 0:
-        for attack, defence in zip(throw(min(attackers, 3)), throw(min(defenders, 2))):
+        red, white = min(attackers, 3), min(defenders, 2)
+        for attack, defence in zip(throw(red), throw(white)):
             if attack > defence:
                 defenders -= 1
             else:  # The defender wins ties.

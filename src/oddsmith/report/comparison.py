@@ -97,7 +97,7 @@ def _histograms(name: str, pair: list[Metric]) -> Chart:
     axis = whole_ticks(shown.low, shown.high) if is_whole else alt.Axis(grid=False)
     chart = (
         _chart(rows)
-        .mark_rect(opacity=0.6)
+        .mark_rect(opacity=0.65)
         .encode(
             x=alt.X("from:Q", title=name, axis=axis).scale(zero=False, nice=False),
             x2=alt.X2("to:Q"),

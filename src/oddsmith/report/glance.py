@@ -1,6 +1,5 @@
 """Metrics at a glance: a tile and a chart for each, against earlier figures if there are some."""
 
-from dataclasses import replace
 from html import escape
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from oddsmith.report import wording
 from oddsmith.report.comparison import change_text, comparison_chart, rounded
 from oddsmith.report.metric_charts import metric_chart
 from oddsmith.report.metric_page import chartable, metric_table
+from oddsmith.report.metric_rows import by_seat
 from oddsmith.report.page import Block, Note, body_html
 from oddsmith.report.text import printable
 
@@ -24,7 +24,7 @@ class Figures(NamedTuple):
 
 def tiles_html(now: Figures, before: Figures | None) -> str:
     """A series has no single figure, and so no tile."""
-    metrics, earlier = _by_seat(now.metrics), _by_seat(before.metrics if before else {})
+    metrics, earlier = by_seat(now.metrics), by_seat(before.metrics if before else {})
     plain = [(name, each) for name, each in metrics.items() if isinstance(each, Metric)]
     tiles = []
     for name, metric in plain[:_MOST_SHOWN]:
@@ -48,14 +48,6 @@ def details_html(now: Figures, before: Figures | None) -> str:
     if len(names) > _MOST_SHOWN:
         blocks.append(f"These are the first {_MOST_SHOWN} metrics. The exported report has more.")
     return body_html("", [*blocks, metric_table(now.metrics)] if now.metrics else blocks)
-
-
-def _by_seat(metrics: Metrics) -> Metrics:
-    """The mean of the winning seats' numbers says nothing."""
-    winner = metrics.get("winner")
-    if not isinstance(winner, Metric) or winner.kind != "number" or winner.binned:
-        return metrics
-    return metrics | {"winner": replace(winner, kind="category", mean=None)}
 
 
 def _headline(name: str, metric: Metric) -> tuple[str, str, str]:

@@ -111,8 +111,9 @@ def _histogram_chart(name: str, metric: Metric) -> Chart:
     if metric.mean is not None and shown.low <= metric.mean <= shown.high:
         mean = chart_of([{"mean": metric.mean}]).encode(x=alt.X("mean:Q"))
         layers.append(mean.mark_rule(color=VERMILION, strokeWidth=2))
-        label = mean.mark_text(color=VERMILION, align="left", baseline="bottom", dx=3)
-        layers.append(label.encode(text=alt.TextValue("mean"), y=alt.YValue(0)))
+        layers.append(
+            mean.mark_text(text="mean", color=VERMILION, align="left", baseline="bottom", dx=3, y=0)
+        )
     if metric.tail:
         caption += f" Another {wording.share(shown.left_out + metric.tail)} is off the chart."
     elif shown.left_out:

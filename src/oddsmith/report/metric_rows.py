@@ -1,7 +1,7 @@
 """The table of metrics, as text that a terminal or a page can lay out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oddsmith.engines.results import Metric, Metrics, Series
 from oddsmith.report import wording
@@ -34,7 +34,7 @@ HEADINGS = {
 def metric_rows(metrics: Metrics, most_lines: int) -> list[Row]:
     """A long series or a category of many outcomes is cut down to `most_lines`."""
     rows: list[Row] = []
-    for name, metric in metrics.items():
+    for name, metric in by_seat(metrics).items():
         if isinstance(metric, Series):
             step = -(-len(metric) // most_lines)
             for index in range(0, len(metric), step):
@@ -44,6 +44,14 @@ def metric_rows(metrics: Metrics, most_lines: int) -> list[Row]:
         else:
             rows += _rows(name, metric, most_lines)
     return rows
+
+
+def by_seat(metrics: Metrics) -> Metrics:
+    """The mean of the winning seats' numbers says nothing, so each seat is an outcome."""
+    winner = metrics.get("winner")
+    if not isinstance(winner, Metric) or winner.kind != "number" or winner.binned or winner.tail:
+        return metrics
+    return metrics | {"winner": replace(winner, kind="category", mean=None)}
 
 
 def columns_in_use(rows: list[Row]) -> list[str]:

@@ -15,13 +15,15 @@ _MOST_ROWS, _MOST_CHARTED, _MOST_IN_A_PICTURE = 200, 12, 16
 
 
 def sweep_blocks(swept: Swept) -> list[Block]:
-    findings = sweep_text.findings(swept)
-    blocks: list[Block] = [Heading("Findings"), *findings[:2], *_goal_charts(swept), *findings[2:]]
-    blocks += map(Note, sweep_text.failures(swept))
+    findings, failures = sweep_text.findings(swept), map(Note, sweep_text.failures(swept))
+    told: list[Block] = [Heading("Findings"), *findings[:2], *_goal_charts(swept), *findings[2:]]
+    drawn: list[Block] = []
     for figure in swept.shown[:_MOST_CHARTED]:
-        blocks += [Heading(figure.label), *_charts(swept, figure)]
+        drawn += [Heading(figure.label), *_charts(swept, figure)]
     if len(swept.shown) > _MOST_CHARTED:
-        blocks.append(Note(f"Only the first {_MOST_CHARTED} metrics have charts."))
+        drawn.append(Note(f"Only the first {_MOST_CHARTED} metrics have charts."))
+    # With no goal there is no recommendation to lead with, and the pictures say it sooner.
+    blocks = [*told, *failures, *drawn] if swept.ranking else [*failures, *drawn, *told]
     header, rows, caption = sweep_text.table(swept, _MOST_ROWS)
     blocks += [Heading("Points"), Table(header, rows, len(swept.grid.axes))]
     return [*blocks, caption] if caption else blocks

@@ -40,7 +40,7 @@ class ModelPage:
         self._opening_study = opening_study
         with header(folder.name_of(path)):
             actions = ui.element().classes("line")
-        with ui.splitter(value=42, limits=(20, 70)).classes("halves") as halves:
+        with ui.splitter(value=44, limits=(20, 70)).classes("halves") as halves:
             with halves.before:
                 self._add_rules()
             with halves.after:
