@@ -15,10 +15,10 @@ studio: .venv/ready
 test test-all: export PYTHONDONTWRITEBYTECODE =
 
 test: .venv/ready
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 test-all: .venv/ready
-	$(BIN)/pytest -q -n 2 -m ""
+	$(BIN)/pytest -q -n 2 --dist loadfile -m ""
 
 lint: .venv/ready
 	$(BIN)/ruff check .

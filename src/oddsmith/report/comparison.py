@@ -128,7 +128,7 @@ def _outcomes(name: str, pair: list[Metric]) -> Chart:
         y=alt.Y("outcome:N", title=name, sort=None),
         yOffset=alt.YOffset("when:N", sort=_WHEN),
     )
-    chart = base.mark_bar() + base.mark_text(align="left", dx=4).encode(text=alt.Text("text:N"))
+    chart = [base.mark_bar(), base.mark_text(align="left", dx=4).encode(text=alt.Text("text:N"))]
     rest = f" These are the {_MOST_OUTCOMES} likeliest." * (len(weights) > _MOST_OUTCOMES)
     caption = f"Now, {wording.sentence(name, pair[1])}{rest}"
     return titled(chart, name, caption, max(HEIGHT // 2, 36 * len(values)))

@@ -7,6 +7,7 @@ string or dict, so each is given as its class.
 import math
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import altair as alt
@@ -52,7 +53,7 @@ def convergence_chart(name: str, metric: Metric, history: Sequence[Estimate]) ->
         y=alt.Y("mean:Q"), tooltip=tooltips("trials:Q", "mean:Q", "low:Q", "high:Q")
     )
     return titled(
-        band + line,
+        [band, line],
         f"{name}: the estimate as trials grow",
         "The band is the 95% interval. Four times the trials halve it.",
     )
@@ -68,8 +69,10 @@ def chart_of(rows: list[dict[str, Any]]) -> alt.Chart:
 
 
 def titled(chart: Any, title: str, subtitle: str, height: int = HEIGHT) -> Chart:
+    """`chart` may be a list of layers. Joining them here saves Altair from copying them twice."""
     heading = alt.Title(title, subtitle=textwrap.wrap(printable(subtitle), 70), limit=_WIDTH + 40)
-    sized: Chart = chart.properties(title=heading, width=_WIDTH, height=height)
+    finish: Any = partial(alt.layer, *chart) if isinstance(chart, list) else chart.properties
+    sized: Chart = finish(title=heading, width=_WIDTH, height=height)
     return sized
 
 
@@ -120,7 +123,7 @@ def _histogram_chart(name: str, metric: Metric) -> Chart:
         ends = " to ".join(wording.number(metric.percentile(end)) for end in (0, 100))
         caption += f" The rarest {wording.share(shown.left_out)} is off the chart."
         caption += f" The {'full' if metric.error_bound is None else 'listed'} range is {ends}."
-    return titled(alt.layer(*layers), name, caption)
+    return titled(layers, name, caption)
 
 
 def _outcomes_chart(name: str, metric: Metric) -> Chart:
@@ -145,7 +148,7 @@ def _outcomes_chart(name: str, metric: Metric) -> Chart:
         x=alt.X("high:Q"), text=alt.Text("text:N")
     )
     height = max(80, 22 * len(rows))
-    return titled(bars + margins + labels, name, wording.sentence(name, metric), height)
+    return titled([bars, margins, labels], name, wording.sentence(name, metric), height)
 
 
 def _means_by_index(name: str, series: Series) -> Chart:

@@ -1,5 +1,6 @@
 """What the fork server imports once, for all the workers."""
 
+import gc
 from importlib import import_module
 
 for _module in (
@@ -12,3 +13,5 @@ for _module in (
     "studio.serving",
 ):
     import_module(f"oddsmith.{_module}")
+
+gc.freeze()  # A worker's collections then leave all this alone, and copy none of its memory.

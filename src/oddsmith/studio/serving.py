@@ -16,7 +16,8 @@ from oddsmith.errors import InputError, ModelError, OddsmithError
 from oddsmith.report.progress import Progress, listening
 
 PROGRESS, DONE, FAILED, STOPPED = "progress", "done", "failed", "stopped"
-_SECONDS_BETWEEN_REPORTS = 0.15
+# Each report costs the browser time, which a short run needs for itself.
+_SECONDS_BEFORE_REPORTS, _SECONDS_BETWEEN_REPORTS = 0.5, 0.25
 _SECONDS_TO_SETTLE = 0.2
 
 
@@ -50,14 +51,14 @@ def _outcome(function: Callable[..., Any], args: tuple[Any, ...]) -> tuple[str, 
 
 
 def _reporter(pipe: Any, must_stop: Any) -> Callable[[Progress], None]:
-    last = time.monotonic()
+    due = time.monotonic() + _SECONDS_BEFORE_REPORTS
 
     def report(progress: Progress) -> None:
-        nonlocal last
+        nonlocal due
         if must_stop.value:
             raise KeyboardInterrupt
-        if (now := time.monotonic()) > last + _SECONDS_BETWEEN_REPORTS:
-            last = now
+        if (now := time.monotonic()) > due:
+            due = now + _SECONDS_BETWEEN_REPORTS
             pipe.send((PROGRESS, progress, True))
 
     return report

@@ -74,18 +74,15 @@ class ModelPage:
             for title in ("Answer", *(form.title for form in FORMS)):
                 ui.tab(title)
         titles = {form.command: form.title for form in FORMS}
-        tabs.set_value(titles.get(self._opening_study, "Answer"))
-        panels = {"Answer": ui.element()}
-        with panels["Answer"]:
-            self._answer = Answer(self._folder, self._answered, self._editor.mark)
-        self._studies = []
-        for form in FORMS:
-            with ui.element() as panels[form.title]:
-                callbacks = self._question, self._answer.giving_way, self._editor.mark
-                self._studies.append(Study(form, self._folder, *callbacks))
-        for title, panel in panels.items():
-            panel.classes("panel").props["data-tab"] = title
-            panel.bind_visibility_from(tabs, "value", value=title)
+        opening, self._studies = titles.get(self._opening_study, "Answer"), []
+        # Only the open panel is mounted. NiceGUI renders all that is mounted at every update.
+        with ui.tab_panels(tabs, value=opening, animated=False).classes("panels"):
+            with _panel("Answer"):
+                self._answer = Answer(self._folder, self._answered, self._editor.mark)
+            for form in FORMS:
+                with _panel(form.title):
+                    callbacks = self._question, self._answer.giving_way, self._editor.mark
+                    self._studies.append(Study(form, self._folder, *callbacks))
 
     def _question(self) -> Question:
         params, options = read_words(split_words(self._more.value), _SHARED_OPTIONS.split())
@@ -209,3 +206,9 @@ class ModelPage:
                 if file != self._path:
                     stamps.append((file.stat().st_mtime_ns, file.stat().st_size))
         return stamps
+
+
+def _panel(title: str) -> ui.tab_panel:
+    panel = ui.tab_panel(title).classes("panel")
+    panel.props["data-tab"] = title
+    return panel

@@ -73,7 +73,8 @@ class StudyForm:
         if wanted != list(texts):
             self._show_ranges({name: texts.get(name, "") for name in wanted})
         for name, control in controls.items():
-            self._ranges[name].props["placeholder"] = control.text
+            if self._ranges[name].props.get("placeholder") != control.text:
+                self._ranges[name].props["placeholder"] = control.text
 
     def follow_result(self, metrics: Metrics, chooses: bool, bots: Sequence[str]) -> None:
         self.chooses = chooses
