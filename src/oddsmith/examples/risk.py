@@ -1,5 +1,4 @@
-"""In Risk, how often do 30 armies take a territory held by 20,
-and how many are left?
+"""In Risk, how often do 30 armies take a territory held by 20?
 
 oddsmith run risk.py attackers=30 defenders=20
 oddsmith solve risk.py attackers=30 defenders=20

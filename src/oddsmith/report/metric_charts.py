@@ -176,10 +176,10 @@ def _means_by_index(name: str, series: Series) -> Chart:
     ]
     caption = "The line is the chance." if is_chance else "The line is the mean."
     if any(each.ci95 for each in series.series):
-        caption += " The dark band is its 95% interval."
+        caption += " The inner band is its 95% interval."
     if not is_chance:
         layers.insert(0, base.mark_area(opacity=0.15).encode(y=alt.Y("5%:Q"), y2=alt.Y2("95%:Q")))
-        caption += " Nine in ten values lie in the pale band."
+        caption += " Nine in ten values lie in the outer band."
     chart = alt.layer(*layers)
     if len({each.applies for each in series.series}) > 1:
         reach = base.mark_line(color=GREY, strokeDash=[4, 3], strokeWidth=1).encode(

@@ -18,7 +18,7 @@ from oddsmith.studies.playtest.study import Tested
 
 _WIDTH, _BAR, _MOST_OPTION_CHARTS = 340, 24, 6
 _PERCENT = alt.Axis(format="~%", tickCount=5)
-_WHISKERS = "Black lines are 95% intervals."
+_WHISKERS = "Thin lines are 95% intervals."
 _AXES = {
     "comebacks": "Share of winners",
     "lead_changes": "Times a game",

@@ -45,7 +45,7 @@ class Editor:
 
     def add_buttons(self) -> None:
         self._saved = ui.label("Saved").classes("quiet")
-        self._revert = button("Undo my edits", "undo").on_click(self._load)
+        self._revert = button("Revert", "undo").on_click(self._load)
         self._save = button("Save", "save", main=True).on_click(self.save)
         self._show_state()
 

@@ -7,7 +7,7 @@ class Field(NamedTuple):
     option: str
     label: str
     kind: Literal["text", "words", "switch", "metric", "metrics", "bots"]
-    hint: str = ""
+    hint: str = ""  # An example for a box of text, and otherwise a tooltip.
     needs_choices: bool = False
 
 
@@ -21,12 +21,12 @@ class Form(NamedTuple):
 
 
 _GOAL = (
-    Field("maximize", "Seat 0 wants more", "metric", needs_choices=True),
-    Field("minimize", "Seat 0 wants less", "metric", needs_choices=True),
-    Field("together", "Seats co-operate", "switch", needs_choices=True),
-    Field("opposed", "Seats are opposed", "switch", needs_choices=True),
+    Field("maximize", "Maximize", "metric", "What seat 0 wants more of", needs_choices=True),
+    Field("minimize", "Minimize", "metric", "What seat 0 wants less of", needs_choices=True),
+    Field("together", "Together", "switch", "All seats share the goal", needs_choices=True),
+    Field("opposed", "Opposed", "switch", "The others play against it", needs_choices=True),
 )
-_EXACT = Field("exact", "Exact", "switch")
+_EXACT = Field("exact", "Exact", "switch", "Solve each setting, with best play")
 
 FORMS = (
     Form(
@@ -72,10 +72,22 @@ FORMS = (
         "playtest",
         "Playtest",
         "Run the playtest",
-        "Is the game fair, and does it end well? Bots play it. Several values are compared.",
+        "Is it fair, and does it end well? Its bots are set here. Several values are compared.",
         (
-            Field("bots", "Players", "bots", needs_choices=True),
-            Field("strategies", "Strategies to match", "bots", needs_choices=True),
+            Field(
+                "bots",
+                "Bots",
+                "bots",
+                "Left empty, the best that suits the game",
+                needs_choices=True,
+            ),
+            Field(
+                "strategies",
+                "Strategies",
+                "bots",
+                "Bots to match, with commas between",
+                needs_choices=True,
+            ),
             Field("games", "Games", "text", "automatic"),
         ),
         needs_range=False,

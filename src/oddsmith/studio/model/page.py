@@ -60,8 +60,10 @@ class ModelPage:
                 self._function.on_value_change(self._source_changed)
             self._controls = Controls(self._settings_changed)
             with ui.element().classes("line more"):
-                self._players = choice_box("Players").on_value_change(self._settings_changed)
-                self._players.tooltip("One bot for all seats, or one a seat with commas between")
+                self._players = choice_box("Bots").on_value_change(self._settings_changed)
+                self._players.props["title"] = (
+                    "Who plays: one for all, or one a seat with commas between"
+                )
                 self._more = text_box("More settings", placeholder=_MORE_HINT)
                 self._more.props("debounce=600").on_value_change(self._settings_changed)
                 self._reset = button("Reset").props("dense").on_click(self._controls.reset)

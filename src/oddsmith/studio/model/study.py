@@ -87,7 +87,7 @@ class Study:
         if needs_players and not {"bots", "exact"} & set(question.options):
             exactly = ", or tick Exact and give a goal" * (self.command != "phase")
             raise InputError(
-                f"This game has decisions. Say who makes them, under Players at the left{exactly}."
+                f"This game has decisions. Say who makes them, under Bots at the left{exactly}."
             )
         return question.within(self._folder)
 

@@ -137,11 +137,16 @@ class StudyForm:
 
 
 def _box(field: Field, values: list[str] | None) -> Any:
+    box: ui.element
+    if field.kind in ("text", "words"):
+        text = shlex.join(values or []) if field.kind == "words" else (values or [""])[-1]
+        return text_box(field.label, text, field.hint).classes("medium" * ("=" in field.hint))
     if field.kind == "switch":
-        return ui.checkbox(field.label, value=values is not None).props("dense")
-    if field.kind == "metrics":
-        return choice_box(field.label, values or [], multiple=True).classes("medium")
-    if field.kind in ("metric", "bots"):
-        return choice_box(field.label, values[-1] if values else None).classes("medium")
-    text = shlex.join(values or []) if field.kind == "words" else (values or [""])[-1]
-    return text_box(field.label, text, field.hint).classes("medium" if "=" in field.hint else "")
+        box = ui.checkbox(field.label, value=values is not None).props("dense")
+    elif field.kind == "metrics":
+        box = choice_box(field.label, values or [], multiple=True).classes("medium")
+    else:
+        box = choice_box(field.label, values[-1] if values else None)
+        box.classes("wide" if field.option == "strategies" else "medium")
+    box.props["title"] = field.hint
+    return box
