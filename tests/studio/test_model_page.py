@@ -183,3 +183,23 @@ def test_the_other_studies_run(page, studio, place, title, action, fields, findi
     press(page, action)
     expect(panel.locator(".report")).to_contain_text(re.compile(finding))
     expect(panel.locator(".command")).to_contain_text("game.py:game")
+
+
+@pytest.mark.slow
+def test_the_answer_follows_a_helper_a_table_and_a_cell(page, studio, place):
+    file, figure = place / "a #1 & b.py", page.locator(".tile .figure")
+    (place / "cards.csv").write_text("name,damage\nStrike,6\n")
+    (place / "perks.py").write_text("BONUS = 1")
+    file.write_text(
+        "import perks, oddsmith\nCARDS = oddsmith.table('cards.csv')\n"
+        "def hit(hard=False):\n    return CARDS[0].damage + perks.BONUS + hard"
+    )
+    page.goto(studio.address_of(file))
+    expect(figure).to_have_text("7")
+    (place / "perks.py").write_text("BONUS = 30")
+    expect(figure).to_have_text("36")
+    (place / "cards.csv").write_text("name,damage\nStrike,70\n")
+    expect(figure).to_have_text("100")
+    page.get_by_label("More settings").fill("cards.Strike.damage=2")
+    page.get_by_role("switch").click()
+    expect(figure).to_have_text("33")

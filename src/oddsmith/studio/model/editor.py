@@ -103,7 +103,7 @@ class Editor:
             tips[line] = message
             if message is error:
                 end = len("\n".join(self._typed.split("\n")[:line]))
-                gist = re.sub(rf"^{name}:\d+ is |^Trial \d+ (raised )?", "", error.split("\n")[0])
+                gist = re.sub(rf"^{name}:\d+ is |^Trial \d+ raised ", "", error.split("\n")[0])
                 marks.append({"kind": "widget", "position": end, "text": gist, "class": "gist"})
                 self._code.reveal_line(line)
         if marks or self._code.decorations:
