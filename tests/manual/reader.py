@@ -104,7 +104,7 @@ class Reader:
     def _pycon_block(self, block):
         self._note_use(block.text)
         test = doctest.DocTestParser().get_doctest(block.text, {}, block.place, block.place, 0)
-        assert block.text.startswith(">>> "), f"{block.place}: a session starts with >>>"
+        assert block.text.startswith(">>> "), f"{block.place}: a transcript starts with >>>"
         test.globs, report = self._names, []
         doctest.DocTestRunner(_Checker(), verbose=False).run(
             test, out=report.append, clear_globs=False
@@ -121,10 +121,10 @@ class Reader:
             self._command(line, None, block.place)
 
     def _console_block(self, block):
-        opening, *sessions = re.split(r"^\$ ", _joined(block.text), flags=re.MULTILINE)
-        assert not opening, f"{block.place}: a session starts with $"
-        for session in sessions:
-            line, _, shown = session.partition("\n")
+        opening, *transcripts = re.split(r"^\$ ", _joined(block.text), flags=re.MULTILINE)
+        assert not opening, f"{block.place}: a transcript starts with $"
+        for transcript in transcripts:
+            line, _, shown = transcript.partition("\n")
             self._command(line, shown, block.place)
 
     def _command(self, line, shown, place):

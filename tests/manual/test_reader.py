@@ -4,7 +4,7 @@ import pytest
 from manual.pages import Page, broken_links
 from manual.reader import Reader, shows
 
-SESSION = "$ oddsmith dice 'd6 >= 4'\n…\nd6 >= 4 is true {}% of the time.\n"
+TRANSCRIPT = "$ oddsmith dice 'd6 >= 4'\n…\nd6 >= 4 is true {}% of the time.\n"
 
 
 def page(folder, text):
@@ -18,7 +18,7 @@ def fenced(language, text):
 
 def test_a_true_page_passes(folder):
     blocks = [
-        fenced("console", SESSION.format(50)),
+        fenced("console", TRANSCRIPT.format(50)),
         fenced("python", "# sides.py\nSIDES = 6"),
         fenced("pycon", ">>> from sides import SIDES\n>>> SIDES\n6"),
         fenced("sh", "oddsmith studio --no-browser  # Not run.\nmake test"),
@@ -30,7 +30,7 @@ def test_a_true_page_passes(folder):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        (fenced("console", SESSION.format(51)), "The page shows"),
+        (fenced("console", TRANSCRIPT.format(51)), "The page shows"),
         (fenced("console", "$ oddsmith dice d6"), "The page shows"),
         (fenced("console", "oddsmith dice d6"), "starts with"),
         (fenced("sh", "oddsmith dice d0"), "gave status 2"),
