@@ -1,6 +1,7 @@
 """A designer's visit, in a real browser."""
 
 import re
+import time
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -128,7 +129,9 @@ def test_another_editor_an_endless_loop_and_a_conflict(page, studio, place):
 
     file.write_bytes(b"open(__file__ + '.stuck', 'w')\nwhile True: pass\n" + source("size")[3:])
     expect(page.locator(".cm-content")).to_contain_text("while True")
+    deadline = time.monotonic() + 60
     while not (place / "game.py.stuck").exists():
+        assert time.monotonic() < deadline
         page.wait_for_timeout(50)
     press(page, "Cancel")
     expect(page.get_by_role("alert")).to_contain_text("Cancelled")

@@ -10,6 +10,7 @@ from nicegui import background_tasks, ui
 
 from oddsmith.errors import OddsmithError
 from oddsmith.report.glance import Figures, details_html, tiles_html
+from oddsmith.report.page import Note, body_html
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import button, page_worker
 from oddsmith.studio.model import tasks
@@ -19,6 +20,7 @@ from oddsmith.studio.worker import Cancelled
 
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 100, 100_000, 1_000_000
 _SECONDS_AT_FIRST, _SECONDS_SOON, _SECONDS_AT_MOST = 0.4, 1.5, 15
+_SECONDS_OF_PATIENCE = 1.0
 _SECONDS_AT_REST = 0.3  # A slider that is still moving needs nothing sharper.
 
 
@@ -110,41 +112,43 @@ class Answer:
 
     async def ask(self, question: Question) -> None:
         turn = self.begin()
-        trials, patience = self._trials_within(_SECONDS_AT_FIRST, _USUAL_TRIALS), 1.0
-        has_tried_exact = False
         try:
-            while True:
-                asked = question.but("run", options={"trials": [str(trials)]})
+            await self._sharpen(question, turn)
+        except Cancelled:
+            return
+        if self.is_current(turn):
+            self.working.end()
+
+    async def _sharpen(self, question: Question, turn: int) -> None:
+        trials = self._trials_within(_SECONDS_AT_FIRST, _USUAL_TRIALS)
+        patience, may_solve = _SECONDS_OF_PATIENCE, True
+        while True:
+            asked = question.but("run", options={"trials": [str(trials)]})
+            try:
                 sampled = await self.sampler.run(
                     tasks.sample, asked, on_progress=self.working.advance, patience=patience
                 )
-                if turn < self._wanted_from:
+            except OddsmithError as error:
+                if self.is_current(turn):
+                    self.fail(error, asked)
+                return
+            if turn < self._wanted_from:
+                return
+            self._trials_a_second = trials / max(sampled.seconds, 1e-3)
+            most = _USUAL_TRIALS if trials < _USUAL_TRIALS else _MOST_TRIALS
+            following = max(10 * trials, self._trials_within(_SECONDS_SOON, most))
+            seconds = following / self._trials_a_second
+            self._on_answer(sampled)
+            await self._show(Shown(asked, sampled.figures, turn))
+            if trials >= _USUAL_TRIALS or seconds > _SECONDS_AT_MOST / 3:
+                await asyncio.sleep(_SECONDS_AT_REST)
+                if may_solve and not sampled.chooses and await self._solved(question, turn):
                     return
-                self._trials_a_second, patience = trials / max(sampled.seconds, 1e-3), 0.0
-                self._on_answer(sampled)
-                await self._show(Shown(asked, sampled.figures, turn))
-                most = _USUAL_TRIALS if trials < _USUAL_TRIALS else _MOST_TRIALS
-                following = max(10 * trials, self._trials_within(_SECONDS_SOON, most))
-                seconds = following / self._trials_a_second
-                if trials >= _USUAL_TRIALS or seconds > _SECONDS_AT_MOST / 3:
-                    await asyncio.sleep(_SECONDS_AT_REST)
-                    if not sampled.chooses and not has_tried_exact and self.is_current(turn):
-                        has_tried_exact = True
-                        if await self._solved(question, turn):
-                            break
-                if following > _MOST_TRIALS or seconds > _SECONDS_AT_MOST:
-                    break
-                if not self.is_current(turn):
-                    return
-                trials = following
-                self.working.begin("Sharpening…")
-        except Cancelled:
-            return
-        except OddsmithError as error:
-            if self.is_current(turn):
-                self.fail(error, asked)
-        if self.is_current(turn):
-            self.working.end()
+                may_solve = False
+            if following > _MOST_TRIALS or seconds > _SECONDS_AT_MOST or not self.is_current(turn):
+                return
+            trials, patience = following, 0.0
+            self.working.begin("Sharpening…")
 
     def _trials_within(self, seconds: float, most: int) -> int:
         possible = max(self._trials_a_second * seconds, _FEWEST_TRIALS)
@@ -152,6 +156,8 @@ class Answer:
 
     async def _solved(self, question: Question, turn: int) -> bool:
         """A model that cannot be solved is no error here, as the trials go on."""
+        if not self.is_current(turn):
+            return False
         asked = question.but("solve")
         self.working.begin("Trying for the exact answer…")
         try:
@@ -187,9 +193,13 @@ class Answer:
             self._pin_label.set_text(f"{pinned.figures.title}{rules}: {pinned.figures.method}")
         self._tiles.show(tiles_html(shown.figures, before))
         try:
-            body = await self._painter.run(details_html, shown.figures, before, patience=1.0)
+            body = await self._painter.run(
+                details_html, shown.figures, before, patience=_SECONDS_OF_PATIENCE
+            )
         except Cancelled:
             return
+        except OddsmithError as error:
+            body = body_html("", [Note(f"The charts could not be drawn. {error}")])
         if not self._problem.visible:
             self._details.show(body)
 
