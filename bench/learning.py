@@ -16,8 +16,8 @@ from tests.bots import exploiting, parlour
 LEARNED = built_in("learned")
 
 
-def trained(title, game, rival="random"):
-    job = prepared_job(game, {}, None, 0, Limits(), rival)
+def trained(title, game, rival="random", **params):
+    job = prepared_job(game, params, None, 0, Limits(), rival)
     room = Playroom(job, [LEARNED, *job.model.bots], "native", 1, 10_000)
     games = room.learning(LEARNED).games
     print(f"{title}: {games:,} games of training in {room.seconds['train']:.1f} s", flush=True)
@@ -54,7 +54,7 @@ def bluffing(title, game, value, deals, options_after, payoff):
 
 def run() -> None:
     with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, ODDSMITH_CACHE=cache):
-        room, best = trained("Pig to 30", parlour.pig, parlour.best_pig)
+        room, best = trained("Pig to 30", parlour.PIG, parlour.best_pig, goal=30)
         print(f"  {against(room, best, 1_000_000)} (aim: 48%)")
         rolls = list(itertools.product(range(1, 7), repeat=2))
         rules = parlour.liars_options, parlour.liars_payoff

@@ -42,6 +42,17 @@ def read_bytes(path: Path) -> bytes:
     return path.read_bytes() if draft is None else draft
 
 
+def digest_of(path: Path) -> bytes | None:
+    """Of its draft, if it has one. None if it cannot be read."""
+    if (draft := draft_of(path)) is not None:
+        return hashlib.sha256(draft).digest()
+    try:
+        with path.open("rb") as opened:
+            return hashlib.file_digest(opened, "sha256").digest()
+    except OSError:
+        return None
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("ODDSMITH_CACHE") or user_cache_path("oddsmith", appauthor=False))
 

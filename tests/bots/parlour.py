@@ -1,30 +1,13 @@
 """Small games whose best play is known, to hold `learned` against."""
 
 import random
+from pathlib import Path
 
 from oddsmith import choose
 
 # Pig
 
-
-def take_turn(needed, player):
-    points = 0
-    while True:
-        die = random.randint(1, 6)
-        if die == 1:
-            return 0
-        points += die
-        if points >= needed or choose(["roll", "hold"], player=player) == "hold":
-            return points
-
-
-def pig(goal=30):
-    scores, player = [0, 0], 0
-    while True:
-        scores[player] += take_turn(goal - scores[player], player)
-        if scores[player] >= goal:
-            return {"winner": player, "first_wins": player == 0}
-        player = 1 - player
+PIG = f"{Path(__file__).parents[1]}/models/pig.py:duel"
 
 
 def solved_pig(goal):

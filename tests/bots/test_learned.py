@@ -19,8 +19,8 @@ QUICK = "learned(budget=100000)"
 
 
 @cache
-def room_of(name, bots):
-    job = prepared_job(getattr(parlour, name), {}, None, 3, Limits(), bots)
+def room_of(name, bots, **params):
+    job = prepared_job(getattr(parlour, name), params, None, 3, Limits(), bots)
     return Playroom(job, job.model.bots, "native", 1, 1000), job.model.bots
 
 
@@ -30,7 +30,7 @@ def noise(games):
 
 @pytest.mark.slow
 def test_it_nears_best_play_in_pig_from_the_variables_alone():
-    room, lineup = room_of("pig", "learned(budget=500000),best_pig")
+    room, lineup = room_of("PIG", ("learned(budget=500000)", parlour.best_pig), goal=30)
     won = room.play(lineup, range(40_000)).winners[:, 0].mean()
     assert won == pytest.approx(parlour.PIG_OPENER_WINS - 0.01, abs=0.01 + noise(40_000))
     assert room.learning(lineup[0]).warning is None

@@ -4,6 +4,7 @@ import ast
 import shlex
 import warnings
 from contextlib import suppress
+from functools import lru_cache
 from itertools import takewhile
 
 from oddsmith.engines.entry import likely_models
@@ -11,6 +12,7 @@ from oddsmith.engines.entry import likely_models
 BOTS_ARGUMENT = "decision"  # A function whose first parameter has this name is taken for a bot.
 
 
+@lru_cache(maxsize=1)  # Several things are asked of one file in a row.
 def parsed(source: bytes) -> ast.Module | None:
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -125,12 +125,12 @@ def simulated_column(
     )
 
 
-def _fingerprint(model: Model, memory: Memory) -> list[bytes]:
+def _fingerprint(model: Model, memory: Memory) -> list[bytes | None]:
     paths = [*([model.file] if model.file else []), *model.tables.files, *model.files_read]
     found = sorted({path.resolve() for path in paths if path.is_file()})
     memory.files.update(found)
     memory.opened.update(path.resolve() for path in model.files_read)
-    return [hashlib.sha256(files.read_bytes(path)).digest() for path in found]
+    return [files.digest_of(path) for path in found]
 
 
 def _measure(metrics: Metrics, notes: list[str], wanted: str | None) -> Measure:

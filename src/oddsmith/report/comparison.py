@@ -10,7 +10,14 @@ from oddsmith.engines.intervals import wilson
 from oddsmith.engines.results import Metric, Series, listed_part
 from oddsmith.report import wording
 from oddsmith.report.histogram import histogram
-from oddsmith.report.metric_charts import PERCENT, chart_of, titled, tooltips, whole_ticks
+from oddsmith.report.metric_charts import (
+    PERCENT,
+    chart_of,
+    histogram_bars,
+    titled,
+    tooltips,
+    whole_ticks,
+)
 from oddsmith.report.text import printable
 from oddsmith.report.theme import BLUE, HEIGHT, ORANGE, Chart
 
@@ -93,19 +100,7 @@ def _histograms(name: str, pair: list[Metric]) -> Chart:
         for place, chance in bars.items():
             low, high = (shown.start + shown.width * (place + edge) for edge in (0.05, 0.95))
             rows.append({"when": when, "from": low, "to": high, "chance": chance})
-    is_whole = all(isinstance(value, int) for value in together)
-    axis = whole_ticks(shown.low, shown.high) if is_whole else alt.Axis(grid=False)
-    chart = (
-        _chart(rows)
-        .mark_rect(opacity=0.65)
-        .encode(
-            x=alt.X("from:Q", title=name, axis=axis).scale(zero=False, nice=False),
-            x2=alt.X2("to:Q"),
-            y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
-            y2=alt.Y2Datum(0),
-            tooltip=tooltips("when:N", "chance:Q"),
-        )
-    )
+    chart = histogram_bars(_chart(rows).mark_rect(opacity=0.65), name, both, shown, "when:N")
     off_chart = f" Up to {wording.share(unseen)} is off the chart." * (unseen > 1e-9)
     return titled(chart, name, f"Now, {wording.sentence(name, pair[1])}{off_chart}")
 

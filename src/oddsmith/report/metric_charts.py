@@ -16,7 +16,7 @@ from oddsmith.engines.intervals import wilson
 from oddsmith.engines.results import Metric, Series, percentile_range
 from oddsmith.engines.sample.totals import Estimate
 from oddsmith.report import wording
-from oddsmith.report.histogram import histogram
+from oddsmith.report.histogram import Histogram, histogram
 from oddsmith.report.text import printable
 from oddsmith.report.theme import BLUE, GREY, HEIGHT, INK, PALETTE, VERMILION, Chart
 
@@ -88,6 +88,19 @@ def whole_ticks(low: float, high: float) -> alt.Axis:
     return alt.Axis(format=",d", tickCount=8, grid=False)
 
 
+def histogram_bars(rects: Any, name: str, metric: Metric, shown: Histogram, label: str) -> Any:
+    """For rows with `from`, `to` and `chance`. `label` is the field that a tooltip adds."""
+    is_whole = all(isinstance(value, int) for value, _ in metric.distribution)
+    axis = whole_ticks(shown.low, shown.high) if is_whole else alt.Axis(grid=False)
+    return rects.encode(
+        x=alt.X("from:Q", title=name, axis=axis).scale(zero=False, nice=False),
+        x2=alt.X2("to:Q"),
+        y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
+        y2=alt.Y2Datum(0),
+        tooltip=tooltips(label, "chance:Q"),
+    )
+
+
 def _histogram_chart(name: str, metric: Metric) -> Chart:
     shown = histogram(metric, _MOST_BARS)
     rows = []
@@ -97,19 +110,7 @@ def _histogram_chart(name: str, metric: Metric) -> Chart:
         values = wording.number((low + high) / 2, 6) if shown.one_value_a_bar else values
         gap = shown.width * 0.05
         rows.append({"from": low + gap, "to": high - gap, "chance": chance, "value": values})
-    is_whole = all(isinstance(value, int) for value, _ in metric.distribution)
-    axis = whole_ticks(shown.low, shown.high) if is_whole else alt.Axis(grid=False)
-    bars = (
-        chart_of(rows)
-        .mark_rect(color=BLUE)
-        .encode(
-            x=alt.X("from:Q", title=name, axis=axis).scale(zero=False, nice=False),
-            x2=alt.X2("to:Q"),
-            y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
-            y2=alt.Y2Datum(0),
-            tooltip=tooltips("value:N", "chance:Q"),
-        )
-    )
+    bars = histogram_bars(chart_of(rows).mark_rect(color=BLUE), name, metric, shown, "value:N")
     layers, caption = [bars], wording.sentence(name, metric)
     if metric.mean is not None and shown.low <= metric.mean <= shown.high:
         mean = chart_of([{"mean": metric.mean}]).encode(x=alt.X("mean:Q"))

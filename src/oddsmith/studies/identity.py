@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property
-from pathlib import Path
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -27,7 +26,7 @@ from oddsmith.compiler.contract import Unsupported
 from oddsmith.engines.cpython.reach import is_users_module, nested_code
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.user_code import is_users
-from oddsmith.files import draft_of
+from oddsmith.files import digest_of
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, type(...))
 # Libraries whose results depend on their arguments alone, apart from the names below.
@@ -53,7 +52,7 @@ def identity(job: Job, program: Any) -> str:
     digest = _Digest()
     model = job.model
     for file in dict.fromkeys([model.file, *model.files_read, *model.tables.files]):
-        digest.add(file and _contents(file))
+        digest.add(file and digest_of(file))
     digest.add(repr(dict(model.tables.changes)))
     fingerprint = None
     with suppress(Unsupported):
@@ -78,16 +77,6 @@ def _reach(job: Job) -> str:
     except Exception as error:  # The designer's objects may do anything when they are taken apart.
         raise Unknowable("data that cannot be compared") from error
     return digest.text()
-
-
-def _contents(file: Path) -> bytes | None:
-    if (draft := draft_of(file)) is not None:
-        return hashlib.sha256(draft).digest()
-    try:
-        with file.open("rb") as opened:
-            return hashlib.file_digest(opened, "sha256").digest()
-    except OSError:
-        return None
 
 
 class _Digest:

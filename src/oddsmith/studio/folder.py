@@ -6,6 +6,9 @@ from pathlib import Path
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
 
+MOST_SOURCE_BYTES = 500_000
+SECONDS_BETWEEN_LOOKS = 0.5  # At the disk, for a save by another program.
+
 
 class Folder:
     def __init__(self, root: Path) -> None:
@@ -30,6 +33,15 @@ class Folder:
         """As it is typed in a command that is run in the folder."""
         name = path.relative_to(self.root).as_posix()
         return f"./{name}" if name.startswith("-") else name
+
+
+def stamp_of(path: Path) -> object:
+    """It differs once the file has been saved. None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
 
 
 class ChangedOnDisk(InputError):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from oddsmith.api.catalogue import model_names, opening_text, parsed, question_in
 from oddsmith.errors import InputError
-from oddsmith.studio.folder import Folder
+from oddsmith.studio.folder import MOST_SOURCE_BYTES, Folder
 
 MOST_DEPTH, MOST_FILES = 3, 500
-_MOST_FOLDERS, _MOST_BYTES = 2000, 500_000
+_MOST_FOLDERS = 2000
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _NOT_THE_DESIGNERS = {"__pycache__", "node_modules", "site-packages"}
 
@@ -38,7 +38,7 @@ def list_folder(folder: Folder) -> Listing:
             real = folder.inside(str(path))
             if real.suffix.lower() in _TABLES:
                 tables.append(real)
-            elif real.stat().st_size <= _MOST_BYTES:
+            elif real.stat().st_size <= MOST_SOURCE_BYTES:
                 sources[real] = real.read_bytes()
     files = [
         Listed(path, question_in(opening_text(source, path.suffix)))

@@ -78,11 +78,9 @@ class ExportBar(ui.element, default_classes="export"):
             button("Export report", "download").props("dense").on_click(export)
         self.set_visibility(False)
 
-    def show(self, words: Sequence[str], *, is_unsaved: bool | None = None) -> None:
+    def show(self, words: Sequence[str]) -> None:
         """`words` follow `oddsmith`."""
         self._command.set_text(command_text(["oddsmith", *words]))
-        if is_unsaved is not None:
-            self.mark_unsaved(is_unsaved)
         self.set_visibility(True)
 
     def mark_unsaved(self, is_unsaved: bool) -> None:

@@ -15,7 +15,7 @@ from oddsmith.studio.economy.carrying import carried
 from oddsmith.studio.economy.drafting import Draft
 from oddsmith.studio.economy.edits import Edits
 from oddsmith.studio.economy.saved import SavedEconomy, SheetId, load
-from oddsmith.studio.folder import Folder
+from oddsmith.studio.folder import Folder, stamp_of
 from oddsmith.studio.worker import Cancelled, Worker
 from oddsmith.tables.table import listed
 from oddsmith.tables.xlsx import Address
@@ -115,10 +115,10 @@ class LiveEconomy:
         return clashes
 
     def look_at_disk(self) -> None:
-        moved = {path for path, stamp in self._stamps.items() if _stamp(path) != stamp}
+        moved = {path for path, stamp in self._stamps.items() if stamp_of(path) != stamp}
         if not moved:
             return
-        self._stamps |= {path: _stamp(path) for path in moved}
+        self._stamps |= {path: stamp_of(path) for path in moved}
         if self.saved is None or self.is_unloadable or (self._changed_on_disk() and not self.edits):
             self.reload()
             return
@@ -164,7 +164,7 @@ class LiveEconomy:
         return self.saved
 
     def _watch(self, paths: set[Path]) -> None:
-        self._stamps |= {path: _stamp(path) for path in paths - set(self._stamps)}
+        self._stamps |= {path: stamp_of(path) for path in paths - set(self._stamps)}
 
     def _changed_on_disk(self) -> list[Path]:
         return [each.path for each in self._loaded().documents if each.changed_on_disk()]
@@ -255,11 +255,3 @@ def _found_by_name(economy: PricedEconomy, saved: SavedEconomy) -> Priced:
     tables = [table for table in economy.tables if table.name in saved.sheets]
     rows = {t.name: list(map(saved.sheets[t.name].rows_by_label.get, t.labels)) for t in tables}
     return Priced(replace(economy, tables=tables), rows)
-
-
-def _stamp(path: Path) -> object:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino

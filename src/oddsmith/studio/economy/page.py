@@ -8,12 +8,13 @@ from nicegui import ui
 
 from oddsmith.economy.results import PricedEconomy
 from oddsmith.errors import InputError, OddsmithError
+from oddsmith.report.wording import counted
 from oddsmith.studio.economy import jobs
 from oddsmith.studio.economy.edits import Edits
 from oddsmith.studio.economy.findings import warnings_of
 from oddsmith.studio.economy.live import LiveEconomy
 from oddsmith.studio.economy.table_view import TableView
-from oddsmith.studio.folder import Folder
+from oddsmith.studio.folder import SECONDS_BETWEEN_LOOKS, Folder
 from oddsmith.studio.frame import button, header, page_worker, warn_on_leaving
 from oddsmith.studio.report_view import ExportBar, Problem, Working
 from oddsmith.studio.worker import Cancelled
@@ -21,7 +22,6 @@ from oddsmith.tables.cells import printable
 from oddsmith.tables.table import listed
 
 _STYLE = Path(__file__).with_name("economy.css")
-_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def economy_page(folder: Folder, path: Path) -> None:
@@ -48,7 +48,7 @@ class _Page:
         live.on_change, live.on_progress = self._show_soon, self._working.advance
         live.open()
         self._show()
-        ui.timer(_SECONDS_BETWEEN_LOOKS, live.look_at_disk)
+        ui.timer(SECONDS_BETWEEN_LOOKS, live.look_at_disk)
         ui.context.client.on_delete(live.cancel)
 
     def _header_buttons(self) -> None:
@@ -94,7 +94,7 @@ class _Page:
 
     def _show_state(self) -> None:
         live, count = self._live, len(self._live.edits)
-        self._status.set_text(f"{count:,} unsaved edit{'s' * (count != 1)}" if count else "Saved")
+        self._status.set_text(counted(count, "unsaved edit") if count else "Saved")
         self._status.classes(**{"add" if count else "remove": "unsaved"})
         if count or (self._reverted and self._reverted[0] is not live.saved):
             self._reverted = None

@@ -10,19 +10,18 @@ from pathlib import Path
 from nicegui import ui
 
 from oddsmith.errors import InputError
-from oddsmith.studio.folder import ChangedOnDisk, Document, Folder
+from oddsmith.studio.folder import MOST_SOURCE_BYTES, ChangedOnDisk, Document, Folder
 from oddsmith.studio.frame import address_of, button, warn_on_leaving
 
-MOST_BYTES = 500_000
 # What was loaded and what was typed, so that a page that is opened again has lost nothing.
 _unsaved: dict[Path, tuple[bytes, str]] = {}
 
 
 class Editor:
     def __init__(self, folder: Folder, path: Path, on_edit: Callable[[], None]) -> None:
-        if path.stat().st_size > MOST_BYTES:
+        if path.stat().st_size > MOST_SOURCE_BYTES:
             raise InputError(
-                f"{path.name} is over {MOST_BYTES:,} bytes, too long to edit here. "
+                f"{path.name} is over {MOST_SOURCE_BYTES:,} bytes, too long to edit here. "
                 "Move its data into a file of its own, or use the commands."
             )
         self._folder, self._document, self._on_edit = folder, Document(path), on_edit
@@ -118,10 +117,10 @@ class Editor:
         self._on_edit()
 
     def _show_state(self) -> None:
-        self._save.set_visibility(self.is_unsaved)
-        self._saved.set_visibility(not self.is_unsaved)
-        self._revert.set_visibility(self.is_unsaved)
-        warn_on_leaving(self.is_unsaved)
+        is_unsaved = self.is_unsaved
+        self._save.visible = self._revert.visible = is_unsaved
+        self._saved.visible = not is_unsaved
+        warn_on_leaving(is_unsaved)
 
     def _load(self) -> None:
         try:

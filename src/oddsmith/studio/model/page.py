@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from nicegui import background_tasks, ui
 from oddsmith.api.catalogue import commands_in, model_names, opening_text
 from oddsmith.api.outline import Outline
 from oddsmith.errors import InputError, OddsmithError
-from oddsmith.studio.folder import Folder
+from oddsmith.studio.folder import SECONDS_BETWEEN_LOOKS, Folder, stamp_of
 from oddsmith.studio.frame import button, header
 from oddsmith.studio.model import tasks
 from oddsmith.studio.model.answer import Answer
@@ -23,7 +24,7 @@ from oddsmith.studio.model.study import Study
 from oddsmith.studio.model.study_form import choice_box, offer
 from oddsmith.studio.worker import Cancelled
 
-_SECONDS_OF_TYPING, _SECONDS_BETWEEN_LOOKS = 0.6, 0.5
+_SECONDS_OF_TYPING = 0.6
 _SHARED_OPTIONS = "define seed engine threads max_seconds max_depth max_memory max_states max_moves"
 _MORE_HINT = "such as cards.Axe.cost=3 or --seed 2"
 _BUILT_IN_BOTS = ("random", "learned", "search")
@@ -47,9 +48,9 @@ class ModelPage:
                 self._add_answers()
         with actions:
             self._editor.add_buttons()
-        ui.timer(_SECONDS_BETWEEN_LOOKS, self._follow_the_disk)
+        ui.timer(SECONDS_BETWEEN_LOOKS, self._follow_the_disk)
         self._mark_unsaved()
-        self._start(self._load())
+        self._reload()
 
     def _add_rules(self) -> None:
         with ui.element().classes("settings"):
@@ -88,10 +89,10 @@ class ModelPage:
 
     def _question(self) -> Question:
         params, options = read_words(split_words(self._more.value), _SHARED_OPTIONS.split())
-        if self._players.value and self._players.visible:
+        if self._players.value:
             options["bots"] = [self._players.value]
-        question = self._bare_question().but("run", self._controls.values | params)
-        question.options.update(options)
+        params = self._controls.values | params
+        question = replace(self._bare_question(), params=params, options=options)
         return question.within(self._folder)
 
     def _bare_question(self) -> Question:
@@ -107,8 +108,8 @@ class ModelPage:
         with suppress(InputError):
             if self._loaded == (self._editor.content, self._function.value):
                 return
-        self._loaded, self._loading_turn = None, self._answer.begin()
-        self._start(self._load(_SECONDS_OF_TYPING))
+        self._loaded = None
+        self._reload(_SECONDS_OF_TYPING)
 
     def _settings_changed(self) -> None:
         self._reset.set_visibility(bool(self._controls.values))
@@ -118,13 +119,16 @@ class ModelPage:
         if self._loading_turn is None:
             self._start(self._ask())
         elif not self._answer.is_current(self._loading_turn):  # It failed, or was cancelled.
-            self._start(self._load())
+            self._reload()
 
-    async def _load(self, delay: float = 0.0) -> None:
+    def _reload(self, delay: float = 0.0) -> None:
         turn = self._loading_turn = self._answer.begin()
         self._answer.forget_the_model()
         for study in self._studies:
             study.mark_outdated()
+        self._start(self._load(turn, delay))
+
+    async def _load(self, turn: int, delay: float) -> None:
         await asyncio.sleep(delay)
         if not self._answer.is_current(turn):
             return
@@ -191,8 +195,9 @@ class ModelPage:
                 self._start(study.run())
 
     def _mark_unsaved(self) -> None:
+        is_unsaved = self._editor.is_unsaved
         for exports in (self._answer.exports, *(each.exports for each in self._studies)):
-            exports.mark_unsaved(self._editor.is_unsaved)
+            exports.mark_unsaved(is_unsaved)
 
     def _follow_the_disk(self) -> None:
         self._editor.follow_the_disk()
@@ -202,12 +207,7 @@ class ModelPage:
 
     def _stamps_now(self) -> list[object]:
         """Of the helpers and the tables that the model reads."""
-        stamps: list[object] = []
-        for file in self._outline.files:
-            with suppress(OSError):
-                if file != self._path:
-                    stamps.append((file.stat().st_mtime_ns, file.stat().st_size))
-        return stamps
+        return [stamp_of(file) for file in self._outline.files if file != self._path]
 
 
 def _panel(title: str) -> ui.tab_panel:
