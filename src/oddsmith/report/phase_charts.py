@@ -100,7 +100,10 @@ def _curves(found: Findings, low: float, high: float, title: alt.Title) -> Chart
 
 
 def _ticks(axis: Axis) -> alt.Axis:
-    return alt.Axis(tickMinStep=1, format="d") if axis.whole else alt.Axis(tickCount=8)
+    if not axis.whole:
+        return alt.Axis(tickCount=8)
+    # A close look may span one or two values, and Vega then puts ticks at the halves.
+    return alt.Axis(tickMinStep=1, format="d", labelExpr="datum.value % 1 ? '' : datum.label")
 
 
 def _map(found: Findings) -> Chart:

@@ -6,6 +6,7 @@ from typing import Any
 
 import altair as alt
 
+from oddsmith.report.metric_charts import whole_ticks
 from oddsmith.report.playtest_findings import MEASURE_NAMES
 from oddsmith.report.playtest_words import amount, decision_text, in_order, opening, percent
 from oddsmith.report.theme import BLUE, GREY, HEIGHT, INK, VERMILION, Chart
@@ -91,7 +92,7 @@ def _length_chart(length: Length) -> Chart:
         }
         for first, last, part in length.distribution
     ]
-    axis = alt.Axis(format=",d", tickMinStep=1, tickCount=8, grid=False)
+    axis = whole_ticks(length.distribution[0][0], length.distribution[-1][1])
     bars = (
         _chart(rows)
         .mark_rect(color=BLUE)
@@ -115,7 +116,8 @@ def _lead_chart(named: Sequence[tuple[str, Leads]]) -> Chart:
         for name, leads in named
         for number, each in leads.by_round.items()
     ]
-    axis = alt.Axis(format=",d", tickMinStep=1, tickCount=8, grid=False)
+    rounds = [number for _, leads in named for number in leads.by_round]
+    axis = whole_ticks(min(rounds, default=0), max(rounds, default=0))
     base = _chart(rows).encode(x=alt.X("round:Q", title="After round", axis=axis).scale(nice=False))
     if len(named) > 1:
         legend = alt.Legend(

@@ -6,6 +6,7 @@ from typing import Any
 import altair as alt
 
 from oddsmith.report import tuning
+from oddsmith.report.metric_charts import whole_ticks
 from oddsmith.report.theme import BLUE, GREY, HEIGHT, VERMILION, WIDTH, Chart
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune.search import Tuned
@@ -91,7 +92,7 @@ def _across(axis: Axis) -> alt.X:
         type="log" if is_wide else "linear", domain=[low, high], nice=False, padding=8
     )
     is_whole = isinstance(axis.value(axis.low), int) and not is_wide
-    ticks = alt.Axis(tickMinStep=1, format=",d") if is_whole else alt.Axis()
+    ticks = whole_ticks(low, high) if is_whole else alt.Axis()
     return alt.X("x:Q", title=axis.name + " (log scale)" * is_wide, scale=scale, axis=ticks)
 
 
