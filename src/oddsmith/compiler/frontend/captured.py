@@ -73,7 +73,7 @@ class Captured:
             return values.literal(b, thing)
         if known := self.statics.get(id(thing)):
             return known
-        thing = plain(thing)
+        thing = library.loaded_form(thing)
         try:
             kind = self.type_of(thing)
         except Unsupported as refusal:
@@ -135,7 +135,7 @@ class Captured:
             raise Unsupported(f"{name} ({refusal.construct})", refusal.remedy) from None
 
     def type_of(self, thing: Any) -> Type:
-        thing = plain(thing)
+        thing = library.loaded_form(thing)
         cls = type(thing)
         if cls is int and not -NARROW <= thing < NARROW:
             self._inference.program.wide = True
@@ -186,13 +186,6 @@ def read_root(b: Builder, root: Root) -> Value:
 
 def is_static(thing: object) -> bool:
     return isinstance(thing, _STATIC) or thing is classes.ABSENT
-
-
-def plain(thing: Any) -> Any:
-    """`thing`, with the many spellings of one function of `random` reduced to one."""
-    if isinstance(getattr(thing, "__self__", None), random.Random) and callable(thing):
-        return library.random_function(thing.__name__)
-    return thing
 
 
 def tag_of(thing: Any) -> object:

@@ -203,6 +203,13 @@ def replacement_for(thing: Any) -> Any:
     return _REPLACEMENTS.get(thing, thing)
 
 
+def loaded_form(thing: Any) -> Any:
+    """What compiled code holds in place of a library's object that was made while loading."""
+    if isinstance(getattr(thing, "__self__", None), random.Random) and callable(thing):
+        return random_function(thing.__name__)
+    return thing
+
+
 def class_attribute(cls: type, name: str) -> object:
     return _CLASS_ATTRIBUTES.get((cls, name))
 
