@@ -54,6 +54,11 @@ class Model:
     tables: Reading = field(default_factory=Reading)
     files_read: tuple[Path, ...] = ()  # The helpers and the data that loading it took.
     bots: tuple[Bot, ...] = ()  # A bot a seat, or a single one for all.
+    keeps_state: bool = False  # Each trial goes on from the state that the last one left.
+    # Metrics, with those nested under them. A pooled list is a sample of any size from one
+    # quantity, and not a series. A key that is missing from a dict of counts is 0.
+    pooled: frozenset[str] = frozenset()
+    counts: frozenset[str] = frozenset()
 
     @property
     def namespace(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import dis
 import linecache
 import sysconfig
 import warnings
+import weakref
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -25,6 +26,7 @@ _LIBRARY_FOLDERS = (
     "<frozen",
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
 )
+_rewritten: dict[int, Definition] = {}  # By `id`, as code from two files can compare equal.
 
 
 @cache
@@ -37,7 +39,24 @@ def is_library(file: str) -> bool:
     return file.startswith(_LIBRARY_FOLDERS) and not file.startswith(str(_PACKAGE))
 
 
+def compile_rewritten(tree: ast.Module, file: str) -> CodeType:
+    """Code for a tree that differs from its file's text, though it keeps the file's lines."""
+    module = compile(tree, file, "exec", dont_inherit=True)
+    starting: dict[tuple[int, str], list[Definition]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, Definition):
+            starting.setdefault((_first_line(node), _name(node)), []).append(node)
+    for code in _nested(module):
+        candidates = starting.get((code.co_firstlineno, code.co_name), [])
+        if found := _enclosing(code, candidates) if len(candidates) > 1 else candidates:
+            _rewritten[id(code)] = found[0]
+            weakref.finalize(code, _rewritten.pop, id(code), None)
+    return module
+
+
 def definition_of(code: CodeType) -> Definition:
+    if id(code) in _rewritten:
+        return _rewritten[id(code)]
     file = code.co_filename
     return _definition_in("".join(linecache.getlines(file)), file, code)
 
@@ -70,15 +89,20 @@ def _definitions(node: ast.AST, line: int, name: str) -> Iterator[Definition]:
     """Those that start on a line, with their decorators. Only nodes that span it are entered."""
     if (getattr(node, "end_lineno", None) or line) < line:
         return
-    decorators = getattr(node, "decorator_list", None)
-    if (first := getattr(decorators[0] if decorators else node, "lineno", 0)) <= line:
-        if isinstance(node, Definition) and (first, getattr(node, "name", "<lambda>")) == (
-            line,
-            name,
-        ):
+    if (first := _first_line(node)) <= line:
+        if isinstance(node, Definition) and (first, _name(node)) == (line, name):
             yield node
         for child in ast.iter_child_nodes(node):
             yield from _definitions(child, line, name)
+
+
+def _first_line(node: ast.AST) -> int:
+    decorators = getattr(node, "decorator_list", None)
+    return getattr(decorators[0] if decorators else node, "lineno", 0)
+
+
+def _name(node: Definition) -> str:
+    return getattr(node, "name", "<lambda>")
 
 
 def _enclosing(code: CodeType, lambdas: list[Definition]) -> list[Definition]:
