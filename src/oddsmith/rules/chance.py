@@ -4,7 +4,8 @@ CPython runs this file and the compiler compiles it, so it keeps to the subset t
 """
 
 import math
-from collections.abc import Iterable, MutableSequence, Sequence
+import sys
+from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from operator import index
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ T = TypeVar("T")
 
 # A weight written as `1 - a - b` can miss zero by rounding alone.
 _ROUNDING = 1e-9
+_MOST_COINS = 32
 
 
 def random() -> float:
@@ -28,7 +30,7 @@ def randint(a: int, b: int) -> int:
     count = index(b) - index(a) + 1
     if count <= 0:
         raise ValueError(f"empty range in randint({a}, {b})")
-    return a + below(count)
+    return index(a) + below(count)
 
 
 def randrange(start: int, stop: int | None = None, step: int = 1) -> int:
@@ -38,11 +40,11 @@ def randrange(start: int, stop: int | None = None, step: int = 1) -> int:
         return randint(0, index(start) - 1)
     if step == 1:
         return randint(start, index(stop) - 1)
-    return start + step * randint(0, len(range(start, stop, step)) - 1)
+    return index(start) + index(step) * randint(0, len(range(start, stop, step)) - 1)
 
 
 def getrandbits(k: int) -> int:
-    return below(1 << k)
+    return below(1 << index(k))
 
 
 def choice(seq: Sequence[T]) -> T:
@@ -61,11 +63,11 @@ def choices(
     if cum_weights is None:
         if weights is None:
             return [choice(population) for _ in range(k)]
-        totals = [weight * 1.0 for weight in weights]
+        totals = [float(weight * 1.0) for weight in weights]
         for place in range(1, len(totals)):
             totals[place] += totals[place - 1]
     elif weights is None:
-        totals = [total * 1.0 for total in cum_weights]
+        totals = [float(total * 1.0) for total in cum_weights]
     else:
         raise TypeError("Cannot specify both weights and cumulative weights")
     if len(totals) != len(population):
@@ -103,11 +105,11 @@ def sample(population: Sequence[T], k: int, *, counts: Iterable[int] | None = No
     if not isinstance(population, Sequence):
         raise TypeError("Population must be a sequence. For dicts or sets, use sorted(d).")
     if counts is None:
-        return deal(population, k)
+        return deal(population, index(k))
     copies = list(counts)
     if len(copies) != len(population):
         raise ValueError("The number of counts does not match the population")
-    return deal([item for item, count in zip(population, copies) for _ in range(count)], k)
+    return deal([item for item, count in zip(population, copies) for _ in range(count)], index(k))
 
 
 def deal(population: Sequence[T], count: int) -> list[T]:
@@ -151,14 +153,92 @@ def triangular(low: float = 0.0, high: float = 1.0, mode: float | None = None) -
     return low + (high - low) * math.sqrt(point * peak)
 
 
+def lognormvariate(mu: float, sigma: float) -> float:
+    return math.exp(gauss(mu, sigma))
+
+
+def paretovariate(alpha: float) -> float:
+    return math.pow(1.0 - unit(), -1.0 / alpha)
+
+
+def weibullvariate(alpha: float, beta: float) -> float:
+    return alpha * math.pow(expovariate(), 1.0 / beta)
+
+
+def gammavariate(alpha: float, beta: float) -> float:
+    """Marsaglia and Tsang's method (2000)."""
+    if not (alpha > 0 and beta > 0):
+        raise ValueError("gammavariate: alpha and beta must be > 0.0")
+    scale = beta * math.pow(1.0 - unit(), 1.0 / alpha) if alpha < 1 else beta * 1.0
+    peak = alpha + (alpha < 1) - 1 / 3
+    while True:
+        normal = gauss()
+        root = 1.0 + normal / math.sqrt(9.0 * peak)
+        if root > 0:
+            cube = root * root * root
+            if -expovariate() < normal * normal / 2 + peak * (1.0 - cube + math.log(cube)):
+                return float(peak * cube * scale)
+
+
+def betavariate(alpha: float, beta: float) -> float:
+    share, rest = gammavariate(alpha, 1.0), gammavariate(beta, 1.0)
+    # With tiny shapes both can underflow, and the draw is then as good as 0 or 1.
+    return share / (share + rest) if share + rest else float(unit() * (alpha + beta) < alpha)
+
+
+def binomialvariate(n: int = 1, p: float = 0.5) -> int:
+    coins = index(n)
+    if coins < 0 or not 0 <= p <= 1:
+        raise ValueError("n must be non-negative, and p must be in the range 0.0 <= p <= 1.0")
+    if coins <= _MOST_COINS:
+        heads = 0
+        for _ in range(coins):
+            heads += bool(unit() < p)
+        return heads
+    rarer = float(min(p, 1 - p))
+    mean, odds = coins * rarer, rarer / (1 - rarer)
+    count = counted(mean, math.sqrt(mean * (1 - rarer)), lambda k: odds * (coins - k) / (k + 1))
+    return count if p <= 0.5 else coins - count
+
+
+def counted(mean: float, sd: float, ratio: Callable[[int], float]) -> int:
+    """A count, where `ratio(k)` is the chance of k + 1 over that of k.
+
+    The tails that are left out are too small for a float to tell from 0 beside 1.
+    """
+    first = max(0, math.floor(mean - 9 * sd))
+    totals, weight = [1.0], ratio(first)
+    while totals[-1] + weight > totals[-1]:
+        totals.append(totals[-1] + weight)
+        weight *= ratio(first + len(totals) - 1)
+    return first + weighted(totals)
+
+
+def tries(p: float) -> int:
+    """How many it takes to succeed once."""
+    return 1 + math.floor(expovariate() / -math.log1p(-p)) if p < 1 else 1
+
+
+def randbelow(exclusive_upper_bound: int) -> int:
+    """As in `secrets`."""
+    if exclusive_upper_bound <= 0:
+        raise ValueError("Upper bound must be positive.")
+    return below(index(exclusive_upper_bound))
+
+
 # By their names in `random`. Its other functions run in CPython, on top of `random` above.
 FUNCTIONS: dict[str, Any] = {
+    "betavariate": betavariate,
+    **({"binomialvariate": binomialvariate} if sys.version_info >= (3, 12) else {}),
     "choice": choice,
     "choices": choices,
     "expovariate": expovariate,
+    "gammavariate": gammavariate,
     "gauss": gauss,
     "getrandbits": getrandbits,
+    "lognormvariate": lognormvariate,
     "normalvariate": gauss,
+    "paretovariate": paretovariate,
     "randint": randint,
     "random": random,
     "randrange": randrange,
@@ -166,4 +246,5 @@ FUNCTIONS: dict[str, Any] = {
     "shuffle": shuffle,
     "triangular": triangular,
     "uniform": uniform,
+    "weibullvariate": weibullvariate,
 }

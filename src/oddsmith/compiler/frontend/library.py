@@ -45,6 +45,7 @@ from oddsmith.compiler.runtime import (
     objects,
     queues,
     ranges,
+    reporting,
     sequences,
     sets,
     sorting,
@@ -208,6 +209,16 @@ def loaded_form(thing: Any) -> Any:
     if isinstance(getattr(thing, "__self__", None), random.Random) and callable(thing):
         return random_function(thing.__name__)
     return thing
+
+
+def only_shows(function: object) -> bool:
+    """Whether a call is dropped, as one of `print` is."""
+    return function is reporting.show or function is reporting.write
+
+
+def result_of_showing(b: Builder, function: object) -> Value:
+    b.program.notes.prints = True
+    return calls.run(b, reporting.clock) if function is reporting.write else NOTHING
 
 
 def class_attribute(cls: type, name: str) -> object:

@@ -1,10 +1,12 @@
 """Conversions between numbers, and the arithmetic that takes more than an instruction."""
 
 import math
+from collections.abc import Callable
 from operator import index
 from typing import Any
 
 from oddsmith.compiler.runtime.primitives import (
+    Primitive,
     by_type,
     c_math,
     give_up,
@@ -14,6 +16,14 @@ from oddsmith.compiler.runtime.primitives import (
     to_float,
     truncated,
 )
+
+boxed: Callable[[Any], Any] = Primitive("boxed")  # a bool, int, float or str as NumPy's scalar
+unboxed: Callable[[Any], Any] = Primitive("unboxed")  # Both leave any other value as it is.
+
+
+def is_continuous(value: Any) -> bool:
+    """Whether it is a `random()` that the exact engine knows only as an interval."""
+    return has_method(value, "_continuous")
 
 
 @by_type
@@ -54,27 +64,27 @@ def is_finite(number: float) -> bool:
 
 @by_type
 def absolute(value: Any) -> Any:
+    if has_method(value, "__abs__"):
+        return value.__abs__()
     if isinstance(value, float):
         return c_math("fabs", value)
-    if isinstance(value, int):
-        return -value if value < 0 else +value
-    if not has_method(value, "__abs__"):
+    if not isinstance(value, int):
         raise TypeError
-    return value.__abs__()
+    return -value if value < 0 else +value
 
 
 @by_type
 def rounded(number: Any, ndigits: int | None = None) -> Any:
-    if not isinstance(number, int | float):
-        if not has_method(number, "__round__"):
-            raise TypeError
+    if has_method(number, "__round__"):
         return number.__round__() if ndigits is None else number.__round__(ndigits)
+    if not isinstance(number, int | float):
+        raise TypeError
     if isinstance(number, int):
         return +number if ndigits is None or ndigits >= 0 else host(round, int, number, ndigits)
     if ndigits is None:
         return whole(c_math("rint", to_float(number)))
     if 0 <= ndigits <= 15:
-        scale = to_float(_whole_power(10, ndigits))
+        scale = to_float(whole_power(10, index(ndigits)))
         nearest = c_math("rint", number * scale)
         # Near a half, the rounding of the product could tip the result.
         if abs(nearest) < 6e10 and abs(number * scale - nearest) < 0.4999:
@@ -108,7 +118,7 @@ def float_quotient(left: float, right: float) -> float:
     return below + 1.0 if quotient - below > 0.5 else below
 
 
-def _whole_power(base: int, exponent: int) -> int:
+def whole_power(base: int, exponent: int) -> int:
     result = 1
     while exponent:
         if exponent & 1:
@@ -122,7 +132,7 @@ def _whole_power(base: int, exponent: int) -> int:
 def int_power(base: int, exponent: int) -> Any:
     if exponent < 0:
         return float_power(to_float(base), to_float(exponent))
-    return base * base if exponent == 2 else _whole_power(base, exponent)
+    return base * base if exponent == 2 else whole_power(base, exponent)
 
 
 def float_power(base: float, exponent: float) -> float:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from operator import index
 from typing import Any
 
+import numpy as np
+
 from oddsmith.compiler.runtime.primitives import (
     by_type,
     capacity,
@@ -165,6 +167,16 @@ def alike(left: Any, right: Any) -> bool:
     return isinstance(right, list) if isinstance(left, list) else isinstance(right, tuple)
 
 
+def is_numpys(other: Any) -> bool:
+    """If so, its own operator answers, even for `+=`, and the result is one of NumPy's values."""
+    return isinstance(other, np.ndarray | np.number | np.bool_)
+
+
+def is_count(times: Any) -> bool:
+    """Whether a sequence can be repeated by it."""
+    return isinstance(times, int | np.integer)
+
+
 class Sequence:
     def __len__(self) -> int:
         return length(self)
@@ -209,7 +221,7 @@ class Sequence:
         return copy_into(copy_into(joined, self, 0, length(self)), other, 0, length(other))
 
     def __mul__(self, times: Any) -> Any:
-        if not isinstance(times, int):
+        if not is_count(times):
             return NotImplemented
         total = max(0, index(times)) * length(self)
         repeated = new_like(self, total)

@@ -83,6 +83,8 @@ class Reach:
             if replacement is value:
                 replacement = self._rebuilt(value, name)
                 self._pending.append((name, replacement))
+            elif isinstance(value, _GENERATORS):  # A library's object may still hold it.
+                self.numpy_generators.append(value)
             self._seen[id(value)] = value, replacement
         return self._seen[id(value)][1]
 

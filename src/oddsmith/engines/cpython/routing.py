@@ -1,7 +1,10 @@
 """Every source of chance, tied to the trial's stream while trials run."""
 
+import logging
 import random
+import secrets
 import sys
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from types import ModuleType
@@ -9,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engines.cpython.numpy_routing import GLOBAL_GENERATOR, NumpyRouting
 from oddsmith.engines.notes import Observed
 from oddsmith.engines.patches import patch
-from oddsmith.engines.user_code import place_of_frame
+from oddsmith.engines.user_code import is_users, place_of_frame
 from oddsmith.rules import chance, decisions, stream
 from oddsmith.rules.stream import Stream
 
 _PYTHONS_GENERATOR = random.random.__self__  # type: ignore[attr-defined]
-_NUMPYS_GENERATOR = np.random.rand.__self__  # type: ignore[attr-defined]
 _seed_pythons, _pythons_state = random.seed, random.getstate
-_default_rng, _seed_numpys = np.random.default_rng, np.random.seed
+_randbelow, _sleep = secrets.randbelow, time.sleep
 _CHANCE_MODULES = ("random", "secrets", "numpy", "scipy", "oddsmith")
 
 
@@ -46,25 +49,29 @@ class Routing:
                 patch(stack, random.SystemRandom, name, staticmethod(function))
         patch(stack, random, "getstate", _stream_position)
         patch(stack, random, "setstate", self._set_stream_position)
-        patch(stack, np.random, "seed", self._ignore_seed)
-        patch(stack, np.random, "default_rng", self._new_numpy_generator)
+        patch(stack, secrets, "choice", chance.choice)
+        patch(stack, secrets, "randbelow", chance.randbelow)
+        patch(stack, secrets, "randbits", chance.getrandbits)
+        patch(stack, time, "sleep", _skip_sleep)
+        self._numpy = NumpyRouting(stack, self._ignore_seed)
+        self.numpy_generators = [self._numpy.generator, self._numpy.random_state]
         # Where NumPy's generators get their entropy when they are given no seed.
         patch(stack, np.random.bit_generator, "randbits", chance.getrandbits)
 
     def stand_in(self, value: Any) -> Any:
         """For a function that the model took from `random` before the trials began."""
-        if value is _default_rng:
-            return self._new_numpy_generator
-        if value is _seed_numpys:
-            return self._ignore_seed
+        if value is _randbelow:
+            return chance.randbelow
+        if value is _sleep:
+            return staticmethod(_skip_sleep)
         if callable(value) and isinstance(getattr(value, "__self__", None), random.Random):
             function = self._functions.get(value.__name__)
             # Like the bound method that it replaces, a staticmethod takes no `self` in a class.
             return staticmethod(function) if function else value
-        return value
+        return self._numpy.stand_in(value)
 
     def _ignore_seed(self, a: object = None, *_: object, **named: object) -> None:
-        if (a is not None or named) and not self._observed.seeds:
+        if any(each is not None for each in (a, *named.values())) and not self._observed.seeds:
             self._observed.seeds = place_of_frame(sys._getframe())
 
     def _set_stream_position(self, position: object) -> None:
@@ -73,17 +80,27 @@ class Routing:
         else:
             self._ignore_seed(position)
 
-    def _new_numpy_generator(self, seed: Any = None) -> np.random.Generator:
-        if isinstance(seed, np.random.Generator | np.random.BitGenerator):
-            return _default_rng(seed)
-        self._ignore_seed(seed)
-        return _default_rng(chance.getrandbits(63))
-
     def _note_decision(self, options: list[Any], player: int, sees: object, name: str) -> int:
         gives_sees = sees is not decisions.Sees.EVERYTHING
         if gives_sees not in self._observed.decisions:
             self._observed.decisions[gives_sees] = place_of_frame(sys._getframe())
         return self._decide(options, player, sees, name)
+
+
+def _skip_sleep(seconds: float, /) -> None:
+    """The patch reaches every thread, and only the model's own pauses are for show."""
+    is_for_show = seconds >= 0 and is_users(sys._getframe(1).f_code.co_filename)
+    if not is_for_show:
+        _sleep(seconds)
+
+
+def hide_logs(observed: Observed, stack: ExitStack) -> None:
+    """A handler keeps the terminal or the file that it was given, so redirecting misses it."""
+
+    def note(logger: logging.Logger, record: logging.LogRecord) -> None:
+        observed.prints = True
+
+    patch(stack, logging.Logger, "callHandlers", note)
 
 
 def _stream_position() -> Stream | None:
@@ -94,7 +111,7 @@ class OtherGenerators:
     """NumPy's generators, and Python's own if a library holds on to it. Trials seed them."""
 
     def __init__(self, numpy_generators: list[Any], stack: ExitStack) -> None:
-        found = {id(each): each for each in (_NUMPYS_GENERATOR, *numpy_generators)}
+        found = {id(each): each for each in (GLOBAL_GENERATOR, *numpy_generators)}
         self._numpy = list(found.values())
         stack.callback(self._put_back, self._states())
         # Seeding takes longer than many a trial, so it begins once a generator is seen in use.

@@ -27,6 +27,7 @@ from oddsmith.compiler.runtime.primitives import (
     to_float,
     unnoticed,
 )
+from oddsmith.compiler.runtime.sequences import is_numpys
 from oddsmith.rules import chance
 from oddsmith.rules.stream import below
 
@@ -66,6 +67,13 @@ def weighted(totals: list[float]) -> int:
     position = fork(len(totals))
     weigh((totals[position] - (totals[position - 1] if position else 0.0)) / totals[-1])
     return position
+
+
+def tries(p: float) -> int:
+    count = 1
+    while not unit() < p:
+        count += 1
+    return count
 
 
 class Interval:
@@ -110,47 +118,55 @@ class Uniform:
     __rpow__ = __rtruediv__ = __mod__ = __pow__
 
     def __add__(self, other: Any) -> Any:
+        if is_numpys(other):
+            return NotImplemented
         return pack(Uniform, self.interval, self.scale, self.offset + to_float(other))
 
     def __mul__(self, other: Any) -> Any:
+        if is_numpys(other):
+            return NotImplemented
         factor = to_float(other)
         return pack(Uniform, self.interval, self.scale * factor, self.offset * factor)
 
     __radd__, __rmul__ = __add__, __mul__
 
     def __truediv__(self, other: Any) -> Any:
+        if is_numpys(other):
+            return NotImplemented
         divisor = to_float(other)
         return pack(Uniform, self.interval, self.scale / divisor, self.offset / divisor)
 
-    def __floordiv__(self, other: Any) -> float:
-        return to_float((self / other).__floor__())
+    def __floordiv__(self, other: Any) -> Any:
+        return NotImplemented if is_numpys(other) else to_float((self / other).__floor__())
 
     def __neg__(self) -> Any:
         return self * -1
 
     def __sub__(self, other: Any) -> Any:
-        return self + -to_float(other)
+        return NotImplemented if is_numpys(other) else self + -to_float(other)
 
     def __rsub__(self, other: Any) -> Any:
         return -self + other
 
-    def __lt__(self, other: Any) -> bool:
+    def __lt__(self, other: Any) -> Any:
+        if is_numpys(other):
+            return NotImplemented
         if self.scale == 0:
             return self.offset < to_float(other)
         cut = (to_float(other) - self.offset) / self.scale
         return self.interval.is_below(cut) == (self.scale > 0)
 
-    def __eq__(self, other: Any) -> bool:
-        return self.scale == 0 and self.offset == other
+    def __eq__(self, other: Any) -> Any:
+        return NotImplemented if is_numpys(other) else self.scale == 0 and self.offset == other
 
-    def __le__(self, other: Any) -> bool:
-        return self.__eq__(other) or self.__lt__(other)
+    def __le__(self, other: Any) -> Any:
+        return NotImplemented if is_numpys(other) else self.__eq__(other) or self.__lt__(other)
 
-    def __gt__(self, other: Any) -> bool:
-        return not self <= other
+    def __gt__(self, other: Any) -> Any:
+        return NotImplemented if is_numpys(other) else not self <= other
 
-    def __ge__(self, other: Any) -> bool:
-        return not self < other
+    def __ge__(self, other: Any) -> Any:
+        return NotImplemented if is_numpys(other) else not self < other
 
     def __floor__(self) -> int:
         ends = self.interval.low * self.scale, self.interval.high * self.scale

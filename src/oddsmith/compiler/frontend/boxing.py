@@ -1,0 +1,34 @@
+"""NumPy's scalars have the same words as Python's, under types of their own."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oddsmith.compiler.frontend import values
+from oddsmith.compiler.ir.model import Value
+from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, SCALARS, STR, Type
+
+if TYPE_CHECKING:
+    from oddsmith.compiler.frontend.builder import Builder
+
+_BOXED: dict[Type, Type] = {
+    **{BOOL: SCALARS[np.bool_], INT: SCALARS[np.int64]},
+    **{FLOAT: SCALARS[np.float64], STR: SCALARS[np.str_]},
+}
+_UNBOXED = {box: plain for plain, box in _BOXED.items()}
+
+
+def _retyped(b: Builder, value: Value, types: dict[Type, Type]) -> Value:
+    if types.keys().isdisjoint(value.type.members):
+        return value
+    return values.dispatch(b, value, lambda one: Value(types.get(one.type, one.type), one.words))
+
+
+def boxed(b: Builder, value: Value) -> Value:
+    return _retyped(b, value, _BOXED)
+
+
+def unboxed(b: Builder, value: Value) -> Value:
+    return _retyped(b, value, _UNBOXED)
