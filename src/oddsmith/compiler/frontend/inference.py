@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import gc
-import sys
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,14 +19,13 @@ from oddsmith.compiler.frontend.source import definition_of
 from oddsmith.compiler.ir.flow import reverse_postorder
 from oddsmith.compiler.ir.model import Call, Function, Program, Value, registers_for
 from oddsmith.compiler.ir.types import NEVER, Cell, Fact, Heap, Type
+from oddsmith.compiler.nesting import deep_recursion
 
 Body = Callable[[Builder, list[Value]], Value]
 
 _MOST_PASSES = 100
 _DEEPEST_CALLS = 60
-_PYTHON_FRAMES = 30_000
 _STACK_WORDS = 1 << 16
-_LOWERING = threading.RLock()
 
 
 class Instance:
@@ -78,7 +75,7 @@ class Inference:
     def finish(self, entry: Any, body: Body, count: int = 0) -> Program:
         """Lower everything that `body` reaches. `entry` names it and lends it a frame."""
         root = Instance(self.routine_of(entry), body, count, None)
-        with _deep_recursion():
+        with deep_recursion(), _without_collecting():
             while stale := [each for each in self._reached(root) if each.stale]:
                 _on_roomy_stack(self._lower, stale[-1])
         reached = self._reached(root)
@@ -163,18 +160,15 @@ class Inference:
 
 
 @contextmanager
-def _deep_recursion() -> Iterator[None]:
-    """One thread at a time, as the limit is shared. Collecting garbage would only cost time."""
-    with _LOWERING:
-        limit, collecting = sys.getrecursionlimit(), gc.isenabled()
-        sys.setrecursionlimit(max(limit, _PYTHON_FRAMES))
-        gc.disable()
-        try:
-            yield
-        finally:
-            sys.setrecursionlimit(limit)
-            if collecting:
-                gc.enable()
+def _without_collecting() -> Iterator[None]:
+    """Collecting garbage would only cost time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _on_roomy_stack(lower: Callable[[Instance], None], instance: Instance) -> None:

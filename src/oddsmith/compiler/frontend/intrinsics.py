@@ -22,10 +22,11 @@ from oddsmith.compiler.frontend import (
     texts,
     values,
 )
-from oddsmith.compiler.frontend.frames import NOTHING, Closure, Generator
+from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Closure, Generator
 from oddsmith.compiler.frontend.scopes import Scope
 from oddsmith.compiler.ir.model import CAPACITY, Value
 from oddsmith.compiler.ir.types import ITEM, SCALARS, Record, Ref, Static, Type, key_field, leaves
+from oddsmith.compiler.runtime.primitives import Unset
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -109,12 +110,15 @@ def clone(b: Builder, value: Value) -> Value:
 
 
 def get_field(b: Builder, owner: Value, name: Value) -> Value:
-    return memory.get_field(b, owner, values.known(b, name))
+    held = memory.get_field(b, owner, values.known(b, name))
+    return values.without_unbound(b, held, lambda: values.static(Unset))
 
 
 def set_field(b: Builder, owner: Value, name: Value, value: Value) -> None:
     if not isinstance(field := values.known(b, name), str):
         raise b.refuse("setting a field by a name that varies", "name it")
+    if Static(Unset) in value.type.members:
+        value = values.dispatch(b, value, lambda one: UNSET if one.type == Static(Unset) else one)
     memory.set_field(b, owner, field, value)
 
 

@@ -40,6 +40,10 @@ class Absent:
     """The default of an optional argument for which None is a value like any other."""
 
 
+class Unset:
+    """What `get_field` gives, and `set_field` takes, for a field that the object lacks."""
+
+
 # Lists and tuples. Nothing here checks an index.
 length: Callable[[Any], int] = Primitive("length")
 capacity: Callable[[Any], int] = Primitive("capacity")
