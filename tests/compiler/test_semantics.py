@@ -16,7 +16,6 @@ CASES = {
     if name.startswith(("case_", "raises_"))
 }
 REFUSED = {
-    "case_flags": "a Flag",
     "case_own_exception_carries_a_value": "caught across a recursion",
 }
 PAST_64_BITS = {

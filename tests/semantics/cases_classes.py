@@ -2,6 +2,7 @@
 
 import random
 from collections import namedtuple
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from enum import Enum, Flag, IntEnum, auto
 from random import randint
@@ -373,3 +374,13 @@ def raises_no_such_member():
 
 def raises_tie_falls_to_objects_without_order():
     return min((randint(1, 3), Unit(hp)) for hp in range(2))[1].hp
+
+
+def case_deepcopy_of_siblings_with_different_attributes():
+    party = [Knight(9), Paladin(4), Lucky(randint(1, 6))]
+    if randint(0, 1):
+        party[0].title = "Sir"
+    twins = deepcopy(party)
+    twins[1].faith += twins[2].hit(1).hp
+    found = [getattr(each, "faith", 0) + each.hp + each.armour for each in (*party, *twins)]
+    return found, [hasattr(each, "title") for each in twins]

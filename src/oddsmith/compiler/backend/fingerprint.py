@@ -3,11 +3,12 @@
 import hashlib
 import sys
 from collections.abc import Mapping
+from enum import EnumType
 
 from oddsmith.compiler.backend.image import Image
 from oddsmith.compiler.backend.module import Module
 from oddsmith.compiler.ir.model import HostCall, Labels
-from oddsmith.compiler.ir.types import Member, leaves
+from oddsmith.compiler.ir.types import Static, leaves
 
 
 def fingerprint(module: Module, arguments: Mapping[str, object]) -> str:
@@ -20,7 +21,9 @@ def fingerprint(module: Module, arguments: Mapping[str, object]) -> str:
 
 def _described(call: HostCall) -> object:
     kinds = [leaf for argument in call.arguments for leaf in leaves(argument)]
-    members = [f"{m} {m!s} {m!r}" for of in kinds if isinstance(of, Member) for m in of.cls]
+    held = [of.value if isinstance(of, Static) else getattr(of, "cls", None) for of in kinds]
+    enums = [each for each in held if isinstance(each, EnumType)]
+    members = [f"{m} {m!s} {m!r}" for each in enums for m in each.__members__.values()]  # type: ignore[var-annotated]
     return _identity(call.function), [*map(str, kinds)], members
 
 

@@ -56,8 +56,8 @@ def decoded(program: Program, of: Type, words: Sequence[int], follow: Any = None
             if cls is str:
                 return program.labels.texts[words[0]]
             return bits_float(words[0]) if cls is float else cls(words[0])
-        case Member(cls):
-            return list(cls)[words[0]]
+        case Member():
+            return of.member_at(words[0])
         case Static():
             return of.value
         case Union():

@@ -107,8 +107,8 @@ class Image:
                 return [float_bits(thing)]
             case Scalar() if abs(thing + 0.5) <= (WIDE if self._program.wide else NARROW):
                 return [int(thing)]
-            case Member(cls):
-                return [list(cls).index(thing)]
+            case Member():
+                return [of.word_of(thing)]
             case Static():
                 return []
             case Record(_, items) if len(items) == len(parts := captured.parts_of(thing)):

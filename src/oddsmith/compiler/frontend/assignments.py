@@ -107,5 +107,6 @@ def delete(b: Builder, target: ast.expr) -> None:
         case ast.Tuple() | ast.List():
             for each in target.elts:
                 delete(b, each)
-        case _:
-            raise b.refuse("deleting an attribute", "set it to None")
+        case ast.Attribute():
+            owner = expressions.evaluate(b, target.value)
+            attributes.delete(b, owner, attributes.mangled(b, target.attr))

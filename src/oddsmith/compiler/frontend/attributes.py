@@ -4,21 +4,33 @@ from __future__ import annotations
 
 import random
 from enum import Enum
-from types import FunctionType, MemberDescriptorType, ModuleType
+from types import FunctionType, GeneratorType, MemberDescriptorType, ModuleType
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.compiler.frontend import calls, classes, enums, library, memory, seen, values
-from oddsmith.compiler.frontend.frames import NOTHING, Bound, Super
+from oddsmith.compiler.contract import Cause
+from oddsmith.compiler.frontend import (
+    attrs_classes,
+    calls,
+    classes,
+    enums,
+    generators,
+    library,
+    memory,
+    seen,
+    values,
+)
+from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Bound, Generator, Super
 from oddsmith.compiler.frontend.source import is_library, is_runtime
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import STR, Member, Record, Ref, Static, Union
-from oddsmith.compiler.runtime import lists, objects
+from oddsmith.compiler.ir.types import NEVER, STR, Member, Record, Ref, Static, Union
+from oddsmith.compiler.runtime import errors, iterators, lists, objects
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
 
 _OF_A_CLASS = ("__name__", "__qualname__", "__module__", "__hash__", "__doc__", "_fields")
 _PUBLIC_FIELDS = ("maxlen", "default_factory")
+_ON_A_LIST = "an attribute on a subclass of list", "keep the list in an attribute"
 _OF_A_NAMED_TUPLE = {"_replace": lists.replaced, "_asdict": objects.as_dict}
 
 
@@ -32,6 +44,7 @@ def mangled(b: Builder, name: str) -> str:
 
 def missing(b: Builder, cls: type, name: str, error: type[Exception]) -> Exception:
     """Raise `error` in the model, unless it is only the compiler that lacks the attribute."""
+    cls = GeneratorType if cls is iterators.Coroutine else cls
     if any(name in vars(base) for base in cls.__mro__):
         return b.refuse(f"{cls.__name__}.{name}", "write that step in a plainer way")
     return b.fail(error)
@@ -55,9 +68,13 @@ def get(b: Builder, owner: Value, name: str) -> Value:
             return values.without_unbound(b, held, lambda: _of_class(b, owner, cls, name))
         case Record(type() as tag) if name in classes.record_fields(tag):
             return values.parts(owner)[classes.record_fields(tag).index(name)]
+        case Record(Generator()) if name in vars(iterators.Coroutine):
+            return get(b, generators.lasting(b, owner), name)
         case Ref() if _may_be_field(b, cls, name):
             if cls is dict:
                 owner.type.heap.become_table()
+            elif b.frame.is_users:
+                _check_field(b, owner, cls, name)
             held = memory.get_field(b, owner, name)
             return values.without_unbound(b, held, lambda: _of_class(b, owner, cls, name))
     return _of_class(b, owner, cls, name)
@@ -71,7 +88,19 @@ def _may_be_field(b: Builder, cls: type, name: str) -> bool:
         return not isinstance(found, property)
     if cls in classes.IMPLEMENTATIONS and b.frame.is_users:
         return name in _PUBLIC_FIELDS and hasattr(cls, name)
-    return found is classes.ABSENT
+    return found is classes.ABSENT and not (cls is iterators.Coroutine and b.frame.is_users)
+
+
+def _check_field(b: Builder, owner: Value, cls: type, name: str) -> None:
+    """oddsmith's own objects have no room to say that a field is unset."""
+    _check_name(b, cls, name)
+    if classes.is_own(cls) and memory.heap_of(owner).field(name).read(b.instance) == NEVER:
+        raise b.refuse(f"the attribute {name} of this object", "keep the value in a variable")
+
+
+def _check_name(b: Builder, cls: type, name: str) -> None:
+    if name in classes.TABLE_FIELDS and issubclass(cls, dict) and b.frame.is_users:
+        raise b.refuse(f"the attribute {name} on a subclass of dict", "give it another name")
 
 
 def _of_class(b: Builder, owner: Value, cls: type, name: str) -> Value:
@@ -79,13 +108,30 @@ def _of_class(b: Builder, owner: Value, cls: type, name: str) -> Value:
     if name in _OF_A_NAMED_TUPLE and hasattr(cls, "_fields"):
         return bound(b, _OF_A_NAMED_TUPLE[name], owner)
     definer, found = classes.lookup(cls, name)
+    if isinstance(owner.type, Ref) and (function := classes.cached_function(cls, name)):
+        return _cache(b, owner, cls, name, function)
     if found is not classes.ABSENT and not isinstance(found, MemberDescriptorType):
         return _described(b, owner, cls, definer, name, found)
     if issubclass(cls, str) and callable(getattr(str, name, None)):
         return bound(b, getattr(str, name), owner)
     if isinstance(found, MemberDescriptorType):
         raise b.fail(AttributeError)
+    if name == "args" and issubclass(cls, BaseException):
+        raise b.stop(Cause.BEYOND, errors.MESSAGE)
+    if name == "__dict__":
+        raise b.refuse("an object's __dict__", "name the attributes, or keep them in a dict")
     raise missing(b, cls, name, AttributeError)
+
+
+def _cache(b: Builder, owner: Value, cls: type, name: str, function: object) -> Value:
+    """The first read of a cached property. Later ones find the field."""
+    if issubclass(cls, list):
+        raise b.refuse(*_ON_A_LIST)
+    if not (cls.__dictoffset__ or attrs_classes.cached_function(cls, name)):
+        raise b.fail(TypeError)
+    value = generators.lasting(b, calls.run(b, function, owner))
+    memory.set_field(b, owner, name, value)
+    return value
 
 
 def _described(
@@ -116,12 +162,6 @@ def _inherited(b: Builder, owner: Value, after: type, name: str) -> Value:
         known = values.known(b, one)
         cls = known if isinstance(known, type) else values.class_of(one.type)
         definer, found = classes.lookup(cls, name, after)
-        if (
-            name == "__init__"
-            and issubclass(definer, BaseException)
-            and not classes.method(definer, name)
-        ):
-            return values.static(objects.ignore)
         if found is not classes.ABSENT:
             return _described(b, None if cls is known else one, cls, definer, name, found)
         if name == "__init__":
@@ -145,7 +185,7 @@ def _of_known(b: Builder, owner: Value, thing: Any, name: str) -> Value:
         return values.static(library.random_function(name))
     if isinstance(thing, type):
         return _of_type(b, owner, thing, name)
-    if name in _OF_A_CLASS and hasattr(thing, name):
+    if (name in _OF_A_CLASS or attrs_classes.is_field(thing)) and hasattr(thing, name):
         return captured.value_of(b, getattr(thing, name), name)
     if hasattr(thing, name):
         raise b.refuse(f"the attribute {name}", "keep the value in a variable")
@@ -195,6 +235,9 @@ def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
             raise b.refuse(f"setting the attribute {name}", "keep the value in a variable")
         case Member():
             raise b.refuse("changing a member of an enum", "keep the value in a dict")
+        case Record() if cls is FunctionType or (cls.__dictoffset__ and not classes.is_own(cls)):
+            what = "a function" if cls is FunctionType else "a named tuple"
+            raise b.refuse(f"setting an attribute of {what}", "keep the value in a variable")
         case Ref() if not (cls in classes.IMPLEMENTATIONS and b.frame.is_users):
             _put_field(b, owner, cls, name, value)
         case _ if owner.type is not STR and name in _PUBLIC_FIELDS:
@@ -206,16 +249,39 @@ def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
 
 def _put_field(b: Builder, owner: Value, cls: type, name: str, value: Value) -> None:
     found = classes.lookup(cls, name)[1]
-    slotted = not classes.is_own(cls) and not cls.__dictoffset__
+    slotted = not (classes.is_own(cls) or cls.__dictoffset__ or classes.is_table_field(cls, name))
     if classes.is_frozen(cls) or (isinstance(found, property) and found.fset is None):
         raise b.fail(AttributeError)
+    _check_name(b, cls, name)
     if isinstance(found, property):
         calls.run(b, found.fset, owner, value)
+    elif attrs_classes.is_declared(cls) and (setter := attrs_classes.setter(cls, name)):
+        calls.run(b, setter, owner, value)
+    elif hasattr(type(found), "__set__") and not isinstance(found, MemberDescriptorType):
+        raise b.refuse(f"{cls.__name__}.{name}", "make it a plain attribute or a property")
     elif issubclass(cls, list):
-        raise b.refuse("an attribute on a subclass of list", "keep the list in an attribute")
+        raise b.refuse(*_ON_A_LIST)
     elif slotted and not isinstance(found, MemberDescriptorType):
         raise b.fail(AttributeError)
     else:
         if cls is dict:
             memory.heap_of(owner).become_table()
         memory.set_field(b, owner, name, value)
+
+
+def delete(b: Builder, owner: Value, name: str) -> Value:
+    if isinstance(owner.type, Union):
+        return values.dispatch(b, owner, lambda one: delete(b, one, name))
+    cls = values.class_of(owner.type)
+    found = classes.lookup(cls, name)[1]
+    if isinstance(found, property) and found.fdel:
+        return calls.run(b, found.fdel, owner)
+    if isinstance(found, property) or classes.is_frozen(cls):
+        raise b.fail(AttributeError)
+    is_plain = isinstance(owner.type, Ref) and not (classes.is_own(cls) or issubclass(cls, list))
+    if not is_plain or classes.method(cls, "__delattr__"):
+        raise b.refuse("deleting this attribute", "set it to None")
+    _check_name(b, cls, name)
+    values.without_unbound(b, memory.get_field(b, owner, name), lambda: _absent(b))
+    memory.set_field(b, owner, name, UNSET)
+    return NOTHING

@@ -9,13 +9,14 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Cause, Place, Stop, Unsupported
-from oddsmith.compiler.frontend import solving, values
+from oddsmith.compiler.frontend import exceptions, solving, values
 from oddsmith.compiler.frontend.frames import (
     NOTHING,
     UNSET,
     DeadEnd,
     Environment,
     Frame,
+    Handler,
     Label,
     Site,
     Variable,
@@ -145,17 +146,18 @@ class Builder:
             self.emit("stop", detail=Stop(cause, what, self.place))
         return DeadEnd()
 
-    def fail(self, error: type[BaseException], made: Value = NOTHING) -> DeadEnd:
+    def fail(self, error: type[BaseException], made: Value | None = None) -> DeadEnd:
         """Raise `error` in the model: to a handler around this code, or else out of the trial."""
-        if handler := self._handler(error):
-            self.goto(handler, made)
+        if handler := self.handler_of(error):
+            brought = (made or exceptions.blank(self, error)) if handler.is_read else NOTHING
+            self.goto(handler.label, brought)
             return DeadEnd()
         return self.stop(Cause.RAISED, error.__name__)
 
     def require(self, test: Word, error: type[BaseException]) -> None:
         if test == 1:
             return
-        if test == 0 or self._handler(error):
+        if test == 0 or self.handler_of(error):
             passed = self.label()
             if self.leave_if(test, passed):
                 self.fail(error)
@@ -172,12 +174,9 @@ class Builder:
 
     def rescue(self, error: type, lower: Callable[[], Value], otherwise: Value) -> Value:
         """The value of some code, or `otherwise` where it raises `error`."""
-        frame, caught, done = self.frame, self.label(), self.label()
-        outer, frame.handlers = frame.handlers, [*frame.handlers, ((error,), caught)]
-        try:
+        caught, done = self.label(), self.label()
+        with self.handled_by([Handler((error,), caught)]):
             self.attempt(done, lower)
-        finally:
-            frame.handlers = outer
         self.follow(caught, done, lambda: otherwise)
         return self.arrive(done)
 
@@ -194,11 +193,20 @@ class Builder:
     def catching(self) -> bool:
         return any(frame.handlers for frame in self.frame.chain())
 
-    def _handler(self, error: type[BaseException]) -> Label | None:
+    @contextmanager
+    def handled_by(self, handlers: list[Handler]) -> Iterator[None]:
+        frame = self.frame
+        outer, frame.handlers = frame.handlers, [*frame.handlers, *handlers[::-1]]
+        try:
+            yield
+        finally:
+            frame.handlers = outer
+
+    def handler_of(self, error: type[BaseException]) -> Handler | None:
         for frame in self.frame.chain():
-            for caught, label in reversed(frame.handlers):
-                if issubclass(error, caught):
-                    return label
+            for handler in reversed(frame.handlers):
+                if issubclass(error, handler.caught):
+                    return handler
         return None
 
     # Control flow

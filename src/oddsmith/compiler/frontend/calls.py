@@ -5,15 +5,18 @@ from __future__ import annotations
 import functools
 import inspect
 import operator
-from collections.abc import Callable, Sequence
-from enum import Enum
+from collections.abc import Sequence
+from enum import Enum, Flag
 from types import FunctionType, MethodDescriptorType, WrapperDescriptorType
 from typing import TYPE_CHECKING, Any, get_origin, is_typeddict
 
 from oddsmith.compiler.frontend import (
     arguments,
     attributes,
+    attrs_classes,
     classes,
+    enums,
+    generated,
     library,
     memory,
     seating,
@@ -26,6 +29,7 @@ from oddsmith.compiler.frontend import (
 from oddsmith.compiler.frontend.frames import (
     Bound,
     Closure,
+    Consumer,
     Frame,
     Generator,
     Partial,
@@ -35,7 +39,7 @@ from oddsmith.compiler.frontend.frames import (
 from oddsmith.compiler.frontend.source import is_library
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import STR, Record, Static, Union
-from oddsmith.compiler.runtime import choosing, folds, objects
+from oddsmith.compiler.runtime import choosing, dicts, flags, folds, objects
 from oddsmith.compiler.runtime.primitives import Primitive
 from oddsmith.rules import decisions
 
@@ -102,6 +106,8 @@ def _call_known(b: Builder, thing: Any, given: Arguments) -> Value:
         return lower(b, given)
     if isinstance(thing, FunctionType):
         if is_library(thing.__code__.co_filename) and not classes.is_derived_order(thing):
+            if attrs_classes.is_evolve(thing) and len(given.positional) == 1:
+                return values.dispatch(b, given.positional[0], lambda one: _evolve(b, one, given))
             raise _foreign(b, thing)
         routine = b.inference.routine_of(thing)
         bound = arguments.bind(b, routine, given, lambda name: _default(b, thing, name))
@@ -131,6 +137,18 @@ def _foreign(b: Builder, thing: Any) -> Exception:
     return b.refuse(f"{shown}()", "write that step in plain Python, or move it out of the model")
 
 
+def _evolve(b: Builder, original: Value, given: Arguments) -> Value:
+    cls = values.class_of(original.type)
+    if not attrs_classes.is_declared(cls):
+        raise b.fail(ValueError)
+    kept = {
+        parameter: attributes.get(b, original, name)
+        for name, parameter in attrs_classes.arguments_by_field(cls).items()
+        if parameter not in given.named
+    }
+    return _construct(b, cls, arguments.Arguments((), {**kept, **given.named}))
+
+
 def _default(b: Builder, function: FunctionType, name: str) -> Value | None:
     code, defaults = function.__code__, function.__defaults__ or ()
     names = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
@@ -139,10 +157,13 @@ def _default(b: Builder, function: FunctionType, name: str) -> Value | None:
 
 
 def _construct(b: Builder, cls: type, given: Arguments) -> Value:
+    if issubclass(cls, Flag):
+        enums.check(cls)
+        return _call_known(b, flags.with_value, given.after(values.static(cls)))
     if issubclass(cls, Enum):
         return _call_known(b, objects.member_with_value, given.after(values.static(cls)))
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
-        return _call_known(b, classes.named_tuple_maker(cls), given)
+        return _call_known(b, generated.named_tuple_maker(cls), given)
     if is_typeddict(cls):
         return _call_known(b, dict, given)
     classes.check_plain(cls)
@@ -150,6 +171,10 @@ def _construct(b: Builder, cls: type, given: Arguments) -> Value:
         raise b.fail(TypeError)
     heap = memory.heap_here(b, cls) if classes.is_own(cls) else b.inference.heap_of_class(cls)
     made = memory.new_sequence(b, heap, []) if heap.is_sequence else memory.new_object(b, heap)
+    if issubclass(cls, dict):
+        run(b, dicts.blank, made)
+    elif issubclass(cls, BaseException) and not given.rest:
+        memory.set_field(b, made, "args", values.record(b, tuple, given.positional))
     if initialiser := classes.method(cls, "__init__"):
         _call_known(b, initialiser, given.after(made))
     elif given.positional or given.rest or (given.named and not classes.takes_any_field(cls)):
@@ -196,7 +221,7 @@ def inline(
     b: Builder,
     routine: Routine,
     given: Sequence[Value],
-    consumer: Callable[[Value], None] | None = None,
+    consumer: Consumer | None = None,
     consumer_sets: Sequence[Variable] = (),
 ) -> Value:
     """Lower the routine's body here. A generator hands what it yields to `consumer`."""

@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import operator
 import random
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import MISSING, dataclass
-from enum import Enum, Flag
-from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, UnionType
+from enum import Enum
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    UnionType,
+)
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Unsupported
-from oddsmith.compiler.frontend import classes, library, memory, values
+from oddsmith.compiler.frontend import attrs_classes, classes, enums, library, memory, values
 from oddsmith.compiler.frontend.frames import Bound, Partial
 from oddsmith.compiler.ir.model import Box, Labels, Root, Value
 from oddsmith.compiler.ir.types import (
@@ -41,7 +48,6 @@ if TYPE_CHECKING:
 LONGEST_FIXED_TUPLE = 16
 MOST_RECORD_KEYS = 32
 _MOST_OBJECTS = 2_000_000
-_TABLES = (dict, OrderedDict, Counter, defaultdict)
 _STATIC = (
     *(type, FunctionType, BuiltinFunctionType, ModuleType, UnionType, random.Random, Primitive),
     *(type(each) for each in (None, ..., NotImplemented, MISSING, str.upper, int.__add__)),
@@ -79,8 +85,8 @@ class Captured:
         except Unsupported as refusal:
             raise b.refuse(f"{name} ({refusal.construct})", refusal.remedy) from None
         match kind:
-            case Member(cls):
-                return Value(kind, (list(cls).index(thing),))
+            case Member():
+                return Value(kind, (kind.word_of(thing),))
             case Record(tag):
                 return values.record(b, tag, [self.value_of(b, e, name) for e in parts_of(thing)])
             case Ref():
@@ -146,8 +152,7 @@ class Captured:
         if is_static(thing):
             return Static(thing)
         if isinstance(thing, Enum):
-            if isinstance(thing, Flag):
-                raise Unsupported("a Flag", "use a set of plain enum members, or an int")
+            enums.check(cls)
             return Member(cls)
         if (tag := tag_of(thing)) is not None:
             return Record(tag, tuple(map(self.type_of, parts_of(thing))))
@@ -162,6 +167,8 @@ class Captured:
         classes.check_plain(cls)
         if isinstance(thing, list) and getattr(thing, "__dict__", None):
             raise Unsupported("a list with attributes", "keep the list in an attribute")
+        if classes.extends_dict(cls) and _attributes_of(thing).keys() & classes.TABLE_FIELDS:
+            raise Unsupported("a dict with _keys, _values or _index", "rename that attribute")
         named = cls is dict and all(type(key) is str for key in thing)
         keys = tuple(thing) if named and 0 < len(thing) <= MOST_RECORD_KEYS else None
         own = classes.is_own(cls)
@@ -185,7 +192,7 @@ def read_root(b: Builder, root: Root) -> Value:
 
 
 def is_static(thing: object) -> bool:
-    return isinstance(thing, _STATIC) or thing is classes.ABSENT
+    return isinstance(thing, _STATIC) or thing is classes.ABSENT or attrs_classes.is_field(thing)
 
 
 def tag_of(thing: Any) -> object:
@@ -218,21 +225,27 @@ def fields_of(thing: Any, as_record: bool, labels: Labels | None) -> dict[str, A
         return {key_field(key): item for key, item in thing.items()}
     if cls is deque:
         return {"_items": list(thing), "maxlen": thing.maxlen}
-    if cls in (*_TABLES, set, frozenset):
+    if isinstance(thing, dict) or cls in (set, frozenset):
         keys = list(thing)
-        if cls not in _TABLES:
+        if not isinstance(thing, dict):
             keys.sort(key=repr)  # Any order that is the same in every process will do.
         index = hashing.index_for([_as_hashed(key, labels) for key in keys]) if labels else [0]
         found: dict[str, Any] = {"_keys": keys, "_index": index}
-        if cls in _TABLES:
+        if isinstance(thing, dict):
             found["_values"] = list(thing.values())
-        if cls is defaultdict:
+        if isinstance(thing, defaultdict):
             found["default_factory"] = thing.default_factory
-        return found
-    slots = itertools.chain.from_iterable(vars(c).get("__slots__", ()) for c in cls.__mro__)
-    held = {
-        name: getattr(thing, name) for name in slots if name[:2] != "__" and hasattr(thing, name)
-    }
+        return found | _attributes_of(thing) if classes.extends_dict(cls) else found
+    return _attributes_of(thing)
+
+
+def _attributes_of(thing: object) -> dict[str, Any]:
+    held = {}
+    for base in type(thing).__mro__:
+        for name, slot in vars(base).items() if "__slots__" in vars(base) else ():
+            if isinstance(slot, MemberDescriptorType):
+                with suppress(AttributeError):  # Unlike `getattr`, this fills no cached property.
+                    held[name] = slot.__get__(thing)
     own = getattr(thing, "__dict__", {})
     return held | {name: item for name, item in own.items() if name != "__orig_class__"}
 
@@ -241,7 +254,7 @@ def _as_hashed(key: Any, labels: Labels) -> Any:
     """A key as numbers and tuples that `hashing.hash_of` treats as it treats the key natively."""
     if isinstance(key, Enum):
         mixed = isinstance(key, int | float | str)
-        return _as_hashed(key.value, labels) if mixed else list(type(key)).index(key)
+        return _as_hashed(key.value, labels) if mixed else Member(type(key)).word_of(key)
     if isinstance(key, str):
         return labels.number(key)
     if isinstance(key, int | float):

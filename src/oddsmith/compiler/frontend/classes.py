@@ -1,23 +1,26 @@
 """What the compiler needs to know of a class: its methods, and the fields it always sets."""
 
 import ast
-import dataclasses
-import linecache
+import builtins
 import sys
 from abc import ABC
 from collections import Counter, OrderedDict, defaultdict, deque
-from enum import EnumType
-from functools import lru_cache
-from types import FunctionType, SimpleNamespace
+from enum import EnumType, Flag, IntFlag
+from functools import cached_property, lru_cache
+from types import FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, Generic, Protocol
 
 from oddsmith.compiler.contract import Unsupported
+from oddsmith.compiler.frontend import attrs_classes, generated
+from oddsmith.compiler.frontend.generated import is_generated
 from oddsmith.compiler.frontend.source import definition_of, is_library, is_runtime
 from oddsmith.compiler.ir.model import Box
 from oddsmith.compiler.ir.types import Missing
 from oddsmith.compiler.runtime import (
     counters,
     dicts,
+    errors,
+    flags,
     lists,
     numbers,
     objects,
@@ -26,7 +29,6 @@ from oddsmith.compiler.runtime import (
     sets,
     strings,
 )
-from oddsmith.compiler.runtime.primitives import pack, set_field
 
 ABSENT = Missing.UNBOUND
 
@@ -46,6 +48,13 @@ IMPLEMENTATIONS: dict[type, type] = {
     frozenset: sets.FrozenSet,
     deque: queues.Deque,
     EnumType: objects.EnumClass,
+    Flag: flags.Flag,
+    IntFlag: flags.IntFlag,
+}
+TABLES = (dict, OrderedDict, Counter, defaultdict)
+TABLE_FIELDS = ("_keys", "_values", "_index")
+_ERRORS = {
+    e for e in vars(builtins).values() if isinstance(e, type) and issubclass(e, BaseException)
 }
 _TRANSPARENT_BASES: tuple[Any, ...] = (object, ABC, Generic, Protocol, SimpleNamespace)
 
@@ -59,7 +68,10 @@ def lookup(cls: type, name: str, after: type | None = None) -> tuple[type, Any]:
                 if name in vars(part):
                     return part, vars(part)[name]
             break
-        if base not in _TRANSPARENT_BASES and name in vars(base):
+        base = errors.Error if base is BaseException else base
+        if base not in _TRANSPARENT_BASES and base not in _ERRORS and name in vars(base):
+            if vars(base)[name] is vars(Flag).get(name, ABSENT):
+                continue  # Each class of flags is given a copy of the operators.
             return base, vars(base)[name]
     return object, ABSENT
 
@@ -67,10 +79,14 @@ def lookup(cls: type, name: str, after: type | None = None) -> tuple[type, Any]:
 def method(cls: type, name: str) -> Any:
     """A special method that has source to compile, or None."""
     owner, found = lookup(cls, name)
-    if not isinstance(found, FunctionType) or (is_generated(found) and name != "__init__"):
+    if not isinstance(found, FunctionType):
         return None
     if is_generated(found):
-        return dataclass_initialiser(owner)
+        if name not in ("__init__", "__attrs_init__"):
+            return None
+        if "__attrs_attrs__" in vars(owner):
+            return attrs_classes.initialiser(owner)
+        return generated.dataclass_initialiser(owner)
     return None if is_library(found.__code__.co_filename) and not is_derived_order(found) else found
 
 
@@ -91,21 +107,35 @@ def takes_any_field(cls: type) -> bool:
     return issubclass(cls, SimpleNamespace)
 
 
-def is_generated(function: object) -> bool:
-    """Whether `dataclass` or `namedtuple` wrote this function."""
-    return isinstance(function, FunctionType) and function.__code__.co_filename == "<string>"
-
-
 def compared_fields(cls: type, operation: str) -> list[str] | None:
     """The fields behind a dataclass's own `__eq__` or `__lt__`, if that is what it uses."""
     owner, found = lookup(cls, operation)
-    if not (is_generated(found) and dataclasses.is_dataclass(owner)):
-        return None
-    return [each.name for each in dataclasses.fields(owner) if each.compare]
+    return generated.fields_compared(owner, operation) if is_generated(found) else None
 
 
 def is_frozen(cls: type) -> bool:
-    return bool(getattr(getattr(cls, "__dataclass_params__", None), "frozen", False))
+    options = getattr(cls, "__dataclass_params__", None)
+    return bool(options.frozen) if options else attrs_classes.is_frozen(cls)
+
+
+def cached_function(cls: type, name: str) -> Any:
+    """The function behind a cached property, or None."""
+    found = lookup(cls, name)[1]
+    if isinstance(found, cached_property):
+        return found.func
+    is_slot = isinstance(found, MemberDescriptorType)
+    return attrs_classes.cached_function(cls, name) if is_slot else None
+
+
+def is_table_field(cls: type, name: str) -> bool:
+    if name == "default_factory":
+        return issubclass(cls, defaultdict)
+    return name in TABLE_FIELDS and issubclass(cls, dict)
+
+
+def extends_dict(cls: type) -> bool:
+    """Whether this is a class of the model's, whose objects are hash tables with attributes."""
+    return issubclass(cls, dict) and cls not in TABLES
 
 
 def is_own(cls: type) -> bool:
@@ -120,9 +150,12 @@ def check_plain(cls: type) -> None:
     if is_own(cls) or cls in (SimpleNamespace, object):
         return
     for base in cls.__mro__:
-        if base is not cls and base.__module__ == "builtins" and issubclass(base, BaseException):
+        if base in _ERRORS:
             continue
         if base is list and not _reads_differently(cls):
+            continue
+        if base in TABLES:
+            _check_overrides(cls, base)
             continue
         if base in _TRANSPARENT_BASES or (is_own(base) and base not in IMPLEMENTATIONS):
             continue
@@ -132,9 +165,24 @@ def check_plain(cls: type) -> None:
                 f"a {what} object" if base is cls else f"{cls.__name__}, a subclass of {what},",
                 "use plain numbers, lists, dicts and classes of your own",
             )
+        attrs_classes.check_fields(base)
         for hook in ("__new__", "__getattr__", "__getattribute__", "__setattr__", "__del__"):
             if hook in vars(base) and not is_generated(vars(base)[hook]):
                 raise Unsupported(f"{base.__name__}.{hook}", "use plain attributes")
+
+
+def _check_overrides(cls: type, base: type) -> None:
+    """The runtime walks any dict directly. Only `dict` itself never calls an overriding method."""
+    names = {"__iter__", "__len__", "keys", "values", "items", "_at"}
+    if base is not dict:
+        names |= {"__getitem__", "__setitem__", "__delitem__", "__contains__"}
+        names |= {"get", "pop", "copy", "update", *["__missing__"] * (base is Counter)}
+    for name in sorted(names):
+        if not is_own(lookup(cls, name)[0]):
+            raise Unsupported(
+                f"{cls.__name__}.{name}, which overrides that of {base.__name__},",
+                "give the method another name, or keep the dict in an attribute",
+            )
 
 
 def _reads_differently(cls: type) -> bool:
@@ -156,8 +204,10 @@ def _is_foreign(cls: type) -> bool:
 @lru_cache(maxsize=1024)
 def always_set(cls: type, name: str) -> bool:
     """Whether the field is set before anything can read it, so that it needs no check."""
-    if cls is Box or is_own(cls):
+    if cls is Box or is_own(cls) or is_table_field(cls, name):
         return True
+    if cls is StopIteration:
+        return name == "value"
     initialiser = method(cls, "__init__")
     return initialiser is not None and name in _set_at_once(cls, initialiser)
 
@@ -188,54 +238,3 @@ def _set_at_once(cls: type, initialiser: FunctionType) -> set[str]:
             break
         sure |= {n.attr for n in settled}
     return {name for name in sure if isinstance(name, str)}
-
-
-@lru_cache(maxsize=256)
-def dataclass_initialiser(cls: type) -> FunctionType:
-    """The `__init__` of a dataclass, written out so that it can be compiled."""
-    space: dict[str, Any] = {"_set_field_": set_field, "_unset_": dataclasses.MISSING}
-    positional: list[str] = []
-    named: list[str] = []
-    body, passed_on = [], []
-    real = dataclasses.fields(cls)
-    accepted = vars(cls)["__init__"].__code__.co_varnames
-    for each in vars(cls)["__dataclass_fields__"].values():
-        name, value = each.name, each.name
-        if each not in real and name not in accepted:
-            continue
-        made = each.default_factory is not dataclasses.MISSING
-        space[f"_default_{name}"], space[f"_make_{name}"] = each.default, each.default_factory
-        optional = made or each.default is not dataclasses.MISSING
-        if each.init:
-            (named if each.kw_only else positional).append(name + f"=_default_{name}" * optional)
-            value = f"_make_{name}() if {name} is _unset_ else {name}" if made else name
-        else:
-            value = f"_make_{name}()" if made else f"_default_{name}"
-        if each not in real:
-            passed_on.append(name)
-        elif each.init or optional:
-            body.append(f"_set_field_(_self_, {name!r}, {value})")
-    if hasattr(cls, "__post_init__"):
-        body.append(f"_self_.__post_init__({', '.join(passed_on)})")
-    signature = ", ".join(["_self_", *positional, *["*"] * bool(named), *named])
-    text = f"def __init__({signature}):\n" + "".join(f"    {line}\n" for line in [*body, "pass"])
-    return _generated("__init__", text, space)
-
-
-@lru_cache(maxsize=256)
-def named_tuple_maker(cls: Any) -> FunctionType:
-    if not is_generated(cls.__new__):
-        raise Unsupported(f"{cls.__name__}.__new__", "build the tuple in a function")
-    defaults = dict(zip(cls._fields[::-1], (cls.__new__.__defaults__ or ())[::-1]))
-    signature = ", ".join(
-        name + f"=_defaults_[{name!r}]" * (name in defaults) for name in cls._fields
-    )
-    text = f"def make({signature}):\n    return _pack_(_class_, {', '.join(cls._fields)})\n"
-    return _generated("make", text, {"_defaults_": defaults, "_pack_": pack, "_class_": cls})
-
-
-def _generated(name: str, text: str, space: dict[str, Any]) -> FunctionType:
-    file = f"<oddsmith generated {hash(text)}>"
-    linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
-    exec(compile(text, file, "exec"), space)
-    return space[name]  # type: ignore[no-any-return]

@@ -1,14 +1,18 @@
-"""Enums. A member is its position, and its attributes are looked up in tables."""
+"""Enums. A member is its position or its bits, and its attributes are looked up in tables."""
 
 from __future__ import annotations
 
-from enum import Enum
-from functools import lru_cache
+from enum import Enum, Flag, FlagBoundary
+from functools import lru_cache, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.compiler.frontend import memory, values
+from oddsmith.compiler.contract import Unsupported
+from oddsmith.compiler.frontend import calls, memory, values
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import Member
+from oddsmith.compiler.ir.words import NARROW
+from oddsmith.compiler.runtime import flags
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -19,6 +23,21 @@ def by_name(cls: type[Enum]) -> dict[str, Enum]:
     return dict(cls.__members__)
 
 
+def check(cls: type[Enum]) -> None:
+    """Refuse flags unless each union of them is a member whose value is that union."""
+    if not issubclass(cls, Flag):
+        return
+    held = [each.value for each in cls.__members__.values()]
+    if not all(type(each) is int and 0 <= each < NARROW for each in held):
+        raise Unsupported(f"{cls.__name__}, a Flag with such values,", "number them with auto()")
+    if reduce(or_, held, 0) != named_bits(cls) or vars(cls)["_boundary_"] is FlagBoundary.EJECT:
+        raise Unsupported(f"{cls.__name__}, a Flag with unnamed bits,", "give each bit a member")
+
+
+def named_bits(cls: type[Flag]) -> int:
+    return sum(each.value for each in cls)
+
+
 def members(b: Builder, cls: type[Enum]) -> Value:
     return b.inference.captured.table(b, cls, list(cls), cls.__name__)
 
@@ -27,6 +46,8 @@ def attribute(b: Builder, member: Value, name: str) -> Value | None:
     """An attribute that each member has for itself, or None if `name` is not one."""
     assert isinstance(member.type, Member)
     cls, [position] = member.type.cls, member.words
+    if issubclass(cls, Flag) and name not in cls.__members__:
+        return _of_flags(b, member, cls, name)
     if name in ("name", "value") or all(name in vars(each) for each in cls):
         column: list[Any] = [getattr(each, name) for each in cls]
     elif name in cls.__members__:
@@ -39,6 +60,16 @@ def attribute(b: Builder, member: Value, name: str) -> Value | None:
     if all(type(each) is int and each == column[0] + step for step, each in enumerate(column)):
         return values.integer(b.op("add", position, values.literal(b, column[0]).words[0]))
     return memory.get_item(b, b.inference.captured.table(b, (cls, name), column, shown), position)
+
+
+def _of_flags(b: Builder, member: Value, cls: type[Flag], name: str) -> Value | None:
+    if name in ("value", "_value_"):
+        return values.integer(member.words[0])
+    if name in ("name", "_name_"):
+        return calls.run(b, flags.name_of, member)
+    if any(name in vars(each) for each in cls):
+        raise b.refuse(f"the attribute {name} of a Flag", "keep the values in a dict")
+    return None
 
 
 def decayed(b: Builder, value: Value) -> Value:

@@ -88,9 +88,11 @@ def _lower(b: Builder, node: ast.expr) -> Value:
             return variables.closure(b, node)
         case ast.JoinedStr():
             return texts.f_string(b, node)
-        case ast.Yield() | ast.YieldFrom():
-            raise b.refuse("using the result of a `yield`", "pass the value in as an argument")
-    raise b.refuse("this expression", "use a simpler one")
+        case ast.Yield():
+            return loops.yield_value(b, evaluate(b, node.value) if node.value else NOTHING)
+        case ast.YieldFrom():
+            return loops.yield_from(b, evaluate(b, node.value))
+    raise b.refuse(f"`{ast.unparse(node)}`", "use a simpler expression")
 
 
 def discard(b: Builder, node: ast.expr) -> None:
@@ -115,10 +117,6 @@ def discard(b: Builder, node: ast.expr) -> None:
             discard(b, shown)
         case ast.Starred():
             calls.run(b, sequences.list_of, evaluate(b, node.value))
-        case ast.Yield():
-            loops.yield_value(b, evaluate(b, node.value) if node.value else NOTHING)
-        case ast.YieldFrom():
-            loops.yield_from(b, evaluate(b, node.value))
         case _:
             evaluate(b, node)
 

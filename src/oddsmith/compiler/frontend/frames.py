@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from oddsmith.compiler.frontend.scopes import Scope
 from oddsmith.compiler.frontend.source import is_library, is_runtime
@@ -48,6 +48,8 @@ class Site:
 
 Variable = tuple[Site, str]
 Environment = dict[Variable, Value]
+# Lowers what is done with a yielded value. It may give a value to send back.
+Consumer = Callable[[Value], Value | None]
 
 
 @dataclass(eq=False, slots=True)
@@ -126,6 +128,12 @@ class Super:
     after: type
 
 
+class Handler(NamedTuple):
+    caught: tuple[type, ...]
+    label: Label
+    is_read: bool = False  # Whether the exception is brought to the label.
+
+
 @dataclass
 class Loop:
     again: Label
@@ -142,11 +150,12 @@ class Frame:
     exit: Label
     node: ast.AST
     line: int
-    consumer: Callable[[Value], None] | None = None  # Lowers what is done with a yielded value.
+    consumer: Consumer | None = None
     consumer_sets: Sequence[Variable] = ()
     tallies: list[tuple[ast.For, set[ast.AST]]] = field(default_factory=list)  # with their writes
     loops: list[Loop] = field(default_factory=list)
-    handlers: list[tuple[tuple[type, ...], Label]] = field(default_factory=list)
+    handlers: list[Handler] = field(default_factory=list)
+    handling: list[Value] = field(default_factory=list)  # What a bare `raise` raises again.
 
     def __post_init__(self) -> None:
         self.is_users = self.routine.is_users

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from oddsmith.compiler.frontend import memory, values
-from oddsmith.compiler.frontend.frames import Generator
+from oddsmith.compiler.frontend.frames import NOTHING, Generator
 from oddsmith.compiler.ir.coroutines import FRAME, POSITION
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.resumable import ANY_OBJECT
@@ -34,4 +34,6 @@ def lasting(b: Builder, value: Value) -> Value:
     memory.set_field(b, made, "source", value, as_it_is=True)
     memory.set_field(b, made, POSITION, values.integer(0))
     memory.set_field(b, made, "is_over", values.boolean(0))
+    for name in ("sent", "returned"):
+        memory.set_field(b, made, name, NOTHING)
     return made

@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import (
+    arguments,
     arithmetic,
+    attrs_classes,
     calls,
     classes,
     comparisons,
     displays,
     enums,
+    generated,
     generators,
+    loops,
     memory,
     operators,
     subscripts,
@@ -23,9 +27,20 @@ from oddsmith.compiler.frontend import (
     values,
 )
 from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Closure, Generator
-from oddsmith.compiler.frontend.scopes import Scope
+from oddsmith.compiler.frontend.scopes import Scope, own_nodes, yields_in
 from oddsmith.compiler.ir.model import CAPACITY, Value
-from oddsmith.compiler.ir.types import ITEM, SCALARS, Record, Ref, Static, Type, key_field, leaves
+from oddsmith.compiler.ir.types import (
+    ITEM,
+    SCALARS,
+    UNBOUND,
+    Member,
+    Record,
+    Ref,
+    Static,
+    Type,
+    key_field,
+    leaves,
+)
 from oddsmith.compiler.runtime.primitives import Unset
 
 if TYPE_CHECKING:
@@ -142,6 +157,14 @@ def members_of(b: Builder, cls: Value) -> Value:
     return enums.members(b, values.known(b, cls))
 
 
+def as_member(b: Builder, cls: Value, word: Value) -> Value:
+    return Value(Member(values.known(b, cls)), word.words)
+
+
+def named_bits(b: Builder, cls: Value) -> Value:
+    return values.literal(b, enums.named_bits(values.known(b, cls)))
+
+
 def is_constant(b: Builder, value: Value) -> Value:
     return values.boolean(int(type(values.known(b, value)) in SCALARS))
 
@@ -188,6 +211,18 @@ def has_method(b: Builder, value: Value, name: Value) -> Value:
     return _asks(lambda of: classes.method(values.class_of(of), wanted) is not None)(b, value)
 
 
+def overrides(b: Builder, value: Value, name: Value) -> Value:
+    wanted = values.known(b, name)
+    return _asks(lambda of: classes.is_users_method(values.class_of(of), wanted))(b, value)
+
+
+def has_attributes(b: Builder, table: Value) -> Value:
+    heap = memory.heap_of(table)
+    heap.field_count.read(b.instance)
+    names = [name for name in heap.fields if not classes.is_table_field(heap.cls, name)]
+    return values.boolean(int(any(heap.fields[n].read(b.instance) != UNBOUND for n in names)))
+
+
 def holds_only(b: Builder, sequence: Value, cls: Value) -> Value:
     held = memory.heap_of(sequence).field(ITEM).read(b.instance)
     return values.boolean(int(set(held.members) <= {SCALARS[values.known(b, cls)]}))
@@ -196,8 +231,8 @@ def holds_only(b: Builder, sequence: Value, cls: Value) -> Value:
 def declared_fields(b: Builder, value: Value) -> Value:
     def lower(one: Value) -> Value:
         cls = values.class_of(one.type)
-        if dataclasses.is_dataclass(cls) and isinstance(one.type, Ref):
-            return _names(b, [each.name for each in dataclasses.fields(cls)])
+        if isinstance(one.type, Ref):
+            return _names(b, generated.field_names(cls))
         return _names(b, getattr(cls, "_fields", None) if values.is_tuple(one.type) else None)
 
     return values.dispatch(b, value, lower)
@@ -205,6 +240,8 @@ def declared_fields(b: Builder, value: Value) -> Value:
 
 def shown_fields(b: Builder, value: Value) -> Value:
     owner, found = classes.lookup(values.class_of(value.type), "__repr__")
+    if attrs_classes.is_declared(owner) and generated.is_generated(found):
+        return _names(b, attrs_classes.shown_fields(owner))
     if not (dataclasses.is_dataclass(owner) and hasattr(found, "__wrapped__")):
         return NOTHING
     return _names(b, [each.name for each in dataclasses.fields(owner) if each.repr])
@@ -224,6 +261,23 @@ def compared(b: Builder, value: Value, operation: Value) -> Value:
 
 def lasting(b: Builder, generator: Value) -> Value:
     return generators.lasting(b, generator)
+
+
+def drive(b: Builder, generator: Value, consumer: Value) -> Value:
+    def consume(item: Value) -> Value:
+        return calls.call(b, consumer, arguments.Arguments([item]))
+
+    return loops.consume(b, generator, consume, [])
+
+
+def may_catch(b: Builder, generator: Value) -> Value:
+    def test(of: Type) -> bool:
+        assert isinstance(of, Record)
+        scope = of.tag.routine.scope
+        nodes = own_nodes(scope.body) if of.tag.routine.is_users else []
+        return any(isinstance(n, ast.Try | ast.YieldFrom) and yields_in(n) for n in nodes)
+
+    return _asks(test)(b, generator)
 
 
 def suspend(b: Builder, coroutine: Value) -> None:

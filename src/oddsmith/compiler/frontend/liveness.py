@@ -53,6 +53,13 @@ class Liveness:
                 return self._use(node, self._always)
             case ast.Try():
                 return self._try(node, live)
+            case ast.With():
+                # An error that the block suppresses leads to its end from anywhere in it.
+                outer, self._always = self._always, live
+                live, self._always = self._block(node.body, live), outer
+                for item in node.items[::-1]:
+                    live = self._use(item, live)
+                return live
             case ast.Match():
                 for case in node.cases[::-1]:
                     live |= self._block(case.body, self.after[node])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ from oddsmith.compiler.frontend import (
     values,
     variables,
 )
-from oddsmith.compiler.frontend.frames import NOTHING, DeadEnd, Generator, Loop, Variable
+from oddsmith.compiler.frontend.frames import NOTHING, Consumer, DeadEnd, Generator, Loop, Variable
 from oddsmith.compiler.frontend.scopes import assigned_in, yields_in
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import Record, Union
@@ -118,10 +118,8 @@ def _set_in(b: Builder, node: ast.stmt) -> list[Variable]:
     return [*own, *frame.consumer_sets] if yields_in(node) else own
 
 
-def consume(
-    b: Builder, source: Value, body: Callable[[Value], None], sets: Sequence[Variable]
-) -> Value:
-    """Lower `body`, in the current frame, for each item of `source`."""
+def consume(b: Builder, source: Value, body: Consumer, sets: Sequence[Variable]) -> Value:
+    """Lower `body`, in the current frame, for each item of `source`. Gives what that returns."""
     if isinstance(source.type, Union):
         return values.dispatch(b, source, lambda one: consume(b, one, body, sets))
     if isinstance(source.type, Record) and isinstance(source.type.tag, Generator):
@@ -129,12 +127,11 @@ def consume(
         if calls.is_running(b, source.type.tag.routine):
             return consume(b, generators.lasting(b, source), body, sets)
 
-        def consumer(item: Value) -> None:
+        def consumer(item: Value) -> Value | None:
             with b.at(b.new_site("yield"), frame):
-                body(item)
+                return body(item)
 
-        calls.inline(b, source.type.tag.routine, values.parts(source), consumer, sets)
-        return NOTHING
+        return calls.inline(b, source.type.tag.routine, values.parts(source), consumer, sets)
     return consume(b, _iterator(b, source), body, sets)
 
 
@@ -153,10 +150,17 @@ def _driven(b: Builder, iterator: Value) -> Value:
     return calls.run(b, iterators.drain, iterator)
 
 
-def yield_value(b: Builder, value: Value) -> None:
+def yield_value(b: Builder, value: Value) -> Value:
     assert b.frame.consumer
-    b.frame.consumer(value)
+    return b.frame.consumer(value) or NOTHING
 
 
-def yield_from(b: Builder, source: Value) -> None:
-    consume(b, source, lambda item: yield_value(b, item), b.frame.consumer_sets)
+def yield_from(b: Builder, source: Value) -> Value:
+    if isinstance(source.type, Union):
+        return values.dispatch(b, source, lambda one: yield_from(b, one))
+    tag = source.type.tag if isinstance(source.type, Record) else None
+    if isinstance(tag, Generator) and calls.is_running(b, tag.routine):
+        source = generators.lasting(b, source)
+    if values.class_of(source.type) is iterators.Coroutine:
+        source = calls.run(b, iterators.delegated, source)
+    return consume(b, source, lambda item: yield_value(b, item), b.frame.consumer_sets)

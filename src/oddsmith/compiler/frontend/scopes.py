@@ -196,7 +196,7 @@ def yields_in(statement: ast.AST) -> bool:
 
 
 def _branches(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If | ast.Try | ast.Match)
+    return isinstance(statement, ast.If | ast.Try | ast.Match | ast.With)
 
 
 def _called_name(call: ast.Call) -> str | None:

@@ -8,7 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.compiler.frontend import assignments, calls, classes, memory, naming, values
+from oddsmith.compiler.frontend import (
+    assignments,
+    calls,
+    classes,
+    generated,
+    memory,
+    naming,
+    values,
+)
 from oddsmith.compiler.frontend.commuting import tally_in
 from oddsmith.compiler.frontend.frames import Closure, Generator
 from oddsmith.compiler.frontend.scopes import Comprehension
@@ -212,7 +220,9 @@ def interchangeable(b: Builder, sequence: Value) -> Value:
         if isinstance(of, Ref) and cls not in seen and classes.is_frozen(cls):
             names = classes.compared_fields(cls, "__eq__") or []
             held: list[Callable[[Any], Type]] = [of.heap.field(name).read for name in names]
-            every_field = names == list(getattr(cls, "__dataclass_fields__", ()))
+            of.heap.field_count.read(b.instance)
+            is_cached = any(classes.cached_function(cls, name) for name in of.heap.fields)
+            every_field = names == generated.field_names(cls) and not is_cached
             return every_field and all(test(read(b.instance), seen | {cls}) for read in held)
         return isinstance(of, Scalar | Member | Static)
 

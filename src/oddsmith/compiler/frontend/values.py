@@ -72,7 +72,7 @@ def known(b: Builder, value: Value) -> Any:
         return kind.value
     if isinstance(kind, (Scalar, Member)) and isinstance(word := value.words[0], int):
         if isinstance(kind, Member):
-            return list(kind.cls)[word]
+            return kind.member_at(word)
         if kind is STR:
             return b.program.labels.texts[word]
         return bits_float(word) if kind is FLOAT else kind.cls(word)

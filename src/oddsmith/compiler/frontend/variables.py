@@ -60,7 +60,7 @@ def load(b: Builder, name: str, reader: ast.AST | None = None) -> Value:
         held = b.inference.captured.read_shared(b, owner, name, loaded)
     else:
         held = b.inference.captured.value_of(b, _outside(frame.routine, name)[1], name)
-    return values.without_unbound(b, held, lambda: _fail(b))
+    return values.without_unbound(b, held, lambda: _fail(b, name))
 
 
 def store(b: Builder, name: str, value: Value) -> None:
@@ -91,8 +91,8 @@ def _use_again(b: Builder, name: str, held: Value) -> Value:
     return held
 
 
-def _fail(b: Builder) -> Value:
-    raise b.fail(UnboundLocalError)
+def _fail(b: Builder, name: str) -> Value:
+    raise b.fail(UnboundLocalError if name in b.frame.routine.scope.locals else NameError)
 
 
 def _outside(routine: Routine, name: str) -> tuple[object, object]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, Flag
 from functools import cached_property
 from itertools import count
 from typing import Any, Generic, Protocol, TypeVar
@@ -42,9 +42,15 @@ class Scalar(Type):
 
 @dataclass(frozen=True)
 class Member(Type):
-    """A member of an enum, as its position."""
+    """A member of an enum, as its position. Flags combine, so each is held as its value."""
 
     cls: type[Enum]
+
+    def word_of(self, member: Enum) -> int:
+        return int(member.value) if isinstance(member, Flag) else list(self.cls).index(member)
+
+    def member_at(self, word: int) -> Enum:
+        return self.cls(word) if issubclass(self.cls, Flag) else list(self.cls)[word]
 
     def __str__(self) -> str:
         return self.cls.__name__

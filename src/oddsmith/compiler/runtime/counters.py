@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from oddsmith.compiler.runtime import hashing
-from oddsmith.compiler.runtime.dicts import Dict, emptied
+from oddsmith.compiler.runtime.dicts import Dict, duplicate, emptied
 from oddsmith.compiler.runtime.primitives import by_type, fetch, new, record_keys, set_item
 
 
@@ -40,7 +40,7 @@ def _tally(counter: Any, source: Any, sign: int) -> None:
 def _combined(left: Any, right: Any, combine: Any) -> Any:
     if not isinstance(right, collections.Counter):
         return NotImplemented
-    return _merged(left.copy(), right, combine)
+    return _merged(duplicate(left, collections.Counter), right, combine)
 
 
 def _merged(counter: Any, other: Any, combine: Any) -> Any:
@@ -61,6 +61,9 @@ def _throughout(left: Any, right: Any, holds: Any) -> Any:
 
 
 class Counter(Dict):
+    def __init__(self, source: Any = None, /, **named: Any) -> None:
+        self.update(source, **named)
+
     def __missing__(self, key: Any) -> int:
         return 0
 

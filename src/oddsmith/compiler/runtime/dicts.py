@@ -2,6 +2,8 @@
 
 A dict that is only ever used with constant strings as keys is laid out as an object, with a type
 for each key. Touching `_keys` makes it a hash table after all.
+
+As in CPython, one method never calls another that a subclass may have overridden.
 """
 
 import collections
@@ -35,6 +37,13 @@ def emptied(table: Any) -> Any:
     return table
 
 
+def blank(table: Any) -> None:
+    """What an object of a subclass is before its `__init__`."""
+    emptied(table)
+    if isinstance(table, collections.defaultdict):
+        table.default_factory = None
+
+
 @unnoticed
 @by_type
 def dict_of(source: Any = Absent, /, **named: Any) -> Any:
@@ -59,10 +68,10 @@ def default_dict_of(factory: Any = None, source: Any = (), /, **named: Any) -> A
 def filled(table: Any, source: Any, named: Any = None) -> Any:
     if isinstance(source, dict) and record_keys(source) is not None:
         for key in record_keys(source):
-            table[key] = get_entry(source, key)
+            _store(table, key, get_entry(source, key))
     else:
         for key, value in source.items() if isinstance(source, dict) else source:
-            table[key] = value
+            _store(table, key, value)
     return table if named is None else filled(table, named)
 
 
@@ -70,14 +79,91 @@ def _by_name(table: Any, key: Any) -> bool:
     return is_constant(key) and record_keys(table) is not None
 
 
+def _has(table: Any, key: Any) -> bool:
+    if _by_name(table, key):
+        return key in record_keys(table)
+    return hashing.position_of(table, key) >= 0
+
+
+def _get(table: Any, key: Any, default: Any = None) -> Any:
+    if _by_name(table, key):
+        return get_entry(table, key) if _has(table, key) else default
+    position = hashing.position_of(table, key)
+    return fetch(table._values, position) if position >= 0 else default
+
+
+def _item(table: Any, key: Any) -> Any:
+    if _by_name(table, key):
+        return get_entry(table, key) if _has(table, key) else table.__missing__(key)
+    position = hashing.position_of(table, key)
+    return fetch(table._values, position) if position >= 0 else table.__missing__(key)
+
+
+def _store(table: Any, key: Any, value: Any) -> None:
+    if _by_name(table, key) and _has(table, key):
+        set_entry(table, key, value)
+    elif (position := hashing.position_of(table, key)) >= 0:
+        set_item(table._values, position, value)
+    else:
+        hashing.add_key(table, key)
+        table._values.append(value)
+
+
+def _pop(table: Any, key: Any, default: Any = Absent) -> Any:
+    position = hashing.position_of(table, key)
+    if position >= 0:
+        hashing.remove_in_order(table, position)
+        return table._values.pop(position)
+    if default is Absent:
+        raise KeyError(key)
+    return default
+
+
+def duplicate(table: Any, kind: type) -> Any:
+    """A dict of this class with the same entries. No method of the model's is called."""
+    if record_keys(table) is not None:
+        return copy_record(table)
+    made = new(kind)
+    copy_columns(made, table)
+    if isinstance(made, collections.defaultdict):
+        made.default_factory = table.default_factory
+    return made
+
+
+def copy_columns(made: Any, table: Any) -> None:
+    made._keys, made._values = table._keys.copy(), table._values.copy()
+    made._index = table._index.copy()
+
+
+def is_subclassed(table: Any) -> bool:
+    return isinstance(table, dict) and type(table).__module__ not in ("builtins", "collections")
+
+
+def is_remade(table: Any) -> bool:
+    """Whether Python copies the dict by calling its class."""
+    return isinstance(
+        table, (collections.Counter, collections.OrderedDict, collections.defaultdict)
+    )
+
+
 class Dict:
     _keys: list[Any]
     _values: list[Any]
     _index: list[int]
 
-    @staticmethod
-    def fromkeys(keys: Any, value: Any = None) -> Any:
-        return {key: value for key in keys}  # noqa: C420
+    __contains__, __getitem__, __setitem__, get, pop = _has, _item, _store, _get, _pop
+
+    def __init__(self, source: Any = (), /, **named: Any) -> None:
+        filled(self, source, named)
+
+    @classmethod
+    def fromkeys(cls: Any, keys: Any, value: Any = None) -> Any:
+        if cls is collections.Counter:
+            raise NotImplementedError
+        made = {} if cls is dict else cls()
+        for key in keys:
+            made[key] = value
+        return made
 
     def __len__(self) -> int:
         return length(self._keys if record_keys(self) is None else record_keys(self))
@@ -88,57 +174,22 @@ class Dict:
     def __iter__(self) -> Iterator[Any]:
         return _walk(self, self)
 
-    def __contains__(self, key: Any) -> bool:
-        if _by_name(self, key):
-            return key in record_keys(self)
-        return hashing.position_of(self, key) >= 0
-
-    def __getitem__(self, key: Any) -> Any:
-        if _by_name(self, key):
-            return get_entry(self, key) if key in self else self.__missing__(key)
-        position = hashing.position_of(self, key)
-        return fetch(self._values, position) if position >= 0 else self.__missing__(key)
-
     def __missing__(self, key: Any) -> Any:
-        raise KeyError
-
-    def get(self, key: Any, default: Any = None) -> Any:
-        if _by_name(self, key):
-            return get_entry(self, key) if key in self else default
-        position = hashing.position_of(self, key)
-        return fetch(self._values, position) if position >= 0 else default
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        if _by_name(self, key) and key in self:
-            set_entry(self, key, value)
-        elif (position := hashing.position_of(self, key)) >= 0:
-            set_item(self._values, position, value)
-        else:
-            hashing.add_key(self, key)
-            self._values.append(value)
+        raise KeyError(key)
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
-        if key not in self:
-            self[key] = default
-        return self[key]
-
-    def pop(self, key: Any, default: Any = Absent) -> Any:
-        position = hashing.position_of(self, key)
-        if position >= 0:
-            hashing.remove_in_order(self, position)
-            return self._values.pop(position)
-        if default is Absent:
-            raise KeyError
-        return default
+        if not _has(self, key):
+            _store(self, key, default)
+        return _item(self, key)
 
     def __delitem__(self, key: Any) -> None:
-        self.pop(key)
+        _pop(self, key)
 
     def popitem(self, last: bool = True) -> Any:
         if not self._keys:
             raise KeyError
         key = self._keys[-1 if last else 0]
-        return key, self.pop(key)
+        return key, _pop(self, key)
 
     def clear(self) -> None:
         self._keys.clear()
@@ -148,15 +199,14 @@ class Dict:
     def update(self, source: Any = (), /, **named: Any) -> None:
         filled(self, source, named)
 
-    def copy(self) -> Any:
-        if record_keys(self) is not None:
-            return copy_record(self)
-        made = new(type(self))
-        made._keys, made._values = self._keys.copy(), self._values.copy()
-        made._index = self._index.copy()
+    def copy(self: Any) -> Any:
+        if not is_remade(self):
+            return duplicate(self, dict)
+        if not is_subclassed(self):
+            return duplicate(self, type(self))
         if isinstance(self, collections.defaultdict):
-            made.default_factory = self.default_factory
-        return made
+            return type(self)(self.default_factory, self)
+        return type(self)(self)
 
     def keys(self) -> Any:
         return pack(Keys, self)
@@ -168,7 +218,7 @@ class Dict:
         return pack(Items, self)
 
     def __or__(self, other: Any) -> Any:
-        return filled(self.copy(), other) if isinstance(other, dict) else NotImplemented
+        return filled(Dict.copy(self), other) if isinstance(other, dict) else NotImplemented
 
     def __ior__(self, other: Any) -> Any:
         return filled(self, other)
@@ -178,7 +228,7 @@ class Dict:
             return NotImplemented
         if len(self) != len(other):
             return False
-        if isinstance(self, collections.OrderedDict) and isinstance(other, type(self)):
+        if isinstance(self, collections.OrderedDict) and isinstance(other, collections.OrderedDict):
             return list(self.items()) == list(other.items())
         return all(pair in other.items() for pair in self.items())
 
@@ -186,9 +236,13 @@ class Dict:
 class DefaultDict(Dict):
     default_factory: Any
 
+    def __init__(self, factory: Any = None, source: Any = (), /, **named: Any) -> None:
+        self.default_factory = factory
+        filled(self, source, named)
+
     def __missing__(self, key: Any) -> Any:
         if self.default_factory is None:
-            raise KeyError
+            raise KeyError(key)
         self[key] = value = self.default_factory()
         return value
 
@@ -218,7 +272,7 @@ class Keys(_View, SetAlgebra):
         return item(self._table._keys, position)
 
     def __contains__(self, key: Any) -> bool:
-        return key in self._table
+        return _has(self._table, key)
 
 
 class Values(_View):
@@ -233,4 +287,4 @@ class Items(_View, SetAlgebra):
     def __contains__(self, pair: Any) -> bool:
         if not (isinstance(pair, tuple) and len(pair) == 2):
             return False
-        return pair[0] in self._table and same(self._table[pair[0]], pair[1])
+        return _has(self._table, pair[0]) and same(_item(self._table, pair[0]), pair[1])

@@ -30,7 +30,7 @@ _GOLDEN = 0x9E3779B1
 def hash_of(key: Any) -> int:
     """Equal keys get equal numbers. An object's address will not do, as objects move."""
     if isinstance(key, Enum):
-        return hash_of(key.value) if isinstance(key, int | float | str) else word_of(key)
+        return hash_of(key.value if isinstance(key, int | float | str) else word_of(key))
     if isinstance(key, int):
         return (key ^ key >> 30) & _MASK
     if isinstance(key, float):

@@ -1,17 +1,20 @@
 """Iterators. A generator is inlined into the one loop that uses it; a class keeps its place."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from functools import partial
 from operator import index
 from typing import Any
 
 from oddsmith.compiler.runtime.primitives import (
     Absent,
     by_type,
+    drive,
     has_method,
     is_fixed,
     is_generator,
     is_pure,
     lasting,
+    may_catch,
     new_tuple,
     outlined,
     refuse,
@@ -53,7 +56,10 @@ class Coroutine:
 
     source: Any
     value: Any
+    sent: Any
+    returned: Any
     is_over: bool
+    position: int
 
     def __iter__(self) -> Any:
         return self
@@ -63,16 +69,47 @@ class Coroutine:
             stored_fields(self)  # If two families merge, all their calls must meet one function.
             _go_on(self)
         if self.is_over:
-            raise StopIteration
+            returned, self.returned = self.returned, None
+            if returned is None:
+                raise StopIteration
+            raise StopIteration(returned)
         return self.value
+
+    def send(self, value: Any) -> Any:
+        if value is not None and not (self.position or self.is_over):
+            raise TypeError
+        self.sent = value
+        return self.__next__()
+
+    def close(self) -> None:
+        if may_catch(self.source):
+            refuse("closing a generator with `try` or `yield from`", "leave it unfinished")
+        self.is_over = True
 
 
 @outlined
 def _go_on(coroutine: Coroutine) -> None:
-    for value in coroutine.source:
-        coroutine.value = value
-        suspend(coroutine)
+    coroutine.returned = drive(coroutine.source, partial(_hand_over, coroutine))
     coroutine.is_over = True
+
+
+def _hand_over(coroutine: Coroutine, value: Any) -> Any:
+    coroutine.value = value
+    suspend(coroutine)
+    sent, coroutine.sent = coroutine.sent, None
+    return sent
+
+
+def delegated(coroutine: Coroutine) -> Generator[Any, Any, Any]:
+    """`yield from` a generator that keeps its place."""
+    while True:
+        if not coroutine.is_over:
+            stored_fields(coroutine)
+            _go_on(coroutine)
+        if coroutine.is_over:
+            returned, coroutine.returned = coroutine.returned, None
+            return returned
+        coroutine.sent = yield coroutine.value
 
 
 def drain(iterator: Any) -> Iterator[Any]:
@@ -116,6 +153,8 @@ def _until(produce: Any, sentinel: Any) -> Iterator[Any]:
 def next_of(iterator: Any, default: Any = Absent) -> Any:
     if not (is_generator(iterator) or has_method(iterator, "__next__")):
         raise TypeError
+    if default is Absent and not is_generator(iterator):
+        return iterator.__next__()
     for value in iterator if is_generator(iterator) else drain(iterator):
         return value
     if default is Absent:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from oddsmith.compiler.runtime import dicts
 from oddsmith.compiler.runtime.primitives import (
     by_type,
     clone,
     declared_fields,
     get_field,
+    has_attributes,
     has_method,
     hides,
     is_fixed,
@@ -16,6 +18,7 @@ from oddsmith.compiler.runtime.primitives import (
     length,
     members_of,
     outlined,
+    overrides,
     pack,
     refuse,
     set_field,
@@ -38,7 +41,20 @@ def copy(x: Any) -> Any:
         return x.__copy__()
     if type(x).__module__ in ("builtins", "collections") and has_method(x, "copy"):
         return x.copy()
-    return clone(x) if is_on_heap(x) else x
+    if not dicts.is_subclassed(x):
+        return clone(x) if is_on_heap(x) else x
+    _check_copy_of_dict(x)
+    made = clone(x)
+    dicts.copy_columns(made, x)
+    return made
+
+
+def _check_copy_of_dict(table: Any) -> None:
+    """Python copies a subclass of dict through its methods, and may drop its attributes."""
+    if overrides(table, "__setitem__"):
+        refuse("copying a dict that has its own __setitem__", "build the copy by hand")
+    if dicts.is_remade(table) and (overrides(table, "__init__") or has_attributes(table)):
+        refuse("copying a dict that has its own __init__ or attributes", "build the copy by hand")
 
 
 def deepcopy(x: Any) -> Any:
@@ -64,6 +80,8 @@ def _deep_object(value: Any, copies: dict[int, int]) -> Any:
         return typed_like(value, copies[word_of(value)])
     if hides(value):
         refuse("a deep copy of a shuffled list", "copy the list with list()")
+    if dicts.is_subclassed(value):
+        _check_copy_of_dict(value)
     made = clone(value)
     copies[word_of(value)] = word_of(made)
     if isinstance(value, list | tuple):
@@ -166,10 +184,6 @@ def wraps(wrapped: Any) -> Any:
 
 def negation(value: Any) -> bool:
     return not value
-
-
-def ignore(*arguments: Any) -> None:
-    pass
 
 
 def second(first: Any, value: Any) -> Any:

@@ -65,6 +65,8 @@ clone: Callable[[Any], Any] = Primitive("clone")  # a shallow copy of the very s
 get_field: Callable[[Any, str], Any] = Primitive("get_field")
 set_field: Callable[[Any, str, Any], None] = Primitive("set_field")
 members_of: Callable[[Any], Any] = Primitive("members_of")  # of an enum, as a tuple
+as_member: Callable[[Any, int], Any] = Primitive("as_member")  # of a class of flags, by its value
+named_bits: Callable[[Any], int] = Primitive("named_bits")  # of a class of flags
 
 # Dicts that are laid out as objects
 record_keys: Callable[[Any], Any] = Primitive("record_keys")  # None for a hash table
@@ -80,6 +82,8 @@ is_pure: Callable[[Any], bool] = Primitive("is_pure")  # a generator that is saf
 is_plain: Callable[[Any], bool] = Primitive("is_plain")  # something that `host` can pass
 is_on_heap: Callable[[Any], bool] = Primitive("is_on_heap")
 has_method: Callable[[Any, str], bool] = Primitive("has_method")
+overrides: Callable[[Any, str], bool] = Primitive("overrides")  # has a method of the model's own
+has_attributes: Callable[[Any], bool] = Primitive("has_attributes")  # of a subclass of dict
 holds_only: Callable[[Any, type], bool] = Primitive("holds_only")
 declared_fields: Callable[[Any], Any] = Primitive("declared_fields")  # or None
 shown_fields: Callable[[Any], Any] = Primitive("shown_fields")  # in a dataclass's own repr
@@ -89,6 +93,8 @@ source_of: Callable[[Any], Any] = Primitive("source_of")  # a sequence as long a
 
 # Generators that cannot be inlined
 lasting: Callable[[Any], Any] = Primitive("lasting")
+drive: Callable[[Any, Any], Any] = Primitive("drive")  # sends it what a function makes of each item
+may_catch: Callable[[Any], bool] = Primitive("may_catch")  # an exception that is raised at a yield
 suspend: Callable[[Any], None] = Primitive("suspend")
 
 # Words

@@ -6,9 +6,8 @@ code in which every set is one of the classes here.
 
 import ast
 import copy
-import dataclasses
 from collections.abc import Callable, Iterator
-from enum import Enum
+from enum import Enum, Flag
 from functools import lru_cache
 from itertools import pairwise
 from numbers import Real
@@ -16,7 +15,9 @@ from types import CodeType
 from typing import Any
 
 from oddsmith.compiler.contract import Unsupported
+from oddsmith.compiler.frontend.generated import fields_compared
 from oddsmith.compiler.frontend.source import definition_of
+from oddsmith.compiler.nesting import deep_recursion
 
 # The name by which rewritten code calls `ordered`. It goes into the builtins.
 HOOK = "__oddsmith_ordered__"
@@ -33,8 +34,7 @@ def rank(item: Any) -> tuple[Any, ...]:
     if item is None:
         return (0,)
     if isinstance(item, Enum):
-        names = list(type(item).__members__)
-        place = names.index(item.name) if item.name in names else len(names) + item.value
+        place = item.value if isinstance(item, Flag) else list(type(item)).index(item)
         return 4, type(item).__name__, place
     if isinstance(item, int | float | Real):
         return 1, item
@@ -42,8 +42,8 @@ def rank(item: Any) -> tuple[Any, ...]:
         return 2, item
     if isinstance(item, tuple):
         return 3, [rank(part) for part in item]
-    if dataclasses.is_dataclass(item) and type(item).__eq__ is not object.__eq__:
-        compared = [field.name for field in dataclasses.fields(item) if field.compare]
+    cls: Any = type(item)
+    if cls.__eq__ is not object.__eq__ and (compared := fields_compared(cls, "__eq__")) is not None:
         return 5, type(item).__name__, [rank(getattr(item, name)) for name in compared]
     if isinstance(item, frozenset):
         return 6, sorted(map(rank, item))
@@ -142,6 +142,7 @@ def with_ordered_sets(code: CodeType) -> CodeType:
 
 
 @lru_cache(maxsize=1024)
+@deep_recursion()
 def _rewritten(code: CodeType, identity: int) -> CodeType:
     try:
         definition = copy.deepcopy(definition_of(code))

@@ -1,0 +1,207 @@
+"""`raise`, `try` and `with`. An exception is a jump, and is made only if its handler reads it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, TypeGuard
+
+from oddsmith.compiler.contract import Cause
+from oddsmith.compiler.frontend import (
+    assignments,
+    calls,
+    classes,
+    expressions,
+    memory,
+    operators,
+    statements,
+    values,
+    variables,
+)
+from oddsmith.compiler.frontend.frames import NOTHING, DeadEnd, Handler, Label, Loop
+from oddsmith.compiler.frontend.scopes import own_nodes, yields_in
+from oddsmith.compiler.ir.model import Value
+from oddsmith.compiler.runtime.errors import Error
+
+if TYPE_CHECKING:
+    from oddsmith.compiler.frontend.builder import Builder
+
+
+def blank(b: Builder, error: type[BaseException]) -> Value:
+    """An error of Python's own. Its message is left unset, as only CPython knows the wording."""
+    if error is StopIteration:
+        return calls.run(b, error)
+    return memory.new_object(b, b.inference.heap_of_class(error))
+
+
+def raise_statement(b: Builder, node: ast.Raise) -> None:
+    if node.exc is None:
+        if not b.frame.handling:
+            raise b.stop(Cause.RAISED, "an exception")
+        raise _raise_value(b, b.frame.handling[-1])
+    made = node.exc if isinstance(node.exc, ast.Call) else None
+    named = made.func if made else node.exc
+    error = values.known(b, expressions.evaluate(b, named)) if _is_dotted(named) else None
+    if not _is_error(error):
+        raise _raise_value(b, expressions.evaluate(b, node.exc))
+    handler = b.handler_of(error)
+    is_wanted = handler and handler.is_read and (made or b.frame.is_users)
+    if is_wanted or (handler and classes.method(error, "__init__") is not Error.__init__):
+        raise _raise_value(b, expressions.evaluate(b, node.exc))
+    for argument in made.args if made and handler else ():
+        expressions.discard(b, argument)
+    raise b.fail(error)
+
+
+def _is_dotted(node: ast.expr) -> bool:
+    return _is_dotted(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name)
+
+
+def _is_error(thing: object) -> TypeGuard[type[BaseException]]:
+    return isinstance(thing, type) and issubclass(thing, BaseException)
+
+
+def _raise_value(b: Builder, raised: Value) -> DeadEnd:
+    def lower(one: Value) -> Value:
+        if _is_error(known := values.known(b, one)):
+            one = calls.run(b, known)
+        cls = values.class_of(one.type)
+        raise b.fail(cls, one) if _is_error(cls) else b.fail(TypeError)
+
+    values.dispatch(b, raised, lower)
+    return DeadEnd()
+
+
+def try_statement(b: Builder, node: ast.Try) -> None:
+    if not node.finalbody:
+        _try(b, node)
+    elif yields_in(node):
+        raise b.refuse("`finally` around a `yield`", "put its lines after the `try`")
+    else:
+        done = b.label()
+        _finally(b, done, partial(_try, b, node), partial(statements.block, b, node.finalbody))
+        b.arrive(done, statements.live_after(b, node))
+
+
+def _try(b: Builder, node: ast.Try) -> None:
+    done = b.label()
+    handlers = [Handler(_caught(b, each), b.label(), _is_read(each)) for each in node.handlers]
+
+    def guarded() -> None:
+        with b.handled_by(handlers):
+            statements.block(b, node.body)
+        statements.block(b, node.orelse)
+
+    b.attempt(done, guarded)
+    for clause, handler in zip(node.handlers, handlers):
+        b.attempt(done, partial(_handle, b, clause, handler.label))
+    b.arrive(done, None if node.finalbody else statements.live_after(b, node))
+
+
+def _finally(b: Builder, done: Label, body: Callable[[], None], last: Callable[[], None]) -> None:
+    """Each way out is led through a copy of `last`. An uncaught error ends the trial."""
+    frame = b.frame
+    outer = frame.exit, frame.loops, frame.handlers
+    detours: dict[Label, Label] = {}
+
+    def by_detour(way: Label) -> Label:
+        return detours.setdefault(way, b.label())
+
+    around = [handler for each in frame.chain()[::-1] for handler in each.handlers]
+    frame.handlers = [each._replace(label=by_detour(each.label)) for each in around]
+    frame.loops = [Loop(by_detour(each.again), by_detour(each.done)) for each in frame.loops[-1:]]
+    frame.exit = by_detour(frame.exit)
+    try:
+        b.attempt(by_detour(done), body)
+    finally:
+        frame.exit, frame.loops, frame.handlers = outer
+
+    def onward(detour: Label) -> Value:
+        carried = b.arrive(detour)
+        with b.at(b.new_site("finally"), frame):
+            last()
+        return carried
+
+    for way, detour in detours.items():
+        b.attempt(way, partial(onward, detour))
+
+
+def with_statement(b: Builder, node: ast.With) -> None:
+    if yields_in(node):
+        raise b.refuse("`with` around a `yield`", "put the `yield` after the block")
+    _within(b, node, node.items)
+
+
+def _within(b: Builder, node: ast.With, items: Sequence[ast.withitem]) -> None:
+    if not items:
+        statements.block(b, node.body)
+        return
+    manager, target = expressions.evaluate(b, items[0].context_expr), items[0].optional_vars
+    entered = calls.special(b, manager, "__enter__")
+    failed, done = Handler((BaseException,), b.label(), True), b.label()
+
+    def body() -> None:
+        with b.handled_by([failed]):
+            if target:
+                assignments.assign(b, target, entered)
+            _within(b, node, items[1:])
+
+    def leave(*details: Value) -> Value:
+        b.frame.node, b.frame.line = node, node.lineno
+        return calls.special(b, manager, "__exit__", *details)
+
+    def unless_suppressed() -> None:
+        error = b.arrive(failed.label)
+        answer = leave(calls.run(b, type, error), error, values.static(_Traceback))
+        if b.leave_if(operators.truth(b, answer), done):
+            raise _raise_value(b, error)
+        raise DeadEnd
+
+    def tidy() -> None:
+        leave(NOTHING, NOTHING, NOTHING)
+
+    _finally(b, done, body, tidy)
+    b.attempt(done, unless_suppressed)
+    b.arrive(done, statements.live_after(b, node) if items is node.items else None)
+
+
+class _Traceback:
+    """Stands for the last argument of `__exit__`."""
+
+
+def _is_read(clause: ast.ExceptHandler) -> bool:
+    raises = [n for n in own_nodes(clause.body) if isinstance(n, ast.Raise) and n.exc is None]
+    return _is_named(clause) or bool(raises)
+
+
+@lru_cache(maxsize=1024)
+def _is_named(clause: ast.ExceptHandler) -> bool:
+    """Whether the clause does more with the exception than print it."""
+    nodes = list(ast.walk(clause))
+    prints = [n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "print"]
+    shown = {node for call in prints for node in call.args}
+    pieces = [piece for node in shown if isinstance(node, ast.JoinedStr) for piece in node.values]
+    shown |= {piece.value for piece in pieces if isinstance(piece, ast.FormattedValue)}
+    return any(isinstance(n, ast.Name) and n.id == clause.name and n not in shown for n in nodes)
+
+
+def _handle(b: Builder, clause: ast.ExceptHandler, label: Label) -> None:
+    error, handling = b.arrive(label), b.frame.handling
+    if clause.name:
+        variables.store(b, clause.name, error)
+    handling.append(error)
+    try:
+        statements.block(b, clause.body)
+    finally:
+        handling.pop()
+
+
+def _caught(b: Builder, clause: ast.ExceptHandler) -> tuple[type, ...]:
+    if clause.type is None:
+        return (BaseException,)
+    caught = values.known(b, expressions.evaluate(b, clause.type))
+    caught = caught if isinstance(caught, tuple) else (caught,)
+    if not all(isinstance(each, type) for each in caught):
+        raise b.refuse("an `except` whose class varies", "name the class")
+    return tuple(caught)
