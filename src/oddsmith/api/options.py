@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -71,13 +72,26 @@ def prepared_job(
     seed: int,
     limits: Limits,
     bots: Bots | None = None,
+    keep_state: bool = False,
 ) -> Job:
     seed = checked_seed(seed)
     check_define(define)
-    model = with_bots(load_model(source, params), bots)
+    model = with_bots(with_state(load_model(source, params), keep_state, bots), bots)
     return Job(
         model, bind_arguments(model, params), bind_defines(model, define or {}), seed, limits
     )
+
+
+def with_state(model: Model, keep_state: bool, bots: Bots | None) -> Model:
+    if not isinstance(keep_state, bool):
+        raise InputError(f"keep_state must be True or False, not {keep_state!r}.")
+    model = replace(model, keeps_state=True) if keep_state else model
+    if model.keeps_state and bots not in (None, "random", ["random"], ("random",)):
+        raise InputError(
+            "Bots cannot play a long run, in which state carries over from one trial to the "
+            "next. Leave out --bots, or have each trial set up its own game."
+        )
+    return model
 
 
 def refuse_humans(model: Model) -> None:

@@ -52,6 +52,11 @@ def variants_of(
         raise InputError(f"effort must be at most {_MOST_EFFORT:,}, not {effort!r}.")
     options.check_define(define)
     loaded = load_model(source, first_cells(params))
+    if loaded.keeps_state:
+        raise InputError(
+            "Bots cannot play a long run, in which state carries over from one game to the next. "
+            "Put one game in a function that sets it up afresh, and name that."
+        )
     model, seated, rivals = _with_every_bot(loaded, bots, strategies)
     fixed, points = _points(model, params)
     variants = []

@@ -105,6 +105,7 @@ def simulate(
     trials: int | None = None,
     precision: float | None = None,
     bots: Bots | None = None,
+    keep_state: bool = False,
     seed: int = 0,
     engine: Literal["auto", "native", "python"] = "auto",
     threads: int | None = None,
@@ -123,6 +124,7 @@ def simulate(
     if an option has the same name. `precision` runs until every 95% interval is within ± that
     much. `define` adds metrics, each a function of the result or an expression in `result`.
     `bots` make the model's choices: one for all seats, or a list with one a seat.
+    With `keep_state`, each trial goes on from the state that the last one left: a long run.
     The limits apply to one trial, and `max_memory` is in MB. `cluster` is the address of a
     Dask scheduler, whose workers then run the trials, with the same result.
     """
@@ -140,7 +142,8 @@ def simulate(
         cluster = checked_address(cluster)
     plan = Plan(trials, precision, engine, options.thread_count(threads), cluster)
     limits = options.checked_limits(max_seconds, max_depth, max_memory)
-    job = options.prepared_job(model, {**(params or {}), **more_params}, define, seed, limits, bots)
+    given = {**(params or {}), **more_params}
+    job = options.prepared_job(model, given, define, seed, limits, bots, keep_state)
     options.refuse_humans(job.model)
     with progress_bar("trials") as on_progress:
         return Simulation(job, sample(job, plan, on_progress))
@@ -153,6 +156,7 @@ def replay(
     params: Mapping[str, Any] | None = None,
     *,
     bots: Bots | None = None,
+    keep_state: bool = False,
     seed: int = 0,
     define: Mapping[str, str | Define] | None = None,
     max_seconds: float = Limits.seconds,
@@ -166,6 +170,7 @@ def replay(
     """
     trial = options.whole_number("The trial to replay", trial, 0, MOST_TRIALS)
     limits = options.checked_limits(max_seconds, max_depth, max_memory)
-    job = options.prepared_job(model, {**(params or {}), **more_params}, define, seed, limits, bots)
+    given = {**(params or {}), **more_params}
+    job = options.prepared_job(model, given, define, seed, limits, bots, keep_state)
     options.refuse_humans(job.model)
     return Replay(job, trial, replay_trial(job, trial))

@@ -12,7 +12,7 @@ from oddsmith.engines.model import ModelSource, load_model
 from oddsmith.engines.parameters import Define, bind_arguments, bind_defines
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
-from oddsmith.report.wording import ENGINE_NAMES, bots_text
+from oddsmith.report.wording import ENGINE_NAMES, LONG_RUN, bots_text
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.ranges import Varied, examples_of, first_cells, split_varied
 from oddsmith.studies.settings import Method
@@ -44,6 +44,7 @@ def prepared_study(
     together: bool = False,
     opposed: bool = False,
     bots: Bots | None = None,
+    keep_state: bool = False,
     engine: str = "auto",
     threads: int | None = None,
     cluster: str | None = None,
@@ -72,7 +73,8 @@ def prepared_study(
     threads = options.thread_count(threads)
     seed = options.checked_seed(seed)
     options.check_define(define)
-    loaded = with_bots(load_model(model, first_cells(params)), bots)
+    loaded = options.with_state(load_model(model, first_cells(params)), keep_state, bots)
+    loaded = with_bots(loaded, bots)
     options.refuse_humans(loaded)
     names = ",".join(bot.name for bot in loaded.bots) or None
     method = Method(question if exact else None, names, engine, threads, cluster)
@@ -85,13 +87,14 @@ def prepared_study(
 
 def method_text(study: Study, trials: int | None, engine: str) -> str:
     """How the figures were found, for the line under a title. It names the bots."""
+    long_run = LONG_RUN * study.job.model.keeps_state
     if question := study.method.exact:
         wish = "highest" if question.maximize else "lowest"
         play = f", with best play for the {wish} {question.goal}" if question.goal else ""
-        return f"solved exactly{play}"
+        return f"{long_run}solved exactly{play}"
     count = f"{trials:,} trial{'s' * (trials != 1)} a point, " if trials else ""
     bots = bots_text([bot.name for bot in study.job.model.bots])
-    return f"{count}seed {study.job.seed}, {ENGINE_NAMES.get(engine, engine)}{bots}"
+    return f"{long_run}{count}seed {study.job.seed}, {ENGINE_NAMES.get(engine, engine)}{bots}"
 
 
 def _question(

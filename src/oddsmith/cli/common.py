@@ -28,6 +28,9 @@ Bots = Annotated[
         help="For all seats, or one a seat: random, learned, search or file.py:function.",
     ),
 ]
+KeepState = Annotated[
+    bool, typer.Option("--keep-state", help="Carry state from each trial to the next: a long run.")
+]
 Engine = Annotated[str, typer.Option(help="auto, native or python.")]
 Threads = Annotated[int | None, typer.Option(help="How many cores, if not all.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone.")]

@@ -35,6 +35,7 @@ def phase(
     ] = None,
     seed: Annotated[int, typer.Option(help="Another seed gives other trials.")] = 0,
     bots: common.Bots = None,
+    keep_state: common.KeepState = False,
     engine: common.Engine = "auto",
     threads: common.Threads = None,
     cluster: Annotated[
@@ -67,6 +68,7 @@ def phase(
         trials=common.count("--trials", trials),
         seed=seed,
         bots=bots,
+        keep_state=keep_state,
         engine=engine,
         threads=threads,
         cluster=cluster,

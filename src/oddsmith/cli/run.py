@@ -22,6 +22,7 @@ def run(
         float | None, typer.Option(metavar="P", help="Run until every interval is within ±P.")
     ] = None,
     bots: common.Bots = None,
+    keep_state: common.KeepState = False,
     seed: Annotated[int, typer.Option(help="Another seed gives other trials.")] = 0,
     engine: common.Engine = "auto",
     threads: common.Threads = None,
@@ -49,7 +50,7 @@ def run(
     from oddsmith.api import simulation
 
     limits = {"max_seconds": max_seconds, "max_depth": max_depth, "max_memory": max_memory}
-    shared = common.keywords(params, define, seed=seed, bots=bots, **limits)
+    shared = common.keywords(params, define, seed=seed, bots=bots, keep_state=keep_state, **limits)
     if replay is not None:
         with redirect_stdout(sys.stderr) if as_json else nullcontext():
             story = simulation.replay(model, replay, **shared)

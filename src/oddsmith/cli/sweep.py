@@ -49,6 +49,7 @@ def sweep(
         bool, typer.Option("--opposed", help="The others oppose seat 0.", rich_help_panel=_PLAY)
     ] = False,
     bots: common.Bots = None,
+    keep_state: common.KeepState = False,
     seed: Annotated[int, typer.Option(help="Another seed gives other trials.")] = 0,
     engine: common.Engine = "auto",
     threads: common.Threads = None,
@@ -97,6 +98,7 @@ def sweep(
         together=together,
         opposed=opposed,
         bots=bots,
+        keep_state=keep_state,
         seed=seed,
         engine=engine,
         threads=threads,

@@ -34,12 +34,14 @@ def compile_sampler(
     limits: Limits,
     others: Sequence[Mapping[str, object]] = (),
     roster: Roster | None = None,
+    chained: bool = False,
 ) -> "Sampler":
     """Raises `Unsupported` for a model that only CPython can run.
 
     The code also takes arguments of the types that the `others` have.
     """
-    sampler = Sampler(lower_trial(function, arguments, defines, others, roster=roster), limits)
+    program = lower_trial(function, arguments, defines, others, roster=roster, chained=chained)
+    sampler = Sampler(program, limits)
     sampler.runner(arguments)  # Loaded values that cannot be laid out are refused here.
     return sampler
 
@@ -73,7 +75,7 @@ class Runner:
     """Runs trials in one thread. Other threads may watch and interrupt it."""
 
     def __init__(self, sampler: Sampler, arguments: Mapping[str, object], board: int = 0) -> None:
-        """A game with bots needs `board`, the address of the words in `runtime/play/board`."""
+        """`board` is the address of the words in `runtime/play/board`, or in `runtime/chains`."""
         self._sampler, self._arguments = sampler, arguments
         room = min(_PLAIN_ARENA, sampler.limits.megabytes * MEGABYTE)
         self._space = Workspace(sampler.module, arguments, sampler.limits, room)

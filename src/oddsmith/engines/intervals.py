@@ -11,7 +11,7 @@ Z = 1.959963984540054
 _SMALL_T = (12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004)
 
 
-def wilson(share: float, count: int) -> Interval:
+def wilson(share: float, count: float) -> Interval:
     """For a probability. Unlike mean ± error, it claims no certainty after 0 hits."""
     pull = Z * Z / count
     middle = (share + pull / 2) / (1 + pull)
@@ -21,11 +21,11 @@ def wilson(share: float, count: int) -> Interval:
 
 def student(mean: float, sd: float, count: int) -> Interval:
     """For the mean of at least two figures."""
-    half = _t_quantile(count - 1) * sd / math.sqrt(count)
+    half = t_quantile(count - 1) * sd / math.sqrt(count)
     return mean - half, mean + half
 
 
-def _t_quantile(freedom: int) -> float:
+def t_quantile(freedom: int) -> float:
     if freedom <= len(_SMALL_T):
         return _SMALL_T[freedom - 1]
     # The Cornish-Fisher expansion about the normal quantile.

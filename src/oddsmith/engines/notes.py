@@ -90,10 +90,11 @@ def model_notes(model: Model, observed: Observed) -> list[str]:
             f"{place}: random.seed and other seeds are ignored, because each trial has its own "
             "random stream. For other trials, use --seed."
         )
-    if observed.changes_state:
+    if observed.changes_state and not model.keeps_state:
         notes.append(
-            f"The model changes state that outlives a trial: {listed(observed.changes_state)}. "
-            "Every trial starts again from the state as loaded."
+            "Warning: the model changes state that outlives a trial: "
+            f"{listed(observed.changes_state)}. Every trial starts again from the state as "
+            "loaded. To carry it from one trial to the next, add --keep-state."
         )
     if observed.shows_shuffles:
         notes.append(
@@ -103,6 +104,14 @@ def model_notes(model: Model, observed: Observed) -> list[str]:
     if observed.prints:
         notes.append("What the model prints is hidden. To see it for one trial, use --replay 0.")
     return notes
+
+
+def unsettled(names: list[str]) -> str:
+    return (
+        f"Warning: the long run has not settled for {listed(names)}. Such a figure depends on "
+        "how long play has gone on, or on how it began, as a bankroll or a running total does. "
+        "Measure what one pass adds instead, or run more trials if it only settles slowly."
+    )
 
 
 def listed(names: set[str] | list[str], most: int = 6) -> str:

@@ -11,6 +11,7 @@ from oddsmith.engines.intervals import Interval, wilson
 from oddsmith.engines.parameters import Typed
 from oddsmith.engines.results import Metric, Series, percentile_range
 
+LONG_RUN = "long run with state carried over, "
 ENGINE_NAMES = {"native": "native engine", "python": "CPython engine"}
 _EXACT_DIGITS, _FLOAT_DIGITS = 12, 15
 _MOST_SEATS = 12  # In one sentence.

@@ -9,12 +9,14 @@ from typing import Any, Self, TypeAlias
 
 from oddsmith.compiler.contract import Cause, Place
 from oddsmith.engines.failures import TrialFailed
+from oddsmith.engines.families import in_natural_order
 from oddsmith.engines.model import is_cell
 from oddsmith.engines.notes import Observed, bot_notes, model_notes
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.lanes import EnginesDisagree, NativeUse
 from oddsmith.engines.user_code import quoted
 from oddsmith.errors import InputError, ModelError
+from oddsmith.rules.stream import Stream
 from oddsmith.studies import variants
 from oddsmith.studies.programs import Programs
 from oddsmith.studies.sampling import Run, Sampling
@@ -167,6 +169,10 @@ class Evaluator:
 
     def _sampled(self, jobs: Sequence[Job], trials: range) -> Found:
         programs = self._sampling()
+        if self.job.model.keeps_state and trials.start:
+            # Late chains are long and so too few. Fresh trials come from another seed instead.
+            seed = Stream.of_trial(self.job.seed, trials.start).state
+            jobs, trials = [replace(job, seed=seed) for job in jobs], range(len(trials))
         try:
             if not self._is_checked:
                 self._cross_check(programs, jobs[0])
@@ -222,10 +228,10 @@ class Evaluator:
             if run.schedule.error:
                 raise run.schedule.error
             observed.refuse_mixed_sees()
-            metrics = totals.metrics()
+            metrics = in_natural_order(totals.metrics(), run.job.model.counts)
         except (TrialFailed, ModelError) as error:
             return Point({}, None, str(error), notes=tuple(notes), engine=engine)
-        batches = run.schedule.batcher.batches
+        batches = run.schedule.batches
         return Point({}, metrics, None, totals.trials, batches, (*notes, *totals.notes()), engine)
 
     def _on_cluster(self, points: Sequence[Params], trials: range) -> Found:

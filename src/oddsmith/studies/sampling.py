@@ -113,8 +113,9 @@ class Sampling:
     def _next_run(self, last: PointSchedule | None) -> tuple[Run, bool] | None:
         with self._lock:
             if self._waiting:
-                schedule = PointSchedule(self._trials, len(self._lanes), last)
-                self._open.append(Run(*self._waiting.popleft(), schedule))
+                index, job = self._waiting.popleft()
+                schedule = PointSchedule(self._trials, len(self._lanes), last, job.model)
+                self._open.append(Run(index, job, schedule))
                 return self._open[-1], True
             run = max(self._open, key=lambda run: run.schedule.untaken / run.threads, default=None)
             if run is None or not run.schedule.untaken:

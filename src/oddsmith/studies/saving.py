@@ -44,7 +44,8 @@ class Resuming:
         self.notes: dict[str, None] = {}
         job, method = evaluator.job, evaluator.method
         how = method.exact or (job.seed, trials, method.bots, method.engine)
-        self._settings = repr((how, job.limits, _versions()))
+        measuring = job.model.keeps_state, sorted(job.model.pooled), sorted(job.model.counts)
+        self._settings = repr((how, job.limits, _versions(), *filter(any, [measuring])))
         self._folder = cache_folder() / _FOLDER
         self._saved: dict[str, dict[str, Any]] = {}
         self._file: tuple[str, BinaryIO] | None = None

@@ -57,7 +57,7 @@ def with_cells(job: Job, cells: Mapping[str, Any], given: Collection[str]) -> Jo
     if repr(changes) == repr(dict(old.tables.changes)):
         return job
     new = load_model(f"{old.file}:{old.name}" if old.file else old.function, changes)
-    new = with_bots(new, sources_of(old))
+    new = with_bots(replace(new, keeps_state=old.keeps_state), sources_of(old))
     arguments = {name: carried(value, old, new) for name, value in job.arguments.items()}
     # A default may be made from the table, as in `deck=CARDS * 2`.
     for name, parameter in inspect.signature(new.function).parameters.items():

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from oddsmith.compiler.contract import Roster
-from oddsmith.compiler.frontend import calls, captured, memory, operators, values
+from oddsmith.compiler.frontend import calls, captured, loops, memory, operators, values
 from oddsmith.compiler.frontend.arguments import Arguments
 from oddsmith.compiler.frontend.builder import Builder
 from oddsmith.compiler.frontend.frames import NOTHING
@@ -16,7 +16,7 @@ from oddsmith.compiler.ir.cleanup import clean
 from oddsmith.compiler.ir.coroutines import make_coroutines
 from oddsmith.compiler.ir.model import Program, Value
 from oddsmith.compiler.ir.types import INT, SCALARS
-from oddsmith.compiler.runtime import results
+from oddsmith.compiler.runtime import chains, results
 from oddsmith.compiler.runtime.play import turns
 
 Model = Callable[..., Any]
@@ -29,10 +29,12 @@ def lower_trial(
     others: Sequence[Mapping[str, object]] = (),
     exact: bool = False,
     roster: Roster | None = None,
+    chained: bool = False,
 ) -> Program:
     """The program takes the types of `arguments`, and those of the `others` too.
 
-    An argument with a dot in its name is for a bot of the `roster`.
+    An argument with a dot in its name is for a bot of the `roster`. A `chained` trial calls the
+    model many times: see `runtime/chains.py`.
     """
     inference = Inference(exact, roster)
     roots = {
@@ -54,6 +56,8 @@ def lower_trial(
     def trial(b: Builder, _: list[Value]) -> Value:
         if roster:
             _one_pass(b, play, defines)
+        elif chained:
+            _chain(b, play, defines)
         else:
             (_report_after_looking if exact else _report)(b, play(b), defines)
         return NOTHING
@@ -73,6 +77,20 @@ def _one_pass(b: Builder, play: Callable[[Builder], Value], defines: Mapping[str
     done = b.label()
     b.attempt(done, unless_over)
     b.arrive(done)
+
+
+def _chain(b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, Model]) -> None:
+    def one(is_measured: Value) -> None:
+        def play_and_report() -> None:
+            result = play(b)
+            b.leave_if(b.negate(operators.truth(b, is_measured)), done)
+            _report(b, result, defines)
+
+        done = b.label()
+        b.attempt(done, play_and_report)
+        b.arrive(done)
+
+    loops.consume(b, calls.run(b, chains.passes), one, ())
 
 
 def _report(b: Builder, result: Value, defines: Mapping[str, Model]) -> None:

@@ -1,4 +1,7 @@
-"""Trials in this process, each from its own stream and from the model's state as loaded."""
+"""Trials in this process, each from its own stream and from the model's state as loaded.
+
+In a long run that holds for each chain of trials.
+"""
 
 import builtins
 import inspect
@@ -10,6 +13,7 @@ from functools import partial
 from typing import Any, Self
 
 from oddsmith.compiler.contract import Cause, Foul, Limits, Records, Stop
+from oddsmith.engines import chains
 from oddsmith.engines.bots.referee import UNFINISHED, Referee
 from oddsmith.engines.cpython import set_order
 from oddsmith.engines.cpython.flatten import NotAMetric, Recorder
@@ -50,8 +54,11 @@ class PythonTrials:
         self.observed = Observed()
         self.failure: Failure | None = None
         self.on_result: Callable[[Any], None] = lambda result: None
-        # Holds the running trial's number. A watchdog may put shared memory in its place.
-        self.current: MutableSequence[int] = [IDLE]
+        self.is_chained = False  # Then the trials of each `run` are one chain.
+        self.before_last: Callable[[], None] = lambda: None  # Is called before a run's last trial.
+        # Holds the running trial's number, and the passes of warm-up so far. A watchdog may put
+        # shared memory in its place.
+        self.current: MutableSequence[int] = [IDLE, 0]
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -96,14 +103,22 @@ class PythonTrials:
 
     def _attempt(self, seed: int, start: int, stop: int) -> Records:
         recorder, current, changed = self._recorder, self.current, self.observed.changes_state
-        self.failure = None
+        self.failure, is_chained, warming = None, self.is_chained, None
         usual_depth = sys.getrecursionlimit()
         sys.setrecursionlimit(_depth() + self._limits.depth + _SPARE_FRAMES)
         try:
             for trial in range(start, stop):
                 current[0] = trial
-                stream.active = Stream.of_trial(seed, trial)
-                self._others.seed(stream.active.state)
+                if trial == start or not is_chained:
+                    stream.active = Stream.of_trial(seed, trial)
+                    self._others.seed(stream.active.state)
+                if is_chained and trial == start:
+                    for warming in range(chains.warm_up(seed, start)):
+                        current[1] = warming
+                        self._call()
+                    warming = None
+                if trial == stop - 1:
+                    self.before_last()
                 result = self._call()
                 if result is not UNFINISHED:
                     self.on_result(result)
@@ -111,7 +126,7 @@ class PythonTrials:
                     for name, define in self._defines.items():
                         recorder.add_field(name, define(result))
                 recorder.end_trial()
-                if names := self._state.restore():
+                if (trial == stop - 1 or not is_chained) and (names := self._state.restore()):
                     changed.update(names)
         except (KeyboardInterrupt, InputError):
             raise
@@ -130,6 +145,8 @@ class PythonTrials:
             self.observed.shows_shuffles = self.referee.shows_shuffles
         if self.failure is None:
             return recorder.take()
+        if warming is not None:
+            self.failure = chains.in_warm_up(self.failure, warming)
         self._state.restore()
         return recorder.take(Stop(Cause.RAISED, self.failure.what, None))
 

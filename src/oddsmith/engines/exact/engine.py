@@ -42,6 +42,8 @@ def answer(
     model: Branching | None = None,
 ) -> Answer:
     """`model` is the job's, if it is compiled already."""
+    if job.model.keeps_state:
+        raise NotSolvable("A long run cannot be solved.")
     started = time.perf_counter()
     try:
         machine = Machine(model or compile_for_solving(job), job.arguments, job.limits)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from oddsmith.compiler.contract import Stop
 from oddsmith.engines.cluster import spread
 from oddsmith.engines.failures import TrialFailed
+from oddsmith.engines.model import Model
 from oddsmith.engines.notes import Observed
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.lanes import EnginesDisagree, Lane, NativeUse
@@ -43,8 +44,8 @@ class _Answer:
 
 
 class ClusterSchedule(Schedule):
-    def __init__(self, trials: int | None, precision: float | None) -> None:
-        super().__init__(trials, precision, threads=MOST_TRIALS)  # `spread` limits what is open.
+    def __init__(self, trials: int | None, precision: float | None, model: Model) -> None:
+        super().__init__(trials, precision, MOST_TRIALS, model)  # `spread` limits what is open.
         self._name, self._chunks_a_task = uuid.uuid4().hex, 1
         self.notes: list[str] = []
 

@@ -42,10 +42,15 @@ class Job:
         from oddsmith.compiler import native
 
         function, roster = self.model.function, roster or self.roster
+        chained = self.model.keeps_state
         with tables_read_as(self.model.tables):
             sampler = native.compile_sampler(
-                function, self.arguments, self.defines, self.limits, others, roster
+                function, self.arguments, self.defines, self.limits, others, roster, chained
             )
+        if chained:
+            from oddsmith.engines.sample.chained import ChainSampler
+
+            return ChainSampler(sampler)
         if roster is None:
             return sampler
         from oddsmith.engines.bots.native import SeatedGame
@@ -59,6 +64,7 @@ class Job:
         trials = PythonTrials(
             function, self.arguments, self.defines, self.limits, silent=silent, referee=referee
         )
+        trials.is_chained = self.model.keeps_state
         trials.observed.table_notes = tables.notes
         with tables_read_as(tables), trials:
             yield trials

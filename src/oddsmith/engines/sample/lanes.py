@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from typing import Any, Protocol
 
 from oddsmith.compiler.contract import Cause, Records, Script, Stop
-from oddsmith.engines import failures
+from oddsmith.engines import chains, failures
 from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.notes import Observed
 from oddsmith.engines.sample.job import Job
@@ -48,12 +48,14 @@ class NativeUse:
         self.first_deferral: tuple[int, Stop] | None = None
         self._lock = threading.Lock()
 
-    def note_deferral(self, trial: int, stop: Stop) -> None:
+    def note_deferral(self, trials: range, stop: Stop) -> None:
+        """`trials` are one trial, or one chain."""
+        trial = trials.start
         with self._lock:
-            self.deferrals += 1
+            self.deferrals += len(trials)
             if self.first_deferral is None or trial < self.first_deferral[0]:
                 self.first_deferral = trial, stop
-            most = max(_FEW_DEFERRALS, _SMALL_SHARE * (trial - self.first_trial))
+            most = max(_FEW_DEFERRALS * len(trials), _SMALL_SHARE * (trial - self.first_trial))
             if not self.required and self.deferrals > most:
                 self.abandoned = True
 
@@ -80,12 +82,15 @@ class Lane:
         self.observed = Observed()
 
     def run(self, trials: range, traced: bool = False) -> Tally:
+        """In a long run, `trials` are one chain, or the start of one."""
         tally = Tally()
         while rest := trials[tally.trials :]:
             if self._native and not self._native.abandoned:
                 tally.include(self._natively(self._native, rest))
             else:
                 tally.include(self._in_python(rest))
+        if self._job.model.keeps_state:
+            tally.age = chains.warm_up(self._job.seed, trials.start) + len(trials) / 2
         if not traced:
             tally.traces.clear()
         return tally
@@ -96,7 +101,7 @@ class Lane:
             records = self._records(trials)
             if not records.stop:
                 return len(records.keys)
-            self._after_stop(self._native, trials[len(records.ends)], records.stop)
+            self._after_stop(self._native, trials[len(records.ends) :], records.stop)
         return self.run(trials).figures
 
     def watch(self) -> None:
@@ -116,9 +121,13 @@ class Lane:
             self._worker.close()
         self._worker = None
 
-    def _again_in_python(self, trial: int) -> Tally:
+    def _first_of(self, trials: range) -> range:
+        """The least that can be run by itself."""
+        return trials if self._job.model.keeps_state else trials[:1]
+
+    def _again_in_python(self, trials: range) -> Tally:
         assert self._runner
-        return self._in_python(range(trial, trial + 1), self._runner.script(self._job.seed, trial))
+        return self._in_python(trials, self._runner.script(self._job.seed, trials.start))
 
     def _in_python(self, trials: range, script: Script | None = None) -> Tally:
         start = self._spare.take if self._spare else Worker
@@ -139,15 +148,18 @@ class Lane:
         started = time.perf_counter()
         records = self._records(trials)
         is_cheap = time.perf_counter() - started < _CHEAP_TO_CHECK
-        tally = tally_of(records, native.program.labels, trials.start)
+        is_first = not trials.start and trials == self._first_of(trials)
+        tally = tally_of(records, native.program.labels, trials.start, self._job.model)
         if records.stop:
-            tally.include(self._after_stop(native, trials[tally.trials], records.stop))
-        elif trials == range(1) and is_cheap and native.cross_checks:
-            self._cross_check(tally)
+            tally.include(self._after_stop(native, trials[tally.trials :], records.stop))
+        elif is_first and is_cheap and native.cross_checks:
+            self._cross_check(trials, tally)
         return tally
 
-    def _after_stop(self, native: NativeUse, trial: int, stop: Stop) -> Tally:
-        limits = self._job.limits
+    def _after_stop(self, native: NativeUse, rest: range, stop: Stop) -> Tally:
+        assert self._runner
+        limits, trials = self._job.limits, self._first_of(rest)
+        trial = self._runner.current_trial if len(trials) > 1 else trials.start
         if self._ended.is_set():
             raise Cancelled
         if stop.cause is Cause.INTERRUPTED:
@@ -161,13 +173,13 @@ class Lane:
         if stop.cause is Cause.BEYOND and native.required:
             what = f"needs CPython, for {stop.what}. Leave out --engine native."
             raise TrialFailed(Failure(trial, what + quoted(stop.place)))
-        tally = self._again_in_python(trial)
-        native.note_deferral(trial, stop)
+        tally = self._again_in_python(trials)
+        native.note_deferral(trials, stop)
         return tally
 
-    def _cross_check(self, natively: Tally) -> None:
+    def _cross_check(self, trials: range, natively: Tally) -> None:
         try:
-            if self._again_in_python(0).contents() != natively.contents():
+            if self._again_in_python(trials).contents() != natively.contents():
                 raise EnginesDisagree
         except TrialFailed as failed:
             if not failed.failure.is_limit:

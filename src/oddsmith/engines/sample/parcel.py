@@ -6,6 +6,7 @@ import marshal
 import pickle
 import sys
 from contextlib import ExitStack, redirect_stderr
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -28,6 +29,7 @@ class Parcel:
     def __init__(self, job: Job) -> None:
         model = job.model
         self._file, self._name = model.file, model.name
+        self._keeps_state = model.keeps_state
         self._module = model.namespace.get("__name__")
         self._cells, self._drafts = dict(model.tables.changes), current_drafts()
         bots = sources_of(model)
@@ -69,7 +71,7 @@ class Parcel:
             sys.modules.setdefault(self._module, loaded)
         arguments, defines, seed, limits, watch, bots = pickle.loads(self._packed)
         with redirect_stderr(io.StringIO()):
-            model = with_bots(model, bots)
+            model = with_bots(replace(model, keeps_state=self._keeps_state), bots)
         for name, define in defines.items():
             if isinstance(define, CodeType):
                 defines[name] = FunctionType(define, model.namespace)

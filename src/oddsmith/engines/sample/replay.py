@@ -1,12 +1,13 @@
 """One trial again, in this process, so that its prints show and a debugger can stop in it."""
 
 import ctypes
+import io
 import random
 import reprlib
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -14,8 +15,9 @@ from typing import Any
 import psutil
 
 from oddsmith.compiler.contract import Limits, Place
+from oddsmith.engines.chains import chain_of
 from oddsmith.engines.failures import Overdue
-from oddsmith.engines.patches import watch_calls
+from oddsmith.engines.patches import patch, watch_calls
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.sampler import native_or_notes
 from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock
@@ -60,15 +62,30 @@ def replay_trial(job: Job, trial: int) -> TrialStory:
         python.seed_every_generator()
         if python.referee:
             python.referee.script = script or []
-        # As text, and at once: the result may be a list that the next step puts back as loaded.
-        python.on_result = lambda result: results.append(repr(result))
+        first = chain_of(trial).start if job.model.keeps_state else trial
         with ExitStack() as stack:
-            watch_calls(stack, log.on_event)
-            python.run(job.seed, trial, trial + 1)
+
+            def watch() -> None:
+                stack.close()
+                watch_calls(stack, log.on_event)
+                # As text, and at once: it may be a list that the next step puts back as loaded.
+                python.on_result = lambda result: results.append(repr(result))
+
+            # The passes that lead up to a long run's trial are played unseen.
+            stack.enter_context(redirect_stdout(unseen := _Unseen()))
+            stack.enter_context(redirect_stderr(unseen))
+            patch(stack, sys, "breakpointhook", lambda *_, **__: None)
+            python.before_last = watch
+            python.run(job.seed, first, trial + 1)
     if not python.failure:
         job.model.refuse_unused_cells()
     error = str(python.failure) if python.failure else None
     return TrialStory(log.draws, log.count, next(iter(results), None), error)
+
+
+class _Unseen(io.StringIO):
+    def write(self, text: str) -> int:
+        return len(text)
 
 
 class _DrawLog:
@@ -130,7 +147,7 @@ def _limited(limits: Limits, current: Any) -> Iterator[None]:
     def watch() -> None:
         clock = TrialClock()
         while not finished.wait(POLL_SECONDS):
-            seconds = clock.look(None if _is_in_debugger(thread) else current[0])
+            seconds = clock.look(None if _is_in_debugger(thread) else tuple(current))
             is_large = process.memory_info().rss - at_rest > limits.megabytes * 2**20
             if current[0] >= 0 and (is_large or seconds > limits.seconds):
                 error = ctypes.py_object(MemoryError if is_large else Overdue)

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from oddsmith.compiler.contract import Cause, Roster, Unsupported
 from oddsmith.engines.bots import fouls
+from oddsmith.engines.families import in_natural_order
 from oddsmith.engines.notes import Observed, bot_notes, model_notes
 from oddsmith.engines.results import Metrics
 from oddsmith.engines.sample.job import Job
@@ -60,7 +61,7 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
         native, notes = None, [without_native(job, plan.engine, fault)]
         schedule, observed, workers_notes = _run(job, plan, native, on_progress)
     notes += workers_notes
-    metrics = schedule.totals.metrics()
+    metrics = in_natural_order(schedule.totals.metrics(), job.model.counts)
     chooses = bool(observed.decisions)
     if native:
         seen = native.program.notes
@@ -135,11 +136,11 @@ def _run(
     if plan.cluster:
         from oddsmith.engines.sample.clustered import ClusterSchedule
 
-        schedule = ClusterSchedule(plan.trials, plan.precision)
+        schedule = ClusterSchedule(plan.trials, plan.precision, job.model)
         observed = schedule.run(plan.cluster, job, plan.engine, native, on_progress)
         notes = schedule.notes
     else:
-        schedule = Schedule(plan.trials, plan.precision, plan.threads)
+        schedule = Schedule(plan.trials, plan.precision, plan.threads, job.model)
         observed = run_here(schedule, job, native, plan.threads, on_progress)
     schedule.raise_any_error()
     observed.refuse_mixed_sees()

@@ -1,7 +1,8 @@
 """Hands out trials to threads, and adds their tallies up in trial order.
 
 Statistics advance by blocks, whose bounds depend only on the model's results. Threads work in
-chunks, whose size follows the clock. No chunk crosses the end of a block.
+chunks, whose size follows the clock. No chunk crosses the end of a block. In a long run, a chain is
+both a block and a chunk.
 """
 
 import math
@@ -10,8 +11,10 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from oddsmith.engines.chains import chain_of
 from oddsmith.engines.failures import TrialFailed
-from oddsmith.engines.sample.batches import Batcher
+from oddsmith.engines.model import Model
+from oddsmith.engines.sample.batches import Batcher, Batches, of_chains
 from oddsmith.engines.sample.tally import Events, Tally
 from oddsmith.engines.sample.totals import Totals
 from oddsmith.errors import ModelError
@@ -25,6 +28,8 @@ _CHUNK_SECONDS, _SECONDS_A_COLUMN = 0.05, 0.0005
 _FEWEST_TO_STOP, _FEWEST_TO_GIVE_UP = 1000, 10_000
 _COARSENESS_OF_A_POINT = 8  # A study holds thousands of distributions at once.
 _TRIALS_TO_LOOK_AT = 16
+# An interval that comes from the spread between blocks needs many of them.
+_BLOCKS_TO_POOL, _GROWTH_TO_POOL, _FEWEST_CHAINS_TO_STOP = 64, 24, 32
 
 
 @dataclass
@@ -40,7 +45,14 @@ def _fitting_trials(like: Tally) -> int:
 
 
 class Schedule:
-    def __init__(self, trials: int | None, precision: float | None, threads: int) -> None:
+    def __init__(
+        self, trials: int | None, precision: float | None, threads: int, model: Model | None = None
+    ) -> None:
+        self._is_chained = bool(model and model.keeps_state)
+        self._pools = bool(model and model.pooled)
+        self._small_block = min(
+            _SMALLEST_BLOCK, (trials or _FEWEST_TO_STOP) // _BLOCKS_TO_POOL or 1
+        )
         self.totals = Totals()
         self.done = 0
         self.expected = trials
@@ -63,9 +75,10 @@ class Schedule:
             if self._is_drained():
                 return None
             if not self._blocks or self._blocks[-1].stop == self._next:
-                size = self._next_block_size()
+                size = len(chain_of(self._next)) if self._is_chained else self._next_block_size()
                 self._blocks.append(_Block(min(self._next + size, self._end), self._next))
-            chunk = range(self._next, min(self._next + self._chunk_size, self._blocks[-1].stop))
+            chunk = range(self._next, self._blocks[-1].stop)
+            chunk = chunk if self._is_chained else chunk[: self._chunk_size]
             self._next = chunk.stop
             return chunk
 
@@ -95,15 +108,18 @@ class Schedule:
             failure = self.error.failure
             if not failure.can_be_replayed:
                 raise ModelError(str(failure))
+            option = ", keep_state=True" * self._is_chained
             raise ModelError(
                 f"{failure}\nTo watch it again, add --replay {failure.trial}, "
-                f"or in Python call replay(model, {failure.trial})."
+                f"or in Python call replay(model, {failure.trial}{option})."
             )
         if self.error:
             raise self.error
 
     def _next_block_size(self) -> int:
         """Blocks grow slowly, so that the estimate can be watched as it settles."""
+        if self._pools:
+            return max(self._small_block, min(self._next // _GROWTH_TO_POOL, self._block_size or 0))
         return max(_SMALLEST_BLOCK, min(self._next // 4, self._block_size or 0))
 
     def _fit_chunk_size(self, last: Tally, seconds: float) -> None:
@@ -144,6 +160,8 @@ class Schedule:
     def _is_precise(self) -> bool:
         if self._precision is None or self.totals.trials < _FEWEST_TO_STOP:
             return False
+        if self._is_chained and self.totals.blocks < _FEWEST_CHAINS_TO_STOP:
+            return False
         shortfall = self.totals.shortfall(self._precision)
         if shortfall is None:
             return True
@@ -160,10 +178,12 @@ class Schedule:
 class PointSchedule(Schedule):
     """For one of a study's many short runs: few blocks, and chunks sized by the run before."""
 
-    def __init__(self, trials: range, threads: int, like: "PointSchedule | None") -> None:
-        super().__init__(len(trials), None, threads)
+    def __init__(
+        self, trials: range, threads: int, like: "PointSchedule | None", model: Model
+    ) -> None:
+        super().__init__(len(trials), None, threads, model)
         self.totals = Totals(_COARSENESS_OF_A_POINT)
-        self.batcher = Batcher(trials)
+        self._batcher = Batcher(trials)
         self._trials = trials
         self._next, self._end = trials.start, trials.stop
         self._chunk_size = like._chunk_size if like else 1
@@ -172,11 +192,17 @@ class PointSchedule(Schedule):
     def untaken(self) -> int:
         return 0 if self._is_drained() else self._end - self._next
 
+    @property
+    def batches(self) -> Batches:
+        if self._is_chained:
+            return of_chains(*self.totals.by_chain())
+        return self._batcher.batches
+
     def begin(self, count_figures: Callable[[range], int]) -> None:
         """Sizes the blocks by the first few trials. No chunk is handed out until then."""
         first = Tally(1)
         try:
-            if len(self._trials) > _SMALLEST_BLOCK:
+            if len(self._trials) > _SMALLEST_BLOCK and not self._is_chained:
                 first = Tally(_TRIALS_TO_LOOK_AT, count_figures(self._trials[:_TRIALS_TO_LOOK_AT]))
         except Exception as error:
             self.error = error
@@ -189,10 +215,12 @@ class PointSchedule(Schedule):
         return self._block_size is not None and super()._has_room()
 
     def _next_block_size(self) -> int:
-        return max(_SMALLEST_BLOCK, self._block_size or 0)
+        size = max(_SMALLEST_BLOCK, self._block_size or 0)
+        return min(size, math.ceil(len(self._trials) / _BLOCKS_TO_POOL)) if self._pools else size
 
     def _add_block(self, tally: Tally) -> None:
-        self.batcher.add(tally)
+        if not self._is_chained:
+            self._batcher.add(tally)
         self.totals.add(tally, keeps_history=False)
         if self.totals.trials == len(self._trials):
             self.end()

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Kind, Records
 from oddsmith.compiler.runtime.play import events
 from oddsmith.engines.failures import Failure, TrialFailed
+from oddsmith.engines.families import family_of
+from oddsmith.engines.model import Model
 from oddsmith.errors import ModelError
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -35,8 +37,13 @@ class Column:
     labels: Counter[str] = field(default_factory=Counter)
     # Each piece is ascending, distinct values, and how often each came up.
     pieces: list[tuple[Floats, Counts]] = field(default_factory=list)
+    is_count: bool = False  # A trial that lacks it has 0.
+    pooled_trials: int | None = None  # For a pooled list, the trials that have an item.
 
     def include(self, other: "Column") -> None:
+        self.is_count |= other.is_count
+        if other.pooled_trials is not None:
+            self.pooled_trials = (self.pooled_trials or 0) + other.pooled_trials
         self.count += other.count
         self.kinds |= other.kinds
         self.nones += other.nones
@@ -63,6 +70,7 @@ class Trace:
     first_trial: int
     # Where each figure is among the records, and where each trial's end. None if all have one.
     places: tuple[Counts, Counts] | None
+    is_pooled: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,7 @@ class Tally:
     columns: dict[ColumnName, Column] = field(default_factory=dict)
     traces: list[Trace] = field(default_factory=list)
     events: list[Events] = field(default_factory=list)
+    age: float | None = None  # Of a chain: the passes before its middle trial, warm-up included.
 
     def include(self, later: "Tally") -> None:
         """`later` gives up its columns."""
@@ -88,6 +97,7 @@ class Tally:
         self.figures += later.figures
         self.traces += later.traces
         self.events += later.events
+        self.age = later.age
         for name, column in later.columns.items():
             if self.columns.setdefault(name, column) is not column:
                 self.columns[name].include(column)
@@ -108,17 +118,25 @@ def check_width(columns: int) -> None:
         )
 
 
-def tally_of(records: Records, labels: Sequence[str], first_trial: int) -> Tally:
+def tally_of(
+    records: Records, labels: Sequence[str], first_trial: int, model: Model | None = None
+) -> Tally:
     tally = Tally(len(records.ends), len(records.keys))
     if tally.figures and records.keys[0] < 0:
         records = _without_events(records, labels, tally.events)
-    for key, figures, places in _grouped(records):
+    pooled: dict[str, int] = {}
+    if model and model.pooled and len(records.keys):
+        records, pooled = _pooled(records, labels, model.pooled)
+    for key, figures, places in _grouped(records, bool(pooled)):
         name = labels[key >> NAME_SHIFT], (key & _LOW_BITS) >> KIND_BITS
         column = tally.columns.get(name) or tally.columns.setdefault(name, Column())
         kind = _KINDS[key % (1 << KIND_BITS)]
         column.count += len(figures)
         column.kinds.add(kind)
-        if column.count > tally.trials:
+        column.pooled_trials = pooled.get(name[0])
+        if model and model.counts and not name[1] and name[0] not in pooled:
+            column.is_count = family_of(name[0], model.counts) is not None
+        if column.count > tally.trials and name[0] not in pooled:
             raise ModelError(f"Two metrics are named {name[0]!r}. Give one another name.")
         if kind is Kind.NONE:
             column.nones += len(figures)
@@ -130,7 +148,7 @@ def tally_of(records: Records, labels: Sequence[str], first_trial: int) -> Tally
         elif values[0] >= -_LARGEST and values[-1] <= _LARGEST:
             column.pieces.append((values, counts))
             where = None if places is None else (places, records.ends)
-            tally.traces.append(Trace(name, figures, first_trial, where))
+            tally.traces.append(Trace(name, figures, first_trial, where, name[0] in pooled))
         else:
             raise _out_of_range(records, labels, first_trial)
     check_width(len(tally.columns))
@@ -147,14 +165,30 @@ def _without_events(records: Records, labels: Sequence[str], found: list[Events]
     return Records(records.keys[kept], records.figures[kept], kept.searchsorted(records.ends))
 
 
-def _grouped(records: Records) -> Iterator[tuple[int, Floats, Counts | None]]:
+def _pooled(
+    records: Records, labels: Sequence[str], families: frozenset[str]
+) -> tuple[Records, dict[str, int]]:
+    """Takes the indices off pooled lists. Also gives, for each, the trials that have an item."""
+    keys, names, found = records.keys.copy(), records.keys >> NAME_SHIFT, {}
+    for number in np.flatnonzero(np.bincount(names)).tolist():
+        if family_of(labels[number], families):
+            places = np.flatnonzero(names == number)
+            kinds = keys[places] % (1 << KIND_BITS)
+            keys[places] = number << NAME_SHIFT | kinds
+            so_far = places[kinds != Kind.NONE].searchsorted(records.ends)
+            found[labels[number]] = int(np.count_nonzero(np.diff(so_far, prepend=0)))
+    return Records(keys, records.figures, records.ends), found
+
+
+def _grouped(records: Records, may_repeat: bool) -> Iterator[tuple[int, Floats, Counts | None]]:
     """The figures of each key and their places, in the order in which the keys first appear."""
     keys, figures = records.keys, records.figures
     if not len(keys):
         return
     width = int(records.ends[0])
-    check_width(width)
-    if width * len(records.ends) == len(keys) and (keys[width:] == keys[:-width]).all():
+    is_regular = not may_repeat and width * len(records.ends) == len(keys)
+    check_width(0 if may_repeat else width)
+    if is_regular and (keys[width:] == keys[:-width]).all():
         for place, key in enumerate(keys[:width].tolist()):
             yield key, figures[place::width], None
         return

@@ -1,7 +1,7 @@
 """Running statistics, in constant memory. Blocks are added in order, so rounding repeats too."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +9,10 @@ import numpy as np
 
 from oddsmith.compiler.contract import Kind
 from oddsmith.engines.intervals import Interval, Z, student, wilson
-from oddsmith.engines.notes import listed
+from oddsmith.engines.notes import listed, unsettled
 from oddsmith.engines.results import Metric, Metrics, Series
+from oddsmith.engines.sample.batches import Batches
+from oddsmith.engines.sample.spread import GROUPS, Spread, group_of
 from oddsmith.engines.sample.tally import Column, ColumnName, Counts, Floats, Tally, check_width
 from oddsmith.errors import ModelError
 
@@ -21,6 +23,7 @@ MOST_LABELS = 100_000
 _RARE_INDEX = 0.01
 _ENOUGH_FOR_OUTLIERS = 200
 _CHECKPOINT_GROWTH = 1.15
+_FEW_VALUES, _ENOUGH_GROUPS = 32, 16
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class ColumnTotal:
     def __init__(self, name: ColumnName, coarseness: int = 1) -> None:
         self.name, self.position = name
         self.seen = Column()
+        self.spread: Spread | None = None  # Only where the figures are not independent.
         self.low, self.high = math.inf, -math.inf
         self._numbers = 0
         self._sum = self._squares = 0.0
@@ -43,7 +47,22 @@ class ColumnTotal:
         self._dropped_bits = 0
         self._most_values = (MOST_VALUES_IN_SERIES if self.position else MOST_VALUES) // coarseness
 
-    def add(self, block: Column) -> None:
+    def add(self, block: Column, group: int = 0) -> None:
+        if self.spread is None:
+            self._add(block)
+            return
+        values, counts = block.numbers()
+        outcomes: list[tuple[Hashable, int]] = sorted(block.labels.items())
+        if len(values) <= _FEW_VALUES and not self.position:
+            outcomes += zip(values.tolist(), counts.tolist())
+        elif len(values):  # Then no share of a number is known for every block.
+            self.spread.forget_numbers()
+        before, draws, total = self.count, self._draws, float((values * counts).sum())
+        self._add(block)
+        outcomes += [(None, self._draws - draws)] * (self._draws > draws)
+        self.spread.add(group, self.count - before, total, outcomes)
+
+    def _add(self, block: Column) -> None:
         if block.pieces:
             self._add_moments(*block.numbers())
             if len(block.numbers()[0]) > 2 * self._most_values:
@@ -69,6 +88,29 @@ class ColumnTotal:
         return self.seen.count - self.seen.nones + self._draws
 
     @property
+    def trials(self) -> int:
+        """Those in which it applies."""
+        return self.count if self.seen.pooled_trials is None else self.seen.pooled_trials
+
+    def effective_size(self, of_shares: bool) -> float:
+        """How many independent figures would tell as much, of the mean or of the shares too."""
+        if self.spread is None or not self.count:
+            return self.count
+        size = self.spread.size_for_shares() if of_shares else math.inf
+        if sd := self.sd:
+            size = min(size, self.spread.size_for_mean(sd, self.high - self.low))
+        if math.isinf(size):  # Nothing has varied, which means little if the groups are few.
+            return self.trials if self.spread.groups >= _ENOUGH_GROUPS else self.spread.groups
+        return size
+
+    def drifts(self, ages: Floats, rivals: int) -> bool:
+        if self.spread is None or not self.count:
+            return False
+        if sd := self.sd:
+            return self.spread.mean_drifts(ages, sd, self.high - self.low, rivals)
+        return self.spread.shares_drift(ages, rivals)
+
+    @property
     def mean(self) -> float | None:
         if self._numbers != self.count or not self._numbers:
             return None
@@ -87,18 +129,23 @@ class ColumnTotal:
     def ci95(self) -> Interval | None:
         mean, sd = self.mean, self.sd
         if mean is not None and self._only_zero_and_one:
-            return wilson(mean, self.count)
-        return None if mean is None or sd is None else student(mean, sd, self.count)
+            return wilson(mean, self.effective_size(False))
+        if mean is None or sd is None or (self.spread and self.spread.groups < 2):
+            return None
+        if self.spread is None:
+            return student(mean, sd, self.count)
+        half = Z * sd / math.sqrt(self.effective_size(False))
+        return mean - half, mean + half
 
     def margin_and_sd(self) -> tuple[float, float]:
         """Half the widest interval, and the sd behind it."""
         if self.mean is None:
             share = min((chance for _, chance in self._outcomes()), key=lambda p: abs(p - 0.5))
-            low, high = wilson(share, self.count)
+            low, high = wilson(share, self.effective_size(True))
             return (high - low) / 2, math.sqrt(share * (1 - share))
         low, high = self.ci95 or (-math.inf, math.inf)
         if low == high:  # No trial has differed yet, which does not show that none can.
-            low, high = wilson(0.0, self.count)
+            low, high = wilson(0.0, self.effective_size(False))
         return (high - low) / 2, self.sd or 0.0
 
     def rests_on_an_outlier(self) -> bool:
@@ -109,12 +156,13 @@ class ColumnTotal:
         return 0 < self._squares < furthest * furthest * 4
 
     def metric(self, trials: int) -> Metric:
-        outcomes, applies = self._outcomes(), self.count / trials
+        outcomes, applies = self._outcomes(), self.trials / trials
+        size = math.ceil(self.effective_size(True))
         if self.mean is None and outcomes:
-            return Metric("category", None, None, outcomes, applies, None, self.count)
+            return Metric("category", None, None, outcomes, applies, None, size)
         return Metric(
             "probability" if self.seen.kinds - {Kind.NONE} == {Kind.BOOL} else "number",
-            *(self.mean, self.sd, outcomes, applies, self.ci95, self.count),
+            *(self.mean, self.sd, outcomes, applies, self.ci95, size),
             binned=self._dropped_bits > 0,
             extremes=(self._as_returned(self.low), self._as_returned(self.high))
             if outcomes
@@ -168,25 +216,58 @@ class ColumnTotal:
         return means.clip(values[starts], values[np.concatenate((edges, [-1]))]), sizes
 
 
+def _fill_with_zeros(column: Column, trials: int) -> Column:
+    if missing := trials - column.count + column.nones:
+        column.pieces.append((np.zeros(1), np.array([missing])))
+        column.count, column.nones = trials, 0
+    return column
+
+
 class Totals:
     """A distribution keeps `coarseness` times fewer values than the most."""
 
     def __init__(self, coarseness: int = 1) -> None:
         self._coarseness = coarseness
-        self.trials = 0
+        self.trials = self.blocks = 0
         self.history: dict[str, list[Estimate]] = {}
         self._columns: dict[ColumnName, ColumnTotal] = {}
         self._last_checkpoint = 0
+        self._of_counts: list[ColumnName] = []
+        # For each group of a long run's chains: its trials, and the sum of their ages.
+        self._lengths, self._ages = np.zeros((2, GROUPS))
 
     def add(self, block: Tally, keeps_history: bool = True) -> None:
-        self.trials += block.trials
-        for name, column in block.columns.items():
+        group, columns = group_of(self.blocks), block.columns
+        for name, column in columns.items():
             if name not in self._columns:
-                self._columns[name] = ColumnTotal(name, self._coarseness)
-            self._columns[name].add(column)
+                self._begin(name, column, block.age is not None)
+        for name in self._of_counts:
+            _fill_with_zeros(columns.setdefault(name, Column()), block.trials)
+        for name, column in columns.items():
+            self._columns[name].add(column, group)
+        self.trials, self.blocks = self.trials + block.trials, self.blocks + 1
+        if block.age is not None:
+            self._lengths[group] += block.trials
+            self._ages[group] += block.trials * block.age
         check_width(len(self._columns))
         if keeps_history and self.trials >= self._last_checkpoint * _CHECKPOINT_GROWTH:
             self.checkpoint()
+
+    def _begin(self, name: ColumnName, first: Column, is_chained: bool) -> None:
+        total = self._columns[name] = ColumnTotal(name, self._coarseness)
+        if first.is_count:
+            self._of_counts.append(name)
+            total.add(_fill_with_zeros(Column(kinds=set(first.kinds)), self.trials))
+        if is_chained or first.pooled_trials is not None:
+            total.spread = Spread(self._lengths if first.is_count else None)
+
+    def by_chain(self) -> tuple[Floats, Batches]:
+        """The trials of each group of chains, and its sums."""
+        return self._lengths, {
+            name: np.array([column.spread.sums, column.spread.counts])
+            for name, column in self._columns.items()
+            if column.spread and column.low <= column.high
+        }
 
     def checkpoint(self) -> None:
         if self.trials > self._last_checkpoint:
@@ -200,12 +281,13 @@ class Totals:
         """The metric that is furthest from ± `precision`, and about how many trials it needs."""
         needs = []
         for column in self._columns.values():
-            applies = column.count / self.trials
+            applies = column.trials / self.trials
             if applies > (_RARE_INDEX if column.position else 0):
                 margin, sd = column.margin_and_sd()
                 if margin > precision:
                     ratio = Z * sd / precision
-                    needs.append((column.name, max(ratio * ratio, Z * Z / 2 / precision) / applies))
+                    worth = column.effective_size(column.mean is None) / self.trials
+                    needs.append((column.name, max(ratio * ratio, Z * Z / 2 / precision) / worth))
         return max(needs, key=lambda need: need[1], default=None)
 
     def metrics(self) -> Metrics:
@@ -233,7 +315,12 @@ class Totals:
         notes = []
         if not any(column.count for column in columns):
             notes.append("Warning: no trial returned a value. Return what you want measured.")
-        if names := [column.name for column in singles if column.seen.count < self.trials]:
+        if self._lengths.any():
+            ages, rivals = self._ages / self._lengths.clip(min=1), len(columns)
+            if drifting := {each.name: None for each in columns if each.drifts(ages, rivals)}:
+                notes.append(unsettled(list(drifting)))
+        unpooled = [column for column in singles if column.seen.pooled_trials is None]
+        if names := [column.name for column in unpooled if column.seen.count < self.trials]:
             notes.append(
                 f"Some trials do not return {listed(names)}, and are left out of those figures. "
                 "If missing means 0, return 0."

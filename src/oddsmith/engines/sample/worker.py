@@ -46,7 +46,8 @@ class Worker:
         self._changes: dict[str, Any] = {}
         context: Any = multiprocessing.get_context(START_METHOD)
         with _starting, ExitStack() as stack:
-            self._shared = context.RawArray("q", [IDLE, 0])  # The trial, and the memory at rest.
+            # The trial, the passes of its warm-up, and the memory at rest.
+            self._shared = context.RawArray("q", [IDLE, 0, 0])
             self._work, work = context.Pipe()
             self._whereabouts, whereabouts = context.Pipe()
             arguments = (_job_for_child(job, stack), work, whereabouts, self._shared)
@@ -96,8 +97,8 @@ class Worker:
     def _check_limits(self, clock: TrialClock) -> None:
         if self._cancelled.is_set():
             raise Cancelled
-        (trial, at_rest), limits = self._shared, self._job.limits
-        seconds = clock.look(trial)
+        (trial, passes, at_rest), limits = self._shared, self._job.limits
+        seconds = clock.look((trial, passes))
         if trial == IDLE and seconds > limits.seconds + _SECONDS_TO_START:
             raise ModelError(
                 "The process that runs the trials does not answer. If the model's data takes "
@@ -184,13 +185,13 @@ def _answer_requests(job: Job, work: Any, shared: Any) -> None:
                 job = replace(job, arguments=job.arguments | changes)
                 python = stack.enter_context(job.in_python())
                 python.current = shared
-                shared[1] = psutil.Process().memory_info().rss
+                shared[2] = psutil.Process().memory_info().rss
             if python.referee:
                 python.referee.script = script or []
             outcome: Tally | Exception
             try:
                 records = python.run(job.seed, trials.start, trials.stop)
-                outcome = tally_of(records, python.labels, trials.start)
+                outcome = tally_of(records, python.labels, trials.start, job.model)
                 if python.failure:
                     raise TrialFailed(python.failure)
                 job.model.refuse_unused_cells()

@@ -81,7 +81,7 @@ def tail(z: float) -> float:
 
 
 def share(rate: float, trials: float) -> Estimate:
-    return Estimate(rate, wilson(rate, trials), trials)  # type: ignore[arg-type]
+    return Estimate(rate, wilson(rate, trials), trials)
 
 
 def share_of(flags: NDArray[Any]) -> Estimate:
