@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -234,7 +235,7 @@ def test_too_large_names_the_variables():
         (lambda: random.random(), "can take any value"),
         (lambda: 6 // random.randint(0, 5), "raised ZeroDivisionError: integer division"),
         (lambda: 6 // (random.random() > 1e-12), r"can raise ZeroDivisionError\.\s+test_odds.py"),
-        (lambda: Fraction(random.randint(1, 6)), "Fraction"),
+        (lambda: Decimal(random.randint(1, 6)), "Decimal"),
         (lambda: max(1 for _ in range(10**15)), "without a roll"),
     ],
 )

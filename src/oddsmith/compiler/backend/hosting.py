@@ -53,9 +53,9 @@ def decoded(program: Program, of: Type, words: Sequence[int], follow: Any = None
     """The Python value that some words stand for. `follow` reads what is on the heap."""
     match of:
         case Scalar(cls):
-            if cls is str:
-                return program.labels.texts[words[0]]
-            return bits_float(words[0]) if cls is float else cls(words[0])
+            if issubclass(cls, str):
+                return cls(program.labels.texts[words[0]])
+            return cls(bits_float(words[0]) if issubclass(cls, float) else words[0])
         case Member():
             return of.member_at(words[0])
         case Static():

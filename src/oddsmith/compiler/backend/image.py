@@ -101,9 +101,9 @@ class Image:
 
     def _member(self, thing: Any, of: Type) -> list[int | Address]:
         match of:
-            case Scalar(cls) if cls is str:
-                return [self._labels.number(thing)]
-            case Scalar(cls) if cls is float:
+            case Scalar(cls) if issubclass(cls, str):
+                return [self._labels.number(str(thing))]
+            case Scalar(cls) if issubclass(cls, float):
                 return [float_bits(thing)]
             case Scalar() if abs(thing + 0.5) <= (WIDE if self._program.wide else NARROW):
                 return [int(thing)]

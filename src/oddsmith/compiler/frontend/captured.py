@@ -10,6 +10,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import MISSING, dataclass
 from enum import Enum
+from fractions import Fraction
 from types import (
     BuiltinFunctionType,
     FunctionType,
@@ -19,6 +20,8 @@ from types import (
     UnionType,
 )
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend import attrs_classes, classes, enums, library, memory, values
@@ -52,6 +55,7 @@ _STATIC = (
     *(type, FunctionType, BuiltinFunctionType, ModuleType, UnionType, random.Random, Primitive),
     *(type(each) for each in (None, ..., NotImplemented, MISSING, str.upper, int.__add__)),
     *(type(list[int]), type(functools.cache(len)), operator.itemgetter, operator.attrgetter),
+    *(np.ufunc, type(np.sum), type(np.random.default_rng)),
 )
 
 
@@ -79,8 +83,8 @@ class Captured:
             return values.literal(b, thing)
         if known := self.statics.get(id(thing)):
             return known
-        thing = library.loaded_form(thing)
         try:
+            thing = library.loaded_form(thing)
             kind = self.type_of(thing)
         except Unsupported as refusal:
             raise b.refuse(f"{name} ({refusal.construct})", refusal.remedy) from None
@@ -143,7 +147,7 @@ class Captured:
     def type_of(self, thing: Any) -> Type:
         thing = library.loaded_form(thing)
         cls = type(thing)
-        if cls is int and not -NARROW <= thing < NARROW:
+        if cls in (int, np.int64) and not -NARROW <= thing < NARROW:
             self._inference.program.wide = True
             if not -WIDE <= thing < WIDE:
                 raise Unsupported(values.HUGE_INTEGER, "use smaller numbers")
@@ -252,6 +256,8 @@ def _attributes_of(thing: object) -> dict[str, Any]:
 
 def _as_hashed(key: Any, labels: Labels) -> Any:
     """A key as numbers and tuples that `hashing.hash_of` treats as it treats the key natively."""
+    if isinstance(key, np.generic | Fraction):
+        return _as_hashed(float(key) if isinstance(key, Fraction) else key.item(), labels)
     if isinstance(key, Enum):
         mixed = isinstance(key, int | float | str)
         return _as_hashed(key.value, labels) if mixed else Member(type(key)).word_of(key)

@@ -6,6 +6,7 @@ import sys
 from abc import ABC
 from collections import Counter, OrderedDict, defaultdict, deque
 from enum import EnumType, Flag, IntFlag
+from fractions import Fraction
 from functools import cached_property, lru_cache
 from types import FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, Generic, Protocol
@@ -21,6 +22,7 @@ from oddsmith.compiler.runtime import (
     dicts,
     errors,
     flags,
+    fractions,
     lists,
     numbers,
     objects,
@@ -29,6 +31,7 @@ from oddsmith.compiler.runtime import (
     sets,
     strings,
 )
+from oddsmith.compiler.runtime.numpy import methods as numpy_methods
 
 ABSENT = Missing.UNBOUND
 
@@ -48,6 +51,8 @@ IMPLEMENTATIONS: dict[type, type] = {
     frozenset: sets.FrozenSet,
     deque: queues.Deque,
     EnumType: objects.EnumClass,
+    Fraction: fractions.Rational,
+    **numpy_methods.IMPLEMENTATIONS,
     Flag: flags.Flag,
     IntFlag: flags.IntFlag,
 }

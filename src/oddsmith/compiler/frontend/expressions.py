@@ -13,6 +13,7 @@ from oddsmith.compiler.frontend import (
     comparisons,
     displays,
     generators,
+    library,
     loops,
     operators,
     subscripts,
@@ -138,10 +139,9 @@ def _discard_arguments(b: Builder, node: ast.Call) -> None:
 def _call(b: Builder, node: ast.Call) -> Value:
     callee = evaluate(b, node.func)
     function = values.known(b, callee)
-    if function is print and _prints_to_terminal(node):
+    if (function is print and _prints_to_terminal(node)) or library.only_shows(function):
         _discard_arguments(b, node)
-        b.program.notes.prints = True
-        return NOTHING
+        return library.result_of_showing(b, function)
     if function is sorted and [type(each) for each in node.args] == [ast.ListComp]:
         callee = values.static(sorting.sorted_in_place)
     positional, rest = displays.spread(b, node.args)

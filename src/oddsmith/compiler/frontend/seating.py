@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import BotKind, Cause, Roster
-from oddsmith.compiler.frontend import arguments, calls, captured, memory, seen, values
+from oddsmith.compiler.frontend import arguments, boxing, calls, captured, memory, seen, values
 from oddsmith.compiler.frontend.frames import NOTHING
 from oddsmith.compiler.frontend.scopes import Scope
 from oddsmith.compiler.ir.model import Value, Word
@@ -149,7 +149,7 @@ def view_of(b: Builder, sees: Value) -> Value:
 
 def digest(b: Builder, value: Value, depth: Value) -> Value:
     def lower(one: Value) -> Value:
-        match one.type:
+        match (one := boxing.unboxed(b, one)).type:
             case Static():
                 return values.integer(digests.text_number(_name_of(one.type.value)))
             case Scalar(cls) if cls in (str, float):
@@ -176,7 +176,7 @@ def take_view_apart(b: Builder, sees: Value, path: Value) -> None:
 
 def take_apart(b: Builder, value: Value, path: Value, depth: Value) -> None:
     def lower(one: Value) -> Value:
-        match one.type:
+        match (one := boxing.unboxed(b, one)).type:
             case Scalar(cls) if cls in (int, float):
                 calls.run(b, parts.of_number, one, path)
             case Record():

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from oddsmith.compiler.frontend import (
     assignments,
     calls,
@@ -34,6 +36,7 @@ from oddsmith.compiler.runtime import (
 )
 from oddsmith.compiler.runtime.exact import chance, facedown, unordered, views
 from oddsmith.compiler.runtime.lists import List
+from oddsmith.compiler.runtime.numpy import arrays
 from oddsmith.rules import chance as rules_of_chance
 from oddsmith.rules import stream
 
@@ -41,8 +44,9 @@ if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
 
 _BYTES_A_PASS = 1024  # What a pass of a loop counts for, beside the memory that it takes.
+_NUMBERS = (int, float, np.generic)
 _OWN_FOLDER = str(Path(facedown.__file__).parent)
-_RULES_FOLDER = str(Path(stream.__file__).parent)
+_RULES_FOLDERS = tuple(str(Path(str(module.__file__)).parent) for module in (stream, arrays))
 
 _EVERYWHERE: dict[Any, Any] = {
     primitives.item: unordered.look,
@@ -55,6 +59,7 @@ _EVERYWHERE: dict[Any, Any] = {
     rules_of_chance.choice: chance.choice,
     rules_of_chance.deal: chance.deal,
     rules_of_chance.shuffle: chance.shuffle,
+    rules_of_chance.tries: chance.tries,
     rules_of_chance.weighted: chance.weighted,
 }
 # The runtime's own lists keep their order, so these are for the model's calls alone.
@@ -91,7 +96,7 @@ def replacement_for(b: Builder, thing: Any) -> Any:
     file = b.frame.routine.scope.file
     if file.startswith(_OWN_FOLDER):
         return thing
-    in_the_rules = b.frame.is_users or file.startswith(_RULES_FOLDER)
+    in_the_rules = b.frame.is_users or file.startswith(_RULES_FOLDERS)
     return (_IN_THE_RULES.get(thing) if in_the_rules else None) or _EVERYWHERE.get(thing, thing)
 
 
@@ -211,7 +216,7 @@ def interchangeable(b: Builder, sequence: Value) -> Value:
     def test(of: Type, seen: frozenset[type] = frozenset()) -> bool:
         cls = values.class_of(of)
         if isinstance(of, Union):
-            numbers = [m for m in of.members if issubclass(values.class_of(m), int | float)]
+            numbers = [m for m in of.members if issubclass(values.class_of(m), _NUMBERS)]
             return len(numbers) < 2 and all(test(member, seen) for member in of.members)
         if any(classes.is_users_method(cls, name) for name in ("__eq__", "__lt__", "__gt__")):
             return False

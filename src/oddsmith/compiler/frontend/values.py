@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType, GeneratorType
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from oddsmith.compiler.contract import Cause, Unsupported
 from oddsmith.compiler.frontend import memory
 from oddsmith.compiler.frontend.frames import DeadEnd, Generator
@@ -14,6 +16,7 @@ from oddsmith.compiler.ir.types import (
     BOOL,
     FLOAT,
     INT,
+    SCALARS,
     STR,
     UNBOUND,
     Member,
@@ -52,7 +55,9 @@ def static(value: object) -> Value:
     return Value(Static(value), ())
 
 
-def literal(b: Builder, value: bool | int | float | str) -> Value:
+def literal(b: Builder, value: bool | int | float | str | np.generic) -> Value:
+    if isinstance(value, np.generic):
+        return Value(SCALARS[type(value)], literal(b, value.item()).words)
     if isinstance(value, bool):
         return boolean(int(value))
     if isinstance(value, float):
@@ -75,6 +80,8 @@ def known(b: Builder, value: Value) -> Any:
             return kind.member_at(word)
         if kind is STR:
             return b.program.labels.texts[word]
+        if issubclass(kind.cls, np.generic):
+            return UNKNOWN
         return bits_float(word) if kind is FLOAT else kind.cls(word)
     if isinstance(kind, Record) and (kind.tag is tuple or kind.tag is slice):
         items = tuple(known(b, part) for part in parts(value))

@@ -9,6 +9,8 @@ from functools import cached_property
 from itertools import count
 from typing import Any, Generic, Protocol, TypeVar
 
+import numpy as np
+
 T = TypeVar("T")
 
 
@@ -34,7 +36,7 @@ class Type:
 
 @dataclass(frozen=True, eq=False)
 class Scalar(Type):
-    cls: type
+    cls: type[Any]
 
     def __str__(self) -> str:
         return self.cls.__name__
@@ -154,6 +156,7 @@ class Missing(Enum):
 
 INT, BOOL, FLOAT, STR = Scalar(int), Scalar(bool), Scalar(float), Scalar(str)
 SCALARS: dict[type, Type] = {int: INT, bool: BOOL, float: FLOAT, str: STR}
+SCALARS |= {cls: Scalar(cls) for cls in (np.int64, np.bool_, np.float64, np.str_)}
 NONE = Static(None)
 UNBOUND = Static(Missing.UNBOUND)
 NEVER = Union(())

@@ -11,6 +11,7 @@ from oddsmith.compiler.runtime.primitives import (
     by_type,
     compared,
     fetch,
+    has_method,
     holds_only,
     length,
     outlined,
@@ -42,6 +43,8 @@ def hash_of(key: Any) -> int:
         for part in key:
             mixed = mixed * 1021 + hash_of(part) & _MASK
         return mixed
+    if has_method(key, "_as_number"):
+        return hash_of(key._as_number())
     fields = compared(key, "__eq__")
     return 0 if fields is None else _hash_of_fields(fields)
 

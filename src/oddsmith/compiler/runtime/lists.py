@@ -22,6 +22,8 @@ from oddsmith.compiler.runtime.sequences import (
     clamped,
     copy_into,
     extend,
+    is_count,
+    is_numpys,
     list_of,
     position_in,
     push,
@@ -58,10 +60,14 @@ class List(Sequence):
         extend(self, source)
 
     def __iadd__(self, source: Any) -> Any:
+        if is_numpys(source):
+            return NotImplemented
         extend(self, source)
         return self
 
     def __imul__(self, times: Any) -> Any:
+        if not is_count(times):
+            return NotImplemented
         self[:] = self * times
         return self
 

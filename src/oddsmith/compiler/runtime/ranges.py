@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import index
 from typing import Any
 
-from oddsmith.compiler.runtime.primitives import is_constant, pack, raw
+from oddsmith.compiler.runtime.primitives import has_method, is_constant, pack, raw
 from oddsmith.compiler.runtime.sequences import position_in, span
 
 
@@ -52,12 +52,12 @@ class Range:
         return pack(range, start, start + count * step, step)
 
     def __contains__(self, value: Any) -> bool:
-        if not isinstance(value, int | float):
+        if not (isinstance(value, int | float) or has_method(value, "_as_number")):
             return False
         inside = (
             self.start <= value < self.stop if self.step > 0 else self.start >= value > self.stop
         )
-        return inside and (value - self.start) % self.step == 0
+        return bool(inside and (value - self.start) % self.step == 0)
 
     def index(self, value: int) -> int:
         if value not in self:

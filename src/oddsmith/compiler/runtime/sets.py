@@ -71,7 +71,7 @@ def _rank(key: Any) -> int:
         return 0
     if isinstance(key, Enum):
         return 4
-    if isinstance(key, int | float):
+    if isinstance(key, int | float) or has_method(key, "_as_number"):
         return 1
     return 2 if isinstance(key, str) else 3 if isinstance(key, tuple) else 5
 
@@ -81,7 +81,7 @@ def _rank(key: Any) -> int:
 def precedes(left: Any, right: Any) -> bool:
     if _rank(left) != _rank(right) or left is None:
         return _rank(left) < _rank(right)
-    if isinstance(left, int | float | str) and not isinstance(left, Enum):
+    if _rank(left) in (1, 2):
         return bool(left < right)
     if isinstance(left, tuple):
         position = first_difference(left, right)

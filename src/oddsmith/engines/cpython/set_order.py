@@ -14,6 +14,8 @@ from numbers import Real
 from types import CodeType
 from typing import Any
 
+import numpy as np
+
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend.generated import fields_compared
 from oddsmith.compiler.frontend.source import definition_of
@@ -36,7 +38,7 @@ def rank(item: Any) -> tuple[Any, ...]:
     if isinstance(item, Enum):
         place = item.value if isinstance(item, Flag) else list(type(item)).index(item)
         return 4, type(item).__name__, place
-    if isinstance(item, int | float | Real):
+    if isinstance(item, int | float | Real | np.bool_):
         return 1, item
     if isinstance(item, str):
         return 2, item

@@ -18,7 +18,7 @@ from oddsmith.engines.bots.referee import UNFINISHED, Referee
 from oddsmith.engines.cpython import set_order
 from oddsmith.engines.cpython.flatten import NotAMetric, Recorder
 from oddsmith.engines.cpython.reach import Reach
-from oddsmith.engines.cpython.routing import OtherGenerators, Routing
+from oddsmith.engines.cpython.routing import OtherGenerators, Routing, hide_logs
 from oddsmith.engines.cpython.state import LoadedState
 from oddsmith.engines.failures import Failure, failure_of_error
 from oddsmith.engines.notes import Observed
@@ -65,9 +65,11 @@ class PythonTrials:
             if self._silent:
                 stack.enter_context(redirect_stdout(_Silence(self.observed)))
                 stack.enter_context(redirect_stderr(_Silence(self.observed)))
+                hide_logs(self.observed, stack)
             referee = self.referee
             overrides = referee.take_over(stack, self._recorder) if referee else {}
-            reach = Reach(Routing(self.observed, stack, overrides).stand_in, stack)
+            routing = Routing(self.observed, stack, overrides)
+            reach = Reach(routing.stand_in, stack)
             function = reach.add(self._function, "the model")
             arguments = {n: reach.add(v, n) for n, v in self._arguments.items() if "." not in n}
             self._call = _caller(function, arguments)
@@ -79,7 +81,7 @@ class PythonTrials:
             for each in reach.functions:
                 patch(stack, each, "__code__", set_order.with_ordered_sets(each.__code__))
             self.observed.running_generators = reach.running_generators
-            self._others = OtherGenerators(reach.numpy_generators, stack)
+            self._others = OtherGenerators(routing.numpy_generators + reach.numpy_generators, stack)
             self._state = LoadedState(reach)
             stack.callback(self._state.was_restored_late)
             stack.callback(self._state.restore)

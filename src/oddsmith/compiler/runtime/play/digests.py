@@ -10,6 +10,7 @@ from oddsmith.compiler.runtime.primitives import (
     digest,
     fetch,
     get_field,
+    has_method,
     host,
     length,
     outlined,
@@ -71,6 +72,8 @@ def of_object(value: Any, depth: int) -> int:
         return digest(value.card, depth) if value.is_seen else _of_pool(value.pool, depth + 1)
     if isinstance(value, list | tuple):
         return _in_order(value, depth + 1)
+    if has_method(value, "_held"):  # A slice of an array shows only its own items.
+        return _in_order(value._held(), depth + 1)
     if isinstance(value, set | frozenset):
         return _in_any_order(value._keys, value._keys, depth + 1)  # type: ignore[union-attr]
     if isinstance(value, dict) and record_keys(value) is None:

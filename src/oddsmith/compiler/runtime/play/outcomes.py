@@ -1,5 +1,6 @@
 """Who won, by what the model returned. For a wrong result, CPython finds the words."""
 
+from numbers import Integral, Real
 from typing import Any
 
 from oddsmith.compiler.contract import BadResult
@@ -43,11 +44,11 @@ def payoff_of(seat: int) -> float:
 
 @by_type
 def seat_bit(seat: Any) -> int:
-    if isinstance(seat, bool) or not isinstance(seat, int):
+    if isinstance(seat, bool) or not isinstance(seat, Integral):
         raise BadResult
-    if not 0 <= seat < board.MOST_SEATS:
+    if not 0 <= int(seat) < board.MOST_SEATS:
         raise BadResult
-    note_seats(seat + 1)
+    note_seats(int(seat) + 1)
     return raw("shl", 1, int(seat))
 
 
@@ -67,7 +68,7 @@ def put_figures(first: int, figures: Any) -> int:
 
 @by_type
 def _finite(figure: Any) -> float:
-    if not isinstance(figure, int | float):
+    if not isinstance(figure, Real):
         raise BadResult
     if not is_finite(to_float(figure)):
         raise BadResult

@@ -16,6 +16,7 @@ from oddsmith.compiler.runtime.primitives import (
     digest,
     fetch,
     get_field,
+    has_method,
     length,
     outlined,
     raw,
@@ -77,6 +78,8 @@ def of_object(value: Any, path: int, depth: int) -> None:
     elif isinstance(value, list | tuple):
         _by_place(value, path, depth + 1)
         _by_kind(value, path)
+    elif has_method(value, "_held"):
+        take_apart(value._held(), path, depth)
     elif isinstance(value, set | frozenset):
         _by_kind(value._keys, path)  # type: ignore[union-attr]
     elif isinstance(value, dict) and record_keys(value) is None:
