@@ -6,20 +6,24 @@ import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import (
     arguments,
     attributes,
+    boxing,
     calls,
     classes,
     enums,
+    library,
     memory,
     values,
     variables,
 )
 from oddsmith.compiler.frontend.frames import NOTHING, Partial, Super
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import BOOL, INT, STR, Ref
+from oddsmith.compiler.ir.types import BOOL, INT, SCALARS, STR, Ref
 from oddsmith.rules.table import rows_beside
 
 if TYPE_CHECKING:
@@ -33,7 +37,7 @@ def length(b: Builder, sized: Value, /) -> Value:
 def as_index(b: Builder, value: Value, /) -> Value:
     def lower(one: Value) -> Value:
         one = enums.decayed(b, one)
-        if one.type is INT or one.type is BOOL:
+        if one.type in (INT, BOOL, SCALARS[np.int64]):
             return values.integer(one.words[0])
         return calls.special(b, one, "__index__")
 
@@ -66,7 +70,11 @@ def is_subclass(b: Builder, cls: Value, of: Value, /) -> Value:
 
 
 def type_of(b: Builder, value: Value, /) -> Value:
-    return values.dispatch(b, value, lambda one: values.static(values.class_of(one.type)))
+    def lower(one: Value) -> Value:
+        cls = values.class_of(one.type)
+        return values.static(library.shown_class(cls) if b.frame.is_users else cls)
+
+    return values.dispatch(b, value, lower)
 
 
 def is_callable(b: Builder, value: Value, /) -> Value:
@@ -89,7 +97,7 @@ def _each_name(
     """Lower an access once for each attribute that `name` can stand for."""
 
     def by_owner(two: list[Value]) -> Value:
-        one, label = two[0], enums.decayed(b, two[1])
+        one, label = two[0], boxing.unboxed(b, enums.decayed(b, two[1]))
         if isinstance(known := values.known(b, label), str):
             return lower(one, known)
         if label.type is not STR:

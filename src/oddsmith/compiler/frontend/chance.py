@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from oddsmith.compiler.frontend import builtin_calls, naming, seating, solving, values
 from oddsmith.compiler.frontend.frames import NOTHING
 from oddsmith.compiler.ir.model import Decision, Value
 from oddsmith.compiler.ir.types import NONE, STR
+from oddsmith.compiler.runtime.numpy import generators
 from oddsmith.rules.decisions import Sees
 
 if TYPE_CHECKING:
@@ -50,6 +52,22 @@ def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) 
 def seed(b: Builder, a: Value = NOTHING, version: Value = NOTHING) -> Value:
     b.program.notes.seeds = b.program.notes.seeds or b.place
     return NOTHING
+
+
+def numpy_seed(b: Builder, seed: Value = NOTHING) -> Value:
+    if seed.type != NONE:
+        b.program.notes.seeds = b.program.notes.seeds or b.place
+    return NOTHING
+
+
+def numpy_generator(cls: type) -> Callable[..., Value]:
+    def make(b: Builder, seed: Value = NOTHING) -> Value:
+        made = b.inference.captured.value_of(b, generators.STAND_INS[cls], "")
+        if seed.type != made.type:
+            numpy_seed(b, seed)
+        return made
+
+    return make
 
 
 def generator(b: Builder, x: Value = NOTHING) -> Value:

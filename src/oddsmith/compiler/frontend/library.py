@@ -6,24 +6,34 @@ import bisect
 import collections
 import copy
 import dataclasses
+import datetime
 import functools
 import heapq
 import inspect
 import itertools
+import logging
 import math
 import operator
 import random
+import secrets
 import statistics
+import sys
+import time
 import typing
 from collections.abc import Callable
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from oddsmith.compiler.frontend import (
+    boxing,
     builtin_calls,
     calls,
     chance,
     comparisons,
     intrinsics,
+    numpy_library,
     operators,
     rolling,
     seating,
@@ -34,10 +44,12 @@ from oddsmith.compiler.frontend import (
 )
 from oddsmith.compiler.frontend.frames import NOTHING
 from oddsmith.compiler.ir.model import Value
+from oddsmith.compiler.ir.types import Union
 from oddsmith.compiler.runtime import (
     counters,
     dicts,
     folds,
+    fractions,
     heaps,
     iterators,
     maths,
@@ -52,6 +64,7 @@ from oddsmith.compiler.runtime import (
     strings,
 )
 from oddsmith.compiler.runtime import itertools as own_itertools
+from oddsmith.compiler.runtime.numpy import arrays, generators
 from oddsmith.compiler.runtime.primitives import Primitive
 from oddsmith.rules import chance as rules_of_chance
 from oddsmith.rules import decisions, stream
@@ -75,6 +88,12 @@ _HOSTED: dict[type, list[Any]] = {
     float: [math.hypot, math.gamma, math.lgamma],
     str: [chr, bin, hex, oct, ascii],
 }
+_PLAIN = {int, float, bool, str, tuple, list, dict, type(None)}
+_CLOCKS = ("time", "perf_counter", "process_time", "monotonic")
+_LOGS = ("debug", "info", "warning", "error", "exception", "critical", "log")
+_PROGRESS_BARS = {"tqdm": reporting.tqdm, "trange": reporting.trange}
+# These take a bare word last, and the model may have given them any kind of integer for it.
+_TAKE_WORDS = ("new_list", "new_tuple", "set_length", "grow", "item", "peek")
 
 
 def _same_names(source: object, own: object, names: str) -> dict[Any, Any]:
@@ -104,6 +123,12 @@ _REPLACEMENTS: dict[Any, Any] = {
     functools.wraps: objects.wraps,
     itertools.count: own_itertools.Count,
     itertools.cycle: own_itertools.Cycle,
+    Fraction: fractions.fraction_of,
+    secrets.randbelow: rules_of_chance.randbelow,
+    logging.getLogger: reporting.get_logger,
+    time.sleep: reporting.sleep,
+    **{getattr(time, name + unit): reporting.clock for name in _CLOCKS for unit in ("", "_ns")},
+    **numpy_library.replacements(),
     typing.cast: objects.second,
     operator.abs: numbers.absolute,
     operator.not_: objects.negation,
@@ -125,6 +150,7 @@ _REPLACEMENTS: dict[Any, Any] = {
 }
 _CLASS_ATTRIBUTES: dict[tuple[type, str], object] = {
     (itertools.chain, "from_iterable"): own_itertools.from_iterable,
+    (datetime.datetime, "now"): reporting.clock,
     (object, "__setattr__"): object.__setattr__,
 }
 
@@ -166,6 +192,9 @@ def _intrinsics() -> dict[Any, Intrinsic]:
         operator.index: builtin_calls.as_index,
         **{stream.below: chance.below, stream.unit: chance.unit, decisions.decide: chance.decide},
         **{random.Random: chance.generator, random_function("seed"): chance.seed},
+        **{random.SystemRandom: chance.generator, np.random.seed: chance.numpy_seed},
+        np.random.default_rng: chance.numpy_generator(np.random.Generator),
+        np.random.RandomState: chance.numpy_generator(np.random.RandomState),
     }
 
 
@@ -187,8 +216,17 @@ def lowering_of(thing: Any) -> Lowering | None:
 
 @functools.cache
 def _primitive(name: str) -> Lowering:
-    lower = next(getattr(m, name) for m in (intrinsics, solving, seating) if hasattr(m, name))
-    return lambda b, given: lower(b, *given.positional) or NOTHING
+    modules = intrinsics, boxing, solving, seating
+    lower = next(getattr(module, name) for module in modules if hasattr(module, name))
+    if name not in _TAKE_WORDS:
+        return lambda b, given: lower(b, *given.positional) or NOTHING
+
+    def with_words(b: Builder, given: Arguments) -> Value:
+        *others, last = given.positional
+        last = builtin_calls.as_index(b, last) if isinstance(last.type, Union) else last
+        return lower(b, *others, last) or NOTHING
+
+    return with_words
 
 
 @functools.cache
@@ -206,9 +244,23 @@ def replacement_for(thing: Any) -> Any:
 
 def loaded_form(thing: Any) -> Any:
     """What compiled code holds in place of a library's object that was made while loading."""
-    if isinstance(getattr(thing, "__self__", None), random.Random) and callable(thing):
+    if type(thing) in _PLAIN:
+        return thing
+    owner = getattr(thing, "__self__", None) if callable(thing) else None
+    if isinstance(owner, random.Random):
         return random_function(thing.__name__)
-    return thing
+    if isinstance(owner, logging.Logger) or isinstance(thing, logging.Logger):
+        return getattr(reporting.Logger, thing.__name__, thing) if owner else reporting.Logger
+    if any(thing is each for each in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)):
+        return reporting.Terminal
+    if isinstance(thing, datetime.datetime):
+        return reporting.UNKNOWN
+    module = str(getattr(thing, "__module__", None)) if callable(thing) else ""
+    if module == "logging" and any(thing is getattr(logging, name) for name in _LOGS):
+        return reporting.show
+    if module.partition(".")[0] == "tqdm":
+        return _PROGRESS_BARS.get(getattr(thing, "__name__", ""), thing)
+    return numpy_library.loaded_form(thing)
 
 
 def only_shows(function: object) -> bool:
@@ -221,6 +273,11 @@ def result_of_showing(b: Builder, function: object) -> Value:
     return calls.run(b, reporting.clock) if function is reporting.write else NOTHING
 
 
+def shown_class(cls: type) -> type:
+    """What `type()` gives the model for one of the runtime's stand-ins."""
+    return cls.__mro__[1] if cls in arrays.KINDS or cls in generators.IMPLEMENTATIONS else cls
+
+
 def class_attribute(cls: type, name: str) -> object:
     return _CLASS_ATTRIBUTES.get((cls, name))
 
@@ -228,4 +285,6 @@ def class_attribute(cls: type, name: str) -> object:
 @functools.cache
 def random_function(name: str) -> Any:
     """What compiled code calls for a function of `random`. The unbound method is refused."""
+    if name == "shuffle":
+        return generators.shuffle
     return rules_of_chance.FUNCTIONS.get(name) or getattr(random.Random, name, None)

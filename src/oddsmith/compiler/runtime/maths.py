@@ -62,6 +62,8 @@ def ceil(x: Any) -> Any:
 def trunc(x: Any) -> Any:
     if has_method(x, "__trunc__"):
         return x.__trunc__()
+    if not isinstance(x, int | float):
+        raise TypeError
     return +x if isinstance(x, int) else whole(to_float(x))
 
 
@@ -165,10 +167,19 @@ def _sample(data: Any, fewest: int = 1) -> list[Any]:
 
 def mean(data: Any) -> Any:
     values = _sample(data)
+    for value in values:
+        _check_plain(value)
     if all(isinstance(value, int) for value in values):
         return _ratio(sum(int(value) for value in values), len(values))
     rough = fsum(values) / len(values)
     return rough + fsum(values + [-rough] * len(values)) / len(values)
+
+
+@by_type
+def _check_plain(value: Any) -> None:
+    """`statistics` answers in the type of the data, and so rounds a mean of NumPy's integers."""
+    if has_method(value, "_as_number"):
+        refuse("statistics.mean() of NumPy's numbers or fractions", "use sum() / len()")
 
 
 def _ratio(top: int, bottom: int) -> Any:

@@ -33,7 +33,7 @@ def int_of(value: Any = 0, base: int | None = None) -> Any:
     if isinstance(value, str):
         return host(int, int, value)
     if isinstance(value, float):
-        return whole(value)
+        return whole(unboxed(value))
     return value.__int__() if has_method(value, "__int__") else index(value)
 
 

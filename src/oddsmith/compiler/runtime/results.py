@@ -4,6 +4,8 @@ from collections import deque
 from enum import Enum
 from typing import Any
 
+import numpy as np
+
 from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Kind
 from oddsmith.compiler.runtime.primitives import (
     by_type,
@@ -61,7 +63,7 @@ def _name_of(key: Any) -> str:
 def report_field(name: str, value: Any) -> None:
     if _has_fields(value):
         _report_fields(name + ".", value)
-    elif isinstance(value, list | tuple | deque):
+    elif isinstance(value, list | tuple | deque | np.ndarray):
         for position, figure in enumerate(value, 1):
             _report_figure(name, position, figure)
     else:
@@ -71,7 +73,9 @@ def report_field(name: str, value: Any) -> None:
 @by_type
 def _report_figure(name: str, position: int, value: Any) -> None:
     key = raw("or", raw("shl", word_of(name), NAME_SHIFT), raw("shl", position, KIND_BITS))
-    if value is None:
+    if has_method(value, "_as_number"):
+        _report_figure(name, position, value._as_number())
+    elif value is None:
         record(key + _NONE, 0.0)
     elif isinstance(value, Enum | str):
         text = value.name if isinstance(value, Enum) else value

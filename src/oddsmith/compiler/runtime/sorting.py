@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from oddsmith.compiler.runtime.primitives import (
     by_type,
     clone,
@@ -44,15 +46,19 @@ def sort(items: Any, key: Any, descending: bool) -> None:
         merge_sort(pairs, lambda a, b: b[0] < a[0] if descending else a[0] < b[0])
         for position, pair in enumerate(pairs):
             set_item(items, position, pair[1])
-    elif holds_only(items, int) and 2 <= length(items) <= 3:
+    elif _holds_integers(items) and 2 <= length(items) <= 3:
         _order_pair(items, 0, descending)
         if length(items) == 3:
             _order_pair(items, 1, descending)
             _order_pair(items, 0, descending)
-    elif holds_only(items, int) and length(items) <= _SHORT:
+    elif _holds_integers(items) and length(items) <= _SHORT:
         _sort_without_branches(items, descending)
     else:
         merge_sort(items, lambda a, b: b < a if descending else a < b)
+
+
+def _holds_integers(items: Any) -> bool:
+    return holds_only(items, int) or holds_only(items, np.int64)
 
 
 def _order_pair(items: Any, position: int, descending: bool) -> None:

@@ -14,6 +14,7 @@ from oddsmith.compiler.runtime.primitives import (
     refuse,
     shown_fields,
 )
+from oddsmith.compiler.runtime.sequences import is_count
 
 
 class Str:
@@ -41,7 +42,7 @@ class Str:
         return host(operator.concat, str, self, other) if isinstance(other, str) else NotImplemented
 
     def __mul__(self, times: Any) -> Any:
-        return host(operator.mul, str, self, times) if isinstance(times, int) else NotImplemented
+        return host(operator.mul, str, self, times) if is_count(times) else NotImplemented
 
     __rmul__ = __mul__
 

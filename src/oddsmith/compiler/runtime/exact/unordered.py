@@ -20,6 +20,7 @@ from oddsmith.compiler.runtime import (
 )
 from oddsmith.compiler.runtime.exact.facedown import LOOSE, face_values, identified, turned_up
 from oddsmith.compiler.runtime.lists import List, close_gap
+from oddsmith.compiler.runtime.numbers import unboxed
 from oddsmith.compiler.runtime.primitives import (
     Absent,
     by_type,
@@ -29,6 +30,7 @@ from oddsmith.compiler.runtime.primitives import (
     get_order,
     give_up,
     guess,
+    has_method,
     hides,
     holds_only,
     interchangeable,
@@ -126,6 +128,8 @@ def in_any_order(source: Any, openly: bool = False) -> tuple[Any, int]:
         if not (openly and chooses()) and (reason := guess()):
             return face_values(source), reason
         return [value for value in source], 0  # noqa: C416  (This one turns them up.)
+    if has_method(source, "_as_list"):
+        return in_any_order(source._as_list(), openly)
     if is_steady(source):
         inner, reason = in_any_order(steady_source(source), True)
         return with_source(source, inner), reason
@@ -157,11 +161,13 @@ def extend(items: Any, source: Any) -> Any:
 
 def add_to(items: Any, source: Any) -> Any:
     """Unlike a new list, this one may be read by the generator that extends it."""
+    if sequences.is_numpys(source):
+        return NotImplemented
     return sequences.extend(_loosen(items), source)
 
 
 def add_quietly(items: Any, source: Any) -> None:
-    add_to(items, source)
+    sequences.extend(_loosen(items), source)
 
 
 @by_type
@@ -218,7 +224,7 @@ def remove(items: Any, value: Any) -> None:
 def total(source: Any, /, start: Any = 0) -> Any:
     source, reason = in_any_order(source)
     result = folds.total(source, start)
-    if not isinstance(result, int):  # Floats are rounded in their order.
+    if not isinstance(unboxed(result), int):  # Floats are rounded in their order.
         object_to(reason)
     return result
 
@@ -325,7 +331,7 @@ def tallied(value: Any, way: str, reason: int) -> None:
         _taint(value._values, reason)  # type: ignore[attr-defined]
     elif type(value) is list and way == "entry" and holds_only(value, int):
         return
-    elif type(value) not in (int, set):
+    elif type(unboxed(value)) not in (int, set):
         object_to(reason)
 
 

@@ -36,7 +36,7 @@ has_own_equality: Callable[[Any], bool] = Primitive("has_own_equality")
 constant_number: Callable[[Any], int] = Primitive("constant_number")  # None, a function, a class
 
 _WHOLE, _FRACTION, _TEXT, _CONSTANT, _MEMBER, _OBJECT, _LOADED = range(1, 8)
-_TUPLE, _LIST, _DEQUE, _RANGE, _SET, _DICT, _ORDERED = range(8, 15)
+_TUPLE, _LIST, _DEQUE, _RANGE, _SET, _DICT, _ORDERED, _ARRAY = range(8, 16)
 _SALT = 0x1E3779B97F4A7C15
 _DEEPEST = 200
 
@@ -65,6 +65,8 @@ def _mixed(left: int, right: int) -> int:
 def _digest(value: Any, depth: int) -> int:
     if has_method(value, "_continuous"):
         value._continuous()
+    if has_method(value, "_as_number"):
+        return _digest(value._as_number(), depth)
     if has_own_equality(value):
         refuse(
             "an object with its own __eq__ in `sees` or among the options",
@@ -97,6 +99,8 @@ def _of_object(value: Any, depth: int) -> int:
         give_up("a `sees` or an option that holds itself")
     if isinstance(value, list | tuple):
         return _in_order(_LIST if isinstance(value, list) else _TUPLE, value, depth)
+    if has_method(value, "_held"):  # A slice of an array shows only its own items.
+        return _in_order(_ARRAY, value._held(), depth)
     if isinstance(value, deque):
         return _in_order(_DEQUE, value, depth)
     if isinstance(value, set | frozenset):

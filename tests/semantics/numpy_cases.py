@@ -1,0 +1,267 @@
+"""NumPy inside a trial. In CPython these run on NumPy itself."""
+
+import bisect
+import copy
+import math
+import random
+from collections import Counter
+from enum import Enum, IntEnum
+from random import randint
+
+import numpy as np
+
+PAYOUTS = np.array([0, 1, 5, 50])
+WEIGHTS = np.array([0.1, 0.2, 0.3, 0.4])
+SUITS = np.array(["clubs", "hearts", "spades"])
+BOARD = np.arange(10)
+HOME_STRETCH = BOARD[6:]
+ROW = np.arange(12).reshape(3, 4)[1]
+PRICES = {key: int(key) * 2 for key in np.arange(12)}
+LIMIT, RATE = np.int64(4), np.float64(0.25)
+
+
+class Weather(Enum):
+    SUN = "sun"
+    RAIN = "rain"
+
+
+class Tier(IntEnum):
+    LOW = 1
+    HIGH = 2
+
+
+def dice(n=5):
+    return np.array([randint(1, 6) for _ in range(n)], int)
+
+
+def reals(n=5):
+    return np.array([random.uniform(-9, 9) for _ in range(n)], float)
+
+
+def shown(*values):
+    """As text, which also tells NumPy's types from Python's."""
+    return " ".join([repr(each) for each in values])
+
+
+def case_scalar_arithmetic():
+    i, f, k = np.int64(randint(-3, 3)), np.float64(randint(-4, 4) / 2), randint(-2, 2)
+    return [
+        shown(i + k, k - i, i * f, i / k, i // k, i % k, f // k, f % k, k / f, -i, abs(f), ~i),
+        shown(i**2, 2 ** abs(i), f**2, i << 2, i & 6, divmod(i, 2), i + Tier.HIGH, 0.5 + i),
+    ]
+
+
+def case_bools_do_not_add_up():
+    a, b = dice(2) > 3
+    return shown(a + b, a * b, a + 1, a + True, ~a, a & b, a ^ b, a is True, a == b, sum([a, b]))
+
+
+def case_scalars_keep_their_types():
+    i, f = dice(1)[0], np.float64(randint(0, 999) / 200)
+    return [
+        shown(isinstance(i, int), isinstance(f, float), isinstance(i, np.integer), type(i) is int),
+        shown(round(f), round(f, 2), round(i, -1), int(f), float(i), i.item(), math.floor(f)),
+        f"{i} {f:.1f} {i > 3} {[i]} {i:3d}" + "{}".format(i) + str(f) + "*" * i,  # noqa: UP032
+    ]
+
+
+def case_scalars_among_plain_containers():
+    roll = dice(12)
+    counts, first = Counter(roll), roll[0]
+    table = {n: n * n for n in range(20)}
+    return [
+        *(counts[3], counts[first], table[first], PRICES[first], PRICES[3], first in range(2, 5)),
+        *(len({1, 2, *roll}), max(set(roll)), len([0] * first), "abcdefg"[first], first in [1, 2]),
+        *(sum(range(first)), [5, 6, 7, 8, 9, 10, 11][first], bisect.bisect(PAYOUTS, first)),
+        *set(roll),
+        *sorted(roll, reverse=True),
+        *(count for _, count in counts.most_common(first if first > 3 else 2)),
+    ]
+
+
+def case_array_arithmetic():
+    a, x = dice(), reals()
+    return {
+        "whole": a * 2 - a // 2 + 7 % a + a**2,
+        "real": (a + x) / (a - 3) - x // 2 + x**2,
+        "with lists": [1, 2, 3, 4, 5] + a * (1, 0, 1, 0, 1) + a[:1],
+        "masks": (a > 2) & ~(x < 0) | (a == 1),
+        "added masks": (a > 2) + (a > 4),
+    }
+
+
+def case_ufuncs():
+    a, x = dice(), reals()
+    return {
+        "rounding": np.floor(x) + np.ceil(x) + np.round(x, 1) + np.rint(x) + np.trunc(x),
+        "hosted": np.exp(x) + np.log(a) + 0.9**a + a**0.5 + np.sin(x),
+        "bounds": np.maximum(a, 3) + np.minimum(x, a) + np.clip(x, -1, 2) + np.sign(x) + abs(x),
+        "scalars": shown(np.floor(7 / 2), np.sqrt(a[0]), np.abs(-3), np.maximum(2, x[0] > 0)),
+        "logic": np.logical_or(a > 4, np.logical_not(x > 0)),
+    }
+
+
+def case_reductions():
+    a = dice(randint(1, 7))
+    return [
+        shown(a.sum(), a.mean(), a.min(), np.max(a), a.argmax(), np.argmin(a), a.prod(), a.std()),
+        shown((a > 3).sum(), np.any(a == 6), (a > 1).all(), np.count_nonzero(a > 2), np.median(a)),
+        shown(np.ptp(a), a @ a, np.average(a, weights=a), np.array_equal(a, a[::-1]), 6 in a),
+    ]
+
+
+def case_floats_are_summed_in_pairs():
+    x = reals(random.choice([3, 8, 21, 129, 300]))
+    return [x.sum(), x[::-1].sum(), x[1::2].mean(), x.var(ddof=1), np.cumsum(x)[-1], np.prod(x[:9])]
+
+
+def case_functions_of_plain_lists():
+    hits = [die for die in range(1, 4) if randint(0, 1)]
+    mixed = [1, 2.5][: randint(1, 2)]
+    return shown(np.sum(hits), np.max([*hits, 0]), np.sum(mixed), np.mean((1, 2)), np.sum(range(4)))
+
+
+def case_indexing():
+    a, at = dice(6), randint(-6, 5)
+    a[a == 1] = 9
+    a[[0, 0, -1]] += 10
+    a[np.where(a == 2)] = a[at]
+    a[1:3] = [7.9, -7.9]
+    a[at] = 2.5
+    return [*a, *a[a > 3], *PAYOUTS[dice(3) % 4], *a[[]], a[np.int64(at)], *a[[True, False] * 3]]
+
+
+def case_slices_are_views():
+    a = dice(8)
+    middle, copied = a[2:7], a[2:7].copy()
+    backwards = middle[::-2]
+    backwards[0] = 40
+    middle += 100
+    backwards.sort()
+    a[1:] += a[:-1]
+    a[:-1] = a[1:]
+    return [*a, *middle, *backwards, *copied, len(backwards), middle.size, middle.shape[0]]
+
+
+def case_in_place_operators_reach_every_name():
+    a = same = dice()
+    x, as_list = reals(), [1, 2, 3, 4, 5]
+    a *= 2
+    x /= a
+    as_list += a
+    a = a + 1
+    return {"a": a, "same": same, "x": x, "list": as_list, "is": same is a}
+
+
+def case_loaded_arrays_share_and_start_afresh():
+    HOME_STRETCH[randint(0, 3)] += 100
+    return [*BOARD, *ROW, (PAYOUTS * WEIGHTS).sum(), LIMIT + 1, RATE * 2]
+
+
+def case_making():
+    n = randint(1, 4)
+    return {
+        "blank": np.zeros(n) + np.ones(n, dtype=int) + np.full(n, 2) + np.zeros((n,), bool),
+        "like": np.zeros_like(dice(n)) + np.full_like(dice(n), 2.7),
+        "ranges": np.concatenate([np.arange(n), np.arange(9, n, -2)]),
+        "steps": np.append(np.arange(0.1, n, 0.3), np.linspace(0, 1, n + 3)),
+        "cast": reals(n).astype(int),
+        "grown": np.append(np.array([]), n),
+    }
+
+
+def case_rearranging():
+    a = dice()
+    return {
+        "deleted": np.hstack((np.delete(a, 1), np.delete(a, [0, -1]), np.delete(a, a > 3), 7)),
+        "inserted": np.insert(a, randint(-5, 5), 9),
+        "repeated": np.append(np.repeat(a, a % 3), np.tile(a[:2], 2)),
+        "turned": np.roll(a, randint(-7, 7)) + np.flip(a),
+        "steps": np.diff(np.sort(a)),
+    }
+
+
+def case_counting_and_searching():
+    a = dice()
+    faces, counts = np.unique(a, return_counts=True)
+    return {
+        **{"faces": faces, "counts": counts, "bins": np.bincount(a, minlength=4)},
+        "order": np.append(np.argsort(a), np.argsort(a, kind="stable")),
+        "where": np.append(np.where(a > 3, a, 0), np.where(a == 2)[0]),
+        "among": np.isin(a, [1, 6]),
+        "sets": np.append(np.setdiff1d(np.arange(1, 7), a), np.intersect1d(a, [2, 3])),
+        "single": np.where(np.isin(a[0], a[1:]), 1, 0) + np.searchsorted(PAYOUTS, a[0]),
+    }
+
+
+def case_strings_and_objects():
+    hand, skies = SUITS[dice(4) % 3], np.array([Weather.SUN, Weather.RAIN, None])
+    hand[0] = "x"
+    return [
+        shown(hand[1], (hand == "clubs").sum(), hand[1] == "clubs", "hearts" in hand, hand[2][0]),
+        {"clubs": "c", "hearts": "h", "spades": "s"}[hand[3]] + hand[3].upper() + "".join(hand),
+        shown(np.array([1, "J", 2.5])[randint(0, 2)], skies[randint(0, 2)]),
+        *np.unique(hand),
+    ]
+
+
+def case_arrays_as_python_sequences():
+    a = dice(3)
+    first, *rest = a
+    random.shuffle(a)
+    twin = copy.deepcopy([a])[0]
+    twin[0] = 0
+    pairs = [x * y for x, y in zip(a, reversed(a))]
+    tests = isinstance(a, np.ndarray), type(a) is np.ndarray, a.dtype == int, a.dtype == float
+    return [shown(first, rest, a.tolist(), list(twin), pairs, random.choice(a), tests)]
+
+
+def case_errors_can_be_caught():
+    a = dice(randint(0, 3))
+    try:
+        return (a + dice(2))[randint(0, 2)] + a.max() + bool(a)
+    except IndexError:
+        return -1
+    except ValueError:
+        return -2
+
+
+def raises_on_narrowing_in_place():
+    a = dice()
+    a += 0.5
+    return a
+
+
+def case_legacy_draws():
+    r = np.random
+    return [
+        shown(r.randint(6), r.randint(1, 7), r.rand(), r.uniform(2, 3), r.normal(1, 2), r.randn()),
+        shown(r.binomial(9, 0.3), r.binomial(500, 0.7), r.poisson(3), r.geometric(0.2)),
+        shown(r.choice(5), r.choice(range(5)), r.choice(["H", "T"]), r.choice(4, p=WEIGHTS)),
+        shown(r.choice([1, 2.5]), r.choice(list(Weather)), r.exponential(2), r.sample()),
+    ]
+
+
+def case_draws_of_arrays(rng=np.random.default_rng(3)):  # noqa: B008
+    deck, cards = np.arange(8), list("abcd")
+    rng.shuffle(deck[2:])
+    rng.shuffle(cards)
+    return {
+        "dice": rng.integers(1, 6, 4, endpoint=True) + np.random.randint(1, 7, size=(4,)),
+        "hand": rng.choice(PAYOUTS, 3, replace=False),
+        "loot": rng.choice(SUITS, size=2, replace=False, p=[0.5, 0.3, 0.2]),
+        "order": rng.permutation(8) + deck,
+        "cards": cards,
+        "hits": rng.binomial([1, 5, 9], 0.5) + (rng.random(3) < 0.5),
+    }
+
+
+def case_generators_made_in_a_trial():
+    rng, old = np.random.default_rng(randint(0, 9)), np.random.RandomState(4)
+    np.random.seed(1)
+    old.seed(2)
+    return [
+        shown(rng.integers(9), old.randint(9), isinstance(rng, np.random.Generator)),
+        shown(rng.beta(0.5, 2), old.gamma(3), rng.lognormal(), rng.triangular(0, 1, 3)),
+        shown(rng.hypergeometric(17, 23, 7), list(old.multinomial(5, [0.2, 0.5, 0.3]))),
+    ]
