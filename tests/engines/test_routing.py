@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from agreement import python_outcomes
 from scripts import figures, write_model
@@ -24,6 +25,12 @@ SPELLINGS = {
     "default": ("import random\ndef d(draw=random.random): return draw()", "d()"),
     "closure": ("import random\nd = (lambda draw: lambda: draw())(random.random)", "d()"),
     "class": ("import random\nclass Die: roll = random.uniform", "Die().roll(0, 1)"),
+    "numpy": ("import numpy as np", "np.random.rand()"),
+    "numpy reseeded": ("from numpy.random import seed, sample", "seed(1) or sample()"),
+    "generator": ("import numpy as np\nrngs = [np.random.default_rng()]", "rngs[0].random()"),
+    "its method": ("import numpy as np\ndraw = np.random.default_rng(1).uniform", "draw()"),
+    "new generator": ("from numpy.random import default_rng", "default_rng(3).random()"),
+    "legacy": ("from numpy.random import RandomState", "RandomState(3).rand(20)[0]"),
     "cached": ("import random, functools\nd = functools.cache(lambda: random.random())", "d()"),
 }
 
@@ -40,7 +47,7 @@ def test_everything_is_put_back_afterwards(tmp_path):
     function = load_model(write_model(tmp_path, source)).function
 
     def everything():
-        spaces = vars(random), vars(random.Random), function.__globals__
+        spaces = vars(random), vars(random.Random), vars(np.random), function.__globals__
         return [id(value) for space in spaces for value in space.values()], function.__code__
 
     before = everything()
@@ -49,13 +56,13 @@ def test_everything_is_put_back_afterwards(tmp_path):
 
 
 OTHER_CHANCE = {
-    "betavariate": ("import random", "random.betavariate(1, 1)"),
+    "vonmisesvariate": ("import random, math", "random.vonmisesvariate(0, 0) / math.tau"),
     "secrets": ("import secrets", "secrets.randbelow(10**6) / 10**6"),
-    "numpy": ("import numpy as np", "np.random.rand()"),
-    "numpy reseeded": ("from numpy.random import seed, rand", "seed(1) or rand()"),
-    "generator": ("import numpy as np\nrng = np.random.default_rng()", "rng.random()"),
-    "new generator": ("from numpy.random import default_rng", "default_rng(3).random()"),
-    "legacy": ("import numpy as np", "np.random.RandomState().rand()"),
+    "numpy": ("import numpy as np", "np.random.rand(1, 1, 1)[0, 0, 0]"),
+    "numpy reseeded": ("from numpy.random import seed, power", "seed(1) or power(1)"),
+    "generator": ("import numpy as np\nrng = np.random.default_rng()", "rng.random(dtype='f')"),
+    "new generator": ("from numpy.random import default_rng", "default_rng(3).power(1)"),
+    "legacy": ("import numpy as np", "np.random.RandomState(3).power(1)"),
     "hidden": (
         "import random\ndraws = map(lambda f: f(), iter(lambda f=random.random: f, 0))",
         "next(draws)",
@@ -70,6 +77,28 @@ def test_other_chance_varies_by_trial_and_repeats(tmp_path, setup, draw):
     assert figures(one) == figures(two)
     assert len(one["value"].distribution) > 390
     assert one["value"].mean == pytest.approx(0.5, abs=4 * (1 / 12 / 400) ** 0.5)
+
+
+def test_numpys_state_rewinds_the_stream():
+    def model():
+        state, first = np.random.get_state(), np.random.rand()
+        np.random.set_state(state)
+        return np.random.rand() == first
+
+    assert simulate(model, trials=5, engine="python", threads=1)["value"].mean == 1
+
+
+def test_logs_are_hidden(tmp_path):
+    log = tmp_path / "log.txt"
+    source = f"""
+        import logging
+        logger = logging.Logger("game")
+        logger.addHandler(logging.FileHandler({str(log)!r}, delay=True))
+        def model(): return logger.error("hit") or 1
+    """
+    result = simulate(write_model(tmp_path, source), trials=5, engine="python", threads=1)
+    assert not log.exists()
+    assert any("prints is hidden" in note for note in result.notes)
 
 
 def test_a_mixture_of_sees_is_refused(tmp_path):

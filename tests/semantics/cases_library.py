@@ -5,11 +5,21 @@ import copy
 import functools
 import heapq
 import itertools
+import logging
 import operator
 import random
+import secrets
 import statistics
+import sys
+import time
 from dataclasses import dataclass
+from datetime import datetime
+from fractions import Fraction
 from random import randint
+
+HOUSE_EDGE = Fraction(1, 37)
+LOG = logging.getLogger(__name__)
+SYSTEM = random.SystemRandom()
 
 
 @dataclass
@@ -213,3 +223,31 @@ def case_choose_counts_equal_options_once():
         choose(dice if dice[0] > 4 else range(2)),
         choose(("a", "b", "a")),
     )
+
+
+def case_fractions():
+    a, b = Fraction(randint(-6, 6), randint(1, 6)), Fraction(randint(1, 9), -4) + HOUSE_EDGE
+    sums = [a + b, a - 1, 2 * b, a / b, a // b, a % b, b**-2, -a, abs(a), a + 0.5, round(a, 1)]
+    tests = a < b, a == 1, a >= 0.5, random.random() < HOUSE_EDGE, a in {1, 0.5}, bool(a)
+    return {"sums": f"{sums} {a} {tests} {round(a)} {int(a)} {Fraction('2/6')}", "edge": a * b}
+
+
+def case_secrets():
+    return [secrets.choice("abc"), secrets.randbelow(9), secrets.randbits(5), SYSTEM.randint(1, 6)]
+
+
+def case_rarer_distributions():
+    shapes = [random.betavariate(0.5, 2), random.gammavariate(3, 2), random.paretovariate(3)]
+    return [*shapes, random.lognormvariate(0, 1), random.weibullvariate(1, 2)]
+
+
+def case_what_only_reports_is_dropped():
+    start, began = time.perf_counter(), datetime.now()
+    logging.debug("rolled %s", dice())
+    LOG.warning(f"and {Board(randint(1, 6), [])}")
+    sys.stdout.write(f"{dice()}\n")
+    sys.stdout.flush()
+    time.sleep(60)
+    took = round((time.perf_counter() - start) * 1000, 2)
+    print("took " + str(took), int(took), (datetime.now() - began).total_seconds())
+    return dice()

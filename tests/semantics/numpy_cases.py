@@ -265,3 +265,13 @@ def case_generators_made_in_a_trial():
         shown(rng.beta(0.5, 2), old.gamma(3), rng.lognormal(), rng.triangular(0, 1, 3)),
         shown(rng.hypergeometric(17, 23, 7), list(old.multinomial(5, [0.2, 0.5, 0.3]))),
     ]
+
+
+def case_long_arrays_of_draws():
+    rng = np.random.default_rng()
+    return {
+        "dice": rng.integers(-2, 7, 40) + rng.choice([1, 5], 40) + rng.choice(9, 40),
+        "wide": rng.integers(0, 2**40, 20),
+        "reals": rng.random(20) + rng.uniform(2, 5, 20),
+        "after": randint(0, 10**6),
+    }

@@ -35,6 +35,10 @@ def converted_like(population: Any, drawn: list[Any]) -> Any:
     return np.array(drawn, np.asarray(population).dtype)
 
 
+def each_of(count: int, draw: Callable[..., Any], *parameters: Any) -> Any:
+    return [draw(*parameters) for _ in range(count)]
+
+
 def check_flat(population: Any) -> None:
     if not isinstance(population, _ARRAYS) or np.ndim(population) != 1:
         raise NotImplementedError
@@ -63,7 +67,7 @@ def _drawn(draw: Callable[..., Any], size: Any, dtype: type, *parameters: Any) -
     if len(lengths) == 0:
         if size is None:
             return draw(*parameters)
-        return np.array([draw(*parameters) for _ in range(_count(size))], dtype)
+        return np.array(each_of(_count(size), draw, *parameters), dtype)
     count = _count(max(lengths) if size is None else size)
     if any(length != count for length in lengths):
         leave_trial_to_numpy("parameters of different lengths")
@@ -251,10 +255,10 @@ def _shares(p: Any, count: int) -> list[float]:
     return shares
 
 
-def _chosen(population: Any, count: int, replace: bool, p: Any) -> list[Any]:
+def _chosen(population: Any, count: int, replace: bool, p: Any) -> Any:
     if p is None:
         if replace:
-            return [chance.choice(population) for _ in range(count)]
+            return each_of(count, chance.choice, population)
         return chance.deal(population, count)
     shares = _shares(p, len(population))
     if replace:
@@ -304,6 +308,8 @@ def permutation(x: Any) -> Any:
     return mixed
 
 
+# These take one word of the stream, and work as well on an array of words.
+OF_ONE_WORD = (_whole, _uniform, chance.random, chance.choice)
 _SHARED = (
     *(beta, binomial, choice, exponential, gamma, geometric, hypergeometric, lognormal),
     *(multinomial, normal, permutation, poisson, random, shuffle, standard_normal, triangular),

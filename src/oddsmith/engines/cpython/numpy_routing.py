@@ -4,13 +4,13 @@ What `numpy_chance` cannot serve goes to a real generator, which `OtherGenerator
 """
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import numpy as np
 
 from oddsmith.engines.patches import patch
-from oddsmith.rules import numpy_chance, stream
+from oddsmith.rules import chance, numpy_chance, stream
 from oddsmith.rules.stream import Stream
 
 _Generator, _RandomState = np.random.Generator, np.random.RandomState
@@ -19,6 +19,8 @@ _default_rng, _get_state, _set_state = (
     np.random.get_state,
     np.random.set_state,
 )
+_one_by_one = numpy_chance.each_of
+_FEWEST_AT_ONCE = 16
 GLOBAL_GENERATOR = np.random.rand.__self__  # type: ignore[attr-defined]
 
 
@@ -31,6 +33,41 @@ def _routed(own: Callable[..., Any], numpys: Callable[..., Any]) -> Callable[...
         return numpys(*arguments, **named)
 
     return draw
+
+
+class _Words(Stream):
+    """Gives many draws at once, as arrays. They are those that `Stream` would give one by one."""
+
+    def __init__(self, start: Stream, count: int) -> None:
+        steps = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(stream.GAMMA)
+        states: Any = steps + np.uint64(start.state)
+        self._words: Any = stream.mix(states)
+        self.state = int(states[-1])
+
+    def below(self, bound: int) -> Any:
+        if bound >> 32 or (self._words * bound < bound).any():  # A word may be rejected.
+            raise OverflowError
+        low = (self._words & 0xFFFFFFFF) * bound >> 32
+        return ((self._words >> 32) * bound + low >> 32).astype(np.int64)
+
+    def unit(self) -> Any:
+        return (self._words >> 11) * 2.0**-53
+
+
+def _each_of(count: int, draw: Callable[..., Any], *parameters: Any) -> Any:
+    """One by one, a long array would take a hundred times as long as NumPy takes."""
+    if count >= _FEWEST_AT_ONCE and draw in numpy_chance.OF_ONE_WORD and (start := stream.active):
+        stream.active = words = _Words(start, count)
+        try:
+            with suppress(OverflowError):
+                drawn = draw(
+                    *([np.asarray(parameters[0])] if draw is chance.choice else parameters)
+                )
+                start.state = words.state
+                return drawn
+        finally:
+            stream.active = start
+    return _one_by_one(count, draw, *parameters)
 
 
 class _StandsForBase(type):
@@ -68,6 +105,7 @@ class NumpyRouting:
         self._stand_ins = {id(getattr(np.random, name)): new for name, new in functions.items()}
         # The originals must outlive the patches, or their `id`s could be given to others.
         self._originals = [getattr(np.random, name) for name in functions]
+        patch(stack, numpy_chance, "each_of", _each_of)
         for name, function in functions.items():
             patch(stack, np.random, name, function)
 

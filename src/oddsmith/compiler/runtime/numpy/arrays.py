@@ -225,6 +225,14 @@ def flattened(source: Any) -> Any:
     return made(kind_of(plain(source)), [plain(source)])
 
 
+@by_type
+def whole_numbers(counts: Any) -> Any:
+    """One count or position, or an array of them. Only an array of floats is not converted."""
+    if type(counts) is Floats:
+        raise TypeError
+    return filled(Ints, counts) if is_array_like(counts) else int(counts)
+
+
 def numbers_in(array: Any) -> Any:
     if type(array) is Texts or type(array) is Objects:
         refuse("NumPy's arithmetic on strings or objects", "use a list")

@@ -13,6 +13,7 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     View,
     cast,
     filled,
+    flattened,
     from_items,
     is_array,
     is_array_like,
@@ -21,6 +22,7 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     size_of,
     taken_out,
     values_of,
+    whole_numbers,
 )
 from oddsmith.compiler.runtime.numpy.broadcasting import spread
 from oddsmith.compiler.runtime.primitives import (
@@ -120,5 +122,4 @@ def fill(array: Any, value: Any) -> None:
 
 
 def take(a: Any, indices: Any) -> Any:
-    source = a if is_array(a) else from_items(a)
-    return get(source, filled(Ints, indices) if is_array_like(indices) else int(indices))
+    return get(flattened(a), whole_numbers(indices))

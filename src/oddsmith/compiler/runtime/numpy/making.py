@@ -29,6 +29,7 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     scalar,
     size_of,
     values_of,
+    whole_numbers,
     wider,
 )
 from oddsmith.compiler.runtime.numpy.broadcasting import binary, spread
@@ -215,8 +216,7 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
         return repeat(flattened(a), repeats, axis)
     check_axis(axis)
     values = values_of(a)
-    wanted = filled(Ints, repeats) if is_array_like(repeats) else int(repeats)
-    counts = spread(wanted, len(values))
+    counts = spread(whole_numbers(repeats), len(values))
     if any(count < 0 for count in counts):
         raise ValueError
     return made(type(a), [each for each, count in zip(values, counts) for _ in range(count)])

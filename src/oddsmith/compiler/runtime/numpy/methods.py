@@ -171,7 +171,7 @@ class Array(Operators):
     __ilshift__, __irshift__ = _in_place(ufuncs.left_shift), _in_place(ufuncs.right_shift)
     __iand__, __ior__ = _in_place(operator.and_), _in_place(operator.or_)
     __ixor__, __ipow__ = _in_place(operator.xor), _in_place(ufuncs.power)
-    __matmul__ = dot = reductions.dot
+    dot = reductions.dot
 
     __len__, _at, __getitem__, __setitem__ = size_of, indexing.item_at, indexing.get, indexing.put
     _held = values_of
@@ -191,6 +191,13 @@ class Array(Operators):
     nonzero, searchsorted = ordering.nonzero, ordering.searchsorted
     __copy__ = copy = flatten = making.copy
     astype, repeat, fill, take = making.astype, making.repeat, indexing.fill, indexing.take
+
+    def __matmul__(self, other: Any) -> Any:
+        if not is_array_like(other):
+            raise ValueError
+        return reductions.dot(self, other)
+
+    __rmatmul__ = __matmul__
 
     def __iter__(self) -> Iterator[Any]:
         position = 0

@@ -13,6 +13,7 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     Objects,
     check_axis,
     flattened,
+    is_array_like,
     made,
     numbers_in,
     scalar,
@@ -140,6 +141,8 @@ def average(a: Any, axis: Any = None, weights: Any = None) -> Any:
 
 
 def dot(a: Any, b: Any) -> Any:
+    if not (is_array_like(a) and is_array_like(b)):
+        return binary(ufuncs.multiply, a, b)
     if len(a) != len(b):
         raise ValueError
     return _sum_of_products(binary(ufuncs.multiply, a, b))
@@ -153,6 +156,8 @@ def _sum_of_products(products: Any) -> Any:
 
 
 def array_equal(a1: Any, a2: Any) -> bool:
+    if not (is_array_like(a1) and is_array_like(a2)):
+        return not (is_array_like(a1) or is_array_like(a2)) and bool(a1 == a2)
     return len(a1) == len(a2) and all(values_of(binary(operator.eq, a1, a2)))
 
 
