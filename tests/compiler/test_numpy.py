@@ -40,7 +40,8 @@ def test_engines_agree(name):
 
 
 REFUSED = {
-    "several dimensions": lambda: CUBE.sum(),
+    "3 dimensions": lambda: CUBE.sum(),
+    "several dimensions": lambda: np.append(np.ones((2, 2)), 1),
     "array of int8": lambda: NARROW[0],
     "this dtype": lambda: np.zeros(3, np.uint8)[0],
     "numpy.linalg.norm": lambda: np.linalg.norm([3, 4]),
@@ -50,7 +51,6 @@ REFUSED = {
     "the text of an object": lambda: str(np.arange(3)),
     "statistics.mean": lambda: statistics.mean(np.arange(4)),
     "the time for more than printing": lambda: 1 if time.time() - time.time() > 5 else 0,
-    "using the time": lambda: round(time.perf_counter()),
 }
 
 
@@ -61,6 +61,11 @@ def test_what_cannot_be_matched_is_refused_and_runs_in_cpython(construct):
         assert_engines_agree(model)
     assert refusal.value.place.line == model.__code__.co_firstlineno
     assert isinstance(python_outcomes(model, trials=1)[0], list)
+
+
+def test_the_time_is_not_a_figure():
+    with pytest.raises(Unsupported, match="the time for more than printing"):
+        assert_engines_agree(lambda: {"seconds": round(time.perf_counter())})
 
 
 @pytest.mark.usefixtures("quick_builds")

@@ -16,6 +16,8 @@ SUITS = np.array(["clubs", "hearts", "spades"])
 BOARD = np.arange(10)
 HOME_STRETCH = BOARD[6:]
 ROW = np.arange(12).reshape(3, 4)[1]
+CHANGES = np.array([[0.9, 0.1], [0.5, 0.5]])
+FIRST_CHANGES = CHANGES[0]
 PRICES = {key: int(key) * 2 for key in np.arange(12)}
 LIMIT, RATE = np.int64(4), np.float64(0.25)
 
@@ -275,3 +277,61 @@ def case_long_arrays_of_draws():
         "reals": rng.random(20) + rng.uniform(2, 5, 20),
         "after": randint(0, 10**6),
     }
+
+
+def table(height=3, width=4):
+    return dice(height * width).reshape(height, -1)
+
+
+def case_noughts_and_crosses():
+    board = np.zeros((3, 3), dtype=int)
+    for turn in range(9):
+        row, column = random.choice(np.argwhere(board == 0))
+        board[row, column] = mark = 1 - 2 * (turn % 2)
+        lines = [*board.sum(axis=0), *board.sum(1), board.trace(), np.diag(np.fliplr(board)).sum()]
+        if 3 * mark in lines:
+            break
+    return {"turns": turn + 1, "board": board.flatten()}
+
+
+def case_rows_and_columns_are_views():
+    grid = table()
+    row, column, corner = grid[1], grid[:, -1], grid[1:, ::-2]
+    row += 10
+    column[0] = 0
+    corner.T[0] = [7, 8]
+    corner *= 2
+    grid[0][1] += 100
+    grid[grid == 3] = -3
+    grid[[0, 2], [1, 0]] += 1000
+    grid[2, 1:3] = 9.9
+    picked = grid[[2, 0]], grid[:, [1]], grid[grid[:, 0] > 3], copy.deepcopy(grid)
+    return [shown(grid.tolist(), grid.shape, corner.size), *(shown(x.tolist()) for x in picked)]
+
+
+def case_broadcasting_in_two_dimensions():
+    grid = table()
+    mixed = grid * dice(4) - table(3, 1) / 2 + [[1], [2], [3]]
+    chosen = np.where(grid > 3, PAYOUTS[grid % 4], dice(4))
+    return [shown(mixed.tolist()), shown(chosen.tolist(), np.abs(-grid).tolist(), 6 in grid)]
+
+
+def case_reductions_along_an_axis():
+    grid, x = table(), reals(6).reshape((2, 3))
+    return {
+        "rows": (grid > 2).all(axis=1) + grid.max(1) + np.argmax(grid, axis=-1),
+        "columns": grid.mean(axis=0) + np.count_nonzero(grid == 6, axis=0),
+        "reals": np.append(x.sum(axis=0), x.mean(axis=1)),
+        "all": shown(grid.sum(), grid.min(), np.sum([[1, 2], [3, 4]]), np.zeros((3, 5)).mean()),
+        "lines": np.append(np.sort(grid)[:, 1:].sum(axis=1), grid.cumsum(axis=0)[-1]),
+        "found": np.append(np.where(grid == 6)[1], np.unique(grid)),
+    }
+
+
+def case_loaded_tables_and_draws_of_tables():
+    state = np.random.choice(2, p=CHANGES[randint(0, 1)])
+    rolls = np.random.randint(1, 7, (2, 3)) + np.random.binomial([1, 2, 3], 0.5, size=(2, 3))
+    cards = np.array([(rank, suit) for rank in range(3) for suit in range(2)])
+    np.random.shuffle(cards)
+    CHANGES.T[state] = 0
+    return [*rolls.flatten(), *cards[0], *FIRST_CHANGES, *np.random.choice([4, 5], (2, 2))[1]]

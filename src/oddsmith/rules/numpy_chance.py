@@ -45,16 +45,20 @@ def check_flat(population: Any) -> None:
 
 
 def _count(size: Any) -> int:
-    if isinstance(size, tuple) and len(size) != 1:
-        leave_model_to_numpy("a NumPy array with several dimensions", "draw one row at a time")
-    if isinstance(size, list) and len(size) != 1:
-        leave_trial_to_numpy("a NumPy array with several dimensions")
-    count = index(size[0] if isinstance(size, tuple | list) else size)
-    if count < 0:
-        raise ValueError
+    if isinstance(size, list):
+        leave_model_to_numpy("a size that is a list", "make it a tuple")
+    count = 1
+    for length in size if isinstance(size, tuple) else (size,):
+        count *= index(length)
+        if length < 0:
+            raise ValueError
     if count > _MOST_DRAWS:
         leave_trial_to_numpy("a very large NumPy array")
     return count
+
+
+def _shaped(flat: Any, size: Any) -> Any:
+    return flat.reshape(size) if isinstance(size, tuple) and len(size) != 1 else flat
 
 
 def _drawn(draw: Callable[..., Any], size: Any, dtype: type, *parameters: Any) -> Any:
@@ -67,11 +71,13 @@ def _drawn(draw: Callable[..., Any], size: Any, dtype: type, *parameters: Any) -
     if len(lengths) == 0:
         if size is None:
             return draw(*parameters)
-        return np.array(each_of(_count(size), draw, *parameters), dtype)
+        return _shaped(np.array(each_of(_count(size), draw, *parameters), dtype), size)
     count = _count(max(lengths) if size is None else size)
-    if any(length != count for length in lengths):
+    width = size[-1] if isinstance(size, tuple) and len(size) else count
+    if any(length != width for length in lengths):
         leave_trial_to_numpy("parameters of different lengths")
-    return np.array([draw(*_at(parameters, place)) for place in range(count)], dtype)
+    drawn = [draw(*_at(parameters, place % width)) for place in range(count)]
+    return _shaped(np.array(drawn, dtype), size)
 
 
 def _at(parameters: tuple[Any, ...], place: int) -> tuple[Any, ...]:
@@ -285,7 +291,8 @@ def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any
         leave_trial_to_numpy("choosing from nothing")
     if size is not None:
         drawn = _chosen(population, _count(size), replace, p)
-        return np.array(drawn, int) if isinstance(population, range) else converted_like(a, drawn)
+        is_range = isinstance(population, range)
+        return _shaped(np.array(drawn, int) if is_range else converted_like(a, drawn), size)
     if p is None:
         one = chance.choice(population)
     else:
@@ -296,8 +303,9 @@ def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any
 
 
 def shuffle(x: Any) -> None:
-    if isinstance(x, np.ndarray):
-        check_flat(x)
+    if isinstance(x, np.ndarray) and x.ndim > 1:
+        x[:] = x[permutation(len(x))]
+        return
     _count(len(x))
     random_module.shuffle(x)  # By way of the module, so that a referee hears of it.
 

@@ -1,4 +1,4 @@
-"""NumPy's scalars have the same words as Python's, under types of their own."""
+"""Primitives for NumPy. Its scalars have the words of Python's, under types of their own."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from oddsmith.compiler.frontend import values
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, SCALARS, STR, Type
+from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, ITEM, SCALARS, STR, Record, Ref, Type
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -28,6 +28,18 @@ def _retyped(b: Builder, value: Value, types: dict[Type, Type]) -> Value:
 
 def boxed(b: Builder, value: Value) -> Value:
     return _retyped(b, value, _BOXED)
+
+
+def holds_rows(b: Builder, sequence: Value) -> Value:
+    def is_row(of: Type) -> bool:
+        return issubclass(values.class_of(of), list | tuple | range | np.ndarray)
+
+    def test(of: Type) -> bool:
+        if isinstance(of, Ref) and of.heap.is_sequence:
+            return any(map(is_row, of.heap.field(ITEM).read(b.instance).members))
+        return isinstance(of, Record) and values.is_tuple(of) and any(map(is_row, of.items))
+
+    return values.boolean(values.has_member(b, sequence, test))
 
 
 def unboxed(b: Builder, value: Value) -> Value:

@@ -275,7 +275,8 @@ def result_of_showing(b: Builder, function: object) -> Value:
 
 def shown_class(cls: type) -> type:
     """What `type()` gives the model for one of the runtime's stand-ins."""
-    return cls.__mro__[1] if cls in arrays.KINDS or cls in generators.IMPLEMENTATIONS else cls
+    stands_in = cls in (*arrays.KINDS, arrays.Grid, *generators.IMPLEMENTATIONS)
+    return cls.__mro__[1] if stands_in else cls
 
 
 def class_attribute(cls: type, name: str) -> object:

@@ -12,6 +12,8 @@ from oddsmith.compiler.runtime.numpy import (
     arrays,
     broadcasting,
     generators,
+    grid_functions,
+    grids,
     indexing,
     making,
     ordering,
@@ -37,6 +39,8 @@ _OPERATORS: dict[Any, Any] = {
 }
 _SAME_NAMES = {
     broadcasting: "clip",
+    grid_functions: "argwhere diagonal fliplr flipud trace transpose where",
+    grids: "reshape",
     indexing: "take",
     making: (
         "append arange array asarray concatenate copy delete diff empty flip full full_like "
@@ -44,7 +48,7 @@ _SAME_NAMES = {
     ),
     ordering: (
         "argsort bincount flatnonzero intersect1d isin nonzero searchsorted setdiff1d sort "
-        "union1d unique where"
+        "union1d unique"
     ),
     reductions: (
         "argmax argmin array_equal average count_nonzero cumprod cumsum dot mean median prod ptp "
@@ -55,7 +59,7 @@ _SAME_NAMES = {
 
 def replacements() -> dict[Any, Any]:
     of_one, of_two = broadcasting.of_one, broadcasting.of_two
-    return {
+    flat = {
         **{
             getattr(np, name): getattr(module, name)
             for module, names in _SAME_NAMES.items()
@@ -77,6 +81,10 @@ def replacements() -> dict[Any, Any]:
         numpy_chance.leave_model_to_numpy: primitives.refuse,
         numpy_chance.leave_trial_to_numpy: primitives.give_up,
     }
+    return {
+        **{theirs: grid_functions.for_any_array(own) for theirs, own in flat.items()},
+        np.diag: grid_functions.diagonal,
+    }
 
 
 def loaded_form(thing: Any) -> Any:
@@ -90,36 +98,41 @@ def loaded_form(thing: Any) -> Any:
     return thing
 
 
-# Compiled code knows a loaded object by its `id`, so an array keeps its stand-in while it lives.
-_stand_ins: dict[int, Any] = {}
+# Compiled code knows a loaded object by its `id`, so an array keeps its stand-ins while it lives.
+_stand_ins: dict[tuple[int, type], Any] = {}
 
 
 def _array(array: Any) -> Any:
-    if array.ndim != 1:
-        raise Unsupported(arrays.DIMENSIONS if array.ndim else "a NumPy array", arrays.USE_LISTS)
+    if array.ndim not in (1, 2):
+        raise Unsupported(f"a NumPy array of {array.ndim} dimensions", "use lists")
     if array.dtype.char not in _KINDS:
         raise Unsupported(f"a NumPy array of {array.dtype}", "make it with dtype=int or float")
-    whole = array if array.base is None else array.base
-    is_plain = type(whole) is np.ndarray and whole.dtype == array.dtype and whole.flags.c_contiguous
-    if not (is_plain and array.flags.writeable and array.strides[0] % array.itemsize == 0):
+    whole, kind = array if array.base is None else array.base, _KINDS[array.dtype.char]
+    is_plain = type(whole) is np.ndarray and whole.dtype == array.dtype and whole.flags.forc
+    if not is_plain or not array.flags.writeable or any(s % array.itemsize for s in array.strides):
         raise Unsupported("a NumPy array that shares its memory", "make a .copy() of it")
     if whole.size > _MOST_ITEMS:
         raise Unsupported("data with millions of parts", "pass only what the model needs")
-    made, shared = _stand_in(array), _stand_in(whole)
-    made._items = vars(shared).setdefault("_items", [])
-    made._items[:] = whole.ravel().tolist()  # It may have changed since the last run.
-    made._view = None if array is whole else vars(made).get("_view") or _view(array, whole)
-    return made
-
-
-def _stand_in(array: Any) -> Any:
-    if id(array) not in _stand_ins:
-        _stand_ins[id(array)] = _KINDS[array.dtype.char](0)
-        weakref.finalize(array, _stand_ins.pop, id(array))
-    return _stand_ins[id(array)]
-
-
-def _view(array: Any, whole: Any) -> arrays.View:
+    base = _stand_in(whole, kind, _items=[], _view=None)
+    base._items[:] = whole.ravel("K").tolist()  # It may have changed since the last run.
+    if array.ndim == 1 and array is whole:
+        return base
     start = (array.ctypes.data - whole.ctypes.data) // array.itemsize
-    step = array.strides[0] // array.itemsize or 1
-    return arrays.View(range(start, start + step * len(array), step))
+    if array.ndim == 1:
+        return _stand_in(array, kind, _items=base._items, _view=_axis(array, 0, start))
+    rows, columns = _axis(array, 0, start), _axis(array, 1, 0)
+    return _stand_in(array, arrays.Grid, _base=base, _rows=rows, _columns=columns)
+
+
+def _stand_in(array: Any, cls: type, **fields: Any) -> Any:
+    key = id(array), cls
+    if key not in _stand_ins:
+        _stand_ins[key] = cls(0)
+        vars(_stand_ins[key]).update(fields)
+        weakref.finalize(array, _stand_ins.pop, key)
+    return _stand_ins[key]
+
+
+def _axis(array: Any, axis: int, start: int) -> range:
+    step = array.strides[axis] // array.itemsize or 1
+    return range(start, start + step * array.shape[axis], step)

@@ -92,8 +92,8 @@ class _State(tuple[Any, ...]):
 class NumpyRouting:
     def __init__(self, stack: ExitStack, note_seed: Callable[..., None]) -> None:
         self._note_seed = note_seed
-        self.generator = _routed_generator(_Generator, numpy_chance.GENERATOR)
-        self.random_state = _routed_generator(_RandomState, numpy_chance.RANDOM_STATE)
+        self.generator = _routed_generator(_Generator, np.random.PCG64(0), numpy_chance.GENERATOR)
+        self.random_state = _routed_generator(_RandomState, 0, numpy_chance.RANDOM_STATE)
         self.random_state.seed = note_seed
         functions = {
             **{name: getattr(self.random_state, name) for name in numpy_chance.RANDOM_STATE},
@@ -133,8 +133,8 @@ class NumpyRouting:
         return self.random_state
 
 
-def _routed_generator(cls: type, functions: dict[str, Any]) -> Any:
-    made = type(cls.__name__, (_Shared, cls), {})(np.random.PCG64(0))
+def _routed_generator(cls: type, seed: Any, functions: dict[str, Any]) -> Any:
+    made = type(cls.__name__, (_Shared, cls), {})(seed)
     for name, function in functions.items():
         setattr(made, name, _routed(function, getattr(made, name)))
     return made

@@ -21,6 +21,7 @@ from oddsmith.rules.stream import Stream
 
 _PYTHONS_GENERATOR = random.random.__self__  # type: ignore[attr-defined]
 _seed_pythons, _pythons_state = random.seed, random.getstate
+_seed_legacy = np.random.RandomState.seed
 _randbelow, _sleep = secrets.randbelow, time.sleep
 _CHANCE_MODULES = ("random", "secrets", "numpy", "scipy", "oddsmith")
 
@@ -150,7 +151,7 @@ class OtherGenerators:
             return _seed_pythons
         generator = self._numpy[place]
         if isinstance(generator, np.random.RandomState):
-            return lambda key: generator.seed([key >> 32, key & 0xFFFFFFFF])
+            return lambda key: _seed_legacy(generator, [key >> 32, key & 0xFFFFFFFF])
         bits: Any = getattr(generator, "bit_generator", generator)
         return lambda key: _set_numpy_state(bits, type(bits)(key).state)
 

@@ -1,7 +1,7 @@
 """How arrays are held, and how values are converted on their way in and out.
 
 An array keeps plain Python values in a list. Each dtype has a class, so the dtype is part of the
-array's type. A slice shares the list, and has a `View` that says which places it covers.
+array's type. A slice shares the list, and its `_view` is the range of places that it covers.
 """
 
 from collections import deque
@@ -13,9 +13,11 @@ import numpy as np
 from oddsmith.compiler.runtime.numbers import boxed, is_continuous, is_finite, unboxed
 from oddsmith.compiler.runtime.primitives import (
     by_type,
+    chooses,
     fetch,
     give_up,
     has_method,
+    item,
     new,
     new_list,
     pack,
@@ -23,24 +25,17 @@ from oddsmith.compiler.runtime.primitives import (
 )
 from oddsmith.compiler.runtime.sequences import copy_into
 
-DIMENSIONS = "a NumPy array with several dimensions"
-USE_LISTS = "use lists of lists, or one array a row"
+DIMENSIONS = "this use of a NumPy array with several dimensions"
+USE_LISTS = "use lists of lists, or one row at a time"
 
 
 def _array_class() -> Any:
-    """Its methods are in `methods.Array`. It derives from NumPy's for `isinstance` alone."""
+    """Its methods are in `methods`. It derives from NumPy's for `isinstance` alone."""
     return type("ndarray", (np.ndarray,), {"__module__": __name__})
 
 
 KINDS = Bools, Ints, Floats, Texts, Objects = [_array_class() for _ in range(5)]
-
-
-class View:
-    def __init__(self, places: range) -> None:
-        self.places = places
-
-    def __deepcopy__(self, memo: Any) -> Any:
-        give_up("a deep copy of a slice of an array")
+Grid = _array_class()  # of two dimensions: see `grids`
 
 
 class Float64:
@@ -73,25 +68,43 @@ def is_array_like(value: Any) -> bool:
     return isinstance(value, np.ndarray | list | tuple | range | deque)
 
 
-def made(kind: Any, items: list[Any], view: View | None = None) -> Any:
+def made(kind: Any, items: list[Any], view: range | None = None) -> Any:
     array = new(kind)
     array._items, array._view = items, view
     return array
 
 
 def size_of(array: Any) -> int:
-    return len(array._items) if array._view is None else len(array._view.places)
+    return len(array._items) if array._view is None else len(array._view)
 
 
 def place_of(array: Any, position: int) -> Any:
-    return position if array._view is None else array._view.places._at(position)
+    return position if array._view is None else array._view._at(position)
+
+
+def places_in(array: Any) -> Any:
+    return range(len(array._items)) if array._view is None else array._view
+
+
+@by_type
+def view_of(array: Any, places: range) -> Any:
+    """Some places among the items that `array` holds or shares."""
+    if chooses():
+        reveal(array, places)
+    return made(type(array), array._items, places)
+
+
+def reveal(array: Any, places: Any) -> None:
+    """As with a list, a player sees the cards of a slice."""
+    for place in places:
+        item(array._items, place)
 
 
 def values_of(array: Any) -> Any:
     """The items, as a list that must not be changed."""
     if array._view is None:
         return array._items
-    places = array._view.places
+    places = array._view
     return copy_into(new_list(len(places)), array._items, places.start, len(places), places.step)
 
 
@@ -109,8 +122,8 @@ def scalar(value: Any) -> Any:
     return pack(Float64, value) if is_continuous(value) else boxed(value)
 
 
-def taken_out(kind: Any, item: Any) -> Any:
-    return item if kind is Objects else scalar(item)
+def taken_out(kind: Any, held: Any) -> Any:
+    return held if kind is Objects else scalar(held)
 
 
 def is_number(value: Any) -> bool:
@@ -243,8 +256,10 @@ def numbers_in(array: Any) -> Any:
 def check_flat(population: Any) -> None:
     if not isinstance(population, np.ndarray | list | tuple | range):
         refuse("NumPy's draws from something other than a list", "wrap it in list()")
+    if isinstance(population, Grid):
+        refuse(DIMENSIONS, USE_LISTS)
 
 
 def check_axis(axis: Any) -> None:
     if axis is not None and axis != 0 and axis != -1:
-        raise np.exceptions.AxisError(axis)
+        raise np.exceptions.AxisError(axis, 1)

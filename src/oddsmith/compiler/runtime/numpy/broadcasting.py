@@ -4,10 +4,11 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from oddsmith.compiler.runtime.numpy import ufuncs
+from oddsmith.compiler.runtime.numpy import grids, ufuncs
 from oddsmith.compiler.runtime.numpy.arrays import (
     Bools,
     Floats,
+    Grid,
     Ints,
     Objects,
     Texts,
@@ -27,6 +28,8 @@ from oddsmith.compiler.runtime.primitives import by_type, refuse
 @by_type
 def operand(value: Any) -> Any:
     """An array or a plain value."""
+    if grids.is_grid_like(value):
+        return grids.as_grid(value)
     return as_array(value) if is_array_like(value) else plain(value)
 
 
@@ -49,6 +52,8 @@ def unary(function: Any, x: Any) -> Any:
 
 @by_type
 def _unary(function: Any, x: Any) -> Any:
+    if isinstance(x, Grid):
+        return grids.shaped(_unary(function, grids.cells(x)), *grids.shape_of(x))
     kind = kind_of(function(_specimen(function, x)))
     if not is_array(x):
         return scalar(function(x))
@@ -61,6 +66,10 @@ def binary(function: Any, x: Any, y: Any) -> Any:
 
 @by_type
 def _binary(function: Any, x: Any, y: Any) -> Any:
+    if isinstance(x, Grid) or isinstance(y, Grid):
+        extent = grids.common_extent(x, y)
+        flat = _binary(function, grids.stretched(x, *extent), grids.stretched(y, *extent))
+        return grids.shaped(flat, *extent)
     if function is ufuncs.power and is_array(y):
         function = ufuncs.power_of_each
     kind = kind_of(function(_specimen(function, x), _specimen(function, y)))

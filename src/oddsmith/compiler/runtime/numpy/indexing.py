@@ -8,9 +8,9 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     DIMENSIONS,
     USE_LISTS,
     Bools,
+    Grid,
     Ints,
     Texts,
-    View,
     cast,
     filled,
     flattened,
@@ -19,15 +19,17 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     is_array_like,
     made,
     place_of,
+    places_in,
     size_of,
     taken_out,
     values_of,
+    view_of,
     whole_numbers,
 )
 from oddsmith.compiler.runtime.numpy.broadcasting import spread
+from oddsmith.compiler.runtime.numpy.grids import cells, shape_of, shaped
 from oddsmith.compiler.runtime.primitives import (
     by_type,
-    chooses,
     give_up,
     has_method,
     is_fixed,
@@ -41,7 +43,7 @@ def item_at(array: Any, position: int) -> Any:
     return taken_out(type(array), item(array._items, place_of(array, position)))
 
 
-def _is_position(key: Any) -> bool:
+def is_position(key: Any) -> bool:
     if key is None or key is ... or isinstance(key, bool | np.bool_ | tuple):
         refuse(DIMENSIONS, USE_LISTS)
     if not (isinstance(key, int | slice) or is_array_like(key) or has_method(key, "__index__")):
@@ -58,20 +60,20 @@ def _is_wrapped(key: Any) -> bool:
 def get(array: Any, key: Any) -> Any:
     if _is_wrapped(key):
         return get(array, key[0])
-    if _is_position(key):
+    if is_position(key):
         return item_at(array, position_in(size_of(array), key))
     if isinstance(key, slice):
-        return _sliced(array, key)
+        return view_of(array, places_in(array)[key])
+    if isinstance(key, Grid):
+        return shaped(get(array, _table_of_positions(key)), *shape_of(key))
     items = values_of(array)
     return made(type(array), [items[position] for position in positions(key, len(items))])
 
 
-def _sliced(array: Any, key: Any) -> Any:
-    places = (range(len(array._items)) if array._view is None else array._view.places)[key]
-    if chooses():  # As with a list, a player sees the cards of a slice.
-        for place in places:
-            item(array._items, place)
-    return made(type(array), array._items, View(places))
+def _table_of_positions(key: Any) -> Any:
+    if type(key._base) is not Ints:
+        raise IndexError
+    return cells(key)
 
 
 @by_type
@@ -81,10 +83,12 @@ def positions(key: Any, size: int) -> Any:
         return positions(key[0], size)
     if isinstance(key, slice):
         return list(range(size)[key])
-    if _is_position(key):
+    if is_position(key):
         return [position_in(size, key)]
     if not is_array(key):
         return positions(from_items(key) if len(key) else made(Ints, []), size)
+    if isinstance(key, Grid):
+        refuse(DIMENSIONS, USE_LISTS)
     if type(key) is Ints:
         return [position_in(size, each) for each in values_of(key)]
     if type(key) is not Bools or size_of(key) not in (0, size):
@@ -95,7 +99,7 @@ def positions(key: Any, size: int) -> Any:
 @by_type
 def put(array: Any, key: Any, value: Any) -> None:
     kind = type(array)
-    if not _is_wrapped(key) and _is_position(key):
+    if not _is_wrapped(key) and is_position(key):
         _store(array, position_in(size_of(array), key), cast(kind, value))
         return
     targets = positions(key, size_of(array))

@@ -10,6 +10,9 @@ from oddsmith.compiler.runtime.numpy import (
     arrays,
     broadcasting,
     generators,
+    grid_functions,
+    grid_indexing,
+    grids,
     indexing,
     making,
     ordering,
@@ -67,6 +70,13 @@ def _in_place(function: Any) -> Method:
 
 @by_type
 def _write_back(array: Any, result: Any) -> None:
+    if isinstance(array, arrays.Grid):
+        if type(result._base) is not type(array._base):
+            raise TypeError
+        array[:] = result
+        return
+    if isinstance(result, arrays.Grid):
+        raise ValueError
     if type(result) is not type(array):
         raise TypeError  # NumPy will not narrow it to fit.
     if size_of(result) != size_of(array):
@@ -164,15 +174,18 @@ class Text(Str):
         return plain(self)
 
 
-class Array(Operators):
+class InPlaceOperators(Operators):
     __iadd__, __isub__ = _in_place(ufuncs.add), _in_place(ufuncs.subtract)
     __imul__, __itruediv__ = _in_place(ufuncs.multiply), _in_place(ufuncs.divide)
     __ifloordiv__, __imod__ = _in_place(ufuncs.floor_divide), _in_place(ufuncs.remainder)
     __ilshift__, __irshift__ = _in_place(ufuncs.left_shift), _in_place(ufuncs.right_shift)
     __iand__, __ior__ = _in_place(operator.and_), _in_place(operator.or_)
     __ixor__, __ipow__ = _in_place(operator.xor), _in_place(ufuncs.power)
-    dot = reductions.dot
 
+
+class Array(InPlaceOperators):
+    dot, reshape = reductions.dot, grids.reshape
+    T = property(grid_functions.transpose)
     __len__, _at, __getitem__, __setitem__ = size_of, indexing.item_at, indexing.get, indexing.put
     _held = values_of
     size = property(size_of)
@@ -205,6 +218,10 @@ class Array(Operators):
             yield indexing.item_at(self, position)
             position += 1
 
+    def _detach(self) -> None:
+        """For `deepcopy`, whose copy of a slice shares nothing with its copy of the whole."""
+        self._items, self._view = list(values_of(self)), None
+
     def _as_list(self) -> list[Any]:
         return [taken_out(type(self), each) for each in values_of(self)]
 
@@ -228,9 +245,72 @@ class Array(Operators):
         raise ValueError
 
 
+_FOR = grid_functions.FOR_GRIDS
+
+
+class Grid(InPlaceOperators):
+    _base: Any
+    _rows: range
+    _columns: range
+
+    _at, __getitem__, __setitem__ = grids.row_at, grid_indexing.get, grid_indexing.put_cells
+    shape, T = property(grids.shape_of), property(grids.transposed)
+    size = property(lambda self: len(self._rows) * len(self._columns))
+    ndim = property(lambda self: 2)
+    dtype = property(lambda self: self._base.dtype)
+
+    sum, mean = _FOR[reductions.total], _FOR[reductions.mean]
+    min, max = _FOR[reductions.smallest], _FOR[reductions.largest]
+    any, all = _FOR[reductions.any_of], _FOR[reductions.all_of]
+    argmin, argmax = _FOR[reductions.argmin], _FOR[reductions.argmax]
+    cumsum, nonzero = _FOR[reductions.cumsum], _FOR[ordering.nonzero]
+    __copy__ = copy = astype = _FOR[making.array]
+    flatten, transpose = grids.cells, grids.transposed
+    diagonal, trace = grid_functions.diagonal, grid_functions.trace
+
+    @property
+    def _items(self) -> Any:
+        """Whatever is written for one dimension alone ends up here."""
+        refuse(arrays.DIMENSIONS, arrays.USE_LISTS)
+
+    _view = _items
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Any]:
+        for position in range(len(self._rows)):
+            yield grids.row_at(self, position)
+
+    def _held(self) -> list[Any]:
+        return [values_of(row) for row in self]
+
+    def tolist(self) -> list[Any]:
+        return [row.tolist() for row in self]
+
+    def fill(self, value: Any) -> None:
+        self[:] = value
+
+    def sort(self, axis: int = -1) -> None:
+        self[:] = _sorted_lines(self, axis)
+
+    def __bool__(self) -> bool:
+        return bool(grids.cells(self))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(binary(operator.eq, self, value).any())
+
+    def _detach(self) -> None:
+        own = grids.shaped(grids.cells(self), *self.shape)
+        self._base, self._rows, self._columns = own._base, own._rows, own._columns
+
+
+_sorted_lines = _FOR[ordering.sort]
+
 IMPLEMENTATIONS: dict[type, type] = {
     **{np.bool_: Number, np.int64: Integer, np.float64: Real, np.str_: Text},
     **{arrays.Float64: Interval, arrays.Dimensionless: Dimensionless},
     **dict.fromkeys(arrays.KINDS, Array),
+    arrays.Grid: Grid,
     **generators.IMPLEMENTATIONS,
 }
