@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 
 from oddsmith.api.outline import Parameter, outline_of
 from oddsmith.cli.main import app
+from oddsmith.engines.commands import command_text
 from oddsmith.engines.results import Metric, Series
 from oddsmith.errors import InputError
-from oddsmith.report.commands import command_text
 from oddsmith.report.comparison import change_text, comparison_chart
 from oddsmith.report.glance import Figures, details_html, tiles_html
 from oddsmith.studio.folder import Folder

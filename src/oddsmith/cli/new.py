@@ -14,7 +14,7 @@ def new(
 ) -> None:
     """Copy an example, as a starting point."""
     from oddsmith.api.gallery import all_examples, example_named
-    from oddsmith.report.commands import command_text
+    from oddsmith.engines.commands import command_text
 
     if name is None:
         width = max(map(len, all_examples()))

@@ -57,8 +57,8 @@ def solve(
     """Work out a model's odds exactly, and its best play."""
     from oddsmith.api import solution
     from oddsmith.api.options import checked_destination
+    from oddsmith.engines.commands import command_text
     from oddsmith.engines.exact.failures import NeedsGoal
-    from oddsmith.report.commands import command_text
 
     common.check_destinations(report, chart)
     if policy:

@@ -3,9 +3,12 @@
 import ast
 from collections.abc import Iterable, Iterator
 
+from oddsmith.compiler.nesting import deep_recursion
+
 _FUNCTIONS = ast.FunctionDef | ast.Lambda
 
 
+@deep_recursion()
 def likely_models(tree: ast.Module, file_stem: str) -> list[str]:
     """The file's functions that return something and that are no other one's helper."""
     functions = {name: node for name, node in _definitions(tree) if _returns_value(node)}

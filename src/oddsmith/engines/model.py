@@ -21,6 +21,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from oddsmith.compiler.contract import Bot, Place
+from oddsmith.compiler.nesting import deep_recursion
 from oddsmith.engines.entry import likely_models
 from oddsmith.engines.patches import patch, watch_calls
 from oddsmith.engines.user_code import (
@@ -166,6 +167,7 @@ def _split(text: str) -> tuple[Path, str]:
     return Path(text), ""
 
 
+@deep_recursion()
 def _parse(path: Path) -> ast.Module:
     try:
         return ast.parse(read_bytes(path), str(path.resolve()))
@@ -212,8 +214,10 @@ def _execute(tree: ast.Module, path: Path, watch: "_ChanceWatch", spare_name: st
     before = set(sys.modules)
     sys.modules[module.__name__] = module
     try:
+        with deep_recursion():
+            code = compile(tree, str(file), "exec", dont_inherit=True)
         with _as_script(file), watch.watching():
-            exec(compile(tree, str(file), "exec", dont_inherit=True), vars(module))
+            exec(code, vars(module))
     except OddsmithError:
         raise
     except SyntaxError as error:

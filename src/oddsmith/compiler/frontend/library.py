@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import collections
+import contextlib
 import copy
 import dataclasses
 import datetime
@@ -48,6 +49,7 @@ from oddsmith.compiler.ir.types import Union
 from oddsmith.compiler.runtime import (
     counters,
     dicts,
+    errors,
     folds,
     fractions,
     heaps,
@@ -116,6 +118,7 @@ _REPLACEMENTS: dict[Any, Any] = {
     collections.OrderedDict: dicts.ordered_dict_of,
     collections.defaultdict: dicts.default_dict_of,
     collections.deque: queues.deque_of,
+    contextlib.suppress: errors.suppress,
     dataclasses.asdict: objects.as_nested_dict,
     dataclasses.astuple: objects.as_tuple,
     functools.lru_cache: objects.lru_cache,
@@ -129,6 +132,7 @@ _REPLACEMENTS: dict[Any, Any] = {
     time.sleep: reporting.sleep,
     **{getattr(time, name + unit): reporting.clock for name in _CLOCKS for unit in ("", "_ns")},
     **numpy_library.replacements(),
+    sys.exit: errors.leave,
     typing.cast: objects.second,
     operator.abs: numbers.absolute,
     operator.not_: objects.negation,
@@ -260,6 +264,8 @@ def loaded_form(thing: Any) -> Any:
         return reporting.show
     if module.partition(".")[0] == "tqdm":
         return _PROGRESS_BARS.get(getattr(thing, "__name__", ""), thing)
+    if type(thing).__name__ == "Quitter":  # `exit` and `quit`
+        return sys.exit
     return numpy_library.loaded_form(thing)
 
 

@@ -56,7 +56,7 @@ def _report_fields(prefix: str, value: Any) -> None:
 
 @by_type
 def _name_of(key: Any) -> str:
-    return key.name if isinstance(key, Enum) else str(key)
+    return str(key.name if isinstance(key, Enum) else key)
 
 
 @by_type
@@ -78,7 +78,7 @@ def _report_figure(name: str, position: int, value: Any) -> None:
     elif value is None:
         record(key + _NONE, 0.0)
     elif isinstance(value, Enum | str):
-        text = value.name if isinstance(value, Enum) else value
+        text = _name_of(value)
         record(key + _LABEL, to_float(word_of(text)))
     elif isinstance(value, int | float):
         kind = _BOOL if isinstance(value, bool) else _INT if isinstance(value, int) else _FLOAT

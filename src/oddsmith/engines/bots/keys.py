@@ -4,6 +4,7 @@ from enum import Enum
 from numbers import Integral, Real
 from typing import Any
 
+from oddsmith.compiler.ir.types import Member
 from oddsmith.compiler.ir.words import float_bits
 from oddsmith.compiler.runtime.play.board import DEEPEST_DIGEST
 from oddsmith.compiler.runtime.play.digests import SEQUENCE, text_number
@@ -29,7 +30,7 @@ def _stirred(mixed: int, value: int) -> int:
 
 def _digest(value: Any, inside: tuple[int, ...], budget: list[int]) -> int:
     if isinstance(value, Enum):
-        return list(type(value)).index(value) if value in list(type(value)) else hash(value.value)
+        return Member(type(value)).word_of(value)
     if isinstance(value, str):
         return text_number(value)
     if isinstance(value, Integral):

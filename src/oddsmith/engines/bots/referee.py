@@ -3,7 +3,6 @@
 `learned` and `search` exist only there, so their moves come here in a script.
 """
 
-import dataclasses
 import math
 import reprlib
 import sys
@@ -16,6 +15,7 @@ from operator import index
 from typing import Any
 
 from oddsmith.compiler.contract import Bot, BotKind, Foul, Script
+from oddsmith.compiler.frontend.generated import field_names
 from oddsmith.compiler.runtime.play import events
 from oddsmith.compiler.runtime.play.board import MOST_SEATS
 from oddsmith.compiler.runtime.play.events import Detail
@@ -241,6 +241,6 @@ class Referee:
 
 
 def _fields_of(result: Any) -> Mapping[str, Any]:
-    if dataclasses.is_dataclass(result) and not isinstance(result, type):
-        return {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
+    if (names := field_names(type(result))) is not None:
+        return {name: getattr(result, name) for name in names}
     return result if isinstance(result, dict) else getattr(result, "_asdict", dict)()

@@ -1,6 +1,5 @@
 """What a model returns, as the records that native code also writes."""
 
-import dataclasses
 from collections import deque
 from collections.abc import Iterable
 from decimal import Decimal
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Kind, Records, Stop
+from oddsmith.compiler.frontend.generated import field_names
 
 _PLAIN_KINDS = {bool: Kind.BOOL.value, int: Kind.INT.value, float: Kind.FLOAT.value}
 _DEEPEST = 20
@@ -116,6 +116,6 @@ def _fields_of(value: Any) -> Iterable[tuple[Any, Any]] | None:
         return value.items()
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return zip(value._fields, value)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type | Enum):
-        return [(field.name, getattr(value, field.name)) for field in dataclasses.fields(value)]
+    if not isinstance(value, Enum) and (names := field_names(type(value))) is not None:
+        return [(name, getattr(value, name)) for name in names]
     return None

@@ -1,6 +1,6 @@
 """The things that hold a model's state, each of which can be read and put back."""
 
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from operator import is_
@@ -95,9 +95,10 @@ class Entries(Holder):
         self.views = (thing.keys(), thing.values())
 
     def write(self, contents: list[Any]) -> None:
-        self.thing.clear()
+        base: Any = OrderedDict if isinstance(self.thing, OrderedDict) else dict
+        base.clear(self.thing)
         for key, value in _as_dict(contents).items():
-            self.thing[key] = value
+            base.__setitem__(self.thing, key, value)
 
 
 class Variables(Entries):
@@ -148,7 +149,7 @@ class Attributes(Holder):
         for attribute in self._attributes:
             value = _UNSET
             with suppress(AttributeError, ValueError):
-                value = getattr(self.thing, attribute)
+                value = object.__getattribute__(self.thing, attribute)  # It fills no cached slot.
             yield value
 
 
