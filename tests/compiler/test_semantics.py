@@ -28,12 +28,13 @@ PAST_64_BITS = {
     "case_large_int_against_float",
     "case_true_division_of_large_ints",
 }
+CLASS_DEFINED_AGAIN = {"case_classes_from_one_line_live_on", "case_a_method_lives_on_in_the_module"}
 
 
 @pytest.mark.usefixtures("either_optimiser")
 @pytest.mark.parametrize("name", [name for name in CASES if name not in REFUSED])
 def test_engines_agree(name):
-    assert_engines_agree(CASES[name], trials=60, may_defer=name in PAST_64_BITS)
+    assert_engines_agree(CASES[name], trials=60, may_defer=name in PAST_64_BITS | CLASS_DEFINED_AGAIN)
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -158,9 +158,9 @@ class _Source:
             case "_InValidator" if not isinstance(validator.options, type):
                 test = f"{value} in {self.name(validator.options)}"
             case "_MaxLengthValidator":
-                test = f"len({value}) <= {validator.max_length}"
+                test = f"len({value}) <= {self.name(validator.max_length)}"
             case "_MinLengthValidator":
-                test = f"len({value}) >= {validator.min_length}"
+                test = f"len({value}) >= {self.name(validator.min_length)}"
             case _:
                 raise Unsupported(f"the validator of {field.name}", "write it as a function")
         return [f"if not {test}:", f"    raise {error}"]

@@ -18,6 +18,7 @@ from oddsmith.compiler.frontend import (
     enums,
     generated,
     library,
+    local_classes,
     memory,
     seating,
     solving,
@@ -209,6 +210,7 @@ def _should_inline(b: Builder, routine: Routine, given: list[Value]) -> bool:
         or (named and scope.size < _SMALL)
         or (not b.instance.ancestors and b.frame.caller is None)
         or b.catching
+        or scope.defines_class
         or bool(b.inference.seating and b.inference.seating.deciding[scope].read(b.instance))
     )
 
@@ -238,5 +240,9 @@ def inline(
     frame.consumer, frame.consumer_sets = consumer, consumer_sets
     with b.at(site, frame):
         variables.enter(b, given)
+        in_use = local_classes.enter(b)
         b.attempt(done, lambda: statements.block(b, scope.body))
-    return b.arrive(done)
+    returned = b.arrive(done)
+    if in_use and not consumer:
+        local_classes.leave(b, in_use, [returned, *given])
+    return returned

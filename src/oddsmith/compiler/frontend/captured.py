@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import operator
 import random
+import typing
 from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from contextlib import suppress
-from dataclasses import MISSING, dataclass
+from dataclasses import KW_ONLY, MISSING, dataclass
 from enum import Enum
 from fractions import Fraction
 from types import (
@@ -25,7 +26,7 @@ import numpy as np
 
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend import attrs_classes, classes, enums, library, memory, values
-from oddsmith.compiler.frontend.frames import Bound, Partial
+from oddsmith.compiler.frontend.frames import Bound, Deferred, Partial
 from oddsmith.compiler.ir.model import Box, Labels, Root, Value
 from oddsmith.compiler.ir.types import (
     INT,
@@ -56,6 +57,7 @@ _STATIC = (
     *(type(each) for each in (None, ..., NotImplemented, MISSING, str.upper, int.__add__)),
     *(type(list[int]), type(functools.cache(len)), operator.itemgetter, operator.attrgetter),
     *(np.ufunc, type(np.sum), type(np.random.default_rng)),
+    *(type(each) for each in (typing.ClassVar, typing.Sequence, typing.Callable, KW_ONLY)),
 )
 
 
@@ -73,7 +75,8 @@ class Captured:
         self._heaps: dict[int, tuple[object, Heap]] = {}
         self._roots: dict[int, Root] = {}
         self.statics: dict[int, Value] = {}  # by `id`
-        self._shared: dict[Hashable, Shared] = {}
+        self._shared: dict[tuple[int, str], Shared] = {}
+        self._root_count = Fact(0)
         self._answers: dict[object, dict[Any, Any]] = {}
         self._tables: dict[Hashable, tuple[object, ...]] = {}
 
@@ -83,6 +86,9 @@ class Captured:
             return values.literal(b, thing)
         if known := self.statics.get(id(thing)):
             return known
+        if isinstance(thing, Deferred):
+            held = self._supplied(b, thing)
+            return memory.get_field(b, held, "value") if thing.is_box else held
         try:
             thing = library.loaded_form(thing)
             kind = self.type_of(thing)
@@ -94,15 +100,26 @@ class Captured:
             case Record(tag):
                 return values.record(b, tag, [self.value_of(b, e, name) for e in parts_of(thing)])
             case Ref():
-                return read_root(b, self._roots.setdefault(id(thing), Root(name, thing, kind)))
+                return self._read(b, Root(name, thing, kind))
         self.statics[id(thing)] = made = Value(kind, ())  # Its type keeps `thing` alive.
         return made
 
     def table(self, b: Builder, key: Hashable, items: list[Any], name: str) -> Value:
         """A constant tuple on the heap, for indexing at run time."""
         row = self._tables.setdefault(key, tuple(items))
-        kind = self._reference(row, name)
-        return read_root(b, self._roots.setdefault(id(row), Root(name, row, kind)))
+        return self._read(b, Root(name, row, self._reference(row, name)))
+
+    def _read(self, b: Builder, root: Root) -> Value:
+        if self._roots.setdefault(id(root.value), root) is root:
+            self._root_count.set(self._root_count.value + 1)
+        return read_root(b, self._roots[id(root.value)])
+
+    def root_types(self, b: Builder, but: Collection[object]) -> list[Type]:
+        """The types of all that was loaded, but for the variables of some owners."""
+        self._root_count.read(b.instance)
+        left_out = set(map(id, but))
+        boxes = [each.box for (owner, _), each in self._shared.items() if owner not in left_out]
+        return [root.type for root in (*self._roots.values(), *boxes)]
 
     def answers_of(self, b: Builder, cached: Any) -> Value:
         """The dict behind a `functools.cache`. Like all state, it starts each trial afresh."""
@@ -118,15 +135,36 @@ class Captured:
     def read_shared(self, b: Builder, owner: object, name: str, loaded: object) -> Value:
         shared = self._shared_at(owner, name, loaded)
         if shared.rebound.read(b.instance):
-            return memory.get_field(b, self._box(b, shared), "value")
+            held = memory.get_field(b, self._box(b, shared), "value")
+            return _when_set(b, held) if isinstance(loaded, Deferred) else held
         return self.value_of(b, loaded, name)
 
     def write_shared(
         self, b: Builder, owner: object, name: str, loaded: object, new: Value
     ) -> None:
+        if isinstance(loaded, Deferred) and loaded.is_box:
+            memory.set_field(b, self._supplied(b, loaded), "value", new)
+            return
         shared = self._shared_at(owner, name, loaded)
-        shared.rebound.set(True)
+        if not shared.rebound.value:
+            shared.rebound.set(True)
+            self._root_count.set(self._root_count.value + 1)
         memory.set_field(b, self._box(b, shared), "value", new)
+
+    def supply(self, b: Builder, deferred: Deferred, value: Value) -> None:
+        self.write_shared(b, deferred, "", classes.ABSENT, value)
+
+    def _supplied(self, b: Builder, deferred: Deferred) -> Value:
+        return _when_set(b, self.read_shared(b, deferred, "", classes.ABSENT))
+
+    def renew(self, b: Builder, cls: type, name: str, loaded: object) -> None:
+        """Give an attribute of a class that is being defined its first value."""
+        shared = self._shared_at(
+            cls, name, classes.ABSENT if isinstance(loaded, Deferred) else loaded
+        )
+        shared.box.name = ""  # It does not outlive the trial, so a change is not noted.
+        if shared.rebound.read(b.instance):
+            self.write_shared(b, cls, name, loaded, self.value_of(b, loaded, name))
 
     def _shared_at(self, owner: object, name: str, loaded: object) -> Shared:
         key = id(owner), name
@@ -189,6 +227,13 @@ class Captured:
             del self._heaps[id(thing)]
             raise
         return heap
+
+
+def _when_set(b: Builder, held: Value) -> Value:
+    def unset() -> Value:
+        raise b.fail(NameError)
+
+    return values.without_unbound(b, held, unset)
 
 
 def read_root(b: Builder, root: Root) -> Value:

@@ -14,6 +14,7 @@ from oddsmith.compiler.frontend import (
     displays,
     generators,
     library,
+    local_classes,
     loops,
     operators,
     subscripts,
@@ -142,6 +143,8 @@ def _call(b: Builder, node: ast.Call) -> Value:
     if (function is print and _prints_to_terminal(node)) or library.only_shows(function):
         _discard_arguments(b, node)
         return library.result_of_showing(b, function)
+    if local_classes.is_factory(function, node):
+        return local_classes.factory_call(b, function, node)
     if function is sorted and [type(each) for each in node.args] == [ast.ListComp]:
         callee = values.static(sorting.sorted_in_place)
     positional, rest = displays.spread(b, node.args)

@@ -9,6 +9,7 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend.scopes import Scope
 from oddsmith.compiler.frontend.source import is_library, is_runtime
 from oddsmith.compiler.ir.model import Block, Value
@@ -128,6 +129,16 @@ class Super:
     after: type
 
 
+@dataclass(eq=False)
+class Deferred:
+    """Stands in a class that was built while compiling, for a value that the trial supplies."""
+
+    is_box: bool = False  # Whether that is the box of a captured variable.
+
+    def __bool__(self) -> bool:
+        raise Unsupported("an option of a class that varies", "give it a constant")
+
+
 class Handler(NamedTuple):
     caught: tuple[type, ...]
     label: Label
@@ -155,6 +166,7 @@ class Frame:
     tallies: list[tuple[ast.For, set[ast.AST]]] = field(default_factory=list)  # with their writes
     loops: list[Loop] = field(default_factory=list)
     handlers: list[Handler] = field(default_factory=list)
+    class_names: dict[str, Value] = field(default_factory=dict)  # within a class's body
     handling: list[Value] = field(default_factory=list)  # What a bare `raise` raises again.
 
     def __post_init__(self) -> None:

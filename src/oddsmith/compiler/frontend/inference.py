@@ -10,7 +10,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from oddsmith.compiler.contract import Cause, Place, Roster, Unsupported
-from oddsmith.compiler.frontend import naming, seating, solving
+from oddsmith.compiler.frontend import local_classes, naming, seating, solving
 from oddsmith.compiler.frontend.builder import Builder
 from oddsmith.compiler.frontend.captured import Captured
 from oddsmith.compiler.frontend.frames import DeadEnd, Frame, Label, Routine, Site
@@ -54,6 +54,7 @@ class Inference:
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
         self.acts: dict[object, Fact[bool]] = defaultdict(lambda: Fact(False))
         self.captured = Captured(self)
+        self.definitions: dict[Site, dict[Site, local_classes.Definition]] = {}  # by their frame
         self._instances: dict[tuple[Routine, tuple[Type, ...]], Instance] = {}
         self._scopes: dict[tuple[str, CodeType], Scope] = {}
         self._routines: dict[FunctionType, Routine] = {}

@@ -70,7 +70,7 @@ class Liveness:
                 return self._use(node, live.difference(*map(_overwritten, node.targets)))
             case ast.AnnAssign() if node.value:
                 return self._use(node, live - _overwritten(node.target))
-            case ast.FunctionDef():
+            case ast.FunctionDef() | ast.ClassDef():
                 return self._use(node, live - {node.name})
         return self._use(node, live)
 

@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 from oddsmith.compiler.frontend.liveness import Liveness
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-Nested = ast.FunctionDef | ast.Lambda | Comprehension
+Nested = ast.FunctionDef | ast.Lambda | ast.ClassDef | Comprehension
 
 # A comprehension is a generator function, and this is its parameter: the first iterable.
 SOURCE = ".source"
@@ -24,7 +24,7 @@ _WRAPPERS = {"accumulate", "chain", "enumerate", "filter", "from_iterable", "map
 
 
 class Scope:
-    """One function, lambda or comprehension."""
+    """One function, lambda or comprehension, or a class within one."""
 
     def __init__(self, node: Nested, file: str, parent: Scope | None = None) -> None:
         self.node, self.file, self.parent = node, file, parent
@@ -39,6 +39,7 @@ class Scope:
         self.size = len(self._nodes)
         self.is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in self._nodes)
         self.children = {n: Scope(n, file, self) for n in self._nodes if isinstance(n, Nested)}
+        self.defines_class = any(isinstance(node, ast.ClassDef) for node in self.children)
         self.globals = {name for n in self._nodes if isinstance(n, ast.Global) for name in n.names}
         outer = {name for n in self._nodes if isinstance(n, ast.Nonlocal) for name in n.names}
         self._bindings = Counter(name for n in self._nodes for name in bound_by(n))
@@ -52,6 +53,9 @@ class Scope:
         self.locals: set[str] = {*self.parameters, *self._bindings} - self.globals - outer
         inner = self.children.values()
         used = {n.id for n in self._nodes if isinstance(n, ast.Name)}
+        if isinstance(node, ast.ClassDef):
+            # Its methods pass over its names, and its own expressions run in the scope around it.
+            self.locals, used = {node.name}, set()
         self.free: set[str] = used.union(outer, *(c.free for c in inner)) - self.locals
         self.free -= self.globals
         self.rebinds: set[str] = outer.union(*(c.rebinds for c in inner)) - self.locals
@@ -86,6 +90,9 @@ class Scope:
             and len(node.generators) == 1
             and not node.generators[0].ifs
         )
+
+    def binds_once(self, name: str) -> bool:
+        return name in self.locals and self._bindings[name] + (name in self.parameters) == 1
 
     def _names_read(self, node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
         for each in own_nodes([node]):
@@ -154,6 +161,9 @@ def _within(node: ast.AST) -> list[ast.AST]:
         return [node]
     if isinstance(node, ast.FunctionDef | ast.Lambda):
         inner = [*defaults_of(node.args).values(), *getattr(node, "decorator_list", [])]
+    elif isinstance(node, ast.ClassDef):
+        inner = [*node.decorator_list, *node.bases, *node.keywords]
+        inner += [part for statement in node.body for part in _run_in_class(statement)]
     elif isinstance(node, Comprehension):
         inner = [node.generators[0].iter]
     elif isinstance(node, ast.AnnAssign):
@@ -161,6 +171,12 @@ def _within(node: ast.AST) -> list[ast.AST]:
     else:
         inner = ast.iter_child_nodes(node)
     return [node, *own_nodes(inner)]
+
+
+def _run_in_class(statement: ast.stmt) -> list[ast.expr]:
+    if isinstance(statement, ast.FunctionDef):
+        return [*statement.decorator_list, *defaults_of(statement.args).values()]
+    return [value] if (value := getattr(statement, "value", None)) else []
 
 
 def defaults_of(signature: ast.arguments) -> dict[str, ast.expr]:
@@ -206,6 +222,8 @@ def _called_name(call: ast.Call) -> str | None:
 def _as_function(node: Nested) -> tuple[str, ast.arguments, list[ast.stmt]]:
     if isinstance(node, ast.FunctionDef):
         return node.name, node.args, node.body
+    if isinstance(node, ast.ClassDef):
+        return node.name, ast.arguments([], [], None, [], [], None, []), node.body
     if isinstance(node, ast.Lambda):
         return "lambda", node.args, [ast.copy_location(ast.Return(node.body), node.body)]
     item: ast.expr

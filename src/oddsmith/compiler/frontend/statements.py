@@ -14,6 +14,7 @@ from oddsmith.compiler.frontend import (
     calls,
     exceptions,
     expressions,
+    local_classes,
     loops,
     patterns,
     variables,
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 _REFUSALS: dict[type, tuple[str, str]] = {
     ast.AsyncFunctionDef: ("an `async` function", "write a plain one"),
     ast.TryStar: ("`except*`", "use a plain `except`"),
-    ast.ClassDef: ("a class defined inside a function", "define it at the top of the file"),
 }
 
 
@@ -85,6 +85,8 @@ def _lower(b: Builder, node: ast.stmt) -> None:
             patterns.match_statement(b, node)
         case ast.FunctionDef():
             _define(b, node)
+        case ast.ClassDef():
+            local_classes.class_statement(b, node)
         case ast.Import() | ast.ImportFrom():
             _import(b, node)
         case ast.Pass() | ast.Global() | ast.Nonlocal():

@@ -38,12 +38,19 @@ def at_hand(b: Builder, name: str) -> Value | None:
     frame = b.frame
     routine = frame.routine
     scope = routine.scope
+    if name in frame.class_names:
+        return frame.class_names[name]
     if held := b.env.get((frame.site, name)):
         return held if isinstance(held.type, _SIMPLE) and name not in scope.boxed else None
     if frame.is_users or name in scope.locals or name in scope.captures:
         return None
-    thing = _outside(routine, name)[1]
+    thing = outside(routine, name)[1]
     return None if thing is classes.ABSENT else b.inference.captured.statics.get(id(thing))
+
+
+def is_local(b: Builder, name: str) -> bool:
+    scope = b.frame.routine.scope
+    return name in scope.locals or name in scope.captures
 
 
 def load(b: Builder, name: str, reader: ast.AST | None = None) -> Value:
@@ -56,10 +63,10 @@ def load(b: Builder, name: str, reader: ast.AST | None = None) -> Value:
         elif frame.is_users and reader not in scope.liveness.last_reads:
             _use_again(b, name, held)
     elif frame.is_users:
-        owner, loaded = _outside(frame.routine, name)
+        owner, loaded = outside(frame.routine, name)
         held = b.inference.captured.read_shared(b, owner, name, loaded)
     else:
-        held = b.inference.captured.value_of(b, _outside(frame.routine, name)[1], name)
+        held = b.inference.captured.value_of(b, outside(frame.routine, name)[1], name)
     return values.without_unbound(b, held, lambda: _fail(b, name))
 
 
@@ -72,7 +79,7 @@ def store(b: Builder, name: str, value: Value) -> None:
         b.env[frame.site, name] = _as_held(b, name, value)
         seen.keep_if_asked(b, name, value)
     else:
-        owner, loaded = _outside(frame.routine, name)
+        owner, loaded = outside(frame.routine, name)
         b.inference.captured.write_shared(b, owner, name, loaded, value)
 
 
@@ -95,7 +102,7 @@ def _fail(b: Builder, name: str) -> Value:
     raise b.fail(UnboundLocalError if name in b.frame.routine.scope.locals else NameError)
 
 
-def _outside(routine: Routine, name: str) -> tuple[object, object]:
+def outside(routine: Routine, name: str) -> tuple[object, object]:
     """What holds a variable that was made while loading, and its value then."""
     home = routine.home
     if name in home.__code__.co_freevars and name not in routine.scope.globals:
@@ -120,7 +127,7 @@ def keep_only(b: Builder, live: Collection[str]) -> None:
 def closure(b: Builder, node: ast.FunctionDef | ast.Lambda) -> Value:
     defaults = [expressions.evaluate(b, each) for each in defaults_of(node.args).values()]
     routine = _nested(b, node)
-    held = [*_captures(b, routine.scope), *(generators.lasting(b, each) for each in defaults)]
+    held = [*captures(b, routine.scope), *(generators.lasting(b, each) for each in defaults)]
     return values.record(b, Closure(routine), held)
 
 
@@ -135,7 +142,7 @@ def opened(function: Value) -> tuple[list[Value], dict[str, Value]]:
 def comprehension(b: Builder, node: Comprehension) -> Value:
     source = expressions.evaluate(b, node.generators[0].iter)
     routine = _nested(b, node)
-    return values.record(b, Generator(routine), [source, *_captures(b, routine.scope)])
+    return values.record(b, Generator(routine), [source, *captures(b, routine.scope)])
 
 
 def _nested(b: Builder, node: ast.FunctionDef | ast.Lambda | Comprehension) -> Routine:
@@ -143,6 +150,6 @@ def _nested(b: Builder, node: ast.FunctionDef | ast.Lambda | Comprehension) -> R
     return Routine(routine.scope.children[node], routine.home)
 
 
-def _captures(b: Builder, scope: Scope) -> list[Value]:
+def captures(b: Builder, scope: Scope) -> list[Value]:
     held = {name: b.env.get((b.frame.site, name), UNSET) for name in scope.captures}
     return [_use_again(b, *pair) if b.frame.is_users else pair[1] for pair in held.items()]
