@@ -34,7 +34,9 @@ CLASS_DEFINED_AGAIN = {"case_classes_from_one_line_live_on", "case_a_method_live
 @pytest.mark.usefixtures("either_optimiser")
 @pytest.mark.parametrize("name", [name for name in CASES if name not in REFUSED])
 def test_engines_agree(name):
-    assert_engines_agree(CASES[name], trials=60, may_defer=name in PAST_64_BITS | CLASS_DEFINED_AGAIN)
+    assert_engines_agree(
+        CASES[name], trials=60, may_defer=name in PAST_64_BITS | CLASS_DEFINED_AGAIN
+    )
 
 
 @pytest.mark.parametrize("name", REFUSED)

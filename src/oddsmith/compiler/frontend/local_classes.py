@@ -106,7 +106,7 @@ def _begin(b: Builder) -> Definition:
     b.instance.stale |= site not in definitions  # `enter` has yet to learn of it.
     definition = definitions.setdefault(site, Definition())
     is_free = b.negate(_is_in_use(b, definition))
-    b.insist(is_free, "defining a class again while the last one may be in use")
+    b.insist(is_free, "a class that is defined again while it may be in use")
     b.inference.captured.write_shared(b, definition, "", False, values.boolean(1))
     return definition
 
