@@ -109,7 +109,7 @@ def test_tuning_a_long_run():
 def test_precision_allows_for_the_dependence():
     result = simulate(carrying.weather, keep_state=True, precision=0.005)
     # A two-state chain's variance is that of independent trials, times (2 - a - b) / (a + b).
-    needed = (Z / 0.005) ** 2 * 0.25 * 0.75 * 49
+    needed = (Z * 2.5 / 0.005) ** 2 * 0.25 * 0.75 * 49
     assert needed / 2 < result.trials < 2 * needed
     assert_near(result["rain"], 0.25)
 

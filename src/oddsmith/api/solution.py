@@ -127,6 +127,7 @@ def solve(
     together: bool = False,
     opposed: bool = False,
     fractions: bool = False,
+    keep_state: bool = False,
     define: Mapping[str, str | Define] | None = None,
     max_states: int = Question.max_states,
     max_memory: int = Question.megabytes,
@@ -142,7 +143,7 @@ def solve(
     `model`, its parameters and `define` are as in `simulate`. Seat 0 wants the mean of the metric
     that `maximize` or `minimize` names. Other seats play `together` with it, or are `opposed`.
     A game of two rivals needs no goal if it returns `winner` or `payoffs`. A model with `sees` is
-    solved for an equilibrium.
+    solved for an equilibrium. With `keep_state`, the figures are those of a pass in a long run.
     `max_memory` is in MB, and `max_seconds` is the time from one roll, draw or choice to the next.
     """
     limits = options.checked_limits(max_seconds, max_depth, max_memory)
@@ -155,12 +156,13 @@ def solve(
         megabytes=limits.megabytes,
     )
     given = {**(params or {}), **more_params}
-    job = options.prepared_job(model, given, define, 0, limits)
+    job = options.prepared_job(model, given, define, 0, limits, keep_state=keep_state)
     try:
         with progress_bar("states") as on_progress:
             return Solution(job, question, engine.answer(job, question, on_progress))
     except NotSolvable as error:
         hides, words = isinstance(error, NoEquilibrium), _arguments(model, job, given, define)
+        words += ", keep_state=True" * keep_state
         call = f'playtest({words}, bots="learned")' if hides else f"simulate({words})"
         raise Unsolved(str(error), call, hides) from None
 

@@ -35,6 +35,7 @@ def solve(
     fractions: Annotated[
         bool, typer.Option("--fractions", help="Also give each mean as a fraction.")
     ] = False,
+    keep_state: common.KeepState = False,
     define: common.Defines = None,
     as_json: common.AsJson = False,
     report: common.Report = None,
@@ -66,6 +67,7 @@ def solve(
     keywords = common.keywords(
         params,
         define,
+        keep_state=keep_state,
         maximize=maximize,
         minimize=minimize,
         max_states=common.count("--max-states", max_states),
@@ -83,7 +85,7 @@ def solve(
         raise
     except solution.Unsolved as error:
         words = ["oddsmith", "playtest" if error.hides else "run", model, *(params or [])]
-        words += ["--bots", "learned"] * error.hides
+        words += ["--bots", "learned"] * error.hides + ["--keep-state"] * keep_state
         shared = [("--define", each) for each in define or []]
         for flag, value in (*shared, ("--max-seconds", max_seconds), ("--max-depth", max_depth)):
             words += [] if value is None else [flag, str(value)]

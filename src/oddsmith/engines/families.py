@@ -1,9 +1,9 @@
 """Metrics that are nested under one name, as `hits.7` and `hits.sword` are under `hits`."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from oddsmith.engines.results import Metric, Metrics
+from oddsmith.engines.results import Metrics
 
 _NUMBER = re.compile(r"((?<!\w)-?\d+(?:\.\d+)?(?:e[-+]\d+)?|\d+)")
 
@@ -21,10 +21,6 @@ def in_natural_order(metrics: Metrics, counts: Collection[str]) -> Metrics:
     for name in metrics:
         grouped.setdefault(family_of(name, counts) or name, []).append(name)
     return {name: metrics[name] for names in grouped.values() for name in _sorted(names)}
-
-
-def with_zeros(metrics: Metrics, keys: Iterable[str], zero: Metric) -> Metrics:
-    return metrics | {name: zero for name in keys if name not in metrics}
 
 
 def _sorted(names: list[str]) -> list[str]:

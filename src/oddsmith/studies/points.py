@@ -18,6 +18,7 @@ from oddsmith.engines.user_code import quoted
 from oddsmith.errors import InputError, ModelError
 from oddsmith.rules.stream import Stream
 from oddsmith.studies import variants
+from oddsmith.studies.counts import Keys
 from oddsmith.studies.programs import Programs
 from oddsmith.studies.sampling import Run, Sampling
 from oddsmith.studies.settings import Method, Point
@@ -57,6 +58,7 @@ class Evaluator:
         self._programs: Programs | None = None
         self._solver: Any = None
         self._is_checked = False
+        self.keys = Keys(job.model.counts)
 
     def __enter__(self) -> Self:
         return self
@@ -105,7 +107,7 @@ class Evaluator:
         finally:
             compiling = self.seconds["compile"] - compiling
             self.seconds["run"] += time.perf_counter() - started - compiling
-        return [results[index] for index in range(len(points))]
+        return self.keys.filled([results[index] for index in range(len(points))])
 
     def compiled_for(self, params: Params) -> tuple[Job, Any]:
         """The job at a point, and the code for all points with its cells, if that compiles."""

@@ -74,7 +74,7 @@ class Resuming:
                         else:
                             keys[index] = key
                 found |= zip(keys, self._measure([points[each] for each in keys], [*keys.values()]))
-        return [found[index] for index in range(len(points))]
+        return self._evaluator.keys.filled([found[index] for index in range(len(points))])
 
     def _measure(self, points: list[Params], keys: list[Key | None]) -> list[Point]:
         key_of = {id(params): key for params, key in zip(points, keys)}

@@ -47,7 +47,7 @@ class Counter:
             inherited + chain.errors(inflow, first, slack),
         )
 
-    def levels(self) -> Iterator[tuple[int, Floats]]:
+    def levels(self, start: Floats) -> Iterator[tuple[int, Floats]]:
         """Each total, with the visits at which it stands. Leaves the rest of the mass in `tail`."""
         size, direction = self._chain.size, 1 if self.rises else -1
         targets = self._chain.targets.copy()
@@ -59,7 +59,7 @@ class Counter:
         loops = self._chain.has_loops
         waiting: dict[int, list[tuple[Indices, Floats]]] = {}
         totals: list[int] = []
-        total, inflow = 0, level.from_start()
+        total, inflow = 0, np.append(start, 0.0)
         for _ in range(min(_MOST_TOTALS, max(10, _MOST_WORK // (size + len(targets))))):
             visits = level.visits(inflow)
             yield total, visits[:size]

@@ -9,7 +9,9 @@ from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Kind
 from oddsmith.compiler.ir.channels import Channels
 from oddsmith.compiler.runtime.lifting import FIRST_MARK, MARK_SPACING, NEAR
 from oddsmith.engines.exact.graph import Floats, Graph, Words
-from oddsmith.engines.sample.tally import ColumnName, check_width
+from oddsmith.engines.families import family_of
+from oddsmith.engines.model import Model
+from oddsmith.engines.sample.tally import ColumnName, check_width, pooled
 from oddsmith.errors import ModelError
 
 PLAIN = -1
@@ -23,10 +25,13 @@ class Figures:
     kinds: Words
     values: Floats
     channels: Words
+    is_count: bool = False  # A terminal that lacks it has 0.
+    is_pooled: bool = False  # A terminal may have any number of figures.
 
 
-def columns_of(graph: Graph, labels: list[str]) -> dict[ColumnName, Figures]:
-    keys, figures, ends = graph.records.keys, graph.records.figures, graph.records.ends
+def columns_of(graph: Graph, labels: list[str], model: Model) -> dict[ColumnName, Figures]:
+    records, lists = pooled(graph.records, labels, model.pooled)
+    keys, figures, ends = records.keys, records.figures, records.ends
     nodes = np.repeat(graph.terminals, np.diff(ends, prepend=0))
     numbers = np.where(np.abs(figures) < NEAR, figures.view(np.int64), figures)
     with np.errstate(invalid="ignore"):
@@ -37,15 +42,18 @@ def columns_of(graph: Graph, labels: list[str]) -> dict[ColumnName, Figures]:
     names = keys >> KIND_BITS
     order = np.argsort(names, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(names[order])) + 1) if len(keys) else []
-    check_width(len(groups))
+    check_width(0 if model.counts else len(groups))
     columns = {}
     for rows in sorted(groups, key=lambda rows: int(rows[0])):
         key = int(keys[rows[0]])
         name = labels[key >> NAME_SHIFT], key % (1 << NAME_SHIFT) >> KIND_BITS
-        if (np.diff(nodes[rows]) == 0).any():
+        is_pooled = name[0] in lists
+        is_count = not (name[1] or is_pooled) and family_of(name[0], model.counts) is not None
+        if not is_pooled and (np.diff(nodes[rows]) == 0).any():
             raise ModelError(f"Two metrics are named {name[0]!r}. Give one another name.")
         kinds = keys[rows] % (1 << KIND_BITS)
-        columns[name] = Figures(nodes[rows], kinds, values[rows], channels[rows].astype(np.int64))
+        parts = nodes[rows], kinds, values[rows], channels[rows].astype(np.int64)
+        columns[name] = Figures(*parts, is_count, is_pooled)
     return columns
 
 

@@ -9,6 +9,7 @@ from oddsmith.compiler.branching import Branching
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.kernels import prepare_kernel
 from oddsmith.engines.exact.answers import Answer, Question
+from oddsmith.engines.exact.changes import changed_state
 from oddsmith.engines.exact.explorer import Machine
 from oddsmith.engines.exact.failures import (
     CanRaise,
@@ -19,11 +20,12 @@ from oddsmith.engines.exact.failures import (
 )
 from oddsmith.engines.exact.kernels import chains, exploring
 from oddsmith.engines.exact.solver import Solver
+from oddsmith.engines.model import Model
 from oddsmith.engines.notes import Observed, model_notes
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.sampler import Plan, sample
 from oddsmith.engines.sample.threads import start_on_deep_stack
-from oddsmith.engines.user_code import describe_error
+from oddsmith.engines.user_code import describe_error, quoted
 from oddsmith.errors import OddsmithError
 from oddsmith.rules.table import tables_read_as
 
@@ -42,17 +44,21 @@ def answer(
     model: Branching | None = None,
 ) -> Answer:
     """`model` is the job's, if it is compiled already."""
-    if job.model.keeps_state:
-        raise NotSolvable("A long run cannot be solved.")
     started = time.perf_counter()
     try:
         machine = Machine(model or compile_for_solving(job), job.arguments, job.limits)
     except Unsupported as refusal:
         raise not_compiled(refusal) from None
+    seen = machine.model.program.notes
+    if job.model.keeps_state and seen.chooses:
+        raise NotSolvable(
+            "A long run with choices cannot be solved, as each choice bears on every later pass."
+            + quoted(next(iter(seen.first_choice.values()), None))
+        )
     notes = _check_choices(machine, question)
     compiled = time.perf_counter()
     try:
-        found = _watched(machine, question, on_progress)
+        found = _watched(machine, question, job.model, on_progress)
     except CanRaise:
         # Only CPython can give the exception's message, so a trial that meets it is looked for.
         sample(job, Plan(_TRIALS_TO_MEET_AN_ERROR, None, "auto", 1))
@@ -61,8 +67,9 @@ def answer(
         if machine.model.hides:
             raise NoEquilibrium(str(error)) from None
         raise
-    seen = machine.model.program.notes
-    notes = [*model_notes(job.model, Observed(seeds=seen.seeds)), *notes, *found.notes]
+    changed = set() if job.model.keeps_state else changed_state(job, machine.model)
+    observed = Observed(seeds=seen.seeds, changes_state=changed)
+    notes = [*model_notes(job.model, observed), *notes, *found.notes]
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
     return dataclasses.replace(found, seconds=seconds, notes=notes)
 
@@ -99,7 +106,10 @@ def _check_choices(machine: Machine, question: Question) -> list[str]:
 
 
 def _watched(
-    machine: Machine, question: Question, on_progress: Callable[[int, int | None], None]
+    machine: Machine,
+    question: Question,
+    model: Model,
+    on_progress: Callable[[int, int | None], None],
 ) -> Answer:
     states, cancelled, context = 0, False, machine.context
 
@@ -109,7 +119,7 @@ def _watched(
         if cancelled:
             raise _Cancelled
 
-    work = start_on_deep_stack(Solver(machine, question, report).solve)
+    work = start_on_deep_stack(Solver(machine, question, report, model).solve)
     steps, since = -1, time.monotonic()
     try:
         while not wait([work], _POLL_SECONDS).done:

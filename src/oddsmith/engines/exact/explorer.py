@@ -69,6 +69,7 @@ class Explorer:
     def __init__(self, machine: Machine, most_nodes: int, most_bytes: int, merging: bool) -> None:
         self.machine = machine
         self.most_nodes, self._most_bytes, self._merging = most_nodes, most_bytes, merging
+        self.keeps_state = False
         self.header = np.zeros(kernel.HEADER_WORDS, np.int64)
         self._state: dict[str, int] = {}
         self._reserve(_FIRST_ROOM)
@@ -95,6 +96,7 @@ class Explorer:
                 reserved(4 * edges).view(np.int32),
                 reserved(8 * edges).view(np.float64),
                 reserved(8 * nodes),
+                reserved(4 * nodes).view(np.int32),
                 machine.backup,
                 machine.summaries,
                 machine.helpers.reshape(-1),
@@ -125,7 +127,8 @@ class Explorer:
         used = {"pool": old.offsets[self.nodes], "targets": edges, "weights": edges}
         used |= dict.fromkeys(["offsets", "roles", "details", "carried", "first"], self.nodes + 1)
         used["views"] = self.nodes * self.machine.model.hides
-        for name, count in (used | {"ends": self.header[kernel.TERMINALS]}).items():
+        used |= dict.fromkeys(["ends", "onward"], self.header[kernel.TERMINALS])
+        for name, count in used.items():
             getattr(self.store, name)[:count] = getattr(old, name)[:count]
         for array, part in zip((self._keys, self._figures, self._events), kept):
             array[: len(part)] = part
@@ -148,6 +151,7 @@ class Explorer:
         self.header[:] = 0
         self.header[kernel.TABLE_MASK] = _FIRST_TABLE - 1
         self.header[[kernel.MERGING, kernel.HIDES]] = self._merging, self.machine.model.hides
+        self.header[kernel.KEEPS_STATE] = self.keeps_state
         self._state = {
             **dict.fromkeys(["objection", "faults", "rising", "falling", "carrying"], 0),
             "task": task,
@@ -236,4 +240,5 @@ class Explorer:
                 for channel in np.flatnonzero(np.bincount(events[:, 1])).tolist()
             },
             self._state["falling"],
+            self.store.onward[:terminals],
         )

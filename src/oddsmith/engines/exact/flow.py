@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +12,28 @@ from oddsmith.engines.exact.chain import ROUNDING, Chain
 from oddsmith.engines.exact.graph import Floats, Graph
 
 
+class Start(NamedTuple):
+    """The share of plays that begin at each node, with its error."""
+
+    shares: Floats
+    errors: Floats | None = None
+    unexplored: float = 0.0  # The chance that was lost in finding the shares.
+
+
 class Flow:
     def __init__(
-        self, graph: Graph, chain: Chain, summary_error: float = 0.0, is_mixed: bool = False
+        self,
+        graph: Graph,
+        chain: Chain,
+        summary_error: float = 0.0,
+        is_mixed: bool = False,
+        start: Start | None = None,
     ) -> None:
         self.graph, self.chain, self._summary_error = graph, chain, summary_error
         self._is_mixed = is_mixed
-        self.visits = chain.visits(chain.from_start())
-        self.unexplored = math.fsum(self.visits[graph.unknown])
+        self.start = start or Start(chain.from_start())
+        self.visits = chain.visits(self.start.shares)
+        self.unexplored = math.fsum(self.visits[graph.unknown]) + self.start.unexplored
         self.never_ends = math.fsum(self.visits[chain.stuck > 0])
 
     @cached_property
@@ -35,7 +50,9 @@ class Flow:
 
     @cached_property
     def errors(self) -> Floats:
-        return self.chain.errors(self.chain.from_start(), self.visits, self.slack)
+        errors = self.chain.errors(self.start.shares, self.visits, self.slack)
+        inherited = self.start.errors
+        return errors if inherited is None else errors + 1.01 * self.chain.visits(inherited)
 
     @cached_property
     def ending(self) -> Floats | None:

@@ -38,6 +38,7 @@ class Graph:
     records: Records  # One trial's worth for each terminal.
     events: dict[int, Events]
     falling: int  # A bit for each counter that counts down.
+    onward: Indices  # In a long run, for each terminal, the node at which the next pass starts.
 
     def __len__(self) -> int:
         return len(self.roles)

@@ -114,7 +114,7 @@ class Measurer:
                 for name, each in self.columns.items()
                 if (rows := each.channels == channel).any()
             ]
-            for total, visits in counter.levels():
+            for total, visits in counter.levels(self.flow.start.shares):
                 for name, nodes, offsets, codes in users:
                     chances = np.bincount(codes, visits[nodes]).astype(float)
                     totals[name].add(Kind.INT, offsets + total, chances, np.zeros(len(chances)))

@@ -87,11 +87,12 @@ class ExactFlow:
         chain: Chain,
         summarised: dict[float, Any],
         given: Mapping[int, list[Any]] | None = None,
+        start: Mass | None = None,
     ) -> None:
         self._graph, self._chain = graph, chain
         self._chances_at = Chances(graph, chain, summarised, given).at
         self._work = 0
-        self.visits = self.flow({0: fmpq(1)})
+        self.visits = self.flow(start or {0: fmpq(1)})
         if any(self.visits.get(node) for node in graph.unknown.tolist()):
             raise NoFraction("the model has no end of states")
 
@@ -164,9 +165,10 @@ class Fractions:
         measurer: Measurer,
         summarised: dict[float, Any],
         given: Mapping[int, list[Any]] | None = None,
+        start: Mass | None = None,
     ) -> None:
         self._measurer, flow = measurer, measurer.flow
-        self._flow = ExactFlow(flow.graph, flow.chain, summarised, given)
+        self._flow = ExactFlow(flow.graph, flow.chain, summarised, given, start)
         self._totals: dict[int, Mass] = {}
         for channel, counter in measurer.counters.items():
             inflow: Mass = defaultdict(fmpq)

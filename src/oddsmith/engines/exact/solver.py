@@ -6,37 +6,48 @@ from collections.abc import Callable
 import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
-from oddsmith.engines.exact import goals, policy
+from oddsmith.engines.exact import goals, policy, samples
 from oddsmith.engines.exact.answers import Answer, Question, Seats
 from oddsmith.engines.exact.chain import Chain
-from oddsmith.engines.exact.endings import columns_of, misplaced_logs
+from oddsmith.engines.exact.endings import Figures, columns_of, misplaced_logs
 from oddsmith.engines.exact.explorer import Explorer, Machine
 from oddsmith.engines.exact.failures import NotSolvable, TooLarge, WrongGuess, error_of, is_fatal
 from oddsmith.engines.exact.flow import Flow
+from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.hidden.equilibrium import HiddenGame, Mixed
 from oddsmith.engines.exact.kernels import exploring
+from oddsmith.engines.exact.long_run import LongRun, passes_deep
 from oddsmith.engines.exact.measuring import Measured, Measurer
 from oddsmith.engines.exact.summarising import Summaries
+from oddsmith.engines.families import in_natural_order
+from oddsmith.engines.model import Model
 from oddsmith.engines.results import Metrics, Series
 from oddsmith.engines.sample.tally import ColumnName
-from oddsmith.errors import ModelError
+from oddsmith.errors import InputError, ModelError
 
 # A model with an end to its states is seldom cut short, as a whole graph gives more.
 _FIRST_CHECK, _FIRST_CHECK_IF_WHOLE_IS_BETTER = 20_000, 2_000_000
 _FIRST_CHECK_IF_HIDDEN, _MOST_IF_HIDDEN = 250_000, 2_000_000
 _NEGLIGIBLE, _TOLERABLE = 1e-14, 1e-7
 _LIKELY_ENOUGH = 1e12
+# A long run that still meets new states after so many passes most likely keeps a total.
+_DEEPEST_LONG_RUN, _STATES_A_PASS = 10_000, 1000
 
 
 class Solver:
-    def __init__(self, machine: Machine, question: Question, report: Callable[[int], None]) -> None:
+    def __init__(
+        self, machine: Machine, question: Question, report: Callable[[int], None], model: Model
+    ) -> None:
+        self._model = model
         self._machine, self._question, self._report = machine, question, report
         self._labels = machine.model.program.labels.texts
         self._summaries = Summaries(machine, question.fractions)
         most_states, most_bytes = question.max_states, question.megabytes * MEGABYTE
-        if machine.model.hides:  # Each state is far more work, so a refusal has to come sooner.
+        # Each state is then far more work, so a refusal has to come sooner.
+        if machine.model.hides or model.keeps_state:
             most_states = min(most_states, max(_MOST_IF_HIDDEN, most_states // 5))
         self._explorer = Explorer(machine, most_states, most_bytes, not question.fractions)
+        self._explorer.keeps_state = model.keeps_state
 
     def solve(self) -> Answer:
         while True:
@@ -65,20 +76,28 @@ class Solver:
             if not goal_checked and explorer.header[exploring.TERMINALS]:
                 goal_checked, graph = True, explorer.graph()
                 if question.goal is not None:
-                    goals.goal_column(question.goal, graph, columns_of(graph, self._labels))
+                    goals.goal_column(question.goal, graph, self._columns(graph))
                 elif not self._machine.model.hides:
-                    goals.obvious_goal(
-                        question, self._machine, graph, columns_of(graph, self._labels)
-                    )
+                    goals.obvious_goal(question, self._machine, graph, self._columns(graph))
             if explorer.explored == until < explorer.nodes:
                 if found := self._answer(_NEGLIGIBLE):
                     return found
+                if self._model.keeps_state:
+                    self._refuse_endless_state()
                 until *= 4
         if found := self._answer(_TOLERABLE):
             return found
         for stop in explorer.stops().values():
             raise error_of(stop, self._machine.limits)
         raise NotSolvable("The model has no end of states, and its means do not settle.")
+
+    def _columns(self, graph: Graph) -> dict[ColumnName, Figures]:
+        columns, goal = columns_of(graph, self._labels, self._model), (self._question.goal or "", 0)
+        if goal in columns and columns[goal].is_pooled and len(graph.choices):
+            raise InputError(f"{goal[0]!r} has many values a game, so it cannot be the goal.")
+        if goal in columns and columns[goal].is_count:
+            columns[goal] = samples.with_zeros(columns[goal], graph)
+        return columns
 
     def _answer(self, tolerance: float) -> Answer | None:
         """None if the unexplored states could change a figure by more than `tolerance` of it."""
@@ -90,7 +109,7 @@ class Solver:
                 return None
         if len(graph.unknown) and not len(graph.terminals):
             return None
-        columns = columns_of(graph, self._labels)
+        columns = self._columns(graph)
         if misplaced := misplaced_logs(columns, machine.model.channels):
             raise machine.close(misplaced)
         strategy, seats = None, None
@@ -101,13 +120,19 @@ class Solver:
             strategy, seats = goals.strategy_for(self._question, machine, graph, columns)
             if strategy.doubt > tolerance * max(1.0, abs(strategy.play.values[0])):
                 return None
+        long_run = start = None
+        if self._model.keeps_state:
+            long_run = LongRun(graph, self._summaries.error, tolerance)
+            if (start := long_run.start) is None:
+                return None
         chain = Chain(graph.first, graph.targets, (strategy or mixed or graph).weights)
-        flow = Flow(graph, chain, self._summaries.error, is_mixed=bool(mixed))
+        flow = Flow(graph, chain, self._summaries.error, bool(mixed), start)
         if flow.unexplored > tolerance:
             return None
+        columns = samples.counted(columns, flow)
         measurer = Measurer(flow, columns, machine.model.channels, self._labels)
         measured = {
-            name: each
+            name: samples.pooled(each, columns[name], flow) if columns[name].is_pooled else each
             for name, each in measurer.measure().items()
             if not name[1] or each.metric.applies > _LIKELY_ENOUGH * flow.unexplored
         }
@@ -115,8 +140,13 @@ class Solver:
         if any(m.shortfall > tolerance * max(1.0, abs(m.metric.mean or 0)) for m in singles):
             return None
         notes = self._notes(flow, measured)
+        if long_run and long_run.classes > 1:
+            notes.append(
+                f"Warning: a long run settles for good in one of {long_run.classes:,} ways. The "
+                "figures are the mean over all of them, and any one run may be far from that."
+            )
         if self._question.fractions and (not mixed or mixed.fractions):
-            notes += self._add_fractions(measurer, measured, mixed)
+            notes += self._add_fractions(measurer, measured, mixed, long_run)
         found = self._assembled(flow, measured, strategy, seats, notes)
         if not mixed:
             return found
@@ -149,7 +179,7 @@ class Solver:
         states = len(flow.graph) + self._summaries.states
         goal = strategy.goal if strategy else None
         return Answer(
-            _grouped(measured),
+            in_natural_order(_grouped(measured), self._model.counts),
             states,
             error,
             flow.never_ends,
@@ -175,14 +205,18 @@ class Solver:
         return notes
 
     def _add_fractions(
-        self, measurer: Measurer, measured: dict[ColumnName, Measured], mixed: Mixed | None
+        self,
+        measurer: Measurer,
+        measured: dict[ColumnName, Measured],
+        mixed: Mixed | None,
+        long_run: LongRun | None,
     ) -> list[str]:
         from oddsmith.engines.exact.rationals import Fractions, NoFraction
 
         try:
-            fractions = Fractions(
-                measurer, self._summaries.exact, mixed.fractions if mixed else None
-            )
+            known = self._summaries.exact
+            start = long_run.exact_start(known) if long_run else None
+            fractions = Fractions(measurer, known, mixed.fractions if mixed else None, start)
         except NoFraction as reason:
             return [f"There are no fractions, because {reason}."]
         for name, each in measured.items():
@@ -192,14 +226,21 @@ class Solver:
                 measured[name] = dataclasses.replace(each, metric=metric)
         return []
 
-    def _too_large(self) -> NotSolvable:
+    def _refuse_endless_state(self) -> None:
+        most = max(_DEEPEST_LONG_RUN, self._question.max_states // _STATES_A_PASS)
+        if passes_deep(self._explorer.graph()) > most:
+            raise self._too_large(
+                f"it still meets new states after {most:,} passes (which rises with --max-states)"
+            )
+
+    def _too_large(self, limit: str = "") -> NotSolvable:
         explorer, question = self._explorer, self._question
         if explorer.nodes > explorer.most_nodes or explorer.header[exploring.ASKED] < 0:
-            share = "the limit with `sees`, which rises with " * (
-                explorer.most_nodes < question.max_states
-            )
+            case = "for a long run" if self._model.keeps_state else "with `sees`"
+            is_lower = explorer.most_nodes < question.max_states
+            share = f"the limit {case}, which rises with " * is_lower
             limit = f"it has more than {explorer.most_nodes:,} states ({share}--max-states)"
-        else:
+        elif not limit:
             limit = f"its states take more than {question.megabytes:,} MB (--max-memory)"
         text = f"The model is too large to solve: {limit}."
         if explorer.header[exploring.ASKED] < 0:
@@ -207,6 +248,8 @@ class Solver:
         if largest := policy.largest_variables(explorer)[:4]:
             named = ", ".join(f"{name} ({count:,} or more values)" for name, count in largest)
             text += f" What makes its state large: {named}."
+        if self._model.keeps_state:
+            text += " The state that carries over must be finite, as a running total is not."
         return NotSolvable(text)
 
 

@@ -124,19 +124,17 @@ def tally_of(
     tally = Tally(len(records.ends), len(records.keys))
     if tally.figures and records.keys[0] < 0:
         records = _without_events(records, labels, tally.events)
-    pooled: dict[str, int] = {}
-    if model and model.pooled and len(records.keys):
-        records, pooled = _pooled(records, labels, model.pooled)
-    for key, figures, places in _grouped(records, bool(pooled)):
+    records, lists = pooled(records, labels, model.pooled if model else frozenset())
+    for key, figures, places in _grouped(records, bool(lists)):
         name = labels[key >> NAME_SHIFT], (key & _LOW_BITS) >> KIND_BITS
         column = tally.columns.get(name) or tally.columns.setdefault(name, Column())
         kind = _KINDS[key % (1 << KIND_BITS)]
         column.count += len(figures)
         column.kinds.add(kind)
-        column.pooled_trials = pooled.get(name[0])
-        if model and model.counts and not name[1] and name[0] not in pooled:
+        column.pooled_trials = lists.get(name[0])
+        if model and model.counts and not name[1] and name[0] not in lists:
             column.is_count = family_of(name[0], model.counts) is not None
-        if column.count > tally.trials and name[0] not in pooled:
+        if column.count > tally.trials and name[0] not in lists:
             raise ModelError(f"Two metrics are named {name[0]!r}. Give one another name.")
         if kind is Kind.NONE:
             column.nones += len(figures)
@@ -148,7 +146,7 @@ def tally_of(
         elif values[0] >= -_LARGEST and values[-1] <= _LARGEST:
             column.pieces.append((values, counts))
             where = None if places is None else (places, records.ends)
-            tally.traces.append(Trace(name, figures, first_trial, where, name[0] in pooled))
+            tally.traces.append(Trace(name, figures, first_trial, where, name[0] in lists))
         else:
             raise _out_of_range(records, labels, first_trial)
     check_width(len(tally.columns))
@@ -165,10 +163,12 @@ def _without_events(records: Records, labels: Sequence[str], found: list[Events]
     return Records(records.keys[kept], records.figures[kept], kept.searchsorted(records.ends))
 
 
-def _pooled(
+def pooled(
     records: Records, labels: Sequence[str], families: frozenset[str]
 ) -> tuple[Records, dict[str, int]]:
     """Takes the indices off pooled lists. Also gives, for each, the trials that have an item."""
+    if not families:
+        return records, {}
     keys, names, found = records.keys.copy(), records.keys >> NAME_SHIFT, {}
     for number in np.flatnonzero(np.bincount(names)).tolist():
         if family_of(labels[number], families):

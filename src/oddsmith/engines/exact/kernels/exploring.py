@@ -31,7 +31,7 @@ from oddsmith.compiler.runtime.snapshots import CHOOSING, DRAWING, REQUESTING
 UNEXPLORED, ENDED, STOPPED = 0, 8, 9
 # The words of the header.
 NODES, EXPLORED, TERMINALS, RECORDS, TABLE_MASK, MOST_NODES, MOST_BYTES, MERGING, ASKED = range(9)
-FIRST_EVENT, HIDES, HEADER_WORDS = 9, 10, 11
+FIRST_EVENT, HIDES, KEEPS_STATE, HEADER_WORDS = range(9, 13)
 START, PROBE, EXPLORE, RESTORE = range(4)
 # Why a kernel returns.
 PAUSED, WRONG_GUESS, TABLE_FULL, TOO_LARGE, NEEDS_SUMMARY, NEW_STOP, SEES_A_SECRET = range(7)
@@ -60,6 +60,7 @@ class Store(NamedTuple):
     targets: Indices
     weights: Floats
     ends: Words
+    onward: Indices  # In a long run, for each terminal, the node at which the next pass starts.
     backup: Words
     summaries: Words
     helpers: Words  # For each switch, how many words its request has, and how often it came.
@@ -199,17 +200,34 @@ def _reached(s: Store, outcome: int) -> int:
         return _intern(s, snapshots.save(at))
     if outcome == _STOP:
         return _stopped(s, get_context("stop")) if get_context("weight") else _IMPOSSIBLE
+    onward = _next_start(s, at) if s.header[KEEPS_STATE] else 0
+    count = s.header[NODES]
+    at = s.pool.address + s.offsets[count]
     store(8, at, 0, _TERMINAL_MARK)
     records = s.header[RECORDS]
     made = get_context("recorded") - records
     _copy(at + 1, plus(get_context("keys"), records), made)
     _copy(plus(at + 1, made), plus(get_context("figures"), records), made)
-    node = _intern(s, plus(at + 1, 2 * made))
+    store(32, plus(at + 1, 2 * made), 0, onward)
+    node = _intern(s, plus(at + 1, 2 * made) + 4 * s.header[KEEPS_STATE])
     if node == count:
+        s.onward[s.header[TERMINALS]] = onward
         s.roles[node], s.details[node] = ENDED, s.header[TERMINALS]
         s.header[RECORDS] = s.ends[s.header[TERMINALS]] = records + made
         s.header[TERMINALS] += 1
     return node
+
+
+def _next_start(s: Store, at: int) -> int:
+    """The node of the state that a pass leaves. Like node 0 it has no frame, so it starts anew."""
+    carrying = get_context("carrying")
+    set_context("carrying", 0)
+    set_context("frame", 0)
+    end = snapshots.save(at)
+    # A channel's total is known only within a pass, so one that outlives it must be in the state.
+    set_context("faults", get_context("faults") | get_context("carried_on"))
+    set_context("carrying", carrying)
+    return _intern(s, end)
 
 
 def _stopped(s: Store, number: int) -> int:
