@@ -7,8 +7,13 @@ import pytest
 from agreement import decoded
 from pacing import slow_after
 from programs.brute_force import Path
-from semantics import cases_attrs, cases_classes, cases_generators, cases_local_classes
-from semantics import cases_dict_subclasses as cases_dicts
+from semantics import (
+    cases_attrs,
+    cases_classes,
+    cases_generators,
+    cases_local_classes,
+    cases_subclasses,
+)
 from solving import solved
 
 from oddsmith.compiler.contract import Limits
@@ -23,8 +28,9 @@ CASES = [
     cases_attrs.case_attrs_frozen_cards_compare_and_hash,
     cases_attrs.case_cached_property_is_set_and_deleted,
     cases_classes.case_deepcopy_of_siblings_with_different_attributes,
-    cases_dicts.case_counter_subclass,
-    cases_dicts.case_dict_subclass_with_missing,
+    cases_subclasses.case_counter_subclass,
+    cases_subclasses.case_dict_subclass_with_missing,
+    cases_subclasses.case_list_subclass_with_attributes,
     cases_generators.case_send_through_a_recursion,
     cases_generators.case_send_until_it_returns,
 ]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import random
+from collections.abc import Callable, Sequence
 from enum import Enum
-from types import FunctionType, GeneratorType, MemberDescriptorType, ModuleType
+from functools import partial
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Cause
@@ -19,7 +21,7 @@ from oddsmith.compiler.frontend import (
     seen,
     values,
 )
-from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Bound, Generator, Super
+from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Bound, Closure, Generator, Super
 from oddsmith.compiler.frontend.source import is_library, is_runtime
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import NEVER, STR, Member, Record, Ref, Static, Union
@@ -30,7 +32,6 @@ if TYPE_CHECKING:
 
 _OF_A_CLASS = ("__name__", "__qualname__", "__module__", "__hash__", "__doc__", "_fields")
 _PUBLIC_FIELDS = ("maxlen", "default_factory")
-_ON_A_LIST = "an attribute on a subclass of list", "keep the list in an attribute"
 _OF_A_NAMED_TUPLE = {"_replace": lists.replaced, "_asdict": objects.as_dict}
 
 
@@ -44,7 +45,7 @@ def mangled(b: Builder, name: str) -> str:
 
 def missing(b: Builder, cls: type, name: str, error: type[Exception]) -> Exception:
     """Raise `error` in the model, unless it is only the compiler that lacks the attribute."""
-    cls = GeneratorType if cls is iterators.Coroutine else cls
+    cls = vars(cls).get("_stands_for", cls)
     if any(name in vars(base) for base in cls.__mro__):
         return b.refuse(f"{cls.__name__}.{name}", "write that step in a plainer way")
     return b.fail(error)
@@ -59,6 +60,14 @@ def get(b: Builder, owner: Value, name: str) -> Value:
             return values.static(cls)
         case Static(value=thing):
             return _of_known(b, owner, thing, name)
+        case Ref() if name == "__dict__" and cls.__dictoffset__ and not classes.is_own(cls):
+            return values.record(b, objects.Attributes, [owner])
+        case Record(Closure(routine)) if name == "__name__" and routine.is_users:
+            if getattr(routine.scope.node, "decorator_list", None):  # `wraps` may have changed it.
+                raise b.refuse("the __name__ of a decorated function", "keep it in a variable")
+            return values.literal(b, getattr(routine.scope.node, "name", "<lambda>"))
+        case Record(Bound(function, _)) if name == "__name__" and _is_users(function):
+            return get(b, values.static(function), name)
         case Member() if (found := enums.attribute(b, owner, name)) is not None:
             return found
         case Record(Super(after)):
@@ -82,7 +91,7 @@ def get(b: Builder, owner: Value, name: str) -> Value:
 
 def _may_be_field(b: Builder, cls: type, name: str) -> bool:
     found = classes.lookup(cls, name)[1]
-    if issubclass(cls, list | tuple):
+    if cls is list or cls is tuple:
         return False
     if not classes.is_own(cls):
         return not isinstance(found, property)
@@ -105,6 +114,30 @@ def _check_name(b: Builder, cls: type, name: str) -> None:
 
 def _of_class(b: Builder, owner: Value, cls: type, name: str) -> Value:
     """An attribute that an object gets from its class."""
+    return _unless_added(b, cls.__mro__, name, lambda: _as_loaded(b, owner, cls, name))
+
+
+def _unless_added(
+    b: Builder, owners: Sequence[Any], name: str, loaded: Callable[[], Value]
+) -> Value:
+    """An attribute that the trial gives to a function, or to the first of some classes."""
+    added = b.inference.added_attributes.read(b.instance)
+    for position, owner in enumerate(owners if added else ()):
+        if name in vars(owner):
+            break
+        if (owner, name) in added:
+            held = b.inference.captured.read_shared(b, owner, name, classes.ABSENT)
+            further = partial(_unless_added, b, owners[position + 1 :], name, loaded)
+            return values.without_unbound(b, held, further)
+    return loaded()
+
+
+def _is_users(thing: object) -> bool:
+    file = thing.__code__.co_filename if isinstance(thing, FunctionType) else None
+    return file is not None and not (is_library(file) or is_runtime(file))
+
+
+def _as_loaded(b: Builder, owner: Value, cls: type, name: str) -> Value:
     if name in _OF_A_NAMED_TUPLE and hasattr(cls, "_fields"):
         return bound(b, _OF_A_NAMED_TUPLE[name], owner)
     definer, found = classes.lookup(cls, name)
@@ -118,15 +151,11 @@ def _of_class(b: Builder, owner: Value, cls: type, name: str) -> Value:
         raise b.fail(AttributeError)
     if name == "args" and issubclass(cls, BaseException):
         raise b.stop(Cause.BEYOND, errors.MESSAGE)
-    if name == "__dict__":
-        raise b.refuse("an object's __dict__", "name the attributes, or keep them in a dict")
     raise missing(b, cls, name, AttributeError)
 
 
 def _cache(b: Builder, owner: Value, cls: type, name: str, function: object) -> Value:
     """The first read of a cached property. Later ones find the field."""
-    if issubclass(cls, list):
-        raise b.refuse(*_ON_A_LIST)
     if not (cls.__dictoffset__ or attrs_classes.cached_function(cls, name)):
         raise b.fail(TypeError)
     value = generators.lasting(b, calls.run(b, function, owner))
@@ -147,6 +176,8 @@ def _described(
     if isinstance(found, property) and owner:
         return calls.run(b, found.fget, owner)
     if hasattr(type(found), "__get__"):
+        if definer.__module__ == "builtins":
+            raise missing(b, definer, name, AttributeError)
         raise b.refuse(f"{definer.__name__}.{name}", "make it a plain attribute or a property")
     if classes.is_own(definer):
         return b.inference.captured.value_of(b, found, name)
@@ -184,7 +215,10 @@ def _of_known(b: Builder, owner: Value, thing: Any, name: str) -> Value:
     if isinstance(thing, random.Random):
         return values.static(library.random_function(name))
     if isinstance(thing, type):
-        return _of_type(b, owner, thing, name)
+        return _unless_added(b, thing.__mro__, name, lambda: _of_type(b, owner, thing, name))
+    if _is_users(thing) and not name.startswith("__"):
+        held = captured.read_shared(b, thing, name, vars(thing).get(name, classes.ABSENT))
+        return values.without_unbound(b, held, lambda: _absent(b))
     if (name in _OF_A_CLASS or attrs_classes.is_field(thing)) and hasattr(thing, name):
         return captured.value_of(b, getattr(thing, name), name)
     if hasattr(thing, name):
@@ -205,6 +239,8 @@ def _of_type(b: Builder, owner: Value, cls: type, name: str) -> Value:
             return captured.value_of(b, cls[name], name)
         if name == "__members__":
             return captured.value_of(b, enums.by_name(cls), cls.__name__)
+    if cls is object and name == "__init__":
+        return values.static(objects.initialise)
     if name == "_make" and hasattr(cls, "_fields"):
         return bound(b, objects.made_from, owner)
     if (known := library.class_attribute(cls, name)) is not None:
@@ -216,7 +252,7 @@ def _of_type(b: Builder, owner: Value, cls: type, name: str) -> Value:
         return values.static(getattr(str, name))
     if method := classes.method(type(cls), name):
         return bound(b, method, owner)
-    raise missing(b, cls, name, AttributeError)
+    raise missing(b, type(cls) if hasattr(type(cls), name) else cls, name, AttributeError)
 
 
 def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
@@ -224,6 +260,15 @@ def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
     match owner.type:
         case Union():
             values.dispatch(b, owner, lambda one: put(b, one, name, value))
+        case _ if name in ("__class__", "__dict__"):
+            raise b.refuse(f"setting an object's {name}", "make a new object")
+        case Static(value=function) if _is_users(function) and not name.startswith("__"):
+            loaded = vars(function).get(name, classes.ABSENT)
+            b.inference.captured.write_shared(b, function, name, loaded, value)
+        case Static(value=type() as target) if _can_be_added(target, name, value):
+            added = b.inference.added_attributes
+            added.set(added.value | {(target, name)})
+            b.inference.captured.write_shared(b, target, name, classes.ABSENT, value)
         case Static(value=ModuleType() as module):
             loaded = getattr(module, name, classes.ABSENT)
             b.inference.captured.write_shared(b, vars(module), name, loaded, value)
@@ -247,9 +292,18 @@ def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
     return NOTHING
 
 
+def _can_be_added(cls: type, name: str, value: Value) -> bool:
+    """Whether this is new, plain data for a plain class that was made while loading."""
+    if name in vars(cls) or name.startswith("__") or "<locals>" in cls.__qualname__:
+        return False
+    classes.check_plain(cls)
+    kinds = [type(classes.lookup(cls, name)[1]), *map(values.class_of, value.type.members)]
+    return not (classes.is_own(cls) or any(hasattr(each, "__get__") for each in kinds))
+
+
 def _put_field(b: Builder, owner: Value, cls: type, name: str, value: Value) -> None:
     found = classes.lookup(cls, name)[1]
-    slotted = not (classes.is_own(cls) or cls.__dictoffset__ or classes.is_table_field(cls, name))
+    slotted = not (classes.is_own(cls) or cls.__dictoffset__ or classes.holds_contents(cls, name))
     if classes.is_frozen(cls) or (isinstance(found, property) and found.fset is None):
         raise b.fail(AttributeError)
     _check_name(b, cls, name)
@@ -259,8 +313,6 @@ def _put_field(b: Builder, owner: Value, cls: type, name: str, value: Value) -> 
         calls.run(b, setter, owner, value)
     elif hasattr(type(found), "__set__") and not isinstance(found, MemberDescriptorType):
         raise b.refuse(f"{cls.__name__}.{name}", "make it a plain attribute or a property")
-    elif issubclass(cls, list):
-        raise b.refuse(*_ON_A_LIST)
     elif slotted and not isinstance(found, MemberDescriptorType):
         raise b.fail(AttributeError)
     else:
@@ -278,7 +330,7 @@ def delete(b: Builder, owner: Value, name: str) -> Value:
         return calls.run(b, found.fdel, owner)
     if isinstance(found, property) or classes.is_frozen(cls):
         raise b.fail(AttributeError)
-    is_plain = isinstance(owner.type, Ref) and not (classes.is_own(cls) or issubclass(cls, list))
+    is_plain = isinstance(owner.type, Ref) and not classes.is_own(cls)
     if not is_plain or classes.method(cls, "__delattr__"):
         raise b.refuse("deleting this attribute", "set it to None")
     _check_name(b, cls, name)

@@ -10,11 +10,13 @@ from enum import Enum, Flag
 from types import FunctionType, MethodDescriptorType, WrapperDescriptorType
 from typing import TYPE_CHECKING, Any, get_origin, is_typeddict
 
+from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import (
     arguments,
     attributes,
     attrs_classes,
     classes,
+    displays,
     enums,
     generated,
     library,
@@ -39,7 +41,7 @@ from oddsmith.compiler.frontend.frames import (
 )
 from oddsmith.compiler.frontend.source import is_library
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import STR, Record, Static, Union
+from oddsmith.compiler.ir.types import INNER_LIST, STR, Record, Static, Union
 from oddsmith.compiler.runtime import choosing, dicts, flags, folds, objects
 from oddsmith.compiler.runtime.primitives import Primitive
 from oddsmith.rules import decisions
@@ -120,7 +122,13 @@ def _call_known(b: Builder, thing: Any, given: Arguments) -> Value:
             return texts.call_method(b, thing.__name__, given)
         if method := classes.method(thing.__objclass__, thing.__name__):
             return _call_known(b, method, given)
-    if isinstance(thing, _CACHED) and not given.named:
+    if thing is print and "file" not in given.named:  # Passed around, as a model's logger.
+        return library.result_of_showing(b, print)
+    if thing is input:
+        raise b.stop(Cause.BEYOND, "input()")  # A game often asks only where a human is playing.
+    if isinstance(thing, _CACHED):
+        if given.named:
+            raise b.refuse("calling a cached function with keywords", "pass them by position")
         answers = b.inference.captured.answers_of(b, thing)
         wrapped = values.static(thing.__wrapped__)
         return _call_known(b, objects.remembered, given.after(answers, wrapped))
@@ -171,8 +179,10 @@ def _construct(b: Builder, cls: type, given: Arguments) -> Value:
     if inspect.isabstract(cls):
         raise b.fail(TypeError)
     heap = memory.heap_here(b, cls) if classes.is_own(cls) else b.inference.heap_of_class(cls)
-    made = memory.new_sequence(b, heap, []) if heap.is_sequence else memory.new_object(b, heap)
-    if issubclass(cls, dict):
+    made = memory.new_object(b, heap)
+    if issubclass(cls, list):
+        memory.set_field(b, made, INNER_LIST, displays.sequence(b, list, []))
+    elif issubclass(cls, dict):
         run(b, dicts.blank, made)
     elif issubclass(cls, BaseException) and not given.rest:
         memory.set_field(b, made, "args", values.record(b, tuple, given.positional))

@@ -29,6 +29,7 @@ from oddsmith.compiler.frontend import attrs_classes, classes, enums, library, m
 from oddsmith.compiler.frontend.frames import Bound, Deferred, Partial
 from oddsmith.compiler.ir.model import Box, Labels, Root, Value
 from oddsmith.compiler.ir.types import (
+    INNER_LIST,
     INT,
     ITEM,
     SCALARS,
@@ -207,8 +208,6 @@ class Captured:
             raise Unsupported("data with millions of parts", "pass only what the model needs")
         cls = type(thing)
         classes.check_plain(cls)
-        if isinstance(thing, list) and getattr(thing, "__dict__", None):
-            raise Unsupported("a list with attributes", "keep the list in an attribute")
         if classes.extends_dict(cls) and _attributes_of(thing).keys() & classes.TABLE_FIELDS:
             raise Unsupported("a dict with _keys, _values or _index", "rename that attribute")
         named = cls is dict and all(type(key) is str for key in thing)
@@ -272,6 +271,8 @@ def fields_of(thing: Any, as_record: bool, labels: Labels | None) -> dict[str, A
     cls = type(thing)
     if as_record:
         return {key_field(key): item for key, item in thing.items()}
+    if isinstance(thing, list):
+        return {INNER_LIST: list(thing), **_attributes_of(thing)}
     if cls is deque:
         return {"_items": list(thing), "maxlen": thing.maxlen}
     if isinstance(thing, dict) or cls in (set, frozenset):

@@ -16,7 +16,7 @@ from oddsmith.compiler.frontend import attrs_classes, generated
 from oddsmith.compiler.frontend.generated import is_generated
 from oddsmith.compiler.frontend.source import definition_of, is_library, is_runtime
 from oddsmith.compiler.ir.model import Box
-from oddsmith.compiler.ir.types import Missing
+from oddsmith.compiler.ir.types import INNER_LIST, Missing
 from oddsmith.compiler.runtime import (
     counters,
     dicts,
@@ -44,7 +44,7 @@ IMPLEMENTATIONS: dict[type, type] = {
     tuple: lists.Tuple,
     range: ranges.Range,
     dict: dicts.Dict,
-    OrderedDict: dicts.Dict,
+    OrderedDict: dicts.OrderedDict,
     Counter: counters.Counter,
     defaultdict: dicts.DefaultDict,
     set: sets.Set,
@@ -132,10 +132,15 @@ def cached_function(cls: type, name: str) -> Any:
     return attrs_classes.cached_function(cls, name) if is_slot else None
 
 
-def is_table_field(cls: type, name: str) -> bool:
+def holds_contents(cls: type, name: str) -> bool:
+    """Whether the runtime keeps a container's contents in this field."""
     if name == "default_factory":
         return issubclass(cls, defaultdict)
-    return name in TABLE_FIELDS and issubclass(cls, dict)
+    return name == INNER_LIST or (name in TABLE_FIELDS and issubclass(cls, dict))
+
+
+def extends_list(cls: type) -> bool:
+    return issubclass(cls, list) and cls is not list
 
 
 def extends_dict(cls: type) -> bool:
@@ -209,7 +214,7 @@ def _is_foreign(cls: type) -> bool:
 @lru_cache(maxsize=1024)
 def always_set(cls: type, name: str) -> bool:
     """Whether the field is set before anything can read it, so that it needs no check."""
-    if cls is Box or is_own(cls) or is_table_field(cls, name):
+    if cls is Box or is_own(cls) or holds_contents(cls, name):
         return True
     if cls is StopIteration:
         return name == "value"

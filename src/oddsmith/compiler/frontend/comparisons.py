@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
+from types import FunctionType, SimpleNamespace
 from typing import TYPE_CHECKING
 
 from oddsmith.compiler.frontend import (
@@ -15,6 +16,7 @@ from oddsmith.compiler.frontend import (
     operators,
     values,
 )
+from oddsmith.compiler.frontend.frames import Bound
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.types import BOOL, INT, STR, Member, Ref, Static, Type, Union
 from oddsmith.compiler.runtime import folds, lists, objects
@@ -28,6 +30,7 @@ RICH: dict[type, str] = {
 }
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 _SHARED_INTEGERS = range(-5, 257)
+_LARGE = "`is` on equal integers above 256"
 
 
 def compare(b: Builder, op: type, left: Value, right: Value) -> Value:
@@ -67,7 +70,13 @@ def _rich(b: Builder, name: str, left: Value, right: Value) -> Value:
     def by_default() -> Value:
         if name not in ("eq", "ne"):
             raise b.fail(TypeError)
-        alike = identical(b, left, right) if first is second else 0
+        if issubclass(first, SimpleNamespace) and issubclass(second, SimpleNamespace):
+            raise b.refuse("comparing SimpleNamespace objects", "use a dataclass")
+        tags = [getattr(each.type, "tag", None) for each in (left, right)]
+        if isinstance(tags[0], Bound) and tags[0] == tags[1]:
+            alike = identical(b, values.parts(left)[0], values.parts(right)[0])
+        else:
+            alike = identical(b, left, right) if first is second else 0
         return values.boolean(alike if name == "eq" else b.negate(alike))
 
     attempts = [(own, left, right), (mirrored, right, left)]
@@ -117,12 +126,18 @@ def identical(b: Builder, left: Value, right: Value) -> Word:
         return values.dispatch_all(b, both, lambda two: values.boolean(identical(b, *two))).words[0]
     if values.class_of(left.type) is not values.class_of(right.type):
         return 0
-    if _has_identity(left.type) or any(
-        each.type is INT and each.words[0] in _SHARED_INTEGERS
-        for each in (left, right)
-        if isinstance(each.words[0] if each.words else None, int)
-    ):
+    if _has_identity(left.type):
         return b.op("eq", left.words[0], right.words[0])
+    if left.type is INT:
+        [x], [y] = left.words, right.words
+        known = y if isinstance(y, int) else x
+        is_shared = b.op("ult", b.op("sub", known, _SHARED_INTEGERS.start), len(_SHARED_INTEGERS))
+        b.insist(is_shared if is_shared == 1 else b.op("or", is_shared, b.op("ne", x, y)), _LARGE)
+        return b.op("eq", x, y)
+    if values.class_of(left.type) is FunctionType:
+        if left.type.kind != right.type.kind:
+            return 0
+        raise b.refuse("comparing functions that were made in the trial", "compare their names")
     raise b.refuse(f"`is` on a {values.class_of(left.type).__name__}", "use ==")
 
 

@@ -54,6 +54,21 @@ def raise_statement(b: Builder, node: ast.Raise) -> None:
     raise b.fail(error)
 
 
+def assert_statement(b: Builder, node: ast.Assert) -> None:
+    holds, handler = expressions.test(b, node.test), b.handler_of(AssertionError)
+    if not handler:
+        b.require(holds, AssertionError)
+        return
+
+    def fail() -> Value:
+        if node.msg and not handler.is_read:
+            expressions.discard(b, node.msg)
+        message = [expressions.evaluate(b, node.msg)] if node.msg and handler.is_read else []
+        raise b.fail(AssertionError, calls.run(b, AssertionError, *message))
+
+    b.either(holds, lambda: NOTHING, fail)
+
+
 def _is_dotted(node: ast.expr) -> bool:
     return _is_dotted(node.value) if isinstance(node, ast.Attribute) else isinstance(node, ast.Name)
 

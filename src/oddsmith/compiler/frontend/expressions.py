@@ -10,6 +10,7 @@ from oddsmith.compiler.frontend import (
     arguments,
     attributes,
     calls,
+    classes,
     comparisons,
     displays,
     generators,
@@ -113,8 +114,11 @@ def discard(b: Builder, node: ast.expr) -> None:
         case ast.Call(func=ast.Attribute(value=ast.Constant(value=str()), attr="format")):
             _discard_arguments(b, node)
         case ast.BinOp(op=ast.Add()) if _is_text(b, node):
-            discard(b, node.left)
-            discard(b, node.right)
+            for part in _terms(node):
+                if _is_text(b, part):
+                    discard(b, part)
+                else:  # Adding anything but text is still an error.
+                    values.dispatch(b, evaluate(b, part), partial(_require_text, b))
         case ast.Call(func=ast.Name(), args=[shown], keywords=[]) if _is_text(b, node):
             discard(b, shown)
         case ast.Starred():
@@ -123,10 +127,26 @@ def discard(b: Builder, node: ast.expr) -> None:
             evaluate(b, node)
 
 
+def _terms(node: ast.expr) -> list[ast.expr]:
+    later = []
+    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        later.append(node.right)
+        node = node.left
+    return [node, *later[::-1]]
+
+
+def _require_text(b: Builder, value: Value) -> Value:
+    cls = values.class_of(value.type)
+    if any(classes.is_users_method(cls, name) for name in ("__add__", "__radd__")):
+        raise b.refuse(f"printing a {cls.__name__} that is added to text", "use an f-string")
+    b.require(int(issubclass(cls, str)), TypeError)
+    return NOTHING
+
+
 def _is_text(b: Builder, node: ast.expr) -> bool:
     match node:
         case ast.BinOp(op=ast.Add()):
-            return _is_text(b, node.left) and _is_text(b, node.right)
+            return any(_is_text(b, each) for each in _terms(node))
         case ast.Call(func=ast.Name(id="str" | "repr")):
             return values.known(b, evaluate(b, node.func)) in (str, repr)
     return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)

@@ -53,6 +53,7 @@ class Inference:
         self.chooses = Fact(False)
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
         self.acts: dict[object, Fact[bool]] = defaultdict(lambda: Fact(False))
+        self.added_attributes = Fact[frozenset[tuple[type, str]]](frozenset())  # to loaded classes
         self.captured = Captured(self)
         self.definitions: dict[Site, dict[Site, local_classes.Definition]] = {}  # by their frame
         self._instances: dict[tuple[Routine, tuple[Type, ...]], Instance] = {}

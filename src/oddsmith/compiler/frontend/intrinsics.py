@@ -30,7 +30,8 @@ from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Closure, Generator
 from oddsmith.compiler.frontend.scopes import Scope, own_nodes, yields_in
 from oddsmith.compiler.ir.model import CAPACITY, Value
 from oddsmith.compiler.ir.types import (
-    ITEM,
+    INNER_LIST,
+    NEVER,
     SCALARS,
     UNBOUND,
     Member,
@@ -77,10 +78,12 @@ def set_length(b: Builder, sequence: Value, count: Value) -> None:
 
 
 def grow(b: Builder, sequence: Value, room: Value) -> None:
+    sequence = memory.as_sequence(b, sequence)
     b.emit("grow", [*sequence.words, *room.words], detail=memory.heap_of(sequence))
 
 
 def drop_front(b: Builder, sequence: Value) -> None:
+    sequence = memory.as_sequence(b, sequence)
     b.emit("drop_front", sequence.words, detail=memory.heap_of(sequence))
 
 
@@ -120,8 +123,11 @@ def pack(b: Builder, cls: Value, *parts: Value) -> Value:
 
 
 def clone(b: Builder, value: Value) -> Value:
-    made = b.op("clone", value.words[0], detail=memory.heap_of(value), pointer=True)
-    return Value(value.type, (made,))
+    heap = memory.heap_of(value)
+    made = Value(value.type, (b.op("clone", value.words[0], detail=heap, pointer=True),))
+    if classes.extends_list(heap.cls):
+        memory.set_field(b, made, INNER_LIST, clone(b, memory.as_sequence(b, value)))
+    return made
 
 
 def get_field(b: Builder, owner: Value, name: Value) -> Value:
@@ -216,15 +222,17 @@ def overrides(b: Builder, value: Value, name: Value) -> Value:
     return _asks(lambda of: classes.is_users_method(values.class_of(of), wanted))(b, value)
 
 
-def has_attributes(b: Builder, table: Value) -> Value:
-    heap = memory.heap_of(table)
+def has_attributes(b: Builder, container: Value) -> Value:
+    heap = memory.heap_of(container)
+    if not (classes.extends_dict(heap.cls) or classes.extends_list(heap.cls)):
+        return values.boolean(0)
     heap.field_count.read(b.instance)
-    names = [name for name in heap.fields if not classes.is_table_field(heap.cls, name)]
+    names = [name for name in heap.fields if not classes.holds_contents(heap.cls, name)]
     return values.boolean(int(any(heap.fields[n].read(b.instance) != UNBOUND for n in names)))
 
 
 def holds_only(b: Builder, sequence: Value, cls: Value) -> Value:
-    held = memory.heap_of(sequence).field(ITEM).read(b.instance)
+    held = memory.item_type(b, sequence.type) or NEVER
     return values.boolean(int(set(held.members) <= {SCALARS[values.known(b, cls)]}))
 
 
@@ -251,7 +259,7 @@ def stored_fields(b: Builder, value: Value) -> Value:
     heap = memory.heap_of(value)
     heap.keys.read(b.instance)
     heap.field_count.read(b.instance)
-    return _names(b, sorted(heap.fields))
+    return _names(b, sorted(heap.fields.keys() - {INNER_LIST}))
 
 
 def compared(b: Builder, value: Value, operation: Value) -> Value:

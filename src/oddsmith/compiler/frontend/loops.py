@@ -12,18 +12,20 @@ from oddsmith.compiler.frontend import (
     attributes,
     calls,
     classes,
+    displays,
     expressions,
     generators,
     solving,
     statements,
+    subscripts,
     values,
     variables,
 )
 from oddsmith.compiler.frontend.frames import NOTHING, Consumer, DeadEnd, Generator, Loop, Variable
-from oddsmith.compiler.frontend.scopes import assigned_in, yields_in
+from oddsmith.compiler.frontend.scopes import assigned_in, own_nodes, yields_in
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import Record, Union
-from oddsmith.compiler.runtime import iterators
+from oddsmith.compiler.runtime import dicts, iterators
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -74,6 +76,9 @@ def for_statement(b: Builder, node: ast.For) -> None:
         if _unrolls(b, source):
             for part in values.parts(source):
                 body(part)
+        elif frame.is_users and (names := _attribute_names(b, node, source)) is not None:
+            for name in names:
+                body(_entry(b, source, name))
         elif b.inference.exact and frame.is_users:
             with solving.as_a_tally(b, node, source) as unordered:
                 consume(b, unordered, body, _set_in(b, node))
@@ -93,6 +98,23 @@ def _unrolls(b: Builder, source: Value) -> bool:
         return True
     kinds = [part.type for part in values.parts(source)]
     return len(kinds) <= 1 or (len(kinds) <= _LONGEST_UNROLLED and len(set(kinds)) > 1)
+
+
+def _attribute_names(b: Builder, node: ast.For, source: Value) -> tuple[str, ...] | None:
+    """The keys of a dict that a loop turns into attributes, which must be known while compiling."""
+    if values.class_of(source.type) not in (dict, dicts.Items):
+        return None
+    if not any(isinstance(n, ast.Name) and n.id == "setattr" for n in own_nodes(node.body)):
+        return None
+    table = values.parts(source)[0] if isinstance(source.type, Record) else source
+    return displays.record_keys(b, table)
+
+
+def _entry(b: Builder, source: Value, name: str) -> Value:
+    key = values.literal(b, name)
+    if not isinstance(source.type, Record):
+        return key
+    return values.record(b, tuple, [key, subscripts.get(b, values.parts(source)[0], key)])
 
 
 def leave(b: Builder, node: ast.Break | ast.Continue) -> None:

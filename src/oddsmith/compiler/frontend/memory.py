@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import classes, generators
 from oddsmith.compiler.ir.model import LENGTH, Slot, Value, Word
-from oddsmith.compiler.ir.types import ITEM, NEVER, UNBOUND, Cell, Heap, Ref
+from oddsmith.compiler.ir.types import INNER_LIST, ITEM, NEVER, UNBOUND, Cell, Heap, Ref, Type
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -27,6 +27,20 @@ def heap_here(b: Builder, cls: type, keys: tuple[str, ...] | None = None) -> Hea
 def heap_of(value: Value) -> Heap:
     assert isinstance(value.type, Ref)
     return value.type.heap
+
+
+def as_sequence(b: Builder, value: Value) -> Value:
+    """The list or tuple that holds the items of `value`."""
+    return value if heap_of(value).is_sequence else get_field(b, value, INNER_LIST)
+
+
+def item_type(b: Builder, of: Type) -> Type | None:
+    """What a list, or a tuple on the heap, can hold."""
+    if not isinstance(of, Ref):
+        return None
+    if classes.extends_list(of.heap.cls):
+        return item_type(b, of.heap.field(INNER_LIST).read(b.instance)) or NEVER
+    return of.heap.field(ITEM).read(b.instance) if of.heap.is_sequence else None
 
 
 def new_object(b: Builder, heap: Heap) -> Value:
@@ -50,11 +64,13 @@ def new_sequence(b: Builder, heap: Heap, items: Sequence[Value]) -> Value:
 
 
 def length(b: Builder, sequence: Value, which: str = LENGTH) -> Word:
+    sequence = as_sequence(b, sequence)
     return b.op("get", sequence.words[0], detail=Slot(heap_of(sequence), which))
 
 
-def set_length(b: Builder, sequence: Value, count: Word) -> None:
-    b.emit("set", [sequence.words[0], count], detail=Slot(heap_of(sequence), LENGTH))
+def set_length(b: Builder, sequence: Value, count: Word, which: str = LENGTH) -> None:
+    sequence = as_sequence(b, sequence)
+    b.emit("set", [sequence.words[0], count], detail=Slot(heap_of(sequence), which))
 
 
 def field_cell(heap: Heap, name: str) -> Cell:
@@ -66,7 +82,7 @@ def get_field(b: Builder, owner: Value, name: str) -> Value:
 
 
 def get_item(b: Builder, sequence: Value, position: Word) -> Value:
-    return _read(b, "get_item", sequence, ITEM, (position,))
+    return _read(b, "get_item", as_sequence(b, sequence), ITEM, (position,))
 
 
 def set_field(b: Builder, owner: Value, name: str, value: Value, as_it_is: bool = False) -> None:
@@ -74,6 +90,7 @@ def set_field(b: Builder, owner: Value, name: str, value: Value, as_it_is: bool 
 
 
 def set_item(b: Builder, sequence: Value, position: Word, value: Value) -> None:
+    sequence = as_sequence(b, sequence)
     _write(b, "set_item", sequence, ITEM, (position,), generators.lasting(b, value))
 
 

@@ -11,7 +11,7 @@ from oddsmith.compiler.frontend import arguments, boxing, calls, captured, memor
 from oddsmith.compiler.frontend.frames import NOTHING
 from oddsmith.compiler.frontend.scopes import Scope
 from oddsmith.compiler.ir.model import Value, Word
-from oddsmith.compiler.ir.types import ITEM, Fact, Record, Ref, Scalar, Static, Type
+from oddsmith.compiler.ir.types import Fact, Record, Ref, Scalar, Static, Type
 from oddsmith.compiler.runtime import (
     choosing,
     counters,
@@ -129,9 +129,8 @@ def ask_bot(b: Builder, number: Value, decision: Value) -> Value:
 
 def may_hide(b: Builder, sequence: Value) -> Value:
     def test(of: Type) -> bool:
-        if not (isinstance(of, Ref) and of.heap.is_sequence):
+        if (items := memory.item_type(b, of)) is None:
             return False
-        items = of.heap.field(ITEM).read(b.instance)
         return any(values.class_of(each) is unseen.Unseen for each in items.members)
 
     return values.boolean(values.has_member(b, sequence, test))

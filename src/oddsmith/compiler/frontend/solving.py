@@ -22,8 +22,8 @@ from oddsmith.compiler.frontend import (
 from oddsmith.compiler.frontend.commuting import tally_in
 from oddsmith.compiler.frontend.frames import Closure, Generator
 from oddsmith.compiler.frontend.scopes import Comprehension
-from oddsmith.compiler.ir.model import ORDER, Decision, Slot, Value, Word
-from oddsmith.compiler.ir.types import ITEM, Member, Record, Ref, Scalar, Static, Type, Union
+from oddsmith.compiler.ir.model import ORDER, Decision, Value, Word
+from oddsmith.compiler.ir.types import Member, Record, Ref, Scalar, Static, Type, Union
 from oddsmith.compiler.runtime import (
     counters,
     folds,
@@ -193,12 +193,7 @@ def get_order(b: Builder, sequence: Value) -> Value:
 
 
 def set_order(b: Builder, sequence: Value, order: Value) -> None:
-    b.emit("set", [*sequence.words, *order.words], detail=Slot(memory.heap_of(sequence), ORDER))
-
-
-def _items(b: Builder, of: Type) -> Type | None:
-    is_sequence = isinstance(of, Ref) and of.heap.is_sequence
-    return of.heap.field(ITEM).read(b.instance) if isinstance(of, Ref) and is_sequence else None
+    memory.set_length(b, sequence, order.words[0], ORDER)
 
 
 def _is_facedown(of: Type) -> bool:
@@ -207,7 +202,9 @@ def _is_facedown(of: Type) -> bool:
 
 def hides(b: Builder, sequence: Value) -> Value:
     def test(of: Type) -> bool:
-        return (items := _items(b, of)) is not None and any(map(_is_facedown, items.members))
+        return (items := memory.item_type(b, of)) is not None and any(
+            map(_is_facedown, items.members)
+        )
 
     return values.boolean(values.has_member(b, sequence, test))
 
@@ -231,7 +228,7 @@ def interchangeable(b: Builder, sequence: Value) -> Value:
             return every_field and all(test(read(b.instance), seen | {cls}) for read in held)
         return isinstance(of, Scalar | Member | Static)
 
-    items = _items(b, sequence.type)
+    items = memory.item_type(b, sequence.type)
     return values.boolean(int(items is not None and test(items)))
 
 
@@ -251,7 +248,9 @@ def words_before(b: Builder, left: Value, right: Value) -> Value:
 
 def keys_are_read(b: Builder, pairs: Value) -> Value:
     """Whether the first parts of a list's pairs ever matter. It is settled once all is lowered."""
-    return values.boolean(b.op("keys_are_read", detail=memory.heap_of(pairs)))
+    return values.boolean(
+        b.op("keys_are_read", detail=memory.heap_of(memory.as_sequence(b, pairs)))
+    )
 
 
 def is_steady(b: Builder, value: Value) -> Value:

@@ -76,7 +76,7 @@ def _lower(b: Builder, node: ast.stmt) -> None:
         case ast.Raise():
             exceptions.raise_statement(b, node)
         case ast.Assert():
-            b.require(expressions.test(b, node.test), AssertionError)
+            exceptions.assert_statement(b, node)
         case ast.Try():
             exceptions.try_statement(b, node)
         case ast.With():

@@ -161,6 +161,7 @@ NONE = Static(None)
 UNBOUND = Static(Missing.UNBOUND)
 NEVER = Union(())
 ITEM = "[]"
+INNER_LIST = "[list]"  # An object of a subclass of list keeps its items in a plain one.
 
 
 def union_of(members: list[Type]) -> Type:
@@ -242,7 +243,7 @@ class Heap:
 
     @property
     def is_sequence(self) -> bool:
-        return issubclass(self.cls, list) or self.cls is tuple
+        return self.cls is list or self.cls is tuple
 
     def field(self, name: str, initially: Type = NEVER) -> Cell:
         fields = self.root.fields

@@ -7,7 +7,7 @@ As in CPython, one method never calls another that a subclass may have overridde
 """
 
 import collections
-from collections.abc import Iterator
+from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
 from oddsmith.compiler.runtime import hashing
@@ -233,6 +233,16 @@ class Dict:
         return all(pair in other.items() for pair in self.items())
 
 
+class OrderedDict(Dict):
+    def move_to_end(self, key: Any, last: bool = True) -> None:
+        value = _pop(self, key)
+        others = [] if last else list(self.items())
+        if not last:
+            Dict.clear(self)
+        _store(self, key, value)
+        filled(self, others)
+
+
 class DefaultDict(Dict):
     default_factory: Any
 
@@ -267,7 +277,10 @@ class _View:
         return _walk(self, self._table)
 
 
+@KeysView.register
 class Keys(_View, SetAlgebra):
+    _stands_for: type = type({}.keys())
+
     def _at(self, position: int) -> Any:
         return item(self._table._keys, position)
 
@@ -275,12 +288,18 @@ class Keys(_View, SetAlgebra):
         return _has(self._table, key)
 
 
+@ValuesView.register
 class Values(_View):
+    _stands_for: type = type({}.values())
+
     def _at(self, position: int) -> Any:
         return item(self._table._values, position)
 
 
+@ItemsView.register
 class Items(_View, SetAlgebra):
+    _stands_for: type = type({}.items())
+
     def _at(self, position: int) -> Any:
         return item(self._table._keys, position), item(self._table._values, position)
 

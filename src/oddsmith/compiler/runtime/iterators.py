@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from functools import partial
 from operator import index
+from types import GeneratorType
 from typing import Any
 
 from oddsmith.compiler.runtime.primitives import (
@@ -54,6 +55,7 @@ class Cursor:
 class Coroutine:
     """A generator that keeps its place in a frame."""
 
+    _stands_for = GeneratorType
     source: Any
     value: Any
     sent: Any

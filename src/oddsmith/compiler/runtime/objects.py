@@ -20,6 +20,7 @@ from oddsmith.compiler.runtime.primitives import (
     outlined,
     overrides,
     pack,
+    record_keys,
     refuse,
     set_field,
     set_item,
@@ -89,7 +90,7 @@ def _deep_object(value: Any, copies: dict[int, int]) -> Any:
         while position < length(made):
             set_item(made, position, _deep(item(made, position), copies))
             position += 1
-    else:
+    if type(value) is not list and type(value) is not tuple:
         for name in stored_fields(made):
             set_field(made, name, _deep(get_field(made, name), copies))
     return made
@@ -190,6 +191,10 @@ def second(first: Any, value: Any) -> Any:
     return value
 
 
+def initialise(instance: Any) -> None:
+    """`object.__init__`."""
+
+
 def nothing() -> None:
     pass
 
@@ -200,6 +205,23 @@ def member_with_value(kind: Any, value: Any) -> Any:
         if member.value == value or member == value:
             return member
     raise ValueError
+
+
+class Attributes:
+    """An object's `__dict__`."""
+
+    _fields, _stands_for = ("owner",), dict
+    owner: Any
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        set_field(self.owner, name, value)
+
+    def update(self, source: Any = None, /, **named: Any) -> None:
+        for table in (named,) if source is None else (source, named):
+            if not isinstance(table, dict) or record_keys(table) is None:
+                refuse("updating __dict__ from a dict whose keys vary", "name the attributes")
+            for name in record_keys(table):
+                set_field(self.owner, name, table[name])
 
 
 class EnumClass:

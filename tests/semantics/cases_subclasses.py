@@ -1,4 +1,4 @@
-"""Subclasses of `dict`, `Counter`, `defaultdict` and `OrderedDict`."""
+"""Subclasses of `list`, `dict`, `Counter`, `defaultdict` and `OrderedDict`."""
 
 import copy
 import random
@@ -79,5 +79,38 @@ def case_defaultdict_and_ordered_dict_subclasses():
     for _ in range(3):
         piles[randint(1, 2)].append(piles.moves)
         piles.moves += 1
+    queue.move_to_end(random.choice("ab"), last=randint(0, 1))
     spare = piles.copy()
     return spare[1], spare.moves, queue == OrderedDict(b=2, a=1), queue.popitem(last=False)[0]
+
+
+class Hand(list):
+    def __init__(self, cards=(), bet=1):
+        super().__init__(cards)
+        self.bet, self.splits = bet, []
+
+    def deal_from(self, pile):
+        self.append(pile.pop(0))
+
+
+SHOE = Hand([1, 2, 2, 3], bet=0)
+
+
+def case_list_subclass_with_attributes():
+    random.shuffle(SHOE)
+    hand = Hand(bet=randint(1, 2))
+    hand.deal_from(SHOE)
+    hand += SHOE[:1]
+    SHOE.bet += hand.bet
+    hand.sort(reverse=True)
+    first, second = hand
+    return hand, SHOE.bet, hand == [second, first], 2 in hand, random.choice(hand) > 1
+
+
+def case_list_subclass_is_copied_with_its_attributes():
+    hand = Hand([randint(1, 6)])
+    hand.splits.append(Hand([5]))
+    shallow, deep = copy.copy(hand), copy.deepcopy(hand)
+    shallow.append(7)
+    deep.splits[0].bet = 9
+    return hand, shallow, deep, hand.splits[0].bet, shallow.splits is hand.splits

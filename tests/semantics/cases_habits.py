@@ -1,0 +1,76 @@
+"""What beginners write, though a tidier way exists."""
+
+import random
+from random import randint
+
+
+class Player:
+    seated = 0
+
+    def __init__(self, name="Ann", **stats):
+        object.__init__(self)
+        self.name = name
+        type(self).seated += 1
+        for key, value in stats.items():
+            setattr(self, key, value)
+
+    def attack(self):
+        return 1
+
+    def flee(self):
+        return 0
+
+
+class Robot(Player):
+    def __init__(self, **stats):
+        super().__init__()
+        self.__dict__.update({"hp": 1}, **stats)
+
+
+def roll():
+    roll.count += 1
+    return randint(1, 6)
+
+
+roll.count = 0
+
+
+def case_attributes_from_keywords():
+    ann, robot = Player(hp=randint(1, 6), mood="calm"), Robot(oil=2.5)
+    return ann.hp + robot.hp + robot.oil, ann.mood, hasattr(robot, "mood")
+
+
+def case_attributes_given_to_classes_and_functions():
+    ann, robot = Player(), Robot()
+    if roll() > 3:
+        Player.record = roll.best = roll()
+    seated = Player.seated, Robot.seated, ann.seated, robot.seated
+    return *seated, getattr(robot, "record", 0), hasattr(roll, "best"), roll.count
+
+
+def case_text_that_is_added_up_to_be_printed():
+    ann, say = Player(), random.choice([print, lambda *_: None])
+    print(ann.name + " rolls " + str(roll()) + " against " + str(ann) + str(random.random()))
+    say("rolled", ann)
+    if ann.name == "Human":
+        input("Again?")
+    return roll.count
+
+
+def raises_adding_a_number_to_printed_text():
+    print("rolled " + random.choice([roll(), "nothing"]))
+    return 1
+
+
+def case_methods_and_small_numbers_are_compared():
+    ann = Player()
+    move = random.choice([ann.attack, ann.flee, Player().attack])
+    return move == ann.attack, move.__name__, roll() is roll()
+
+
+def case_the_message_of_an_assertion():
+    try:
+        assert roll() > 3, f"{roll()} is not enough"
+    except AssertionError as error:
+        return str(error)
+    return "enough"
