@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oddsmith.compiler.frontend import values
+from oddsmith.compiler.frontend import memory, values
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, ITEM, SCALARS, STR, Record, Ref, Type
+from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, SCALARS, STR, Record, Type
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -35,8 +35,8 @@ def holds_rows(b: Builder, sequence: Value) -> Value:
         return issubclass(values.class_of(of), list | tuple | range | np.ndarray)
 
     def test(of: Type) -> bool:
-        if isinstance(of, Ref) and of.heap.is_sequence:
-            return any(map(is_row, of.heap.field(ITEM).read(b.instance).members))
+        if (items := memory.item_type(b, of)) is not None:
+            return any(map(is_row, items.members))
         return isinstance(of, Record) and values.is_tuple(of) and any(map(is_row, of.items))
 
     return values.boolean(values.has_member(b, sequence, test))

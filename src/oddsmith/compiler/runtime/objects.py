@@ -85,6 +85,8 @@ def _deep_object(value: Any, copies: dict[int, int]) -> Any:
         _check_copy_of_dict(value)
     made = clone(value)
     copies[word_of(value)] = word_of(made)
+    if has_method(made, "_detach"):  # One of NumPy's arrays, which may share its items.
+        made._detach()
     if isinstance(value, list | tuple):
         position = 0
         while position < length(made):

@@ -4,6 +4,8 @@ from enum import Enum
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from oddsmith.compiler.ir.types import Member
 from oddsmith.compiler.ir.words import float_bits
 from oddsmith.compiler.runtime.play.board import DEEPEST_DIGEST
@@ -33,7 +35,7 @@ def _digest(value: Any, inside: tuple[int, ...], budget: list[int]) -> int:
         return Member(type(value)).word_of(value)
     if isinstance(value, str):
         return text_number(value)
-    if isinstance(value, Integral):
+    if isinstance(value, Integral | np.bool_):
         return int(value)
     if isinstance(value, Real):
         return int(number) if (number := float(value)).is_integer() else float_bits(number)
@@ -49,7 +51,7 @@ def _digest(value: Any, inside: tuple[int, ...], budget: list[int]) -> int:
     if isinstance(value, dict | set | frozenset):
         pairs = value.items() if isinstance(value, dict) else zip(value, value)
         return SEQUENCE + sum(_joined(_joined(SEQUENCE, of(k)), of(v)) for k, v in pairs)
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | np.ndarray):
         mixed, parts = SEQUENCE + len(value), list(value)
     elif fields := getattr(value, "__dict__", None):
         mixed, parts = text_number(type(value).__name__), [fields[each] for each in sorted(fields)]

@@ -13,6 +13,7 @@ from oddsmith.compiler.backend.layout import DATA, LIST_HEAD
 from oddsmith.compiler.ir.model import LENGTH, Box, Register, Slot, Value
 from oddsmith.compiler.ir.resumable import Pause
 from oddsmith.compiler.ir.types import (
+    INNER_LIST,
     ITEM,
     NEVER,
     UNBOUND,
@@ -136,12 +137,17 @@ class Variables:
                 key: self._field(heap, address, key_field(key), depth) for key in heap.keys.value
             }
         names = [name for name, cell in heap.fields.items() if cell.value not in (NEVER, UNBOUND)]
-        is_wrapper = heap.cls is Box or "_keys" in names or heap.cls is deque
+        is_wrapper = heap.cls in (Box, deque) or bool({"_keys", "_view", INNER_LIST} & set(names))
         fields = {name: self._field(heap, address, name, depth + is_wrapper) for name in names}
+        if "_view" in fields and isinstance(items := fields["_items"], list):  # a NumPy array
+            return items if fields["_view"] is None else [items[at] for at in fields["_view"]]
         if "_values" in fields:
             return {_hashable(key): held for key, held in zip(fields["_keys"], fields["_values"])}
         if "_keys" in fields:
             return set(map(_hashable, fields["_keys"]))
+        if INNER_LIST in fields:
+            items = fields.pop(INNER_LIST)
+            return {"items": items, **fields} if fields else items
         if is_wrapper:
             return fields.get("value", fields.get("_items"))
         if heap.cls is Referee and isinstance(fields.get("_played"), list):

@@ -13,6 +13,7 @@ from oddsmith.compiler.runtime.primitives import (
     get_context,
     get_field,
     give_up,
+    has_attributes,
     has_method,
     is_fixed,
     is_on_heap,
@@ -97,6 +98,11 @@ def _digest(value: Any, depth: int) -> int:
 def _of_object(value: Any, depth: int) -> int:
     if depth > _DEEPEST:
         give_up("a `sees` or an option that holds itself")
+    if has_attributes(value):
+        refuse(
+            "a list or a dict with attributes in `sees` or among the options",
+            "give its contents and its attributes one by one",
+        )
     if isinstance(value, list | tuple):
         return _in_order(_LIST if isinstance(value, list) else _TUPLE, value, depth)
     if has_method(value, "_held"):  # A slice of an array shows only its own items.
