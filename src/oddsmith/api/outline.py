@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -30,6 +31,13 @@ class Outline:
     parameters: tuple[Parameter, ...]
     bots: tuple[str, ...]  # The file's functions that take a decision.
     files: tuple[Path, ...]  # The helpers and the data that it read.
+
+
+def model_text(source: str, params: Mapping[str, Any]) -> str:
+    """The model as a file of its own, with only the statements that it needs."""
+    model = load_model(source, params)
+    assert model.text
+    return model.text()
 
 
 def outline_of(source: str) -> Outline:

@@ -7,14 +7,15 @@ from typing import Any
 from oddsmith.api import options
 from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.lineup import Bots, sources_of, with_bots
-from oddsmith.engines.model import Model, ModelSource, is_cell, load_model
+from oddsmith.engines.model import Model, ModelSource, load_model
 from oddsmith.engines.parameters import Define, bind_arguments, bind_defines
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
 from oddsmith.studies.grid import grid_of
 from oddsmith.studies.playtest.study import Plan
 from oddsmith.studies.playtest.venue import LEARNED, SEARCHES, Lineup, Setup
-from oddsmith.studies.ranges import first_cells, split_varied
+from oddsmith.studies.variants import changes_among
+from oddsmith.studies.ranges import first_setting, split_varied
 
 MOST_GAMES, MOST_SETTINGS, MOST_STRATEGIES = 20_000_000, 16, 12
 _MOST_MOVES, _MOST_EFFORT = 10_000_000, 1000
@@ -51,7 +52,7 @@ def variants_of(
     if effort is not None and options.positive_number("effort", effort) > _MOST_EFFORT:
         raise InputError(f"effort must be at most {_MOST_EFFORT:,}, not {effort!r}.")
     options.check_define(define)
-    loaded = load_model(source, first_cells(params))
+    loaded = load_model(source, first_setting(params))
     if loaded.keeps_state:
         raise InputError(
             "Bots cannot play a long run, in which state carries over from one game to the next. "
@@ -61,8 +62,8 @@ def variants_of(
     fixed, points = _points(model, params)
     variants = []
     for at, point in enumerate(points):
-        if cells := {name: value for name, value in point.items() if is_cell(name)}:
-            loaded = load_model(source, first_cells(params) | cells)
+        if changes := changes_among(point, model):
+            loaded = load_model(source, first_setting(params) | changes)
             model, seated, rivals = _with_every_bot(loaded, bots, strategies)
             point = _points(model, params)[1][at]  # Its values belong to this load of the file.
         arguments = bind_arguments(model, fixed | point)

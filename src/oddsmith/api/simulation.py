@@ -25,8 +25,6 @@ from oddsmith.report.text import printable
 if TYPE_CHECKING:
     from oddsmith.report.page import Block
 
-DEFAULT_TRIALS = 100_000
-
 
 class Simulation(Measured):
     """The metrics of many trials. It draws itself in a notebook, and prints as a table.
@@ -130,10 +128,9 @@ def simulate(
     """
     if trials is not None and precision is not None:
         raise InputError("Give either trials or precision, not both.")
-    if precision is None:
-        trials = DEFAULT_TRIALS if trials is None else trials
+    if trials is not None:
         trials = options.whole_number("trials", trials, 1, MOST_TRIALS)
-    else:
+    if precision is not None:
         precision = options.positive_number("precision", precision)
     options.check_engine(engine)
     if cluster is not None:

@@ -14,7 +14,7 @@ from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
 from oddsmith.report.wording import ENGINE_NAMES, LONG_RUN, bots_text
 from oddsmith.studies.points import Evaluator
-from oddsmith.studies.ranges import Varied, examples_of, first_cells, split_varied
+from oddsmith.studies.ranges import Varied, examples_of, first_setting, split_varied
 from oddsmith.studies.settings import Method
 
 
@@ -73,7 +73,7 @@ def prepared_study(
     threads = options.thread_count(threads)
     seed = options.checked_seed(seed)
     options.check_define(define)
-    loaded = options.with_state(load_model(model, first_cells(params)), keep_state, bots)
+    loaded = options.with_state(load_model(model, first_setting(params)), keep_state, bots)
     loaded = with_bots(loaded, bots)
     options.refuse_humans(loaded)
     names = ",".join(bot.name for bot in loaded.bots) or None

@@ -33,6 +33,9 @@ def run(
     replay: Annotated[
         int | None, typer.Option(metavar="N", help="Run only trial N, and list its draws.")
     ] = None,
+    show_model: Annotated[
+        bool, typer.Option("--show-model", help="Print the model that a script is taken to be.")
+    ] = False,
     as_json: common.AsJson = False,
     report: common.Report = None,
     chart: common.Chart = None,
@@ -51,6 +54,11 @@ def run(
 
     limits = {"max_seconds": max_seconds, "max_depth": max_depth, "max_memory": max_memory}
     shared = common.keywords(params, define, seed=seed, bots=bots, keep_state=keep_state, **limits)
+    if show_model:
+        from oddsmith.api.outline import model_text
+
+        print(model_text(model, shared["params"]), end="")
+        return
     if replay is not None:
         with redirect_stdout(sys.stderr) if as_json else nullcontext():
             story = simulation.replay(model, replay, **shared)

@@ -73,7 +73,7 @@ def bot_notes(model: Model, observed: Observed, chooses: bool) -> list[str]:
 
 def model_notes(model: Model, observed: Observed) -> list[str]:
     """The notes that hold whatever the analysis."""
-    notes = list(dict.fromkeys([*model.tables.notes, *observed.table_notes]))
+    notes = list(dict.fromkeys([*model.notes, *model.tables.notes, *observed.table_notes]))
     if place := model.draws_on_loading:
         notes.append(
             f"Warning: {place.file if not place.line else place} draws at random while the file "
@@ -90,10 +90,10 @@ def model_notes(model: Model, observed: Observed) -> list[str]:
             f"{place}: random.seed and other seeds are ignored, because each trial has its own "
             "random stream. For other trials, use --seed."
         )
-    if observed.changes_state and not model.keeps_state:
+    if (changed := observed.changes_state - model.renewed) and not model.keeps_state:
         notes.append(
             "Warning: the model changes state that outlives a trial: "
-            f"{listed(observed.changes_state)}. Every trial starts again from the state as "
+            f"{listed(changed)}. Every trial starts again from the state as "
             "loaded. To carry it from one trial to the next, add --keep-state."
         )
     if observed.shows_shuffles:

@@ -57,15 +57,14 @@ def split_assignments(words: Iterable[str], example: str = "attackers=10") -> di
 
 def bind_arguments(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
     """A value for each of the model's parameters, defaults included, in the model's order."""
-    given = {name: value for name, value in given.items() if name not in model.tables.changes}
+    given = {name: value for name, value in given.items() if name not in model.changes}
     parameters = inspect.signature(model.function).parameters.values()
     named = {p.name: p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
     if not any(p.kind is p.VAR_KEYWORD for p in parameters):
         for name in given:
             if name not in named and "." not in name:
-                raise InputError(
-                    f"{model.name}() has no parameter {name!r}. {suggestion(name, named)}"
-                )
+                hint = suggestion(name, [*named, *model.constant_values])
+                raise InputError(f"{model.name}() has no parameter {name!r}. {hint}")
     arguments = {name: p.default for name, p in named.items()}
     for name, value in given.items():
         if isinstance(value, Typed) or is_ending_text(model, name, value):
@@ -169,7 +168,8 @@ def _parameter(model: Model, name: str) -> tuple[inspect.Parameter | None, dict[
             return _bot_parameters(bot).get(own), Model(bot.function, family).namespace
         if own and bot.family == family:
             return inspect.Parameter("setting", inspect.Parameter.KEYWORD_ONLY, default=1), {}
-    return inspect.signature(model.function).parameters.get(name), model.namespace
+    parameters = {**model.constants, **inspect.signature(model.function).parameters}
+    return parameters.get(name), model.namespace
 
 
 def is_ending_text(model: Model, name: str, value: Any) -> bool:
@@ -228,7 +228,8 @@ def _read(text: str, kind: Any, namespace: dict[str, Any]) -> Any:
 def _read_other(text: str, kind: Any, namespace: dict[str, Any]) -> Any:
     """A literal, or a name from the model's file, such as a strategy or a character."""
     if kind is Any:
-        return _guess(text)
+        named = namespace.get(text)
+        return named if callable(named) else _guess(text)
     value = namespace[text] if text in namespace else ast.literal_eval(text)
     if isinstance(kind, type) and not isinstance(value, kind):
         raise TypeError(text)

@@ -53,7 +53,7 @@ def identity(job: Job, program: Any) -> str:
     model = job.model
     for file in dict.fromkeys([model.file, *model.files_read, *model.tables.files]):
         digest.add(file and digest_of(file))
-    digest.add(repr(dict(model.tables.changes)))
+    digest.add(repr(model.changes))
     fingerprint = None
     with suppress(Unsupported):
         fingerprint = program and program.fingerprint(job.arguments)

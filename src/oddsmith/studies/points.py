@@ -10,7 +10,6 @@ from typing import Any, Self, TypeAlias
 from oddsmith.compiler.contract import Cause, Place
 from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.families import in_natural_order
-from oddsmith.engines.model import is_cell
 from oddsmith.engines.notes import Observed, bot_notes, model_notes
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.lanes import EnginesDisagree, NativeUse
@@ -53,8 +52,8 @@ class Evaluator:
         self._notes: dict[str, None] = {}
         self._engines: set[str] = set()
         self._done = 0
-        # The model as loaded with one setting of the cells, and its code.
-        self._cells, self._loaded = repr(variants.cells_of(job.params)), job
+        # The model as loaded with one setting of the cells and constants, and its code.
+        self._changes, self._loaded = repr(job.model.changes), job
         self._programs: Programs | None = None
         self._solver: Any = None
         self._is_checked = False
@@ -111,27 +110,25 @@ class Evaluator:
 
     def compiled_for(self, params: Params) -> tuple[Job, Any]:
         """The job at a point, and the code for all points with its cells, if that compiles."""
-        self._load(variants.cells_of(params))
+        self._load(params)
         code = self._solving() if self.method.exact else self._sampling()
         return self._job_at(params), code.general
 
     def _here(self, points: Sequence[Params], trials: range) -> Found:
-        for indices in variants.grouped_by_cells(points):
-            self._load(variants.cells_of(points[indices[0]]))
+        for indices in variants.grouped_by_load(points, self.job.model):
+            self._load(points[indices[0]])
             jobs = [self._job_at(points[index]) for index in indices]
             found = self._solved(jobs) if self.method.exact else self._sampled(jobs, trials)
             with closing(found):
                 for place, point in found:
                     yield indices[place], point
 
-    def _load(self, cells: Params) -> None:
-        cells = variants.cells_of(self.job.params) | cells
-        if repr(cells) != self._cells:
+    def _load(self, params: Params) -> None:
+        changes = self.job.model.changes | variants.changes_among(params, self.job.model)
+        if repr(changes) != self._changes:
             started = time.perf_counter()
-            self._loaded, self._cells = (
-                variants.with_cells(self.job, cells, self._given),
-                repr(cells),
-            )
+            self._loaded = variants.reloaded(self.job, changes, self._given)
+            self._changes = repr(changes)
             self._programs = self._solver = None
             self.seconds["compile"] += time.perf_counter() - started
 
@@ -144,7 +141,7 @@ class Evaluator:
         return [
             self._job_at({name: value}).arguments
             for name, values in self._examples.items()
-            if not is_cell(name)
+            if not self.job.model.is_set_by_loading(name)
             for value in values
         ]
 

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from types import NoneType, UnionType
 from typing import Any, TypeAlias, Union, get_args, get_origin
 
 import numpy as np
 
-from oddsmith.engines.model import Model, is_cell
+from oddsmith.engines.model import Model, Pending, is_cell
 from oddsmith.engines.parameters import Typed, is_ending_text, parameter_type, read_value
 from oddsmith.errors import InputError
 
@@ -58,11 +59,18 @@ def split_varied(
     return fixed, varied
 
 
-def first_cells(params: Mapping[str, Any]) -> dict[str, Any]:
-    """One setting of the table cells in `params`, with which the model can be loaded."""
-    cells = {name: value for name, value in params.items() if is_cell(name)}
-    fixed, varied = split_varied(Model(lambda: None, "table"), cells)
-    return fixed | {name: examples_of(each)[0] for name, each in varied.items()}
+def first_setting(params: Mapping[str, Any]) -> dict[str, Any]:
+    """One value of each parameter, with which the model can be loaded."""
+
+    def first(name: str, model: Model) -> Any:
+        varied = split_varied(model, {name: params[name]})[1]
+        return examples_of(varied[name])[0] if varied else params[name]
+
+    table = Model(lambda: None, "table")
+    return {
+        name: first(name, table) if is_cell(name) else Pending(value, partial(first, name))
+        for name, value in params.items()
+    }
 
 
 def examples_of(varied: Varied) -> list[Any]:

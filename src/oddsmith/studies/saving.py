@@ -56,7 +56,7 @@ class Resuming:
     ) -> list[Point]:
         """`on_progress` is told how many points are done, and of how many that were not saved."""
         found: dict[int, Point] = {}
-        groups = variants.grouped_by_cells(points)
+        groups = variants.grouped_by_load(points, self._evaluator.job.model)
         # A cluster takes all points at once. Here, each load of the model is used while it lasts.
         batches = [groups] if self._evaluator.method.cluster else [[each] for each in groups]
         self._evaluator.on_progress = lambda done: on_progress(

@@ -1,4 +1,4 @@
-"""A job at other parameters. Another value in a table's cell means loading the model again."""
+"""A job at other parameters. Another value of a table's cell or a constant means a new load."""
 
 import inspect
 from collections.abc import Collection, Mapping, Sequence
@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from oddsmith.engines.bots.lineup import sources_of, with_bots
-from oddsmith.engines.model import Model, is_cell, load_model
+from oddsmith.engines.model import Model, load_model
 from oddsmith.engines.sample.job import Job
 
 _PLAIN = (type(None), bool, int, float, str)
@@ -23,21 +23,22 @@ class _Named:
     member: str | None = None
 
 
-def cells_of(params: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in params.items() if is_cell(name)}
+def changes_among(params: Mapping[str, Any], model: Model) -> dict[str, Any]:
+    """The parameters that are set by loading the model."""
+    return {name: value for name, value in params.items() if model.is_set_by_loading(name)}
 
 
-def grouped_by_cells(points: Sequence[Mapping[str, Any]]) -> list[list[int]]:
+def grouped_by_load(points: Sequence[Mapping[str, Any]], model: Model) -> list[list[int]]:
     """The indices of the points that one load of the model serves."""
     groups: dict[str, list[int]] = {}
     for index, params in enumerate(points):
-        groups.setdefault(repr(cells_of(params)), []).append(index)
+        groups.setdefault(repr(changes_among(params, model)), []).append(index)
     return list(groups.values())
 
 
 def at(job: Job, params: Mapping[str, Any]) -> Job:
-    """The cells among `params` must be those that the job was loaded with."""
-    arguments = {name: value for name, value in params.items() if not is_cell(name)}
+    """The cells and constants among `params` must be those that the job was loaded with."""
+    arguments = {n: value for n, value in params.items() if not job.model.is_set_by_loading(n)}
     return replace(job, arguments=job.arguments | arguments)
 
 
@@ -50,14 +51,14 @@ def not_defaults(job: Job) -> list[str]:
     ]
 
 
-def with_cells(job: Job, cells: Mapping[str, Any], given: Collection[str]) -> Job:
+def reloaded(job: Job, new_changes: Mapping[str, Any], given: Collection[str]) -> Job:
     """The parameters that are not `given` take their defaults afresh."""
     old = job.model
-    changes = {**old.tables.changes, **cells}
-    if repr(changes) == repr(dict(old.tables.changes)):
+    changes = {**old.changes, **new_changes}
+    if repr(changes) == repr(old.changes):
         return job
-    new = load_model(f"{old.file}:{old.name}" if old.file else old.function, changes)
-    new = with_bots(replace(new, keeps_state=old.keeps_state), sources_of(old))
+    new = load_model(f"{old.file}:{old.target}" if old.file else old.function, changes)
+    new = with_bots(replace(new, keeps_state=old.keeps_state or new.keeps_state), sources_of(old))
     arguments = {name: carried(value, old, new) for name, value in job.arguments.items()}
     # A default may be made from the table, as in `deck=CARDS * 2`.
     for name, parameter in inspect.signature(new.function).parameters.items():

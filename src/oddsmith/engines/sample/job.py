@@ -24,8 +24,8 @@ class Job:
 
     @property
     def params(self) -> dict[str, Any]:
-        """The arguments, and the table cells that are overridden."""
-        return {**self.arguments, **self.model.tables.changes}
+        """The arguments, a script's constants, and the table cells that are overridden."""
+        return {**self.arguments, **self.model.constant_values, **self.model.tables.changes}
 
     @property
     def roster(self) -> Roster | None:

@@ -28,10 +28,10 @@ class Parcel:
 
     def __init__(self, job: Job) -> None:
         model = job.model
-        self._file, self._name = model.file, model.name
+        self._file, self._target = model.file, model.target
         self._keeps_state = model.keeps_state
         self._module = model.namespace.get("__name__")
-        self._cells, self._drafts = dict(model.tables.changes), current_drafts()
+        self._changes, self._drafts = packed(model.changes), current_drafts()
         bots = sources_of(model)
         sent = job.arguments, job.defines, bots, None if model.file else model.function
         functions, self.modules = _reached(sent)
@@ -65,7 +65,7 @@ class Parcel:
                 for module, values in variables.items():
                     vars(import_module(module)).update(values)
                 return cast(Job, job)
-            model = load_model(f"{file or self._file}:{self._name}", self._cells)
+            model = load_model(f"{file or self._file}:{self._target}", pickle.loads(self._changes))
         # Arguments name their classes by module, which may have had to take another name.
         if self._module and (loaded := sys.modules.get(model.namespace.get("__name__", ""))):
             sys.modules.setdefault(self._module, loaded)

@@ -1,15 +1,17 @@
 """A whole run: choose the engine, keep the threads busy and watched, and gather the results."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
 
 from oddsmith.compiler.contract import Cause, Roster, Unsupported
 from oddsmith.engines.bots import fouls
 from oddsmith.engines.families import in_natural_order
+from oddsmith.engines.model import Model
 from oddsmith.engines.notes import Observed, bot_notes, model_notes
 from oddsmith.engines.results import Metrics
 from oddsmith.engines.sample.job import Job
@@ -25,12 +27,16 @@ from oddsmith.errors import ModelError, OddsmithError
 # Told the trials done so far, and how many are expected if that is known.
 OnProgress: TypeAlias = Callable[[int, int | None], None]
 
+DEFAULT_TRIALS = 100_000
+_FEWEST_TRIALS = 100
+# How many lines of Python make a few seconds' work, natively and in CPython.
+_NATIVE_LINES, _CPYTHON_LINES = 2 * 10**9, 10**8
 _SECONDS_TO_STOP = 0.5
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Exactly one of `trials` and `precision` is given."""
+    """With neither `trials` nor `precision`, the usual number of trials is run."""
 
     trials: int | None
     precision: float | None
@@ -54,6 +60,12 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
     started = time.perf_counter()
     native, notes = native_or_notes(job, plan.engine)
     compiled = time.perf_counter()
+    if plan.trials is None and plan.precision is None:
+        trials = usual_trials(job.model, is_slow=native is None and plan.engine == "auto")
+        plan = replace(plan, trials=trials)
+        notes += [
+            f"A trial of this script is long, so {trials:,} were run. For more, use --trials."
+        ] * (trials < DEFAULT_TRIALS)
     try:
         schedule, observed, workers_notes = _run(job, plan, native, on_progress)
     except EnginesDisagree:
@@ -81,6 +93,12 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
         notes=notes + schedule.totals.notes(),
         chooses=chooses,
     )
+
+
+def usual_trials(model: Model, is_slow: bool) -> int:
+    """Fewer for a script whose trial is long. Lines are counted, so that the result repeats."""
+    fitting = (_CPYTHON_LINES if is_slow else _NATIVE_LINES) / max(1, model.lines_a_trial)
+    return int(min(DEFAULT_TRIALS, max(_FEWEST_TRIALS, 10 ** math.floor(math.log10(fitting)))))
 
 
 def native_or_notes(

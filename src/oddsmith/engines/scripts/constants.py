@@ -1,0 +1,85 @@
+"""Values that can be worked out from a script's text, without running it."""
+
+import ast
+import builtins
+from collections.abc import Sequence
+from typing import Any
+
+from oddsmith.engines.scripts import syntax
+
+# What the loader defines, for a value that the script would have asked for.
+ASKED = "__asked__"
+UNKNOWN: Any = object()
+FROM_INPUT: Any = object()
+
+_SAFE = "abs dict enumerate float int iter len list max min next pow range round sorted tuple zip"
+_FUNCTIONS = {name: getattr(builtins, name) for name in _SAFE.split()}
+_UNSAFE = ast.Attribute | ast.Lambda | ast.NamedExpr | ast.Yield | ast.Await | syntax.Comprehension
+_LONGEST_LIST = 12
+
+
+def value_of(node: ast.expr, setup: Sequence[ast.stmt] = ()) -> Any:
+    """`node` after `setup` has run, `UNKNOWN`, or `FROM_INPUT`. Changes in place are not seen."""
+    names = syntax.names_read([node])
+    if ASKED in names:
+        return FROM_INPUT
+    values = {name: _variable(name, setup) for name in names}
+    for special in (FROM_INPUT, UNKNOWN):
+        if any(each is special for each in values.values()):
+            return special
+    if any(isinstance(each, _UNSAFE) for each in ast.walk(node)):
+        return UNKNOWN
+    try:
+        return eval(compile(ast.Expression(node), "", "eval"), {"__builtins__": {}, **values})
+    except Exception:  # The script's own run would have met it too, and loading reports it.
+        return UNKNOWN
+
+
+def _variable(name: str, setup: Sequence[ast.stmt]) -> Any:
+    for place in reversed(range(len(setup))):
+        if name in syntax.bound_in([statement := setup[place]]):
+            value = assigned_value(statement, name)
+            return UNKNOWN if value is None else value_of(value, setup[:place])
+    return _FUNCTIONS.get(name, UNKNOWN)
+
+
+def assigned_value(statement: ast.stmt, name: str) -> ast.expr | None:
+    match statement:
+        case ast.Assign(targets=[ast.Name(id=target)]) | ast.AnnAssign(target=ast.Name(id=target)):
+            return statement.value if target == name else None
+    return None
+
+
+def is_scalar(value: Any) -> bool:
+    return type(value) in (bool, int, float, str)
+
+
+def is_settable(value: Any) -> bool:
+    """Whether it is short and plain enough to be typed as `name=value`."""
+    is_short = type(value) in (list, tuple) and 0 < len(value) <= _LONGEST_LIST
+    return is_scalar(value) or (is_short and all(map(is_scalar, value)))
+
+
+def literal(value: Any, at: ast.AST) -> ast.expr | None:
+    """The code for a value, if it has a literal."""
+    try:
+        is_same = ast.literal_eval(text := repr(value)) == value
+    except (ValueError, SyntaxError, TypeError):
+        return None
+    return syntax.expression(text, at) if is_same is True else None
+
+
+def one_at_a_time(statement: ast.stmt) -> list[ast.stmt]:
+    """Splits `import a, b`, `a = b = 0` and `a, b = 1, 2`, so that each can be kept or dropped."""
+    match statement:
+        case ast.Import(names=names):
+            return [ast.copy_location(ast.Import([each]), statement) for each in names]
+        case ast.Assign(targets=[_, _, *_], value=ast.Constant() as value):
+            return [syntax.assignment(each, value, statement) for each in statement.targets]
+        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+            are_plain = all(isinstance(each, ast.Name) for each in targets)
+            are_plain &= not any(isinstance(e, ast.Starred | ast.Call) for e in syntax.walk(values))
+            is_swap = syntax.names_read(values) & syntax.bound_in(targets)
+            if are_plain and len(targets) == len(values) and not is_swap:
+                return [syntax.assignment(*pair, statement) for pair in zip(targets, values)]
+    return [statement]

@@ -1,0 +1,126 @@
+"""Recognises a loop that runs a set number of times, however its count is kept."""
+
+import ast
+from dataclasses import dataclass
+
+from oddsmith.engines.scripts import constants, syntax
+from oddsmith.engines.scripts.reports import without_progress_bar
+
+
+@dataclass(frozen=True)
+class Count:
+    limit: ast.expr | None  # None for a loop that runs until it is interrupted.
+    counters: frozenset[str]  # The variables that number the passes.
+    start: ast.expr | None = None  # A `for` loop's first number.
+    stop: ast.stmt | None = None  # The `if …: break` that ends the loop, if that is how.
+
+
+def count_of(loop: syntax.Loop) -> Count | None:
+    """None if what happens in a pass can end the loop, as it does in a game."""
+    exits = _exits(loop.body)
+    steps = _steps(loop.body)
+    if isinstance(loop, ast.While) and constants.value_of(loop.test) in (True, 1):
+        stops = [each for each in loop.body if _is_stop(each)]
+        if not exits:
+            return Count(None, frozenset(steps))
+        if len(exits) == len(stops) == 1 and isinstance(stop := stops[0], ast.If):
+            return (limit := _limit(stop.test, loop)) and Count(limit, frozenset(steps), None, stop)
+    if exits:
+        return None
+    if isinstance(loop, ast.While):
+        return (limit := _limit(loop.test, loop)) and Count(limit, frozenset(steps))
+    if not isinstance(loop.target, ast.Name):
+        return None
+    match iterable := without_progress_bar(loop.iter):
+        case ast.Call(args=[limit]) if syntax.called_name(iterable) in ("range", "arange"):
+            start = syntax.expression("0", loop)
+        case ast.Call(args=[start, limit, *step]) if syntax.called_name(iterable) in (
+            "range",
+            "arange",
+        ):
+            if step and constants.value_of(step[0]) != 1:
+                is_countdown = constants.value_of(step[0]) == -1
+                return Count(start, frozenset({loop.target.id}), start) if is_countdown else None
+        case ast.Call(args=[ast.Constant(), limit]) if syntax.called_name(iterable) == "repeat":
+            start = syntax.expression("0", loop)
+        case ast.BinOp(left=ast.List(elts=[ast.Constant()]), op=ast.Mult(), right=limit):
+            start = syntax.expression("0", loop)
+        case _:
+            return None
+    return Count(limit, frozenset({loop.target.id, *steps}), start)
+
+
+def step_of(statement: ast.stmt) -> tuple[str, int] | None:
+    """For `done += 1` and `left = left - 1`: the variable, and the step."""
+    match statement:
+        case ast.AugAssign(target=target, op=op, value=ast.Constant(value=1)):
+            pass
+        case ast.Assign(
+            targets=[target], value=ast.BinOp(left=left, op=op, right=ast.Constant(value=1))
+        ) if syntax.same(left, target):
+            pass
+        case _:
+            return None
+    is_step = isinstance(op, ast.Add | ast.Sub)
+    return (ast.unparse(target), 1 if isinstance(op, ast.Add) else -1) if is_step else None
+
+
+def _steps(body: list[ast.stmt]) -> set[str]:
+    """The variables that move by one in every pass, and in no other way."""
+    found = set()
+    for statement in body:
+        if (step := step_of(statement)) and step[0].isidentifier():
+            others = [each for each in body if each is not statement]
+            found |= {step[0]} - syntax.bound_in(others)
+        if any(isinstance(each, ast.Continue) for each in jumps([statement])):
+            break
+    return found
+
+
+def _limit(test: ast.expr, loop: syntax.Loop) -> ast.expr | None:
+    """The side of a comparison that stays the same, while the other counts passes or outcomes."""
+    sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
+    changed = {ast.unparse(n) for n in syntax.walk(loop.body) if _is_stored(n)}
+    changed |= {
+        ast.unparse(n.value) for n in syntax.walk(loop.body) if getattr(n, "attr", "") == "append"
+    }  # type: ignore[attr-defined]
+    moving = [{ast.unparse(n) for n in ast.walk(side)} & changed for side in sides]
+    if len(sides) > 2 or sum(map(bool, moving)) != 1:
+        return None
+    counters = set().union(*moving)
+    directions = set()
+    for statement in syntax.flattened(loop.body):
+        stored = {ast.unparse(n) for n in syntax.walk(syntax.header_of(statement)) if _is_stored(n)}
+        if stored & counters:
+            directions.add((step_of(statement) or ("", 0))[1])
+    if not directions <= {1} and directions != {-1}:
+        return None
+    if directions == {-1}:
+        return next(side for side, names in zip(sides, moving) if names)
+    return next((side for side, names in zip(sides, moving) if not names), None)
+
+
+def _is_stored(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
+
+
+def _is_stop(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Break)
+
+
+def _exits(body: list[ast.stmt]) -> list[ast.stmt]:
+    returns = [each for each in syntax.flattened(body) if isinstance(each, ast.Return)]
+    return [*returns, *(each for each in jumps(body) if isinstance(each, ast.Break))]
+
+
+def jumps(body: list[ast.stmt]) -> list[ast.stmt]:
+    """The `break`s and `continue`s of the loop that has this body."""
+    found: list[ast.stmt] = []
+    for statement in body:
+        if isinstance(statement, ast.Break | ast.Continue):
+            found.append(statement)
+        elif isinstance(statement, syntax.Loop):
+            found += jumps(statement.orelse)
+        elif syntax.is_compound(statement):
+            found += [each for block in syntax.blocks_of(statement) for each in jumps(block)]
+    return found

@@ -1,0 +1,175 @@
+"""Loop fusion: what a script later works out from each collected result joins the trial.
+
+With `games = [play() for _ in range(N)]` and `wins = sum(g.score > 0 for g in games)`, the figure
+that the designer wants is in the second line.
+"""
+
+import ast
+import copy
+from collections.abc import Iterator
+
+from oddsmith.engines.scripts import constants, libraries, liveness, sites, syntax, updates
+from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.sites import Path
+
+
+class Fusion:
+    """Changes `body` and `setup` in place. `labels` names the tallies that it adds."""
+
+    def __init__(
+        self, body: list[ast.stmt], setup: list[ast.stmt], path: Path, program: Program
+    ) -> None:
+        self._body, self._setup, self._program = body, setup, program
+        self._taken = syntax.every_name([*program.statements])
+        self._unnamed = path.unnamed
+        self.labels: dict[str, str] = {}
+        self.consumed: set[str] = set()
+        effects = program.effects(body)
+        # The variables whose values afterwards are not those that they had before the loop.
+        self._changed = effects.writes | effects.mutates
+        self._initial: dict[str, ast.stmt] = {}
+        # For each list with an item from the loop: the variable that it has in the loop.
+        self._lists: dict[str, str] = {}
+        for update in updates.updates_in(body):
+            if update.kind == "append" and not update.keys:
+                self._lists[ast.unparse(update.base)] = ast.unparse(update.base)
+        self._tuples: dict[str, list[ast.expr]] = {}
+        for statement in path.after if self._lists else ():
+            for each in constants.one_at_a_time(statement):
+                self._follow(each)
+
+    def _follow(self, statement: ast.stmt) -> None:
+        if isinstance(statement, syntax.Definition):
+            return
+        if isinstance(statement, ast.For) and (source := self._source(statement.iter)):
+            self._fuse_loop(source, statement)
+        elif not syntax.is_compound(statement):
+            for node in list(self._per_item(statement)):
+                self._fuse_expression(node, statement)
+        effects = self._program.effects([statement])
+        new = dict(self._aliases(statement))
+        for name in effects.writes:
+            self._lists.pop(name, None)
+        self._lists |= new
+        for name in effects.writes | effects.mutates:
+            value = constants.assigned_value(statement, name)
+            is_fresh = value and not syntax.names_read([value]) & self._changed
+            if is_fresh and not effects.draws:
+                self._initial[name] = statement
+            else:
+                self._initial.pop(name, None)
+        self._changed |= effects.writes | effects.mutates
+
+    def _source(self, node: ast.AST) -> str | None:
+        while (
+            isinstance(node, ast.Call)
+            and syntax.called_name(node) in libraries.CONVERSIONS
+            and node.args
+        ):
+            node = node.args[0]
+        return self._lists.get(ast.unparse(node))
+
+    def _aliases(self, statement: ast.stmt) -> Iterator[tuple[str, str]]:
+        match statement:
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Tuple(elts=parts)):
+                self._tuples[name] = parts
+            case ast.Assign(targets=[ast.Name(id=name)], value=value) if source := self._source(
+                value
+            ):
+                yield name, source
+            case ast.Assign(targets=[ast.Name(id=name)]) if name in self.labels.values():
+                yield from (
+                    (name, made)
+                    for made, label in self.labels.items()
+                    if label == name and self._is_list(made)
+                )
+            case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Name(id=name)):
+                for target, part in zip(targets, self._tuples.get(name, ())):
+                    if source := self._source(part):
+                        yield ast.unparse(target), source
+
+    def _is_list(self, name: str) -> bool:
+        return any(u.place == name and u.kind == "append" for u in updates.updates_in(self._body))
+
+    def _per_item(self, node: ast.AST) -> Iterator[ast.expr]:
+        """Comprehensions over a collected list, and comparisons of it as an array."""
+        match node:
+            case ast.ListComp(generators=[clause]) | ast.GeneratorExp(generators=[clause]) if (
+                self._source(clause.iter)
+            ):
+                yield node
+            case ast.Compare(left=left, ops=[op]) if self._source(left):
+                if not isinstance(op, ast.In | ast.NotIn | ast.Is | ast.IsNot):
+                    yield node
+            case _:
+                for part in ast.iter_child_nodes(node):
+                    yield from self._per_item(part)
+
+    def _fuse_expression(self, node: ast.expr, statement: ast.stmt) -> None:
+        name = sites.name_given_to(node, statement)
+        name = None if name in self._unnamed else name
+        text = ast.unparse(node)
+        if isinstance(node, ast.Compare):
+            holes = {
+                "ITEMS": node.left,
+                "TEST": copy.deepcopy(node, {id(node.left): syntax.expression("item", node)}),
+            }
+            comprehension = syntax.expression("[TEST for item in ITEMS]", node, **holes)
+        else:
+            comprehension = copy.deepcopy(node)
+            shown = [*node.generators[0].ifs] if isinstance(node.elt, ast.Constant) else [node.elt]  # type: ignore[attr-defined]
+            text = " and ".join(map(ast.unparse, shown)) or text
+        result = syntax.unused_name(name or "found", self._taken)
+        first, loop = sites.as_loops(comprehension, result, sites.consumer_of(node, statement)[1])
+        assert isinstance(loop, ast.For)
+        if self._fuse_loop(self._source(loop.iter) or "", loop, {result: first}):
+            self._taken.add(result)
+            self.labels[result] = name or f" {text}"
+
+    def _fuse_loop(
+        self, source: str, loop: ast.For, own: dict[str, ast.stmt] | None = None
+    ) -> bool:
+        initial = self._initial | (own or {})
+        block = [syntax.assignment(loop.target, syntax.expression("ITEM_", loop), loop)]
+        block += copy.deepcopy(loop.body)
+        reads = liveness.exposed(block, self._program)
+        for name in sorted(reads & initial.keys()):
+            reads |= syntax.names_read([initial[name]])
+        jumps = any(isinstance(each, syntax.Jump) for each in syntax.flattened(block))
+        if jumps or reads & self._changed - initial.keys() or not updates.updates_in(block):
+            return False
+        first = [copy.deepcopy(each) for name, each in initial.items() if name in reads]
+        in_use = syntax.every_name([*self._setup, *self._body])
+        new = {
+            n: syntax.unused_name(n, self._taken)
+            for n in sorted(syntax.bound_in([*first, *block]) & in_use)
+        }
+        syntax.rename([*first, *block], new)
+        self._taken.update(new.values())
+        self.labels |= {fresh: old for old, fresh in new.items()}
+        self._setup += first
+        self._taken.add(item := syntax.unused_name("result", self._taken))
+
+        def also_fused(statement: ast.stmt) -> list[ast.stmt] | None:
+            update = updates.update_of(statement)
+            if (
+                not update
+                or update.kind != "append"
+                or ast.unparse(update.base) != source
+                or update.keys
+            ):
+                return None
+            kept = syntax.statements(
+                f"{item} = ITEM\n{source}.append({item})", statement, ITEM=update.amount
+            )
+            held = (
+                update.amount
+                if isinstance(update.amount, ast.Name)
+                else syntax.expression(item, loop)
+            )
+            fused = [syntax.substituted(copy.deepcopy(each), {"ITEM_": held}) for each in block]
+            return [*([statement] if held is update.amount else kept), *fused]
+
+        syntax.rewrite_block(self._body, also_fused)
+        self.consumed.add(source)
+        return True

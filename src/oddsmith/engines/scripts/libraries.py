@@ -1,0 +1,68 @@
+"""What the libraries that scripts use do, by the dotted names of their functions."""
+
+import random
+
+# Packages that only show or record results.
+_REPORTING = (
+    *("alive_progress", "altair", "bokeh", "colorama", "IPython", "logging", "matplotlib"),
+    *("mpl_toolkits", "plotext", "plotly", "plotnine", "pprint", "prettytable", "progress"),
+    *("progressbar", "pygal", "pylab", "rich", "seaborn", "tabulate", "termcolor", "tkinter"),
+    *("tqdm", "turtle", "webbrowser", "xlsxwriter", "xlwt"),
+    *("csv.DictWriter", "csv.writer", "json.dump", "pickle.dump", "numpy.save", "numpy.savetxt"),
+    *("numpy.savez", "os.makedirs", "os.mkdir", "os.remove", "os.system", "sys.stderr"),
+    *("sys.stdout", "time.sleep", "builtins.print"),
+)
+_CHANCE = (
+    *("random", "numpy.random", "pylab.random", "scipy.random", "secrets", "os.urandom"),
+    *("oddsmith.roll", "oddsmith.Deck", "oddsmith.choose"),
+)
+_NO_DRAW = {"seed", "Random", "SystemRandom", "RandomState", "default_rng", "Generator", "PCG64"}
+_ASKING = ("builtins.input", "sys.argv", "sys.stdin", "getpass")
+_EXITS = ("builtins.exit", "builtins.quit", "sys.exit", "os._exit")
+
+# As methods, of a generator or a distribution that is held in a variable.
+DRAWING_METHODS = {*random.__all__, "integers", "normal", "binomial", "poisson", "permutation"}
+DRAWING_METHODS |= {"geometric", "exponential", "multinomial", "rand", "randn", "rvs"}
+DRAWING_METHODS -= {*_NO_DRAW, "getstate", "setstate"}
+WRITING_METHODS = {"write", "writelines", "writerow", "writerows", "writeheader", "flush"}
+WRITING_METHODS |= {"write_text", "write_bytes", "to_csv", "to_excel", "savefig", "mkdir"}
+PURE_METHODS = {
+    *(name for kind in (str, bytes, tuple, int, float, frozenset) for name in dir(kind)),
+    *("get", "keys", "values", "items", "most_common", "elements", "total", "tolist", "astype"),
+    *("mean", "sum", "min", "max", "std", "var", "any", "all", "argmax", "argmin", "cumsum"),
+    *("reshape", "flatten", "dot", "round", "nonzero", "_replace", "_asdict", "read_text"),
+    *DRAWING_METHODS,
+} - {"shuffle"}
+# Functions that change their first argument.
+MUTATORS = {"shuffle", "next", "setattr", "delattr", "fill_diagonal", "put"}
+MUTATORS |= {"heapify", "heappop", "heappush", "heappushpop", "heapreplace"}
+MUTATORS |= {"insort", "insort_left", "insort_right"}
+# Functions that give a new object, so that changing it changes nothing else.
+CONSTRUCTORS = {"list", "dict", "set", "sorted", "Counter", "defaultdict", "deque", "sample"}
+CONSTRUCTORS |= {"choices", "copy", "deepcopy", "zeros", "ones", "array", "split"}
+AVERAGES = {"mean", "fmean", "average", "median"}
+# Functions whose result is named for the same quantity as their items.
+SUMMARIES = {*AVERAGES, "sum", "fsum", "count_nonzero", "len", "Counter", "float", "round"}
+SUMMARIES |= (CONVERSIONS := {"list", "tuple", "sorted", "array", "asarray", "fromiter", "Series"})
+PROGRESS_BARS = {"tqdm", "track", "progressbar", "alive_it", "tqdm_notebook"}
+
+
+def _is_under(dotted: str, names: tuple[str, ...]) -> bool:
+    return any(dotted == name or dotted.startswith(name + ".") for name in names)
+
+
+def is_chance(dotted: str) -> bool:
+    last = dotted.rpartition(".")[2]
+    return (_is_under(dotted, _CHANCE) and last not in _NO_DRAW) or last == "rvs"
+
+
+def is_reporting(dotted: str) -> bool:
+    return _is_under(dotted, _REPORTING) and not is_chance(dotted)
+
+
+def is_asking(dotted: str) -> bool:
+    return _is_under(dotted, _ASKING)
+
+
+def is_exit(dotted: str) -> bool:
+    return dotted in _EXITS

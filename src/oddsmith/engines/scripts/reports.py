@@ -1,0 +1,197 @@
+"""Takes out what only reports: prints, plots, files, progress bars and pauses."""
+
+import ast
+from collections.abc import Callable, Iterator, Sequence
+
+from oddsmith.engines.scripts import libraries, syntax
+from oddsmith.engines.scripts.effects import Program, imported_by
+
+
+def strip_reports(block: list[ast.stmt], program: Program) -> None:
+    """In place, also within definitions. A draw or a change inside a report still happens."""
+
+    def change(statement: ast.stmt) -> list[ast.stmt] | None:
+        if isinstance(statement, syntax.Definition):
+            strip_reports(statement.body, program)
+            statement.body = statement.body or syntax.statements("pass", statement)
+            return [statement]
+        if isinstance(statement, ast.For):
+            statement.iter = without_progress_bar(statement.iter)
+        if isinstance(statement, ast.With) and all(
+            program.is_report(each.context_expr) for each in statement.items
+        ):
+            strip_reports(statement.body, program)
+            return statement.body
+        if (call := _report_in(statement, program)) is not None:
+            kept = [each for each in _acting_parts(call, program)]
+            return [ast.copy_location(ast.Expr(each), statement) for each in kept]
+        return None
+
+    def unwrap(node: ast.AST) -> ast.AST | None:
+        if isinstance(node, ast.comprehension):
+            node.iter = without_progress_bar(node.iter)
+        return None
+
+    syntax.rewrite_block(block, change)
+    for statement in block:
+        syntax.replaced(statement, unwrap)
+    _drop_empty(block, program)
+
+
+def without_progress_bar(iterable: ast.expr) -> ast.expr:
+    if isinstance(iterable, ast.Call) and iterable.args:
+        if syntax.called_name(iterable) in libraries.PROGRESS_BARS:
+            return iterable.args[0]
+        if syntax.called_name(iterable) in ("trange", "xrange", "prange"):
+            function = syntax.expression("range", iterable)
+            return ast.copy_location(ast.Call(function, iterable.args, []), iterable)
+    return iterable
+
+
+def _report_in(statement: ast.stmt, program: Program) -> ast.AST | None:
+    match statement:
+        case ast.Expr(value=ast.Call() as call):
+            is_pause = program.dotted(call) == "builtins.input"
+            if is_pause or program.is_report(call) or _only_reports(call, program):
+                return call
+        case ast.Assign(targets=[target], value=value):
+            is_reporter = syntax.root_name(target) in program.reporters
+            if (is_reporter and program.is_report(value)) or libraries.is_reporting(
+                program.dotted(target) if not isinstance(target, ast.Name) else ""
+            ):
+                return value
+        case ast.Import() | ast.ImportFrom() if statement.col_offset:
+            if all(map(libraries.is_reporting, imported_by(statement).values() or [""])):
+                return statement
+    return None
+
+
+def _only_reports(call: ast.Call, program: Program) -> bool:
+    """A call of the designer's own `log` or `show_hand`."""
+    if not program.callees(call):
+        return False
+    effects = program.effects([call.func])
+    raises = any(isinstance(n, ast.Raise) for n in syntax.walk(program.reached([call.func])))
+    return effects.reports and not (effects.changes or effects.draws or effects.exits or raises)
+
+
+def _acting_parts(node: ast.AST, program: Program) -> Iterator[ast.expr]:
+    for part in ast.iter_child_nodes(node):
+        effects = program.effects([part])
+        if effects.draws or effects.changes:
+            is_whole = isinstance(part, ast.Call) and not _is_wrapper(part, program)
+            if is_whole or isinstance(part, ast.NamedExpr | ast.IfExp | ast.ListComp):
+                yield part  # type: ignore[misc]
+            elif isinstance(part, ast.GeneratorExp):
+                yield syntax.expression("list(ITEMS)", part, ITEMS=part)
+            else:
+                yield from _acting_parts(part, program)
+
+
+def _is_wrapper(call: ast.Call, program: Program) -> bool:
+    return program.is_report(call) or syntax.called_name(call) in ("str", "format", "round", "join")
+
+
+def _drop_empty(block: list[ast.stmt], program: Program) -> None:
+    """An `if` or a `for` that did nothing but report."""
+
+    def change(statement: ast.stmt) -> list[ast.stmt] | None:
+        if isinstance(statement, ast.If):
+            inside = syntax.flattened([statement])
+            if all(isinstance(each, ast.If | ast.Pass) or _is_idle_loop(each) for each in inside):
+                effects = program.effects([statement.test, *syntax.flattened(statement.orelse)])
+                return None if effects.draws or effects.mutates or effects.mutates_unknown else []
+        return None
+
+    syntax.rewrite_block(block, change)
+
+
+def _is_idle_loop(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.For) and not any(
+        isinstance(each, ast.Call) and syntax.called_name(each) not in ("items", "range", "sorted")
+        for each in ast.walk(statement.iter)
+    )
+
+
+def record_prints(
+    block: list[ast.stmt], program: Program, varies: Callable[[ast.expr], bool], taken: set[str]
+) -> dict[str, str]:
+    """Has each print store what it shows. Gives the variable that holds each, by its label."""
+    prints = [each for each in syntax.flattened(block) if _printed(each, program) is not None]
+    looped = {
+        s
+        for each in syntax.flattened(block)
+        if isinstance(each, syntax.Loop)
+        for s in ast.walk(each)
+    }
+    shown = {each: [*filter(varies, _printed(each, program) or ())] for each in prints}
+    if any(parts and each not in looped for each, parts in shown.items()):
+        shown = {each: parts for each, parts in shown.items() if each not in looped}
+    variables: dict[str, str] = {}
+
+    def store(label: str, value: ast.expr, at: ast.stmt) -> ast.stmt:
+        if label not in variables:
+            wanted = f"{label}_shown" if label.isidentifier() else "shown"
+            variables[label] = syntax.unused_name(wanted, {*taken, *variables.values()})
+        return syntax.assignment(variables[label], value, at)
+
+    def change(statement: ast.stmt) -> list[ast.stmt] | None:
+        if parts := shown.get(statement):
+            return [store(ast.unparse(part), part, statement) for part in parts]
+        if statement in verdicts:
+            return [store("printed", verdicts[statement], statement)]
+        return None
+
+    verdicts = dict(_verdicts(block, [each for each in shown if not shown[each]]))
+    syntax.rewrite_block(block, change)
+    return variables
+
+
+def _verdicts(
+    block: list[ast.stmt], plain: Sequence[ast.stmt]
+) -> Iterator[tuple[ast.stmt, ast.expr]]:
+    """The fixed messages of a last `if`, such as "You win" and "You lose"."""
+    branching = [each for each in block if isinstance(each, ast.If)]
+    for statement in syntax.flattened(branching[-1:]):
+        match statement:
+            case ast.Expr(value=ast.Call(args=[ast.Constant(value=str(text))])):
+                if statement in plain and text.strip():
+                    yield statement, syntax.expression(repr(text.strip()), statement)
+
+
+def _printed(statement: ast.stmt, program: Program) -> list[ast.expr] | None:
+    match statement:
+        case ast.Expr(value=ast.Call(args=arguments) as call) if program.is_report(call):
+            is_text = syntax.called_name(call) in ("print", "write", "writerow", "info", "pprint")
+            return [part for each in arguments for part in _values_in(each)] if is_text else None
+    return None
+
+
+def _values_in(node: ast.expr) -> Iterator[ast.expr]:
+    """The figures that a piece of text is made of."""
+    parts: Sequence[ast.expr]
+    match node:
+        case ast.Constant():
+            return
+        case ast.JoinedStr(values=parts) | ast.Tuple(elts=parts) | ast.List(elts=parts):
+            pass
+        case ast.FormattedValue(value=value) | ast.Starred(value=value):
+            parts = [value]
+        case ast.BinOp(op=ast.Add() | ast.Mod()) if _is_text(node):
+            parts = [node.left, node.right]
+        case ast.Call(func=ast.Attribute(attr="format")):
+            parts = [*node.args, *(each.value for each in node.keywords)]
+        case ast.Call(func=ast.Name(id="str" | "repr" | "round" | "format"), args=[value, *_]):
+            parts = [value]
+        case _:
+            yield node
+            return
+    for part in parts:
+        yield from _values_in(part)
+
+
+def _is_text(node: ast.expr) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _is_text(node.left) or _is_text(node.right)
+    is_string = isinstance(getattr(node, "value", None), str) or isinstance(node, ast.JoinedStr)
+    return is_string or syntax.called_name(node) in ("str", "format")

@@ -1,0 +1,139 @@
+"""The other settings at which a script runs its loop, as the arguments of a sweep."""
+
+import ast
+import inspect
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, pairwise
+from typing import Any
+
+from oddsmith.engines.scripts import constants, syntax, updates
+from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.reports import without_progress_bar
+from oddsmith.engines.scripts.sites import Site
+
+_MOST_VALUES, _MOST_LISTED = 10_000, 40
+
+
+def other_settings(
+    calls: Sequence[Site], parameters: Collection[str], namespace: dict[str, Any], program: Program
+) -> tuple[list[list[str]], bool]:
+    """Each is a list of `name=values`. Also says whether there are others that cannot be typed.
+
+    `calls` are the ways in which the script reaches one loop, and the first is the one taken.
+    """
+    site = calls[0]
+    ranges, has_more = {}, False
+    for loop, length in site.path.outer:
+        found = dict(_of_loop(loop, site.path.setup[:length], parameters, namespace, program))
+        has_more |= None in found.values() or len(found) > 1
+        ranges |= found if len(found) == 1 and None not in found.values() else {}
+    settings = [[f"{name}={text}" for name, text in ranges.items()]] if ranges else []
+    others = []
+    for call in calls[1:]:
+        changed = {
+            n: _given(call, n)
+            for n in sorted(parameters)
+            if n in call.path.arguments and _code(call, n) != _code(site, n)
+        }
+        has_more |= None in changed.values()
+        others += [changed] * (
+            bool(changed) and None not in changed.values() and changed not in others
+        )
+    if len({name for each in others for name in each}) == 1 and not ranges:
+        [name] = others[0]
+        if first := _given(site, name):
+            return [
+                [f"{name}={','.join([first, *(str(each[name]) for each in others)])}"]
+            ], has_more
+    return settings + [
+        [f"{name}={text}" for name, text in each.items()] for each in others
+    ], has_more
+
+
+def _assigned(site: Site, name: str) -> tuple[ast.expr | None, Sequence[ast.stmt]]:
+    setup = site.path.setup
+    at = next(
+        (at for at in reversed(range(len(setup))) if name in syntax.bound_in([setup[at]])), None
+    )
+    return (None, ()) if at is None else (constants.assigned_value(setup[at], name), setup[:at])
+
+
+def _code(site: Site, name: str) -> str | None:
+    value = _assigned(site, name)[0]
+    return _given(site, name) or (value and ast.unparse(value))
+
+
+def _given(site: Site, name: str) -> str | None:
+    value, before = _assigned(site, name)
+    known = value and constants.value_of(value, before)
+    is_defined = isinstance(value, ast.Name) and any(
+        isinstance(s, syntax.Definition) and s.name == value.id for s in before
+    )
+    return value.id if is_defined else _typed(known)  # type: ignore[union-attr]
+
+
+def _typed(value: Any) -> str | None:
+    if inspect.isfunction(value) or inspect.isclass(value):
+        return value.__name__ if value.__name__.isidentifier() else None
+    value = value.item() if hasattr(value, "dtype") and not value.shape else value
+    if isinstance(value, float):
+        return f"{value:.12g}" if value % 1 else str(value)
+    return str(value) if constants.is_scalar(value) and "," not in str(value) else None
+
+
+def _of_loop(
+    loop: syntax.Loop,
+    before: Sequence[ast.stmt],
+    parameters: Collection[str],
+    namespace: dict[str, Any],
+    program: Program,
+) -> Iterator[tuple[str, str | None]]:
+    if isinstance(loop, ast.While):
+        yield from _of_steps(loop, before, parameters)
+        return
+    names = syntax.bound_in([loop.target]) & set(parameters)
+    values: dict[str, list[Any]] = defaultdict(list)
+    iterable = without_progress_bar(loop.iter)
+    if names and not program.draws(iterable):
+        with suppress(Exception):  # Then the names are listed with no values.
+            for item in islice(eval(ast.unparse(iterable), dict(namespace)), _MOST_VALUES):
+                bound: dict[str, Any] = {"item": item}
+                exec(f"{ast.unparse(loop.target)} = item", bound)
+                for name in names:
+                    values[name].append(bound[name])
+    for name in sorted(names):
+        if len(values[name]) != 1:
+            yield name, _range_text(values[name])
+
+
+def _of_steps(
+    loop: ast.While, before: Sequence[ast.stmt], parameters: Collection[str]
+) -> Iterator[tuple[str, str | None]]:
+    """For `while chance <= 1: …; chance += 0.05`."""
+    for update in filter(None, map(updates.update_of, loop.body)):
+        if update.place in parameters and update.kind == "add":
+            parts = [update.base, update.amount, *getattr(loop.test, "comparators", ())]
+            start, step, *ends = (constants.value_of(each, before) for each in parts)
+            rises = not update.subtracts and [type(op) for op in getattr(loop.test, "ops", ())] in (
+                [ast.Lt],
+                [ast.LtE],
+            )
+            if rises and all(isinstance(each, int | float) for each in (start, step, *ends)):
+                end = ends[0] - step * isinstance(loop.test.ops[0], ast.Lt)  # type: ignore[attr-defined]
+                yield update.place, f"{_typed(start)}..{_typed(end)}:{_typed(step)}"
+            else:
+                yield update.place, None
+
+
+def _range_text(values: list[Any]) -> str | None:
+    texts = list(map(_typed, values))
+    if not texts or None in texts:
+        return None
+    if len(values) > 4 and not isinstance(values[0], str | bool) and not callable(values[0]):
+        steps = {_typed(high - low) for low, high in pairwise(values)}
+        if len(steps) == 1 and values[0] < values[-1]:
+            step = steps.pop()
+            return f"{texts[0]}..{texts[-1]}" + f":{step}" * (step != "1")
+    return ",".join(map(str, texts)) if len(texts) <= _MOST_LISTED else None

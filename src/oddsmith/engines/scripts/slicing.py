@@ -1,0 +1,191 @@
+"""Backward slices: the statements that a trial needs, of its own and of those before it."""
+
+import ast
+import importlib.util
+import sys
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from oddsmith.engines.scripts import constants, libraries, syntax
+from oddsmith.engines.scripts.effects import Effects, Program, imported_by
+
+
+def slice_body(block: list[ast.stmt], program: Program, wanted: Collection[ast.stmt]) -> None:
+    """In place. Keeps the `wanted` statements, all that draw, and whatever these depend on."""
+    kept, needed = set(wanted), set[str]()
+
+    def visit(block: list[ast.stmt], jumps_matter: bool) -> bool:
+        for statement in block:
+            effects = program.effects(syntax.header_of(statement))
+            if isinstance(statement, syntax.Definition):
+                effects = Effects(syntax.names_read([statement]), {statement.name})
+            is_kept = statement in kept or effects.draws or effects.is_opaque or effects.exits
+            is_kept |= effects.mutates_unknown or bool((effects.writes | effects.mutates) & needed)
+            is_kept |= bool(effects.mutates & aliases) or isinstance(statement, ast.Assert)
+            is_kept |= isinstance(statement, syntax.Jump) and jumps_matter
+            if syntax.is_compound(statement):
+                inner = is_kept if isinstance(statement, syntax.Loop) else jumps_matter
+                is_kept |= any([visit(each, inner) for each in syntax.blocks_of(statement)])  # noqa: C419
+            if is_kept:
+                kept.update(syntax.flattened([statement]) if statement in wanted else [statement])
+                needed.update(effects.reads)
+        return not kept.isdisjoint(block)
+
+    # A change through a variable that the pass itself sets may be a change to any object.
+    aliases, size = syntax.bound_in(block), -1
+    while size < (size := len(kept) + len(needed)):
+        visit(block, True)
+    syntax.rewrite_block(block, lambda statement: None if statement in kept else [])
+
+
+@dataclass(frozen=True)
+class Slice:
+    needed: list[ast.stmt]
+    harmless: list[ast.stmt]  # The needed ones, and those that are cheap and do no harm.
+    # The script's own simulations that were left out though they change what the trial reads.
+    skipped: list[tuple[ast.stmt, set[str]]]
+
+
+def slice_setup(
+    statements: Sequence[ast.stmt],
+    program: Program,
+    wanted: Collection[str],
+    trial: Sequence[ast.AST],
+    simulates: Callable[[ast.stmt], bool],
+    is_cheap: Callable[[ast.stmt], bool] = lambda statement: True,
+) -> Slice:
+    """What must run before `trial`, for the `wanted` variables to be as the script has them."""
+    scalars = {
+        name
+        for statement in statements
+        for name in syntax.bound_in([statement])
+        if (value := constants.assigned_value(statement, name))
+        and constants.is_scalar(constants.value_of(value))
+    }
+
+    def objects(names: set[str]) -> set[str]:
+        return set(filter(program.is_variable, names - scalars))
+
+    effects = {each: _effects(each, program) for each in statements}
+    changes = {
+        s: e.mutates | (objects(e.reads) if e.mutates_unknown else set())
+        for s, e in effects.items()
+    }
+    outputs = {each: effects[each].writes | changes[each] for each in statements}
+    own, shared = program.effects(trial), set(program.reached(trial))
+    unwanted, results, state = set[ast.stmt](), set[str](), dict[ast.stmt, set[str]]()
+    for each in statements:
+        if not isinstance(each, syntax.Definition | syntax.Import) and simulates(each):
+            # What it changes just as the trial does is no set-up. The trial starts without it.
+            others = [program.of_body(f) for f in program.reached([each]) if f not in shared]
+            is_alike = not any(e.mutates_unknown for e in [program.direct(each), *others])
+            unclear = changes[each] - effects[each].mutates if is_alike else set()
+            state[each] = (outputs[each] & (own.writes | own.mutates) | unclear) - _must_write(each)
+            outputs[each] -= state[each]
+        if each in state or effects[each].reads & results:
+            unwanted.add(each)
+            results |= outputs[each]
+        else:
+            results -= _must_write(each)
+    groups = _alias_groups([s for s in statements if s not in unwanted], effects, objects)
+
+    kept: set[ast.stmt] = set()
+    ever, size = set(wanted), -1
+    while size < (size := len(ever)):
+        live, related = set(wanted), ever.union(*(group for group in groups if group & ever))
+        for each in reversed(statements):
+            is_needed = bool(outputs[each] & live) or _is_special_import(each, program)
+            if each not in unwanted:
+                is_needed |= effects[each].is_opaque or bool(changes[each] & related)
+            if is_needed:
+                kept.add(each)
+                live = live - _must_write(each) | effects[each].reads
+                ever |= live
+    skipped = [(s, names & ever) for s, names in state.items() if s not in kept and names & ever]
+    unwanted.update(each for each in statements if not is_cheap(each))
+    return Slice(
+        [s for s in statements if s in kept], _harmless(effects, kept, unwanted, program), skipped
+    )
+
+
+def _effects(statement: ast.stmt, program: Program) -> Effects:
+    if not isinstance(statement, syntax.Definition):
+        return program.effects([statement])
+    # Of a definition only the header runs, and a decorator may well register it somewhere.
+    parts = [node for node in ast.walk(statement) if isinstance(node, syntax.Definition)]
+    decorators = [each for part in parts for each in part.decorator_list]
+    fields = [
+        s
+        for s in statement.body
+        if isinstance(statement, ast.ClassDef) and not isinstance(s, syntax.Definition)
+    ]
+    header = statement.args if not isinstance(statement, ast.ClassDef) else ast.Pass()
+    effects = program.effects([*decorators, *fields, header])
+    effects.writes -= syntax.bound_in(fields)
+    effects.include(program.direct(statement))
+    return effects
+
+
+def _must_write(statement: ast.stmt) -> set[str]:
+    is_plain = isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value is not None
+    return syntax.bound_in([statement]) if is_plain else set()
+
+
+def _alias_groups(
+    statements: Sequence[ast.stmt],
+    effects: dict[ast.stmt, Effects],
+    objects: Callable[[set[str]], set[str]],
+) -> list[set[str]]:
+    """Variables whose objects may share parts, as one statement has made one from another."""
+    groups: list[set[str]] = []
+    for each in map(effects.__getitem__, statements):
+        if each.writes or each.changes:
+            joined = objects(each.reads | each.writes | each.mutates)
+            joined = joined.union(*(group for group in groups if group & joined))
+            groups = [*(group for group in groups if not group & joined), joined]
+    return groups
+
+
+def _is_special_import(statement: ast.stmt, program: Program) -> bool:
+    """One whose effect no name shows."""
+    if not isinstance(statement, ast.ImportFrom):
+        return False
+    module = statement.module or ""
+    if statement.names[0].name == "*" and libraries.is_reporting(module):
+        return bool(program.undefined())
+    return module == "__future__" or statement.names[0].name == "*"
+
+
+def _harmless(
+    effects: dict[ast.stmt, Effects], kept: set[ast.stmt], unwanted: set[ast.stmt], program: Program
+) -> list[ast.stmt]:
+    """A bot, a strategy or a --define may use what the trial itself does not."""
+    quiet = [f for f in program.functions.values() if not program.of_body(f).reports]
+    used = syntax.names_read([*quiet, *program.classes.values()])
+    used |= syntax.names_read(
+        s
+        for s in effects
+        if s not in unwanted and not effects[s].reports and not isinstance(s, syntax.Definition)
+    )
+    found, missing = [], set[str]()
+    for statement, each in effects.items():
+        is_spare = not (statement in unwanted or each.shows or each.asks or each.exits)
+        if isinstance(statement, syntax.Import):
+            is_spare = _is_at_hand(statement, program, bool(each.writes & used))
+        if statement in kept or (is_spare and not each.reads & missing):
+            found.append(statement)
+            missing -= each.writes
+        else:
+            missing |= each.writes - syntax.bound_in(found)
+    return found
+
+
+def _is_at_hand(statement: syntax.Import, program: Program, is_used: bool) -> bool:
+    names = list(imported_by(statement).values())
+    package = "".join(names[:1]).partition(".")[0]
+    if program.helper_draws(package) is not None or package in ("numpy", "oddsmith"):
+        return True
+    if not package or any(map(libraries.is_reporting, names)):
+        return False
+    is_wanted = is_used or package in sys.stdlib_module_names
+    return is_wanted and (package in sys.modules or bool(importlib.util.find_spec(package)))

@@ -1,0 +1,346 @@
+"""Finds a pass's tallies: the variables and attributes that it adds to, and never depends on."""
+
+import ast
+import copy
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from oddsmith.engines.scripts import constants, syntax, updates
+from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.updates import Update, place_of
+
+
+@dataclass
+class Tally:
+    place: str  # As `updates.place_of` gives it.
+    updates: list[Update] = field(default_factory=list)
+    is_read: bool = False  # The rules depend on it, so it is state, and is measured by its change.
+    # For a slot, which holds one value a pass: where the script keeps the first pass's.
+    slot: ast.expr | None = None
+
+    @property
+    def additions(self) -> list[Update]:
+        return [each for each in self.updates if each.kind != "prepare"]
+
+
+def take_slots(
+    body: list[ast.stmt], counters: Collection[str], program: Program, taken: set[str]
+) -> Iterator[tuple[Tally, str]]:
+    """Turns `results[i]`, where the pass uses no other item, into a plain variable. With its name."""
+    effects = program.effects(body)
+    varying = effects.writes | effects.mutates
+    elsewhere = {
+        place_of(n) for f in program.reached(body) for n in _mentions(syntax.body_of(f), f)
+    }
+    mentions: dict[str, list[ast.expr]] = defaultdict(list)
+    for node in _mentions(body):
+        if place_of(node) not in elsewhere and place_of(node) not in syntax.bound_in(body):
+            mentions[ast.unparse(node)].append(node)
+    parents = {child: node for node in syntax.walk(body) for child in ast.iter_child_nodes(node)}
+    appends = {
+        u.base: u
+        for u in filter(None, map(updates.update_of, body))
+        if u.kind == "append" and not u.keys
+    }
+    for nodes in mentions.values():
+        made = [appends[each] for each in nodes if each in appends]
+        entries = [
+            _entry(each, parents, counters, varying, bool(made))
+            for each in nodes
+            if each not in appends
+        ]
+        is_written = made or any(isinstance(n.ctx, ast.Store) for n in _enclosing(nodes, parents))
+        if not is_written or len(made) > 1 or not entries or not all(entries):
+            continue
+        heads = {each[2] for each in entries if each}
+        if len(heads) > 1 and not made:
+            continue
+        label = place_of(nodes[0]).lstrip(".")
+        name = label if isinstance(nodes[0], ast.Name) else syntax.unused_name(label, taken)
+        taken.add(name)
+        new: dict[ast.AST, ast.AST] = {
+            u.statement: syntax.assignment(name, u.amount, u.statement) for u in made
+        }
+        for outer, rest, _ in filter(None, entries):
+            new[outer] = syntax.expression(
+                name + "".join(f"[{ast.unparse(key)}]" for key in rest), outer
+            )
+            new[outer].ctx = outer.ctx  # type: ignore[attr-defined]
+        for _ in range(2):  # One mention may lie within the replacement of another.
+            body[:] = [syntax.replaced(each, lambda n: new.pop(n, None)) for each in body]  # noqa: B023
+        yield Tally(name, slot=syntax.expression("None" if made else heads.pop(), nodes[0])), label
+
+
+def _enclosing(
+    nodes: Sequence[ast.expr], parents: dict[ast.AST, ast.AST]
+) -> Iterator[ast.Subscript]:
+    for node in nodes:
+        while isinstance(parent := parents.get(node), ast.Subscript) and parent.value is node:
+            yield (node := parent)
+
+
+def _entry(
+    node: ast.expr,
+    parents: dict[ast.AST, ast.AST],
+    counters: Collection[str],
+    varying: set[str],
+    is_appended: bool,
+) -> tuple[ast.Subscript, Sequence[ast.expr], str] | None:
+    """The subscript that picks this pass's item, its further keys, and the code of the first item."""
+    for outer in _enclosing([node], parents):
+        keys = updates.split(outer)[1]
+        for at, key in enumerate(keys):
+            if _is_pass_number(key, counters) or (is_appended and ast.unparse(key) == "-1"):
+                if syntax.names_read(keys[:at]) & varying or any(
+                    isinstance(k, ast.Slice) for k in keys[:at]
+                ):
+                    return None
+                head = "".join(f"[{ast.unparse(each)}]" for each in keys[:at])
+                # The offset is part of the text, so that `path[i]` and `path[i - 1]` differ.
+                return outer, keys[at + 1 :], f"{ast.unparse(node)}{head}[0]  # {ast.unparse(key)}"
+    return None
+
+
+def _is_pass_number(key: ast.expr, counters: Collection[str]) -> bool:
+    if isinstance(key, ast.BinOp) and isinstance(key.op, ast.Add | ast.Sub):
+        return isinstance(key.right, ast.Constant) and _is_pass_number(key.left, counters)
+    return getattr(key, "id", None) in counters
+
+
+def _mentions(block: Sequence[ast.AST], function: syntax.Function | None = None) -> list[ast.expr]:
+    """Of the module's variables, and of attributes."""
+    own = syntax.locals_of(function) if function else set()
+    names = [name for each in block for name in syntax.outer_names(each) if name.id not in own]
+    return [*names, *(each for each in syntax.walk(block) if isinstance(each, ast.Attribute))]
+
+
+class Accumulation:
+    """How the pass, with all that it calls, uses each place."""
+
+    def __init__(self, body: list[ast.stmt], setup: Sequence[ast.stmt], program: Program) -> None:
+        self._setup, self._program = setup, program
+        self.tallies: dict[str, Tally] = {}
+        self._overwritten: set[str] = set()
+        self._read: set[str] = set()
+        self._seen: set[tuple[syntax.Function, str]] = set()
+        self._scan(body, _mentions(body), None)
+        for function in program.reached(body):
+            block = syntax.body_of(function)
+            self._scan(block, _mentions(block, function), None, function)
+        reflects = {"getattr", "vars", "asdict", "astuple"} & program.effects(body).reads
+        for place, tally in list(self.tallies.items()):
+            tally.is_read = place in self._read or bool(reflects and place.startswith("."))
+            if place in self._overwritten or not tally.additions:
+                del self.tallies[place]
+
+    def _scan(
+        self,
+        block: Sequence[ast.AST],
+        mentions: list[ast.expr],
+        alias: str | None,
+        function: syntax.Function | None = None,
+    ) -> None:
+        """With `alias`, the mentions are of a parameter, to which that place was passed."""
+        own: set[ast.AST] = set()
+        spelled = {ast.unparse(each) for each in mentions}
+        for update in updates.updates_in([each for each in block if isinstance(each, ast.stmt)]):
+            text = ast.unparse(update.base)
+            if text in spelled and not self._is_method(update):
+                place = alias or update.place
+                self.tallies.setdefault(place, Tally(place)).updates.append(update)
+                if text not in map(ast.unparse, syntax.walk([*update.keys, update.amount])):
+                    own.update(
+                        n
+                        for n in ast.walk(update.statement)
+                        if place_of(n) == update.place and ast.unparse(n) == text
+                    )
+        parents = {
+            child: node for node in syntax.walk(block) for child in ast.iter_child_nodes(node)
+        }
+        is_maker = getattr(function, "name", "").endswith("init__")
+        for node in mentions:
+            place, parent = alias or place_of(node), parents.get(node)
+            if node in own or self._is_harmless(node, place, parents, alias is not None):
+                continue
+            if not isinstance(getattr(node, "ctx", None), ast.Load):
+                if not (is_maker and isinstance(node, ast.Attribute)):
+                    (
+                        self._read
+                        if isinstance(parent, ast.AugAssign) and updates.update_of(parent)
+                        else self._overwritten
+                    ).add(place)
+            else:
+                self._read.add(place)
+
+    def _is_method(self, update: Update) -> bool:
+        return isinstance(update.statement, ast.Expr) and bool(
+            self._program.callees(update.statement.value)
+        )
+
+    def _is_harmless(
+        self, node: ast.expr, place: str, parents: dict[ast.AST, ast.AST], is_alias: bool
+    ) -> bool:
+        """A use that shows nothing of what has been added so far."""
+        parent = parents.get(node)
+        if isinstance(parent, ast.keyword):
+            parent = parents[parent]
+        match parent:
+            case ast.Call() if node is not parent.func and self._program.callees(parent):
+                return self._follow(parent, node, place, parents.get(parent))
+            case ast.Assign(targets=[target], value=ast.Call() as call) if target is node:
+                return self._gives_back(call, ast.unparse(node))
+            case ast.Return() if is_alias:
+                return True
+            case ast.Call(func=ast.Name(id="len")) | ast.Attribute(attr="keys"):
+                return self._has_fixed_keys(place)
+            case (
+                ast.For(iter=whole)
+                | ast.comprehension(iter=whole)
+                | ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[whole])
+            ):
+                return whole is node and self._has_fixed_keys(place, as_dict=True)
+        return False
+
+    def _parameter_for(self, call: ast.Call, text: str) -> tuple[syntax.Function, str] | None:
+        match self._program.callees(call):
+            case [function]:
+                given = (
+                    syntax.bind_call(function, call, skip=isinstance(call.func, ast.Attribute))
+                    or {}
+                )
+                return next(
+                    ((function, n) for n, value in given.items() if ast.unparse(value) == text),
+                    None,
+                )
+        return None
+
+    def _gives_back(self, call: ast.Call, text: str) -> bool:
+        """For `counts = add_to(counts, key)`."""
+        if not (found := self._parameter_for(call, text)):
+            return False
+        returns = [each.value for each in ast.walk(found[0]) if isinstance(each, ast.Return)]
+        return {getattr(each, "id", None) for each in returns} == {found[1]}
+
+    def _follow(
+        self, call: ast.Call, node: ast.expr, place: str, statement: ast.AST | None
+    ) -> bool:
+        """Only a container can be added to through a parameter."""
+        found = self._parameter_for(call, ast.unparse(node))
+        first = self._first_value(place)
+        if not found or first is None or constants.is_scalar(constants.value_of(first)):
+            return False
+        function, name = found
+        returns = any(
+            isinstance(n, ast.Return) and getattr(n.value, "id", None) == name
+            for n in ast.walk(function)
+        )
+        is_kept = isinstance(statement, ast.Assign) and syntax.same(statement.targets[0], node)
+        if name in syntax.bound_in(syntax.body_of(function)) or (
+            returns and not (is_kept or isinstance(statement, ast.Expr))
+        ):
+            return False
+        if (function, place) not in self._seen:
+            self._seen.add((function, place))
+            block = syntax.body_of(function)
+            uses: list[ast.expr] = [
+                n for each in block for n in syntax.outer_names(each) if n.id == name
+            ]
+            self._scan(block, uses, place, function)
+        return True
+
+    def _first_value(self, place: str) -> ast.expr | None:
+        for node in reversed(
+            list(syntax.walk(self._setup) if place.startswith(".") else self._setup)
+        ):
+            targets = getattr(node, "targets", [getattr(node, "target", None)])
+            if isinstance(node, ast.Assign | ast.AnnAssign) and place in map(place_of, targets):
+                return node.value
+        return None
+
+    def _has_fixed_keys(self, place: str, as_dict: bool = False) -> bool:
+        match first := self._first_value(place):
+            case ast.Dict(keys=[_, *_]) | ast.DictComp():
+                return True
+            case ast.List(elts=[_, *_]) | ast.BinOp(op=ast.Mult()) | ast.ListComp():
+                known = self.tallies.get(place)
+                return (
+                    not as_dict and known is not None and all(each.keys for each in known.updates)
+                )
+        return syntax.called_name(first or ast.Pass()) == "fromkeys"
+
+
+def without_running_figures(
+    body: list[ast.stmt], moving: Collection[str], program: Program
+) -> None:
+    """Drops what is collected only to plot progress, such as `rates.append(wins / (i + 1))`.
+
+    `moving` are the counters and the tallies. In a record, only the fields made of them go.
+    """
+    assigned: dict[str, list[ast.expr | None]] = defaultdict(list)
+    for statement in syntax.flattened(body):
+        for name in syntax.bound_in(syntax.header_of(statement)):
+            assigned[name].append(constants.assigned_value(statement, name))
+
+    def sources(node: ast.AST, depth: int = 0) -> set[str]:
+        """The moving places behind a value, and "" if anything else of the pass is too."""
+        effects = program.effects([node])
+        found = {place_of(each) for each in _mentions([node])} & set(moving)
+        found |= {""} if effects.draws or effects.changes or depth > len(assigned) else set()
+        for name in effects.reads & assigned.keys() - set(moving):
+            only = (
+                assigned[name][0] if len(assigned[name]) == 1 and depth <= len(assigned) else None
+            )
+            found |= sources(only, depth + 1) if only else {""}
+        return found
+
+    def is_running(node: ast.AST) -> bool:
+        return bool(found := sources(node)) and "" not in found
+
+    def is_text(node: ast.AST) -> bool:
+        is_joined = isinstance(node, ast.JoinedStr) or syntax.called_name(node) == "join"
+        return is_joined and not program.draws(node)
+
+    def change(statement: ast.stmt) -> list[ast.stmt] | None:
+        update = updates.update_of(statement)
+        if not update or update.kind != "append" or update.place not in moving:
+            return None
+        match record := update.amount:
+            case ast.Dict():
+                pairs = [
+                    (k, v)
+                    for k, v in zip(record.keys, record.values)
+                    if not (is_running(v) or is_text(v))
+                ]
+                record.keys, record.values = [k for k, _ in pairs], [v for _, v in pairs]
+                return None if pairs else []
+            case ast.Tuple() | ast.List() if not all(map(is_running, record.elts)):
+                record.elts = [
+                    syntax.expression("None", e) if is_running(e) else e for e in record.elts
+                ]
+        return [] if is_running(record) else None
+
+    syntax.rewrite_block(body, change)
+
+
+def records_as_tallies(body: list[ast.stmt]) -> Iterator[ast.expr]:
+    """The values of which the loop keeps the highest or the lowest."""
+    for statement in body:
+        match statement:
+            case ast.Assign(
+                targets=[best], value=ast.Call(func=ast.Name(id="max" | "min"), args=[a, b])
+            ):
+                yield from (
+                    copy.deepcopy(v) for v, old in ((a, b), (b, a)) if syntax.same(old, best)
+                )
+            case ast.If(test=ast.Compare(left=a, comparators=[b]), body=inner):
+                pairs = {
+                    (ast.unparse(s.targets[0]), ast.unparse(s.value))
+                    for s in inner
+                    if isinstance(s, ast.Assign)
+                }
+                yield from (
+                    copy.deepcopy(v)
+                    for v, old in ((a, b), (b, a))
+                    if (ast.unparse(old), ast.unparse(v)) in pairs
+                )
