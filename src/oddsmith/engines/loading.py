@@ -28,6 +28,7 @@ from oddsmith.compiler.contract import Place
 from oddsmith.compiler.frontend.source import compile_rewritten
 from oddsmith.compiler.nesting import deep_recursion
 from oddsmith.engines.model import Model, Pending
+from oddsmith.engines.notes import listed
 from oddsmith.engines.parameters import Typed, read_value
 from oddsmith.engines.patches import patch, watch_calls
 from oddsmith.engines.scripts import constants, syntax
@@ -62,7 +63,7 @@ class Loader:
     ) -> None:
         self.path, self.given, self._spare_name = path, given, spare_name
         self._file, self._doc = path.resolve(), ast.get_docstring(tree, clean=False)
-        self._futures = [s for s in tree.body if getattr(s, "module", None) == "__future__"]
+        self._futures = list(filter(_is_future, tree.body))
         values = [each.given if isinstance(each, Pending) else each for each in given.values()]
         items = [x for each in values for x in (each if type(each) in (list, tuple) else [each])]
         texts = [each if isinstance(each, str) else getattr(each, "__name__", "") for each in items]
@@ -89,6 +90,7 @@ class Loader:
         self, statements: Sequence[ast.stmt], settable: Mapping[ast.stmt, list[str]] | None = None
     ) -> None:
         """`settable` names the constants that each statement sets."""
+        self._refuse_unanswered(statements)
         before, statement = set(sys.modules), None
         try:
             with (
@@ -114,18 +116,21 @@ class Loader:
                 if isinstance(origin, str) and is_users(origin) and origin.endswith(".py"):
                     modules_loaded[name] = sys.modules[name]
 
+    def _refuse_unanswered(self, statements: Sequence[ast.stmt]) -> None:
+        asked = {n: each for each in statements if _question(each) for n in syntax.bound_in([each])}
+        if missing := [name for name in asked if name not in self.given]:
+            lines = dict.fromkeys(Place(str(self._file), asked[name].lineno) for name in missing)
+            raise InputError(
+                f"{self.path.name} asks for {listed(missing)} as it runs. Add "
+                f"{' '.join(f'{name}=…' for name in missing)}{''.join(map(quoted, lines))}"
+            )
+
     def _run_one(self, statement: ast.stmt, names: list[str]) -> None:
-        value = getattr(statement, "value", statement)
-        if isinstance(value, ast.Call) and syntax.called_name(value) == constants.ASKED:
+        if question := _question(statement):
             [name] = syntax.bound_in([statement])
-            if name not in self.given:
-                raise InputError(
-                    f"{self.path.name} asks for {name} as it runs. Give it as {name}=…"
-                    + quoted(Place(str(self._file), statement.lineno))
-                )
-            kind = eval(ast.unparse(value.args[0])) if value.args else inspect.Parameter.empty
+            kind = eval(ast.unparse(question.args[0])) if question.args else inspect.Parameter.empty
             self._set(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind))
-        elif not isinstance(value, ast.Constant) or not isinstance(statement, ast.Expr):
+        elif not _only_declares(statement):
             module = ast.Module([*self._futures, statement], [])
             exec(compile_rewritten(module, str(self._file)), self.namespace)
             for name in filter(self.namespace.__contains__, names):
@@ -170,12 +175,12 @@ class Loader:
     def forget_draws(self) -> None:
         self.watch.draws = None
 
-    def with_constants(self, model: Model, listed: Collection[str]) -> Model:
-        """The `listed` constants are shown among its parameters, as are those that were set."""
+    def with_constants(self, model: Model, shown: Collection[str]) -> Model:
+        """The `shown` constants are listed among its parameters, as are those that were set."""
         values = {
             name: value
             for name, value in self._values.items()
-            if name in self._changes or (name in listed and constants.is_settable(value))
+            if name in self._changes or (name in shown and constants.is_typable(value))
         }
         return replace(
             model,
@@ -212,6 +217,22 @@ class Loader:
         finally:
             finished.set()
             thread.join()
+
+
+def _question(statement: ast.stmt) -> ast.Call | None:
+    match statement:
+        case ast.Assign(value=ast.Call(func=ast.Name(id=constants.ASKED)) as call):
+            return call
+    return None
+
+
+def _is_future(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+
+
+def _only_declares(statement: ast.stmt) -> bool:
+    is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_text or _is_future(statement)
 
 
 @contextmanager

@@ -3,11 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from oddsmith.engines.scripts import constants, libraries, liveness, sites, syntax, updates
+from oddsmith.engines.scripts import constants, counting, libraries, syntax, updates
 from oddsmith.engines.scripts.constants import FROM_INPUT
-from oddsmith.engines.scripts.sites import FEW, Finder, Path, Site
+from oddsmith.engines.scripts.sites import FEW, Finder, Site
 from oddsmith.engines.scripts.trial import Trial
 
 MANY = 1000
@@ -37,9 +37,16 @@ class Judge:
 
     def __init__(self, finder: Finder, runnable: syntax.Function | None) -> None:
         self._finder, self._program, self._runnable = finder, finder.program, runnable
+        self.takes_short_loops = False
+        self.trials: dict[tuple[int, bool], tuple[Site, Trial | None]] = {}
 
     def trial_of(self, site: Site, fuses: bool = True) -> Trial | None:
         """None if its passes are no trials, whatever their number."""
+        if (key := (id(site), fuses)) not in self.trials:
+            self.trials[key] = site, self._trial_of(site, fuses)
+        return self.trials[key][1]
+
+    def _trial_of(self, site: Site, fuses: bool) -> Trial | None:
         trial = Trial(site.path, site.loop.body, site.count, self._finder, fuses)
         is_setting = trial.needs_counter and (size_of(site) or MANY) < MANY
         is_prompt = site.count.limit is None and trial.program.effects(trial.body).asks
@@ -49,46 +56,44 @@ class Judge:
     def candidates(self, site: Site) -> list[Candidate]:
         """Of a loop and those within it."""
         inner = [found for each in site.inner for found in self.candidates(each)]
-        is_repeated = self.repeats(site)
-        # Each pass draws something that the inner loop then plays on, such as a board.
-        is_resampled = any(self._draws_before(site, each.site) for each in inner)
-        if not (is_repeated or is_resampled) or not (trial := self.trial_of(site)):
+        # It draws besides, perhaps a board for the inner loop to play on.
+        is_more = bool(inner) and self._draws_beside(site, [each.site for each in inner])
+        if not (is_more or self.repeats(site)) or not (trial := self.trial_of(site)):
             return inner
-        are_estimates = all(
-            self._is_averaged(each.site) and not each.trial.carried for each in inner
-        )
-        if inner and (trial.needs_counter or (are_estimates and not is_resampled)):
+        is_short = (size_of(site) or FEW) < FEW
+        are_estimates = all(self._is_averaged(e.site) and not e.trial.carried for e in inner)
+        if inner and (trial.needs_counter or (not is_more and (are_estimates or is_short))):
             return inner
-        is_one_game = trial.carried and (size_of(site) or FEW) < FEW
-        return inner if is_one_game else [Candidate(site, trial)]
+        return inner if is_short and trial.carried else [Candidate(site, trial)]
 
-    def _draws_before(self, outer: Site, inner: Site) -> bool:
-        between = inner.path.setup[len(outer.path.setup) :]
-        return any(self._program.draws(s) and not self._finder.may_repeat(s) for s in between)
+    def _draws_beside(self, outer: Site, inner: list[Site]) -> bool:
+        first = inner[0].path
+        later = first.after[: len(first.after) - len(outer.path.after)]
+        leading = {line for each in inner for line in (each.line, *each.path.lines)}
+        return any(
+            self._program.draws(each) and not leading & syntax.lines_of(each)
+            for each in (*first.setup[len(outer.path.setup) :], *later)
+        )
 
     def repeats(self, site: Site) -> bool:
         """Whether its count, and what is done with its tallies, mark it as an experiment."""
-        limit, size = site.count.limit, size_of(site)
+        limit, size, outer = site.count.limit, size_of(site), site.path.outer
         is_named = any(map(_NAME_OF_A_COUNT.search, self._names_of_count(site)))
         is_marked = is_named or self._is_averaged(site)
         if self._runnable in site.path.functions:
             return (size or 0) >= MANY and is_marked
         is_script = not any(map(syntax.returns_value, site.path.functions))
-        is_script &= (
-            not any(isinstance(loop, ast.While) for loop, _ in site.path.outer) or size is None
-        )
         if limit is None:
             return is_script
         if size is None:
             is_asked = constants.value_of(limit, site.path.setup) is FROM_INPUT
-            return is_marked or (is_script and (is_asked or not site.path.outer))
+            is_in_trial = any(counting.count_of(loop) for loop, _ in outer if isinstance(loop, ast.For))
+            return is_marked or (is_script and not (is_in_trial if is_asked else outer))
         if size < FEW:
-            return (
-                self._is_averaged(site)
-                and (is_script or not isinstance(limit, ast.Constant))
-                and not site.inner
-            )
-        return size >= MANY or is_marked or is_script
+            is_stated = is_script or not isinstance(limit, ast.Constant)
+            return self.takes_short_loops and is_stated and self._is_averaged(site)
+        is_in_game = any(isinstance(loop, ast.While) for loop, _ in outer)
+        return size >= MANY or is_marked or (is_script and not is_in_game)
 
     def _names_of_count(self, site: Site) -> set[str]:
         limit = [site.count.limit] if site.count.limit else []
@@ -96,32 +101,34 @@ class Judge:
         for statement in reversed(site.path.setup):
             for name in names & syntax.bound_in([statement]):
                 if value := constants.assigned_value(statement, name):
-                    names |= set(map(updates.place_of, ast.walk(value)))
+                    names |= set(map(updates.place_of, syntax.walk([value])))
         return names - {"", "int", "range", "next", "iter", constants.ASKED}
 
     def _is_averaged(self, site: Site) -> bool:
-        names, size = self._names_of_count(site), size_of(site)
-        after = [each for each in site.path.after if not isinstance(each, syntax.Definition)]
-        # Only what follows the loop at once speaks of this loop, and not of one around it.
-        outer = [loop for loop, _ in site.path.outer]
-        inside = {each.lineno for each in syntax.walk(outer[-1:]) if isinstance(each, ast.stmt)}
-        inside |= {
-            s.lineno for s in syntax.walk(site.path.functions[-1:]) if isinstance(s, ast.stmt)
-        }
-        after = [each for each in after if not outer or each.lineno in inside]
-        for node in syntax.walk(after):
-            if syntax.called_name(node) in libraries.AVERAGES:
-                return True
-            if isinstance(divisor := _divisor(node), ast.expr):
-                is_count = names & set(map(updates.place_of, ast.walk(divisor)))
-                if (
-                    is_count
-                    or "len" in map(syntax.called_name, ast.walk(divisor))
-                    or (size and constants.value_of(divisor) == size)
-                ):
+        """Whether what the loop changes is later divided by its count, or given to a `mean`."""
+        names, size, program = self._names_of_count(site), size_of(site), self._program
+        effects = program.effects(site.loop.body)
+        totals = effects.writes | effects.mutates
+        # Past a counted loop around it, a mean is that loop's.
+        beyond = [len(path.after) for loop, path in site.path.outer if counting.count_of(loop)]
+        after = site.path.after[: len(site.path.after) - max(beyond, default=0)]
+        for statement in syntax.flattened(after):
+            header = syntax.header_of(statement)
+            if isinstance(statement, syntax.Definition) or not syntax.names_read(header) & totals:
+                continue
+            own = program.direct(header[0])
+            totals |= syntax.bound_in(header) | own.mutates
+            for node in syntax.walk(header):
+                if syntax.called_name(node) in libraries.AVERAGES:
                     return True
-        summaries = [f for f in self._program.reached(after) if self._program.of_body(f).reports]
-        return any(isinstance(_divisor(node), ast.Name) for node in syntax.walk(summaries))
+                if divisor := _divisor(node):
+                    parts = {*map(updates.place_of, syntax.walk([divisor]))}
+                    if parts & {*names, "len"} or constants.value_of(divisor) == size:
+                        return True
+            for node in syntax.walk(f for f in program.reached(header) if not program.draws(f, *syntax.body_of(f))):
+                if _divisor(node) or syntax.called_name(node) in libraries.AVERAGES:
+                    return True
+        return False
 
     def uncalled(self, function: ast.FunctionDef, statements: Sequence[ast.stmt]) -> Iterator[Site]:
         """The loops of a function that the script leaves to be called by hand."""
@@ -173,83 +180,3 @@ def collected_call(trial: Trial, name: str) -> ast.Call | None:
         return False
 
     return call if all(map(keeps, trial.body)) else None
-
-
-def whole_run(statements: Sequence[ast.stmt], finder: Finder) -> Trial | None:
-    """The script as one trial, for one that plays once."""
-    program = finder.program
-    called: set[syntax.Function] = set()
-    path = Path()
-
-    def inlined(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
-        nonlocal path
-        for statement in block:
-            call = getattr(statement, "value", None) if isinstance(statement, ast.Expr) else None
-            callees = program.callees(call) if call and program.draws(call) else []
-            if (
-                isinstance(call, ast.Call)
-                and len(callees) == 1
-                and not syntax.returns_value(callees[0])
-            ):
-                if callees[0] in called:  # A second call is a second experiment.
-                    return
-                called.update(callees)
-                has_return = any(
-                    isinstance(each, ast.Return) for each in syntax.flattened(callees[0].body)
-                )  # type: ignore[arg-type]
-                if not has_return and (found := finder.inlined(call, statement, Path())):
-                    inner = found[1]
-                    path = replace(
-                        path,
-                        arguments=path.arguments | inner.arguments,
-                        old_names=(*path.old_names, *inner.old_names),
-                    )
-                    yield from inlined([*inner.setup, *found[0]])
-                    continue
-            yield statement
-
-    flat = list(inlined(sites.unguarded(statements)))
-    running = [each for each in flat if not isinstance(each, syntax.Definition | syntax.Import)]
-    first = next((at for at, each in enumerate(running) if program.draws(each)), None)
-    if first is None:
-        return None
-    play = running[first:]
-    effects = program.effects(play)
-    before = finder.extended(path, [each for each in flat if each not in play]).setup
-    changed = effects.writes | effects.mutates
-    fresh: list[ast.stmt] = []
-    for each in before:
-        own = program.effects([each])
-        is_plain = (
-            not isinstance(each, syntax.Definition | syntax.Import)
-            and constants.ASKED not in own.reads
-        )
-        if is_plain and (own.writes | own.mutates | own.reads) & changed:
-            fresh.append(each)
-            changed |= own.writes
-    setup = tuple(each for each in before if each not in fresh)
-    trial = Trial(replace(path, setup=setup), [*fresh, *play], None, finder)
-    return trial if trial.tallies else None
-
-
-def plays_by_itself(trial: Trial) -> bool:
-    """Whether the script's own statements make up a game, and do more than call one."""
-    program = trial.program
-    for node in syntax.walk(trial.body):
-        if (
-            isinstance(node, syntax.Loop)
-            and program.draws(node)
-            and not program.effects([node]).asks
-        ):
-            effects = program.effects(node.body)
-            if (
-                isinstance(node, ast.While)
-                or liveness.exposed(node.body, program)
-                & syntax.bound_in(node.body)
-                & effects.writes
-            ):
-                return True
-        if isinstance(node, ast.BinOp | ast.Compare):
-            if sum(map(program.draws, ast.iter_child_nodes(node))) > 1:
-                return True
-    return False

@@ -10,11 +10,12 @@ from pathlib import Path
 from oddsmith.compiler.frontend.scopes import defaults_of
 from oddsmith.engines.commands import command_text
 from oddsmith.engines.entry import likely_models
-from oddsmith.engines.scripts import candidates, constants, deriving, sites, slicing, syntax
+from oddsmith.engines.scripts import candidates, constants, counting, deriving, sites, slicing, syntax
 from oddsmith.engines.scripts.candidates import Candidate, Judge
 from oddsmith.engines.scripts.effects import HelperDraws, Program
 from oddsmith.engines.scripts.sites import Finder, Site
 from oddsmith.engines.scripts.trial import Trial
+from oddsmith.engines.scripts.whole_run import plays_by_itself, whole_run
 from oddsmith.errors import InputError
 from oddsmith.files import read_bytes
 
@@ -60,6 +61,7 @@ class Script:
 
     def choose(self, target: str, given: Collection[str] = ()) -> Choice:
         """`target` is what follows the colon, and `given` are the parameters that are set."""
+        self._judge.trials.clear()  # Making a model of a trial rewrites it.
         if target == WHOLE_RUN:
             return self._whole_run()
         if target.isdecimal():
@@ -94,8 +96,10 @@ class Script:
     def loops(self) -> list[list[Candidate]]:
         """For each loop that could be the experiment, the ways in which the script reaches it."""
         found = [each for site in self._sites for each in self._judge.candidates(site)]
-        if not found:
-            found = self._in_uncalled_functions()
+        if not found and not self._judge.takes_short_loops:
+            self._judge.takes_short_loops = True
+            return self.loops()
+        found = found or self._in_uncalled_functions()
         prepared = self._prepared_by_loops(found)
         by_loop: dict[tuple[int, int], list[Candidate]] = {}
         for each in found:
@@ -119,36 +123,20 @@ class Script:
 
     def _prepared_by_loops(self, found: list[Candidate]) -> set[int]:
         """The lines of the loops that only make something ready for another, or for a function."""
-        needed = (
-            [
-                s
-                for each in found
-                for s in deriving.plan_setup(each.trial, self.finder.may_repeat, ()).slice.needed
-            ]
-            if len(found) > 1
-            else []
-        )
-        if len(self._obvious) == 1 and found:
-            function = self.program.functions[self._obvious[0]]
-            if not any(
-                function in each.trial.path.functions
-                or function.args
-                and self._obvious[0] in each.trial.program.effects(each.trial.body).reads
-                for each in found
-            ):
-                needed += self.slice_for(self._obvious[0], self.statements).needed
-        running = [each for each in needed if not isinstance(each, syntax.Definition)]
-        return {
-            each.lineno
-            for each in syntax.walk(running)
-            if isinstance(each, ast.Call | syntax.Loop | syntax.Comprehension)
-        }
+        needed: list[ast.stmt] = []
+        for each in found if len({each.site.line for each in found}) > 1 else ():
+            needed += deriving.plan_setup(each.trial, self.finder.may_repeat, ()).slice.needed
+        for name in self._obvious if len(self._obvious) == 1 and found else ():
+            function = self.program.functions[name]
+            uses = [function in e.trial.path.functions or name in e.trial.effects.reads for e in found]
+            needed += [] if any(uses) else self.slice_for(name, self.statements).needed
+        return {line for each in needed if self.finder.may_repeat(each) for line in syntax.lines_of(each)}
 
     def slice_for(
         self, name: str, statements: Sequence[ast.stmt], also: Collection[str] = ()
     ) -> slicing.Slice:
         """What the function needs of the statements."""
-        program = Program(statements, self.program.helper_draws)
+        program = Program(statements, self.program)
         names = [
             syntax.expression(each, self.tree.body[0])
             for each in (name, *also)
@@ -188,7 +176,8 @@ class Script:
         )
 
     def _collects(self, site: Site, name: str) -> Trial | None:
-        trial = self._judge.trial_of(site, fuses=False)
+        is_called = name in map(syntax.called_name, syntax.walk(site.loop.body))
+        trial = self._judge.trial_of(site, fuses=False) if is_called else None
         return trial if trial and candidates.collected_call(trial, name) else None
 
     def _of_loop(self, ways: list[Candidate], loops: Sequence[list[Candidate]] = ()) -> Choice:
@@ -203,8 +192,10 @@ class Script:
 
     def _is_batch(self, loop: syntax.Loop) -> bool:
         """An outer loop that only repeats the inner one."""
-        own = [s for outer in self._sites for s in outer.with_inner() if s.line == loop.lineno]
-        return bool(own and self._judge.trial_of(own[0]))
+        count = counting.count_of(loop)
+        quiet = [s for s in syntax.flattened(loop.body) if not self.program.direct(s).reports]
+        used = syntax.names_read(part for each in quiet for part in syntax.header_of(each))
+        return bool(count and count.start and not count.counters & used)
 
     def _fits(self, choice: Choice, given: Collection[str]) -> bool:
         assert choice.trial
@@ -275,12 +266,12 @@ class Script:
             or any(self._collects(each, only) for each in every)
         ):
             return Choice(only)
-        trial = candidates.whole_run(self.tree.body, self.finder)
+        trial = whole_run(self.statements, self.finder)
         functions = [self.program.functions[name] for name in self._obvious]
         is_game = any(self.program.draws(*syntax.body_of(each)) for each in functions)
         if trial and (
             not functions
-            or candidates.plays_by_itself(trial)
+            or plays_by_itself(trial)
             or not (is_game or self._is_set_up(only))
         ):
             return Choice(None, trial)
@@ -304,7 +295,7 @@ class Script:
         )
 
     def _whole_run(self) -> Choice:
-        if not (trial := candidates.whole_run(self.tree.body, self.finder)):
+        if not (trial := whole_run(self.statements, self.finder)):
             raise InputError(
                 f"{self.path} prints nothing that depends on chance, so its run gives nothing to "
                 "measure. Print the figures that you want, or return them from a function."

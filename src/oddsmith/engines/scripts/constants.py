@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Sequence
+from types import FunctionType
 from typing import Any
 
 from oddsmith.engines.scripts import syntax
@@ -27,7 +28,7 @@ def value_of(node: ast.expr, setup: Sequence[ast.stmt] = ()) -> Any:
     for special in (FROM_INPUT, UNKNOWN):
         if any(each is special for each in values.values()):
             return special
-    if any(isinstance(each, _UNSAFE) for each in ast.walk(node)):
+    if any(isinstance(each, _UNSAFE) for each in syntax.walk([node])):
         return UNKNOWN
     try:
         return eval(compile(ast.Expression(node), "", "eval"), {"__builtins__": {}, **values})
@@ -54,10 +55,22 @@ def is_scalar(value: Any) -> bool:
     return type(value) in (bool, int, float, str)
 
 
+def scalars(statements: Sequence[ast.stmt]) -> set[str]:
+    """The variables that are given a plain number or string, which nothing can change in place."""
+    values = [(n, assigned_value(each, n)) for each in statements for n in syntax.bound_in([each])]
+    known = [(name, value_of(value)) for name, value in values if value]
+    return {name for name, value in known if is_scalar(value) or value is FROM_INPUT}
+
+
 def is_settable(value: Any) -> bool:
     """Whether it is short and plain enough to be typed as `name=value`."""
     is_short = type(value) in (list, tuple) and 0 < len(value) <= _LONGEST_LIST
     return is_scalar(value) or (is_short and all(map(is_scalar, value)))
+
+
+def is_typable(value: Any) -> bool:
+    """As `is_settable`, or a function or a class, which is typed by its name."""
+    return is_settable(value) or value is None or isinstance(value, FunctionType | type)
 
 
 def literal(value: Any, at: ast.AST) -> ast.expr | None:

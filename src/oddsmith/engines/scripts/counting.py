@@ -84,7 +84,7 @@ def _limit(test: ast.expr, loop: syntax.Loop) -> ast.expr | None:
     changed |= {
         ast.unparse(n.value) for n in syntax.walk(loop.body) if getattr(n, "attr", "") == "append"
     }  # type: ignore[attr-defined]
-    moving = [{ast.unparse(n) for n in ast.walk(side)} & changed for side in sides]
+    moving = [{ast.unparse(n) for n in syntax.walk([side])} & changed for side in sides]
     if len(sides) > 2 or sum(map(bool, moving)) != 1:
         return None
     counters = set().union(*moving)

@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import inspect
 import keyword
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
@@ -85,7 +84,7 @@ def plan_setup(trial: Trial, simulates: Callable[[ast.stmt], bool], also: Collec
     reads = (liveness.exposed(trial.body, program) | program.effects(extra).reads) - pure
 
     def is_cheap(statement: ast.stmt) -> bool:
-        is_plain = not any(isinstance(each, ast.Call) for each in ast.walk(statement))
+        is_plain = not any(isinstance(each, ast.Call) for each in syntax.walk([statement]))
         is_binding = isinstance(statement, ast.Assign) and not program.effects([statement]).mutates
         return isinstance(statement, syntax.Definition | syntax.Import) or (is_plain and is_binding)
 
@@ -120,7 +119,7 @@ class Derived:
         elsewhere |= syntax.names_read(running)
         own = [name for name in setup.names if name not in elsewhere]
         loader.run(setup.slice.harmless, setup.constants)
-        self.parameters = [name for name in own if _is_shown(loader.namespace[name])]
+        self.parameters = [name for name in own if constants.is_typable(loader.namespace[name])]
         exposed = liveness.exposed(trial.body, program)
         self.carried = trial.carried
         mutated = (program.effects(trial.body).mutates & exposed) - {
@@ -210,7 +209,7 @@ class Derived:
             [once] = syntax.statements("for _ in range(1): pass", at)
             once.body, body = body, [once]  # type: ignore[attr-defined]
         body += syntax.statements(f"return {result}", trial.body[-1])
-        program = Program([*trial.setup, *self._preamble, *body], trial.program.helper_draws)
+        program = Program([*trial.setup, *self._preamble, *body], trial.program)
         shared = set().union(
             *(program.of_body(f).reads | program.of_body(f).writes for f in program.reached(body))
         )
@@ -250,7 +249,7 @@ class Derived:
             for each in self._setup.slice.needed
         ]
         before += self._preamble
-        program = Program([*before, definition], self._trial.program.helper_draws)
+        program = Program([*before, definition], self._trial.program)
         call = syntax.statements(f"{self.name}()", definition)
         wanted = (
             liveness.exposed(call, program) | syntax.names_read([definition.args]) | self.carried
@@ -259,15 +258,6 @@ class Derived:
             *slicing.slice_setup(before, program, wanted, call, lambda _: False).needed,
             definition,
         ]
-
-
-def _is_shown(value: Any) -> bool:
-    return (
-        constants.is_settable(value)
-        or value is None
-        or inspect.isroutine(value)
-        or inspect.isclass(value)
-    )
 
 
 def _is_measurable(value: Any) -> bool:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from oddsmith.engines.scripts import libraries, syntax
+from oddsmith.engines.scripts import constants, libraries, syntax
 from oddsmith.engines.scripts.syntax import Function
 
 # Whether the designer's module of this name draws at random. None if it is not theirs.
@@ -47,22 +47,26 @@ class Effects:
 class Program:
     """The definitions among `statements`, which all stand in the module's scope."""
 
-    def __init__(self, statements: Sequence[ast.stmt], helper_draws: HelperDraws) -> None:
-        self.statements, self.helper_draws = statements, helper_draws
+    def __init__(self, statements: Sequence[ast.stmt], source: "Program | HelperDraws") -> None:
+        """`source` is the whole file's program, if the statements were made from that."""
+        self.statements = statements
+        self.helper_draws: HelperDraws = getattr(source, "helper_draws", source)  # type: ignore[assignment]
         self.functions: dict[str, Function] = {}
         self.classes: dict[str, ast.ClassDef] = {}
         self.methods: dict[str, list[ast.FunctionDef]] = defaultdict(list)
-        self.imports: dict[str, str] = {}
         self._others: dict[str, list[ast.AST]] = defaultdict(list)
         self._direct: dict[ast.AST, Effects] = {}
         self._bodies: dict[Function, Effects] = {}
         self._bound = syntax.bound_in(statements)
-        for node in syntax.walk(statements):
-            if isinstance(node, syntax.Import):
-                self.imports |= imported_by(node)
+        whole = source if isinstance(source, Program) else None
+        imports = [s for s in (statements if whole else syntax.walk(statements)) if isinstance(s, syntax.Import)]
+        self.imports: dict[str, str] = dict(whole.imports if whole else {})
+        for each in imports:
+            self.imports |= imported_by(each)
         for statement in syntax.flattened(statements):
             self._define(statement)
-        self.reporters = self._find_reporters()
+        self.reporters: set[str] = whole.reporters if whole else self._find_reporters()
+        self.names: set[str] = self._bound | (whole.names if whole else syntax.every_name(statements))
 
     def _define(self, statement: ast.stmt) -> None:
         match statement:
@@ -74,7 +78,7 @@ class Program:
                 self.functions[name] = function
             case ast.ClassDef(name=name):
                 self.classes[name] = statement
-                for each in ast.walk(statement):
+                for each in syntax.walk([statement]):
                     if isinstance(each, ast.FunctionDef):
                         self.methods[each.name].append(each)
             case _:
@@ -118,6 +122,8 @@ class Program:
     def dotted(self, node: ast.AST) -> str:
         """`numpy.random.choice` for `np.random.choice(…)`. Empty if it is no library's."""
         match node:
+            case ast.Name(id=constants.ASKED):
+                return "builtins.input"
             case ast.Name(id=name) if name in self.imports:
                 return self.imports[name]
             case ast.Name(id=name) if name not in self._bound and hasattr(builtins, name):
@@ -165,6 +171,15 @@ class Program:
 
     def draws(self, *nodes: ast.AST) -> bool:
         return self.effects(nodes).draws
+
+    def may_draw(self, block: Sequence[ast.stmt]) -> bool:
+        """Also through a function that the code around the block is handed as an argument."""
+        calls = [each for each in syntax.walk(block) if isinstance(each, ast.Call)]
+        if not any(self.is_variable(c.func.id) for c in calls if isinstance(c.func, ast.Name)):
+            return self.draws(*block)
+        every = [each for each in syntax.walk(self.statements) if isinstance(each, ast.Call)]
+        passed = [a for each in every for a in (*each.args, *(k.value for k in each.keywords))]
+        return self.draws(*block, *(n for n in passed if isinstance(n, ast.Name | ast.Lambda)))
 
     def reached(self, nodes: Iterable[ast.AST]) -> list[Function]:
         """The functions and the methods that the nodes may call."""

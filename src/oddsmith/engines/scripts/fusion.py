@@ -20,7 +20,7 @@ class Fusion:
         self, body: list[ast.stmt], setup: list[ast.stmt], path: Path, program: Program
     ) -> None:
         self._body, self._setup, self._program = body, setup, program
-        self._taken = syntax.every_name([*program.statements])
+        self._taken = set(program.names)
         self._unnamed = path.unnamed
         self.labels: dict[str, str] = {}
         self.consumed: set[str] = set()
@@ -102,7 +102,7 @@ class Fusion:
                 if not isinstance(op, ast.In | ast.NotIn | ast.Is | ast.IsNot):
                     yield node
             case _:
-                for part in ast.iter_child_nodes(node):
+                for part in syntax.children(node):
                     yield from self._per_item(part)
 
     def _fuse_expression(self, node: ast.expr, statement: ast.stmt) -> None:

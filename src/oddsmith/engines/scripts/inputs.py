@@ -114,7 +114,7 @@ class Inputs:
             if not self._is_answer(node):
                 return None
             name = syntax.unused_name("answer", syntax.bound_in([*before, *asked]))
-            asked.append(self._ask(name, _kind(name, list(ast.walk(node))), statement))
+            asked.append(self._ask(name, _kind(name, list(syntax.walk([node]))), statement))
             return syntax.expression(name, node)
 
         changed = syntax.replaced(copy.deepcopy(statement), name_answer)

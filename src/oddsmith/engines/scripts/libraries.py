@@ -16,14 +16,14 @@ _CHANCE = (
     *("random", "numpy.random", "pylab.random", "scipy.random", "secrets", "os.urandom"),
     *("oddsmith.roll", "oddsmith.Deck", "oddsmith.choose"),
 )
-_NO_DRAW = {"seed", "Random", "SystemRandom", "RandomState", "default_rng", "Generator", "PCG64"}
+SEEDING = {"seed", "Random", "SystemRandom", "RandomState", "default_rng", "Generator", "PCG64"}
 _ASKING = ("builtins.input", "sys.argv", "sys.stdin", "getpass")
 _EXITS = ("builtins.exit", "builtins.quit", "sys.exit", "os._exit")
 
 # As methods, of a generator or a distribution that is held in a variable.
 DRAWING_METHODS = {*random.__all__, "integers", "normal", "binomial", "poisson", "permutation"}
 DRAWING_METHODS |= {"geometric", "exponential", "multinomial", "rand", "randn", "rvs"}
-DRAWING_METHODS -= {*_NO_DRAW, "getstate", "setstate"}
+DRAWING_METHODS -= {*SEEDING, "getstate", "setstate"}
 WRITING_METHODS = {"write", "writelines", "writerow", "writerows", "writeheader", "flush"}
 WRITING_METHODS |= {"write_text", "write_bytes", "to_csv", "to_excel", "savefig", "mkdir"}
 PURE_METHODS = {
@@ -53,7 +53,7 @@ def _is_under(dotted: str, names: tuple[str, ...]) -> bool:
 
 def is_chance(dotted: str) -> bool:
     last = dotted.rpartition(".")[2]
-    return (_is_under(dotted, _CHANCE) and last not in _NO_DRAW) or last == "rvs"
+    return (_is_under(dotted, _CHANCE) and last not in SEEDING) or last == "rvs"
 
 
 def is_reporting(dotted: str) -> bool:

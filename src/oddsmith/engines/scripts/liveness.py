@@ -75,7 +75,7 @@ class _Flow:
         self.exposed |= syntax.names_read([node]) - written
         others = [
             each
-            for each in ast.walk(node)
+            for each in syntax.walk([node])
             if isinstance(each, ast.Name | ast.Attribute) and id(each) not in named
         ]
         for function in program.reached(others):
@@ -85,7 +85,7 @@ class _Flow:
             self.exposed |= reads - written
             written |= writes
         is_declaration = isinstance(node, ast.AnnAssign) and node.value is None
-        maybe = syntax.bound_in(n for n in ast.walk(node) if isinstance(n, ast.NamedExpr))
+        maybe = syntax.bound_in(n for n in syntax.walk([node]) if isinstance(n, ast.NamedExpr))
         is_test = isinstance(node, ast.NamedExpr) or isinstance(
             getattr(node, "left", None), ast.NamedExpr
         )
@@ -102,7 +102,7 @@ class _Flow:
             reached = self._program.reached(syntax.body_of(function))
             reads = [self._program.of_body(each).reads for each in (function, *reached)]
             self._summaries[function] = set().union(*reads), frozenset()
-            is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in ast.walk(function))
+            is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in syntax.walk([function]))
             if isinstance(function, ast.FunctionDef) and not is_generator:
                 self._summaries[function] = self._of_body(function, set().union(*reads))
         return self._summaries[function]
@@ -122,7 +122,7 @@ def _sure_calls(node: ast.AST, program: Program) -> Iterator[ast.Call]:
         node, ast.BoolOp | ast.IfExp | ast.Lambda | syntax.Comprehension | syntax.Definition
     ):
         return
-    for part in ast.iter_child_nodes(node):
+    for part in syntax.children(node):
         yield from _sure_calls(part, program)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and program.callees(node):
         yield node

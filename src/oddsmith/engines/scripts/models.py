@@ -44,7 +44,7 @@ def model_of(tree: ast.Module, target: str, loader: Loader) -> Model:
         return model_of(tree, WHOLE_RUN, loader)
     if choice.function and not model.keeps_state:
         loader.restart()
-        choice = script.choose(model.target)  # Deriving has rewritten the trial.
+        choice = script.choose(model.target)
         return _collected_model(script, choice, loader, model.renewed)
     return model
 
@@ -77,7 +77,7 @@ def _function_model(
     ]
     plain = script.finder.extended(Path(), at_import).setup
     statements, cut = plain, script.slice_for(name, plain, loader.names_given)
-    program = Program(plain, script.program.helper_draws)
+    program = Program(plain, script.program)
     call = (
         syntax.statements(f"{name}()", script.tree.body[0])
         if name.isidentifier() and script.tree.body
@@ -102,7 +102,7 @@ def _function_model(
             ]
             statements = (*within, *later)
             cut = script.slice_for(name, statements, loader.names_given)
-            program = Program(statements, script.program.helper_draws)
+            program = Program(statements, script.program)
     found, unlisted = deriving.constants_in(cut.needed, program, call, script.finder.inputs.names)
     loader.run(cut.harmless, found)
     function = loader.namespace.get(name)

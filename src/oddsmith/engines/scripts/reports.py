@@ -1,6 +1,7 @@
 """Takes out what only reports: prints, plots, files, progress bars and pauses."""
 
 import ast
+import copy
 from collections.abc import Callable, Iterator, Sequence
 
 from oddsmith.engines.scripts import libraries, syntax
@@ -36,6 +37,32 @@ def strip_reports(block: list[ast.stmt], program: Program) -> None:
     for statement in block:
         syntax.replaced(statement, unwrap)
     _drop_empty(block, program)
+
+
+def strip_seeds(body: list[ast.stmt], counters: set[str], program: Program) -> None:
+    """Where a pass's number only seeds a generator, or goes to a function that ignores it."""
+
+    def is_ignored(function: syntax.Function, parameter: str) -> bool:
+        code = copy.deepcopy(syntax.body_of(function))
+        for call in filter(_is_seeding, syntax.walk(code)):
+            call.args, call.keywords = [], []  # type: ignore[attr-defined]
+        return parameter not in syntax.names_read(code)
+
+    for call in [each for each in syntax.walk(body) if isinstance(each, ast.Call)]:
+        unused: list[ast.expr] = []
+        if _is_seeding(call):
+            unused = [*call.args, *(each.value for each in call.keywords)]
+        elif len(callees := program.callees(call)) == 1:
+            given = syntax.bind_call(callees[0], call, isinstance(call.func, ast.Attribute)) or {}
+            numbered = {n: v for n, v in given.items() if syntax.names_read([v]) & counters}
+            unused = [value for name, value in numbered.items() if is_ignored(callees[0], name)]
+        for each in unused:
+            if syntax.names_read([each]) & counters and not program.draws(each):
+                syntax.swap(call, each, syntax.expression("0", each))
+
+
+def _is_seeding(node: ast.AST) -> bool:
+    return syntax.called_name(node) in libraries.SEEDING
 
 
 def without_progress_bar(iterable: ast.expr) -> ast.expr:
@@ -76,7 +103,7 @@ def _only_reports(call: ast.Call, program: Program) -> bool:
 
 
 def _acting_parts(node: ast.AST, program: Program) -> Iterator[ast.expr]:
-    for part in ast.iter_child_nodes(node):
+    for part in syntax.children(node):
         effects = program.effects([part])
         if effects.draws or effects.changes:
             is_whole = isinstance(part, ast.Call) and not _is_wrapper(part, program)
@@ -109,12 +136,12 @@ def _drop_empty(block: list[ast.stmt], program: Program) -> None:
 def _is_idle_loop(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.For) and not any(
         isinstance(each, ast.Call) and syntax.called_name(each) not in ("items", "range", "sorted")
-        for each in ast.walk(statement.iter)
+        for each in syntax.walk([statement.iter])
     )
 
 
 def record_prints(
-    block: list[ast.stmt], program: Program, varies: Callable[[ast.expr], bool], taken: set[str]
+    block: list[ast.stmt], program: Program, varies: Callable[[ast.expr], bool]
 ) -> dict[str, str]:
     """Has each print store what it shows. Gives the variable that holds each, by its label."""
     prints = [each for each in syntax.flattened(block) if _printed(each, program) is not None]
@@ -122,12 +149,13 @@ def record_prints(
         s
         for each in syntax.flattened(block)
         if isinstance(each, syntax.Loop)
-        for s in ast.walk(each)
+        for s in syntax.walk([each])
     }
     shown = {each: [*filter(varies, _printed(each, program) or ())] for each in prints}
     if any(parts and each not in looped for each, parts in shown.items()):
         shown = {each: parts for each, parts in shown.items() if each not in looped}
     variables: dict[str, str] = {}
+    taken = set(program.names)
 
     def store(label: str, value: ast.expr, at: ast.stmt) -> ast.stmt:
         if label not in variables:

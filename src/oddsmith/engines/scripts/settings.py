@@ -25,8 +25,8 @@ def other_settings(
     """
     site = calls[0]
     ranges, has_more = {}, False
-    for loop, length in site.path.outer:
-        found = dict(_of_loop(loop, site.path.setup[:length], parameters, namespace, program))
+    for loop, path in [*site.path.outer, (site.loop, site.path)]:
+        found = dict(_of_loop(loop, path.setup, parameters, namespace, program))
         has_more |= None in found.values() or len(found) > 1
         ranges |= found if len(found) == 1 and None not in found.values() else {}
     settings = [[f"{name}={text}" for name, text in ranges.items()]] if ranges else []
@@ -114,7 +114,7 @@ def _of_steps(
     """For `while chance <= 1: …; chance += 0.05`."""
     for update in filter(None, map(updates.update_of, loop.body)):
         if update.place in parameters and update.kind == "add":
-            parts = [update.base, update.amount, *getattr(loop.test, "comparators", ())]
+            parts = [syntax.expression(update.place, loop), update.amount, *getattr(loop.test, "comparators", ())]
             start, step, *ends = (constants.value_of(each, before) for each in parts)
             rises = not update.subtracts and [type(op) for op in getattr(loop.test, "ops", ())] in (
                 [ast.Lt],

@@ -8,6 +8,7 @@ import ast
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from oddsmith.compiler.frontend.scopes import defaults_of
 from oddsmith.engines.scripts import constants, counting, libraries, syntax
@@ -30,9 +31,14 @@ class Path:
     arguments: frozenset[str] = frozenset()  # Enclosing functions' parameters, and outer loops'.
     unnamed: frozenset[str] = frozenset()  # Variables that stand for a result with no name.
     old_names: tuple[tuple[str, str], ...] = ()  # For each variable that had to be renamed.
-    outer: tuple[tuple[syntax.Loop, int], ...] = ()  # With how much of `setup` comes before it.
+    outer: tuple["Outer", ...] = ()
     functions: tuple[syntax.Function, ...] = ()
     lines: tuple[int, ...] = ()  # Of the calls.
+
+
+class Outer(NamedTuple):
+    loop: syntax.Loop
+    path: Path  # To that loop.
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class Finder:
         self.program, self.inputs = program, Inputs(program)
         self._steps = 0
         self._repeats: dict[ast.AST, bool] = {}
-        self._taken = syntax.every_name(program.statements)
+        self._taken = set(program.names)
 
     def sites(self, block: Sequence[ast.stmt], path: Path = Path()) -> Iterator[Site]:  # noqa: B008
         done = 0
@@ -94,7 +100,7 @@ class Finder:
         loops = [node] if isinstance(node, syntax.Loop) else as_loops(node, "items", "append")[1:]
         for loop in syntax.flattened(loops) if not isinstance(node, syntax.Loop) else loops:
             count = counting.count_of(loop) if isinstance(loop, syntax.Loop) else None
-            if count and self.program.draws(*loop.body):  # type: ignore[attr-defined]
+            if count and self.program.may_draw(loop.body):  # type: ignore[attr-defined]
                 return count
         return None
 
@@ -138,7 +144,7 @@ class Finder:
         return [statement.body, statement.orelse]
 
     def _in_loop(self, loop: syntax.Loop, path: Path) -> Iterator[Site]:
-        inside = replace(path, outer=(*path.outer, (loop, len(path.setup))))
+        inside = replace(path, outer=(*path.outer, Outer(loop, path)))
         if isinstance(loop, ast.For):
             iterable = without_progress_bar(loop.iter)
             first = syntax.expression("next(iter(ITEMS))", loop, ITEMS=iterable)
@@ -159,7 +165,7 @@ class Finder:
         elif as_loops(node, "items", "append"):
             yield from self._in_comprehension(node, statement, path)
         else:
-            for part in ast.iter_child_nodes(node):
+            for part in syntax.children(node):
                 yield from self._in_expression(part, statement, path)
             if isinstance(node, ast.Call) and (inlined := self.inlined(node, statement, path)):
                 yield from self.sites(*inlined)
@@ -263,7 +269,7 @@ class Finder:
 
 def consumer_of(node: ast.AST, statement: ast.stmt) -> tuple[ast.AST, str]:
     """A comprehension, or the `sum` or `len` around it, and what that does with each item."""
-    for call in ast.walk(statement):
+    for call in syntax.walk([statement]):
         if isinstance(call, ast.Call) and call.args == [node]:
             if how := {"sum": "add", "len": "count"}.get(syntax.called_name(call) or ""):
                 return call, how
@@ -322,7 +328,7 @@ def _returning_into(result: str, body: list[ast.stmt]) -> list[ast.stmt] | None:
         s
         for each in syntax.flattened(body)
         if isinstance(each, syntax.Loop)
-        for s in ast.walk(each)
+        for s in syntax.walk([each])
     }
     yields = any(isinstance(n, ast.Yield) for each in body for n in syntax.own_nodes(each))
     if yields and any(isinstance(each, ast.While) for each in body):

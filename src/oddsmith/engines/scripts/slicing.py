@@ -1,4 +1,4 @@
-"""Backward slices: the statements that a trial needs, of its own and of those before it."""
+"""A backward slice of a file: the statements that must run before a trial can."""
 
 import ast
 import importlib.util
@@ -8,34 +8,6 @@ from dataclasses import dataclass
 
 from oddsmith.engines.scripts import constants, libraries, syntax
 from oddsmith.engines.scripts.effects import Effects, Program, imported_by
-
-
-def slice_body(block: list[ast.stmt], program: Program, wanted: Collection[ast.stmt]) -> None:
-    """In place. Keeps the `wanted` statements, all that draw, and whatever these depend on."""
-    kept, needed = set(wanted), set[str]()
-
-    def visit(block: list[ast.stmt], jumps_matter: bool) -> bool:
-        for statement in block:
-            effects = program.effects(syntax.header_of(statement))
-            if isinstance(statement, syntax.Definition):
-                effects = Effects(syntax.names_read([statement]), {statement.name})
-            is_kept = statement in kept or effects.draws or effects.is_opaque or effects.exits
-            is_kept |= effects.mutates_unknown or bool((effects.writes | effects.mutates) & needed)
-            is_kept |= bool(effects.mutates & aliases) or isinstance(statement, ast.Assert)
-            is_kept |= isinstance(statement, syntax.Jump) and jumps_matter
-            if syntax.is_compound(statement):
-                inner = is_kept if isinstance(statement, syntax.Loop) else jumps_matter
-                is_kept |= any([visit(each, inner) for each in syntax.blocks_of(statement)])  # noqa: C419
-            if is_kept:
-                kept.update(syntax.flattened([statement]) if statement in wanted else [statement])
-                needed.update(effects.reads)
-        return not kept.isdisjoint(block)
-
-    # A change through a variable that the pass itself sets may be a change to any object.
-    aliases, size = syntax.bound_in(block), -1
-    while size < (size := len(kept) + len(needed)):
-        visit(block, True)
-    syntax.rewrite_block(block, lambda statement: None if statement in kept else [])
 
 
 @dataclass(frozen=True)
@@ -55,13 +27,7 @@ def slice_setup(
     is_cheap: Callable[[ast.stmt], bool] = lambda statement: True,
 ) -> Slice:
     """What must run before `trial`, for the `wanted` variables to be as the script has them."""
-    scalars = {
-        name
-        for statement in statements
-        for name in syntax.bound_in([statement])
-        if (value := constants.assigned_value(statement, name))
-        and constants.is_scalar(constants.value_of(value))
-    }
+    scalars = constants.scalars(statements)
 
     def objects(names: set[str]) -> set[str]:
         return set(filter(program.is_variable, names - scalars))
@@ -112,7 +78,7 @@ def _effects(statement: ast.stmt, program: Program) -> Effects:
     if not isinstance(statement, syntax.Definition):
         return program.effects([statement])
     # Of a definition only the header runs, and a decorator may well register it somewhere.
-    parts = [node for node in ast.walk(statement) if isinstance(node, syntax.Definition)]
+    parts = [node for node in syntax.walk([statement]) if isinstance(node, syntax.Definition)]
     decorators = [each for part in parts for each in part.decorator_list]
     fields = [
         s

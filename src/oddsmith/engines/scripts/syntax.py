@@ -3,6 +3,7 @@
 import ast
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 N = TypeVar("N", bound=ast.AST)
@@ -13,12 +14,14 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
 Loop = ast.For | ast.While
 Jump = ast.Break | ast.Continue | ast.Return | ast.Raise
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_NO_CODE = {"ctx", "op", "ops", "attr", "name", "arg", "type_comment", "conversion"}
 
 
 def statements(template: str, at: ast.AST, **holes: ast.expr) -> list[ast.stmt]:
     """The code in `template`, placed on the line of `at`, with each of the `holes` filled."""
     module = ast.parse(template)
-    for node in ast.walk(module):
+    for node in walk([module]):
         ast.copy_location(node, at)
     filled: ast.Module = substituted(module, holes)
     return filled.body
@@ -39,17 +42,17 @@ def assignment(target: ast.expr | str, value: ast.expr, at: ast.AST) -> ast.stmt
 def substituted(tree: N, holes: Mapping[str, ast.expr]) -> N:
     def fill(node: ast.AST) -> ast.AST | None:
         if isinstance(node, ast.Name) and node.id in holes:
-            return _in_context(copy.deepcopy(holes[node.id]), node.ctx)
+            return in_context(copy.deepcopy(holes[node.id]), node.ctx)
         return None
 
     return replaced(tree, fill) if holes else tree
 
 
-def _in_context(node: ast.expr, context: ast.expr_context) -> ast.expr:
+def in_context(node: ast.expr, context: ast.expr_context) -> ast.expr:
     if hasattr(node, "ctx"):
         node.ctx = context
         for part in getattr(node, "elts", [node.value] if isinstance(node, ast.Starred) else []):
-            _in_context(part, context)
+            in_context(part, context)
     return node
 
 
@@ -63,6 +66,14 @@ def replaced(tree: N, change: Callable[[ast.AST], Any]) -> N:
 
     rewritten: N = Rewriter().visit(tree)
     return rewritten
+
+
+def swap(tree: ast.AST, old: ast.AST, new: ast.AST) -> None:
+    replaced(tree, lambda node: new if node is old else None)
+
+
+def parents_in(nodes: Iterable[ast.AST]) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in walk(nodes) for child in children(node)}
 
 
 def blocks_of(statement: ast.AST) -> list[list[ast.stmt]]:
@@ -119,8 +130,29 @@ def rewrite_block(block: list[ast.stmt], change: Callable[[ast.stmt], Any]) -> N
     block[:] = result
 
 
-def walk(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    return (each for node in nodes for each in ast.walk(node))
+@cache
+def _branches(kind: type[ast.AST]) -> tuple[str, ...]:
+    is_leaf = kind in (ast.Name, ast.Constant, ast.alias, ast.Global, ast.Nonlocal)
+    return () if is_leaf else tuple(each for each in kind._fields if each not in _NO_CODE)
+
+
+def children(node: ast.AST) -> list[ast.AST]:
+    """As `ast.iter_child_nodes` less operators and contexts, which makes it three times as fast."""
+    found: list[ast.AST] = []
+    for name in _branches(type(node)):  # type: ignore[arg-type]
+        if type(part := getattr(node, name, None)) is list:
+            found += [each for each in part if isinstance(each, ast.AST)]
+        elif isinstance(part, ast.AST):
+            found.append(part)
+    return found
+
+
+def walk(nodes: Iterable[ast.AST]) -> list[ast.AST]:
+    found = list(nodes)
+    for node in found:
+        if type(node) is not ast.Name:
+            found += children(node)
+    return found
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
@@ -128,8 +160,8 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     pending = [node]
     while pending:
         yield (each := pending.pop())
-        if not isinstance(each, Function | ast.ClassDef):
-            pending += reversed(list(ast.iter_child_nodes(each)))
+        if not isinstance(each, _SCOPES):
+            pending += reversed(children(each))
 
 
 def body_of(function: Function) -> list[ast.AST]:
@@ -146,19 +178,19 @@ def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
     """The names that the nodes bind in their own scope."""
     found: set[str] = set()
     pending = list(nodes)
-    while pending:
-        match node := pending.pop():
-            case ast.Name(ctx=ast.Store() | ast.Del()):
+    for node in pending:
+        if type(node) is ast.Name:
+            if type(node.ctx) is not ast.Load:
                 found.add(node.id)
-            case ast.alias():
-                found.add(node.asname or node.name.partition(".")[0])
-            case ast.comprehension():
-                pending += [node.iter, *node.ifs]
-                continue
-            case _ if isinstance(name := getattr(node, "name", None), str):
+        elif type(node) is ast.alias:
+            found.add(node.asname or node.name.partition(".")[0])
+        elif type(node) is ast.comprehension:
+            pending += [node.iter, *node.ifs]
+        else:
+            if name := getattr(node, "name", None):
                 found.add(name)
-        if not isinstance(node, Function | ast.ClassDef):
-            pending += ast.iter_child_nodes(node)
+            if not isinstance(node, _SCOPES):
+                pending += children(node)
     return found
 
 
@@ -177,7 +209,7 @@ def outer_names(node: ast.AST) -> list[ast.Name]:
     pending: list[tuple[ast.AST, frozenset[str]]] = [(node, frozenset())]
     while pending:
         each, hidden = pending.pop()
-        outside: list[ast.AST] = list(ast.iter_child_nodes(each))
+        outside: list[ast.AST] = children(each)
         if isinstance(each, ast.Name) and each.id not in hidden:
             found.append(each)
         elif isinstance(each, Function):
@@ -207,7 +239,7 @@ def rename(nodes: Iterable[ast.AST], new_names: Mapping[str, str]) -> None:
             name.id = new_names.get(name.id, name.id)
         if isinstance(node, Definition):
             node.name = new_names.get(node.name, node.name)
-        for each in ast.walk(node):
+        for each in walk([node]):
             if isinstance(each, ast.Nonlocal):
                 each.names = [new_names.get(name, name) for name in each.names]
 
@@ -238,6 +270,10 @@ def called_name(node: ast.AST) -> str | None:
     """`mean` for both `mean(x)` and `np.mean(x)`."""
     function = node.func if isinstance(node, ast.Call) else None
     return getattr(function, "id", None) or getattr(function, "attr", None)
+
+
+def lines_of(node: ast.stmt) -> set[int]:
+    return {each.lineno for each in walk([node]) if isinstance(each, ast.stmt | ast.expr)}
 
 
 def same(one: ast.AST, other: ast.AST) -> bool:

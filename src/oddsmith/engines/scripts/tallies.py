@@ -1,7 +1,6 @@
 """Finds a pass's tallies: the variables and attributes that it adds to, and never depends on."""
 
 import ast
-import copy
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,91 +23,7 @@ class Tally:
         return [each for each in self.updates if each.kind != "prepare"]
 
 
-def take_slots(
-    body: list[ast.stmt], counters: Collection[str], program: Program, taken: set[str]
-) -> Iterator[tuple[Tally, str]]:
-    """Turns `results[i]`, where the pass uses no other item, into a plain variable. With its name."""
-    effects = program.effects(body)
-    varying = effects.writes | effects.mutates
-    elsewhere = {
-        place_of(n) for f in program.reached(body) for n in _mentions(syntax.body_of(f), f)
-    }
-    mentions: dict[str, list[ast.expr]] = defaultdict(list)
-    for node in _mentions(body):
-        if place_of(node) not in elsewhere and place_of(node) not in syntax.bound_in(body):
-            mentions[ast.unparse(node)].append(node)
-    parents = {child: node for node in syntax.walk(body) for child in ast.iter_child_nodes(node)}
-    appends = {
-        u.base: u
-        for u in filter(None, map(updates.update_of, body))
-        if u.kind == "append" and not u.keys
-    }
-    for nodes in mentions.values():
-        made = [appends[each] for each in nodes if each in appends]
-        entries = [
-            _entry(each, parents, counters, varying, bool(made))
-            for each in nodes
-            if each not in appends
-        ]
-        is_written = made or any(isinstance(n.ctx, ast.Store) for n in _enclosing(nodes, parents))
-        if not is_written or len(made) > 1 or not entries or not all(entries):
-            continue
-        heads = {each[2] for each in entries if each}
-        if len(heads) > 1 and not made:
-            continue
-        label = place_of(nodes[0]).lstrip(".")
-        name = label if isinstance(nodes[0], ast.Name) else syntax.unused_name(label, taken)
-        taken.add(name)
-        new: dict[ast.AST, ast.AST] = {
-            u.statement: syntax.assignment(name, u.amount, u.statement) for u in made
-        }
-        for outer, rest, _ in filter(None, entries):
-            new[outer] = syntax.expression(
-                name + "".join(f"[{ast.unparse(key)}]" for key in rest), outer
-            )
-            new[outer].ctx = outer.ctx  # type: ignore[attr-defined]
-        for _ in range(2):  # One mention may lie within the replacement of another.
-            body[:] = [syntax.replaced(each, lambda n: new.pop(n, None)) for each in body]  # noqa: B023
-        yield Tally(name, slot=syntax.expression("None" if made else heads.pop(), nodes[0])), label
-
-
-def _enclosing(
-    nodes: Sequence[ast.expr], parents: dict[ast.AST, ast.AST]
-) -> Iterator[ast.Subscript]:
-    for node in nodes:
-        while isinstance(parent := parents.get(node), ast.Subscript) and parent.value is node:
-            yield (node := parent)
-
-
-def _entry(
-    node: ast.expr,
-    parents: dict[ast.AST, ast.AST],
-    counters: Collection[str],
-    varying: set[str],
-    is_appended: bool,
-) -> tuple[ast.Subscript, Sequence[ast.expr], str] | None:
-    """The subscript that picks this pass's item, its further keys, and the code of the first item."""
-    for outer in _enclosing([node], parents):
-        keys = updates.split(outer)[1]
-        for at, key in enumerate(keys):
-            if _is_pass_number(key, counters) or (is_appended and ast.unparse(key) == "-1"):
-                if syntax.names_read(keys[:at]) & varying or any(
-                    isinstance(k, ast.Slice) for k in keys[:at]
-                ):
-                    return None
-                head = "".join(f"[{ast.unparse(each)}]" for each in keys[:at])
-                # The offset is part of the text, so that `path[i]` and `path[i - 1]` differ.
-                return outer, keys[at + 1 :], f"{ast.unparse(node)}{head}[0]  # {ast.unparse(key)}"
-    return None
-
-
-def _is_pass_number(key: ast.expr, counters: Collection[str]) -> bool:
-    if isinstance(key, ast.BinOp) and isinstance(key.op, ast.Add | ast.Sub):
-        return isinstance(key.right, ast.Constant) and _is_pass_number(key.left, counters)
-    return getattr(key, "id", None) in counters
-
-
-def _mentions(block: Sequence[ast.AST], function: syntax.Function | None = None) -> list[ast.expr]:
+def mentions_in(block: Sequence[ast.AST], function: syntax.Function | None = None) -> list[ast.expr]:
     """Of the module's variables, and of attributes."""
     own = syntax.locals_of(function) if function else set()
     names = [name for each in block for name in syntax.outer_names(each) if name.id not in own]
@@ -124,10 +39,10 @@ class Accumulation:
         self._overwritten: set[str] = set()
         self._read: set[str] = set()
         self._seen: set[tuple[syntax.Function, str]] = set()
-        self._scan(body, _mentions(body), None)
+        self._scan(body, mentions_in(body), None)
         for function in program.reached(body):
             block = syntax.body_of(function)
-            self._scan(block, _mentions(block, function), None, function)
+            self._scan(block, mentions_in(block, function), None, function)
         reflects = {"getattr", "vars", "asdict", "astuple"} & program.effects(body).reads
         for place, tally in list(self.tallies.items()):
             tally.is_read = place in self._read or bool(reflects and place.startswith("."))
@@ -152,11 +67,11 @@ class Accumulation:
                 if text not in map(ast.unparse, syntax.walk([*update.keys, update.amount])):
                     own.update(
                         n
-                        for n in ast.walk(update.statement)
+                        for n in syntax.walk([update.statement])
                         if place_of(n) == update.place and ast.unparse(n) == text
                     )
         parents = {
-            child: node for node in syntax.walk(block) for child in ast.iter_child_nodes(node)
+            child: node for node in syntax.walk(block) for child in syntax.children(node)
         }
         is_maker = getattr(function, "name", "").endswith("init__")
         for node in mentions:
@@ -219,7 +134,7 @@ class Accumulation:
         """For `counts = add_to(counts, key)`."""
         if not (found := self._parameter_for(call, text)):
             return False
-        returns = [each.value for each in ast.walk(found[0]) if isinstance(each, ast.Return)]
+        returns = [each.value for each in syntax.walk([found[0]]) if isinstance(each, ast.Return)]
         return {getattr(each, "id", None) for each in returns} == {found[1]}
 
     def _follow(
@@ -233,7 +148,7 @@ class Accumulation:
         function, name = found
         returns = any(
             isinstance(n, ast.Return) and getattr(n.value, "id", None) == name
-            for n in ast.walk(function)
+            for n in syntax.walk([function])
         )
         is_kept = isinstance(statement, ast.Assign) and syntax.same(statement.targets[0], node)
         if name in syntax.bound_in(syntax.body_of(function)) or (
@@ -270,13 +185,14 @@ class Accumulation:
         return syntax.called_name(first or ast.Pass()) == "fromkeys"
 
 
-def without_running_figures(
+def drop_running_figures(
     body: list[ast.stmt], moving: Collection[str], program: Program
 ) -> None:
     """Drops what is collected only to plot progress, such as `rates.append(wins / (i + 1))`.
 
     `moving` are the counters and the tallies. In a record, only the fields made of them go.
     """
+    mutated = program.effects(body).mutates - set(moving)
     assigned: dict[str, list[ast.expr | None]] = defaultdict(list)
     for statement in syntax.flattened(body):
         for name in syntax.bound_in(syntax.header_of(statement)):
@@ -285,8 +201,9 @@ def without_running_figures(
     def sources(node: ast.AST, depth: int = 0) -> set[str]:
         """The moving places behind a value, and "" if anything else of the pass is too."""
         effects = program.effects([node])
-        found = {place_of(each) for each in _mentions([node])} & set(moving)
-        found |= {""} if effects.draws or effects.changes or depth > len(assigned) else set()
+        found = {place_of(each) for each in mentions_in([node])} & set(moving)
+        is_opaque = effects.draws or program.reached([node]) or effects.reads & mutated
+        found |= {""} if is_opaque or depth > len(assigned) else set()
         for name in effects.reads & assigned.keys() - set(moving):
             only = (
                 assigned[name][0] if len(assigned[name]) == 1 and depth <= len(assigned) else None
@@ -323,7 +240,7 @@ def without_running_figures(
     syntax.rewrite_block(body, change)
 
 
-def records_as_tallies(body: list[ast.stmt]) -> Iterator[ast.expr]:
+def record_values(body: list[ast.stmt]) -> Iterator[ast.expr]:
     """The values of which the loop keeps the highest or the lowest."""
     for statement in body:
         match statement:
@@ -331,7 +248,7 @@ def records_as_tallies(body: list[ast.stmt]) -> Iterator[ast.expr]:
                 targets=[best], value=ast.Call(func=ast.Name(id="max" | "min"), args=[a, b])
             ):
                 yield from (
-                    copy.deepcopy(v) for v, old in ((a, b), (b, a)) if syntax.same(old, best)
+                    v for v, old in ((a, b), (b, a)) if syntax.same(old, best)
                 )
             case ast.If(test=ast.Compare(left=a, comparators=[b]), body=inner):
                 pairs = {
@@ -340,7 +257,7 @@ def records_as_tallies(body: list[ast.stmt]) -> Iterator[ast.expr]:
                     if isinstance(s, ast.Assign)
                 }
                 yield from (
-                    copy.deepcopy(v)
+                    v
                     for v, old in ((a, b), (b, a))
                     if (ast.unparse(old), ast.unparse(v)) in pairs
                 )

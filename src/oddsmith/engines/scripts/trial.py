@@ -6,25 +6,18 @@ import math
 from collections.abc import Sequence
 
 from oddsmith.compiler.frontend.scopes import defaults_of
-from oddsmith.engines.scripts import (
-    constants,
-    counting,
-    liveness,
-    reports,
-    slicing,
-    syntax,
-    tallies,
-    updates,
-)
+from oddsmith.engines.scripts import constants, counting, liveness, reports, syntax, tallies, updates
 from oddsmith.engines.scripts.counting import Count
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.dead_code import remove_dead_code
+from oddsmith.engines.scripts.effects import Effects, Program
 from oddsmith.engines.scripts.fusion import Fusion
 from oddsmith.engines.scripts.sites import Finder, Path
+from oddsmith.engines.scripts.slots import take_slots
 from oddsmith.engines.scripts.tallies import Accumulation, Tally
 
 
 class Trial:
-    """`count` is None for a script that plays once: then it is measured by what it prints."""
+    """`count` is None for a script that plays once, which is measured by what it prints."""
 
     def __init__(
         self,
@@ -34,278 +27,256 @@ class Trial:
         finder: Finder,
         fuses: bool = True,
     ) -> None:
-        self.path, self.count, self._finder = path, count, finder
+        self.path, self._count, self._whole = path, count, finder.program
         self.setup = copy.deepcopy(list(path.setup))
         self.arguments = set(path.arguments) | finder.inputs.names
-        self.labels = dict(path.old_names)  # By variable, where a metric has another name.
+        # By variable, where its metric has another name. See `metrics.Metric.label`.
+        self.labels = dict(path.old_names)
         self.unnamed = set(path.unnamed) - self.labels.keys()
-        self.counters = set(count.counters if count else ())
-        kept = [each for each in block if not count or each is not count.stop]
-        whole = [finder.inputs.with_options(each) for each in copy.deepcopy(kept)]
-        whole = [each for each in whole if (counting.step_of(each) or [""])[0] not in self.counters]
-        syntax.rewrite_block(whole, lambda each: [] if isinstance(each, ast.Global) else None)
-        self._shown = self._places_in(
-            [*path.after, *filter(self._reports, syntax.flattened(whole))]
-        )
-        self.body = copy.deepcopy(whole)
+        self._counters = set(count.counters if count else ())
+        kept = copy.deepcopy([each for each in block if not count or each is not count.stop])
+        written = [finder.inputs.with_options(each) for each in kept]
+        syntax.rewrite_block(written, lambda each: [] if isinstance(each, ast.Global) else None)
+        self._shown = self._places_shown(written)
+        self.body = copy.deepcopy(written)
         self.tallies = self._find_tallies(fuses) if count else []
         if not self.tallies:
-            self.body = whole
+            self.body = written
             self.tallies = self._take_prints()
-        self.needs_counter = bool(self.counters & liveness.exposed(self.body, self.program))
-        self._carry_counters()
-        self._restart_at_the_top()
+        # Whether a pass depends on its number, other than by going round, as turns do.
+        self.needs_counter = False
+        for name in sorted(self._counters & self.exposed):
+            self._carry_counter(name)
+        if not counting.jumps(self.body):
+            for name in sorted(self.carried):
+                self._reset_at_the_start(name)
+
+    @property
+    def effects(self) -> Effects:
+        return self.program.effects(self.body)
+
+    @property
+    def exposed(self) -> set[str]:
+        return liveness.exposed(self.body, self.program)
+
+    @property
+    def pure_tallies(self) -> set[str]:
+        return {each.place for each in self.tallies if not each.is_read}
+
+    @property
+    def carried(self) -> set[str]:
+        """The variables that a pass may read as an earlier pass has set them."""
+        is_set_up = self.program.effects(self.setup).writes
+        return (self.effects.writes & self.exposed & is_set_up) - self.pure_tallies
 
     def _analyse(self) -> Program:
-        later = [each for each in self.path.after if not isinstance(each, syntax.Definition)]
-        self.program = Program([*self.setup, *self.body, *later], self._finder.program.helper_draws)
+        """To be called after each change to the code."""
+        self.program = Program([*self.setup, *self.body], self._whole)
         return self.program
 
-    def _reports(self, statement: ast.stmt) -> bool:
-        return (
-            not syntax.is_compound(statement) and self._finder.program.effects([statement]).reports
-        )
-
-    def _places_in(self, nodes: Sequence[ast.AST]) -> set[str]:
-        code = [*nodes, *self._finder.program.reached(nodes)]
-        shown = [
-            m
-            for ms in self._finder.program.methods.values()
-            for m in ms
-            if m.name in ("__str__", "__repr__")
-        ]
-        return set(map(updates.place_of, syntax.walk([*code, *shown])))
+    def _places_shown(self, body: list[ast.stmt]) -> set[str]:
+        """Those that the script uses after the loop, or reports within it."""
+        simple = [each for each in syntax.flattened(body) if not syntax.is_compound(each)]
+        code = [*self.path.after, *(each for each in simple if self._whole.direct(each).reports)]
+        texts = [each for name in ("__str__", "__repr__") for each in self._whole.methods[name]]
+        return set(map(updates.place_of, syntax.walk([*code, *self._whole.reached(code), *texts])))
 
     def _strip_reports(self) -> None:
         program = self._analyse()
         reports.strip_reports(self.setup, program)
         reports.strip_reports(self.body, program)
+        reports.strip_seeds(self.body, self._counters, self._analyse())
         self._analyse()
 
     def _find_tallies(self, fuses: bool) -> list[Tally]:
         self._strip_reports()
-        taken = syntax.every_name(self.program.statements)
         slots = []
-        for tally, label in tallies.take_slots(self.body, self.counters, self.program, taken):
+        for tally, label in take_slots(self.body, self._counters, self.program):
             slots.append(tally)
             self.labels.setdefault(tally.place, label)
-        self._per_pass()
-        consumed: set[str] = set()
-        if fuses:
-            fusion = Fusion(self.body, self.setup, self.path, self._analyse())
-            self.labels |= fusion.labels
-            self._shown |= fusion.labels.keys()
-            consumed = fusion.consumed & self.unnamed
-            self._strip_reports()
-        moving = {*self._accumulation().tallies, *self.counters}
-        tallies.without_running_figures(self.body, moving, self.program)
-        slots += self._take_records(taken)
-        found = [
-            each for each in self._accumulation().tallies.values() if self._is_wanted(each, slots)
-        ]
-        found = [each for each in found if each.place not in consumed] or found
-        places = {each.place for each in (*found, *slots)}
-        wanted = [update.statement for each in found for update in each.updates]
+        self._undo_division()
+        consumed = self._fuse() if fuses else set()
+        moving = {*self._accumulated(), *self._counters}
+        tallies.drop_running_figures(self.body, moving, self.program)
+        slots += self._records()
+        kept = {each.place for each in slots}
+        # A tally may be read by a statement that nothing needs, so that goes first.
+        self._keep_only(kept | self._accumulated().keys() - self._counters)
+        wanted = {place for place, each in self._accumulated().items() if self._is_wanted(each)}
+        wanted = (wanted - consumed or wanted) - kept
+        self._keep_only(kept | wanted)
+        found = [each for place, each in self._accumulated().items() if place in wanted]
+        order = {name: at for at, each in enumerate(self.setup) for name in syntax.bound_in([each])}
+
+        def rank(tally: Tally) -> tuple[bool, int]:
+            is_steady = tally.updates and all(map(self._is_steady, tally.updates))
+            return bool(is_steady) or tally.is_read, order.get(tally.place, len(order))
+
+        return sorted([*slots, *found], key=rank)
+
+    def _fuse(self) -> set[str]:
+        """Gives the lists with no name whose items are now measured."""
+        fusion = Fusion(self.body, self.setup, self.path, self._analyse())
+        self.labels |= fusion.labels
+        self._shown |= fusion.labels.keys()
+        self._strip_reports()
+        return fusion.consumed & self.unnamed
+
+    def _accumulated(self) -> dict[str, Tally]:
+        return Accumulation(self.body, self.setup, self._analyse()).tallies
+
+    def _keep_only(self, places: set[str]) -> None:
+        wanted = [each.statement for each in updates.updates_in(self.body) if each.place in places]
         for statement in syntax.flattened(self.body):
             effects = self.program.effects(syntax.header_of(statement))
             wanted += [statement] * bool((effects.writes | effects.mutates) & places)
-        slicing.slice_body(self.body, self.program, wanted)
-        found = [each for place, each in self._accumulation().tallies.items() if place in places]
-        found = [each for each in found if self._is_wanted(each, slots)]
-        order = {name: at for at, s in enumerate(self.setup) for name in syntax.bound_in([s])}
-        return sorted(
-            [*slots, *found], key=lambda each: (each.is_read, order.get(each.place, len(order)))
-        )
+        remove_dead_code(self.body, self.program, wanted)
+        self._analyse()
 
-    def _accumulation(self) -> Accumulation:
-        return Accumulation(self.body, self.setup, self._analyse())
-
-    def _is_wanted(self, tally: Tally, slots: list[Tally]) -> bool:
-        place = tally.place
-        is_known = place.startswith(".") or place in self.program.effects(self.setup).writes
-        if not is_known or place in (*self.counters, *(each.place for each in slots)):
+    def _is_wanted(self, tally: Tally) -> bool:
+        if tally.place.startswith("."):
+            is_loaded = self._has_loaded_objects()
+        else:
+            is_loaded = tally.place in self.program.effects(self.setup).writes
+        only_counts = all(self._is_steady(u) and counting.step_of(u.statement) for u in tally.updates)
+        limit = self._count and self._count.limit
+        if not is_loaded or only_counts or (limit and syntax.same(limit, tally.updates[0].base)):
             return False
-        if all(
-            u.statement in self.body
-            and (u.adds_one or u.subtracts)
-            and not u.keys
-            and isinstance(u.amount, ast.Constant)
-            and u.amount.value == 1
-            for u in tally.updates
-        ):
-            return False  # It only counts the passes.
-        if self.count and self.count.limit and syntax.same(self.count.limit, tally.updates[0].base):
-            return False
-        return (
-            not tally.is_read
-            or (place in self._shown and not any(u.keys for u in tally.updates))
-            or self._is_fixed_entry(tally)
-        )
+        has_entries = any(not isinstance(key, ast.Constant) for u in tally.updates for key in u.keys)
+        return not tally.is_read or (tally.place in self._shown and not has_entries)
 
-    def _is_fixed_entry(self, tally: Tally) -> bool:
-        return tally.place in self._shown and all(
-            u.kind == "add" and len(u.keys) == 1 and isinstance(u.keys[0], ast.Constant)
-            for u in tally.updates
-        )
+    def _is_steady(self, update: updates.Update) -> bool:
+        """Whether it adds the same to the same place in every pass."""
+        is_constant = isinstance(update.amount, ast.Constant) and not update.keys
+        owners = syntax.names_read([update.base]) if update.place.startswith(".") else set()
+        is_sure = update.statement in self.body and not counting.jumps(self.body)
+        return is_constant and is_sure and not owners & self.effects.writes
 
-    def _per_pass(self) -> None:
+    def _has_loaded_objects(self) -> bool:
+        """Whether the pass can reach a class, or an object that was made before it."""
+        program, exposed = self.program, self.exposed
+        running = [each for each in self.setup if not isinstance(each, syntax.Definition)]
+        made = [effects for each in running if (effects := program.effects([each])).reads & program.classes.keys()]
+        on_classes = {syntax.root_name(each) for each in syntax.walk(program.statements) if isinstance(getattr(each, "ctx", None), ast.Store) and isinstance(each, ast.Attribute | ast.Subscript)}
+        shared = [each for cls in program.classes.values() for each in cls.body if isinstance(getattr(each, "value", None), ast.List | ast.Dict | ast.Call)]
+        has_objects = made and any(map(program.is_variable, exposed))
+        return bool(has_objects or shared or on_classes & {"cls", "type", *program.classes})
+
+    def _undo_division(self) -> None:
         """`mean += score / RUNS` is a tally of the score."""
-        limit = self.count and self.count.limit
-        for update in updates.updates_in(self.body) if limit else ():
-            match amount := update.amount:
-                case ast.BinOp(op=ast.Div(), right=right) if (
-                    limit and not isinstance(right, ast.Constant) and syntax.same(right, limit)
-                ):
-                    syntax.replaced(update.statement, {amount: amount.left}.get)  # type: ignore[arg-type]
+        limit = self._count and self._count.limit
+        if limit is None or isinstance(limit, ast.Constant):
+            return
+        for update in updates.updates_in(self.body):
+            match update.amount:
+                case ast.BinOp(left=left, op=ast.Div(), right=right) if syntax.same(right, limit):
+                    syntax.swap(update.statement, update.amount, left)
 
-    def _take_records(self, taken: set[str]) -> list[Tally]:
-        tallied = {
-            ast.unparse(part) for u in updates.updates_in(self.body) for part in (u.amount, *u.keys)
-        }
-        found = []
-        for value in list(tallies.records_as_tallies(self.body)):
-            names = syntax.names_read([value])
-            is_fresh = names and names <= syntax.bound_in(self.body) - liveness.exposed(
-                self.body, self.program
-            )
-            if (
-                is_fresh
-                and isinstance(value, ast.Name)
-                and value.id not in tallied
-                and value.id not in self.counters
-            ):
-                tallied.add(value.id)
-                found.append(Tally(value.id, slot=syntax.expression("None", value)))
-        return found
+    def _records(self) -> list[Tally]:
+        """A highest or a lowest value is no mean, so what it is the highest of is measured."""
+        parts = [part for each in updates.updates_in(self.body) for part in (each.amount, *each.keys)]
+        fresh = syntax.bound_in(self.body) - self.exposed - set(map(ast.unparse, parts))
+        names = dict.fromkeys(map(ast.unparse, tallies.record_values(self.body)))
+        return [Tally(name, slot=syntax.expression("None", self.body[0])) for name in names if name in fresh]
 
     def _take_prints(self) -> list[Tally]:
+        moving = self._counters | (self._accumulated().keys() if self._count else set())
         program = self._analyse()
-        effects = program.effects(self.body)
-        moving = self.counters | (
-            Accumulation(self.body, self.setup, program).tallies.keys() if self.count else set()
-        )
-        changed = (effects.writes | effects.mutates) - moving
+        changed = (self.effects.writes | self.effects.mutates) - moving
+        if self.effects.mutates_unknown:
+            changed |= set(filter(program.is_variable, self.effects.reads)) - constants.scalars(self.setup) - moving
 
         def varies(node: ast.expr) -> bool:
-            own = program.effects([node])
-            is_timer = any(
-                program.dotted(each).startswith(("time.", "datetime.")) for each in ast.walk(node)
-            )
+            own, dotted = program.effects([node]), list(map(program.dotted, syntax.walk([node])))
+            is_timer = any(each.startswith(("time.", "datetime.")) for each in dotted)
             return not is_timer and (own.draws or bool(own.reads & changed))
 
-        variables = reports.record_prints(
-            self.body, program, varies, syntax.every_name(program.statements)
-        )
+        variables = reports.record_prints(self.body, program, varies)
         self._strip_reports()
-        wanted = [
-            s
-            for s in syntax.flattened(self.body)
-            if not syntax.is_compound(s) and syntax.bound_in([s]) & set(variables.values())
+        self._keep_only(set(variables.values()))
+        self.labels |= {name: " " * (not text.isidentifier()) + text for text, name in variables.items()}
+        return [Tally(name, slot=syntax.expression("None", self.body[0])) for name in variables.values()]
+
+    def _carry_counter(self, name: str) -> None:
+        steps = [each for each in self.body if (counting.step_of(each) or [""])[0] == name]
+        if not steps:
+            assert self._count and self._count.start
+            if self._is_setting(name):
+                self.setup.append(syntax.assignment(name, self._count.start, self.body[0]))
+                self.arguments.add(name)
+                self.needs_counter = True
+                self._analyse()
+                return
+            steps = syntax.statements(f"{name} += 1", self.body[0])
+            self.body[:0] = steps
+            self.setup += syntax.statements(f"{name} = START - 1", steps[0], START=self._count.start)
+        others = [each for each in self.body if each not in steps]
+        uses = [node for each in others for node in syntax.outer_names(each) if node.id == name]
+        periods = [
+            constants.value_of(node.right)
+            for node in syntax.walk(others)
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod) and node.left in uses
         ]
-        slicing.slice_body(self.body, self.program, wanted)
-        self._analyse()
-        for label, name in variables.items():
-            self.labels[name] = label if label.isidentifier() else f" {label}"
-        return [
-            Tally(name, slot=syntax.expression("None", self.body[0])) for name in variables.values()
-        ]
-
-    def _carry_counters(self) -> None:
-        """A pass that depends on its number, as when the first player alternates, carries it on."""
-        for name in sorted(self.counters & liveness.exposed(self.body, self.program)):
-            uses = [n for each in self.body for n in syntax.outer_names(each) if n.id == name]
-            cycles = [
-                constants.value_of(node.right, self.setup)
-                if isinstance(node.right, ast.Constant)
-                else None
-                for node in syntax.walk(self.body)
-                if isinstance(node, ast.BinOp)
-                and isinstance(node.op, ast.Mod)
-                and node.left in uses
-            ]
-            is_cyclic = len(cycles) == len(uses) and all(type(each) is int for each in cycles)
-            self.needs_counter &= not is_cyclic
-            step = f"({name} + 1) % {math.lcm(*cycles)}" if is_cyclic else f"{name} + 1"
-            self.body[:0] = syntax.statements(f"{name} = {step}", self.body[0])
-            if self.count and self.count.start and name not in syntax.bound_in(self.setup[-1:]):
-                self.setup += syntax.statements(
-                    f"{name} = START - 1", self.body[0], START=self.count.start
-                )
+        called = [self.program.of_body(each) for each in self.program.reached(self.body)]
+        is_hidden = any(name in each.reads | each.writes for each in called)
+        if len(periods) == len(uses) and all(type(each) is int for each in periods) and not is_hidden:
+            cycle = syntax.statements(f"{name} %= {math.lcm(*periods)}", steps[0])
+            self.body.insert(self.body.index(steps[0]) + 1, *cycle)
+        else:
+            self.needs_counter |= not any(name in each.writes for each in called)
         self._analyse()
 
-    def _restart_at_the_top(self) -> None:
-        """A variable that each pass ends by resetting is no state: it can be set at the start."""
-        if counting.jumps(self.body):
-            return
-        for name in sorted(self.carried):
-            writers = [
-                s
-                for s in self.body
-                if name in self.program.effects([s]).writes | self.program.effects([s]).mutates
-                or name in self.program.effects([s]).reads
-            ]
-            firsts = [
-                s
-                for s in self.setup
-                if not isinstance(s, syntax.Definition)
-                and name in self.program.effects([s]).writes | self.program.effects([s]).mutates
-            ]
-            last, first = (
-                constants.assigned_value(each[-1], name) if each else None
-                for each in (writers, firsts)
-            )
-            effects = self.program.effects(self.body)
-            if (
-                last
-                and first
-                and syntax.same(last, first)
-                and not self.program.effects([last]).reads & (effects.writes | effects.mutates)
-            ):
-                self.body.remove(writers[-1])
-                self.body.insert(0, writers[-1])
-        self._analyse()
-
-    @property
-    def carried(self) -> set[str]:
-        """The variables that a pass may read as an earlier pass has set them."""
-        written = self.program.effects(self.body).writes - {
-            t.place for t in self.tallies if not t.is_read
-        }
-        return (
-            written
-            & liveness.exposed(self.body, self.program)
-            & self.program.effects(self.setup).writes
+    def _is_setting(self, name: str) -> bool:
+        """Whether the pass's number is a quantity of the rules, and no clock of a longer game."""
+        parents = syntax.parents_in(self.body)
+        uses = [node for each in self.body for node in syntax.outer_names(each) if node.id == name]
+        is_clock = all(
+            isinstance(parents[each], ast.Compare) or isinstance(getattr(parents[each], "op", None), ast.Mod)
+            for each in uses
         )
+        return not is_clock and not self.carried - {name}
+
+    def _reset_at_the_start(self, name: str) -> None:
+        """A variable that each pass ends by putting back as it was is no state."""
+
+        def last_value(block: list[ast.stmt], reading: bool) -> tuple[ast.stmt, ast.expr | None]:
+            for each in reversed(block):
+                effects = self.program.effects([each])
+                if name in effects.writes | effects.mutates | (effects.reads if reading else set()):
+                    return each, constants.assigned_value(each, name)
+            return block[0], None
+
+        (reset, last), (_, first) = last_value(self.body, True), last_value(self.setup, False)
+        if last and first and syntax.same(last, first):
+            changed = self.effects.writes | self.effects.mutates
+            if not self.program.effects([last]).reads & changed:
+                self.body.remove(reset)
+                self.body.insert(0, reset)
 
     def only_call(self) -> ast.Call | None:
-        """The call of a function of the file, if all the pass's chance is in that."""
-        calls = [
-            n
-            for n in syntax.walk(self.body)
-            if isinstance(n, ast.Call) and self.program.draws(n.func)
-        ]
-        is_one = len(calls) == 1 and isinstance(calls[0].func, ast.Name)
-        return calls[0] if is_one and self.program.callees(calls[0]) else None
+        """The call of one of the file's functions, if all the pass's chance is in that."""
+        calls = [each for each in syntax.walk(self.body) if isinstance(each, ast.Call)]
+        match [each for each in calls if self.program.draws(each.func)]:
+            case [ast.Call(func=ast.Name()) as call] if self.program.callees(call):
+                return call
+        return None
 
     def name_arguments(self) -> None:
         """The numbers in `storm(12, 8)` become parameters, under the function's names for them."""
         if not (call := self.only_call()):
             return
         [function] = self.program.callees(call)
-        given, taken = syntax.bind_call(function, call), syntax.every_name(self.body)
-        taken |= syntax.bound_in(self.setup) | self.program.effects(self.body).reads
-        if given is None or function.args.posonlyargs:
+        if (given := syntax.bind_call(function, call)) is None or function.args.posonlyargs:
             return
-        for name, value in (
-            given | {n: v for n, v in defaults_of(function.args).items() if n not in given}
-        ).items():
+        taken = syntax.every_name(self.body) | syntax.bound_in(self.setup) | self.effects.reads
+        unsaid = {name: each for name, each in defaults_of(function.args).items() if name not in given}
+        for name, value in (given | unsaid).items():
             if name not in taken and constants.is_scalar(constants.value_of(value)):
                 self.setup.append(syntax.assignment(name, value, call))
                 self.arguments.add(name)
+                variable = syntax.expression(name, call)
                 if name in given:
-                    syntax.replaced(call, {value: syntax.expression(name, value)}.get)  # type: ignore[arg-type]
+                    syntax.swap(call, value, variable)
                 else:
-                    call.keywords.append(
-                        ast.copy_location(ast.keyword(name, syntax.expression(name, call)), call)
-                    )
+                    call.keywords.append(ast.copy_location(ast.keyword(name, variable), call))
         self._analyse()

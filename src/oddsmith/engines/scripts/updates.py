@@ -165,7 +165,7 @@ def _either(statement: ast.stmt, present: list[ast.stmt], absent: list[ast.stmt]
         case [ast.Assign(targets=[ast.Subscript() as entry], value=first)]:
             tested = getattr(statement, "test", entry)
             if not {ast.unparse(entry.value), ast.unparse(entry.slice)} <= {
-                ast.unparse(n) for n in ast.walk(tested)
+                ast.unparse(n) for n in syntax.walk([tested])
             }:
                 return None
             if not present:
@@ -228,7 +228,7 @@ class Frequency:
                 if isinstance(node, syntax.Definition)
                 else [node]
             )
-        parts = list(ast.iter_child_nodes(node))
+        parts = list(syntax.children(node))
         if callees := self._program.callees(node):
             parts = [*parts[1:], *filter(None, [getattr(parts[0], "value", None)])]
             return max(map(self._in_function, callees)) + sum(map(self._in_calls, parts))
