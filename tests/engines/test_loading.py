@@ -37,7 +37,7 @@ def test_the_obvious_function(tmp_path, source, name):
             "import nowhere\ndef f(): return 1",
             r"(?s)ModuleNotFoundError.*game.py:1: import nowhere",
         ),
-        ("n = input()\ndef f(): return n", "EOFError"),
+        ("n = input()\ndef f(): return n", r"(?s)asks for n as it runs. Add n=.*game.py:1"),
         ("def f(): return 1\nraise SystemExit", "__main__"),
         ("def f(): return 1\0", "null bytes"),
     ],

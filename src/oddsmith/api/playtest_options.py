@@ -14,8 +14,8 @@ from oddsmith.errors import InputError
 from oddsmith.studies.grid import grid_of
 from oddsmith.studies.playtest.study import Plan
 from oddsmith.studies.playtest.venue import LEARNED, SEARCHES, Lineup, Setup
-from oddsmith.studies.variants import changes_among
 from oddsmith.studies.ranges import first_setting, split_varied
+from oddsmith.studies.variants import changes_among
 
 MOST_GAMES, MOST_SETTINGS, MOST_STRATEGIES = 20_000_000, 16, 12
 _MOST_MOVES, _MOST_EFFORT = 10_000_000, 1000

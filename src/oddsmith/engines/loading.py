@@ -1,7 +1,6 @@
 """Runs a file's statements as a module, with its constants set as the user asks."""
 
 import ast
-import copy
 import importlib
 import inspect
 import io
@@ -15,7 +14,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
@@ -26,7 +25,6 @@ import numpy as np
 
 from oddsmith.compiler.contract import Place
 from oddsmith.compiler.frontend.source import compile_rewritten
-from oddsmith.compiler.nesting import deep_recursion
 from oddsmith.engines.model import Model, Pending
 from oddsmith.engines.notes import listed
 from oddsmith.engines.parameters import Typed, read_value
@@ -117,16 +115,21 @@ class Loader:
                     modules_loaded[name] = sys.modules[name]
 
     def _refuse_unanswered(self, statements: Sequence[ast.stmt]) -> None:
-        asked = {n: each for each in statements if _question(each) for n in syntax.bound_in([each])}
+        asked = {
+            n: each
+            for each in statements
+            if constants.question_in(each)
+            for n in syntax.bound_in([each])
+        }
         if missing := [name for name in asked if name not in self.given]:
-            lines = dict.fromkeys(Place(str(self._file), asked[name].lineno) for name in missing)
+            lines = dict.fromkeys(self.place(asked[name].lineno) for name in missing)
             raise InputError(
                 f"{self.path.name} asks for {listed(missing)} as it runs. Add "
                 f"{' '.join(f'{name}=…' for name in missing)}{''.join(map(quoted, lines))}"
             )
 
     def _run_one(self, statement: ast.stmt, names: list[str]) -> None:
-        if question := _question(statement):
+        if question := constants.question_in(statement):
             [name] = syntax.bound_in([statement])
             kind = eval(ast.unparse(question.args[0])) if question.args else inspect.Parameter.empty
             self._set(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind))
@@ -156,21 +159,28 @@ class Loader:
             )
         self._values[name] = self.namespace[name]
 
-    def release(self, name: str) -> None:
-        """The constant has become an argument of the model's function."""
-        for each in (self.constants, self._values, self._changes):
-            each.pop(name, None)
+    def release(self, names: Collection[str]) -> None:
+        """These constants have become arguments of the model's function."""
+        for name in names:
+            for each in (self.constants, self._values, self._changes):
+                each.pop(name, None)
 
-    def as_set(self, statement: ast.stmt, names: list[str]) -> ast.stmt:
-        """`statement`, with the value that the user has given in place of the script's."""
-        for name in filter(self.given.__contains__, names):
-            value = self._values.get(name, self.namespace[name])
-            code = constants.literal(value, statement) or syntax.expression(
-                getattr(value, "__name__", name), statement
-            )
-            if constants.assigned_value(statement, name):
-                return syntax.assignment(name, code, statement)
-        return copy.deepcopy(statement)
+    def as_set(
+        self, statements: Sequence[ast.stmt], settable: Mapping[ast.stmt, list[str]]
+    ) -> list[ast.stmt]:
+        """The statements, with the values that the user has given in place of the script's."""
+        found = []
+        for each in statements:
+            given = [name for name in settable.get(each, ()) if name in self.given]
+            found += [] if any(constants.assigned_value(each, name) for name in given) else [each]
+            for name in given:
+                value = self._values.get(name, self.namespace[name])
+                named = syntax.expression(getattr(value, "__name__", name), each)
+                found.append(syntax.assignment(name, constants.literal(value, each) or named, each))
+        return found
+
+    def place(self, line: int) -> Place:
+        return Place(str(self._file), line)
 
     def forget_draws(self) -> None:
         self.watch.draws = None
@@ -201,7 +211,7 @@ class Loader:
                 if (statement := running()) is not last:
                     last, since = statement, time.monotonic()
                 elif last and time.monotonic() - since > _SLOW_SECONDS:
-                    place, since = Place(str(self._file), last.lineno), float("inf")
+                    place, since = self.place(last.lineno), float("inf")
                     print(
                         f"Still loading, as the trial may need this line:{quoted(place)}",
                         file=sys.stderr,
@@ -217,13 +227,6 @@ class Loader:
         finally:
             finished.set()
             thread.join()
-
-
-def _question(statement: ast.stmt) -> ast.Call | None:
-    match statement:
-        case ast.Assign(value=ast.Call(func=ast.Name(id=constants.ASKED)) as call):
-            return call
-    return None
 
 
 def _is_future(statement: ast.stmt) -> bool:

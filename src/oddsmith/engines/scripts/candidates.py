@@ -2,9 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from oddsmith.engines.notes import listed
 from oddsmith.engines.scripts import constants, counting, libraries, syntax, updates
 from oddsmith.engines.scripts.constants import FROM_INPUT
 from oddsmith.engines.scripts.sites import FEW, Finder, Site
@@ -21,13 +21,16 @@ class Candidate:
     site: Site
     trial: Trial
 
-    @property
-    def size(self) -> float | None:
-        """How many passes the script makes, where its text tells."""
-        return size_of(self.site)
+    def description(self) -> str:
+        trial = self.trial
+        places = [each.place for each in trial.tallies if each.place not in trial.unnamed]
+        names = [trial.labels.get(each, each).strip(". ") for each in places]
+        within = [f" in {getattr(f, 'name', 'a lambda')}()" for f in trial.path.functions[-1:]]
+        return f"line {self.site.line}{''.join(within)}" + f": {listed(names, 4)}" * bool(names)
 
 
 def size_of(site: Site) -> float | None:
+    """How many passes the script makes, where its text tells."""
     size = site.count.limit and constants.value_of(site.count.limit, site.path.setup)
     return size if isinstance(size, int | float) else None
 
@@ -87,7 +90,9 @@ class Judge:
             return is_script
         if size is None:
             is_asked = constants.value_of(limit, site.path.setup) is FROM_INPUT
-            is_in_trial = any(counting.count_of(loop) for loop, _ in outer if isinstance(loop, ast.For))
+            is_in_trial = any(
+                counting.count_of(loop) for loop, _ in outer if isinstance(loop, ast.For)
+            )
             return is_marked or (is_script and not (is_in_trial if is_asked else outer))
         if size < FEW:
             is_stated = is_script or not isinstance(limit, ast.Constant)
@@ -125,16 +130,12 @@ class Judge:
                     parts = {*map(updates.place_of, syntax.walk([divisor]))}
                     if parts & {*names, "len"} or constants.value_of(divisor) == size:
                         return True
-            for node in syntax.walk(f for f in program.reached(header) if not program.draws(f, *syntax.body_of(f))):
+            for node in syntax.walk(
+                f for f in program.reached(header) if not program.draws(f, *syntax.body_of(f))
+            ):
                 if _divisor(node) or syntax.called_name(node) in libraries.AVERAGES:
                     return True
         return False
-
-    def uncalled(self, function: ast.FunctionDef, statements: Sequence[ast.stmt]) -> Iterator[Site]:
-        """The loops of a function that the script leaves to be called by hand."""
-        call = syntax.statements(f"{function.name}()", function)
-        quiet = [each for each in statements if not self._finder.may_repeat(each)]
-        return self._finder.sites([*quiet, *call])
 
 
 def _divisor(node: ast.AST) -> ast.expr | None:

@@ -51,6 +51,12 @@ def assigned_value(statement: ast.stmt, name: str) -> ast.expr | None:
     return None
 
 
+def question_in(statement: ast.stmt) -> ast.Call | None:
+    """What stands for an answer that the script would have asked for."""
+    value = getattr(statement, "value", statement)
+    return value if isinstance(value, ast.Call) and syntax.called_name(value) == ASKED else None
+
+
 def is_scalar(value: Any) -> bool:
     return type(value) in (bool, int, float, str)
 

@@ -18,14 +18,21 @@ def remove_dead_code(body: list[ast.stmt], program: Program, wanted: Collection[
 
 
 class _Marker:
-    def __init__(self, body: list[ast.stmt], program: Program, wanted: Collection[ast.stmt]) -> None:
+    def __init__(
+        self, body: list[ast.stmt], program: Program, wanted: Collection[ast.stmt]
+    ) -> None:
         self._program = program
         self.kept = set(wanted)
         # What is live where a loop goes round or ends. None is the loop that has this body.
         self.at_head: dict[ast.stmt | None, set[str]] = defaultdict(set)
         # A change through a variable that the pass itself sets may be a change to any object.
         self._objects = syntax.bound_in(body)
-        self._guarded = {s for each in syntax.walk(body) if isinstance(each, ast.Try) for s in syntax.walk([each])}
+        self._guarded = {
+            s
+            for each in syntax.walk(body)
+            if isinstance(each, ast.Try)
+            for s in syntax.walk([each])
+        }
 
     def size(self) -> int:
         return len(self.kept) + len(self._objects) + sum(map(len, self.at_head.values()))

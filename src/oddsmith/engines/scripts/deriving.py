@@ -4,8 +4,7 @@ import ast
 import copy
 import keyword
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,92 +12,14 @@ import numpy as np
 from oddsmith.engines.cpython.flatten import NotAMetric, Recorder
 from oddsmith.engines.loading import Loader
 from oddsmith.engines.scripts import constants, counting, liveness, slicing, syntax
-from oddsmith.engines.scripts.constants import ASKED
 from oddsmith.engines.scripts.effects import Program
 from oddsmith.engines.scripts.metrics import Metric, Metrics
 from oddsmith.engines.scripts.probing import Probe, probe
+from oddsmith.engines.scripts.setups import Setup
 from oddsmith.engines.scripts.sites import UNNAMED
 from oddsmith.engines.scripts.trial import Trial
 
 _LONGEST_LABEL = 48
-# For a count that the script would have asked for, where only an empty tally is sized by it.
-_ANY_COUNT = 1000
-
-
-@dataclass(frozen=True)
-class Setup:
-    slice: slicing.Slice
-    # For each statement that sets constants, their names.
-    constants: dict[ast.stmt, list[str]]
-    # Constants that only give another its value. They can be set, but are not shown.
-    unlisted: set[str]
-
-    @property
-    def names(self) -> list[str]:
-        return [name for names in self.constants.values() for name in names]
-
-
-def constants_in(
-    needed: Sequence[ast.stmt],
-    program: Program,
-    trial: Sequence[ast.AST],
-    arguments: Collection[str],
-) -> tuple[dict[ast.stmt, list[str]], set[str]]:
-    """The statements that set constants, and the constants that are left out of lists."""
-    own = program.effects(trial)
-    running = [each for each in needed if not isinstance(each, syntax.Definition | syntax.Import)]
-    effects = {each: program.effects([each]) for each in running}
-    found: dict[ast.stmt, list[str]] = {}
-    for statement in running:
-        for name in sorted(syntax.bound_in([statement]) - own.writes - own.mutates):
-            others = [
-                s
-                for s in running
-                if s is not statement and name in effects[s].writes | effects[s].mutates
-            ]
-            value = constants.assigned_value(statement, name)
-            is_literal = value is not None and not program.effects([value]).reads - {"int", "float"}
-            if name in arguments and program.is_variable(name):
-                is_constant = name not in effects[statement].reads and all(
-                    name in effects[s].reads for s in others
-                )
-            else:
-                is_constant = (
-                    is_literal and not others and constants.is_settable(constants.value_of(value))
-                )  # type: ignore[arg-type]
-            if is_constant:
-                found.setdefault(statement, []).append(name)
-    read = own.reads.union(*(effects[each].reads for each in running if each not in found))
-    return found, {name for names in found.values() for name in names} - read
-
-
-def plan_setup(trial: Trial, simulates: Callable[[ast.stmt], bool], also: Collection[str]) -> Setup:
-    """`also` are further names to load, such as a strategy that a parameter is set to."""
-    program, at = trial.program, trial.body[0]
-    extra = [
-        syntax.expression(name, at)
-        for name in also
-        if name in program.functions or name in program.classes
-    ]
-    pure = {each.place for each in trial.tallies if not each.is_read}
-    reads = (liveness.exposed(trial.body, program) | program.effects(extra).reads) - pure
-
-    def is_cheap(statement: ast.stmt) -> bool:
-        is_plain = not any(isinstance(each, ast.Call) for each in syntax.walk([statement]))
-        is_binding = isinstance(statement, ast.Assign) and not program.effects([statement]).mutates
-        return isinstance(statement, syntax.Definition | syntax.Import) or (is_plain and is_binding)
-
-    rules = slicing.slice_setup(trial.setup, program, reads, trial.body, simulates, is_cheap)
-    slots = syntax.names_read(each.slot for each in trial.tallies if each.slot)
-    kept = {each.place for each in trial.tallies if not each.slot} | slots
-    whole = slicing.slice_setup(trial.setup, program, reads | kept, trial.body, simulates, is_cheap)
-    for statement in whole.needed:
-        if (
-            statement not in rules.needed
-            and syntax.called_name(getattr(statement, "value", at)) == ASKED
-        ):
-            statement.value = syntax.expression(str(_ANY_COUNT), statement)  # type: ignore[attr-defined]
-    return Setup(whole, *constants_in(rules.needed, program, trial.body, trial.arguments))
 
 
 class Derived:
@@ -244,10 +165,7 @@ class Derived:
         defaults[:] = [
             constants.literal(namespace[ast.unparse(each)], each) or each for each in defaults
         ]
-        before = [
-            self._loader.as_set(each, self._setup.constants.get(each, []))
-            for each in self._setup.slice.needed
-        ]
+        before = self._loader.as_set(self._setup.slice.needed, self._setup.constants)
         before += self._preamble
         program = Program([*before, definition], self._trial.program)
         call = syntax.statements(f"{self.name}()", definition)

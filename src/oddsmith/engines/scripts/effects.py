@@ -59,14 +59,20 @@ class Program:
         self._bodies: dict[Function, Effects] = {}
         self._bound = syntax.bound_in(statements)
         whole = source if isinstance(source, Program) else None
-        imports = [s for s in (statements if whole else syntax.walk(statements)) if isinstance(s, syntax.Import)]
+        imports = [
+            s
+            for s in (statements if whole else syntax.walk(statements))
+            if isinstance(s, syntax.Import)
+        ]
         self.imports: dict[str, str] = dict(whole.imports if whole else {})
         for each in imports:
             self.imports |= imported_by(each)
         for statement in syntax.flattened(statements):
             self._define(statement)
         self.reporters: set[str] = whole.reporters if whole else self._find_reporters()
-        self.names: set[str] = self._bound | (whole.names if whole else syntax.every_name(statements))
+        self.names: set[str] = self._bound | (
+            whole.names if whole else syntax.every_name(statements)
+        )
 
     def _define(self, statement: ast.stmt) -> None:
         match statement:
@@ -297,7 +303,7 @@ class Program:
         if self.is_report(call):
             effects.reports, effects.shows = True, effects.shows or dotted != "builtins.print"
         elif dotted and self.helper_draws(dotted.partition(".")[0]) is not None:
-            effects.mutates_unknown = True
+            effects.mutates_unknown = effects.is_opaque = True
         elif name in libraries.MUTATORS and call.args and name not in self.functions:
             self._scan_change(call.args[0], effects)
         if isinstance(call.func, ast.Attribute) and not dotted and not self.is_report(call):
@@ -308,13 +314,22 @@ class Program:
             if name not in libraries.PURE_METHODS and (is_builtin or name not in self.methods):
                 self._scan_change(call.func, effects)
 
+    def _is_result(self, place: ast.AST) -> bool:
+        return any(
+            self.callees(each)
+            and isinstance(each.func, ast.Name)
+            and each.func is syntax.root_of(place)
+            for each in syntax.walk([place])
+            if isinstance(each, ast.Call)
+        )
+
     def _scan_change(self, place: ast.AST, effects: Effects) -> None:
         dotted, root = self.dotted(place), syntax.root_of(place)
         if libraries.is_reporting(dotted):
             effects.reports = effects.shows = True
         elif dotted and not dotted.startswith("builtins."):
             effects.is_opaque = True
-        elif isinstance(root, ast.Name) and not dotted and root.id not in self.functions:
+        elif isinstance(root, ast.Name) and not dotted and not self._is_result(place):
             effects.mutates.add(root.id)
         elif isinstance(root, ast.Name | ast.IfExp | ast.BoolOp) and not _is_super_init(place):
             effects.mutates_unknown = True

@@ -30,6 +30,11 @@ class Inputs:
         names = sorted(effects.writes)
         if self._options and _PARSING & set(map(syntax.called_name, reached)):
             return self._from_argparse(statement, names[:1] if len(names) == 1 else [])
+        if isinstance(statement, ast.Try) and statement.handlers and names:
+            fallback = statement.handlers[0].body
+            if syntax.bound_in(fallback) >= set(names) and not self._program.effects(fallback).asks:
+                self.names.update(names)
+                return fallback
         if (defaulted := self._with_own_default(statement, reached)) is not None:
             self.names.update(names)
             return [defaulted]

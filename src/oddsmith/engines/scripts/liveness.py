@@ -102,7 +102,9 @@ class _Flow:
             reached = self._program.reached(syntax.body_of(function))
             reads = [self._program.of_body(each).reads for each in (function, *reached)]
             self._summaries[function] = set().union(*reads), frozenset()
-            is_generator = any(isinstance(n, ast.Yield | ast.YieldFrom) for n in syntax.walk([function]))
+            is_generator = any(
+                isinstance(n, ast.Yield | ast.YieldFrom) for n in syntax.walk([function])
+            )
             if isinstance(function, ast.FunctionDef) and not is_generator:
                 self._summaries[function] = self._of_body(function, set().union(*reads))
         return self._summaries[function]

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engines.cpython.reach import _is_users_class as is_users_class
 from oddsmith.engines.scripts import constants, liveness, syntax
 from oddsmith.engines.scripts.tallies import Tally
 from oddsmith.engines.scripts.trial import Trial
 from oddsmith.engines.scripts.updates import Frequency, Update
-from oddsmith.engines.cpython.reach import _is_users_class as is_users_class
 
 _MOST_HOLDERS, _MOST_VISITS, _MOST_FIELDS = 32, 5000, 32
 

@@ -18,38 +18,32 @@ _MOST_VALUES, _MOST_LISTED = 10_000, 40
 
 def other_settings(
     calls: Sequence[Site], parameters: Collection[str], namespace: dict[str, Any], program: Program
-) -> tuple[list[list[str]], bool]:
-    """Each is a list of `name=values`. Also says whether there are others that cannot be typed.
+) -> tuple[list[dict[str, str]], bool]:
+    """Each gives its variables' values as they are typed. Also says whether there are others that cannot be typed.
 
     `calls` are the ways in which the script reaches one loop, and the first is the one taken.
     """
-    site = calls[0]
-    ranges, has_more = {}, False
+    site, ranges, has_more = calls[0], {}, False
     for loop, path in [*site.path.outer, (site.loop, site.path)]:
-        found = dict(_of_loop(loop, path.setup, parameters, namespace, program))
-        has_more |= None in found.values() or len(found) > 1
-        ranges |= found if len(found) == 1 and None not in found.values() else {}
-    settings = [[f"{name}={text}" for name, text in ranges.items()]] if ranges else []
-    others = []
+        match list(_of_loop(loop, path.setup, parameters, namespace, program)):
+            case [(name, str(text))]:
+                ranges[name] = text
+            case [_, *_]:
+                has_more = True
+    others: list[dict[str, str]] = []
     for call in calls[1:]:
-        changed = {
-            n: _given(call, n)
-            for n in sorted(parameters)
-            if n in call.path.arguments and _code(call, n) != _code(site, n)
-        }
-        has_more |= None in changed.values()
-        others += [changed] * (
-            bool(changed) and None not in changed.values() and changed not in others
-        )
-    if len({name for each in others for name in each}) == 1 and not ranges:
-        [name] = others[0]
-        if first := _given(site, name):
-            return [
-                [f"{name}={','.join([first, *(str(each[name]) for each in others)])}"]
-            ], has_more
-    return settings + [
-        [f"{name}={text}" for name, text in each.items()] for each in others
-    ], has_more
+        names = [
+            n for n in parameters if n in call.path.arguments and _code(call, n) != _code(site, n)
+        ]
+        changed = {name: text for name in names if (text := _given(call, name))}
+        if len(changed) < len(names):
+            has_more = True
+        elif changed and changed not in others:
+            others.append(changed)
+    match list({name for each in others for name in each}):
+        case [name] if not ranges and (first := _given(site, name)):
+            return [{name: ",".join([first, *(each[name] for each in others)])}], has_more
+    return [*filter(None, [ranges]), *others], has_more
 
 
 def _assigned(site: Site, name: str) -> tuple[ast.expr | None, Sequence[ast.stmt]]:
@@ -114,7 +108,11 @@ def _of_steps(
     """For `while chance <= 1: …; chance += 0.05`."""
     for update in filter(None, map(updates.update_of, loop.body)):
         if update.place in parameters and update.kind == "add":
-            parts = [syntax.expression(update.place, loop), update.amount, *getattr(loop.test, "comparators", ())]
+            parts = [
+                syntax.expression(update.place, loop),
+                update.amount,
+                *getattr(loop.test, "comparators", ()),
+            ]
             start, step, *ends = (constants.value_of(each, before) for each in parts)
             rises = not update.subtracts and [type(op) for op in getattr(loop.test, "ops", ())] in (
                 [ast.Lt],

@@ -52,10 +52,17 @@ class Site:
     def line(self) -> int:
         return self.loop.lineno
 
-    def with_inner(self) -> Iterator["Site"]:
-        yield self
-        for each in self.inner:
-            yield from each.with_inner()
+    @property
+    def first_line(self) -> int:
+        """Of the file's own statement that leads to the loop."""
+        return next(
+            iter([*self.path.lines, *(each.loop.lineno for each in self.path.outer)]), self.line
+        )
+
+
+def as_imported(statements: Sequence[ast.stmt]) -> list[ast.stmt]:
+    blocks = [getattr(s, "orelse", []) if syntax.is_main_guard(s) else [s] for s in statements]
+    return [statement for block in blocks for statement in block]
 
 
 def unguarded(statements: Sequence[ast.stmt]) -> list[ast.stmt]:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from oddsmith.engines.scripts import constants, libraries, syntax
+from oddsmith.engines.scripts import constants, libraries, syntax, updates
 from oddsmith.engines.scripts.effects import Effects, Program, imported_by
 
 
@@ -38,15 +38,11 @@ def slice_setup(
         for s, e in effects.items()
     }
     outputs = {each: effects[each].writes | changes[each] for each in statements}
-    own, shared = program.effects(trial), set(program.reached(trial))
     unwanted, results, state = set[ast.stmt](), set[str](), dict[ast.stmt, set[str]]()
     for each in statements:
         if not isinstance(each, syntax.Definition | syntax.Import) and simulates(each):
-            # What it changes just as the trial does is no set-up. The trial starts without it.
-            others = [program.of_body(f) for f in program.reached([each]) if f not in shared]
-            is_alike = not any(e.mutates_unknown for e in [program.direct(each), *others])
-            unclear = changes[each] - effects[each].mutates if is_alike else set()
-            state[each] = (outputs[each] & (own.writes | own.mutates) | unclear) - _must_write(each)
+            unclear = changes[each] - effects[each].mutates
+            state[each] = _state_left_by(each, unclear, trial, program) - _must_write(each)
             outputs[each] -= state[each]
         if each in state or effects[each].reads & results:
             unwanted.add(each)
@@ -72,6 +68,49 @@ def slice_setup(
     return Slice(
         [s for s in statements if s in kept], _harmless(effects, kept, unwanted, program), skipped
     )
+
+
+def _state_left_by(
+    simulation: ast.stmt, unclear: set[str], trial: Sequence[ast.AST], program: Program
+) -> set[str]:
+    """What a simulation changes just as the trial does, which makes it no set-up for the trial.
+
+    `unclear` are the variables whose objects it may change through a parameter.
+    """
+    own, shared = program.effects(trial), set(program.reached(trial))
+    called = program.reached([simulation])
+    found = {
+        n
+        for f in called
+        if f in shared
+        for n in program.of_body(f).writes | program.of_body(f).mutates
+    }
+    others = [each for each in called if each not in shared]
+    if not any(
+        each.mutates_unknown for each in (program.direct(simulation), *map(program.of_body, others))
+    ):
+        found |= unclear
+    # A loop that fills a deck has no tally beside that deck. An experiment has.
+    code = [
+        simulation,
+        *(s for each in others if isinstance(each, ast.FunctionDef) for s in each.body),
+    ]
+    tests = syntax.names_read(
+        each.test for each in syntax.walk(code) if isinstance(each, ast.While)
+    )
+    if (
+        {each.place for each in updates.updates_in(code)}
+        - tests
+        - (own.reads - own.writes - _tallied(trial))
+    ):
+        effects = program.effects([simulation])
+        found |= (effects.writes | effects.mutates) & (own.writes | own.mutates)
+    return found
+
+
+def _tallied(trial: Sequence[ast.AST]) -> set[str]:
+    block = [each for each in trial if isinstance(each, ast.stmt)]
+    return {each.place for each in updates.updates_in(block) if each.kind == "add"}
 
 
 def _effects(statement: ast.stmt, program: Program) -> Effects:
@@ -133,11 +172,15 @@ def _harmless(
         for s in effects
         if s not in unwanted and not effects[s].reports and not isinstance(s, syntax.Definition)
     )
+    # An import that nothing mentions is there for its effect, unless the file is a script.
+    is_plain = not unwanted and not any(each.reports for each in effects.values())
+    mentioned = syntax.names_read(effects) if is_plain else set()
     found, missing = [], set[str]()
     for statement, each in effects.items():
         is_spare = not (statement in unwanted or each.shows or each.asks or each.exits)
         if isinstance(statement, syntax.Import):
             is_spare = _is_at_hand(statement, program, bool(each.writes & used))
+            is_spare |= is_plain and not each.writes & mentioned and not _is_reporting(statement)
         if statement in kept or (is_spare and not each.reads & missing):
             found.append(statement)
             missing -= each.writes
@@ -146,12 +189,16 @@ def _harmless(
     return found
 
 
+def _is_reporting(statement: syntax.Import) -> bool:
+    return any(map(libraries.is_reporting, imported_by(statement).values()))
+
+
 def _is_at_hand(statement: syntax.Import, program: Program, is_used: bool) -> bool:
     names = list(imported_by(statement).values())
     package = "".join(names[:1]).partition(".")[0]
     if program.helper_draws(package) is not None or package in ("numpy", "oddsmith"):
         return True
-    if not package or any(map(libraries.is_reporting, names)):
+    if not package or _is_reporting(statement):
         return False
     is_wanted = is_used or package in sys.stdlib_module_names
     return is_wanted and (package in sys.modules or bool(importlib.util.find_spec(package)))

@@ -41,7 +41,9 @@ def take_slots(
         others = [each for each in nodes if each not in appends]
         numbers = {*counters, *["-1"] * bool(made)}
         items = [item for each in others if (item := _item(each, parents, numbers, effects.writes))]
-        is_stored = any(isinstance(n.ctx, ast.Store) for each in nodes for n in _around(each, parents))
+        is_stored = any(
+            isinstance(n.ctx, ast.Store) for each in nodes for n in _around(each, parents)
+        )
         is_one = len(made) == 1 or (not made and is_stored and len({i[1:3] for i in items}) == 1)
         if not (items and len(items) == len(others) and is_one):
             continue
@@ -54,7 +56,10 @@ def take_slots(
             syntax.swap(parents[item.node], item.node, variable)
         for each in made:
             body[body.index(each.statement)] = syntax.assignment(name, each.amount, each.statement)
-        yield Tally(name, slot=syntax.expression("None" if made else items[0].first, nodes[0])), label
+        yield (
+            Tally(name, slot=syntax.expression("None" if made else items[0].first, nodes[0])),
+            label,
+        )
 
 
 def _around(node: ast.AST, parents: Parents) -> Iterator[ast.Subscript]:
@@ -62,7 +67,9 @@ def _around(node: ast.AST, parents: Parents) -> Iterator[ast.Subscript]:
         yield (node := parent)
 
 
-def _item(node: ast.expr, parents: Parents, numbers: Collection[str], varying: set[str]) -> _Item | None:
+def _item(
+    node: ast.expr, parents: Parents, numbers: Collection[str], varying: set[str]
+) -> _Item | None:
     for outer in _around(node, parents):
         keys = updates.split(outer)[1]
         for at, key in enumerate(keys):

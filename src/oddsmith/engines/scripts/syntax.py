@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
+from oddsmith.compiler.frontend.scopes import defaults_of
+
 N = TypeVar("N", bound=ast.AST)
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
@@ -174,6 +176,13 @@ def parameters_of(function: Function) -> list[str]:
     return [each.arg for each in every if each]
 
 
+def required_by(function: Function) -> set[str]:
+    """The parameters that have no default."""
+    given = function.args
+    named = {each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs)}
+    return named - defaults_of(given).keys()
+
+
 def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
     """The names that the nodes bind in their own scope."""
     found: set[str] = set()
@@ -272,7 +281,7 @@ def called_name(node: ast.AST) -> str | None:
     return getattr(function, "id", None) or getattr(function, "attr", None)
 
 
-def lines_of(node: ast.stmt) -> set[int]:
+def lines_of(node: ast.AST) -> set[int]:
     return {each.lineno for each in walk([node]) if isinstance(each, ast.stmt | ast.expr)}
 
 

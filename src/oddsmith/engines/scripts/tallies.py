@@ -23,7 +23,9 @@ class Tally:
         return [each for each in self.updates if each.kind != "prepare"]
 
 
-def mentions_in(block: Sequence[ast.AST], function: syntax.Function | None = None) -> list[ast.expr]:
+def mentions_in(
+    block: Sequence[ast.AST], function: syntax.Function | None = None
+) -> list[ast.expr]:
     """Of the module's variables, and of attributes."""
     own = syntax.locals_of(function) if function else set()
     names = [name for each in block for name in syntax.outer_names(each) if name.id not in own]
@@ -70,9 +72,7 @@ class Accumulation:
                         for n in syntax.walk([update.statement])
                         if place_of(n) == update.place and ast.unparse(n) == text
                     )
-        parents = {
-            child: node for node in syntax.walk(block) for child in syntax.children(node)
-        }
+        parents = {child: node for node in syntax.walk(block) for child in syntax.children(node)}
         is_maker = getattr(function, "name", "").endswith("init__")
         for node in mentions:
             place, parent = alias or place_of(node), parents.get(node)
@@ -185,9 +185,7 @@ class Accumulation:
         return syntax.called_name(first or ast.Pass()) == "fromkeys"
 
 
-def drop_running_figures(
-    body: list[ast.stmt], moving: Collection[str], program: Program
-) -> None:
+def drop_running_figures(body: list[ast.stmt], moving: Collection[str], program: Program) -> None:
     """Drops what is collected only to plot progress, such as `rates.append(wins / (i + 1))`.
 
     `moving` are the counters and the tallies. In a record, only the fields made of them go.
@@ -247,9 +245,7 @@ def record_values(body: list[ast.stmt]) -> Iterator[ast.expr]:
             case ast.Assign(
                 targets=[best], value=ast.Call(func=ast.Name(id="max" | "min"), args=[a, b])
             ):
-                yield from (
-                    v for v, old in ((a, b), (b, a)) if syntax.same(old, best)
-                )
+                yield from (v for v, old in ((a, b), (b, a)) if syntax.same(old, best))
             case ast.If(test=ast.Compare(left=a, comparators=[b]), body=inner):
                 pairs = {
                     (ast.unparse(s.targets[0]), ast.unparse(s.value))
@@ -257,7 +253,5 @@ def record_values(body: list[ast.stmt]) -> Iterator[ast.expr]:
                     if isinstance(s, ast.Assign)
                 }
                 yield from (
-                    v
-                    for v, old in ((a, b), (b, a))
-                    if (ast.unparse(old), ast.unparse(v)) in pairs
+                    v for v, old in ((a, b), (b, a)) if (ast.unparse(old), ast.unparse(v)) in pairs
                 )

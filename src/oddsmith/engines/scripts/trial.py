@@ -6,7 +6,15 @@ import math
 from collections.abc import Sequence
 
 from oddsmith.compiler.frontend.scopes import defaults_of
-from oddsmith.engines.scripts import constants, counting, liveness, reports, syntax, tallies, updates
+from oddsmith.engines.scripts import (
+    constants,
+    counting,
+    liveness,
+    reports,
+    syntax,
+    tallies,
+    updates,
+)
 from oddsmith.engines.scripts.counting import Count
 from oddsmith.engines.scripts.dead_code import remove_dead_code
 from oddsmith.engines.scripts.effects import Effects, Program
@@ -138,11 +146,15 @@ class Trial:
             is_loaded = self._has_loaded_objects()
         else:
             is_loaded = tally.place in self.program.effects(self.setup).writes
-        only_counts = all(self._is_steady(u) and counting.step_of(u.statement) for u in tally.updates)
+        only_counts = all(
+            self._is_steady(u) and counting.step_of(u.statement) for u in tally.updates
+        )
         limit = self._count and self._count.limit
         if not is_loaded or only_counts or (limit and syntax.same(limit, tally.updates[0].base)):
             return False
-        has_entries = any(not isinstance(key, ast.Constant) for u in tally.updates for key in u.keys)
+        has_entries = any(
+            not isinstance(key, ast.Constant) for u in tally.updates for key in u.keys
+        )
         return not tally.is_read or (tally.place in self._shown and not has_entries)
 
     def _is_steady(self, update: updates.Update) -> bool:
@@ -156,9 +168,23 @@ class Trial:
         """Whether the pass can reach a class, or an object that was made before it."""
         program, exposed = self.program, self.exposed
         running = [each for each in self.setup if not isinstance(each, syntax.Definition)]
-        made = [effects for each in running if (effects := program.effects([each])).reads & program.classes.keys()]
-        on_classes = {syntax.root_name(each) for each in syntax.walk(program.statements) if isinstance(getattr(each, "ctx", None), ast.Store) and isinstance(each, ast.Attribute | ast.Subscript)}
-        shared = [each for cls in program.classes.values() for each in cls.body if isinstance(getattr(each, "value", None), ast.List | ast.Dict | ast.Call)]
+        made = [
+            effects
+            for each in running
+            if (effects := program.effects([each])).reads & program.classes.keys()
+        ]
+        on_classes = {
+            syntax.root_name(each)
+            for each in syntax.walk(program.statements)
+            if isinstance(getattr(each, "ctx", None), ast.Store)
+            and isinstance(each, ast.Attribute | ast.Subscript)
+        }
+        shared = [
+            each
+            for cls in program.classes.values()
+            for each in cls.body
+            if isinstance(getattr(each, "value", None), ast.List | ast.Dict | ast.Call)
+        ]
         has_objects = made and any(map(program.is_variable, exposed))
         return bool(has_objects or shared or on_classes & {"cls", "type", *program.classes})
 
@@ -174,17 +200,27 @@ class Trial:
 
     def _records(self) -> list[Tally]:
         """A highest or a lowest value is no mean, so what it is the highest of is measured."""
-        parts = [part for each in updates.updates_in(self.body) for part in (each.amount, *each.keys)]
+        parts = [
+            part for each in updates.updates_in(self.body) for part in (each.amount, *each.keys)
+        ]
         fresh = syntax.bound_in(self.body) - self.exposed - set(map(ast.unparse, parts))
         names = dict.fromkeys(map(ast.unparse, tallies.record_values(self.body)))
-        return [Tally(name, slot=syntax.expression("None", self.body[0])) for name in names if name in fresh]
+        return [
+            Tally(name, slot=syntax.expression("None", self.body[0]))
+            for name in names
+            if name in fresh
+        ]
 
     def _take_prints(self) -> list[Tally]:
         moving = self._counters | (self._accumulated().keys() if self._count else set())
         program = self._analyse()
         changed = (self.effects.writes | self.effects.mutates) - moving
         if self.effects.mutates_unknown:
-            changed |= set(filter(program.is_variable, self.effects.reads)) - constants.scalars(self.setup) - moving
+            changed |= (
+                set(filter(program.is_variable, self.effects.reads))
+                - constants.scalars(self.setup)
+                - moving
+            )
 
         def varies(node: ast.expr) -> bool:
             own, dotted = program.effects([node]), list(map(program.dotted, syntax.walk([node])))
@@ -194,8 +230,12 @@ class Trial:
         variables = reports.record_prints(self.body, program, varies)
         self._strip_reports()
         self._keep_only(set(variables.values()))
-        self.labels |= {name: " " * (not text.isidentifier()) + text for text, name in variables.items()}
-        return [Tally(name, slot=syntax.expression("None", self.body[0])) for name in variables.values()]
+        self.labels |= {
+            name: " " * (not text.isidentifier()) + text for text, name in variables.items()
+        }
+        return [
+            Tally(name, slot=syntax.expression("None", self.body[0])) for name in variables.values()
+        ]
 
     def _carry_counter(self, name: str) -> None:
         steps = [each for each in self.body if (counting.step_of(each) or [""])[0] == name]
@@ -209,7 +249,9 @@ class Trial:
                 return
             steps = syntax.statements(f"{name} += 1", self.body[0])
             self.body[:0] = steps
-            self.setup += syntax.statements(f"{name} = START - 1", steps[0], START=self._count.start)
+            self.setup += syntax.statements(
+                f"{name} = START - 1", steps[0], START=self._count.start
+            )
         others = [each for each in self.body if each not in steps]
         uses = [node for each in others for node in syntax.outer_names(each) if node.id == name]
         periods = [
@@ -219,7 +261,11 @@ class Trial:
         ]
         called = [self.program.of_body(each) for each in self.program.reached(self.body)]
         is_hidden = any(name in each.reads | each.writes for each in called)
-        if len(periods) == len(uses) and all(type(each) is int for each in periods) and not is_hidden:
+        if (
+            len(periods) == len(uses)
+            and all(type(each) is int for each in periods)
+            and not is_hidden
+        ):
             cycle = syntax.statements(f"{name} %= {math.lcm(*periods)}", steps[0])
             self.body.insert(self.body.index(steps[0]) + 1, *cycle)
         else:
@@ -231,7 +277,8 @@ class Trial:
         parents = syntax.parents_in(self.body)
         uses = [node for each in self.body for node in syntax.outer_names(each) if node.id == name]
         is_clock = all(
-            isinstance(parents[each], ast.Compare) or isinstance(getattr(parents[each], "op", None), ast.Mod)
+            isinstance(parents[each], ast.Compare)
+            or isinstance(getattr(parents[each], "op", None), ast.Mod)
             for each in uses
         )
         return not is_clock and not self.carried - {name}
@@ -269,7 +316,9 @@ class Trial:
         if (given := syntax.bind_call(function, call)) is None or function.args.posonlyargs:
             return
         taken = syntax.every_name(self.body) | syntax.bound_in(self.setup) | self.effects.reads
-        unsaid = {name: each for name, each in defaults_of(function.args).items() if name not in given}
+        unsaid = {
+            name: each for name, each in defaults_of(function.args).items() if name not in given
+        }
         for name, value in (given | unsaid).items():
             if name not in taken and constants.is_scalar(constants.value_of(value)):
                 self.setup.append(syntax.assignment(name, value, call))

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from oddsmith.engines.scripts import constants, liveness, syntax
+from oddsmith.engines.scripts import liveness, syntax
 from oddsmith.engines.scripts.sites import Finder, Path
 from oddsmith.engines.scripts.trial import Trial
 
@@ -51,7 +51,9 @@ class _Inliner:
                         self._called.update(callees)
                         body, inner = found
                         names = (*self.path.old_names, *inner.old_names)
-                        self.path = Path(arguments=self.path.arguments | inner.arguments, old_names=names)
+                        self.path = Path(
+                            arguments=self.path.arguments | inner.arguments, old_names=names
+                        )
                         yield from self.flattened([*inner.setup, *body])
                         continue
             yield statement
