@@ -16,6 +16,7 @@ CASES = {
     if name.startswith(("case_", "raises_"))
 }
 REFUSED = {
+    "case_a_setting_that_is_on": "eval",
     "case_own_exception_carries_a_value": "caught across a recursion",
 }
 PAST_64_BITS = {

@@ -1,6 +1,8 @@
 """What beginners write, though a tidier way exists."""
 
+import os
 import random
+from dataclasses import dataclass
 from random import randint
 
 
@@ -74,3 +76,67 @@ def case_the_message_of_an_assertion():
     except AssertionError as error:
         return str(error)
     return "enough"
+
+
+IS_VERBOSE = True
+BEASTS = [{"name": "rat"}, {"name": "ogre", "hp": 9, "armour": 1.5}, {"hp": 2}]
+BEASTS += [{"name": "imp", "wings": 2}]
+
+
+@dataclass
+class Beast:
+    name: str
+    hp: int = 1
+    armour: float = 0
+
+
+def case_keywords_from_dicts_that_differ():
+    def threat(hp=0, *, name, armour=2):
+        return hp + armour + len(name)
+
+    stats = random.choice(BEASTS[:2])
+    return Beast(**stats), threat(**stats)
+
+
+def raises_keywords_that_do_not_fit():
+    stats = random.choice(BEASTS)
+    return Beast(**stats).hp if randint(0, 1) else Beast("elf", **stats).hp
+
+
+class Table:
+    def __init__(self):
+        self.is_shown, self.mode, self.log = False, "quick", []
+
+    def say(self, text, *more):
+        if self.is_shown:
+            print("> " + text, *more)
+
+    def keep(self, text):
+        self.log.append(text)
+        print(text)
+
+    def draw(self):
+        os.system("clear")
+
+
+def case_text_for_a_function_that_only_prints():
+    table = Table()
+    table.say(f"{table} rolls {roll()}", "with %s" % [table, roll()])
+    table.keep(f"rolled {roll()}")
+    return table.log, roll.count
+
+
+def case_code_behind_a_setting_need_not_compile():
+    table = Table()
+    if table.is_shown:
+        table.draw()
+    if table.mode == "quick":
+        return roll()
+    else:
+        return eval("roll()")
+
+
+def case_a_setting_that_is_on():
+    if IS_VERBOSE:
+        return eval("1")
+    return 2

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from oddsmith.compiler.frontend import calls, displays, memory, values
+from oddsmith.compiler.frontend import calls, displays, generated, memory, values
 from oddsmith.compiler.frontend.frames import Routine
-from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.runtime import sequences
+from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.types import Static
+from oddsmith.compiler.runtime import dicts, sequences
+from oddsmith.compiler.runtime.primitives import Unset
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
+
+
+_LEFT_OUT = Static(Unset)  # What `spread` passes for a key that its dict lacks.
 
 
 class Arguments(NamedTuple):
@@ -34,9 +41,11 @@ def bind(
     by_name = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
 
     def mismatch() -> Exception:
-        if routine.is_users:
+        if routine.is_users or generated.is_written_out(routine.home):
             return b.fail(TypeError)
-        return b.refuse("a call with these arguments", "check them, or use a simpler form")
+        call = next((each.node for each in b.frame.chain() if each.is_users), None)
+        what = f"{ast.unparse(call.func)}()" if isinstance(call, ast.Call) else "a call"
+        return b.refuse(f"{what} with these arguments", "check them, or use a simpler form")
 
     def fallback(name: str) -> Value:
         if (value := default(name)) is None:
@@ -46,6 +55,8 @@ def bind(
     bound = dict(zip(by_place, given.positional))
     spare, spare_named = list(given.positional[len(by_place) :]), {}
     for name, value in given.named.items():
+        if _LEFT_OUT in value.type.members:
+            value = _or_default(b, value, partial(fallback, name))
         if name not in by_name:
             spare_named[name] = value
         elif bound.setdefault(name, value) is not value:
@@ -69,6 +80,29 @@ def bind(
     if signature.kwarg:
         found.append(displays.record_dict(b, spare_named))
     return found
+
+
+def spread(b: Builder, callee: Value, given: Arguments, table: Value) -> dict[str, Value]:
+    """The keywords of `**table`. Where its keys vary, each parameter is looked up in it."""
+    is_table = values.class_of(table.type) is dict and displays.record_keys(b, table) is None
+    found = calls.target_of(b, callee) if is_table and not given.rest else None
+    if not found or found.routine.scope.signature.kwarg:
+        return displays.entries(b, table)
+    signature = found.routine.scope.signature
+    filled = max(0, found.taken + len(given.positional) - len(signature.posonlyargs))
+    names = [each.arg for each in (*signature.args[filled:], *signature.kwonlyargs)]
+    named: dict[str, Value] = {}
+    count: Word = 0
+    for name in (each for each in names if each not in given.named):
+        key, left_out = values.literal(b, name), Value(_LEFT_OUT, ())
+        named[name] = calls.run(b, dicts.Dict.get, table, key, left_out)
+        count = b.op("add", count, values.has_member(b, named[name], _LEFT_OUT.__ne__))
+    b.require(b.op("eq", count, calls.run(b, len, table).words[0]), TypeError)
+    return named
+
+
+def _or_default(b: Builder, value: Value, default: Callable[[], Value]) -> Value:
+    return values.dispatch(b, value, lambda one: default() if one.type == _LEFT_OUT else one)
 
 
 def _item_or(b: Builder, items: Value, position: int, otherwise: Callable[[], Value]) -> Value:

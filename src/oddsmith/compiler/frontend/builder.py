@@ -64,6 +64,7 @@ class Builder:
         self.env: Environment = {}
         self.site = instance.site
         self.frames_entered, self.is_recording = 0, True
+        self.switches = 0  # How many of the `if`s around this code test a setting.
         self.born: dict[Word | None, int] = {}  # For new objects, the frames entered by then.
         self._visits: dict[Hashable, int] = {}
         self.block = self._new_block()
@@ -185,6 +186,13 @@ class Builder:
 
     def refuse(self, construct: str, remedy: str) -> Unsupported:
         return Unsupported(construct, remedy, self.place)
+
+    def note_refusal(self, refusal: Unsupported) -> None:
+        """Code behind a setting may never run, so it only sends the trials that get there away."""
+        if self.switches:
+            self.instance.excused = self.instance.excused or refusal
+        else:
+            self.instance.refusal = self.instance.refusal or refusal
 
     def poll(self) -> None:
         self.emit("poll")

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Sequence
 from enum import Enum, Flag
 from types import FunctionType, MethodDescriptorType, WrapperDescriptorType
-from typing import TYPE_CHECKING, Any, get_origin, is_typeddict
+from typing import TYPE_CHECKING, Any, NamedTuple, get_origin, is_typeddict
 
 from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import (
@@ -39,7 +39,7 @@ from oddsmith.compiler.frontend.frames import (
     Routine,
     Variable,
 )
-from oddsmith.compiler.frontend.source import is_library
+from oddsmith.compiler.frontend.source import is_library, is_runtime
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import INNER_LIST, STR, Record, Static, Union
 from oddsmith.compiler.runtime import choosing, dicts, flags, folds, objects
@@ -93,6 +93,35 @@ def call(b: Builder, callee: Value, given: Arguments) -> Value:
     raise b.fail(TypeError)
 
 
+class Target(NamedTuple):
+    routine: Routine
+    taken: int  # How many of its parameters are filled before the call's arguments.
+
+
+def target_of(b: Builder, callee: Value) -> Target | None:
+    """The code that a call will start, where that is the model's own or is written for it."""
+    match callee.type:
+        case Record(Closure(routine)):
+            return Target(routine, 0)
+        case Record(Bound(function, _)):
+            taken = 1
+        case Static(value=type() as cls) if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+            function, taken = generated.named_tuple_maker(cls), 0
+        case Static(value=type() as cls) if not (classes.is_own(cls) or issubclass(cls, Enum)):
+            function, taken = classes.method(cls, "__init__"), 1
+        case Static(value=function):
+            taken = 0
+        case _:
+            return None
+    if not isinstance(function, FunctionType):
+        return None
+    file = function.__code__.co_filename
+    if is_library(file) or generated.is_generated(function):
+        return None
+    is_written = not is_runtime(file) or generated.is_written_out(function)
+    return Target(b.inference.routine_of(function), taken) if is_written else None
+
+
 def _call_known(b: Builder, thing: Any, given: Arguments) -> Value:
     if not isinstance(thing, (FunctionType, Primitive)):
         thing = get_origin(thing) or thing
@@ -141,7 +170,7 @@ def _call_known(b: Builder, thing: Any, given: Arguments) -> Value:
 
 def _foreign(b: Builder, thing: Any) -> Exception:
     name = getattr(thing, "__qualname__", None) or getattr(thing, "__name__", type(thing).__name__)
-    module = (getattr(thing, "__module__", None) or "builtins").lstrip("_")
+    module = (getattr(thing, "__module__", None) or "builtins").lstrip("_").partition("._")[0]
     shown = name if module == "builtins" else f"{module}.{name}"
     return b.refuse(f"{shown}()", "write that step in plain Python, or move it out of the model")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING, TypeGuard
 
 from oddsmith.compiler.contract import Cause
@@ -15,6 +15,7 @@ from oddsmith.compiler.frontend import (
     expressions,
     memory,
     operators,
+    printing,
     statements,
     values,
     variables,
@@ -187,18 +188,7 @@ class _Traceback:
 
 def _is_read(clause: ast.ExceptHandler) -> bool:
     raises = [n for n in own_nodes(clause.body) if isinstance(n, ast.Raise) and n.exc is None]
-    return _is_named(clause) or bool(raises)
-
-
-@lru_cache(maxsize=1024)
-def _is_named(clause: ast.ExceptHandler) -> bool:
-    """Whether the clause does more with the exception than print it."""
-    nodes = list(ast.walk(clause))
-    prints = [n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "print"]
-    shown = {node for call in prints for node in call.args}
-    pieces = [piece for node in shown if isinstance(node, ast.JoinedStr) for piece in node.values]
-    shown |= {piece.value for piece in pieces if isinstance(piece, ast.FormattedValue)}
-    return any(isinstance(n, ast.Name) and n.id == clause.name and n not in shown for n in nodes)
+    return bool(raises or (clause.name and not printing.is_only_printed(clause, clause.name)))
 
 
 def _handle(b: Builder, clause: ast.ExceptHandler, label: Label) -> None:

@@ -18,6 +18,7 @@ from oddsmith.compiler.frontend import (
     local_classes,
     loops,
     operators,
+    printing,
     subscripts,
     texts,
     values,
@@ -147,6 +148,10 @@ def _is_text(b: Builder, node: ast.expr) -> bool:
     match node:
         case ast.BinOp(op=ast.Add()):
             return any(_is_text(b, each) for each in _terms(node))
+        case ast.BinOp(ast.Constant(str()), ast.Mod()):
+            return True
+        case ast.Call(ast.Attribute(ast.Constant(str()), "format")):
+            return True
         case ast.Call(func=ast.Name(id="str" | "repr")):
             return values.known(b, evaluate(b, node.func)) in (str, repr)
     return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)
@@ -160,27 +165,52 @@ def _discard_arguments(b: Builder, node: ast.Call) -> None:
 def _call(b: Builder, node: ast.Call) -> Value:
     callee = evaluate(b, node.func)
     function = values.known(b, callee)
-    if (function is print and _prints_to_terminal(node)) or library.only_shows(function):
+    if (function is print and printing.goes_to_terminal(node)) or library.only_shows(function):
         _discard_arguments(b, node)
         return library.result_of_showing(b, function)
     if local_classes.is_factory(function, node):
         return local_classes.factory_call(b, function, node)
     if function is sorted and [type(each) for each in node.args] == [ast.ListComp]:
         callee = values.static(sorting.sorted_in_place)
-    positional, rest = displays.spread(b, node.args)
+    quiet = _without_unread_text(b, callee, node.args) if b.frame.is_users else None
+    positional, rest = (quiet, None) if quiet else displays.spread(b, node.args)
     named: dict[str, Value] = {}
     for keyword in node.keywords:
         value = evaluate(b, keyword.value)
-        more = {keyword.arg: value} if keyword.arg else displays.entries(b, value)
+        if keyword.arg:
+            more = {keyword.arg: value}
+        elif keyword is node.keywords[-1]:
+            more = arguments.spread(b, callee, arguments.Arguments(positional, named, rest), value)
+        else:
+            more = displays.entries(b, value)
         if more.keys() & named.keys():
             raise b.fail(TypeError)
         named |= more
     return calls.call(b, callee, arguments.Arguments(positional, named, rest))
 
 
-def _prints_to_terminal(node: ast.Call) -> bool:
-    files = [ast.unparse(each.value) for each in node.keywords if each.arg == "file"]
-    return all(file.endswith(("stdout", "stderr")) for file in files)
+def _without_unread_text(b: Builder, callee: Value, nodes: list[ast.expr]) -> list[Value] | None:
+    """The arguments of a call such as `log(f"…")`, if the function only prints some of them."""
+    if not any(_is_text(b, each) and not isinstance(each, ast.Constant) for each in nodes):
+        return None
+    found = calls.target_of(b, callee)
+    if not found or not found.routine.is_users or any(isinstance(n, ast.Starred) for n in nodes):
+        return None
+    routine, signature = found.routine, found.routine.scope.signature
+    if "print" in (*routine.scope.locals, *routine.scope.captures):
+        return None
+    if variables.outside(routine, "print")[1] is not print:
+        return None
+    names = [each.arg for each in (*signature.posonlyargs, *signature.args)][found.taken :]
+    given = []
+    for position, node in enumerate(nodes):
+        name = names[position] if position < len(names) else getattr(signature.vararg, "arg", None)
+        if name and _is_text(b, node) and printing.is_only_printed(routine.scope.node, name):
+            discard(b, node)
+            given.append(values.literal(b, ""))
+        else:
+            given.append(evaluate(b, node))
+    return given
 
 
 def _compare(b: Builder, node: ast.Compare) -> Value:

@@ -10,6 +10,8 @@ from typing import Any
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.runtime.primitives import pack, set_field
 
+_FILE = "<oddsmith generated"
+
 
 def is_generated(function: object) -> bool:
     """Whether `dataclass`, `namedtuple` or `attrs` wrote this function."""
@@ -20,6 +22,10 @@ def is_generated(function: object) -> bool:
 def _is_generated_file(file: str) -> bool:
     by_attrs = file.startswith("<attrs generated") or PurePath(file).match("attr/_make.py")
     return by_attrs or file == "<string>"
+
+
+def is_written_out(function: FunctionType) -> bool:
+    return function.__code__.co_filename.startswith(_FILE)
 
 
 def field_names(cls: type) -> list[str] | None:
@@ -84,7 +90,7 @@ def named_tuple_maker(cls: Any) -> FunctionType:
 
 
 def compiled(name: str, text: str, space: dict[str, Any]) -> FunctionType:
-    file = f"<oddsmith generated {hash(text)}>"
+    file = f"{_FILE} {hash(text)}>"
     linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
     exec(compile(text, file, "exec"), space)
     return space[name]  # type: ignore[no-any-return]

@@ -41,7 +41,9 @@ class Instance:
         self.site = Site()
         self.function = Function(routine.scope.name)
         self.callees: list[Instance] = []
+        self.needed: list[Instance] = []  # The callees that are not behind a setting.
         self.refusal: Unsupported | None = None
+        self.excused: Unsupported | None = None  # A refusal that is behind a setting.
         self.stale, self.active, self.passes = True, False, 0
 
 
@@ -81,9 +83,12 @@ class Inference:
             while stale := [each for each in self._reached(root) if each.stale]:
                 _on_roomy_stack(self._lower, stale[-1])
         reached = self._reached(root)
+        refusals = [each.refusal for each in reverse_postorder(root, lambda each: each.needed)]
+        if root.returns.value == NEVER:  # No setting lets a trial get through.
+            refusals += [each.refusal or each.excused for each in reached]
+        for refusal in filter(None, refusals):
+            raise refusal
         for number, instance in enumerate(reached):
-            if instance.refusal:
-                raise instance.refusal
             instance.function.name += f".{number}"
         self.program.functions = [instance.function for instance in reached]
         return self.program
@@ -96,6 +101,8 @@ class Inference:
         while callee.stale and not callee.active:
             self._lower(callee)
         b.instance.callees.append(callee)
+        if not b.switches:
+            b.instance.needed.append(callee)
         if self.exact and self.acts[callee].read(b.instance):
             solving.note_change(b, None)
         passed = [b.stored_as(*pair) for pair in zip(callee.parameters, arguments)]
@@ -137,7 +144,7 @@ class Inference:
                 place if instance.routine.is_users else instance.called_at,
             )
         instance.stale, instance.active, instance.refusal = False, True, None
-        instance.callees, function.blocks = [], []
+        instance.callees, instance.needed, instance.excused, function.blocks = [], [], None, []
         b = Builder(self, instance)
         b.frame = Frame(instance.routine, b.site, None, Label(b.site, None, 0), scope.node, 0)
         b.frame.is_users = False
@@ -146,17 +153,18 @@ class Inference:
         function.parameters = tuple(word for each in arguments for word in each.words)  # type: ignore[misc]
         function.is_users = users = instance.routine.is_users
         function.place = Place(scope.file, scope.node.lineno) if users else instance.called_at
+        unfinished = "code that does not compile"
         try:
             b.emit("return", b.stored_as(instance.returns, instance.body(b, arguments)).words)
         except DeadEnd:
             pass
         except Unsupported as refusal:
             refusal.place = refusal.place or b.place
-            instance.refusal = instance.refusal or refusal
+            instance.refusal, unfinished = instance.refusal or refusal, refusal.construct
         finally:
             instance.active = False
         for b.block in function.blocks:
-            b.stop(Cause.BEYOND, "code that does not compile")  # If a refusal left it open.
+            b.stop(Cause.BEYOND, unfinished)  # If a refusal left it open.
         function.returns = instance.returns.read(instance).pointers
         function.signature = (*types, instance.returns.value)
 

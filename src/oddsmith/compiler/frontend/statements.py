@@ -43,7 +43,7 @@ def block(b: Builder, body: list[ast.stmt]) -> None:
             if not frame.is_users:
                 raise
             # Other paths are still lowered: what they show may make this one compile.
-            b.instance.refusal = b.instance.refusal or refusal
+            b.note_refusal(refusal)
             raise b.stop(Cause.BEYOND, refusal.construct) from None
         variables.keep_only(b, live_after[node])
 
@@ -107,9 +107,26 @@ def _if(b: Builder, node: ast.If) -> None:
         expressions.proceed_if(b, node.test, True, otherwise)
         block(b, node.body)
 
-    b.attempt(done, then)
-    b.follow(otherwise, done, lambda: block(b, node.orelse))
+    is_switch = b.frame.is_users and _is_switch(node.test)
+    b.switches += is_switch
+    try:
+        b.attempt(done, then)
+        b.follow(otherwise, done, lambda: block(b, node.orelse))
+    finally:
+        b.switches -= is_switch
     b.arrive(done, live_after(b, node))
+
+
+def _is_switch(test: ast.expr) -> bool:
+    """Whether a test reads like a setting, as in `if self.verbose` or `if mode == "human"`."""
+    match test:
+        case ast.UnaryOp(ast.Not(), inner) | ast.Compare(
+            inner, [_], [ast.Constant(bool() | str())]
+        ):
+            return _is_switch(inner)
+        case ast.BoolOp(ast.And(), parts):
+            return any(map(_is_switch, parts))
+    return isinstance(test, ast.Name | ast.Attribute)
 
 
 def _define(b: Builder, node: ast.FunctionDef) -> None:

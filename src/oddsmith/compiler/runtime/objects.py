@@ -212,7 +212,7 @@ def member_with_value(kind: Any, value: Any) -> Any:
 class Attributes:
     """An object's `__dict__`."""
 
-    _fields, _stands_for = ("owner",), dict
+    _fields, _stands_for = ("owner",), type("__dict__", (dict,), {})
     owner: Any
 
     def __setitem__(self, name: str, value: Any) -> None:
