@@ -15,6 +15,11 @@ class Walk(dict):
     def __iter__(self): return iter([])
 class Bag(collections.Counter):
     def __init__(self): self.owner = 1
+class Pile(list):
+    def append(self, card): pass
+class Suit(enum.Enum):
+    CUPS = 1
+    _missing_ = classmethod(lambda cls, value: cls.CUPS)
 @attrs.define
 class Card:
     name: str = attrs.field(default="A", eq=str.lower)
@@ -42,7 +47,9 @@ LINES = [
     ("if shown: eval('1')", "eval()"),
     ("Walk()", "Walk.__iter__"),
     ("copy.deepcopy(Bag())", "copying a dict"),
+    ("copy.copy(Pile())", "copying a list"),
     ("Card()", "Card.name"),
+    ("Suit(size)", "Suit._missing_"),
     ("class Size(enum.Enum): LARGE = size", "Size, an enum whose values vary"),
     ("class Sizes: del size", "this statement in a class"),
     ("enum.Enum('Suit', 'A' * size)", "names that are not written out"),

@@ -151,3 +151,13 @@ def case_cached_property_is_set_and_deleted():
 
 def raises_deleting_what_is_not_cached():
     del Map(1).rooms
+
+
+class Loaded(Die):
+    pass
+
+
+def case_a_plain_subclass_of_a_frozen_class_takes_attributes():
+    dice = [Loaded(6), Loaded(6)]
+    dice[0].bias, dice[1].bias = 1, 2
+    return random.choice(dice).bias

@@ -1,6 +1,7 @@
 """Subclasses of `list`, `dict`, `Counter`, `defaultdict` and `OrderedDict`."""
 
 import copy
+import heapq
 import random
 from collections import Counter, OrderedDict, defaultdict
 from random import randint
@@ -114,3 +115,16 @@ def case_list_subclass_is_copied_with_its_attributes():
     shallow.append(7)
     deep.splits[0].bet = 9
     return hand, shallow, deep, hand.splits[0].bet, shallow.splits is hand.splits
+
+
+class Doubling(list):
+    def append(self, value):
+        super().append(2 * value)
+
+
+def case_list_functions_pass_over_overrides():
+    pile = Doubling()
+    pile.append(randint(1, 6))
+    heapq.heappush(pile, 3)
+    pile += [5]
+    return pile

@@ -192,6 +192,10 @@ def _inherited(b: Builder, owner: Value, after: type, name: str) -> Value:
     def lower(one: Value) -> Value:
         known = values.known(b, one)
         cls = known if isinstance(known, type) else values.class_of(one.type)
+        later = cls.__mro__[cls.__mro__.index(after) + 1 :]
+        return _unless_added(b, later, name, partial(as_loaded, one, known, cls))
+
+    def as_loaded(one: Value, known: object, cls: type) -> Value:
         definer, found = classes.lookup(cls, name, after)
         if found is not classes.ABSENT:
             return _described(b, None if cls is known else one, cls, definer, name, found)
@@ -304,7 +308,7 @@ def _can_be_added(cls: type, name: str, value: Value) -> bool:
 def _put_field(b: Builder, owner: Value, cls: type, name: str, value: Value) -> None:
     found = classes.lookup(cls, name)[1]
     slotted = not (classes.is_own(cls) or cls.__dictoffset__ or classes.holds_contents(cls, name))
-    if classes.is_frozen(cls) or (isinstance(found, property) and found.fset is None):
+    if classes.forbids_setting(cls, name) or (isinstance(found, property) and found.fset is None):
         raise b.fail(AttributeError)
     _check_name(b, cls, name)
     if isinstance(found, property):
@@ -328,7 +332,7 @@ def delete(b: Builder, owner: Value, name: str) -> Value:
     found = classes.lookup(cls, name)[1]
     if isinstance(found, property) and found.fdel:
         return calls.run(b, found.fdel, owner)
-    if isinstance(found, property) or classes.is_frozen(cls):
+    if isinstance(found, property) or classes.forbids_setting(cls, name):
         raise b.fail(AttributeError)
     is_plain = isinstance(owner.type, Ref) and not classes.is_own(cls)
     if not is_plain or classes.method(cls, "__delattr__"):

@@ -118,6 +118,9 @@ class _Source:
             case "wrapped_pipe":
                 for each in inspect.getclosurevars(hook).nonlocals["setters"]:
                     self.run_hook(field, each)
+            case "convert" if field.converter in (set, frozenset):
+                # The CPython engine cannot reach this call, to give the set its order.
+                raise Unsupported(f"setting {field.name}, which converts to a set,", "use a lambda")
             case "convert":
                 self.lines.append(f"value = {self.converted(field, field.converter, 'value')}")
             case "validate":

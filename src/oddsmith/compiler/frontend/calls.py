@@ -195,6 +195,8 @@ def _default(b: Builder, function: FunctionType, name: str) -> Value | None:
 
 
 def _construct(b: Builder, cls: type, given: Arguments) -> Value:
+    if issubclass(cls, Enum) and cls._missing_.__module__ != "enum":
+        raise b.refuse(f"{cls.__name__}._missing_", "look the member up in a dict")
     if issubclass(cls, Flag):
         enums.check(cls)
         return _call_known(b, flags.with_value, given.after(values.static(cls)))

@@ -74,7 +74,7 @@ class ClassBody:
         base = self.operands[node] = values.known(self._b, expressions.evaluate(self._b, node))
         if base is values.UNKNOWN:
             raise self._refuse("a base that varies")
-        hooks = ["__init_subclass__"]
+        hooks = ["__init_subclass__", "__attrs_init_subclass__"]
         if isinstance(base, type) and issubclass(base, enum.Enum | type):
             hooks += _RUN_FOR_EACH_MEMBER
         for owner in (base, type(base)):

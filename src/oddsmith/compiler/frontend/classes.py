@@ -123,6 +123,13 @@ def is_frozen(cls: type) -> bool:
     return bool(options.frozen) if options else attrs_classes.is_frozen(cls)
 
 
+def forbids_setting(cls: type, name: str) -> bool:
+    """A plain subclass of a frozen dataclass may have attributes of its own."""
+    if hasattr(cls, "__dataclass_params__") and "__dataclass_params__" not in vars(cls):
+        return is_frozen(cls) and name in (generated.field_names(cls) or ())
+    return is_frozen(cls)
+
+
 def cached_function(cls: type, name: str) -> Any:
     """The function behind a cached property, or None."""
     found = lookup(cls, name)[1]

@@ -11,6 +11,7 @@ from oddsmith.compiler.frontend import (
     assignments,
     attributes,
     calls,
+    classes,
     comparisons,
     expressions,
     operators,
@@ -122,6 +123,9 @@ def _instance(b: Builder, pattern: ast.MatchClass, subject: Value, failed: Label
 
 def _mapping(b: Builder, pattern: ast.MatchMapping, subject: Value, failed: Label) -> Value:
     _unless(b, int(issubclass(values.class_of(subject.type), dict)), failed)
+    cls = values.class_of(subject.type)
+    if any(classes.is_users_method(cls, name) for name in ("get", "__getitem__", "__contains__")):
+        raise b.refuse(f"matching a {cls.__name__}, which reads its own way,", "test its keys")
     for key_node, inner in zip(pattern.keys, pattern.patterns):
         key = expressions.evaluate(b, key_node)
         _unless(b, comparisons.contains(b, subject, key), failed)

@@ -23,7 +23,7 @@ from oddsmith.compiler.frontend.commuting import tally_in
 from oddsmith.compiler.frontend.frames import Closure, Generator
 from oddsmith.compiler.frontend.scopes import Comprehension
 from oddsmith.compiler.ir.model import ORDER, Decision, Value, Word
-from oddsmith.compiler.ir.types import Member, Record, Ref, Scalar, Static, Type, Union
+from oddsmith.compiler.ir.types import UNBOUND, Member, Record, Ref, Scalar, Static, Type, Union
 from oddsmith.compiler.runtime import (
     counters,
     folds,
@@ -223,8 +223,9 @@ def interchangeable(b: Builder, sequence: Value) -> Value:
             names = classes.compared_fields(cls, "__eq__") or []
             held: list[Callable[[Any], Type]] = [of.heap.field(name).read for name in names]
             of.heap.field_count.read(b.instance)
-            is_cached = any(classes.cached_function(cls, name) for name in of.heap.fields)
-            every_field = names == generated.field_names(cls) and not is_cached
+            others = [cell for name, cell in of.heap.fields.items() if name not in names]
+            has_others = any(cell.read(b.instance) != UNBOUND for cell in others)
+            every_field = names == generated.field_names(cls) and not has_others
             return every_field and all(test(read(b.instance), seen | {cls}) for read in held)
         return isinstance(of, Scalar | Member | Static)
 

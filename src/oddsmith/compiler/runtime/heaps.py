@@ -22,12 +22,12 @@ def _settle(heap: list[Any], top: int, value: Any) -> None:
 
 
 def heappush(heap: list[Any], value: Any) -> None:
-    heap.append(value)
+    list.append(heap, value)
     _rise(heap, 0, len(heap) - 1, value)
 
 
 def heappop(heap: list[Any]) -> Any:
-    last = heap.pop()
+    last = list.pop(heap)
     return heapreplace(heap, last) if heap else last
 
 

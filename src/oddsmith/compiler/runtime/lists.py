@@ -90,7 +90,7 @@ class List(Sequence):
         return value
 
     def remove(self, value: Any) -> None:
-        delete_at(self, self.index(value))
+        delete_at(self, Sequence.index(self, value))
 
     def clear(self) -> None:
         set_length(self, 0)

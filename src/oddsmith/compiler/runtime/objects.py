@@ -42,19 +42,22 @@ def copy(x: Any) -> Any:
         return x.__copy__()
     if type(x).__module__ in ("builtins", "collections") and has_method(x, "copy"):
         return x.copy()
-    if not dicts.is_subclassed(x):
-        return clone(x) if is_on_heap(x) else x
-    _check_copy_of_dict(x)
+    if not is_on_heap(x):
+        return x
+    _check_copy(x)
     made = clone(x)
-    dicts.copy_columns(made, x)
+    if isinstance(x, dict):
+        dicts.copy_columns(made, x)
     return made
 
 
-def _check_copy_of_dict(table: Any) -> None:
-    """Python copies a subclass of dict through its methods, and may drop its attributes."""
-    if overrides(table, "__setitem__"):
+def _check_copy(x: Any) -> None:
+    """Python copies a subclass of list or dict through its methods, and may drop attributes."""
+    if isinstance(x, list) and (overrides(x, "append") or overrides(x, "extend")):
+        refuse("copying a list that has its own append or extend", "build the copy by hand")
+    if isinstance(x, dict) and overrides(x, "__setitem__"):
         refuse("copying a dict that has its own __setitem__", "build the copy by hand")
-    if dicts.is_remade(table) and (overrides(table, "__init__") or has_attributes(table)):
+    if dicts.is_remade(x) and (overrides(x, "__init__") or has_attributes(x)):
         refuse("copying a dict that has its own __init__ or attributes", "build the copy by hand")
 
 
@@ -81,8 +84,7 @@ def _deep_object(value: Any, copies: dict[int, int]) -> Any:
         return typed_like(value, copies[word_of(value)])
     if hides(value):
         refuse("a deep copy of a shuffled list", "copy the list with list()")
-    if dicts.is_subclassed(value):
-        _check_copy_of_dict(value)
+    _check_copy(value)
     made = clone(value)
     copies[word_of(value)] = word_of(made)
     if has_method(made, "_detach"):  # One of NumPy's arrays, which may share its items.
