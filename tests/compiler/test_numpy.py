@@ -49,6 +49,7 @@ REFUSED = {
     "Generator.dirichlet": lambda: RNG.dirichlet([1, 1])[0],
     "dot product of floats": lambda: np.ones(3) @ np.ones(3),
     "the text of an object": lambda: str(np.arange(3)),
+    "using the time": lambda: isinstance(time.time(), float),
     "statistics.mean": lambda: statistics.mean(np.arange(4)),
     "the time for more than printing": lambda: 1 if time.time() - time.time() > 5 else 0,
 }

@@ -334,4 +334,5 @@ def case_loaded_tables_and_draws_of_tables():
     cards = np.array([(rank, suit) for rank in range(3) for suit in range(2)])
     np.random.shuffle(cards)
     CHANGES.T[state] = 0
+    cards[0] = np.random.default_rng().choice([(1, 2), (3, 4), (5, 6)], 2, replace=False)[1]
     return [*rolls.flatten(), *cards[0], *FIRST_CHANGES, *np.random.choice([4, 5], (2, 2))[1]]

@@ -167,8 +167,8 @@ def weibullvariate(alpha: float, beta: float) -> float:
 
 def gammavariate(alpha: float, beta: float) -> float:
     """Marsaglia and Tsang's method (2000)."""
-    if not (alpha > 0 and beta > 0):
-        raise ValueError("gammavariate: alpha and beta must be > 0.0")
+    if not (0 < alpha < math.inf and beta > 0):
+        raise ValueError("gammavariate: alpha and beta must be finite and > 0.0")
     scale = beta * math.pow(1.0 - unit(), 1.0 / alpha) if alpha < 1 else beta * 1.0
     peak = alpha + (alpha < 1) - 1 / 3
     while True:

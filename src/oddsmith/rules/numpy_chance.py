@@ -302,6 +302,13 @@ def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any
     return converted_like(a, [one])[0]
 
 
+def choice_of_rows(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+    """Only a `Generator` also chooses among rows, such as the cards of a list of tuples."""
+    if np.ndim(a) == 2:
+        return np.asarray(a)[choice(len(a), size, replace, p)]
+    return choice(a, size, replace, p)
+
+
 def shuffle(x: Any) -> None:
     if isinstance(x, np.ndarray) and x.ndim > 1:
         x[:] = x[permutation(len(x))]
@@ -325,6 +332,7 @@ _SHARED = (
 )
 # By name: the methods of a `Generator`, and those of a `RandomState` and of the module itself.
 GENERATOR: dict[str, Any] = {each.__name__: each for each in (*_SHARED, integers)}
+GENERATOR["choice"] = choice_of_rows
 RANDOM_STATE: dict[str, Any] = {
     **{each.__name__: each for each in (*_SHARED, rand, randint, randn, random_integers)},
     "random_sample": random,

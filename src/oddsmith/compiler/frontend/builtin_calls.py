@@ -24,6 +24,7 @@ from oddsmith.compiler.frontend import (
 from oddsmith.compiler.frontend.frames import NOTHING, Partial, Super
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import BOOL, INT, SCALARS, STR, Ref
+from oddsmith.compiler.runtime import reporting
 from oddsmith.rules.table import rows_beside
 
 if TYPE_CHECKING:
@@ -50,7 +51,15 @@ def _class_named(b: Builder, value: Value) -> Any:
     return cls
 
 
+def _check_has_a_class(b: Builder, value: Value) -> None:
+    """The time stands in for a float, a string or a date, whichever was made of it."""
+    if b.frame.is_users and reporting.Unknown in map(values.class_of, value.type.members):
+        raise b.refuse(*reporting.NOT_ONLY_PRINTED)
+
+
 def is_instance(b: Builder, value: Value, of: Value, /) -> Value:
+    _check_has_a_class(b, value)
+
     def lower(one: Value) -> Value:
         cls = _class_named(b, one)
         try:
@@ -70,6 +79,8 @@ def is_subclass(b: Builder, cls: Value, of: Value, /) -> Value:
 
 
 def type_of(b: Builder, value: Value, /) -> Value:
+    _check_has_a_class(b, value)
+
     def lower(one: Value) -> Value:
         cls = values.class_of(one.type)
         return values.static(library.shown_class(cls) if b.frame.is_users else cls)

@@ -5,6 +5,8 @@ from typing import Any, NoReturn
 
 from oddsmith.compiler.runtime.primitives import pack, refuse
 
+NOT_ONLY_PRINTED = "using the time for more than printing", "count turns instead"
+
 
 def show(*shown: Any, **options: Any) -> Any:
     """Like `print`, a call of it is dropped, and its text is never put together."""
@@ -22,7 +24,7 @@ class Unknown:
     """The time, or anything that was worked out from it. It can only be kept and printed."""
 
     def _unknown(self, *others: Any, **options: Any) -> NoReturn:
-        refuse("using the time for more than printing", "count turns instead")
+        refuse(*NOT_ONLY_PRINTED)
 
     def _again(self, *others: Any, **options: Any) -> Any:
         return self

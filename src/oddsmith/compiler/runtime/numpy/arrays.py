@@ -17,6 +17,7 @@ from oddsmith.compiler.runtime.primitives import (
     fetch,
     give_up,
     has_method,
+    is_constant,
     item,
     new,
     new_list,
@@ -262,4 +263,6 @@ def check_flat(population: Any) -> None:
 
 def check_axis(axis: Any) -> None:
     if axis is not None and axis != 0 and axis != -1:
-        raise np.exceptions.AxisError(axis, 1)
+        if is_constant(axis):
+            refuse(DIMENSIONS, USE_LISTS)
+        give_up(DIMENSIONS)

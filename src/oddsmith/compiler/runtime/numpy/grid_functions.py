@@ -10,6 +10,7 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     Floats,
     Grid,
     filled,
+    is_array_like,
     kind_named,
     kind_of,
     plain,
@@ -155,6 +156,10 @@ def diagonal(a: Any) -> Any:
     if step == 0:  # Only with one row or column can the two steps cancel out.
         return gathered(grid._base, [start][: min(shape_of(grid))])
     return view_of(grid._base, range(start, start + min(shape_of(grid)) * step, step))
+
+
+def ndim(a: Any) -> int:
+    return 2 if is_grid_like(a) else 1 if is_array_like(a) else 0
 
 
 def trace(a: Any) -> Any:

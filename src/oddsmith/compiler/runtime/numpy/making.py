@@ -248,7 +248,9 @@ def flip(m: Any, axis: Any = None) -> Any:
 def diff(a: Any) -> Any:
     if not is_array(a):
         return diff(as_array(a))
-    return binary(operator.ne if type(a) is Bools else ufuncs.subtract, a[1:], a[:-1])
+    values = values_of(a)
+    later, earlier = made(type(a), values[1:]), made(type(a), values[:-1])
+    return binary(operator.ne if type(a) is Bools else ufuncs.subtract, later, earlier)
 
 
 def size(a: Any) -> int:

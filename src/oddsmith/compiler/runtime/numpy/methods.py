@@ -20,7 +20,6 @@ from oddsmith.compiler.runtime.numpy import (
     ufuncs,
 )
 from oddsmith.compiler.runtime.numpy.arrays import (
-    is_array,
     is_array_like,
     is_number,
     plain,
@@ -35,14 +34,17 @@ from oddsmith.compiler.runtime.strings import Str
 
 Method = Callable[[Any, Any], Any]
 
+_ARRAYS = (np.ndarray, arrays.Dimensionless)
+
 
 def _applied(function: Any, x: Any, y: Any) -> Any:
     """A binary operator, with one of NumPy's values on at least one side."""
     left, right = plain(x), plain(y)
-    has_array = is_array(x) or is_array(y)
+    has_array = isinstance(x, _ARRAYS) or isinstance(y, _ARRAYS)
     if is_number(left) and is_number(right):
         return scalar((ufuncs.scalar_power if function is ufuncs.power else function)(left, right))
-    if has_array or ((is_array_like(x) or is_array_like(y)) and function is not ufuncs.multiply):
+    # A scalar times a list repeats the list.
+    if (is_array_like(x) or is_array_like(y)) and (has_array or function is not ufuncs.multiply):
         return binary(function, x, y)
     if function in (operator.eq, operator.ne) and (isinstance(x, str) or isinstance(y, str)):
         return scalar(function is operator.ne)
