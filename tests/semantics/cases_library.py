@@ -17,6 +17,8 @@ from datetime import datetime
 from fractions import Fraction
 from random import randint
 
+from tqdm import tqdm, trange
+
 HOUSE_EDGE = Fraction(1, 37)
 LOG = logging.getLogger(__name__)
 SYSTEM = random.SystemRandom()
@@ -251,3 +253,12 @@ def case_what_only_reports_is_dropped():
     took = round((time.perf_counter() - start) * 1000, 2)
     print("took " + str(took), int(took), (datetime.now() - began).total_seconds())
     return dice()
+
+
+def case_progress_bars():
+    total = sum(die for die in tqdm(dice(), desc="rolling"))
+    with tqdm(total=3) as bar:
+        for _ in trange(3):
+            bar.update(1)
+            tqdm.write(f"{total}")
+    return total

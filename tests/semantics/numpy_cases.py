@@ -336,3 +336,10 @@ def case_loaded_tables_and_draws_of_tables():
     CHANGES.T[state] = 0
     cards[0] = np.random.default_rng().choice([(1, 2), (3, 4), (5, 6)], 2, replace=False)[1]
     return [*rolls.flatten(), *cards[0], *FIRST_CHANGES, *np.random.choice([4, 5], (2, 2))[1]]
+
+
+def case_deep_copies_keep_names_together_and_views_apart():
+    a, grid = dice(), table()
+    first, again, part, board, row = copy.deepcopy([a, a, a[1:], grid, grid[0]])
+    first[1] = board[0, 0] = 0
+    return [*a, *again, *part, *row, grid[0, 0]]

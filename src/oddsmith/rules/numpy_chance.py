@@ -302,11 +302,15 @@ def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any
     return converted_like(a, [one])[0]
 
 
-def choice_of_rows(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
-    """Only a `Generator` also chooses among rows, such as the cards of a list of tuples."""
-    if np.ndim(a) == 2:
-        return np.asarray(a)[choice(len(a), size, replace, p)]
-    return choice(a, size, replace, p)
+class _Generator:
+    """A class, so that a replay lists this under NumPy's name."""
+
+    @staticmethod
+    def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
+        """Only a `Generator` also chooses among rows, such as the cards of a list of tuples."""
+        if np.ndim(a) == 2:
+            return np.asarray(a)[choice(len(a), size, replace, p)]
+        return choice(a, size, replace, p)
 
 
 def shuffle(x: Any) -> None:
@@ -332,7 +336,7 @@ _SHARED = (
 )
 # By name: the methods of a `Generator`, and those of a `RandomState` and of the module itself.
 GENERATOR: dict[str, Any] = {each.__name__: each for each in (*_SHARED, integers)}
-GENERATOR["choice"] = choice_of_rows
+GENERATOR["choice"] = _Generator.choice
 RANDOM_STATE: dict[str, Any] = {
     **{each.__name__: each for each in (*_SHARED, rand, randint, randn, random_integers)},
     "random_sample": random,

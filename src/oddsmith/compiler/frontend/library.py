@@ -93,7 +93,7 @@ _HOSTED: dict[type, list[Any]] = {
 _PLAIN = {int, float, bool, str, tuple, list, dict, type(None)}
 _CLOCKS = ("time", "perf_counter", "process_time", "monotonic")
 _LOGS = ("debug", "info", "warning", "error", "exception", "critical", "log")
-_PROGRESS_BARS = {"tqdm": reporting.tqdm, "trange": reporting.trange}
+_PROGRESS_BARS = {"tqdm": reporting.ProgressBar, "trange": reporting.trange}
 # These take a bare word last, and the model may have given them any kind of integer for it.
 _TAKE_WORDS = ("new_list", "new_tuple", "set_length", "grow", "item", "peek")
 
@@ -220,7 +220,7 @@ def lowering_of(thing: Any) -> Lowering | None:
 
 @functools.cache
 def _primitive(name: str) -> Lowering:
-    modules = intrinsics, boxing, solving, seating
+    modules = intrinsics, boxing, solving, seating, texts
     lower = next(getattr(module, name) for module in modules if hasattr(module, name))
     if name not in _TAKE_WORDS:
         return lambda b, given: lower(b, *given.positional) or NOTHING

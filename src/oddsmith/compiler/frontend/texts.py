@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from oddsmith.compiler.frontend import calls, expressions, operators, values
 from oddsmith.compiler.ir.model import HostCall, Value
 from oddsmith.compiler.ir.types import SCALARS, Member, Record, Scalar, Static, Type, Union, leaves
-from oddsmith.compiler.runtime import strings
+from oddsmith.compiler.runtime import decimals, strings
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.arguments import Arguments
@@ -73,6 +73,10 @@ def _accepts(function: Callable[..., Any]) -> Callable[..., bool]:
         return True
 
     return accepts
+
+
+def decimal_context(b: Builder) -> Value:
+    return values.literal(b, decimals.context_as_text())
 
 
 def f_string(b: Builder, node: ast.JoinedStr) -> Value:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
-from oddsmith.compiler.runtime.primitives import pack, refuse
+from oddsmith.compiler.runtime.primitives import refuse
 
 NOT_ONLY_PRINTED = "using the time for more than printing", "count turns instead"
 
@@ -70,19 +70,23 @@ def get_logger(name: Any = None) -> Any:
 
 
 class ProgressBar:
-    _fields = ("source",)
-    source: Any
+    """`tqdm`."""
 
     update = close = refresh = set_description = set_postfix = staticmethod(ignore)
     write = staticmethod(show)
 
+    def __init__(self, iterable: Any = None, *arguments: Any, **options: Any) -> None:
+        self._source = iterable
+
     def __iter__(self) -> Iterator[Any]:
-        yield from self.source
+        yield from self._source
 
+    def __enter__(self) -> Any:
+        return self
 
-def tqdm(iterable: Any = None, *arguments: Any, **options: Any) -> Any:
-    return pack(ProgressBar, iterable)
+    def __exit__(self, *error: Any) -> None:
+        pass
 
 
 def trange(*bounds: Any, **options: Any) -> Any:
-    return tqdm(range(*bounds))
+    return ProgressBar(range(*bounds))
