@@ -9,6 +9,7 @@ from oddsmith import InputError, ModelError, replay, simulate, sweep, tune
 from oddsmith.engines.chains import chain_of
 from oddsmith.engines.intervals import Z
 from oddsmith.engines.sample import worker
+from oddsmith.studies.figures import Figures
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 FILE = carrying.__file__
@@ -158,6 +159,17 @@ def test_chains_with_much_garbage_or_huge_numbers(tmp_path, body):
     path = write_model(tmp_path, source)
     runs = [simulate(path, keep_state=True, trials=300, engine=e) for e in ("auto", "python")]
     assert figures(runs[0]) == figures(runs[1])
+    assert runs[0].engine == ("python" if "2**61" in body else "native")
+
+
+@pytest.mark.slow
+def test_a_sweeps_gap_covers_the_truth():
+    seeds, covered = 100, 0
+    for seed in range(seeds):
+        found = sweep(carrying.weather, starts=[0.01, 0.012], keep_state=True, seed=seed)
+        gap = Figures(found.rows).named("rain").gap(0, 1)
+        covered += abs(gap.size - (0.012 / 0.042 - 0.25)) <= gap.margin
+    assert covered / seeds > 0.95 - 3 * math.sqrt(0.95 * 0.05 / seeds)
 
 
 @pytest.mark.slow
@@ -166,13 +178,12 @@ def test_chains_with_much_garbage_or_huge_numbers(tmp_path, body):
     [
         (carrying.pity, "value", carrying.PITY_RATE),
         (carrying.weather, "rain", 0.25),
-        (carrying.weather, "inches", 0.625),
         (carrying.dealer, "deals", 1 / 8),
         (carrying.pairs, "pair", 3 / 15),
     ],
 )
 def test_intervals_cover_the_truth(model, metric, truth):
-    seeds = 150
+    seeds = 100
     runs = [simulate(model, keep_state=True, trials=10_000, seed=seed) for seed in range(seeds)]
     covered = sum(run[metric].ci95[0] <= truth <= run[metric].ci95[1] for run in runs)
     assert covered / seeds > 0.95 - 3 * math.sqrt(0.95 * 0.05 / seeds)

@@ -26,7 +26,8 @@ class Measured(ABC):
         self.metrics, self.params = metrics, job.params
         self.seconds, self.notes = seconds, notes
         self._title = wording.call_text(job.model.name, job.params)
-        self._question, self._is_long_run = job.model.question, job.model.keeps_state
+        self._question = job.model.question
+        self._long_run = wording.LONG_RUN * job.model.keeps_state
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.metrics:
@@ -75,8 +76,7 @@ class Measured(ABC):
         return fragment_html(self._title, self._blocks())
 
     def _summary(self) -> str:
-        long_run = wording.LONG_RUN * self._is_long_run
-        return f"{long_run}{self._method()}, {sum(self.seconds.values()):.2f} s"
+        return f"{self._method()}, {sum(self.seconds.values()):.2f} s"
 
     def _blocks(self) -> "list[Block]":
         from oddsmith.report.page import Note

@@ -52,7 +52,8 @@ class Simulation(Measured):
     def _method(self) -> str:
         trials = f"{self.trials:,} trial{'s' * (self.trials != 1)}"
         bots = wording.bots_text(self.bots)
-        return f"{trials}, seed {self.seed}, {wording.ENGINE_NAMES[self.engine]}{bots}"
+        engine = wording.ENGINE_NAMES[self.engine]
+        return f"{self._long_run}{trials}, seed {self.seed}, {engine}{bots}"
 
     def _findings(self) -> Iterator[RenderableType]:
         if self.metrics:

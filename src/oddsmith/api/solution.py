@@ -105,7 +105,7 @@ class Solution(Measured):
         }
 
     def _method(self) -> str:
-        return solution.method(self._answer)
+        return self._long_run + solution.method(self._answer)
 
     def _findings(self) -> Iterator[RenderableType]:
         return solution.screen(self._asked, self._answer, self._policies)

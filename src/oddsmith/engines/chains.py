@@ -25,8 +25,10 @@ def chain_of(trial: int) -> range:
 
 def warm_up(seed: int, start: int) -> int:
     """The passes before trial `start`. They vary, or cycles would be in step in every chain."""
-    least = max(SHORTEST_WARM_UP, len(chain_of(start)))
-    return least + Stream.of_trial(seed, -1 - start).below(least)
+    length, stream = len(chain_of(start)), Stream.of_trial(seed, -1 - start)
+    # The sum of two draws falls more evenly than one on a cycle of any length.
+    extra = sum(stream.below(max(SHORTEST_WARM_UP, length // 2)) for _ in range(2))
+    return max(SHORTEST_WARM_UP, length) + extra
 
 
 def in_warm_up(failure: Failure, passes: int) -> Failure:

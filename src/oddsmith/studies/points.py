@@ -219,10 +219,11 @@ class Evaluator:
 
     def _point(self, run: Run) -> Point:
         observed, chooses = self._observed(run)
-        engine = "native" if run.native and not run.native.abandoned else "python"
+        native, totals = run.native, run.schedule.totals
+        is_native = native and not native.abandoned and native.deferrals < (totals.trials or 1)
+        engine = "native" if is_native else "python"
         notes = [run.refusal] if run.refusal else _deferral_notes(run.native)
         notes += bot_notes(run.job.model, observed, chooses) + model_notes(run.job.model, observed)
-        totals = run.schedule.totals
         try:
             if run.schedule.error:
                 raise run.schedule.error

@@ -79,6 +79,7 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
         seen = native.program.notes
         observed.include(Observed.in_code(seen))
         chooses |= seen.chooses
+        native.abandoned |= native.deferrals >= schedule.totals.trials
         notes += deferral_notes(native)
     notes += bot_notes(job.model, observed, chooses) + model_notes(job.model, observed)
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
