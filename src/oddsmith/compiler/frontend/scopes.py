@@ -91,6 +91,14 @@ class Scope:
             and not node.generators[0].ifs
         )
 
+    @cached_property
+    def called(self) -> set[ast.AST]:
+        """The expressions whose value is called, at once or through a variable."""
+        callees = {node.func for node in self._nodes if isinstance(node, ast.Call)}
+        names = {each.id for each in callees if isinstance(each, ast.Name)}
+        stores = [node for node in self._nodes if isinstance(node, ast.Assign)]
+        return {*callees, *(each.value for each in stores if assigned_in(each) & names)}
+
     def binds_once(self, name: str) -> bool:
         return name in self.locals and self._bindings[name] + (name in self.parameters) == 1
 
