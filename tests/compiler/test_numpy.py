@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from agreement import assert_engines_agree, python_outcomes
-from pacing import slow_after
+from pacing import slow_after, slow_among
 from scipy import stats
 from semantics import numpy_cases
 from solving import solved
@@ -23,7 +23,7 @@ RNG = np.random.default_rng(7)
 CUBE = np.zeros((2, 2, 2))
 NARROW = np.zeros(3, np.int8)
 EVERY_RUN = (
-    *("case_bools_do_not_add_up", "case_scalar_arithmetic", "case_slices_are_views"),
+    *("case_bools_do_not_add_up", "case_slices_are_views"),
     *("case_floats_are_summed_in_pairs", "case_loaded_arrays_share_and_start_afresh"),
     *("case_legacy_draws", "case_long_arrays_of_draws"),
 )
@@ -87,6 +87,7 @@ DISCRETE = {
     "large binomial": (lambda: np.random.binomial(4000, 0.9), stats.binom(4000, 0.9)),
     "large poisson": (lambda: RNG.poisson(900), stats.poisson(900)),
     "geometric": (lambda: RNG.geometric(0.2), stats.geom(0.2)),
+    "negative binomial": (lambda: RNG.negative_binomial(3, 0.4), stats.nbinom(3, 0.4)),
     "hypergeometric": (lambda: RNG.hypergeometric(17, 23, 7), stats.hypergeom(40, 17, 7)),
     "multinomial": (lambda: RNG.multinomial(6, [0.5, 0.3, 0.2])[2], stats.binom(6, 0.2)),
     "integers": (lambda: RNG.integers(2, 6, endpoint=True), stats.randint(2, 7)),
@@ -116,7 +117,9 @@ CONTINUOUS = {
 }
 
 
-@pytest.mark.parametrize("name", DISCRETE | CONTINUOUS)
+@pytest.mark.parametrize(
+    "name", slow_among(DISCRETE | CONTINUOUS, "large binomial", "large poisson")
+)
 def test_draws_have_their_distributions(name):
     model, truth = (DISCRETE | CONTINUOUS)[name]
     drawn = np.array([float(trial[0][3]) for trial in python_outcomes(model, trials=2000)])
@@ -127,7 +130,7 @@ def test_draws_have_their_distributions(name):
 
 
 @pytest.mark.usefixtures("quick_builds")
-@pytest.mark.parametrize("name", slow_after(2, DISCRETE))
+@pytest.mark.parametrize("name", slow_after(1, DISCRETE))
 def test_discrete_draws_are_solved(name):
     model, truth = DISCRETE[name]
     metric = solved(model).metrics["value"]

@@ -151,6 +151,8 @@ def case_in_place_operators_reach_every_name():
     a *= 2
     x /= a
     as_list += a
+    np.add(a, 1, out=x)
+    np.subtract(5, 3, a[:2])
     a = a + 1
     return {"a": a, "same": same, "x": x, "list": as_list, "is": same is a}
 
@@ -312,6 +314,7 @@ def case_rows_and_columns_are_views():
 def case_broadcasting_in_two_dimensions():
     grid = table()
     mixed = grid * dice(4) - table(3, 1) / 2 + [[1], [2], [3]]
+    mixed += np.vstack((grid[1:], dice(4)))
     chosen = np.where(grid > 3, PAYOUTS[grid % 4], dice(4))
     return [shown(mixed.tolist()), shown(chosen.tolist(), np.abs(-grid).tolist(), 6 in grid)]
 

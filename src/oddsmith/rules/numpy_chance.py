@@ -217,6 +217,19 @@ def geometric(p: Any, size: Any = None) -> Any:
     return _drawn(_geometric, size, int, p)
 
 
+def _negative_binomial(n: Any, p: Any) -> int:
+    if n != int(n) or n <= 0:
+        leave_trial_to_numpy("a number of successes that is not whole and positive")
+    failures = 0
+    for _ in range(_count(int(n))):
+        failures += _geometric(p) - 1
+    return failures
+
+
+def negative_binomial(n: Any, p: Any, size: Any = None) -> Any:
+    return _drawn(_negative_binomial, size, int, n, p)
+
+
 def _hypergeometric(ngood: Any, nbad: Any, nsample: Any) -> int:
     good, left = int(ngood), int(ngood) + int(nbad)
     if not (0 <= good <= left and 0 <= nsample <= left):
@@ -332,7 +345,7 @@ OF_ONE_WORD = (_whole, _uniform, chance.random, chance.choice)
 _SHARED = (
     *(beta, binomial, choice, exponential, gamma, geometric, hypergeometric, lognormal),
     *(multinomial, normal, permutation, poisson, random, shuffle, standard_normal, triangular),
-    uniform,
+    *(negative_binomial, uniform),
 )
 # By name: the methods of a `Generator`, and those of a `RandomState` and of the module itself.
 GENERATOR: dict[str, Any] = {each.__name__: each for each in (*_SHARED, integers)}

@@ -39,7 +39,7 @@ _OPERATORS: dict[Any, Any] = {
 }
 _SAME_NAMES = {
     broadcasting: "clip",
-    grid_functions: "argwhere diagonal fliplr flipud ndim trace transpose where",
+    grid_functions: "argwhere diagonal fliplr flipud ndim trace transpose vstack where",
     grids: "reshape",
     indexing: "take",
     making: (

@@ -38,7 +38,8 @@ class Unknown:
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __rtruediv__ = _again
     __neg__ = __abs__ = __round__ = __int__ = __floor__ = __ceil__ = _again
     __str__ = __repr__ = __format__ = strftime = isoformat = timestamp = total_seconds = _again
-    seconds = microseconds = days = property(_again)
+    seconds = microseconds = days = hour = minute = second = microsecond = property(_again)
+    ljust = rjust = center = _again
     __eq__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __index__ = __float__ = _unknown
     _as_number = __len__ = __getitem__ = _unknown
 

@@ -21,6 +21,7 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     scalar,
     size_of,
     values_of,
+    wider,
 )
 from oddsmith.compiler.runtime.primitives import by_type, refuse
 
@@ -118,11 +119,28 @@ def of_one(function: Any) -> Callable[[Any], Any]:
     return ufunc
 
 
-def of_two(function: Any) -> Callable[[Any, Any], Any]:
-    def ufunc(x: Any, y: Any, /) -> Any:
-        return binary(function, x, y)
+def of_two(function: Any) -> Callable[..., Any]:
+    def ufunc(x: Any, y: Any, /, out: Any = None) -> Any:
+        return binary(function, x, y) if out is None else written(out, binary(function, x, y))
 
     return ufunc
+
+
+@by_type
+def written(target: Any, result: Any) -> Any:
+    """Put a result into an array, as `+=` and `out=` do. NumPy will widen it, but not narrow it."""
+    kind = _item_kind(target)
+    if not is_array(target) or wider(kind, _item_kind(result)) is not kind:
+        raise TypeError
+    if isinstance(result, Grid) and not isinstance(target, Grid):
+        raise ValueError
+    target[:] = result
+    return target
+
+
+@by_type
+def _item_kind(value: Any) -> Any:
+    return type(value._base) if isinstance(value, Grid) else kind_in(plain(value))
 
 
 def rounded(a: Any, decimals: int = 0) -> Any:

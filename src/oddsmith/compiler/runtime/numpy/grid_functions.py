@@ -158,6 +158,17 @@ def diagonal(a: Any) -> Any:
     return view_of(grid._base, range(start, start + min(shape_of(grid)) * step, step))
 
 
+def vstack(tup: Any) -> Any:
+    if len(tup) == 0:
+        raise ValueError
+    parts = [as_grid(each) if is_grid_like(each) else as_grid([each]) for each in tup]
+    width = len(parts[0]._columns)
+    if any(len(part._columns) != width for part in parts):
+        raise ValueError
+    flat = making.concatenate([cells(part) for part in parts])
+    return shaped(flat, sum(len(part) for part in parts), width)
+
+
 def ndim(a: Any) -> int:
     return 2 if is_grid_like(a) else 1 if is_array_like(a) else 0
 

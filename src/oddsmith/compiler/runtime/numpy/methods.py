@@ -29,7 +29,7 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     values_of,
 )
 from oddsmith.compiler.runtime.numpy.broadcasting import binary
-from oddsmith.compiler.runtime.primitives import by_type, pack, refuse
+from oddsmith.compiler.runtime.primitives import pack, refuse
 from oddsmith.compiler.runtime.strings import Str
 
 Method = Callable[[Any, Any], Any]
@@ -63,27 +63,7 @@ def _both_ways(function: Any) -> tuple[Method, Method]:
 
 
 def _in_place(function: Any) -> Method:
-    def update(self: Any, other: Any) -> Any:
-        _write_back(self, binary(function, self, other))
-        return self
-
-    return update
-
-
-@by_type
-def _write_back(array: Any, result: Any) -> None:
-    if isinstance(array, arrays.Grid):
-        if type(result._base) is not type(array._base):
-            raise TypeError
-        array[:] = result
-        return
-    if isinstance(result, arrays.Grid):
-        raise ValueError
-    if type(result) is not type(array):
-        raise TypeError  # NumPy will not narrow it to fit.
-    if size_of(result) != size_of(array):
-        raise ValueError
-    indexing.overwrite(array, result._items)
+    return lambda self, other: broadcasting.written(self, binary(function, self, other))
 
 
 class Operators:
