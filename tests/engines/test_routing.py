@@ -1,11 +1,12 @@
 """However a script reaches `random`, it draws from the trial's stream."""
 
+import decimal
 import random
 
 import numpy as np
 import pytest
 from agreement import python_outcomes
-from scripts import figures, write_model
+from scripts import ENGINES, figures, write_model
 
 from oddsmith import ModelError, simulate
 from oddsmith.engines.model import load_model
@@ -86,6 +87,18 @@ def test_numpys_state_rewinds_the_stream():
         return np.random.rand() == first
 
     assert simulate(model, trials=5, engine="python", threads=1)["value"].mean == 1
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_precision_of_decimals_reaches_the_trials(tmp_path, engine):
+    source = """
+        from decimal import Decimal, getcontext
+        getcontext().prec = 4
+        def model(): return Decimal(1) / 3
+    """
+    with decimal.localcontext():
+        result = simulate(write_model(tmp_path, source), trials=5, engine=engine)
+    assert result["value"].mean == pytest.approx(0.3333, abs=1e-12)
 
 
 def test_logs_are_hidden(tmp_path):

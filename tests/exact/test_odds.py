@@ -3,7 +3,6 @@
 import math
 import random
 from collections import Counter
-from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
@@ -235,7 +234,7 @@ def test_too_large_names_the_variables():
         (lambda: random.random(), "can take any value"),
         (lambda: 6 // random.randint(0, 5), "raised ZeroDivisionError: integer division"),
         (lambda: 6 // (random.random() > 1e-12), r"can raise ZeroDivisionError\.\s+test_odds.py"),
-        (lambda: Decimal(random.randint(1, 6)), "Decimal"),
+        (lambda: complex(random.randint(1, 6)), "complex"),
         (lambda: max(1 for _ in range(10**15)), "without a roll"),
     ],
 )

@@ -140,3 +140,9 @@ def case_a_setting_that_is_on():
     if IS_VERBOSE:
         return eval("1")
     return 2
+
+
+def case_a_method_is_chosen_by_its_name():
+    ann = Player()
+    move = getattr(ann, random.choice(["attack", "flee"]), None)
+    return move(), getattr(ann, "at" + random.choice(["tack", "tack"]))()

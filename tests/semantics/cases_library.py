@@ -14,12 +14,15 @@ import sys
 import time
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import ROUND_DOWN, Decimal
 from fractions import Fraction
 from random import randint
 
 from tqdm import tqdm, trange
 
 HOUSE_EDGE = Fraction(1, 37)
+STAKE = Decimal("0.10")
+PAYS = {STAKE * n: n for n in range(20)}
 LOG = logging.getLogger(__name__)
 SYSTEM = random.SystemRandom()
 
@@ -232,6 +235,13 @@ def case_fractions():
     sums = [a + b, a - 1, 2 * b, a / b, a // b, a % b, b**-2, -a, abs(a), a + 0.5, round(a, 1)]
     tests = a < b, a == 1, a >= 0.5, random.random() < HOUSE_EDGE, a in {1, 0.5}, bool(a)
     return {"sums": f"{sums} {a} {tests} {round(a)} {int(a)} {Fraction('2/6')}", "edge": a * b}
+
+
+def case_decimals():
+    purse = Decimal(randint(-5, 5)) / 3 + STAKE * randint(1, 9) - 1
+    cents = purse.quantize(STAKE, rounding=ROUND_DOWN)
+    tests = purse <= 0, cents == Decimal("0.5"), PAYS.get(abs(cents)), isinstance(purse, Decimal)
+    return {"text": f"{purse} {cents!r} {2 * -purse:.3f} {tests} {round(purse)}", "purse": purse}
 
 
 def case_secrets():

@@ -131,6 +131,8 @@ def _attribute_names(b: Builder, owner: Value) -> list[str]:
     if isinstance(owner.type, Ref):
         owner.type.heap.field_count.read(b.instance)
         names |= owner.type.heap.fields.keys()
+    if b.frame.node in b.frame.routine.scope.called and not classes.is_own(cls):
+        return sorted(names)  # as in getattr(self, "play_" + card)()
     return sorted(name for name in names if not callable(classes.lookup(cls, name)[1]))
 
 

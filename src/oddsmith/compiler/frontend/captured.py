@@ -10,6 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Hashable
 from contextlib import suppress
 from dataclasses import KW_ONLY, MISSING, dataclass
+from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from types import (
@@ -302,8 +303,8 @@ def _attributes_of(thing: object) -> dict[str, Any]:
 
 def _as_hashed(key: Any, labels: Labels) -> Any:
     """A key as numbers and tuples that `hashing.hash_of` treats as it treats the key natively."""
-    if isinstance(key, np.generic | Fraction):
-        return _as_hashed(float(key) if isinstance(key, Fraction) else key.item(), labels)
+    if isinstance(key, np.generic | Fraction | Decimal):
+        return _as_hashed(key.item() if isinstance(key, np.generic) else float(key), labels)
     if isinstance(key, Enum):
         mixed = isinstance(key, int | float | str)
         return _as_hashed(key.value, labels) if mixed else Member(type(key)).word_of(key)

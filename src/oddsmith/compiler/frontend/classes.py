@@ -19,6 +19,7 @@ from oddsmith.compiler.ir.model import Box
 from oddsmith.compiler.ir.types import INNER_LIST, Missing
 from oddsmith.compiler.runtime import (
     counters,
+    decimals,
     dicts,
     errors,
     flags,
@@ -51,6 +52,7 @@ IMPLEMENTATIONS: dict[type, type] = {
     frozenset: sets.FrozenSet,
     deque: queues.Deque,
     EnumType: objects.EnumClass,
+    decimals.Decimal: decimals.Methods,
     Fraction: fractions.Rational,
     **numpy_methods.IMPLEMENTATIONS,
     Flag: flags.Flag,

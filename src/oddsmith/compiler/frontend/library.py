@@ -8,6 +8,7 @@ import contextlib
 import copy
 import dataclasses
 import datetime
+import decimal
 import functools
 import heapq
 import inspect
@@ -48,6 +49,7 @@ from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import Union
 from oddsmith.compiler.runtime import (
     counters,
+    decimals,
     dicts,
     errors,
     folds,
@@ -126,6 +128,7 @@ _REPLACEMENTS: dict[Any, Any] = {
     functools.wraps: objects.wraps,
     itertools.count: own_itertools.Count,
     itertools.cycle: own_itertools.Cycle,
+    decimal.Decimal: decimals.decimal_of,
     Fraction: fractions.fraction_of,
     secrets.randbelow: rules_of_chance.randbelow,
     logging.getLogger: reporting.get_logger,
@@ -257,6 +260,8 @@ def loaded_form(thing: Any) -> Any:
         return getattr(reporting.Logger, thing.__name__, thing) if owner else reporting.Logger
     if any(thing is each for each in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)):
         return reporting.Terminal
+    if type(thing) is decimal.Decimal:
+        return decimals.loaded(str(thing))
     if isinstance(thing, datetime.datetime):
         return reporting.UNKNOWN
     module = str(getattr(thing, "__module__", None)) if callable(thing) else ""
@@ -281,7 +286,7 @@ def result_of_showing(b: Builder, function: object) -> Value:
 
 def shown_class(cls: type) -> type:
     """What `type()` gives the model for one of the runtime's stand-ins."""
-    stands_in = cls in (*arrays.KINDS, arrays.Grid, *generators.IMPLEMENTATIONS)
+    stands_in = cls in (*arrays.KINDS, arrays.Grid, decimals.Decimal, *generators.IMPLEMENTATIONS)
     return cls.__mro__[1] if stands_in else cls
 
 

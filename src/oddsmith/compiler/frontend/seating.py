@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -154,7 +155,7 @@ def digest(b: Builder, value: Value, depth: Value) -> Value:
                 return values.integer(digests.text_number(_name_of(one.type.value)))
             case Scalar(cls) if cls in (str, float):
                 return calls.run(b, digests.of_text if cls is str else digests.of_float, one)
-            case _ if values.class_of(one.type) is Fraction:
+            case _ if issubclass(values.class_of(one.type), Fraction | Decimal):
                 return digest(b, calls.run(b, float, one), depth)
             case Record():
                 mixed: Word = digests.SEQUENCE + len(one.type.items)

@@ -1,5 +1,6 @@
 """An option's key in CPython. For plain values it is the one that `runtime/play/digests` gives."""
 
+from decimal import Decimal
 from enum import Enum
 from numbers import Integral, Real
 from typing import Any
@@ -37,7 +38,7 @@ def _digest(value: Any, inside: tuple[int, ...], budget: list[int]) -> int:
         return text_number(value)
     if isinstance(value, Integral | np.bool_):
         return int(value)
-    if isinstance(value, Real):
+    if isinstance(value, Real | Decimal):
         return int(number) if (number := float(value)).is_integer() else float_bits(number)
     if value is None or hasattr(value, "__qualname__"):
         return text_number(getattr(value, "__qualname__", type(value).__name__))

@@ -7,6 +7,7 @@ code in which every set is one of the classes here.
 import ast
 import copy
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from enum import Enum, Flag
 from functools import lru_cache
 from itertools import pairwise
@@ -38,7 +39,7 @@ def rank(item: Any) -> tuple[Any, ...]:
     if isinstance(item, Enum):
         place = item.value if isinstance(item, Flag) else list(type(item)).index(item)
         return 4, type(item).__name__, place
-    if isinstance(item, int | float | Real | np.bool_):
+    if isinstance(item, int | float | Real | Decimal | np.bool_):
         return 1, item
     if isinstance(item, str):
         return 2, item

@@ -22,11 +22,12 @@ from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.sampler import native_or_notes
 from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock
 from oddsmith.engines.user_code import place_of_frame
-from oddsmith.rules import chance, decisions, deck, stream
+from oddsmith.rules import chance, decisions, deck, numpy_chance, stream
 
 MOST_DRAWS = 10_000
 _RULES = chance.__file__.removesuffix("chance.py")
 _DEBUGGERS = ("bdb", "pdb", "pydevd", "_pydevd")
+_SHUFFLES = (chance.shuffle.__code__, numpy_chance.shuffle.__code__)
 _ALWAYS_LISTED = (deck.Deck.draw.__code__, deck.Deck.deal.__code__, decisions.choose.__code__)
 
 _short = reprlib.Repr()
@@ -107,7 +108,7 @@ class _DrawLog:
             if stream.active.state != before or frame.f_code in _ALWAYS_LISTED:
                 self.count += 1
                 if self.count <= MOST_DRAWS:
-                    if frame.f_code is chance.shuffle.__code__:
+                    if frame.f_code in _SHUFFLES:
                         returned = frame.f_locals["x"]
                     result = "shuffled" if returned is None and "Deck" in call else None
                     self.draws.append(Draw(str(place or ""), call, result or _whole.repr(returned)))

@@ -1,5 +1,6 @@
 """Threads with stacks deep enough for a model that recurses."""
 
+import decimal
 import os
 import threading
 from collections.abc import Callable
@@ -22,8 +23,10 @@ if hasattr(os, "register_at_fork"):  # A child must not inherit the lock while i
 def start_on_deep_stack(work: Callable[[], T]) -> Future[T]:
     """The thread is a daemon, so a trial that cannot be interrupted does not hold up the exit."""
     future: Future[T] = Future()
+    precision = decimal.getcontext().copy()  # A model may have set it, and each thread has its own.
 
     def run() -> None:
+        decimal.setcontext(precision)
         try:
             future.set_result(work())
         except BaseException as error:
