@@ -10,6 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from oddsmith.api.catalogue import BOTS_ARGUMENT
+from oddsmith.compiler.nesting import deep_recursion
 from oddsmith.engines.model import Model, load_model
 from oddsmith.engines.parameters import parameter_type
 from oddsmith.report.wording import source_text
@@ -37,14 +38,16 @@ def model_text(source: str, params: Mapping[str, Any]) -> str:
     """The model as a file of its own, with only the statements that it needs."""
     model = load_model(source, params)
     assert model.text
-    return model.text()
+    with deep_recursion():
+        return model.text()
 
 
 def outline_of(source: str) -> Outline:
     model = load_model(source)
+    constants = [model.constants[name] for name in model.constant_values]
     parameters = tuple(
         _parameter(model, each)
-        for each in inspect.signature(model.function).parameters.values()
+        for each in (*inspect.signature(model.function).parameters.values(), *constants)
         if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
     )
     bots = tuple(

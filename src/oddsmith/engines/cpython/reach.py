@@ -104,7 +104,7 @@ class Reach:
         if isinstance(value, BuiltinMethodType | MethodWrapperType):
             owner = self._adopt(value.__self__, name)
             return value if owner is value.__self__ else getattr(owner, value.__name__)
-        if type(value).__name__ in _PLAIN_ITERATORS and not _is_users_class(type(value)):
+        if type(value).__name__ in _PLAIN_ITERATORS and not is_users_class(type(value)):
             self.iterators.append(Rewindable(value))
             return self.iterators[-1]
         return ordered(value)
@@ -116,7 +116,7 @@ class Reach:
             if is_users_module(value):
                 self._adopt_variables(f"{value.__name__}.", vars(value), list(vars(value)))
         elif isinstance(value, type):
-            if _is_users_class(value):
+            if is_users_class(value):
                 self._adopt(value.__bases__, name)
                 self._adopt_variables(f"{value.__name__}.", value, list(vars(value)))
         elif isinstance(value, _GENERATORS):
@@ -144,7 +144,7 @@ class Reach:
         elif isinstance(value, np.ndarray | array | bytearray):
             self.holders.append(holders.Numbers(name, value))
         cls = type(value)
-        if _is_users_class(cls) or cls.__module__.startswith(_PLAIN_LIBRARIES):
+        if is_users_class(cls) or cls.__module__.startswith(_PLAIN_LIBRARIES):
             self._adopt(cls, name)
             self._adopt(getattr(value, "__dict__", None), name)
             members = [each for base in cls.__mro__ for each in vars(base).values()]
@@ -212,7 +212,7 @@ def is_users_module(module: ModuleType) -> bool:
     return is_users(file) if isinstance(file, str) else module.__name__ == "__main__"
 
 
-def _is_users_class(cls: type) -> bool:
+def is_users_class(cls: type) -> bool:
     module = sys.modules.get(cls.__module__)
     return module is None or is_users_module(module)
 

@@ -17,37 +17,36 @@ class Count:
 
 def count_of(loop: syntax.Loop) -> Count | None:
     """None if what happens in a pass can end the loop, as it does in a game."""
-    exits = _exits(loop.body)
-    steps = _steps(loop.body)
-    if isinstance(loop, ast.While) and constants.value_of(loop.test) in (True, 1):
-        stops = [each for each in loop.body if _is_stop(each)]
-        if not exits:
-            return Count(None, frozenset(steps))
-        if len(exits) == len(stops) == 1 and isinstance(stop := stops[0], ast.If):
-            return (limit := _limit(stop.test, loop)) and Count(limit, frozenset(steps), None, stop)
-    if exits:
-        return None
-    if isinstance(loop, ast.While):
-        return (limit := _limit(loop.test, loop)) and Count(limit, frozenset(steps))
-    if not isinstance(loop.target, ast.Name):
-        return None
-    match iterable := without_progress_bar(loop.iter):
-        case ast.Call(args=[limit]) if syntax.called_name(iterable) in ("range", "arange"):
-            start = syntax.expression("0", loop)
-        case ast.Call(args=[start, limit, *step]) if syntax.called_name(iterable) in (
-            "range",
-            "arange",
-        ):
-            if step and constants.value_of(step[0]) != 1:
-                is_countdown = constants.value_of(step[0]) == -1
-                return Count(start, frozenset({loop.target.id}), start) if is_countdown else None
-        case ast.Call(args=[ast.Constant(), limit]) if syntax.called_name(iterable) == "repeat":
-            start = syntax.expression("0", loop)
-        case ast.BinOp(left=ast.List(elts=[ast.Constant()]), op=ast.Mult(), right=limit):
-            start = syntax.expression("0", loop)
-        case _:
+    exits, steps = _exits(loop.body), frozenset(_steps(loop.body))
+    if isinstance(loop, ast.For):
+        bounds = _bounds(without_progress_bar(loop.iter))
+        if exits or not bounds or not isinstance(loop.target, ast.Name):
             return None
-    return Count(limit, frozenset({loop.target.id, *steps}), start)
+        return Count(bounds[1], steps | {loop.target.id}, bounds[0])
+    test, stop = loop.test, None
+    if constants.value_of(test) in (True, 1):
+        if not exits:
+            return Count(None, steps)
+        if stops := [s for s in loop.body if isinstance(s, ast.If) and s.body[-1:] == exits]:
+            test, stop, exits = stops[0].test, stops[0], []
+    limit = None if exits else _limit(test, loop)
+    return Count(limit, steps, None, stop) if limit else None
+
+
+def _bounds(iterable: ast.expr) -> tuple[ast.expr, ast.expr] | None:
+    """The first number that it gives, and about how many."""
+    zero, name = syntax.expression("0", iterable), syntax.called_name(iterable)
+    match iterable:
+        case ast.Call(args=[limit]) if name in ("range", "arange"):
+            return zero, limit
+        case ast.Call(args=[start, limit, *step]) if name in ("range", "arange"):
+            by = constants.value_of(step[0]) if step else 1
+            return (start, limit) if by == 1 else (start, start) if by == -1 else None
+        case ast.Call(args=[ast.Constant(), limit]) if name == "repeat":
+            return zero, limit
+        case ast.BinOp(left=ast.List(elts=[ast.Constant()]), op=ast.Mult(), right=limit):
+            return zero, limit
+    return None
 
 
 def step_of(statement: ast.stmt) -> tuple[str, int] | None:
@@ -81,9 +80,8 @@ def _limit(test: ast.expr, loop: syntax.Loop) -> ast.expr | None:
     """The side of a comparison that stays the same, while the other counts passes or outcomes."""
     sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
     changed = {ast.unparse(n) for n in syntax.walk(loop.body) if _is_stored(n)}
-    changed |= {
-        ast.unparse(n.value) for n in syntax.walk(loop.body) if getattr(n, "attr", "") == "append"
-    }  # type: ignore[attr-defined]
+    methods = [each for each in syntax.walk(loop.body) if isinstance(each, ast.Attribute)]
+    changed |= {ast.unparse(each.value) for each in methods if each.attr == "append"}
     moving = [{ast.unparse(n) for n in syntax.walk([side])} & changed for side in sides]
     if len(sides) > 2 or sum(map(bool, moving)) != 1:
         return None
@@ -102,10 +100,6 @@ def _limit(test: ast.expr, loop: syntax.Loop) -> ast.expr | None:
 
 def _is_stored(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Store)
-
-
-def _is_stop(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Break)
 
 
 def _exits(body: list[ast.stmt]) -> list[ast.stmt]:

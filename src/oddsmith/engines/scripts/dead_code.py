@@ -1,4 +1,4 @@
-"""Removes from a pass what none of its tallies depends on, by backward liveness to a fixed point."""
+"""Removes from a pass what no tally depends on, by backward liveness to a fixed point."""
 
 import ast
 from collections import defaultdict

@@ -1,10 +1,12 @@
 """Loads what a trial needs, and writes the trial as an ordinary model function."""
 
 import ast
+import builtins
 import copy
 import keyword
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from oddsmith.engines.scripts.sites import UNNAMED
 from oddsmith.engines.scripts.trial import Trial
 
 _LONGEST_LABEL = 48
+_CONTAINERS = list | dict | set | deque | np.ndarray
 
 
 class Derived:
@@ -27,155 +30,126 @@ class Derived:
 
     def __init__(self, trial: Trial, setup: Setup, loader: Loader) -> None:
         self._trial, self._setup, self._loader = trial, setup, loader
-        program, self._at = trial.program, trial.body[0]
-        stem = loader.path.stem
-        wanted = stem if stem.isidentifier() and not keyword.iskeyword(stem) else "trial"
-        taken = {*syntax.every_name([*trial.setup, *trial.body]), *dir(__import__("builtins"))}
-        self.name = syntax.unused_name("trial" if wanted in taken else wanted, taken)
-        # What only the pass itself reads can be an argument, which needs no new load to change.
-        running = [each for each in setup.slice.needed if not isinstance(each, syntax.Import)]
-        elsewhere = program.effects(running).reads.union(
-            *(program.of_body(f).reads for f in program.reached(trial.body))
-        )
-        elsewhere |= syntax.names_read(running)
-        own = [name for name in setup.names if name not in elsewhere]
+        self._at, namespace = trial.body[0], loader.namespace
         loader.run(setup.slice.harmless, setup.constants)
-        self.parameters = [name for name in own if constants.is_typable(loader.namespace[name])]
-        exposed = liveness.exposed(trial.body, program)
-        self.carried = trial.carried
-        mutated = (program.effects(trial.body).mutates & exposed) - {
-            each.place for each in trial.tallies if not each.is_read
-        }
-        metrics = Metrics(trial, loader.namespace)
-        self.metrics, self.dropped = metrics.found, list[str]()
+        self.name = self._name()
+        self.parameters = self._parameters()
+        # These are asked before the metrics rewrite the body.
+        state = trial.exposed - trial.pure_tallies
+        self._variables, mutated = trial.carried, trial.effects.mutates & state
+        metrics = Metrics(trial, namespace)
+        self._metrics, self.dropped = metrics.found, list[str]()
         self._preamble = syntax.statements("\n".join(dict.fromkeys(metrics.setup)), self._at)
         loader.run(self._preamble)
-        self.probe = self._probed(exposed)
-        if self._fit_to(self.probe.results):
-            self.probe = self._probed(exposed)
+        self.probe = self._probed(state)
+        if (fitting := self._fitted(self.probe.results)) != self._metrics:
+            self._metrics = fitting
+            self.probe = self._probed(state)
         # A change that the code can make and the probe never saw is rare, and may well last.
-        containers = {
-            n
-            for n in mutated
-            if isinstance(loader.namespace.get(n), list | dict | set | deque | np.ndarray)
-        }
-        self.carried |= self.probe.carried | (containers - self.probe.changed)
-        self.function = self._define(is_final=True)
+        rare = {each for each in mutated if isinstance(namespace.get(each), _CONTAINERS)}
+        iterators = {each for each in state if isinstance(namespace.get(each), Iterator)}
+        probed = self.probe.carried - ({Probe.ITERATOR} if iterators else set())
+        self.carried = self._variables | probed | iterators | rare - self.probe.changed
+        self.function = self._defined(self._result())
 
-    def _probed(self, exposed: set[str]) -> Probe:
-        pure = {each.place for each in self._trial.tallies if not each.is_read}
-        return probe(self._define(is_final=False), {}, exposed - pure)
+    def _name(self) -> str:
+        stem, taken = self._loader.path.stem, {*self._trial.program.names, *dir(builtins)}
+        is_free = stem.isidentifier() and not keyword.iskeyword(stem) and stem not in taken
+        return stem if is_free else syntax.unused_name("trial", taken)
 
-    def _fit_to(self, results: list[Any]) -> bool:
-        """Adapts the metrics to the values that they were seen to have. Says whether any changed."""
-        before, spare = copy.deepcopy(self.metrics), []
-        for at, metric in enumerate(list(self.metrics)):
+    def _parameters(self) -> list[str]:
+        """What only the pass itself reads can be an argument, which changes with no new load."""
+        program, needed = self._trial.program, self._setup.slice.needed
+        elsewhere = program.effects(needed).reads | syntax.names_read(needed)
+        own = [name for name in self._setup.names if name not in elsewhere]
+        return [
+            name for name in own if constants.is_typable(self._loader.namespace.get(name, self))
+        ]
+
+    def _probed(self, state: set[str]) -> Probe:
+        results = "".join(f"({each.result or None}), " for each in self._metrics)
+        return probe(self._defined(f"({results})"), state)
+
+    def _fitted(self, results: list[Any]) -> list[Metric]:
+        """The metrics, adapted to the values that they were seen to have."""
+        fitted, odd = [], {}
+        for at, metric in enumerate(self._metrics):
             values = [each[at] for each in results if each[at] is not None]
             sample = next((each for each in values if not _is_measurable(each)), None)
-            if metric.is_key and (
-                sample is not None or any(isinstance(each, tuple) for each in values)
-            ):
-                metric.result = f"None if ({metric.result}) is None else str({metric.result})"
-            elif sample is not None and metric.pooled == {""} and _is_measurable(_columns(sample)):
-                metric.result = f"dict(enumerate(map(list, zip(*{metric.result}))))"
-            elif sample is not None:
-                self.metrics.remove(metric)
-                spare.append((metric, sample))
-        for metric, sample in spare:
-            fields = [
-                n
-                for n, value in getattr(sample, "__dict__", {}).items()
-                if constants.is_scalar(value)
-            ]
-            if fields and not any(each not in [m for m, _ in spare] for each in self.metrics):
-                entries = ", ".join(f"{name!r}: {metric.result}.{name}" for name in fields)
-                self.metrics.append(
-                    Metric(metric.label, f"{metric.result} and {{{entries}}}", metric.before)
-                )
+            if metric.is_key and (sample is not None or tuple in map(type, values)):
+                result = f"None if ({metric.result}) is None else str({metric.result})"
+            elif sample is not None and metric.pooled == {""} and _is_table(sample):
+                result = f"dict(enumerate(map(list, zip(*{metric.result}))))"
+            else:
+                result = metric.result if sample is None else ""
+            odd |= {} if result else {at: sample}
+            fitted.append(replace(metric, result=result))
+        for at, sample in odd.items():
+            metric, held = self._metrics[at], getattr(sample, "__dict__", {})
+            fields = [f"{n!r}: ({metric.result}).{n}" for n in held if constants.is_scalar(held[n])]
+            if fields and len(odd) == len(fitted):  # With nothing else, an object's attributes do.
+                fitted[at].result = f"({metric.result}) and {{{', '.join(fields)}}}"
             else:
                 self.dropped.append(metric.label.strip() or UNNAMED)
-                self.metrics.append(Metric("", "", metric.before))
-        return self.metrics != before
+        return fitted
 
-    def labels(self) -> list[tuple[str, Metric]]:
-        """A label that starts with a space is the code of a figure that the script does not name."""
-        shown = [each for each in self.metrics if each.result]
+    def labels(self) -> dict[str, Metric]:
+        shown = [each for each in self._metrics if each.result]
         nameless = [each for each in shown if not each.label[:1].strip()]
         found: dict[str, Metric] = {}
         for metric in shown:
-            label = UNNAMED if metric in nameless and len(nameless) == 1 else metric.label.strip()
-            found[syntax.unused_name(label[:_LONGEST_LABEL] or UNNAMED, found)] = metric
-        return list(found.items())
+            label = "" if nameless == [metric] else metric.label.strip()[:_LONGEST_LABEL]
+            found[syntax.unused_name(label or UNNAMED, found)] = metric
+        return found
 
     def families(self, kind: str) -> frozenset[str]:
-        return frozenset(
-            label + path for label, metric in self.labels() for path in getattr(metric, kind)
-        )
+        """The metrics that are `pooled`, or that are `counts`."""
+        pairs = self.labels().items()
+        return frozenset(label + path for label, metric in pairs for path in getattr(metric, kind))
 
-    def _define(self, is_final: bool) -> Callable[..., Any]:
+    def _result(self) -> str:
+        match list(self.labels().items()):
+            case [(label, metric)] if label == UNNAMED and not (metric.pooled or metric.counts):
+                return metric.result
+            case pairs:
+                return "{" + ", ".join(f"{label!r}: ({m.result})" for label, m in pairs) + "}"
+
+    def _defined(self, result: str) -> Callable[..., Any]:
         trial, at = self._trial, self._at
-        labels = self.labels()
-        if not is_final:
-            result = "(" + "".join(f"({each.result or None}), " for each in self.metrics) + ")"
-        elif [label for label, _ in labels] == [UNNAMED] and not (
-            labels[0][1].pooled or labels[0][1].counts
-        ):
-            result = labels[0][1].result
-        else:
-            result = (
-                "{" + ", ".join(f"{label!r}: ({metric.result})" for label, metric in labels) + "}"
-            )
         body = copy.deepcopy(trial.body)
         if counting.jumps(body):  # So that `continue` ends the pass.
-            [once] = syntax.statements("for _ in range(1): pass", at)
-            once.body, body = body, [once]  # type: ignore[attr-defined]
+            once = f"for {syntax.unused_name('_', trial.program.names)} in range(1): pass"
+            body = [syntax.with_body(syntax.statements(once, at)[0], body)]
         body += syntax.statements(f"return {result}", trial.body[-1])
         program = Program([*trial.setup, *self._preamble, *body], trial.program)
-        shared = set().union(
-            *(program.of_body(f).reads | program.of_body(f).writes for f in program.reached(body))
-        )
         exposed = liveness.exposed(body, program)
-        first = [s for each in self.metrics for s in syntax.statements("\n".join(each.before), at)]
-        body[:0] = [
-            each
-            for each in first
-            if not syntax.bound_in([each]) or syntax.bound_in([each]) & exposed
-        ]
-        local = syntax.bound_in(
-            each for each in body if isinstance(each, syntax.Definition | syntax.Import)
-        )
-        if names := sorted(
-            syntax.bound_in(body)
-            & (shared | trial.carried | {t.place for t in trial.tallies if t.is_read}) - local
-        ):
-            body[:0] = syntax.statements(f"global {', '.join(names)}", at)
+        first = syntax.statements("\n".join(s for each in self._metrics for s in each.before), at)
+        body[:0] = [each for each in first if syntax.bound_in([each]) <= exposed]
+        called = [program.of_body(each) for each in program.reached(body)]
+        shared = self._variables.union(*(each.reads | each.writes for each in called))
+        self.shared = syntax.bound_in(body) & shared
+        if self.shared:
+            body[:0] = syntax.statements(f"global {', '.join(sorted(self.shared))}", at)
         signature = ", ".join(f"{name}={name}" for name in self.parameters)
-        [self.definition] = syntax.statements(f"def {self.name}({signature}): pass", at)
-        self.definition.body = body  # type: ignore[attr-defined]
-        self.shared = set(names)
-        self._loader.run([self.definition])
+        [empty] = syntax.statements(f"def {self.name}({signature}): pass", at)
+        self._definition = syntax.with_body(empty, body)
+        self._loader.run([self._definition])
         function: Callable[..., Any] = self._loader.namespace[self.name]
         return function
 
     def statements(self) -> list[ast.stmt]:
         """The model as a file, with no statement that the function does not need."""
-        definition, namespace = copy.deepcopy(self.definition), self._loader.namespace
+        definition, namespace = copy.deepcopy(self._definition), self._loader.namespace
         assert isinstance(definition, ast.FunctionDef)
         defaults = definition.args.defaults
-        defaults[:] = [
-            constants.literal(namespace[ast.unparse(each)], each) or each for each in defaults
-        ]
+        defaults[:] = [constants.literal(namespace[ast.unparse(e)], e) or e for e in defaults]
         before = self._loader.as_set(self._setup.slice.needed, self._setup.constants)
         before += self._preamble
         program = Program([*before, definition], self._trial.program)
         call = syntax.statements(f"{self.name}()", definition)
-        wanted = (
-            liveness.exposed(call, program) | syntax.names_read([definition.args]) | self.carried
-        )
-        return [
-            *slicing.slice_setup(before, program, wanted, call, lambda _: False).needed,
-            definition,
-        ]
+        wanted = liveness.exposed(call, program) | syntax.names_read(defaults) | self.carried
+        cut = slicing.slice_setup(before, program, wanted, call, lambda _: False)
+        return [*cut.needed, definition]
 
 
 def _is_measurable(value: Any) -> bool:
@@ -186,6 +160,5 @@ def _is_measurable(value: Any) -> bool:
     return True
 
 
-def _columns(rows: Any) -> Any:
-    is_table = all(isinstance(each, tuple | list) for each in rows)
-    return dict(enumerate(map(list, zip(*rows)))) if is_table else rows
+def _is_table(rows: Any) -> bool:
+    return all(isinstance(each, tuple | list) and _is_measurable(list(each)) for each in rows)

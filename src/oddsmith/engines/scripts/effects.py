@@ -50,7 +50,9 @@ class Program:
     def __init__(self, statements: Sequence[ast.stmt], source: "Program | HelperDraws") -> None:
         """`source` is the whole file's program, if the statements were made from that."""
         self.statements = statements
-        self.helper_draws: HelperDraws = getattr(source, "helper_draws", source)  # type: ignore[assignment]
+        self.helper_draws: HelperDraws = (
+            source.helper_draws if isinstance(source, Program) else source
+        )
         self.functions: dict[str, Function] = {}
         self.classes: dict[str, ast.ClassDef] = {}
         self.methods: dict[str, list[ast.FunctionDef]] = defaultdict(list)
@@ -69,6 +71,8 @@ class Program:
             self.imports |= imported_by(each)
         for statement in syntax.flattened(statements):
             self._define(statement)
+        for each in () if whole else syntax.walk(list(self.functions.values())):
+            self._define_nested(each)
         self.reporters: set[str] = whole.reporters if whole else self._find_reporters()
         self.names: set[str] = self._bound | (
             whole.names if whole else syntax.every_name(statements)
@@ -89,6 +93,16 @@ class Program:
                         self.methods[each.name].append(each)
             case _:
                 self._note_held(syntax.header_of(statement))
+
+    def _define_nested(self, node: ast.AST) -> None:
+        """What is defined inside `main()` is called by name too, from the code around it."""
+        if isinstance(node, ast.FunctionDef) and node is not self.functions.get(node.name):
+            self._others[node.name].append(node)
+        elif isinstance(node, ast.ClassDef):
+            self._others[node.name] += _made_by(node)
+            for each in node.body:
+                if isinstance(each, ast.FunctionDef):
+                    self.methods[each.name].append(each)
 
     def _note_held(self, header: list[ast.AST]) -> None:
         """A function that is put in a variable may be called by whatever reads that."""

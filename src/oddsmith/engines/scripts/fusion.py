@@ -48,7 +48,7 @@ class Fusion:
                 self._fuse_expression(node, statement)
         effects = self._program.effects([statement])
         new = dict(self._aliases(statement))
-        for name in effects.writes:
+        for name in effects.writes | effects.mutates:
             self._lists.pop(name, None)
         self._lists |= new
         for name in effects.writes | effects.mutates:
@@ -63,7 +63,7 @@ class Fusion:
     def _source(self, node: ast.AST) -> str | None:
         while (
             isinstance(node, ast.Call)
-            and syntax.called_name(node) in libraries.CONVERSIONS
+            and syntax.called_name(node) in libraries.CONVERSIONS - {"sorted"}
             and node.args
         ):
             node = node.args[0]
@@ -117,7 +117,8 @@ class Fusion:
             comprehension = syntax.expression("[TEST for item in ITEMS]", node, **holes)
         else:
             comprehension = copy.deepcopy(node)
-            shown = [*node.generators[0].ifs] if isinstance(node.elt, ast.Constant) else [node.elt]  # type: ignore[attr-defined]
+            assert isinstance(node, ast.ListComp | ast.GeneratorExp)
+            shown = node.generators[0].ifs if isinstance(node.elt, ast.Constant) else [node.elt]
             text = " and ".join(map(ast.unparse, shown)) or text
         result = syntax.unused_name(name or "found", self._taken)
         first, loop = sites.as_loops(comprehension, result, sites.consumer_of(node, statement)[1])
@@ -139,7 +140,8 @@ class Fusion:
         if jumps or reads & self._changed - initial.keys() or not updates.updates_in(block):
             return False
         first = [copy.deepcopy(each) for name, each in initial.items() if name in reads]
-        in_use = syntax.every_name([*self._setup, *self._body])
+        # A tally that was started before the loop keeps its name.
+        in_use = syntax.every_name([*self._setup, *self._body]) - (reads - initial.keys())
         new = {
             n: syntax.unused_name(n, self._taken)
             for n in sorted(syntax.bound_in([*first, *block]) & in_use)

@@ -94,9 +94,9 @@ class Inputs:
             )
 
         def blank(node: ast.AST) -> ast.AST | None:
-            is_default = isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or)
-            if is_default and self._is_answer(node.values[0]):  # type: ignore[attr-defined]
-                return node.values[-1]  # type: ignore[attr-defined,no-any-return]
+            match node:
+                case ast.BoolOp(op=ast.Or(), values=[answer, default]) if self._is_answer(answer):
+                    return default
             return None
 
         changed = syntax.replaced(copy.deepcopy(statement), blank)

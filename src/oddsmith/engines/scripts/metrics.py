@@ -1,31 +1,44 @@
 """Writes the code that empties each tally before a pass, and reads it as a metric afterwards."""
 
 import ast
-from collections import Counter, defaultdict, deque
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Number
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.engines.cpython.reach import _is_users_class as is_users_class
-from oddsmith.engines.scripts import constants, liveness, syntax
+from oddsmith.engines.scripts import constants, syntax
+from oddsmith.engines.scripts.frequency import Frequency
+from oddsmith.engines.scripts.holders import holders_of
 from oddsmith.engines.scripts.tallies import Tally
 from oddsmith.engines.scripts.trial import Trial
-from oddsmith.engines.scripts.updates import Frequency, Update
+from oddsmith.engines.scripts.updates import Update
 
-_MOST_HOLDERS, _MOST_VISITS, _MOST_FIELDS = 32, 5000, 32
+_MOST_FIELDS = 32
 
 
 @dataclass
 class Metric:
+    """A label that starts with a space is only the code of a figure that has no name."""
+
     label: str
-    result: str  # The code of its value.
+    result: str  # The code of its value. Empty for a tally that is emptied, but not measured.
     before: list[str] = field(default_factory=list)
     is_key: bool = False
     pooled: set[str] = field(default_factory=set)  # As `Model` has them, less the label.
     counts: set[str] = field(default_factory=set)
+
+
+class _Kept(NamedTuple):
+    """A tally in one variable, or in one object's attribute."""
+
+    tally: Tally
+    label: str
+    code: str
+    loaded: Any
 
 
 class Metrics:
@@ -33,186 +46,180 @@ class Metrics:
 
     def __init__(self, trial: Trial, namespace: dict[str, Any]) -> None:
         self._trial, self._namespace = trial, namespace
-        self._taken = syntax.every_name([*trial.setup, *trial.body]) | namespace.keys()
+        self._taken = trial.program.names | namespace.keys()
         self._own = set(syntax.flattened(trial.body))
         self._rewrites: dict[ast.stmt, list[ast.stmt]] = {}
         self.setup: list[str] = []
-        self.found = [metric for each in trial.tallies for metric in self._metrics_of(each)]
+        places = [kept for each in trial.tallies for kept in self._places(each)]
+        self.found = [metric for each in places for metric in self._measured(each)]
         syntax.rewrite_block(trial.body, self._rewrites.get)
 
-    def _metrics_of(self, tally: Tally) -> Iterator[Metric]:
-        if not tally.place.startswith("."):
-            label = self._trial.labels.get(tally.place, tally.place)
-            label = "" if tally.place in self._trial.unnamed else label
-            yield from self._measured(tally, label, tally.place, self._namespace.get(tally.place))
+    def _places(self, tally: Tally) -> Iterator[_Kept]:
+        trial, place = self._trial, tally.place
+        if not place.startswith("."):
+            label = "" if place in trial.unnamed else trial.labels.get(place, place)
+            yield _Kept(tally, label, place, self._namespace.get(place))
             return
-        for code, holder in self._holders(tally.place[1:]):
-            label = code.replace("[", ".").translate(dict.fromkeys(map(ord, "]'")))
-            if not code.isidentifier():  # A list may be in another order by the end of the pass.
-                code = self._loaded(label, code)
-            label = (label + tally.place).removeprefix("self.")
-            yield from self._measured(
-                tally, label, code + tally.place, getattr(holder, tally.place[1:])
-            )
+        steady = trial.exposed - trial.effects.writes
+        roots = {name: value for name, value in self._namespace.items() if name in steady}
+        owners = {syntax.root_name(each.base) for each in tally.updates}
+        is_on_class = bool(owners & {*trial.program.classes, "cls"})
+        for code, holder in holders_of(place[1:], roots, is_on_class):
+            root = re.split(r"[.\[]", code)[0]
+            path = trial.labels.get(root, root) + code.removeprefix(root)
+            label = re.sub(r"['\]]", "", path).replace("[", ".")
+            # A list may be in another order by the end of the pass.
+            held = code if code.isidentifier() else self._loaded(label, code)
+            label = (label + place).removeprefix("self.")
+            yield _Kept(tally, label, held + place, getattr(holder, place[1:]))
 
-    def _measured(self, tally: Tally, label: str, held: str, loaded: Any) -> Iterator[Metric]:
+    def _measured(self, kept: _Kept) -> list[Metric]:
+        tally, adding = kept.tally, kept.tally.additions
         if tally.slot is not None:
-            yield Metric(label, held, [f"{held} = {self._first_item(tally.slot)}"], False)
-            if (cast := self._cast(tally.slot)) is not None:
-                self._trial.body += syntax.statements(f"{held} = {cast}({held})", tally.slot)
-        elif tally.is_read:
-            yield from self._changes(tally, label, held, loaded)
-        else:
-            yield self._from_empty(tally, label, held, loaded)
+            return [self._slot(kept, tally.slot)]
+        if tally.is_read:
+            return list(self._changes(kept))
+        if self._is_rewritable(kept) and self._is_by_setting(adding):
+            adding = [replace(each, keys=()) for each in adding]
+            kept = kept._replace(tally=replace(tally, updates=adding), loaded=0)
+            self._rewrites |= {each.statement: [] for each in tally.updates}
+            self._rewrites |= {each.statement: each.as_statements() for each in adding}
+        if any(each.keys for each in adding):
+            return [self._key(kept) or self._table(kept)]
+        is_sum = all(each.kind == "add" for each in adding) and not isinstance(kept.loaded, list)
+        return [self._sum(kept) if is_sum else self._items(kept)]
 
-    def _from_empty(self, tally: Tally, label: str, held: str, loaded: Any) -> Metric:
-        adding = tally.additions
-        is_once, depths = self._is_once(adding), {len(each.keys) for each in adding}
-        is_flag = is_once and all(each.adds_one for each in adding)
-        # Rewriting is for variables of the pass's own, as an attribute may be of any object.
-        is_own = held.isidentifier() and all(each.statement in self._own for each in tally.updates)
-        if (
-            depths == {0}
-            and {each.kind for each in adding} == {"add"}
-            and not isinstance(loaded, list)
-        ):
-            if is_flag and is_own:
-                return self._stored(tally, label, "False", "True")
-            if (
-                is_own
-                and len(adding) == 1
-                and adding[0].statement in self._trial.body
-                and isinstance(loaded, Number)
-            ):
-                return self._stored(
-                    tally, label, "0", "-(AMOUNT)" if adding[0].subtracts else "AMOUNT"
-                )
-            return Metric(
-                label, f"{held} > 0" if is_flag else held, [f"{held} = {self._empty(loaded, held)}"]
-            )
-        if depths == {0}:
-            if not is_once or any(each.kind != "append" for each in adding):
-                return Metric(label, held, [f"{held} = []"], pooled={""})
-            if is_own:
-                return self._stored(tally, label, "None", "AMOUNT")
-            return Metric(label, f"{held}[0] if len({held}) else None", [f"{held} = []"])
-        keys = [each.keys[0] for each in adding if each.keys]
-        if (
-            is_own
-            and depths == {1}
-            and len(adding) == len(tally.updates) - self._prepares(tally)
-            and self._is_setting(keys)
-        ):
-            kinds = {each.kind for each in adding}
-            if kinds == {"add"}:
-                for each in tally.updates:
-                    code = f"{held} {'-' if each.subtracts else '+'}= AMOUNT" * (each.kind == "add")
-                    self._rewrites[each.statement] = syntax.statements(
-                        code, each.statement, AMOUNT=each.amount
-                    )
-                return Metric(label, f"{held} > 0" if is_flag else held, [f"{held} = 0"])
-            if kinds == {"append"} and is_once:
-                return self._stored(tally, label, "None", "AMOUNT")
-        has_names = (
-            isinstance(loaded, dict)
-            and loaded
-            and not any(isinstance(k, Number | tuple) for k in loaded)
+    def _is_rewritable(self, kept: _Kept) -> bool:
+        """Only a variable of the pass's own is, as an attribute may be any object's."""
+        return kept.code.isidentifier() and all(
+            u.statement in self._own for u in kept.tally.updates
         )
-        is_fixed = not isinstance(loaded, dict) and all(
-            isinstance(each, ast.Constant) for each in keys
-        )
-        if is_flag and len(depths) == 1 and not has_names and not is_fixed:
-            if is_own:
-                metric = self._stored(tally, label, "None", "KEY")
-            elif depths == {1}:
-                pairs = f"{held}.items()" if isinstance(loaded, dict) else f"enumerate({held})"
-                metric = Metric(
-                    label,
-                    f"next((key for key, count in {pairs} if count), None)",
-                    [f"{held} = {self._empty(loaded, held)}"],
-                )
-            else:
-                return self._table(adding, label, held, loaded)
-            metric.is_key = True
-            return metric
-        return self._table(adding, label, held, loaded)
-
-    def _prepares(self, tally: Tally) -> int:
-        return sum(each.kind == "prepare" for each in tally.updates)
 
     def _is_once(self, additions: Sequence[Update]) -> bool:
         counted = [each.statement for each in additions]
         return Frequency(counted, self._trial.program).most(self._trial.body) <= 1
 
-    def _is_setting(self, keys: list[ast.expr]) -> bool:
-        """Whether the key only tells one setting of an outer loop from another."""
-        effects = self._trial.program.effects(self._trial.body)
-        own = self._trial.program.effects(keys)
-        is_steady = not own.draws and not own.reads & (effects.writes | effects.mutates)
-        return is_steady and bool(own.reads) and len(set(map(ast.unparse, keys))) == 1
+    def _is_chance(self, additions: Sequence[Update]) -> bool:
+        return all(each.adds_one for each in additions) and self._is_once(additions)
 
-    def _stored(self, tally: Tally, label: str, first: str, value: str) -> Metric:
-        for each in tally.updates:
+    def _is_by_setting(self, adding: Sequence[Update]) -> bool:
+        """Whether its keys only tell one setting of an outer loop from another."""
+        own = self._trial.program.effects(adding[0].keys)
+        changed = self._trial.effects.writes | self._trial.effects.mutates
+        is_one = len({tuple(map(ast.unparse, each.keys)) for each in adding}) == 1
+        are_plain = all(isinstance(each, ast.Name | ast.Constant) for each in adding[0].keys)
+        return is_one and are_plain and bool(own.reads) and not own.reads & changed
+
+    def _stored(self, kept: _Kept, first: str, value: str) -> Metric:
+        """For a tally that a pass adds to at most once: it can simply be assigned."""
+        for each in kept.tally.updates:
             key = each.keys[0] if len(each.keys) == 1 else ast.Tuple(list(each.keys), ast.Load())
-            code = f"{tally.place} = {value}" * (each.kind != "prepare")
             holes = {"AMOUNT": each.amount, "KEY": ast.copy_location(key, each.statement)}
+            code = f"{kept.code} = {value}" * (each.kind != "prepare")
             self._rewrites[each.statement] = syntax.statements(code, each.statement, **holes)
-        return Metric(label, tally.place, [f"{tally.place} = {first}"])
+        return Metric(kept.label, kept.code, [f"{kept.code} = {first}"])
 
-    def _table(self, adding: list[Update], label: str, held: str, loaded: Any) -> Metric:
-        metric = Metric(label, held, [f"{held} = {self._empty(loaded, held)}"])
-        is_nested = max(len(each.keys) + (each.kind != "add") for each in adding) > 1
-        for each in adding:
-            fixed = [key.value if isinstance(key, ast.Constant) else None for key in each.keys]
-            path = "".join(f".{key}" for key in fixed[: [*fixed, None].index(None)])
-            if each.kind != "add":
-                metric.pooled.add(path)
-            elif isinstance(loaded, dict) or is_nested:
-                metric.counts.add("")
-        metric.counts -= {""} if "" in metric.pooled or _is_closed(loaded, adding) else set()
-        if not isinstance(loaded, dict) and is_nested:
-            metric.result = f"dict(enumerate({held}))"
-        elif (
-            _is_closed(loaded, adding)
-            and not is_nested
-            and len(loaded) <= _MOST_FIELDS
-            and all(type(key) is str for key in loaded)
-        ):
-            entries = [
-                f"{key!r}: {held}[{key!r}]{' > 0' * self._is_chance(adding, key)}" for key in loaded
-            ]
+    def _emptied(self, kept: _Kept, result: str) -> Metric:
+        return Metric(kept.label, result, [f"{kept.code} = {self._empty(kept.loaded, kept.code)}"])
+
+    def _sum(self, kept: _Kept) -> Metric:
+        first, *others = adding = kept.tally.additions
+        if self._is_chance(adding):
+            is_rewritable = self._is_rewritable(kept)
+            return (
+                self._stored(kept, "False", "True")
+                if is_rewritable
+                else self._emptied(kept, f"{kept.code} > 0")
+            )
+        is_sure = (
+            not others and first.statement in self._trial.body and isinstance(kept.loaded, Number)
+        )
+        if is_sure and self._is_rewritable(kept):  # A bool stays one, and so reads as a chance.
+            return self._stored(kept, "0", "-AMOUNT" if first.subtracts else "AMOUNT")
+        return self._emptied(kept, kept.code)
+
+    def _items(self, kept: _Kept) -> Metric:
+        adding, code, before = kept.tally.additions, kept.code, [f"{kept.code} = []"]
+        if not self._is_once(adding) or any(each.kind != "append" for each in adding):
+            return Metric(kept.label, code, before, pooled={""})
+        if self._is_rewritable(kept):
+            return self._stored(kept, "None", "AMOUNT")
+        return Metric(kept.label, f"{code}[0] if len({code}) else None", before)
+
+    def _key(self, kept: _Kept) -> Metric | None:
+        """For a histogram, which counts one key a pass: that key."""
+        adding, loaded = kept.tally.additions, kept.loaded
+        depths = {len(each.keys) for each in adding}
+        if isinstance(loaded, dict):
+            has_fields = any(not isinstance(key, Number | tuple) for key in loaded)
+        else:
+            has_fields = all(isinstance(key, ast.Constant) for each in adding for key in each.keys)
+        if has_fields or len(depths) > 1 or not self._is_chance(adding):
+            return None
+        if self._is_rewritable(kept):
+            return replace(self._stored(kept, "None", "KEY"), is_key=True)
+        pairs = f"{kept.code}.items()" if isinstance(loaded, dict) else f"enumerate({kept.code})"
+        counted = self._emptied(kept, f"next((key for key, count in {pairs} if count), None)")
+        return replace(counted, is_key=True) if depths == {1} else None
+
+    def _table(self, kept: _Kept) -> Metric:
+        adding, code, loaded = kept.tally.additions, kept.code, kept.loaded
+        metric = self._emptied(kept, code)
+        is_nested = any(len(each.keys) + (each.kind != "add") > 1 for each in adding)
+        # A dict that has from the start every key that it will get.
+        is_closed = type(loaded) is dict and all(
+            isinstance(u.statement, ast.AugAssign) for u in adding
+        )
+        is_closed &= not is_nested and len(adding) == len(kept.tally.updates)
+        metric.pooled = {_fixed_path(each) for each in adding if each.kind != "add"}
+        if (is_nested or isinstance(loaded, dict)) and not is_closed and "" not in metric.pooled:
+            metric.counts = {""}
+        if is_nested and not isinstance(loaded, dict):
+            metric.result = f"dict(enumerate({code}))"
+        elif is_closed and len(loaded) <= _MOST_FIELDS and all(type(key) is str for key in loaded):
+            entries = []
+            for key in loaded:
+                own = [each for each in adding if _fixed_path(each) in ("", f".{key}")]
+                entries.append(f"{key!r}: {code}[{key!r}]" + " > 0" * self._is_chance(own))
             metric.result = "{" + ", ".join(entries) + "}"
         return metric
 
-    def _is_chance(self, adding: list[Update], key: str) -> bool:
-        own = [
-            each
-            for each in adding
-            if getattr(each.keys[0], "value", key) == key
-            or not isinstance(each.keys[0], ast.Constant)
-        ]
-        return all(each.adds_one for each in own) and self._is_once(own)
-
-    def _changes(self, tally: Tally, label: str, held: str, loaded: Any) -> Iterator[Metric]:
+    def _changes(self, kept: _Kept) -> Iterator[Metric]:
         """For a tally that the rules also read: what the pass adds to it."""
-        entries = {
-            "".join(f"[{ast.unparse(key)}]" for key in each.keys): each for each in tally.additions
-        }
-        for entry, update in entries.items():
-            name = label + "".join(
-                f".{key.value}" for key in update.keys if isinstance(key, ast.Constant)
-            )
-            old = self._variable(f"{name}_before")
-            if isinstance(loaded, list) and not entry:
-                yield Metric(name, f"{held}[{old}:]", [f"{old} = len({held})"], pooled={""})
-            elif entry or isinstance(loaded, Number):
-                yield Metric(name, f"{held}{entry} - {old}", [f"{old} = {held}{entry}"])
+        for path, update in {_fixed_path(each): each for each in kept.tally.additions}.items():
+            code = kept.code + "".join(f"[{ast.unparse(key)}]" for key in update.keys)
+            label = kept.label + path
+            old = self._variable(f"{label}_before")
+            value = self._evaluated(code)
+            if isinstance(value, list):
+                yield Metric(label, f"{code}[{old}:]", [f"{old} = len({code})"], pooled={""})
+            elif isinstance(value, Number):
+                yield Metric(label, f"{code} - {old}", [f"{old} = {code}"])
+
+    def _slot(self, kept: _Kept, first: ast.expr) -> Metric:
+        value = self._evaluated(ast.unparse(first))
+        if isinstance(value, np.integer):  # An array of whole numbers cuts fractions off.
+            for each in self._own:
+                if not syntax.is_compound(each) and kept.code in syntax.bound_in([each]):
+                    cast = syntax.statements(f"{kept.code} = int({kept.code})", each)
+                    self._rewrites[each] = [each, *cast]
+        if isinstance(value, np.ndarray):
+            return Metric(kept.label, kept.code, [f"{kept.code} = {self._empty(value, '')}"])
+        value = value.item() if isinstance(value, np.generic) else value
+        # False adds up as 0, and leaves a chance a chance.
+        code = constants.literal(False if value == 0 else value, first)
+        return Metric(kept.label, kept.code, [f"{kept.code} = {code and ast.unparse(code)}"])
+
+    def _evaluated(self, code: str) -> Any:
+        try:
+            return eval(code, self._namespace)
+        except (LookupError, NameError):  # A dict that has no such entry yet.
+            return None
 
     def _variable(self, wanted: str) -> str:
-        plain = "".join(each if each.isalnum() else "_" for each in wanted).strip("_")
-        self._taken.add(
-            name := syntax.unused_name(plain if plain.isidentifier() else "tally", self._taken)
-        )
+        plain = re.sub(r"\W+", "_", wanted).strip("_")
+        name = syntax.unused_name(plain if plain.isidentifier() else "tally", self._taken)
+        self._taken.add(name)
         return name
 
     def _loaded(self, wanted: str, code: str) -> str:
@@ -223,105 +230,38 @@ class Metrics:
         """The code of a container like `value`, which `code` gives, with nothing counted yet."""
         if isinstance(value, np.ndarray):
             self.setup.append("import numpy")
-            return f"numpy.zeros({value.shape[0] if value.ndim == 1 else value.shape}{', int' * (value.dtype.kind in 'iu')})"
+            return f"numpy.zeros({value.shape}, {'int' if value.dtype.kind in 'iu' else 'float'})"
         if isinstance(value, list):
             items = [self._empty(each, f"{code}[{at}]") for at, each in enumerate(value)]
-            is_flat = len(items) > 1 and set(items) == {"0"}
-            return f"[0] * {len(items)}" if is_flat else f"[{', '.join(items)}]"
-        if not isinstance(value, dict):
-            return '""' if isinstance(value, str) else "0"
+            return f"[0] * {len(items)}" if set(items) == {"0"} else f"[{', '.join(items)}]"
+        if isinstance(value, dict):
+            return self._empty_dict(value, code)
+        return '""' if isinstance(value, str) else "0"
+
+    def _empty_dict(self, value: dict[Any, Any], code: str) -> str:
         keys = list(map(repr, value))
-        if constants.literal(list(value), ast.Pass(lineno=1, col_offset=0)) is None:
+        if constants.literal(list(value), self._trial.body[0]) is None:
             name = self._loaded(f"{code}_keys", f"list({code})")
             keys = [f"{name}[{at}]" for at in range(len(value))]
-        entries = [
-            f"{key}: {self._empty(each, f'{code}[{key}]')}"
-            for key, each in zip(keys, value.values())
-        ]
-        literal = "{" + ", ".join(entries) + "}"
+        empties = [self._empty(each, f"{code}[{key}]") for key, each in zip(keys, value.values())]
+        entries = "{" + ", ".join(map(": ".join, zip(keys, empties))) + "}"
         if not isinstance(value, Counter | defaultdict):
-            return literal
+            return entries
         self.setup.append("import collections")
         if isinstance(value, Counter):
-            return f"collections.Counter({literal * bool(value)})"
-        factory: Any = value.default_factory
-        is_builtin = factory in (int, float, list, dict)
-        maker = (
-            factory.__name__
-            if is_builtin
-            else self._loaded(f"{code}_default", f"{code}.default_factory")
-        )
-        return f"collections.defaultdict({maker}{f', {literal}' * bool(value)})"
-
-    def _evaluated(self, slot: ast.expr) -> Any:
-        try:
-            return eval(ast.unparse(slot), self._namespace)
-        except (LookupError, NameError):  # A dict that has no entry yet.
-            return None
-
-    def _first_item(self, slot: ast.expr) -> str:
-        value = self._evaluated(slot)
-        if isinstance(value, np.ndarray):
-            return self._empty(value, "")
-        value = value.item() if isinstance(value, np.generic) else value
-        # `np.empty` holds anything, and where the pass always stores, that does not matter.
-        found = constants.literal(value, slot)
-        return (
-            "False"
-            if value == 0 and isinstance(value, Number)
-            else ast.unparse(found)
-            if found
-            else "None"
-        )
-
-    def _cast(self, slot: ast.expr) -> str | None:
-        """An array of whole numbers cuts the fractions off what is stored in it."""
-        return "int" if isinstance(self._evaluated(slot), np.integer) else None
-
-    def _holders(self, attribute: str) -> Iterator[tuple[str, Any]]:
-        """The loaded objects with that attribute which the pass can reach, and the code of each."""
-        trial = self._trial
-        names = (
-            liveness.exposed(trial.body, trial.program) - trial.program.effects(trial.body).writes
-        )
-        pending = deque((name, value) for name, value in self._namespace.items() if name in names)
-        seen: set[int] = set()
-        found = 0
-        on_classes = {syntax.root_name(u.base) for t in trial.tallies for u in t.updates} & {
-            *trial.program.classes,
-            "cls",
-        }
-        while pending and len(seen) < _MOST_VISITS and found < _MOST_HOLDERS:
-            code, value = pending.popleft()
-            if id(value) in seen or constants.is_scalar(value):
-                continue
-            seen.add(id(value))
-            is_class = isinstance(value, type)
-            if is_users_class(value if is_class else type(value)):
-                held = getattr(value, attribute, None)
-                is_shared = attribute not in getattr(value, "__dict__", [attribute])
-                if held is not None and (
-                    not is_shared and (on_classes or not isinstance(held, Number))
-                    if is_class
-                    else not (is_shared and (on_classes or not isinstance(held, Number)))
-                ):
-                    found += 1
-                    yield code, value
-                parts = {} if is_class else getattr(value, "__dict__", {})
-                pending += [(f"{code}.{name}", part) for name, part in parts.items()]
-            if isinstance(value, list | tuple | deque):
-                pending += [(f"{code}[{at}]", part) for at, part in enumerate(value)]
-            elif isinstance(value, dict):
-                pending += [
-                    (f"{code}[{key!r}]", part)
-                    for key, part in value.items()
-                    if constants.is_scalar(key)
-                ]
+            return f"collections.Counter({entries})"
+        maker: Any = value.default_factory
+        if maker in (int, float, list, dict):
+            return f"collections.defaultdict({maker.__name__}, {entries})"
+        default = self._loaded(f"{code}_default", f"{code}.default_factory")
+        return f"collections.defaultdict({default}, {entries})"
 
 
-def _is_closed(loaded: Any, adding: list[Update]) -> bool:
-    """Whether the dict has from the start every key that it will get."""
-    is_plain = all(
-        isinstance(each.statement, ast.AugAssign) and len(each.keys) == 1 for each in adding
-    )
-    return type(loaded) is dict and bool(loaded) and is_plain
+def _fixed_path(update: Update) -> str:
+    """`.crit` for `tally["crit"][kind]`."""
+    path = ""
+    for key in update.keys:
+        if not isinstance(key, ast.Constant):
+            break
+        path += f".{key.value!s}"
+    return path

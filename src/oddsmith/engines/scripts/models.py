@@ -105,12 +105,12 @@ def _collected_model(script: Script, choice: Choice, loader: Loader) -> Model:
     notes += wording.other_runs(
         choice, {n: n for n in loader.constants} | aliases, loader, script.program
     )
-    lines = probe(model.function, {}, ()).lines
+    lines = probe(model.function, ()).lines
     return replace(model, target=str(site.line), notes=tuple(notes), lines_a_trial=lines)
 
 
 def _add_defaults(function: Any, values: Mapping[str, Any]) -> None:
-    for each in reversed(inspect.signature(function).parameters.values()):
+    for each in reversed(list(inspect.signature(function).parameters.values())):
         if each.default is not each.empty or each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
             continue
         if each.name not in values:

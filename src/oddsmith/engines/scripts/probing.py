@@ -7,6 +7,7 @@ result and leaves the same state both ways, then a pass overwrites all that the 
 
 import copy
 import io
+import math
 import sys
 import time
 from collections import deque
@@ -14,7 +15,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from types import FrameType
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,12 +30,19 @@ from oddsmith.rules.stream import Stream
 
 _MOST_PASSES, _FEWEST_PASSES = 200, 4
 _USUAL_LINES, _MOST_LINES = 100_000, 2_000_000
-_SLOW_SECONDS, _SECONDS_A_LINE = 0.01, 1e-7
+# A line that takes a hundred times the usual has spent its time in a library, as on a large array.
+_SECONDS_A_LINE, _SLOW_LINE, _SLOW_PASS = 1e-7, 1e-5, 0.01
 _DEEPEST = 12
+_RESULT = ""  # In an ending, beside the names of what has changed.
+
+# By name, a picture of each part of the state that differs from the loaded one.
+Ending = dict[str, list[Any]]
 
 
 @dataclass
 class Probe:
+    ITERATOR: ClassVar[str] = "an iterator"
+
     results: list[Any] = field(default_factory=list)
     changed: set[str] = field(default_factory=set)  # The loaded objects that a pass has changed.
     carried: set[str] = field(default_factory=set)  # Those that a later pass has depended on.
@@ -46,30 +54,23 @@ class _TooLong(BaseException):
     pass
 
 
-def probe(
-    function: Callable[..., Any], arguments: dict[str, Any], variables: Collection[str]
-) -> Probe:
+def probe(function: Callable[..., Any], variables: Collection[str]) -> Probe:
     """Of the module's own variables, only those named count as state."""
     with ExitStack() as stack:
         for redirect in (redirect_stdout, redirect_stderr):
             stack.enter_context(redirect(io.StringIO()))
         patch(stack, sys, "stdin", io.StringIO())
-        return _Prober(function, arguments, variables, stack).run()
+        return _Prober(function, variables, stack).run()
 
 
 class _Prober:
     def __init__(
-        self,
-        function: Callable[..., Any],
-        arguments: dict[str, Any],
-        variables: Collection[str],
-        stack: ExitStack,
+        self, function: Callable[..., Any], variables: Collection[str], stack: ExitStack
     ) -> None:
         self._namespace, self._variables = getattr(function, "__globals__", {}), variables
         routing = Routing(Observed(), stack, {"shuffle": self._shuffle})
         self._reach = reach = Reach(routing.stand_in, stack)
         self._function = reach.add(function, "the model")
-        self._arguments = {name: reach.add(value, name) for name, value in arguments.items()}
         self._loaded = [(holder, holder.read()) for holder in reach.holders]
         self._known = {id(holder.thing): at for at, holder in enumerate(reach.holders)}
         self._state = LoadedState(reach)
@@ -77,113 +78,94 @@ class _Prober:
         self._lines = 0
 
     def run(self) -> Probe:
-        found, endings = Probe(), []
-        started, has_failed = time.process_time(), False
+        found, endings, has_failed = Probe(), list[Ending](), False
         try:
-            while len(endings) < _MOST_PASSES and (
-                len(endings) < _FEWEST_PASSES or self._lines < _USUAL_LINES
-            ):
-                result, ending = self._play(len(endings))
+            for result, ending in self._in_a_row():
                 found.results.append(result)
                 endings.append(ending)
-                if (
-                    (seconds := time.process_time() - started)
-                    > _SLOW_SECONDS * len(endings)
-                    > self._lines * 100 * _SECONDS_A_LINE
-                ):
-                    # The time went inside a library, as on NumPy's large arrays.
-                    self._lines = 10 ** round(np.log10(seconds / _SECONDS_A_LINE))
-                    break
         except _TooLong:
             pass
         except (Exception, SystemExit):  # The run itself will report it.
             has_failed = True
         found.lines = self._lines // max(1, len(endings))
-        found.changed = {name for each in (*endings, self._ending(None)) for name in each} - {""}
-        found.changed |= set(self._restore())
-        found.carried = {*self._reach.running_generators}
-        if (
-            any(len(each) > 1 for each in endings)
-            or self._reach.iterators
-            or has_failed
-            or not endings
-        ):
-            self._compare(found, endings, has_failed)
+        lasting = {name for each in (*endings, self._ending(None)) for name in each} - {_RESULT}
+        found.changed = lasting.union(self._restore())
+        if lasting or self._reach.iterators:
+            found.carried = self._differences(endings) if len(endings) > 1 else lasting
+        if found.carried == {_RESULT}:
+            found.carried = lasting or {Probe.ITERATOR}
+        found.carried = found.carried - {_RESULT} | set(self._reach.running_generators)
+        if has_failed and endings:
+            with suppress(_TooLong, Exception, SystemExit):
+                self._play(len(endings))
+                found.runs_out = True
         return found
 
-    def _compare(self, found: Probe, endings: list[dict[str, Any]], has_failed: bool) -> None:
-        self._lines = 0
+    def _in_a_row(self) -> Iterator[tuple[Any, Ending]]:
+        started = time.process_time()
+        for number in range(_MOST_PASSES):
+            yield self._play(number)
+            seconds = time.process_time() - started
+            if seconds > max(_SLOW_PASS * (number + 1), _SLOW_LINE * self._lines):
+                self._lines = 10 ** round(math.log10(seconds / _SECONDS_A_LINE))
+            if number + 1 >= _FEWEST_PASSES and self._lines >= _USUAL_LINES:
+                return
+
+    def _differences(self, endings: list[Ending]) -> set[str]:
+        """The names under which a pass ends differently when it is played by itself."""
+        self._lines, names = 0, set[str]()
         with suppress(_TooLong, Exception, SystemExit):
             for number, in_a_row in list(enumerate(endings))[1:]:
                 alone = self._play(number)[1]
                 self._restore()
-                found.carried |= {
-                    n for n in alone.keys() | in_a_row.keys() if alone.get(n) != in_a_row.get(n)
+                names |= {
+                    each for each in alone | in_a_row if alone.get(each) != in_a_row.get(each)
                 }
-            if has_failed and endings:
-                self._play(len(endings))
-                found.runs_out = True
-        if (
-            found.carried == {""} or len(endings) < 2
-        ):  # Only the results show it, or too little ran.
-            found.carried |= found.changed or ({"an iterator"} if self._reach.iterators else set())
-        found.carried -= {""}
+        self._restore()
+        return names
 
     def _restore(self) -> list[str]:
         names = self._state.restore()
         self._state.was_restored_late()
         return names
 
-    def _play(self, number: int) -> tuple[Any, dict[str, Any]]:
+    def _play(self, number: int) -> tuple[Any, Ending]:
         stream.active = Stream.of_trial(0, number)
-        with self._counting_lines():
-            result = self._function(**self._arguments)
+        with _tracing(self._count_line):
+            result = self._function()
+        ending = self._ending(result)
         with suppress(Exception):
             result = copy.deepcopy(result)  # The next pass may change it.
-        return result, self._ending(result)
+        return result, ending
 
-    @contextmanager
-    def _counting_lines(self) -> Iterator[None]:
-        def count(frame: FrameType, event: str, _: Any) -> Any:
-            self._lines += 1
-            if self._lines > _MOST_LINES:
-                raise _TooLong
-            return count
+    def _count_line(self, frame: FrameType, event: str, _: Any) -> Any:
+        self._lines += 1
+        if self._lines > _MOST_LINES:
+            raise _TooLong
+        return self._count_line
 
-        usual = sys.gettrace()
-        sys.settrace(count)
-        try:
-            yield
-        finally:
-            sys.settrace(usual)
-
-    def _ending(self, result: Any) -> dict[str, Any]:
-        """What differs from the loaded state, by name, and under "" the result."""
-        ending: dict[str, list[Any]] = {"": [self._picture(result)]}
+    def _ending(self, result: Any) -> Ending:
+        ending = {_RESULT: [self._picture(result)]}
         for at, (holder, loaded) in enumerate(self._loaded):
-            if holder.differs(loaded):
-                for name, contents in self._named(holder, loaded):
-                    ending.setdefault(name, []).append((at, self._picture(contents)))
+            for name, contents in self._changes(holder, loaded) if holder.differs(loaded) else ():
+                ending.setdefault(name, []).append((at, self._picture(contents)))
         return ending
 
-    def _named(self, holder: Holder, loaded: list[Any]) -> Iterator[tuple[str, Any]]:
-        if not isinstance(holder, Variables):
-            # An equal number may be another object.
-            if self._picture(now := holder.read()) != self._picture(loaded):
-                yield holder.name, now
-            return
-        for name in holder.changed_names(loaded):
-            if holder.thing is not self._namespace or name in self._variables:
-                yield name, holder.thing.get(name.removeprefix(holder.name))
+    def _changes(self, holder: Holder, loaded: list[Any]) -> Iterator[tuple[str, Any]]:
+        if isinstance(holder, Variables):
+            for name in holder.changed_names(loaded):
+                if holder.thing is not self._namespace or name in self._variables:
+                    yield name, holder.thing.get(name.removeprefix(holder.name))
+        elif self._picture(now := holder.read()) != self._picture(loaded):  # Not just equal copies.
+            yield holder.name, now
 
     def _picture(self, value: Any, depth: int = 0) -> Any:
         """Equal for equal contents. A loaded object stands for itself, as it has its own holder."""
         if isinstance(value, int | float | str | None) or depth > _DEEPEST:
             return repr(value) if depth <= _DEEPEST else None
-        if (
-            at := self._known.get(id(value), self._known.get(id(getattr(value, "__dict__", self))))
-        ) is not None:
-            return f"#{at:09}"
+        for thing in (value, getattr(value, "__dict__", value)):
+            if id(thing) in self._known:
+                return f"#{self._known[id(thing)]:09}"
         if isinstance(value, np.ndarray):
             value = value.tolist()
         elif isinstance(value, set | frozenset):
@@ -196,9 +178,17 @@ class _Prober:
 
     def _shuffle(self, x: Any) -> None:
         """No order survives a shuffle. Sorting first makes that true draw for draw."""
-        usual = sys.gettrace()
-        sys.settrace(None)
         if isinstance(x, list) and id(x) in self._known:
-            x.sort(key=lambda each: repr(self._picture(each)))
-        sys.settrace(usual)
+            with _tracing(None):
+                x.sort(key=lambda each: repr(self._picture(each)))
         chance.shuffle(x)
+
+
+@contextmanager
+def _tracing(on_event: Any) -> Iterator[None]:
+    usual = sys.gettrace()
+    sys.settrace(on_event)
+    try:
+        yield
+    finally:
+        sys.settrace(usual)

@@ -24,7 +24,7 @@ def strip_reports(block: list[ast.stmt], program: Program) -> None:
             strip_reports(statement.body, program)
             return statement.body
         if (call := _report_in(statement, program)) is not None:
-            kept = [each for each in _acting_parts(call, program)]
+            kept = list(_acting_parts(call, program))
             return [ast.copy_location(ast.Expr(each), statement) for each in kept]
         return None
 
@@ -44,8 +44,9 @@ def strip_seeds(body: list[ast.stmt], counters: set[str], program: Program) -> N
 
     def is_ignored(function: syntax.Function, parameter: str) -> bool:
         code = copy.deepcopy(syntax.body_of(function))
-        for call in filter(_is_seeding, syntax.walk(code)):
-            call.args, call.keywords = [], []  # type: ignore[attr-defined]
+        for call in syntax.walk(code):
+            if isinstance(call, ast.Call) and _is_seeding(call):
+                call.args, call.keywords = [], []
         return parameter not in syntax.names_read(code)
 
     for call in [each for each in syntax.walk(body) if isinstance(each, ast.Call)]:
@@ -106,16 +107,15 @@ def _acting_parts(node: ast.AST, program: Program) -> Iterator[ast.expr]:
     for part in syntax.children(node):
         effects = program.effects([part])
         if effects.draws or effects.changes:
-            is_whole = isinstance(part, ast.Call) and not _is_wrapper(part, program)
-            if is_whole or isinstance(part, ast.NamedExpr | ast.IfExp | ast.ListComp):
-                yield part  # type: ignore[misc]
+            if isinstance(part, ast.Call | ast.NamedExpr | ast.IfExp | ast.ListComp) and not _is_wrapper(part, program):
+                yield part
             elif isinstance(part, ast.GeneratorExp):
                 yield syntax.expression("list(ITEMS)", part, ITEMS=part)
             else:
                 yield from _acting_parts(part, program)
 
 
-def _is_wrapper(call: ast.Call, program: Program) -> bool:
+def _is_wrapper(call: ast.AST, program: Program) -> bool:
     return program.is_report(call) or syntax.called_name(call) in ("str", "format", "round", "join")
 
 

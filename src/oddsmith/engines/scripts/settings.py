@@ -19,7 +19,7 @@ _MOST_VALUES, _MOST_LISTED = 10_000, 40
 def other_settings(
     calls: Sequence[Site], parameters: Collection[str], namespace: dict[str, Any], program: Program
 ) -> tuple[list[dict[str, str]], bool]:
-    """Each gives its variables' values as they are typed. Also says whether there are others that cannot be typed.
+    """Each setting as it is typed, and whether there are others that cannot be.
 
     `calls` are the ways in which the script reaches one loop, and the first is the one taken.
     """
@@ -35,7 +35,7 @@ def other_settings(
         names = [
             n for n in parameters if n in call.path.arguments and _code(call, n) != _code(site, n)
         ]
-        changed = {name: text for name in names if (text := _given(call, name))}
+        changed = {name: typed for name in names if (typed := _given(call, name))}
         if len(changed) < len(names):
             has_more = True
         elif changed and changed not in others:
@@ -56,7 +56,7 @@ def _assigned(site: Site, name: str) -> tuple[ast.expr | None, Sequence[ast.stmt
 
 def _code(site: Site, name: str) -> str | None:
     value = _assigned(site, name)[0]
-    return _given(site, name) or (value and ast.unparse(value))
+    return _given(site, name) or (ast.unparse(value) if value else None)
 
 
 def _given(site: Site, name: str) -> str | None:

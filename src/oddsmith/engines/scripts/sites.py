@@ -80,7 +80,7 @@ class Finder:
         self._repeats: dict[ast.AST, bool] = {}
         self._taken = set(program.names)
 
-    def sites(self, block: Sequence[ast.stmt], path: Path = Path()) -> Iterator[Site]:  # noqa: B008
+    def sites(self, block: Sequence[ast.stmt], path: Path = Path()) -> Iterator[Site]:
         done = 0
         for place, statement in enumerate(block):
             if self.may_repeat(statement) and self._steps < _MOST_STEPS:

@@ -24,9 +24,12 @@ def slice_setup(
     wanted: Collection[str],
     trial: Sequence[ast.AST],
     simulates: Callable[[ast.stmt], bool],
-    is_cheap: Callable[[ast.stmt], bool] = lambda statement: True,
+    is_cheap: Callable[[ast.stmt], bool] | None = None,
 ) -> Slice:
-    """What must run before `trial`, for the `wanted` variables to be as the script has them."""
+    """What must run before `trial`, for the `wanted` variables to be as the script has them.
+
+    `is_cheap` limits the statements that are loaded besides.
+    """
     scalars = constants.scalars(statements)
 
     def objects(names: set[str]) -> set[str]:
@@ -64,10 +67,10 @@ def slice_setup(
                 live = live - _must_write(each) | effects[each].reads
                 ever |= live
     skipped = [(s, names & ever) for s, names in state.items() if s not in kept and names & ever]
-    unwanted.update(each for each in statements if not is_cheap(each))
-    return Slice(
-        [s for s in statements if s in kept], _harmless(effects, kept, unwanted, program), skipped
-    )
+    is_plain = not (is_cheap or unwanted or any(each.reports for each in effects.values()))
+    unwanted.update(each for each in statements if is_cheap and not is_cheap(each))
+    harmless = _harmless(effects, kept, unwanted, program, is_plain)
+    return Slice([each for each in statements if each in kept], harmless, skipped)
 
 
 def _state_left_by(
@@ -162,7 +165,11 @@ def _is_special_import(statement: ast.stmt, program: Program) -> bool:
 
 
 def _harmless(
-    effects: dict[ast.stmt, Effects], kept: set[ast.stmt], unwanted: set[ast.stmt], program: Program
+    effects: dict[ast.stmt, Effects],
+    kept: set[ast.stmt],
+    unwanted: set[ast.stmt],
+    program: Program,
+    is_plain: bool,
 ) -> list[ast.stmt]:
     """A bot, a strategy or a --define may use what the trial itself does not."""
     quiet = [f for f in program.functions.values() if not program.of_body(f).reports]
@@ -173,7 +180,6 @@ def _harmless(
         if s not in unwanted and not effects[s].reports and not isinstance(s, syntax.Definition)
     )
     # An import that nothing mentions is there for its effect, unless the file is a script.
-    is_plain = not unwanted and not any(each.reports for each in effects.values())
     mentioned = syntax.names_read(effects) if is_plain else set()
     found, missing = [], set[str]()
     for statement, each in effects.items():

@@ -37,7 +37,7 @@ def take_slots(
     found = filter(None, map(updates.update_of, body))
     appends = {each.base: each for each in found if each.kind == "append" and not each.keys}
     for nodes in mentions.values():
-        made = [appends[each] for each in nodes if each in appends]  # type: ignore[index]
+        made = [appends[each] for each in nodes if each in appends]
         others = [each for each in nodes if each not in appends]
         numbers = {*counters, *["-1"] * bool(made)}
         items = [item for each in others if (item := _item(each, parents, numbers, effects.writes))]

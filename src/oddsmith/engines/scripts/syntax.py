@@ -41,6 +41,11 @@ def assignment(target: ast.expr | str, value: ast.expr, at: ast.AST) -> ast.stmt
     return statements("TARGET_ = VALUE_", at, TARGET_=target, VALUE_=value)[0]
 
 
+def with_body(statement: ast.stmt, body: list[ast.stmt]) -> ast.stmt:
+    blocks_of(statement)[0][:] = body
+    return statement
+
+
 def substituted(tree: N, holes: Mapping[str, ast.expr]) -> N:
     def fill(node: ast.AST) -> ast.AST | None:
         if isinstance(node, ast.Name) and node.id in holes:

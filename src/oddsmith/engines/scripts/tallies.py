@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from oddsmith.engines.scripts import constants, syntax, updates
@@ -185,12 +185,15 @@ class Accumulation:
         return syntax.called_name(first or ast.Pass()) == "fromkeys"
 
 
-def drop_running_figures(body: list[ast.stmt], moving: Collection[str], program: Program) -> None:
+def drop_running_figures(
+    body: list[ast.stmt], found: Mapping[str, Tally], counters: Collection[str], program: Program
+) -> None:
     """Drops what is collected only to plot progress, such as `rates.append(wins / (i + 1))`.
 
-    `moving` are the counters and the tallies. In a record, only the fields made of them go.
+    That is a value made of tallies and counters alone. In a record, only such fields go.
     """
-    mutated = program.effects(body).mutates - set(moving)
+    moving = {*found, *counters}
+    mutated = program.effects(body).mutates - moving
     assigned: dict[str, list[ast.expr | None]] = defaultdict(list)
     for statement in syntax.flattened(body):
         for name in syntax.bound_in(syntax.header_of(statement)):
@@ -199,18 +202,18 @@ def drop_running_figures(body: list[ast.stmt], moving: Collection[str], program:
     def sources(node: ast.AST, depth: int = 0) -> set[str]:
         """The moving places behind a value, and "" if anything else of the pass is too."""
         effects = program.effects([node])
-        found = {place_of(each) for each in mentions_in([node])} & set(moving)
+        places = {place_of(each) for each in mentions_in([node])} & moving
         is_opaque = effects.draws or program.reached([node]) or effects.reads & mutated
-        found |= {""} if is_opaque or depth > len(assigned) else set()
-        for name in effects.reads & assigned.keys() - set(moving):
+        places |= {""} if is_opaque or depth > len(assigned) else set()
+        for name in effects.reads & assigned.keys() - moving:
             only = (
                 assigned[name][0] if len(assigned[name]) == 1 and depth <= len(assigned) else None
             )
-            found |= sources(only, depth + 1) if only else {""}
-        return found
+            places |= sources(only, depth + 1) if only else {""}
+        return places
 
     def is_running(node: ast.AST) -> bool:
-        return bool(found := sources(node)) and "" not in found
+        return bool(places := sources(node)) and "" not in places
 
     def is_text(node: ast.AST) -> bool:
         is_joined = isinstance(node, ast.JoinedStr) or syntax.called_name(node) == "join"
@@ -218,7 +221,9 @@ def drop_running_figures(body: list[ast.stmt], moving: Collection[str], program:
 
     def change(statement: ast.stmt) -> list[ast.stmt] | None:
         update = updates.update_of(statement)
-        if not update or update.kind != "append" or update.place not in moving:
+        if not update or update.kind != "append" or update.place not in found:
+            return None
+        if found[update.place].is_read or program.effects([update.amount]).changes:
             return None
         match record := update.amount:
             case ast.Dict():

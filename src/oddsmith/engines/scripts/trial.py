@@ -104,8 +104,7 @@ class Trial:
             self.labels.setdefault(tally.place, label)
         self._undo_division()
         consumed = self._fuse() if fuses else set()
-        moving = {*self._accumulated(), *self._counters}
-        tallies.drop_running_figures(self.body, moving, self.program)
+        tallies.drop_running_figures(self.body, self._accumulated(), self._counters, self.program)
         slots += self._records()
         kept = {each.place for each in slots}
         # A tally may be read by a statement that nothing needs, so that goes first.
@@ -149,7 +148,7 @@ class Trial:
         only_counts = all(
             self._is_steady(u) and counting.step_of(u.statement) for u in tally.updates
         )
-        limit = self._count and self._count.limit
+        limit = self._count.limit if self._count else None
         if not is_loaded or only_counts or (limit and syntax.same(limit, tally.updates[0].base)):
             return False
         has_entries = any(
@@ -190,7 +189,7 @@ class Trial:
 
     def _undo_division(self) -> None:
         """`mean += score / RUNS` is a tally of the score."""
-        limit = self._count and self._count.limit
+        limit = self._count.limit if self._count else None
         if limit is None or isinstance(limit, ast.Constant):
             return
         for update in updates.updates_in(self.body):

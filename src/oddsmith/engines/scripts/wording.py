@@ -19,7 +19,7 @@ def taken(choice: Choice, carried: set[str], loader: Loader) -> Iterator[str]:
         yield f"The trial is one whole run of {loader.path.name}, measured by what it prints."
         return
     site = choice.calls[0]
-    carries = f" It carries {listed(carried)} from pass to pass, so the figures are long-run rates a pass."
+    carries = f" It carries {listed(carried)} from pass to pass, so these are long-run rates."
     yield f"The trial is one pass of the loop at {loader.place(site.line)}." + carries * bool(
         carried
     )
