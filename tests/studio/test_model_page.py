@@ -206,3 +206,32 @@ def test_the_answer_follows_a_helper_a_table_and_a_cell(page, studio, place):
     page.get_by_label("More settings").fill("cards.Strike.damage=2")
     page.get_by_role("switch").click()
     expect(figure).to_have_text("33")
+
+
+SCRIPT = """\
+import random
+
+NEED = 5
+sides = int(input("Sides? "))
+
+
+def die():
+    return random.randint(1, sides)
+
+
+hits = 0
+for _ in range(10**9):
+    hits += die() + die() >= NEED
+print(hits)
+"""
+
+
+def test_a_script_is_listed_and_gets_sliders(page, studio, place):
+    (place / "to_hit.py").write_text(SCRIPT)
+    page.goto(studio.address)
+    page.get_by_text("to_hit.py").click()
+    expect(page.locator(".answer")).to_contain_text("asks for sides")
+    page.locator('[data-parameter="sides"] input').fill("4")
+    expect_exact(page, "to_hit(NEED=5, sides=4)", 10 / 16)
+    page.locator('[data-parameter="NEED"] input').fill("8")
+    expect_exact(page, "to_hit(NEED=8, sides=4)", 1 / 16)

@@ -6,8 +6,12 @@ import warnings
 from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 
+from oddsmith.compiler.nesting import deep_recursion
 from oddsmith.engines.entry import likely_models
+from oddsmith.engines.scripts.choice import Script
+from oddsmith.engines.scripts.syntax import body_of
 
 BOTS_ARGUMENT = "decision"  # A function whose first parameter has this name is taken for a bot.
 
@@ -45,8 +49,30 @@ def commands_in(text: str) -> list[list[str]]:
     return commands
 
 
-def model_names(source: bytes, stem: str) -> list[str]:
-    """The functions that could be the model, with those that the file suggests first."""
+def holds_a_model(source: bytes, path: Path) -> bool:
+    """Quicker than `models_in`, for a folder of many files."""
+    if not (tree := parsed(source)):
+        return False
+    with deep_recursion():
+        if _function_names(source, path.stem):
+            return True
+        script = Script(tree, path)
+        uncalled = [part for each in script.program.functions.values() for part in body_of(each)]
+        return script.program.draws(*script.statements) or any(
+            map(script.finder.may_repeat, uncalled)
+        )
+
+
+def models_in(source: bytes, path: Path) -> dict[str, str]:
+    """What may follow the file's name and a colon, each with a label. The likeliest is first."""
+    with deep_recursion():
+        tree, names = parsed(source), _function_names(source, path.stem)
+        loops = Script(tree, path).targets() if tree else {}
+    return loops | {name: name for name in names}
+
+
+def _function_names(source: bytes, stem: str) -> list[str]:
+    """Those that the file suggests come first."""
     if not (tree := parsed(source)):
         return []
     defined = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}

@@ -11,8 +11,9 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from oddsmith.api.catalogue import BOTS_ARGUMENT
 from oddsmith.compiler.nesting import deep_recursion
+from oddsmith.engines.loading import Unanswered
 from oddsmith.engines.model import Model, load_model
-from oddsmith.engines.parameters import parameter_type
+from oddsmith.engines.parameters import Typed, parameter_type
 from oddsmith.report.wording import source_text
 
 Kind = Literal["whole", "number", "unknown", "switch", "choice", "text"]
@@ -43,10 +44,15 @@ def model_text(source: str, params: Mapping[str, Any]) -> str:
 
 
 def outline_of(source: str) -> Outline:
-    model = load_model(source)
+    asked: list[str] = []
+    try:
+        model = load_model(source)
+    except Unanswered as error:  # Any answers will do, to learn what else it takes.
+        asked = error.names
+        model = load_model(source, dict.fromkeys(asked, Typed("1")))
     constants = [model.constants[name] for name in model.constant_values]
     parameters = tuple(
-        _parameter(model, each)
+        _parameter(model, each.replace(default=each.empty) if each.name in asked else each)
         for each in (*inspect.signature(model.function).parameters.values(), *constants)
         if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
     )

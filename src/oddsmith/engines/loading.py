@@ -53,6 +53,15 @@ _drafts_lent: list[str] = []
 _opened: ContextVar[list[str] | None] = ContextVar("opened", default=None)
 
 
+class Unanswered(InputError):
+    def __init__(self, names: list[str], message: str) -> None:
+        super().__init__(message)
+        self.names = names
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, (str(self),)
+
+
 class Loader:
     """`given` holds the user's parameters, some of which may name the file's constants."""
 
@@ -123,9 +132,10 @@ class Loader:
         }
         if missing := [name for name in asked if name not in self.given]:
             lines = dict.fromkeys(self.place(asked[name].lineno) for name in missing)
-            raise InputError(
+            raise Unanswered(
+                missing,
                 f"{self.path.name} asks for {listed(missing)} as it runs. Add "
-                f"{' '.join(f'{name}=…' for name in missing)}{''.join(map(quoted, lines))}"
+                f"{' '.join(f'{name}=…' for name in missing)}{''.join(map(quoted, lines))}",
             )
 
     def _run_one(self, statement: ast.stmt, names: list[str]) -> None:

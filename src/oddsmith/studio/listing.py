@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from oddsmith.api.catalogue import model_names, opening_text, parsed, question_in
+from oddsmith.api.catalogue import holds_a_model, opening_text, parsed, question_in
 from oddsmith.errors import InputError
 from oddsmith.studio.folder import MOST_SOURCE_BYTES, Folder
 
@@ -58,7 +58,7 @@ def _can_be_opened(path: Path, source: bytes) -> bool:
     """A Python file with a syntax error is listed, so that it can be mended."""
     if path.suffix.lower() == ".toml":
         return bool(re.search(rb"^\W*tables\b", source, re.MULTILINE))
-    return not parsed(source) or bool(model_names(source, path.stem))
+    return not parsed(source) or holds_a_model(source, path)
 
 
 def _candidates(root: Path) -> Iterator[Path | None]:

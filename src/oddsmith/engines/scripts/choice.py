@@ -81,6 +81,17 @@ class Script:
             return self._of_loop(collecting[0], loops)
         return self._of_loop(loops[0]) if loops else self._without_loop()
 
+    def targets(self) -> dict[str, str]:
+        """What can follow the colon, other than a function, and how each is described."""
+        try:
+            choice = self.choose("")
+        except InputError:
+            return {str(each[0].site.line): each[0].description() for each in self.loops()}
+        if choice.trial is None:
+            return {}
+        own = f"the loop at line {choice.calls[0].line}" if choice.calls else "the whole script"
+        return {"": own, **{str(line): f"the loop at line {line}" for line in choice.others}}
+
     def _is_written_for_oddsmith(self) -> bool:
         used = map(self.program.dotted, syntax.walk(self.statements))
         return any(

@@ -2,7 +2,7 @@
 
 import ast
 import builtins
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from types import FunctionType
 from typing import Any
 
@@ -13,10 +13,10 @@ ASKED = "__asked__"
 UNKNOWN: Any = object()
 FROM_INPUT: Any = object()
 
-_SAFE = "abs dict enumerate float int iter len list max min next pow range round sorted tuple zip"
+_SAFE = "abs enumerate float int iter len next range round zip"
 _FUNCTIONS = {name: getattr(builtins, name) for name in _SAFE.split()}
 _UNSAFE = ast.Attribute | ast.Lambda | ast.NamedExpr | ast.Yield | ast.Await | syntax.Comprehension
-_LONGEST_LIST = 12
+_LONGEST_LIST, _MOST_ITEMS = 12, 1000
 
 
 def value_of(node: ast.expr, setup: Sequence[ast.stmt] = ()) -> Any:
@@ -30,10 +30,26 @@ def value_of(node: ast.expr, setup: Sequence[ast.stmt] = ()) -> Any:
             return special
     if any(isinstance(each, _UNSAFE) for each in syntax.walk([node])):
         return UNKNOWN
+
+    def evaluated(part: ast.expr) -> Any:
+        return eval(compile(ast.Expression(part), "", "eval"), {"__builtins__": {}, **values})
+
     try:
-        return eval(compile(ast.Expression(node), "", "eval"), {"__builtins__": {}, **values})
+        for each in reversed(syntax.walk([node])):  # From the inside out.
+            match each:
+                case ast.BinOp(op=ast.Mult() | ast.Pow() | ast.LShift() as op):
+                    if _is_huge(op, evaluated(each.left), evaluated(each.right)):
+                        return UNKNOWN
+        return evaluated(node)
     except Exception:  # The script's own run would have met it too, and loading reports it.
         return UNKNOWN
+
+
+def _is_huge(op: ast.operator, left: Any, right: Any) -> bool:
+    if not isinstance(op, ast.Mult):
+        return bool(abs(right) > 64 or abs(left) > 2**64)
+    items, times = (left, right) if isinstance(left, Sized) else (right, left)
+    return isinstance(items, Sized) and len(items) * times > _MOST_ITEMS
 
 
 def _variable(name: str, setup: Sequence[ast.stmt]) -> Any:

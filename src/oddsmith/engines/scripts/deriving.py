@@ -22,7 +22,7 @@ from oddsmith.engines.scripts.sites import UNNAMED
 from oddsmith.engines.scripts.trial import Trial
 
 _LONGEST_LABEL = 48
-_CONTAINERS = list | dict | set | deque | np.ndarray
+_CONTAINERS = (list, dict, set, deque, np.ndarray)
 
 
 class Derived:
@@ -72,7 +72,7 @@ class Derived:
 
     def _fitted(self, results: list[Any]) -> list[Metric]:
         """The metrics, adapted to the values that they were seen to have."""
-        fitted, odd = [], {}
+        fitted, odd = [], dict[int, Any]()
         for at, metric in enumerate(self._metrics):
             values = [each[at] for each in results if each[at] is not None]
             sample = next((each for each in values if not _is_measurable(each)), None)

@@ -71,8 +71,8 @@ class Program:
             self.imports |= imported_by(each)
         for statement in syntax.flattened(statements):
             self._define(statement)
-        for each in () if whole else syntax.walk(list(self.functions.values())):
-            self._define_nested(each)
+        for node in () if whole else syntax.walk(self.functions.values()):
+            self._define_nested(node)
         self.reporters: set[str] = whole.reporters if whole else self._find_reporters()
         self.names: set[str] = self._bound | (
             whole.names if whole else syntax.every_name(statements)

@@ -107,7 +107,9 @@ def _acting_parts(node: ast.AST, program: Program) -> Iterator[ast.expr]:
     for part in syntax.children(node):
         effects = program.effects([part])
         if effects.draws or effects.changes:
-            if isinstance(part, ast.Call | ast.NamedExpr | ast.IfExp | ast.ListComp) and not _is_wrapper(part, program):
+            if isinstance(
+                part, ast.Call | ast.NamedExpr | ast.IfExp | ast.ListComp
+            ) and not _is_wrapper(part, program):
                 yield part
             elif isinstance(part, ast.GeneratorExp):
                 yield syntax.expression("list(ITEMS)", part, ITEMS=part)

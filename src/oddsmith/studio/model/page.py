@@ -9,7 +9,7 @@ from typing import Any
 
 from nicegui import background_tasks, ui
 
-from oddsmith.api.catalogue import commands_in, model_names, opening_text
+from oddsmith.api.catalogue import commands_in, models_in, opening_text
 from oddsmith.api.outline import Outline
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.folder import SECONDS_BETWEEN_LOOKS, Folder, stamp_of
@@ -55,9 +55,9 @@ class ModelPage:
     def _add_rules(self) -> None:
         with ui.element().classes("settings"):
             with ui.element().classes("control") as self._function_row:
-                ui.label("Function").classes("quiet")
+                ui.label("Model").classes("quiet")
                 self._function = ui.select([]).props("dense outlined options-dense")
-                self._function.props["aria-label"] = "Function"
+                self._function.props["aria-label"] = "Model"
                 self._function.on_value_change(self._source_changed)
             self._controls = Controls(self._settings_changed)
             with ui.element().classes("line more"):
@@ -152,10 +152,10 @@ class ModelPage:
         self._settings_changed()
 
     def _list_functions(self, source: bytes) -> None:
-        names = model_names(source, self._path.stem)
+        names = models_in(source, self._path)
         chosen = self._function.value
         if names:
-            chosen = chosen if chosen in names else names[0]
+            chosen = chosen if chosen in names else next(iter(names))
         self._loaded = source, chosen
         if names:
             self._function.set_options(names, value=chosen)
