@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from agreement import assert_engines_agree
+from pacing import slow_among
 
 from oddsmith.compiler.contract import Unsupported
 
@@ -29,11 +30,18 @@ PAST_64_BITS = {
     "case_large_int_against_float",
     "case_true_division_of_large_ints",
 }
+SLOW = (
+    "case_attrs_frozen_cards_compare_and_hash",
+    "case_counter_subclass",
+    "case_defaultdict_and_ordered_dict_subclasses",
+    "case_list_subclass_is_copied_with_its_attributes",
+    "case_local_dataclasses",
+)
 CLASS_DEFINED_AGAIN = {"case_classes_from_one_line_live_on", "case_a_method_lives_on_in_the_module"}
 
 
 @pytest.mark.usefixtures("either_optimiser")
-@pytest.mark.parametrize("name", [name for name in CASES if name not in REFUSED])
+@pytest.mark.parametrize("name", slow_among([n for n in CASES if n not in REFUSED], *SLOW))
 def test_engines_agree(name):
     assert_engines_agree(
         CASES[name], trials=60, may_defer=name in PAST_64_BITS | CLASS_DEFINED_AGAIN
