@@ -173,7 +173,7 @@ def scripts(draw):
             *(f"{name} = {first}" for name, (first, _, _) in zip(names, tallies)),
             f"history, best, started = [], 0, time.time()\n{before}\nrandom.seed(1)",
             loop.format(indent(body, "    ")),
-            f"print([dict(each) if isinstance(each, dict) else each for each in [{', '.join(names)}]])",
+            f"print([dict(t) if isinstance(t, dict) else t for t in [{', '.join(names)}]])",
         ]
     )
     placed = draw(st.sampled_from(PLACES)).format(*(indent(run, "    " * n) for n in range(3)))

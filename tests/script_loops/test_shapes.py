@@ -73,9 +73,44 @@ FINDING_THE_LOOP = {
     ),
     "definitions inside main": (
         "def main():\n    need = 5\n    class Die:\n        def roll(self):\n"
-        "            return random.randint(1, 6)\n    def hit():\n        return Die().roll() >= need\n"
+        "            return random.randint(1, 6)\n    def hit():\n"
+        "        return Die().roll() >= need\n"
         "    hits = 0\n    for _ in range(5000):\n        hits += hit()\n    print(hits)\nmain()",
         {"hits": 1 / 3},
+    ),
+    "a pool of processes": (
+        "import multiprocessing\ndef play(job):\n    number, sides = job\n"
+        "    return random.randint(1, sides) == 1\nnumbers = range(5000)\n"
+        "with multiprocessing.Pool() as pool:\n"
+        "    won = pool.map(play, [(0, 4) for _ in numbers])\nprint(sum(won))",
+        {"won": 0.25},
+    ),
+    "joblib and Numba": (
+        "from joblib import Parallel, delayed\nimport numba\n@numba.njit(cache=True)\n"
+        "" + D6 + "def two():\n    return d6() + d6()\n"
+        "def spare():\n    return 0\ndef main():\n"
+        "    totals = Parallel(2)(delayed(two)() for _ in range(5000))\n"
+        "    print(totals, spare())\nmain()",
+        {"value": 7},
+    ),
+    "objects that are made first and played later": (
+        "class Game:\n    def play(self):\n        self.score = random.randint(0, 8)\n"
+        "games = [Game() for _ in range(5000)]\nfor game in games:\n    game.play()\n"
+        "mean = sum(game.score for game in games) / 5000",
+        {"mean": 4},
+    ),
+    "for a set time": (
+        "import time\nend, gold = time.time() + 600, 0\nwhile time.time() < end:\n"
+        "    gold += random.randint(0, 2)",
+        {"gold": 1},
+    ),
+    "the method of the class that is made": (
+        "class Easy:\n    def run(self):\n"
+        "        print(sum(random.randint(1, 2) for _ in range(500)))\n"
+        "class Hard:\n    def run(self):\n"
+        "        print(sum(random.randint(5, 6) for _ in range(500)))\n"
+        "study = Hard()\nstudy.run()",
+        {"value": 5.5},
     ),
     "a generator function": (
         "def rolls(n):\n    for _ in range(n):\n        yield random.randint(1, 6)\n"
@@ -129,7 +164,8 @@ FINDING_THE_LOOP = {
         {"total": 105},
     ),
     "not the loop in a branch that is off": (
-        "DEBUG = False\nhits = 0\nif DEBUG:\n    for _ in range(100):\n        hits += random.random()\n"
+        "DEBUG = False\nhits = 0\nif DEBUG:\n    for _ in range(100):\n"
+        "        hits += random.random()\n"
         "else:\n    for _ in range(5000):\n        hits += random.randint(2, 4)",
         {"hits": 3},
     ),
@@ -156,6 +192,23 @@ TALLIES = {
         "        print(wins / (game + 1))\nfor game in range(5000):\n    play()",
         {"wins": 0.3},
     ),
+    "a rate that a helper works out only to print": (
+        "wins = []\ndef play():\n    wins.append(random.random() < 0.3)\n"
+        "    rate = sum(wins) / len(wins)\n    print(rate)\nfor _ in range(5000):\n    play()",
+        {"wins": 0.3},
+    ),
+    "a method that is found by its name": (
+        "gold = 0\nclass Hero:\n    def do_loot(self):\n        global gold\n        gold += 4\n"
+        "    def do_rest(self):\n        pass\nfor _ in range(5000):\n"
+        "    getattr(Hero(), 'do_' + random.choice(['loot', 'rest']))()",
+        {"gold": 2},
+    ),
+    "a count of progress reports": (
+        "wins = since = reports = 0\nfor _ in range(5000):\n    wins += random.random() < 0.3\n"
+        "    since += 1\n    if since == 100:\n        since = 0\n        reports += 1\n"
+        "        print(reports, wins)",
+        {"wins": 0.3},
+    ),
     "the winner's own counter": (
         "class Player:\n    def __init__(self):\n        self.won = 0\n"
         "players = [Player(), Player()]\nfor _ in range(5000):\n"
@@ -173,7 +226,8 @@ TALLIES = {
         {"tally.crit": 0.25, "tally.hit": 0.75},
     ),
     "several keys a pass, of which some are missing": (
-        "seen = {}\nfor _ in range(5000):\n    for _ in range(3):\n        face = random.randint(1, 2)\n"
+        "seen = {}\nfor _ in range(5000):\n    for _ in range(3):\n"
+        "        face = random.randint(1, 2)\n"
         "        seen[face] = seen.get(face, 0) + 1",
         {"seen.1": 1.5, "seen.2": 1.5},
     ),
@@ -197,7 +251,8 @@ TALLIES = {
         {"wins": 0.3},
     ),
     "a record": (
-        "best = 0\nfor _ in range(5000):\n    score = random.randint(1, 9)\n    best = max(best, score)",
+        "best = 0\nfor _ in range(5000):\n    score = random.randint(1, 9)\n"
+        "    best = max(best, score)",
         {"score": 5},
     ),
     "an array that is read back": (
@@ -218,11 +273,13 @@ TALLIES = {
     ),
     "a later comparison of an array": (
         "import numpy as np\nrolls = [random.randint(1, 6) for _ in range(5000)]\n"
-        "rolls = np.array(rolls)\nhigh = np.mean(rolls > 4)\nspread = sum((r - high) ** 2 for r in rolls)",
+        "rolls = np.array(rolls)\nhigh = np.mean(rolls > 4)\n"
+        "spread = sum((r - high) ** 2 for r in rolls)",
         {"rolls": 3.5, "high": 1 / 3},
     ),
     "a record with the game's number": (
-        "log = []\nfor i in range(5000):\n    log.append({'game': i + 1, 'gold': random.randint(0, 4)})",
+        "log = []\nfor i in range(5000):\n"
+        "    log.append({'game': i + 1, 'gold': random.randint(0, 4)})",
         {"log.gold": 2},
     ),
     "a number that only seeds": (
@@ -264,7 +321,8 @@ LOADING = {
     ),
     "a default for what is not typed": (
         "import sys\nsides = int(sys.argv[1]) if len(sys.argv) > 1 else 4\n"
-        "bonus = int(input() or 1)\nrolls = [random.randint(1, sides) + bonus for _ in range(5000)]",
+        "bonus = int(input() or 1)\n"
+        "rolls = [random.randint(1, sides) + bonus for _ in range(5000)]",
         {"rolls": 3.5},
     ),
     "set-up through an alias": (
@@ -274,7 +332,8 @@ LOADING = {
     ),
     "a local that shares a global's name": (
         "sides = 4\ndef die():\n    return random.randint(1, sides)\n"
-        "def study(sides):\n    total = 0\n    for _ in range(5000):\n        total += die() + sides\n"
+        "def study(sides):\n    total = 0\n    for _ in range(5000):\n"
+        "        total += die() + sides\n"
         "    print(total)\nstudy(100)",
         {"total": 102.5},
     ),
@@ -308,7 +367,8 @@ CARRIED = {
         {"rares": 2 / 3},
     ),
     "who starts alternates": (
-        "wins = 0\nfor game in range(5000):\n    wins += random.random() < (0.9 if game % 2 else 0.5)",
+        "wins = 0\nfor game in range(5000):\n"
+        "    wins += random.random() < (0.9 if game % 2 else 0.5)",
         "game",
         {"wins": 0.7},
     ),
@@ -319,7 +379,8 @@ CARRIED = {
         {"total": 6},
     ),
     "a purse that the rules read": (
-        "purse = 0\nfor _ in range(5000):\n    purse += random.choice([1, 3] if purse >= 0 else [0])\n"
+        "purse = 0\nfor _ in range(5000):\n"
+        "    purse += random.choice([1, 3] if purse >= 0 else [0])\n"
         "print(purse)",
         "purse",
         {"purse": 2},
@@ -391,7 +452,7 @@ def test_constants_and_arguments_are_parameters(run):
     assert result.notes[1].endswith("game.py extra=0,5")
     changed = run(CONSTANTS, SIDES="2", BONUS="0", DICE="3", strategy="wary")
     assert_means(changed, {"total": 1.5 + 3 + 100})
-    with pytest.raises(InputError, match="no parameter 'sides'. Did you mean 'SIDES'"):
+    with pytest.raises(InputError, match=r"no parameter 'sides'. Did you mean 'SIDES'"):
         run(CONSTANTS, sides="2")
     with pytest.raises(InputError, match="no parameter 'RUNS'"):
         run(CONSTANTS, RUNS="2")
@@ -472,5 +533,5 @@ def test_an_error_names_the_scripts_own_line(run):
     "line", ["print 'wins', wins", "print wins", "x = 0777", "if 1 <> 2: pass"]
 )
 def test_python_2_is_named(run, line):
-    with pytest.raises(InputError, match="game.py:2 is written for Python 2"):
+    with pytest.raises(InputError, match=r"game.py:2 is written for Python 2"):
         run(line)

@@ -113,9 +113,14 @@ class Loader:
             raise _not_python(self.path, error) from None
         except (Exception, SystemExit) as error:
             place = next(reversed(places_of_error(error)), None)
-            raise InputError(
-                f"{self.path} failed while loading, with {describe_error(error)}{quoted(place)}\n"
+            remedy = (
                 'Code that is not part of the rules belongs under `if __name__ == "__main__":`.'
+            )
+            if isinstance(error, ModuleNotFoundError):
+                remedy = "Install that package, or put that file beside this one."
+            raise InputError(
+                f"{self.path} failed while loading, with {describe_error(error)}"
+                f"{quoted(place)}\n{remedy}"
             ) from error
         finally:
             for name in set(sys.modules) - before:

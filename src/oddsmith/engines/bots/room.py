@@ -176,7 +176,7 @@ class Playroom:
         job, results = self._seated(lineup), list[Any]()
         if game := self._compiled(job):
             runner = game.runner(job.arguments)
-            extend = lambda script: runner.script_after(script, job.seed, trial)
+            extend = lambda script: runner.script_after(script, job.seed, trial)  # noqa: E731
             audience = replace(audience, extend=extend)
         with job.in_python(silent) as python:
             assert python.referee

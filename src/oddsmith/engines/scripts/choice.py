@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -109,7 +109,15 @@ class Script:
         for each in found:
             if each.site.first_line not in preparing:
                 by_loop.setdefault((each.site.line, each.site.loop.col_offset), []).append(each)
-        return list(by_loop.values())
+        # One call may repeat the outer of two loops and another the inner. The outer holds both.
+        lines = {line for line, _ in by_loop}
+        return [
+            ways
+            for ways in by_loop.values()
+            if not any(
+                e.loop.lineno in lines - {ways[0].site.line} for e in ways[0].site.path.outer
+            )
+        ]
 
     def _in_uncalled_functions(self) -> list[Candidate]:
         """A function that returns a result is a model as it is, unless it must be told a count."""
@@ -172,7 +180,11 @@ class Script:
         later = [
             each for each in plain if isinstance(each, syntax.Definition) and each.name not in bound
         ]
-        return self._setup_among([*before, *later], name, also)
+        setup = self._setup_among([*before, *later], name, also)
+        # Of what is not needed, only what an import of the file would run.
+        lines = {each.lineno for each in plain}
+        loaded = [s for s in setup.slice.harmless if s in setup.slice.needed or s.lineno in lines]
+        return replace(setup, slice=replace(setup.slice, harmless=loaded))
 
     def _setup_among(
         self, statements: Sequence[ast.stmt], name: str, also: Collection[str] = ()

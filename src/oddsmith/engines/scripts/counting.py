@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from oddsmith.engines.scripts import constants, syntax
 from oddsmith.engines.scripts.reports import without_progress_bar
 
+_CLOCKS = {"time", "perf_counter", "monotonic", "process_time", "now"}
+
 
 @dataclass(frozen=True)
 class Count:
@@ -24,7 +26,8 @@ def count_of(loop: syntax.Loop) -> Count | None:
             return None
         return Count(bounds[1], steps | {loop.target.id}, bounds[0])
     test, stop = loop.test, None
-    if constants.value_of(test) in (True, 1):
+    is_timed = not _CLOCKS.isdisjoint(map(syntax.called_name, syntax.walk([test])))
+    if is_timed or constants.value_of(test) in (True, 1):
         if not exits:
             return Count(None, steps)
         if stops := [s for s in loop.body if isinstance(s, ast.If) and s.body[-1:] == exits]:
@@ -43,8 +46,6 @@ def _bounds(iterable: ast.expr) -> tuple[ast.expr, ast.expr] | None:
             by = constants.value_of(step[0]) if step else 1
             return (start, limit) if by == 1 else (start, start) if by == -1 else None
         case ast.Call(args=[ast.Constant(), limit]) if name == "repeat":
-            return zero, limit
-        case ast.BinOp(left=ast.List(elts=[ast.Constant()]), op=ast.Mult(), right=limit):
             return zero, limit
     return None
 

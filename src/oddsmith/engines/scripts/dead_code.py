@@ -17,6 +17,54 @@ def remove_dead_code(body: list[ast.stmt], program: Program, wanted: Collection[
     syntax.rewrite_block(body, lambda statement: None if statement in marker.kept else [])
 
 
+def remove_dead_locals(function: ast.FunctionDef, program: Program) -> None:
+    """In place. What only fed a print that is gone may seem to read a tally."""
+    own, wanted = syntax.locals_of(function), []
+    for statement in syntax.flattened(function.body):
+        header = syntax.header_of(statement)
+        called = [program.of_body(each) for each in program.reached(header)]
+        effects = program.effects(header)
+        is_outer = (
+            effects.mutates or syntax.bound_in(header) - own or any(each.writes for each in called)
+        )
+        is_special = any(
+            isinstance(n, ast.Global | ast.Nonlocal | ast.Yield | ast.YieldFrom | ast.Return)
+            for n in syntax.walk(header)
+        )
+        is_unknown = any(
+            isinstance(n, ast.Call) and getattr(n.func, "id", None) in own
+            for n in syntax.walk(header)
+        )
+        wanted += [statement] * bool(is_outer or is_special or is_unknown)
+    remove_dead_code(function.body, program, wanted)
+    function.body = function.body or syntax.statements("pass", function)
+
+
+def depending_on_chance(body: list[ast.stmt], program: Program) -> set[ast.stmt]:
+    """The statements whose running, or whose values, may differ from one seed to another."""
+    found, names = set[ast.stmt](), set[str]()
+    while True:
+        size = len(found)
+        for statement in syntax.flattened(body):
+            effects = program.effects(syntax.header_of(statement))
+            if (
+                statement in found
+                or effects.draws
+                or effects.mutates_unknown
+                or effects.reads & names
+            ):
+                found.update(
+                    syntax.flattened(body if isinstance(statement, syntax.Jump) else [statement])
+                )
+                names |= (
+                    effects.writes
+                    | effects.mutates
+                    | (effects.reads if effects.mutates_unknown else set())
+                )
+        if len(found) == size:
+            return found
+
+
 class _Marker:
     def __init__(
         self, body: list[ast.stmt], program: Program, wanted: Collection[ast.stmt]
@@ -27,6 +75,11 @@ class _Marker:
         self.at_head: dict[ast.stmt | None, set[str]] = defaultdict(set)
         # A change through a variable that the pass itself sets may be a change to any object.
         self._objects = syntax.bound_in(body)
+        # A function or a generator reads its variables whenever it is run.
+        lazy = syntax.Definition | ast.Lambda | ast.GeneratorExp
+        self._always = syntax.names_read(
+            each for each in syntax.walk(body) if isinstance(each, lazy)
+        )
         self._guarded = {
             s
             for each in syntax.walk(body)
@@ -62,7 +115,13 @@ class _Marker:
             acts |= loop is None or loop in self.kept or isinstance(statement, ast.Raise)
             live = live | self.at_head[loop]
         holds_kept = any(not self.kept.isdisjoint(each) for each in blocks)
-        if acts or is_read or holds_kept or effects.mutates & self._objects:
+        if (
+            acts
+            or is_read
+            or effects.writes & self._always
+            or holds_kept
+            or effects.mutates & self._objects
+        ):
             self.kept.add(statement)
         if statement not in self.kept:
             return live

@@ -5,19 +5,17 @@ The analysis is by name and errs towards "may": a call of `x.draw()` reaches eve
 
 import ast
 import builtins
-import importlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from oddsmith.engines.scripts import constants, libraries, syntax
+from oddsmith.engines.scripts.freshness import fresh_in
 from oddsmith.engines.scripts.syntax import Function
 
 # Whether the designer's module of this name draws at random. None if it is not theirs.
 HelperDraws = Callable[[str], bool | None]
 
-_STARRED = ("random", "numpy", "numpy.random", "secrets", "time", "sys", "oddsmith")
-_FRESH = ast.List | ast.Dict | ast.Set | ast.ListComp | ast.DictComp | ast.SetComp | ast.BinOp
 _SHOWING = ("__str__", "__repr__", "__format__")
 
 
@@ -68,7 +66,7 @@ class Program:
         ]
         self.imports: dict[str, str] = dict(whole.imports if whole else {})
         for each in imports:
-            self.imports |= imported_by(each)
+            self.imports |= libraries.imported_by(each)
         for statement in syntax.flattened(statements):
             self._define(statement)
         for node in () if whole else syntax.walk(self.functions.values()):
@@ -132,9 +130,9 @@ class Program:
                     ast.Assign(targets=[target], value=value)
                     | ast.withitem(optional_vars=ast.expr() as target, context_expr=value)
                 ) if not isinstance(value, ast.Constant):
-                    is_library = isinstance(value, ast.Call) and not _wraps_iterable(value)
+                    is_library = isinstance(value, ast.Call) and not libraries.wraps_iterable(value)
                     wanted = is_library and libraries.is_reporting(self.dotted(value))
-                    wanted |= _opens_to_write(value)
+                    wanted |= libraries.opens_to_write(value)
                     for name in syntax.bound_in([target]):
                         made[name].append(wanted)
         return {name for name, each in made.items() if all(each)}
@@ -173,7 +171,7 @@ class Program:
             libraries.is_reporting(self.dotted(call))
             or syntax.root_name(call) in self.reporters
             or (method in libraries.WRITING_METHODS and method not in self.methods)
-            or _opens_to_write(call)
+            or libraries.opens_to_write(call)
         )
 
     def effects(self, nodes: Iterable[ast.AST]) -> Effects:
@@ -249,7 +247,8 @@ class Program:
             own, body = syntax.locals_of(function), syntax.body_of(function)
             effects = self._scan(body, own)
             effects.writes &= syntax.declared_outer(function)
-            effects.mutates_unknown |= not (effects.mutates & own) <= _fresh_in(function, self)
+            effects.mutates |= _extended_parameters(function)
+            effects.mutates_unknown |= not (effects.mutates & own) <= fresh_in(function)
             effects.mutates -= own
             effects.reads -= own
             self._bodies[function] = effects
@@ -272,7 +271,7 @@ class Program:
             else:
                 effects = self._scan([node])
                 if isinstance(node, syntax.Import):
-                    effects.writes |= imported_by(node).keys()
+                    effects.writes |= libraries.imported_by(node).keys()
             self._direct[node] = effects
         return self._direct[node]
 
@@ -320,6 +319,12 @@ class Program:
             effects.mutates_unknown = effects.is_opaque = True
         elif name in libraries.MUTATORS and call.args and name not in self.functions:
             self._scan_change(call.args[0], effects)
+        if dotted == "builtins.getattr" and not any(
+            isinstance(n, ast.Constant) for n in call.args[1:2]
+        ):
+            effects.methods |= self.methods.keys()
+        if dotted in ("builtins.globals", "builtins.exec"):
+            effects.reads |= self.functions.keys() | self.classes.keys()
         if isinstance(call.func, ast.Attribute) and not dotted and not self.is_report(call):
             effects.draws |= name in libraries.DRAWING_METHODS and name not in self.methods
             effects.draws |= name in ("draw", "deal") and "oddsmith.Deck" in self.imports.values()
@@ -349,33 +354,6 @@ class Program:
             effects.mutates_unknown = True
 
 
-def imported_by(node: syntax.Import) -> dict[str, str]:
-    """The names that an import binds, and the dotted name of each."""
-    if isinstance(node, ast.Import):
-        tops = [(each, each.name.partition(".")[0]) for each in node.names]
-        return {each.asname or top: each.name if each.asname else top for each, top in tops}
-    module = node.module or ""
-    if node.names[0].name == "*":
-        source = importlib.import_module(module) if module in _STARRED else None
-        names = getattr(source, "__all__", dir(source) if source else ())
-        return {name: f"{module}.{name}" for name in names if not name.startswith("_")}
-    return {each.asname or each.name: f"{module}.{each.name}" for each in node.names}
-
-
-def _opens_to_write(node: ast.AST) -> bool:
-    if not isinstance(node, ast.Call) or syntax.called_name(node) != "open":
-        return False
-    modes = [*node.args[:2], *(each.value for each in node.keywords if each.arg == "mode")]
-    texts = [each.value for each in modes if isinstance(each, ast.Constant)]
-    return any(
-        isinstance(t, str) and set(t) <= set("waxbt+") and set(t) & set("wax") for t in texts
-    )
-
-
-def _wraps_iterable(call: ast.Call) -> bool:
-    return syntax.called_name(call) in libraries.PROGRESS_BARS and bool(call.args)
-
-
 def _is_super_init(place: ast.AST) -> bool:
     return syntax.root_name(place) == "super" and getattr(place, "attr", "") == "__init__"
 
@@ -388,33 +366,11 @@ def _made_by(cls: ast.ClassDef) -> list[ast.AST]:
     return [*cls.bases, *made, *(each for each in methods if each.name.endswith("init__"))]
 
 
-def _fresh_in(function: Function, program: Program) -> set[str]:
-    """The local variables that only ever hold an object that the function has made."""
-    sources: dict[str, list[bool]] = defaultdict(list)
-    plain: set[int] = set()
-    nodes = list(syntax.walk(syntax.body_of(function)))
-    for node in nodes:
-        match node:
-            case (
-                ast.Assign(targets=[ast.Name() as target])
-                | ast.AnnAssign(target=ast.Name() as target)
-            ):
-                is_new = syntax.called_name(node.value or node) in libraries.CONSTRUCTORS
-                is_slice = isinstance(getattr(node.value, "slice", None), ast.Slice)
-                sources[target.id].append(isinstance(node.value, _FRESH) or is_new or is_slice)
-                plain.add(id(target))
-            case ast.AugAssign():
-                plain.add(id(node.target))
-    for node in nodes:
-        match node:
-            case ast.Name(ctx=ast.Store()) if id(node) not in plain:
-                sources[node.id].append(False)
-            # A new list may hold old objects, so only a change to the list itself is harmless.
-            case (
-                ast.Attribute(value=ast.Subscript() as inner)
-                | ast.Subscript(value=ast.Subscript() as inner, ctx=ast.Store())
-            ):
-                sources[syntax.root_name(inner) or ""].append(False)
-    parameters = syntax.parameters_of(function)
-    made = parameters[:1] if getattr(function, "name", "").endswith("init__") else []
-    return ({name for name, each in sources.items() if all(each)} - set(parameters)) | set(made)
+def _extended_parameters(function: Function) -> set[str]:
+    """`hand += cards` changes the caller's list."""
+    return {
+        node.target.id
+        for node in syntax.walk(syntax.body_of(function))
+        if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name)
+        if isinstance(node.op, ast.Add | ast.BitOr) and not isinstance(node.value, ast.Constant)
+    } & set(syntax.parameters_of(function))

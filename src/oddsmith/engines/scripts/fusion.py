@@ -8,7 +8,15 @@ import ast
 import copy
 from collections.abc import Iterator
 
-from oddsmith.engines.scripts import constants, libraries, liveness, sites, syntax, updates
+from oddsmith.engines.scripts import (
+    comprehensions,
+    constants,
+    counting,
+    libraries,
+    liveness,
+    syntax,
+    updates,
+)
 from oddsmith.engines.scripts.effects import Program
 from oddsmith.engines.scripts.sites import Path
 
@@ -106,7 +114,7 @@ class Fusion:
                     yield from self._per_item(part)
 
     def _fuse_expression(self, node: ast.expr, statement: ast.stmt) -> None:
-        name = sites.name_given_to(node, statement)
+        name = comprehensions.name_given_to(node, statement)
         name = None if name in self._unnamed else name
         text = ast.unparse(node)
         if isinstance(node, ast.Compare):
@@ -121,7 +129,9 @@ class Fusion:
             shown = node.generators[0].ifs if isinstance(node.elt, ast.Constant) else [node.elt]
             text = " and ".join(map(ast.unparse, shown)) or text
         result = syntax.unused_name(name or "found", self._taken)
-        first, loop = sites.as_loops(comprehension, result, sites.consumer_of(node, statement)[1])
+        first, loop = comprehensions.as_loops(
+            comprehension, result, comprehensions.consumer_of(node, statement)[1]
+        )
         assert isinstance(loop, ast.For)
         if self._fuse_loop(self._source(loop.iter) or "", loop, {result: first}):
             self._taken.add(result)
@@ -139,39 +149,49 @@ class Fusion:
         jumps = any(isinstance(each, syntax.Jump) for each in syntax.flattened(block))
         if jumps or reads & self._changed - initial.keys() or not updates.updates_in(block):
             return False
+        appends = [
+            each
+            for each in updates.updates_in(self._body)
+            if each.kind == "append" and ast.unparse(each.base) == source and not each.keys
+        ]
+        # The script reads an item when the pass is over, and an object may change until then.
+        is_sure = (
+            len(appends) == 1
+            and appends[0].statement in self._body
+            and not counting.jumps(self._body)
+        )
+        if not is_sure and any(map(self._may_change_later, appends)):
+            return False
         first = [copy.deepcopy(each) for name, each in initial.items() if name in reads]
         # A tally that was started before the loop keeps its name.
         in_use = syntax.every_name([*self._setup, *self._body]) - (reads - initial.keys())
-        new = {
-            n: syntax.unused_name(n, self._taken)
-            for n in sorted(syntax.bound_in([*first, *block]) & in_use)
-        }
+        clashes = sorted(syntax.bound_in([*first, *block]) & in_use)
+        new = {name: syntax.unused_name(name, self._taken) for name in clashes}
         syntax.rename([*first, *block], new)
         self._taken.update(new.values())
         self.labels |= {fresh: old for old, fresh in new.items()}
         self._setup += first
         self._taken.add(item := syntax.unused_name("result", self._taken))
-
-        def also_fused(statement: ast.stmt) -> list[ast.stmt] | None:
-            update = updates.update_of(statement)
-            if (
-                not update
-                or update.kind != "append"
-                or ast.unparse(update.base) != source
-                or update.keys
-            ):
-                return None
-            kept = syntax.statements(
-                f"{item} = ITEM\n{source}.append({item})", statement, ITEM=update.amount
-            )
-            held = (
-                update.amount
-                if isinstance(update.amount, ast.Name)
-                else syntax.expression(item, loop)
-            )
-            fused = [syntax.substituted(copy.deepcopy(each), {"ITEM_": held}) for each in block]
-            return [*([statement] if held is update.amount else kept), *fused]
-
-        syntax.rewrite_block(self._body, also_fused)
+        fused = syntax.substituted(
+            ast.Module(block, []), {"ITEM_": syntax.expression(item, loop)}
+        ).body
+        code = f"{item} = ITEM\n{source}.append({item})"
+        rewrites = {
+            each.statement: syntax.statements(code, each.statement, ITEM=each.amount)
+            + ([] if is_sure else copy.deepcopy(fused))
+            for each in appends
+        }
+        syntax.rewrite_block(self._body, rewrites.get)
+        self._body += fused if is_sure else []
         self.consumed.add(source)
         return True
+
+    def _may_change_later(self, append: updates.Update) -> bool:
+        every = list(syntax.flattened(self._body))
+        later = [
+            part
+            for each in every[every.index(append.statement) + 1 :]
+            for part in syntax.header_of(each)
+        ]
+        effects, held = self._program.effects(later), syntax.names_read([append.amount])
+        return bool(held & (effects.reads if effects.mutates_unknown else effects.mutates))

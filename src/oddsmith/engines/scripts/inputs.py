@@ -118,7 +118,8 @@ class Inputs:
         def name_answer(node: ast.AST) -> ast.AST | None:
             if not self._is_answer(node):
                 return None
-            name = syntax.unused_name("answer", syntax.bound_in([*before, *asked]))
+            wanted = "_".join([*sorted(syntax.bound_in([statement]))[:1], "input"])
+            name = syntax.unused_name(wanted, {*syntax.bound_in([*before, *asked]), "input"})
             asked.append(self._ask(name, _kind(name, list(syntax.walk([node]))), statement))
             return syntax.expression(name, node)
 

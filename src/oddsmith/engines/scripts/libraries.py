@@ -1,6 +1,10 @@
 """What the libraries that scripts use do, by the dotted names of their functions."""
 
+import ast
+import importlib
 import random
+
+from oddsmith.engines.scripts import syntax
 
 # Packages that only show or record results.
 _REPORTING = (
@@ -19,6 +23,7 @@ _CHANCE = (
 SEEDING = {"seed", "Random", "SystemRandom", "RandomState", "default_rng", "Generator", "PCG64"}
 _ASKING = ("builtins.input", "sys.argv", "sys.stdin", "getpass")
 _EXITS = ("builtins.exit", "builtins.quit", "sys.exit", "os._exit")
+_STARRED = ("random", "numpy", "numpy.random", "secrets", "time", "sys", "oddsmith")
 
 # As methods, of a generator or a distribution that is held in a variable.
 DRAWING_METHODS = {*random.__all__, "integers", "normal", "binomial", "poisson", "permutation"}
@@ -66,3 +71,30 @@ def is_asking(dotted: str) -> bool:
 
 def is_exit(dotted: str) -> bool:
     return dotted in _EXITS
+
+
+def imported_by(node: syntax.Import) -> dict[str, str]:
+    """The names that an import binds, and the dotted name of each."""
+    if isinstance(node, ast.Import):
+        tops = [(each, each.name.partition(".")[0]) for each in node.names]
+        return {each.asname or top: each.name if each.asname else top for each, top in tops}
+    module = node.module or ""
+    if node.names[0].name == "*":
+        source = importlib.import_module(module) if module in _STARRED else None
+        names = getattr(source, "__all__", dir(source) if source else ())
+        return {name: f"{module}.{name}" for name in names if not name.startswith("_")}
+    return {each.asname or each.name: f"{module}.{each.name}" for each in node.names}
+
+
+def opens_to_write(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call) or syntax.called_name(node) != "open":
+        return False
+    modes = [*node.args[:2], *(each.value for each in node.keywords if each.arg == "mode")]
+    texts = [each.value for each in modes if isinstance(each, ast.Constant)]
+    return any(
+        isinstance(t, str) and set(t) <= set("waxbt+") and set(t) & set("wax") for t in texts
+    )
+
+
+def wraps_iterable(call: ast.Call) -> bool:
+    return syntax.called_name(call) in PROGRESS_BARS and bool(call.args)

@@ -64,7 +64,20 @@ class Metrics:
         roots = {name: value for name, value in self._namespace.items() if name in steady}
         owners = {syntax.root_name(each.base) for each in tally.updates}
         is_on_class = bool(owners & {*trial.program.classes, "cls"})
+        # `self.wins += 1` in a method is of that method's class alone.
+        homes = {s: name for name, cls in trial.program.classes.items() for s in syntax.walk([cls])}
+        is_known = all(
+            each.statement in homes and ast.unparse(each.base) == f"self{place}"
+            for each in tally.updates
+        )
+        classes = {
+            homes[each.statement]
+            for each in tally.updates
+            if is_known and isinstance(each.statement, ast.AugAssign) and not each.keys
+        }
         for code, holder in holders_of(place[1:], roots, is_on_class):
+            if classes and classes.isdisjoint(each.__name__ for each in type(holder).__mro__):
+                continue
             root = re.split(r"[.\[]", code)[0]
             path = trial.labels.get(root, root) + code.removeprefix(root)
             label = re.sub(r"['\]]", "", path).replace("[", ".")

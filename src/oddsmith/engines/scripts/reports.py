@@ -5,7 +5,7 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 
 from oddsmith.engines.scripts import libraries, syntax
-from oddsmith.engines.scripts.effects import Program, imported_by
+from oddsmith.engines.scripts.effects import Program
 
 
 def strip_reports(block: list[ast.stmt], program: Program) -> None:
@@ -13,6 +13,12 @@ def strip_reports(block: list[ast.stmt], program: Program) -> None:
 
     def change(statement: ast.stmt) -> list[ast.stmt] | None:
         if isinstance(statement, syntax.Definition):
+            # Numba only makes it faster, as the compiler here does.
+            statement.decorator_list = [
+                each
+                for each in statement.decorator_list
+                if not program.dotted(each).startswith("numba.")
+            ]
             strip_reports(statement.body, program)
             statement.body = statement.body or syntax.statements("pass", statement)
             return [statement]
@@ -89,7 +95,7 @@ def _report_in(statement: ast.stmt, program: Program) -> ast.AST | None:
             ):
                 return value
         case ast.Import() | ast.ImportFrom() if statement.col_offset:
-            if all(map(libraries.is_reporting, imported_by(statement).values() or [""])):
+            if all(map(libraries.is_reporting, libraries.imported_by(statement).values() or [""])):
                 return statement
     return None
 

@@ -6,12 +6,19 @@ its first value. What comes out is a straight line of statements in the module's
 
 import ast
 import copy
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from oddsmith.compiler.frontend.scopes import defaults_of
-from oddsmith.engines.scripts import constants, counting, libraries, syntax
+from oddsmith.engines.scripts import constants, counting, inlining, syntax
+from oddsmith.engines.scripts.comprehensions import (
+    as_loops,
+    consumer_of,
+    name_given_to,
+    over_a_range,
+)
 from oddsmith.engines.scripts.counting import Count
 from oddsmith.engines.scripts.effects import Program
 from oddsmith.engines.scripts.inputs import Inputs
@@ -79,6 +86,15 @@ class Finder:
         self._steps = 0
         self._repeats: dict[ast.AST, bool] = {}
         self._taken = set(program.names)
+        # For each name, what binds it or may change it in place, in any scope.
+        self._bindings: dict[str, list[ast.AST | None]] = defaultdict(list)
+        for node, parent in syntax.parents_in(program.statements).items():
+            if isinstance(node, ast.arg):
+                self._bindings[node.arg].append(None)
+            elif isinstance(node, ast.Name) and (
+                isinstance(node.ctx, ast.Store) or isinstance(parent, ast.Attribute)
+            ):
+                self._bindings[node.id].append(parent)
 
     def sites(self, block: Sequence[ast.stmt], path: Path = Path()) -> Iterator[Site]:
         done = 0
@@ -104,11 +120,21 @@ class Finder:
         return self._repeats[function]
 
     def _counted(self, node: ast.AST) -> Count | None:
-        loops = [node] if isinstance(node, syntax.Loop) else as_loops(node, "items", "append")[1:]
-        for loop in syntax.flattened(loops) if not isinstance(node, syntax.Loop) else loops:
-            count = counting.count_of(loop) if isinstance(loop, syntax.Loop) else None
-            if count and self.program.may_draw(loop.body):  # type: ignore[attr-defined]
-                return count
+        written_out = syntax.flattened(as_loops(node, "items", "append"))
+        for loop in [node] if isinstance(node, syntax.Loop) else written_out:
+            if isinstance(loop, syntax.Loop):
+                count = counting.count_of(plain := self._plain(loop))
+                if count and self.program.may_draw(plain.body):
+                    return count
+        return None
+
+    def _plain(self, loop: syntax.Loop) -> syntax.Loop:
+        return over_a_range(loop, self._made_by) if isinstance(loop, ast.For) else loop
+
+    def _made_by(self, name: str) -> ast.expr | None:
+        match self._bindings.get(name):
+            case [ast.Assign(value=value)] if not self.program.draws(value):
+                return value
         return None
 
     def extended(self, path: Path, statements: Sequence[ast.stmt]) -> Path:
@@ -136,7 +162,7 @@ class Finder:
             case ast.For(iter=iterable) if self.may_repeat(iterable):
                 yield from self._in_expression(iterable, statement, path)
             case ast.For() | ast.While():
-                yield from self._in_loop(statement, path)
+                yield from self._in_loop(self._plain(statement), path)
             case _:
                 yield from self._in_expression(statement, statement, path)
 
@@ -201,8 +227,8 @@ class Finder:
         """For the local variables that would hide something if they became the module's."""
         defined = [*self.program.statements, *path.setup]
         definitions = [s for s in syntax.flattened(defined) if isinstance(s, syntax.Definition)]
-        definitions += self.program.functions.values()  # type: ignore[arg-type]
-        hidden = read | syntax.names_read(definitions) | syntax.bound_in(definitions)
+        hidden = syntax.names_read([*definitions, *self.program.functions.values()])
+        hidden |= read | syntax.bound_in(definitions)
         clashes = sorted(own & (hidden | self.program.imports.keys()))
         return {name: syntax.unused_name(name, self._taken) for name in clashes}
 
@@ -210,7 +236,7 @@ class Finder:
         self, call: ast.Call, statement: ast.stmt, path: Path
     ) -> tuple[list[ast.stmt], Path] | None:
         """The body of the function that is called, and the path to its first statement."""
-        original, receiver = self._callee(call, path)
+        original, receiver = inlining.callee_of(call, path.setup, self.program)
         if not original or original in path.functions or len(path.functions) > _DEEPEST:
             return None
         given = syntax.bind_call(original, call, skip=receiver is not None)
@@ -219,7 +245,7 @@ class Finder:
         names = syntax.parameters_of(original)
         given = defaults_of(original.args) | given | ({names[0]: receiver} if receiver else {})
         given = {n: given.get(n) or syntax.expression(f"{constants.ASKED}()", call) for n in names}
-        result, body = self._fresh(), _body(original)
+        result, body = self._fresh(), inlining.body_copy(original)
         rebound = syntax.bound_in(body)
         same = {n for n, value in given.items() if getattr(value, "id", None) == n} - rebound
         read = syntax.names_read(value for name, value in given.items() if name not in same)
@@ -229,7 +255,7 @@ class Finder:
         new = self._renaming(syntax.locals_of(original) - same - imported, path, read)
         self._taken.update(new.values())
         syntax.rename(body, new)
-        if (body := _returning_into(result, body)) is None:  # type: ignore[assignment]
+        if (block := inlining.returning_into(result, body)) is None:
             return None
         bindings = [
             syntax.assignment(new.get(name, name), value, value)
@@ -245,121 +271,7 @@ class Finder:
             functions=(*path.functions, original),
             lines=(*path.lines, call.lineno),
         )
-        return body, path
-
-    def _callee(self, call: ast.Call, path: Path) -> tuple[syntax.Function | None, ast.expr | None]:
-        """The function, and what its first parameter is if it is a method."""
-        match call.func:
-            case ast.Name(id=name) if name in self.program.classes:
-                own = self.program.classes[name].body
-                made = [each for each in self.program.methods.get("__init__", ()) if each in own]
-                if made and "super" not in syntax.names_read(made):
-                    return made[0], syntax.expression(f"object.__new__({name})", call)
-            case ast.Name(id=name):
-                for each in reversed(path.setup):
-                    if isinstance(each, ast.FunctionDef) and each.name == name:
-                        return each, None
-                    if isinstance(alias := constants.assigned_value(each, name), ast.Name):
-                        name = alias.id
-                return self.program.functions.get(name), None
-            case ast.Attribute(value=owner) if len(methods := self.program.callees(call)) == 1:
-                marks = set(map(ast.unparse, getattr(methods[0], "decorator_list", ())))
-                on_class = getattr(owner, "id", None) in self.program.classes
-                if "staticmethod" in marks or (on_class and "classmethod" not in marks):
-                    return methods[0], None
-                is_class = on_class or "classmethod" not in marks
-                return methods[0], owner if is_class else syntax.expression(
-                    "type(IT)", call, IT=owner
-                )
-        return None, None
-
-
-def consumer_of(node: ast.AST, statement: ast.stmt) -> tuple[ast.AST, str]:
-    """A comprehension, or the `sum` or `len` around it, and what that does with each item."""
-    for call in syntax.walk([statement]):
-        if isinstance(call, ast.Call) and call.args == [node]:
-            if how := {"sum": "add", "len": "count"}.get(syntax.called_name(call) or ""):
-                return call, how
-    return node, "append"
-
-
-def name_given_to(node: ast.AST, statement: ast.stmt) -> str | None:
-    """The variable that `statement` gives `node`, or its total or mean, perhaps as a percentage."""
-    target = next(iter(getattr(statement, "targets", ())), getattr(statement, "target", None))
-    value = getattr(statement, "value", None)
-    while value is not node:
-        match value:
-            case ast.BinOp(left=ast.Constant(value=100 | 1), op=ast.Mult(), right=inner):
-                value = inner
-            case ast.BinOp(left=inner, op=ast.Mult(), right=ast.Constant(value=100 | 1)):
-                value = inner
-            case ast.BinOp(left=inner, op=ast.Div()):
-                value = inner
-            case ast.Call(args=[inner, *_]) if syntax.called_name(value) in libraries.SUMMARIES:
-                value = inner
-            case ast.Call(func=ast.Attribute(value=inner, attr="mean" | "sum")):
-                value = inner
-            case _:
-                return None
-    is_binding = isinstance(statement, ast.Assign | ast.AnnAssign)
-    return getattr(target, "id", None) or getattr(target, "attr", None) if is_binding else None
-
-
-def as_loops(node: ast.AST, result: str, how: str) -> list[ast.stmt]:
-    """A comprehension or a `map` as statements that append to, add to or count in `result`."""
-    if isinstance(node, ast.Call) and len(node.args) == 2:
-        if syntax.called_name(node) in ("map", "imap", "imap_unordered"):
-            holes = {"FUNCTION": node.args[0], "ITEMS": node.args[1]}
-            node = syntax.expression("[FUNCTION(each) for each in ITEMS]", node, **holes)
-    if not isinstance(node, syntax.Comprehension):
-        return []
-    item = node.value if isinstance(node, ast.DictComp) else node.elt
-    templates = {"append": f"{result}.append(ITEM)", "add": f"{result} += ITEM"}
-    block = syntax.statements(templates.get(how, f"ITEM\n{result} += 1"), item, ITEM=item)
-    for clause in reversed(node.generators):
-        for test in reversed(clause.ifs):
-            block = [ast.copy_location(ast.If(test, block, []), test)]
-        block = [ast.copy_location(ast.For(clause.target, clause.iter, block, []), node)]
-    return [*syntax.statements(f"{result} = {'[]' if how == 'append' else 0}", node), *block]
-
-
-def _body(function: syntax.Function) -> list[ast.stmt]:
-    if isinstance(function, ast.Lambda):
-        return syntax.statements("return RESULT", function, RESULT=function.body)
-    return copy.deepcopy(function.body[ast.get_docstring(function) is not None :])
-
-
-def _returning_into(result: str, body: list[ast.stmt]) -> list[ast.stmt] | None:
-    """None for a generator with no end, which is a source of cards and no experiment."""
-    looped = {
-        s
-        for each in syntax.flattened(body)
-        if isinstance(each, syntax.Loop)
-        for s in syntax.walk([each])
-    }
-    yields = any(isinstance(n, ast.Yield) for each in body for n in syntax.own_nodes(each))
-    if yields and any(isinstance(each, ast.While) for each in body):
-        return None
-
-    def change(statement: ast.stmt) -> list[ast.stmt] | None:
-        match statement:
-            case ast.Return(value=ast.expr() as value) if statement not in looped:
-                return [syntax.assignment(result, value, statement)]
-            case ast.Expr(value=ast.Yield(value=ast.expr() as value)):
-                return syntax.statements(f"{result}.append(ITEM)", statement, ITEM=value)
-            case ast.Global() | ast.Nonlocal():
-                return []
-        return None
-
-    def now_global(node: ast.AST) -> ast.AST | None:
-        if isinstance(node, ast.Nonlocal) and set(node.names) <= own:
-            return ast.copy_location(ast.Global(node.names), node)
-        return None
-
-    syntax.rewrite_block(body, change)
-    own = syntax.bound_in(body)
-    body = [syntax.replaced(each, now_global) for each in body]
-    return [*syntax.statements(f"{result} = []", body[0]), *body] if yields else body
+        return block, path
 
 
 def _falling_through(statement: ast.stmt) -> ast.stmt:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from oddsmith.engines.scripts import constants, libraries, syntax, updates
-from oddsmith.engines.scripts.effects import Effects, Program, imported_by
+from oddsmith.engines.scripts.effects import Effects, Program
 
 
 @dataclass(frozen=True)
@@ -196,11 +196,11 @@ def _harmless(
 
 
 def _is_reporting(statement: syntax.Import) -> bool:
-    return any(map(libraries.is_reporting, imported_by(statement).values()))
+    return any(map(libraries.is_reporting, libraries.imported_by(statement).values()))
 
 
 def _is_at_hand(statement: syntax.Import, program: Program, is_used: bool) -> bool:
-    names = list(imported_by(statement).values())
+    names = list(libraries.imported_by(statement).values())
     package = "".join(names[:1]).partition(".")[0]
     if program.helper_draws(package) is not None or package in ("numpy", "oddsmith"):
         return True

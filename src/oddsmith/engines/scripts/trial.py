@@ -16,7 +16,11 @@ from oddsmith.engines.scripts import (
     updates,
 )
 from oddsmith.engines.scripts.counting import Count
-from oddsmith.engines.scripts.dead_code import remove_dead_code
+from oddsmith.engines.scripts.dead_code import (
+    depending_on_chance,
+    remove_dead_code,
+    remove_dead_locals,
+)
 from oddsmith.engines.scripts.effects import Effects, Program
 from oddsmith.engines.scripts.fusion import Fusion
 from oddsmith.engines.scripts.sites import Finder, Path
@@ -98,6 +102,7 @@ class Trial:
 
     def _find_tallies(self, fuses: bool) -> list[Tally]:
         self._strip_reports()
+        self._clean_helpers()
         slots = []
         for tally, label in take_slots(self.body, self._counters, self.program):
             slots.append(tally)
@@ -120,6 +125,21 @@ class Trial:
             return bool(is_steady) or tally.is_read, order.get(tally.place, len(order))
 
         return sorted([*slots, *found], key=rank)
+
+    def _clean_helpers(self) -> None:
+        """Only those that seem to read a tally, or the pass's number."""
+        called = [f for f in self.program.reached(self.body) if isinstance(f, ast.FunctionDef)]
+        read = (
+            {place for place, each in self._accumulated().items() if each.is_read}
+            if called
+            else set()
+        )
+        for function in called:
+            if read.union(self._counters).intersection(
+                map(updates.place_of, syntax.walk([function]))
+            ):
+                remove_dead_locals(function, self.program)
+        self._strip_reports()
 
     def _fuse(self) -> set[str]:
         """Gives the lists with no name whose items are now measured."""
@@ -154,7 +174,20 @@ class Trial:
         has_entries = any(
             not isinstance(key, ast.Constant) for u in tally.updates for key in u.keys
         )
+        if self._only_keeps_time(tally):
+            return False
         return not tally.is_read or (tally.place in self._shown and not has_entries)
+
+    def _only_keeps_time(self, tally: Tally) -> bool:
+        """As a count of the progress reports does."""
+        own = set(syntax.flattened(self.body))
+        statements = {each.statement for each in tally.updates}
+        is_used = tally.place in map(updates.place_of, syntax.walk(self.path.after))
+        return (
+            not is_used
+            and statements <= own
+            and statements.isdisjoint(depending_on_chance(self.body, self.program))
+        )
 
     def _is_steady(self, update: updates.Update) -> bool:
         """Whether it adds the same to the same place in every pass."""
