@@ -402,6 +402,11 @@ def test_a_rare_change_counts_as_state(tmp_path):
     assert load_model(write_model(tmp_path, source)).keeps_state
 
 
+def test_an_object_that_is_judged_to_carry_nothing_is_named(run):
+    result = run(TALLIES["a deck that is shuffled in place"][0], trials=10)
+    assert result.notes[1].startswith("A pass changes deck, but none was seen to affect the next")
+
+
 def test_a_short_run_with_state_offers_the_whole_run(run):
     source = "seen, new = set(), 0\nfor _ in range(30):\n    card = random.randint(1, 30)\n"
     source += "    new += card not in seen\n    seen.add(card)\nprint(new)"
@@ -456,6 +461,14 @@ def test_constants_and_arguments_are_parameters(run):
         run(CONSTANTS, sides="2")
     with pytest.raises(InputError, match="no parameter 'RUNS'"):
         run(CONSTANTS, RUNS="2")
+
+
+def test_an_argument_keeps_a_name_that_a_global_has_too(run):
+    source = LOADING["a local that shares a global's name"][0]
+    assert_means(run(source, ":7"), {"total": 102.5})
+    assert run(source).params == {"sides_2": 100, "sides": 4}
+    unread = source.replace("randint(1, sides)", "randint(1, 4)\ndef show():\n    print(sides)")
+    assert_means(run(unread, sides="10"), {"total": 12.5})
 
 
 def test_what_the_trial_asks_for_must_be_given(run):

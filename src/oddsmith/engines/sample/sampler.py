@@ -28,7 +28,7 @@ from oddsmith.errors import ModelError, OddsmithError
 OnProgress: TypeAlias = Callable[[int, int | None], None]
 
 DEFAULT_TRIALS = 100_000
-_FEWEST_TRIALS = 100
+_FEWEST_TRIALS = 10
 # How many lines of Python make a few seconds' work, natively and in CPython.
 _NATIVE_LINES, _CPYTHON_LINES = 2 * 10**9, 10**8
 _SECONDS_TO_STOP = 0.5

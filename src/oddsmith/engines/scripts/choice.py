@@ -226,7 +226,7 @@ class Script:
         choice = self._of_loop(ways)
         assert choice.trial
         names = setups.of_trial(choice.trial, self.finder.may_repeat).names
-        return bool(choice.function) or set(given) <= set(names)
+        return bool(choice.function) or set(given) <= {*names, *map(choice.trial.labels.get, names)}
 
     def _function_takes(self, given: Collection[str]) -> bool:
         function = self.program.functions.get(self._only)

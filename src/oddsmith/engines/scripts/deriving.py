@@ -51,20 +51,26 @@ class Derived:
         probed = self.probe.carried - ({Probe.ITERATOR} if iterators else set())
         self.carried = self._variables | probed | iterators | rare - self.probe.changed
         self.function = self._defined(self._result())
+        # The objects that only the probe has shown to carry nothing over.
+        self.overwritten = self.probe.changed - self.shared - trial.pure_tallies
 
     def _name(self) -> str:
         stem, taken = self._loader.path.stem, {*self._trial.program.names, *dir(builtins)}
         is_free = stem.isidentifier() and not keyword.iskeyword(stem) and stem not in taken
         return stem if is_free else syntax.unused_name("trial", taken)
 
-    def _parameters(self) -> list[str]:
-        """What only the pass itself reads can be an argument, which changes with no new load."""
+    def _parameters(self) -> dict[str, str]:
+        """What only the pass itself reads can be an argument, which changes with no new load.
+
+        Gives its name by its variable. Within the function, that need not dodge a global's.
+        """
         program, needed = self._trial.program, self._setup.slice.needed
         elsewhere = program.effects(needed).reads | syntax.names_read(needed)
         own = [name for name in self._setup.names if name not in elsewhere]
-        return [
-            name for name in own if constants.is_typable(self._loader.namespace.get(name, self))
-        ]
+        own = [each for each in own if constants.is_typable(self._loader.namespace.get(each, self))]
+        taken = syntax.every_name(self._trial.body) | set(self._setup.names)
+        old = {new: name for new, name in self._trial.path.old_names if name not in taken}
+        return {each: old.get(each, each) for each in own}
 
     def _probed(self, state: set[str]) -> Probe:
         results = "".join(f"({each.result or None}), " for each in self._metrics)
@@ -114,6 +120,11 @@ class Derived:
             case pairs:
                 return "{" + ", ".join(f"{label!r}: ({m.result})" for label, m in pairs) + "}"
 
+    def _emptying(self) -> list[ast.stmt]:
+        return syntax.statements(
+            "\n".join(s for each in self._metrics for s in each.before), self._at
+        )
+
     def _defined(self, result: str) -> Callable[..., Any]:
         trial, at = self._trial, self._at
         body = copy.deepcopy(trial.body)
@@ -123,14 +134,14 @@ class Derived:
         body += syntax.statements(f"return {result}", trial.body[-1])
         program = Program([*trial.setup, *self._preamble, *body], trial.program)
         exposed = liveness.exposed(body, program)
-        first = syntax.statements("\n".join(s for each in self._metrics for s in each.before), at)
-        body[:0] = [each for each in first if syntax.bound_in([each]) <= exposed]
+        body[:0] = [each for each in self._emptying() if syntax.bound_in([each]) <= exposed]
         called = [program.of_body(each) for each in program.reached(body)]
         shared = self._variables.union(*(each.reads | each.writes for each in called))
         self.shared = syntax.bound_in(body) & shared
         if self.shared:
             body[:0] = syntax.statements(f"global {', '.join(sorted(self.shared))}", at)
-        signature = ", ".join(f"{name}={name}" for name in self.parameters)
+        syntax.rename(body, self.parameters)
+        signature = ", ".join(f"{name}={variable}" for variable, name in self.parameters.items())
         [empty] = syntax.statements(f"def {self.name}({signature}): pass", at)
         self._definition = syntax.with_body(empty, body)
         self._loader.run([self._definition])

@@ -36,15 +36,16 @@ def model_of(tree: ast.Module, target: str, loader: Loader) -> Model:
         return _function_model(script, choice.function, loader)
     if choice.function and not _may_change_state(choice.trial):
         return _collected_model(script, choice, loader)
-    model = _derived_model(script, choice, choice.trial, loader)
+    model, overwritten = _derived_model(script, choice, choice.trial, loader)
     if model is None:
         loader.restart()
         return model_of(tree, WHOLE_RUN, loader)
     if choice.function and not model.keeps_state:
         loader.restart()
-        collected = _collected_model(script, script.choose(model.target), loader)
-        return replace(collected, renewed=model.renewed)
-    return model
+        model = replace(
+            _collected_model(script, script.choose(model.target), loader), renewed=model.renewed
+        )
+    return replace(model, notes=(*model.notes, *wording.overwritten(overwritten)))
 
 
 def _may_change_state(trial: Trial) -> bool:
@@ -123,15 +124,17 @@ def _add_defaults(function: Any, values: Mapping[str, Any]) -> None:
             function.__defaults__ = (values[each.name], *(function.__defaults__ or ()))
 
 
-def _derived_model(script: Script, choice: Choice, trial: Trial, loader: Loader) -> Model | None:
-    """None if the loop turns out to be one game, which cannot go on for ever."""
+def _derived_model(
+    script: Script, choice: Choice, trial: Trial, loader: Loader
+) -> tuple[Model | None, set[str]]:
+    """None if the loop turns out to be one game. Also gives what `Derived.overwritten` holds."""
     _refuse_questions(trial, loader)
     setup = setups.of_trial(trial, script.finder.may_repeat, loader.names_given)
     derived = Derived(trial, setup, loader)
     site = choice.calls[0] if choice.calls else None
     carried = derived.carried if site else set()
     if site and carried and (derived.probe.runs_out or (candidates.size_of(site) or FEW) < FEW):
-        return None
+        return None, set()
     if not derived.labels():
         raise InputError(
             f"{loader.path} collects nothing that can be measured in {listed(derived.dropped)}. "
@@ -139,9 +142,8 @@ def _derived_model(script: Script, choice: Choice, trial: Trial, loader: Loader)
         )
     notes = list(wording.taken(choice, {trial.labels.get(name, name) for name in carried}, loader))
     if site:
-        notes += wording.other_runs(
-            choice, {n: n for n in loader.constants}, loader, script.program
-        )
+        names = {each: each for each in loader.constants} | derived.parameters
+        notes += wording.other_runs(choice, names, loader, script.program)
     if derived.dropped:
         notes.append(f"{listed(derived.dropped)} is left out, as it holds more than plain figures.")
     renewed = derived.probe.changed | derived.shared | trial.pure_tallies
@@ -161,7 +163,8 @@ def _derived_model(script: Script, choice: Choice, trial: Trial, loader: Loader)
         lines_a_trial=derived.probe.lines,
         text=lambda: printing.file_text(script.tree, derived.statements(), derived.name),
     )
-    return loader.with_constants(model, set(setup.names) - setup.unlisted)
+    model = loader.with_constants(model, set(setup.names) - setup.unlisted)
+    return model, derived.overwritten if site and not carried else set()
 
 
 def _refuse_questions(trial: Trial, loader: Loader) -> None:

@@ -30,8 +30,9 @@ from oddsmith.rules.stream import Stream
 
 _MOST_PASSES, _FEWEST_PASSES = 200, 4
 _USUAL_LINES, _MOST_LINES = 100_000, 2_000_000
-# A line that takes a hundred times the usual has spent its time in a library, as on a large array.
-_SECONDS_A_LINE, _SLOW_LINE, _SLOW_PASS = 1e-7, 1e-5, 0.01
+# A pass whose lines are this slow spends its time in a library, as on large arrays. Compiling
+# gains it nothing, so it counts for as many lines as native code runs in that time.
+_SLOW_LINE, _SLOW_PASS, _NATIVE_SECONDS_A_LINE = 5e-6, 0.005, 1e-9
 _DEEPEST = 12
 _RESULT = ""  # In an ending, beside the names of what has changed.
 
@@ -75,7 +76,7 @@ class _Prober:
         self._known = {id(holder.thing): at for at, holder in enumerate(reach.holders)}
         self._state = LoadedState(reach)
         stack.callback(self._restore)
-        self._lines = 0
+        self._lines, self._library_seconds = 0, math.inf
 
     def run(self) -> Probe:
         found, endings, has_failed = Probe(), list[Ending](), False
@@ -88,6 +89,8 @@ class _Prober:
         except (Exception, SystemExit):  # The run itself will report it.
             has_failed = True
         found.lines = self._lines // max(1, len(endings))
+        if 0 < self._library_seconds < math.inf:
+            found.lines = 10 ** round(math.log10(self._library_seconds / _NATIVE_SECONDS_A_LINE))
         lasting = {name for each in (*endings, self._ending(None)) for name in each} - {_RESULT}
         found.changed = lasting.union(self._restore())
         if lasting or self._reach.iterators:
@@ -102,13 +105,15 @@ class _Prober:
         return found
 
     def _in_a_row(self) -> Iterator[tuple[Any, Ending]]:
-        started = time.process_time()
         for number in range(_MOST_PASSES):
-            yield self._play(number)
-            seconds = time.process_time() - started
-            if seconds > max(_SLOW_PASS * (number + 1), _SLOW_LINE * self._lines):
-                self._lines = 10 ** round(math.log10(seconds / _SECONDS_A_LINE))
-            if number + 1 >= _FEWEST_PASSES and self._lines >= _USUAL_LINES:
+            started, lines = time.thread_time(), self._lines
+            played = self._play(number)
+            seconds = time.thread_time() - started
+            is_slow = seconds > max(_SLOW_PASS, _SLOW_LINE * (self._lines - lines))
+            self._library_seconds = min(self._library_seconds, seconds * is_slow)
+            yield played
+            is_enough = self._lines >= _USUAL_LINES or self._library_seconds
+            if number + 1 >= _FEWEST_PASSES and is_enough:
                 return
 
     def _differences(self, endings: list[Ending]) -> set[str]:

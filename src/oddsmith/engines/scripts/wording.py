@@ -69,6 +69,14 @@ def other_runs(
         yield f"For another of its loops: {_some([_run(loader, each) for each in choice.others])}"
 
 
+def overwritten(names: set[str]) -> Iterator[str]:
+    if names:
+        yield (
+            f"A pass changes {listed(names)}, but none was seen to affect the next, so each starts "
+            "afresh. If one can, add --keep-state."
+        )
+
+
 def skipped(cut: Slice, loader: Loader) -> Iterator[str]:
     for statement, names in cut.skipped[:1]:
         yield (
