@@ -8,6 +8,7 @@ MOST_BOTS = 64
 DEEPEST_DIGEST = 16
 SCRIPT_ROOM = 1 << 24  # decisions
 OPTION_ROOM = 1 << 20
+OTHER_LUCK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
 
 (
     # Set by the driver.
@@ -19,6 +20,7 @@ OPTION_ROOM = 1 << 20
     PRESET,  # How many of those every trial starts with.
     FORK,  # The decision after which a trial has fresh chance, or -1.
     BASE_STREAM,  # Its stream until then.
+    REROLL,  # The round after which a game has other luck than usual, or 0.
     OPTION_KEYS,  # The address of the digests of this decision's options.
     TREE,  # The address of the search's memory.
     DESK,  # The address of the scratch memory of `learned`.
@@ -45,7 +47,7 @@ OPTION_ROOM = 1 << 20
     SEATS_EVER,
     # Where the arrays start.
     LINEUP,  # For each seat, an index into the roster.
-) = range(30)
+) = range(31)
 PAYOFFS = LINEUP + MOST_SEATS
 SCORES = PAYOFFS + MOST_SEATS
 KINDS = SCORES + MOST_SEATS  # For each bot of the roster.

@@ -112,6 +112,8 @@ def mark_round(scores: Any, out: Any) -> None:
     if get(board.ROUNDS) >= get(board.MOST_MOVES):
         _cut_off()
     count_up(board.ROUNDS)
+    if is_watched() and get(board.ROUNDS) == get(board.REROLL):
+        set_context("stream", raw("xor", get_context("stream"), board.OTHER_LUCK))
     put(board.SCORED, put_figures(board.SCORES, scores))
     gone = 0
     for seat in out:
