@@ -12,15 +12,14 @@ from collections import Counter
 from contextlib import ExitStack, redirect_stdout
 from textwrap import indent
 
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+import pytest
 
 from oddsmith.engines.cpython.reach import Reach
 from oddsmith.engines.cpython.state import LoadedState
 from oddsmith.engines.model import load_model
 
-# For a long round: SCRIPTS=3000 pytest tests/script_loops -k grown
-SCRIPTS = int(os.environ.get("SCRIPTS", "0"))
+# For a long round: SCRIPTS=3000 pytest tests/script_loops -k grown -m ""
+SCRIPTS = int(os.environ.get("SCRIPTS", "200"))
 PASSES = 120
 
 HEAD = """\
@@ -159,14 +158,14 @@ PLACES = [
 ]
 
 
-@st.composite
-def scripts(draw):
-    before, source, carries = draw(st.sampled_from(SOURCES))
-    tallies = draw(st.lists(st.sampled_from(TALLIES), min_size=1, max_size=4))
+def grown(rng):
+    before, source, carries = rng.choice(SOURCES)
+    tallies = rng.choices(TALLIES, k=rng.randint(1, 4))
     names = [f"t{at}" for at in range(len(tallies))]
     steps = [update.replace("T", name) for name, (_, update, _) in zip(names, tallies)]
-    steps = draw(st.permutations([*steps, *draw(st.sets(st.sampled_from(REPORTS)).map(sorted))]))
-    loop, number, index = draw(st.sampled_from(LOOPS))
+    steps += rng.sample(REPORTS, rng.randint(0, len(REPORTS)))
+    rng.shuffle(steps)
+    loop, number, index = rng.choice(LOOPS)
     body = "\n".join([source, *steps]).replace("NUMBER", number).replace("INDEX", index)
     run = "\n".join(
         [
@@ -176,22 +175,17 @@ def scripts(draw):
             f"print([dict(t) if isinstance(t, dict) else t for t in [{', '.join(names)}]])",
         ]
     )
-    placed = draw(st.sampled_from(PLACES)).format(*(indent(run, "    " * n) for n in range(3)))
+    placed = rng.choice(PLACES).format(*(indent(run, "    " * n) for n in range(3)))
     sums = {name: adds_up for name, (_, _, adds_up) in zip(names, tallies)}
     return f"{HEAD}\n\nRUNS = {PASSES}\n{placed}\n", sums, carries
 
 
-@settings(
-    max_examples=SCRIPTS or 40,
-    derandomize=not SCRIPTS,
-    database=None,
-    deadline=None,
-    suppress_health_check=list(HealthCheck),
+@pytest.mark.parametrize(
+    "seed", [pytest.param(n, marks=[pytest.mark.slow] * (n >= 20)) for n in range(SCRIPTS)]
 )
-@given(script=scripts())
-def test_grown_scripts(tmp_path_factory, script):
-    text, sums, carries = script
-    path = tmp_path_factory.mktemp("script") / "grown.py"
+def test_grown_scripts(tmp_path, seed):
+    text, sums, carries = grown(random.Random(seed))
+    path = tmp_path / "grown.py"
     path.write_text(text, encoding="utf-8")
     with redirect_stdout(io.StringIO()) as printed:
         runpy.run_path(str(path), run_name="__main__")

@@ -548,3 +548,101 @@ def test_an_error_names_the_scripts_own_line(run):
 def test_python_2_is_named(run, line):
     with pytest.raises(InputError, match=r"game.py:2 is written for Python 2"):
         run(line)
+
+
+def test_a_stock_that_only_runs_down_is_played_from_start_to_end(run):
+    source = "left, sold = 30, 0\nfor _ in range(1200):\n    if left and random.random() < 0.5:\n"
+    source += "        left -= 1\n        sold += 1\nprint(sold / 1200)"
+    assert_means(run(source, trials=20), {"value": 30 / 1200})
+
+
+def test_a_running_total_that_the_rules_read_offers_the_whole_run(run):
+    source = "queue = served = 0\nfor _ in range(5000):\n    queue += random.random() < 0.2\n"
+    source += "    if queue and random.random() < 0.6:\n        queue -= 1\n        served += 1\n"
+    assert "game.py:__main__" in warnings_of(run(source + "print(served)", trials=100))[0]
+
+
+ROLLS = D6 + "rolls = []\nfor _ in range(5000):\n    rolls.append(d6() + 1)\n"
+
+
+@pytest.mark.parametrize(
+    "later", ["for i in range(5000): rolls[i] -= 2", "rolls = [r for r in rolls if r > 3]"]
+)
+def test_results_that_the_script_goes_on_to_change_are_pointed_out(run, later):
+    [warning] = warnings_of(run(f"{ROLLS}{later}\nprint(sum(rolls) / len(rolls))", trials=10))
+    assert "rolls is measured as the loop collects it" in warning
+    assert "game.py:7" in warning
+
+
+def test_sorting_the_results_changes_nothing(run):
+    result = run(ROLLS + "rolls.sort()\nprint(len([r for r in rolls if r > 5]) / 5000)")
+    assert_means(result, {"rolls": 4.5, "r > 5": 1 / 3})
+    assert not warnings_of(result)
+
+
+def test_a_later_figure_of_an_array_that_is_filled_in(run):
+    source = "import numpy as np\nTOP = 4\ncosts = np.zeros(5000)\nfor i in range(5000):\n"
+    source += "    costs[i] += random.randint(1, 6)\nprint((costs > TOP).mean())"
+    assert_means(run(source, TOP="3"), {"costs": 3.5, "costs > TOP": 0.5})
+
+
+def test_a_running_mean_of_a_list_that_is_filled_in_drops_away(run):
+    source = "rolls, means = [0] * 5000, []\nfor i in range(5000):\n"
+    source += "    rolls[i] = random.randint(1, 6)\n    means.append(sum(rolls) / (i + 1))"
+    assert_means(run(source), {"rolls": 3.5})
+
+
+HAUL = "def haul(rooms{}):\n    return sum(random.randint(1, 2) for _ in range(rooms))\n"
+HAUL += "gold = [haul(2) for _ in range(5000)]\n"
+
+
+def test_later_figures_of_a_collected_function(run):
+    later = "rich = sum(g == 4 for g in gold)\nprint(rich)"
+    assert_means(run(HAUL.format("") + later), {"gold": 3, "rich": 0.25})
+    assert_means(run(HAUL.format("") + later, rooms="4"), {"value": 6})
+    by_default = run(HAUL.format("=2") + later)
+    assert_means(by_default, {"value": 3})
+    assert "work out rich" in by_default.notes[-1]
+    assert_means(run(HAUL.format("=2") + later, ":4"), {"gold": 3, "rich": 0.25})
+
+
+def test_a_line_that_is_named_gives_its_own_arguments(run):
+    assert_means(run(HAUL.format("=9"), ":4"), {"value": 3})
+
+
+def test_the_printed_model_has_the_scripts_arguments(run, tmp_path):
+    text = load_model(write_model(tmp_path, "import random\n" + HAUL.format(""))).text()
+    assert_means(run(text), {"value": 3})
+
+
+def test_a_second_run_after_a_constant_has_changed_is_pointed_out(run):
+    source = (
+        "TOP = 2\ndef mean():\n    return sum(random.randint(0, TOP) for _ in range(5000)) / 5000\n"
+    )
+    source += "print(mean())\nTOP = 8\nprint(mean())"
+    assert run(source, trials=10).notes[-1].endswith("game.py:7")
+    assert_means(run(source, ":7"), {"value": 4})
+
+
+@pytest.mark.parametrize(
+    "setup, use, name",
+    [
+        ("ODDS = {'rare': 0.9}", "ODDS['rare']", "ODDS.rare"),
+        ("ODDS = {}\nODDS[3] = 0.9", "ODDS[3]", "ODDS.3"),
+        ("import numpy as np\nODDS = np.array([0.9, 0.9])", "ODDS[1]", "ODDS.1"),
+        ("class Box:\n    pass\nbox = Box()\nbox.odds = 0.9", "box.odds", "box.odds"),
+    ],
+)
+def test_an_entry_is_set_after_a_dot(run, tmp_path, setup, use, name):
+    source = f"{setup}\nwins = sum(random.random() < {use} for _ in range(5000))"
+    assert_means(run(source, **{name: "0.25"}), {"wins": 0.25})
+    text = load_model(tmp_path / "game.py", {name: 0.25}).text()
+    assert_means(run(text), {"wins": 0.25})
+    with pytest.raises(InputError, match="has no such entry"):
+        run(source, **{name + "0": "0.25"})
+
+
+def test_a_function_that_needs_arguments_and_is_called_once_is_run_as_the_script_runs_it(run):
+    source = "def best(n):\n    return max(random.randint(0, 1) for _ in range(n))\nprint(best(2))"
+    assert_means(run(source), {"value": 0.75})
+    assert_means(run(source, n="1"), {"value": 0.5})

@@ -127,7 +127,8 @@ def test_another_editor_an_endless_loop_and_a_conflict(page, studio, place):
     page.get_by_label("size", exact=True).first.fill("4")
     expect(figure).to_have_text("4")
 
-    file.write_bytes(b"open(__file__ + '.stuck', 'w')\nwhile True: pass\n" + source("size")[3:])
+    endless = b"N = open(__file__ + '.stuck', 'w')\nwhile True: N = N\n"
+    file.write_bytes(endless + source("size + N")[3:])
     expect(page.locator(".cm-content")).to_contain_text("while True")
     deadline = time.monotonic() + 60
     while not (place / "game.py.stuck").exists():

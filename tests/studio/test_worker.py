@@ -13,8 +13,8 @@ from oddsmith.studio.worker import Cancelled, Worker, prepare_workers
 SOUND = "def model():\n    return 7\n"
 ENDLESS = {
     "natively": "import random\ndef model():\n    while random.random() < 2: pass\n    return 1",
-    "in_cpython": "def model():\n    class Local: pass\n    while True: pass\n    return 1",
-    "while_loading": "open('loading', 'w')\nwhile True: pass\ndef model():\n    return 1",
+    "in_cpython": "def model():\n    eval('1')\n    while True: pass\n    return 1",
+    "while_loading": "N = open('loading', 'w')\nwhile N: N = N\ndef model():\n    return N",
 }
 
 
@@ -79,9 +79,11 @@ def test_a_newer_run_takes_an_endless_ones_place(worker, tmp_path, way):
 
 
 def test_a_crash_costs_one_result(worker, tmp_path):
+    crash = "import os\nN = os._exit(3)\ndef model():\n    return N"
+
     async def story():
         with pytest.raises(ModelError, match="ended its Python process, with status 3"):
-            await worker.run(tasks.sample, asking(tmp_path, f"import os\nos._exit(3)\n{SOUND}"))
+            await worker.run(tasks.sample, asking(tmp_path, crash))
         return await worker.run(tasks.sample, asking(tmp_path, SOUND))
 
     assert asyncio.run(story()).figures.metrics["value"].mean == 7

@@ -11,8 +11,9 @@ import re
 import sys
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
@@ -41,6 +42,7 @@ from oddsmith.errors import InputError, OddsmithError, suggestion
 from oddsmith.files import draft_of, read_bytes
 
 _SLOW_SECONDS = 2.0
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
 _PYTHON_2 = re.compile(
     r"Missing parentheses in call to|multiple exception types must be parenthesized"
     r"|leading zeros in decimal|^\s*(print\s+[^\s(=]|raise \w+,)|<>|`.*`|\b\d+L\b",
@@ -90,6 +92,7 @@ class Loader:
         self.constants: dict[str, inspect.Parameter] = {}
         self._values: dict[str, Any] = {}
         self._changes: dict[str, Any] = {}
+        self._entries: dict[ast.stmt, list[ast.stmt]] = defaultdict(list)
         self.watch = _ChanceWatch()
         self._slow: list[str] = []
 
@@ -147,17 +150,33 @@ class Loader:
         if question := constants.question_in(statement):
             [name] = syntax.bound_in([statement])
             kind = eval(ast.unparse(question.args[0])) if question.args else inspect.Parameter.empty
-            self._set(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind))
+            self._set(name, inspect.Parameter(name, _KEYWORD, annotation=kind))
         elif not _only_declares(statement):
             module = ast.Module([*self._futures, statement], [])
             exec(compile_rewritten(module, str(self._file)), self.namespace)
             for name in filter(self.namespace.__contains__, names):
-                default = self.namespace[name]
-                default = default.item() if isinstance(default, np.generic) else default
-                self._set(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default))
+                self._set(name, _constant(name, self.namespace[name]))
+            self._set_entries(statement)
 
-    def _set(self, constant: inspect.Parameter) -> None:
-        name = constant.name
+    def _set_entries(self, statement: ast.stmt) -> None:
+        """As in `RATES.rare=0.2`: as soon as the entry is there, and when it is made anew."""
+        for name in [each for each in self.given if each.count(".") == 1]:
+            owner, text = name.split(".")
+            is_new = owner in syntax.bound_in([statement]) - syntax.names_read([statement])
+            if (is_new or name not in self._changes) and (
+                entry := _entry(self.namespace.get(owner), text)
+            ):
+                entries, key = entry
+                self._set(name, _constant(owner, entries[key]), entry)
+                holder = f"vars({owner})" if entries is not self.namespace[owner] else owner
+                code = f"{holder}[{key!r}] = {self._values[name]!r}"
+                with suppress(SyntaxError):  # Only `--show-model` needs it as code.
+                    self._entries[statement] += syntax.statements(code, statement)
+
+    def _set(
+        self, name: str, constant: inspect.Parameter, entry: tuple[Any, Any] | None = None
+    ) -> None:
+        entries, key = entry or (self.namespace, name)
         self.constants[name] = constant
         if name in self.given:
             blank = FunctionType((lambda: None).__code__, self.namespace)
@@ -169,10 +188,8 @@ class Loader:
             if getattr(value, "__module__", None) == self._name and hasattr(value, "__name__"):
                 value = Typed(value.__name__)  # It belongs to another load of this file.
             self._changes[name] = value
-            self.namespace[name] = (
-                read_value(model, name, value) if isinstance(value, Typed) else value
-            )
-        self._values[name] = self.namespace[name]
+            entries[key] = read_value(model, name, value) if isinstance(value, Typed) else value
+        self._values[name] = _plain(entries[key])
 
     def release(self, names: Collection[str]) -> None:
         """These constants have become arguments of the model's function."""
@@ -192,6 +209,7 @@ class Loader:
                 value = self._values.get(name, self.namespace[name])
                 named = syntax.expression(getattr(value, "__name__", name), each)
                 found.append(syntax.assignment(name, constants.literal(value, each) or named, each))
+            found += self._entries[each]
         return found
 
     def place(self, line: int) -> Place:
@@ -242,6 +260,25 @@ class Loader:
         finally:
             finished.set()
             thread.join()
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _constant(name: str, value: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, _KEYWORD, default=_plain(value))
+
+
+def _entry(owner: Any, text: str) -> tuple[Any, Any] | None:
+    """What holds the dict's entry, the list's item or the object's attribute, and its key."""
+    if isinstance(owner, list | np.ndarray):
+        return (owner, int(text)) if text.isdecimal() and int(text) < len(owner) else None
+    if callable(owner) or inspect.ismodule(owner):  # That may be a bot, with a parameter.
+        return None
+    entries = owner if isinstance(owner, dict) else getattr(owner, "__dict__", {})
+    keys = (key for key in entries if str(getattr(key, "name", key)) == text)
+    return next(((entries, key) for key in keys), None)
 
 
 def _is_future(statement: ast.stmt) -> bool:

@@ -82,6 +82,11 @@ def _check_bots_arguments(model: Model, arguments: Mapping[str, Any]) -> None:
     families = {bot.family for bot in model.bots}
     for name in arguments:
         if "." in name and (family := name.partition(".")[0]) not in families:
+            if not callable(model.namespace.get(family, len)):
+                raise InputError(
+                    f"{name}: {family} has no such entry. Name a dict's key, a list's index "
+                    "from 0 or an object's attribute."
+                )
             hint = suggestion(family, families) if families else "Seat it with --bots."
             raise InputError(
                 f"{name}: there is no bot {family!r}. {hint} A table's cell is named as "

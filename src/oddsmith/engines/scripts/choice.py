@@ -34,6 +34,7 @@ class Choice:
     trial: Trial | None = None
     calls: Sequence[Site] = ()  # As in `Ways`.
     others: Sequence[int] = ()  # The lines of other loops that could be meant.
+    left_out: Sequence[str] = ()  # What the script works out from the function's results.
 
 
 class Script:
@@ -48,9 +49,9 @@ class Script:
         # The function that is the model where the file has no loop to take.
         self._only = self._obvious[0] if len(self._obvious) == 1 else ""
         function = self.program.functions.get(self._only)
-        self._judge = Judge(
-            self.finder, function if function and not syntax.required_by(function) else None
-        )
+        self._required = syntax.required_by(function) if function else set()
+        self._judge = Judge(self.finder, None if self._required else function)
+        self._is_by_line = False
 
     @cached_property
     def _outermost(self) -> list[Site]:
@@ -63,6 +64,7 @@ class Script:
     def choose(self, target: str, given: Collection[str] = ()) -> Choice:
         """`target` is what follows the colon, and `given` are the parameters that are set."""
         self._judge.trials.clear()  # Making a model of a trial rewrites it.
+        self._is_by_line = target.isdecimal()
         if target == WHOLE_RUN:
             return self._whole_run()
         if target:
@@ -71,15 +73,19 @@ class Script:
             return Choice(self._only)
         loops = self.loops()
         # Parameters that only the function has show that it is what the user means.
-        if given and self._function_takes(given) and not any(self._takes(e, given) for e in loops):
-            return Choice(self._only)
+        if given and self._function_takes(given):
+            is_whole = self._required and self._required <= set(given)
+            if is_whole and any(self._collects(e[0].site) and _is_more(e[0].trial) for e in loops):
+                return Choice(self._only)
+            if not any(self._takes(each, given) for each in loops):
+                return Choice(self._only)
         if len(loops) > 1:
             calls = [each[0].trial.only_call() for each in loops]
             collecting = [each for each in loops if self._collects(each[0].site)]
             if not collecting or any(not c or syntax.called_name(c) != self._only for c in calls):
                 raise self._several(loops)
             return self._of_loop(collecting[0], loops)
-        return self._of_loop(loops[0]) if loops else self._without_loop()
+        return self._of_loop(loops[0]) if loops else self._without_loop(given)
 
     def targets(self) -> dict[str, str]:
         """What can follow the colon, other than a function, and how each is described."""
@@ -208,8 +214,10 @@ class Script:
         site, trial, calls = ways[0].site, ways[0].trial, [each.site for each in ways]
         others = [each[0].site.line for each in loops if each is not ways]
         others += [each.loop.lineno for each in site.path.outer if self._is_batch(each.loop)]
-        if collecting := self._collects(site):
-            return Choice(self._only, collecting, calls, others)
+        # The function alone is the model where it can be run as it stands, or has all to tell.
+        is_derived = _is_more(trial) and (self._required or self._is_by_line)
+        if not is_derived and (own := self._collects(site)):
+            return Choice(self._only, own, calls, others, trial.later_figures)
         trial.name_arguments()
         return Choice("", trial, calls, others)
 
@@ -272,11 +280,12 @@ class Script:
             raise self._several(loops)
         return self._of_loop(loops[0]) if loops else Choice(name)
 
-    def _without_loop(self) -> Choice:
+    def _without_loop(self, given: Collection[str]) -> Choice:
         if any(map(self._collects, self._sites)):
             return Choice(self._only)
         trial = whole_run(self.statements, self.finder)
-        if trial and (not self._obvious or plays_by_itself(trial) or self._are_helpers()):
+        lacks_function = not self._obvious or (self._required and not self._required & set(given))
+        if trial and (lacks_function or plays_by_itself(trial) or self._are_helpers()):
             return Choice("", trial)
         if self._only:
             return Choice(self._only)
@@ -297,6 +306,9 @@ class Script:
             *needed, *(ast.Name(each, ast.Load()) for each in self._obvious)
         )
 
+    def prints_figures(self) -> bool:
+        return whole_run(self.statements, self.finder) is not None
+
     def _whole_run(self) -> Choice:
         if not (trial := whole_run(self.statements, self.finder)):
             raise InputError(
@@ -316,6 +328,11 @@ class Script:
             command = command_text(["oddsmith", "run", f"{self.path}:{first.site.line}"])
             lines.append(f"  {command}   ({first.description()})")
         return "\n".join(lines)
+
+
+def _is_more(trial: Trial) -> bool:
+    """Whether the script goes on to work on each result."""
+    return bool(trial.later_figures or trial.changed_later)
 
 
 def _with_inner(outermost: Iterable[Site]) -> list[Site]:

@@ -101,10 +101,10 @@ class Derived:
 
     def labels(self) -> dict[str, Metric]:
         shown = [each for each in self._metrics if each.result]
-        nameless = [each for each in shown if not each.label[:1].strip()]
         found: dict[str, Metric] = {}
         for metric in shown:
-            label = "" if nameless == [metric] else metric.label.strip()[:_LONGEST_LABEL]
+            is_nameless = shown == [metric] and not metric.label[:1].strip()
+            label = "" if is_nameless else metric.label.strip()[:_LONGEST_LABEL]
             found[syntax.unused_name(label or UNNAMED, found)] = metric
         return found
 

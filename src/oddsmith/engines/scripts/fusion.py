@@ -6,7 +6,7 @@ that the designer wants is in the second line.
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from oddsmith.engines.scripts import (
     comprehensions,
@@ -25,13 +25,19 @@ class Fusion:
     """Changes `body` and `setup` in place. `labels` names the tallies that it adds."""
 
     def __init__(
-        self, body: list[ast.stmt], setup: list[ast.stmt], path: Path, program: Program
+        self,
+        body: list[ast.stmt],
+        setup: list[ast.stmt],
+        path: Path,
+        program: Program,
+        slots: Collection[str],
     ) -> None:
         self._body, self._setup, self._program = body, setup, program
         self._taken = set(program.names)
         self._unnamed = path.unnamed
         self.labels: dict[str, str] = {}
         self.consumed: set[str] = set()
+        self.figures: list[str] = []  # What the script calls the tallies that are added.
         effects = program.effects(body)
         # The variables whose values afterwards are not those that they had before the loop.
         self._changed = effects.writes | effects.mutates
@@ -41,6 +47,11 @@ class Fusion:
         for update in updates.updates_in(body):
             if update.kind == "append" and not update.keys:
                 self._lists[ast.unparse(update.base)] = ast.unparse(update.base)
+        self._slots = () if counting.jumps(body) else slots
+        self._lists |= {name: name for name in self._slots}
+        # The collected lists whose items the script goes on to change, and the line that does.
+        self.changed_later: dict[str, int] = {}
+        self._sorted: set[str] = set()
         self._tuples: dict[str, list[ast.expr]] = {}
         for statement in path.after if self._lists else ():
             for each in constants.one_at_a_time(statement):
@@ -49,15 +60,21 @@ class Fusion:
     def _follow(self, statement: ast.stmt) -> None:
         if isinstance(statement, syntax.Definition):
             return
+        if sorted_list := self._sorted_by(statement):
+            self._sorted.add(sorted_list)
+            return
         if isinstance(statement, ast.For) and (source := self._source(statement.iter)):
-            self._fuse_loop(source, statement)
+            if source not in self._sorted:  # A loop may count streaks, which need the order.
+                self._fuse_loop(source, statement)
         elif not syntax.is_compound(statement):
             for node in list(self._per_item(statement)):
                 self._fuse_expression(node, statement)
         effects = self._program.effects([statement])
         new = dict(self._aliases(statement))
         for name in effects.writes | effects.mutates:
-            self._lists.pop(name, None)
+            is_collected = self._lists.pop(name, None) == name and name not in self._unnamed
+            if is_collected and new.get(name) != name and self._reworks(statement, name):
+                self.changed_later.setdefault(name, statement.lineno)
         self._lists |= new
         for name in effects.writes | effects.mutates:
             value = constants.assigned_value(statement, name)
@@ -67,6 +84,23 @@ class Fusion:
             else:
                 self._initial.pop(name, None)
         self._changed |= effects.writes | effects.mutates
+
+    def _sorted_by(self, statement: ast.stmt) -> str | None:
+        match statement:
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=items, attr="sort" | "reverse"))):
+                return self._source(items)
+            case ast.Assign(
+                targets=[target], value=ast.Call(func=ast.Name("sorted"), args=[items])
+            ):
+                return self._source(items) if syntax.same(target, items) else None
+        return None
+
+    def _reworks(self, statement: ast.stmt, name: str) -> bool:
+        """As against starting it afresh, summing it up, or playing more trials into it."""
+        value = constants.assigned_value(statement, name)
+        if value and not isinstance(value, ast.ListComp | ast.BinOp | ast.Subscript):
+            return False
+        return name in syntax.names_read([statement]) and not self._program.draws(statement)
 
     def _source(self, node: ast.AST) -> str | None:
         while (
@@ -126,7 +160,10 @@ class Fusion:
         else:
             comprehension = copy.deepcopy(node)
             assert isinstance(node, ast.ListComp | ast.GeneratorExp)
-            shown = node.generators[0].ifs if isinstance(node.elt, ast.Constant) else [node.elt]
+            is_count = isinstance(node.elt, ast.Constant) or syntax.same(
+                node.elt, node.generators[0].target
+            )
+            shown = node.generators[0].ifs if is_count else [node.elt]
             text = " and ".join(map(ast.unparse, shown)) or text
         result = syntax.unused_name(name or "found", self._taken)
         first, loop = comprehensions.as_loops(
@@ -136,6 +173,7 @@ class Fusion:
         if self._fuse_loop(self._source(loop.iter) or "", loop, {result: first}):
             self._taken.add(result)
             self.labels[result] = name or f" {text}"
+            self.figures.append(name or text)
 
     def _fuse_loop(
         self, source: str, loop: ast.For, own: dict[str, ast.stmt] | None = None
@@ -155,7 +193,7 @@ class Fusion:
             if each.kind == "append" and ast.unparse(each.base) == source and not each.keys
         ]
         # The script reads an item when the pass is over, and an object may change until then.
-        is_sure = (
+        is_sure = source in self._slots or (
             len(appends) == 1
             and appends[0].statement in self._body
             and not counting.jumps(self._body)
@@ -171,6 +209,9 @@ class Fusion:
         self._taken.update(new.values())
         self.labels |= {fresh: old for old, fresh in new.items()}
         self._setup += first
+        self.figures += (
+            [] if own else [new.get(u.place, u.place) for u in updates.updates_in(block)]
+        )
         self._taken.add(item := syntax.unused_name("result", self._taken))
         fused = syntax.substituted(
             ast.Module(block, []), {"ITEM_": syntax.expression(item, loop)}
@@ -182,6 +223,8 @@ class Fusion:
             for each in appends
         }
         syntax.rewrite_block(self._body, rewrites.get)
+        if source in self._slots:
+            self._body += syntax.statements(f"{item} = {source}", loop)
         self._body += fused if is_sure else []
         self.consumed.add(source)
         return True

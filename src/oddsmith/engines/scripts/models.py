@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from oddsmith.engines.loading import Loader
@@ -31,19 +32,21 @@ from oddsmith.errors import InputError, suggestion
 def model_of(tree: ast.Module, target: str, loader: Loader) -> Model:
     """`target` is what follows the file's name and a colon."""
     script = Script(tree, loader.path)
-    choice = script.choose(target, [name for name in loader.given if "." not in name])
+    given = [name for name in loader.given if "." not in name]
+    choice = script.choose(target, given)
     if choice.trial is None:
         return _function_model(script, choice.function, loader)
     if choice.function and not _may_change_state(choice.trial):
-        return _collected_model(script, choice, loader)
-    model, overwritten = _derived_model(script, choice, choice.trial, loader)
+        return _collected_model(script, choice, target, loader)
+    model, overwritten = _derived_model(script, choice, choice.trial, target, loader)
     if model is None:
         loader.restart()
         return model_of(tree, WHOLE_RUN, loader)
     if choice.function and not model.keeps_state:
         loader.restart()
         model = replace(
-            _collected_model(script, script.choose(model.target), loader), renewed=model.renewed
+            _collected_model(script, script.choose(target, given), target, loader),
+            renewed=model.renewed,
         )
     return replace(model, notes=(*model.notes, *wording.overwritten(overwritten)))
 
@@ -59,7 +62,11 @@ def _may_change_state(trial: Trial) -> bool:
 
 
 def _function_model(
-    script: Script, name: str, loader: Loader, before: Sequence[ast.stmt] = ()
+    script: Script,
+    name: str,
+    loader: Loader,
+    before: Sequence[ast.stmt] = (),
+    defaults: Mapping[str, ast.expr] | None = None,
 ) -> Model:
     """`before` is what the script runs on its way to a loop that calls the function."""
     setup = script.setup_of_function(name, loader.names_given, before)
@@ -72,16 +79,19 @@ def _function_model(
             if inspect.isfunction(value) and is_users(value.__code__.co_filename)
         ]
         raise InputError(f"{loader.path} has no function {name!r}. {suggestion(name, own)}")
-    text = partial(
-        printing.file_text, script.tree, loader.as_set(setup.slice.needed, setup.constants)
-    )
+    statements = loader.as_set(setup.slice.needed, setup.constants)
+    statements = printing.with_defaults(statements, name, defaults) if defaults else statements
+    text = partial(printing.file_text, script.tree, statements)
     notes = tuple(wording.skipped(setup.slice, loader))
     model = Model(function, name, target=name, notes=notes, text=text)
     return loader.with_constants(model, set(setup.names) - setup.unlisted if before else ())
 
 
-def _collected_model(script: Script, choice: Choice, loader: Loader) -> Model:
-    """The function is the model. Where it has no default, it gets the script's argument."""
+def _collected_model(script: Script, choice: Choice, target: str, loader: Loader) -> Model:
+    """The function is the model, with the script's arguments.
+
+    Its own defaults come before those, unless the `target` names the script's line.
+    """
     site, name = choice.calls[0], choice.function
     call = choice.trial and candidates.collected_call(choice.trial, name)
     passed = (call and syntax.bind_call(script.program.functions[name], call)) or {}
@@ -92,9 +102,11 @@ def _collected_model(script: Script, choice: Choice, loader: Loader) -> Model:
         if constants.value_of(v, site.path.setup) is not constants.FROM_INPUT
     }
     loader.names_given |= syntax.names_read(known.values())
-    model = _function_model(script, name, loader, site.path.setup)
+    required = syntax.required_by(script.program.functions[name])
+    defaults = {n: v for n, v in known.items() if n in required or target.isdecimal()}
+    model = _function_model(script, name, loader, site.path.setup, defaults)
     values = {each: eval(ast.unparse(value), loader.namespace) for each, value in known.items()}
-    _add_defaults(inspect.unwrap(model.function), values)
+    _set_defaults(inspect.unwrap(model.function), {each: values[each] for each in defaults})
     parameters = inspect.signature(model.function).parameters
     differing = {
         each: value
@@ -103,32 +115,33 @@ def _collected_model(script: Script, choice: Choice, loader: Loader) -> Model:
     }
     aliases = {value.id: each for each, value in passed.items() if isinstance(value, ast.Name)}
     notes = [*wording.collected(choice, differing, loader), *model.notes]
+    notes += wording.left_out(choice.left_out, choice, loader)
     notes += wording.other_runs(
         choice, {n: n for n in loader.constants} | aliases, loader, script.program
     )
     lines = probe(model.function, ()).lines
-    return replace(model, target=str(site.line), notes=tuple(notes), lines_a_trial=lines)
+    return replace(model, target=target, notes=tuple(notes), lines_a_trial=lines)
 
 
-def _add_defaults(function: Any, values: Mapping[str, Any]) -> None:
-    for each in reversed(list(inspect.signature(function).parameters.values())):
-        if each.default is not each.empty or each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
-            continue
-        if each.name not in values:
-            return
-        if each.kind is each.KEYWORD_ONLY:
-            function.__kwdefaults__ = (function.__kwdefaults__ or {}) | {
-                each.name: values[each.name]
-            }
-        else:
-            function.__defaults__ = (values[each.name], *(function.__defaults__ or ()))
+def _set_defaults(function: Any, given: Mapping[str, Any]) -> None:
+    parameters = inspect.signature(function).parameters.values()
+    values = {each.name: each.default for each in parameters if each.default is not each.empty}
+    values |= given
+    positional = [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
+    last = takewhile(values.__contains__, reversed(positional))
+    function.__defaults__ = tuple(values[each] for each in last)[::-1]
+    function.__kwdefaults__ = {name: values[name] for name in values.keys() - {*positional}}
 
 
 def _derived_model(
-    script: Script, choice: Choice, trial: Trial, loader: Loader
+    script: Script, choice: Choice, trial: Trial, target: str, loader: Loader
 ) -> tuple[Model | None, set[str]]:
     """None if the loop turns out to be one game. Also gives what `Derived.overwritten` holds."""
     _refuse_questions(trial, loader)
+    totals = trial.running_totals() if choice.calls else {}
+    # A stock that only runs down has no long run but its end.
+    if any(totals.values()) and candidates.size_of(choice.calls[0]) and script.prints_figures():
+        return None, set()
     setup = setups.of_trial(trial, script.finder.may_repeat, loader.names_given)
     derived = Derived(trial, setup, loader)
     site = choice.calls[0] if choice.calls else None
@@ -140,7 +153,10 @@ def _derived_model(
             f"{loader.path} collects nothing that can be measured in {listed(derived.dropped)}. "
             "Collect numbers, bools or strings."
         )
-    notes = list(wording.taken(choice, {trial.labels.get(name, name) for name in carried}, loader))
+    labels = {trial.labels.get(name, name) for name in carried}
+    notes = list(wording.taken(choice, labels, bool(totals), loader))
+    changed = {trial.labels.get(name, name): line for name, line in trial.changed_later.items()}
+    notes += wording.changed_later(changed, loader)
     if site:
         names = {each: each for each in loader.constants} | derived.parameters
         notes += wording.other_runs(choice, names, loader, script.program)
@@ -154,7 +170,7 @@ def _derived_model(
     model = Model(
         derived.function,
         derived.name,
-        target=str(site.line) if site else WHOLE_RUN,
+        target=(target if target.isdecimal() else str(site.line)) if site else WHOLE_RUN,
         keeps_state=bool(carried),
         pooled=derived.families("pooled"),
         counts=derived.families("counts"),

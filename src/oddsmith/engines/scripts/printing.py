@@ -1,13 +1,32 @@
 """A model as a file of its own, for `--show-model`."""
 
 import ast
-from collections.abc import Sequence
-from itertools import pairwise
+import copy
+from collections.abc import Mapping, Sequence
+from itertools import pairwise, takewhile
 
+from oddsmith.compiler.frontend.scopes import defaults_of
 from oddsmith.engines.scripts import syntax
 
 # With this loop the file is a script in its turn, so state that carries over still does.
 _RUN = 'if __name__ == "__main__":\n    for _ in range(1000):\n        print({}())'
+
+
+def with_defaults(
+    statements: Sequence[ast.stmt], name: str, values: Mapping[str, ast.expr]
+) -> list[ast.stmt]:
+    """They end with a definition of that function which has these defaults."""
+    old = [each for each in statements if name in syntax.bound_in([each])][-1]
+    new = copy.deepcopy(old)
+    signature = next(each for each in ast.walk(new) if isinstance(each, ast.arguments))
+    defaults = {**defaults_of(signature), **values}
+    positional = [each.arg for each in (*signature.posonlyargs, *signature.args)]
+    last = takewhile(defaults.__contains__, reversed(positional))
+    signature.defaults = [defaults[each] for each in last][::-1]
+    signature.kw_defaults = [defaults.get(each.arg) for each in signature.kwonlyargs]
+    running = [each for each in statements if not isinstance(each, syntax.Definition)]
+    is_used = name in syntax.names_read(running)
+    return [*(each for each in statements if is_used or each is not old), new]
 
 
 def file_text(script: ast.Module, statements: Sequence[ast.stmt], repeated: str = "") -> str:

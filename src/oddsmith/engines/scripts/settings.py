@@ -36,9 +36,9 @@ def other_settings(
             n for n in parameters if n in call.path.arguments and _code(call, n) != _code(site, n)
         ]
         changed = {name: typed for name in names if (typed := _given(call, name))}
-        if len(changed) < len(names):
+        if len(changed) < len(names) or not changed:
             has_more = True
-        elif changed and changed not in others:
+        elif changed not in others:
             others.append(changed)
     match list({name for each in others for name in each}):
         case [name] if not ranges and (first := _given(site, name)):

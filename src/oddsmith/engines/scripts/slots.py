@@ -62,6 +62,18 @@ def take_slots(
         )
 
 
+def stored_only(body: list[ast.stmt], counters: Collection[str]) -> dict[str, Tally]:
+    """The lists that get this pass's item, and that are read only as a whole or by the slice."""
+    items = [
+        each
+        for each in syntax.walk(body)
+        if isinstance(each, ast.Subscript) and not isinstance(each.slice, ast.Slice)
+    ]
+    read = {place_of(each.value) for each in items if isinstance(each.ctx, ast.Load)}
+    own = {place_of(each.value) for each in items if syntax.names_read([each.slice]) & {*counters}}
+    return {name: Tally(name) for name in own - read - {""}}
+
+
 def _around(node: ast.AST, parents: Parents) -> Iterator[ast.Subscript]:
     while isinstance(parent := parents.get(node), ast.Subscript) and parent.value is node:
         yield (node := parent)

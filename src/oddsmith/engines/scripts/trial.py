@@ -24,7 +24,7 @@ from oddsmith.engines.scripts.dead_code import (
 from oddsmith.engines.scripts.effects import Effects, Program
 from oddsmith.engines.scripts.fusion import Fusion
 from oddsmith.engines.scripts.sites import Finder, Path
-from oddsmith.engines.scripts.slots import take_slots
+from oddsmith.engines.scripts.slots import stored_only, take_slots
 from oddsmith.engines.scripts.tallies import Accumulation, Tally
 
 
@@ -50,6 +50,8 @@ class Trial:
         written = [finder.inputs.with_options(each) for each in kept]
         syntax.rewrite_block(written, lambda each: [] if isinstance(each, ast.Global) else None)
         self._shown = self._places_shown(written)
+        self.later_figures: list[str] = []  # As `Fusion` gives them.
+        self.changed_later: dict[str, int] = {}
         self.body = copy.deepcopy(written)
         self.tallies = self._find_tallies(fuses) if count else []
         if not self.tallies:
@@ -59,9 +61,8 @@ class Trial:
         self.needs_counter = False
         for name in sorted(self._counters & self.exposed):
             self._carry_counter(name)
-        if not counting.jumps(self.body):
-            for name in sorted(self.carried):
-                self._reset_at_the_start(name)
+        for name in sorted(self.carried):
+            self._reset_at_the_start(name)
 
     @property
     def effects(self) -> Effects:
@@ -80,6 +81,27 @@ class Trial:
         """The variables that a pass may read as an earlier pass has set them."""
         is_set_up = self.program.effects(self.setup).writes
         return (self.effects.writes & self.exposed & is_set_up) - self.pure_tallies
+
+    def running_totals(self) -> dict[str, bool]:
+        """The state that is only ever added to, and whether it always moves the same way.
+
+        What is read only as a remainder goes round, and is not among them.
+        """
+        code, found = [*self.body, *self.program.reached(self.body)], {}
+        cyclic = [
+            n.left
+            for n in syntax.walk(code)
+            if isinstance(getattr(n, "op", 0), ast.Mod) and isinstance(n, ast.BinOp)
+        ]
+        for place, tally in self._accumulated().items():
+            own = {*syntax.walk([*cyclic, *(each.statement for each in tally.updates)])}
+            uses = [n for n in syntax.walk(code) if updates.place_of(n) == place and n not in own]
+            is_state = place in self.carried or (place[0] == "." and self._has_loaded_objects())
+            if is_state and tally.is_read and uses and {u.kind for u in tally.updates} == {"add"}:
+                amounts = [constants.value_of(u.amount, self.setup) for u in tally.updates]
+                are_steps = all(isinstance(each, int | float) and each > 0 for each in amounts)
+                found[place] = are_steps and len({u.subtracts for u in tally.updates}) == 1
+        return found
 
     def _analyse(self) -> Program:
         """To be called after each change to the code."""
@@ -103,13 +125,19 @@ class Trial:
     def _find_tallies(self, fuses: bool) -> list[Tally]:
         self._strip_reports()
         self._clean_helpers()
+        moving = self._accumulated() | stored_only(self.body, self._counters)
+        if moving.keys() - self._accumulated().keys():
+            tallies.drop_running_figures(self.body, moving, self._counters, self.program)
+            self._analyse()
         slots = []
         for tally, label in take_slots(self.body, self._counters, self.program):
             slots.append(tally)
             self.labels.setdefault(tally.place, label)
         self._undo_division()
-        consumed = self._fuse() if fuses else set()
-        tallies.drop_running_figures(self.body, self._accumulated(), self._counters, self.program)
+        consumed = self._fuse([each.place for each in slots]) if fuses else set()
+        fresh = {each.place for each in slots}
+        moving = {place: each for place, each in self._accumulated().items() if place not in fresh}
+        tallies.drop_running_figures(self.body, moving, self._counters, self.program)
         slots += self._records()
         kept = {each.place for each in slots}
         # A tally may be read by a statement that nothing needs, so that goes first.
@@ -141,10 +169,11 @@ class Trial:
                 remove_dead_locals(function, self.program)
         self._strip_reports()
 
-    def _fuse(self) -> set[str]:
+    def _fuse(self, slots: list[str]) -> set[str]:
         """Gives the lists with no name whose items are now measured."""
-        fusion = Fusion(self.body, self.setup, self.path, self._analyse())
+        fusion = Fusion(self.body, self.setup, self.path, self._analyse(), slots)
         self.labels |= fusion.labels
+        self.later_figures, self.changed_later = fusion.figures, fusion.changed_later
         self._shown |= fusion.labels.keys()
         self._strip_reports()
         return fusion.consumed & self.unnamed
@@ -328,7 +357,8 @@ class Trial:
         (reset, last), (_, first) = last_value(self.body, True), last_value(self.setup, False)
         if last and first and syntax.same(last, first):
             changed = self.effects.writes | self.effects.mutates
-            if not self.program.effects([last]).reads & changed:
+            is_sure = not counting.jumps(self.body[: self.body.index(reset)])
+            if is_sure and not self.program.effects([last]).reads & changed:
                 self.body.remove(reset)
                 self.body.insert(0, reset)
 

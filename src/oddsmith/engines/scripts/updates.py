@@ -70,6 +70,10 @@ def update_of(statement: ast.stmt) -> Update | None:
             match method, given:
                 case "append", [item]:
                     return _at(statement, "append", target, item)
+                case "insert", [key, ast.BinOp(left=old, op=ast.Add(), right=amount)]:
+                    if ast.unparse(old) == f"{ast.unparse(target)}.pop({ast.unparse(key)})":
+                        entry = syntax.expression("IT[KEY]", statement, IT=target, KEY=key)
+                        return _at(statement, "add", entry, amount)
                 case "extend", [items]:
                     return _at(statement, "extend", target, items)
                 case "update", [ast.List(elts=[key])]:

@@ -1,6 +1,6 @@
 """The notes that say what was taken from a script, and how to get the rest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from oddsmith.engines.commands import command_text
@@ -14,7 +14,8 @@ from oddsmith.engines.scripts.slicing import Slice
 _MOST_COMMANDS = 3
 
 
-def taken(choice: Choice, carried: set[str], loader: Loader) -> Iterator[str]:
+def taken(choice: Choice, carried: set[str], drifts: bool, loader: Loader) -> Iterator[str]:
+    """With `drifts`, what is carried is a running total, which nothing puts back."""
     if not choice.calls:
         yield f"The trial is one whole run of {loader.path.name}, measured by what it prints."
         return
@@ -23,10 +24,26 @@ def taken(choice: Choice, carried: set[str], loader: Loader) -> Iterator[str]:
     yield f"The trial is one pass of the loop at {loader.place(site.line)}." + carries * bool(
         carried
     )
-    if carried and (size := candidates.size_of(site)) and size < candidates.MANY:
+    if carried and (size := candidates.size_of(site)) and (size < candidates.MANY or drifts):
         yield (
             f"Warning: the script stops after {size:,.0f} passes, so its own figures may still "
             f"depend on how it starts. To repeat its whole run: {_run(loader, WHOLE_RUN)}"
+        )
+
+
+def changed_later(lines: Mapping[str, int], loader: Loader) -> Iterator[str]:
+    for name, line in lines.items():
+        yield (
+            f"Warning: {name} is measured as the loop collects it, and the script changes it "
+            f"at {loader.place(line)}. For the figures that it prints: {_run(loader, WHOLE_RUN)}"
+        )
+
+
+def left_out(labels: Sequence[str], choice: Choice, loader: Loader) -> Iterator[str]:
+    if labels:
+        yield (
+            f"The script goes on to work out {listed(list(labels))}. For that too: "
+            f"{_run(loader, choice.calls[0].line)}"
         )
 
 
@@ -57,14 +74,18 @@ def other_runs(
                 command_text(["oddsmith", "sweep" if is_sweep else "run", model, *words])
             )
     if commands:
-        yield f"This is the script's first setting. For the rest: {_some(commands)}"
+        yield f"The script runs this loop at several settings. For the rest: {_some(commands)}"
     if has_more:
-        lines = {line for each in choice.calls[1:] for line in each.path.lines[:1]}
-        lines |= {each.loop.lineno for each in site.path.outer}
-        yield (
-            "These figures are for the first of several settings at which the script runs this "
-            f"loop. See line {listed([str(each) for each in sorted(lines)])}."
-        )
+        later = {line for each in choice.calls[1:] for line in each.path.lines[:1]}
+        if runs := [_run(loader, each) for each in sorted(later - set(site.path.lines))]:
+            yield f"These figures are for the script's first run. For the others: {_some(runs)}"
+        if lines := [str(each.loop.lineno) for each in site.path.outer] or sorted(
+            map(str, later & set(site.path.lines))
+        ):
+            yield (
+                "These figures are for the first of several settings at which the script runs "
+                f"this loop. See line {listed(lines)}."
+            )
     if choice.others:
         yield f"For another of its loops: {_some([_run(loader, each) for each in choice.others])}"
 
