@@ -51,6 +51,14 @@ class Limits:
     megabytes: int = 512
 
 
+# The functions of `math` that are just those of the C library.
+C_MATH = (
+    *("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "copysign", "cos"),
+    *("cosh", "erf", "erfc", "exp", "exp2", "expm1", "fabs", "fmod", "log10", "log1p", "log2"),
+    *("pow", "sin", "sinh", "sqrt", "tan", "tanh"),
+)
+
+
 class Cause(IntEnum):
     """Why native code gave up a trial."""
 

@@ -6,6 +6,7 @@ model captured is data, laid out afresh for each run.
 
 import ctypes
 import hashlib
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
+from oddsmith.compiler.backend import windows
 from oddsmith.files import cache_folder, read_cached, write_cached
 
 _SPEED = 2
@@ -46,6 +48,8 @@ class MachineCode:
 def _processor() -> tuple[str, str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    if sys.platform == "win32":
+        windows.bind_maths()
     triple = llvm.get_process_triple()
     for option in _OPTIONS:
         if "x86" not in option or "x86" in triple:

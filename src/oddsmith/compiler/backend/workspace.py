@@ -2,7 +2,9 @@
 
 import mmap
 import sys
+import threading
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,22 +12,34 @@ from numpy.typing import NDArray
 from oddsmith.compiler.backend.context import Context
 from oddsmith.compiler.backend.hosting import LABELLING, Host
 from oddsmith.compiler.backend.image import Image
+from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module
+from oddsmith.compiler.backend.windows import LazyMemory
 from oddsmith.compiler.contract import Limits, Stop
 
 MEGABYTE = 1 << 20
 _FIRST_RECORDS = 1 << 12
 _STACK_A_CALL, _LEAST_STACK, _MOST_STACK = 4096, 4 * MEGABYTE, 200 * MEGABYTE
+_STARTING = threading.Lock()
 
 
 def reserved(size: int) -> NDArray[np.int64]:
     """Zeroed memory that costs nothing until it is touched."""
     size += 8 - size % 8
     if sys.platform == "win32":
+        with _STARTING:
+            memory = _lazy_memory()
+        if (words := memory.reserve(size)) is not None:
+            return words
         return np.frombuffer(mmap.mmap(-1, size), np.int64)
     # Python names this flag only from 3.13 on. Without it, a fork can be refused.
     unreserved = getattr(mmap, "MAP_NORESERVE", 0x4000 if sys.platform == "linux" else 0)
     return np.frombuffer(mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | unreserved), np.int64)
+
+
+@cache
+def _lazy_memory() -> LazyMemory:
+    return LazyMemory(MachineCode)
 
 
 class Workspace:
