@@ -3,6 +3,7 @@
 import linecache
 import os
 import random
+import re
 import shutil
 import socket
 import sys
@@ -83,14 +84,17 @@ def test_a_missing_extra_an_absent_scheduler_and_an_empty_cluster_are_named(
         with pytest.raises(InputError, match="scheduler's address"):
             simulate(coin(), cluster=nonsense)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"oddsmith\[cluster\]"):
+    with pytest.raises(InputError, match=r'pip install "\.\[cluster\]"'):
         simulate(coin(), cluster=bare_cluster.address)
 
 
-def test_another_version_is_refused(cluster, monkeypatch):
-    ours, python = hosts.versions()
-    monkeypatch.setattr(hosts, "versions", lambda: ("99.0", python))
-    with pytest.raises(InputError, match=f"has oddsmith {ours}, but this is 99.0"):
+def test_other_code_or_another_numpy_is_refused(cluster, monkeypatch):
+    ours, _, numpy = hosts.versions()
+    monkeypatch.setattr(hosts, "version", lambda package: "99.0")
+    with pytest.raises(InputError, match=f"has NumPy {numpy}, but this is 99.0"):
+        simulate(coin(), cluster=cluster.address)
+    monkeypatch.setattr(hosts, "edition", lambda: "0.1.0+edited")
+    with pytest.raises(InputError, match=re.escape(f"oddsmith {ours}, but this is 0.1.0+edited")):
         simulate(coin(), cluster=cluster.address)
 
 

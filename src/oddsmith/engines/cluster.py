@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import pickle
-import platform
 import queue
 import re
 import time
@@ -75,7 +74,9 @@ def _connected(address: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise InputError('A cluster needs Dask. Run: pip install "oddsmith[cluster]"') from None
+        raise InputError(
+            'A cluster needs Dask. In your clone of oddsmith, run: pip install ".[cluster]"'
+        ) from None
     with ExitStack() as stack:
         # Whatever goes wrong is reported once, in our words.
         for log in map(logging.getLogger, ("distributed", "distributed.client")):
@@ -112,16 +113,11 @@ def _check_workers(client: Any, address: str) -> None:
             )
         time.sleep(0.1)
     # Only the standard library is sure to be there.
-    pythons = client.run(platform.python_version, on_error="ignore")
     for worker, found in client.run(version, "oddsmith", on_error="return").items():
         if isinstance(found, ImportError):
-            raise InputError(
-                f"The worker {worker} has no oddsmith. There, run: "
-                f'pip install "oddsmith[cluster]=={version("oddsmith")}"'
-            )
-        if isinstance(found, str) and worker in pythons:
-            theirs = found, pythons[worker]
-            hosts.refuse_other_versions(f"The worker {worker}", theirs, hosts.versions())
+            raise InputError(f"The worker {worker} has no oddsmith. {hosts.HOW_TO_INSTALL}")
+    for worker, theirs in client.run(hosts.versions, on_error="ignore").items():
+        hosts.refuse_other_versions(f"The worker {worker}", theirs, hosts.versions())
 
 
 class _Batch:

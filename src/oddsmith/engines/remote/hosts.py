@@ -12,7 +12,11 @@ from collections import deque
 from contextlib import suppress
 from importlib.metadata import version
 
+from oddsmith.engines.edition import edition
 from oddsmith.errors import InputError, ModelError
+
+Versions = tuple[str, str, str]  # Of oddsmith's code, of Python and of NumPy.
+HOW_TO_INSTALL = 'There, in a clone of oddsmith at this commit, run `pip install ".[cluster]"`.'
 
 # A study comes back with more points, and then finds its model loaded and compiled.
 _IDLE_SECONDS = 30
@@ -53,26 +57,28 @@ _cancelled: deque[str] = deque(maxlen=1000)
 _lock = threading.Lock()
 
 
-def versions() -> tuple[str, str]:
-    """Of oddsmith and of Python."""
-    return version("oddsmith"), platform.python_version()
+def versions() -> Versions:
+    return edition(), platform.python_version(), version("numpy")
 
 
-def refuse_other_versions(worker: str, theirs: tuple[str, str], ours: tuple[str, str]) -> None:
+def refuse_other_versions(worker: str, theirs: Versions, ours: Versions) -> None:
     if theirs[0] != ours[0]:
         raise InputError(
             f"{worker} has oddsmith {theirs[0]}, but this is {ours[0]}, so its results could "
-            f'differ. There, run: pip install "oddsmith[cluster]=={ours[0]}"'
+            f"differ. {HOW_TO_INSTALL} Then start the worker again."
         )
     if theirs[1].split(".")[:2] != ours[1].split(".")[:2]:
         raise InputError(
             f"{worker} runs Python {theirs[1]}, but this is {ours[1]}. Start it with the same."
         )
+    if theirs[2] != ours[2]:
+        raise InputError(
+            f"{worker} has NumPy {theirs[2]}, but this is {ours[2]}, so its results could "
+            f"differ. There, run: pip install numpy=={ours[2]}"
+        )
 
 
-def run_task(
-    shipment: bytes, key: str, batch: str, expected: tuple[str, str], request: bytes
-) -> bytes:
+def run_task(shipment: bytes, key: str, batch: str, expected: Versions, request: bytes) -> bytes:
     refuse_other_versions("A worker that has joined", versions(), expected)
     status = None
     for _ in range(_ATTEMPTS):
