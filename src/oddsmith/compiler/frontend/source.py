@@ -3,6 +3,7 @@
 import ast
 import dis
 import linecache
+import os
 import sysconfig
 import warnings
 import weakref
@@ -22,10 +23,11 @@ _OWN_FOLDERS = (
     str(_PACKAGE / "engines"),
     "<oddsmith generated",
 )
-_LIBRARY_FOLDERS = (
-    "<frozen",
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-)
+_LIBRARY_FOLDERS = [
+    Path(spelling(sysconfig.get_path(name)))
+    for name in ("stdlib", "purelib", "platlib")
+    for spelling in (os.path.abspath, os.path.realpath)
+]
 _rewritten: dict[int, Definition] = {}  # By `id`, as code from two files can compare equal.
 
 
@@ -36,7 +38,13 @@ def is_runtime(file: str) -> bool:
 
 @cache
 def is_library(file: str) -> bool:
-    return file.startswith(_LIBRARY_FOLDERS) and not file.startswith(str(_PACKAGE))
+    if file.startswith("<"):
+        return file.startswith("<frozen")
+    # Homebrew's Python names its library through a symlink, and loads it from the real place.
+    paths = Path(file), Path(os.path.realpath(file))
+    if any(path.is_relative_to(_PACKAGE) for path in paths):
+        return False
+    return any(path.is_relative_to(folder) for path in paths for folder in _LIBRARY_FOLDERS)
 
 
 def compile_rewritten(tree: ast.Module, file: str) -> CodeType:
