@@ -197,3 +197,21 @@ def replace(b: Builder, original: Value, /, **changes: Value) -> Value:
         return calls.call(b, values.static(cls), arguments.Arguments((), named | changes))
 
     return values.dispatch(b, original, lower)
+
+
+def replace_any(b: Builder, original: Value, /, **changes: Value) -> Value:
+    """`copy.replace`."""
+
+    def lower(one: Value) -> Value:
+        cls = values.class_of(one.type)
+        if classes.is_users_method(cls, "__replace__"):
+            name = "__replace__"
+        elif dataclasses.is_dataclass(cls):
+            return replace(b, one, **changes)
+        elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
+            name = "_replace"
+        else:
+            raise b.refuse(f"copy.replace() of a {cls.__name__}", "use a dataclass")
+        return calls.call(b, attributes.get(b, one, name), arguments.Arguments((), changes))
+
+    return values.dispatch(b, original, lower)

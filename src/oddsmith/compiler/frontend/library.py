@@ -28,6 +28,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oddsmith.compiler.contract import C_MATH
 from oddsmith.compiler.frontend import (
     boxing,
     builtin_calls,
@@ -82,10 +83,6 @@ if TYPE_CHECKING:
 Intrinsic = Callable[..., Value | None]
 Lowering = Callable[["Builder", "Arguments"], Value]
 
-_C_MATH = (
-    "acos acosh asin asinh atan atan2 atanh cbrt copysign cos cosh erf erfc exp exp2 expm1 fabs "
-    "fmod log10 log1p log2 pow sin sinh sqrt tan tanh"
-)
 # Left to CPython, which has its own ways with them: the class of the result, and the functions.
 _HOSTED: dict[type, list[Any]] = {
     int: [ord, math.comb, math.perm, math.factorial, math.isqrt],
@@ -101,7 +98,9 @@ _TAKE_WORDS = ("new_list", "new_tuple", "set_length", "grow", "item", "peek")
 
 
 def _same_names(source: object, own: object, names: str) -> dict[Any, Any]:
-    return {getattr(source, name): getattr(own, name) for name in names.split()}
+    """Those that this version of Python has."""
+    present = [name for name in names.split() if hasattr(source, name)]
+    return {getattr(source, name): getattr(own, name) for name in present}
 
 
 _REPLACEMENTS: dict[Any, Any] = {
@@ -148,9 +147,9 @@ _REPLACEMENTS: dict[Any, Any] = {
     **_same_names(itertools, own_itertools, "accumulate chain combinations compress dropwhile"),
     **_same_names(itertools, own_itertools, "combinations_with_replacement filterfalse groupby"),
     **_same_names(itertools, own_itertools, "islice pairwise permutations product repeat"),
-    **_same_names(itertools, own_itertools, "starmap takewhile zip_longest"),
+    **_same_names(itertools, own_itertools, "batched starmap takewhile zip_longest"),
     **_same_names(math, maths, "ceil degrees dist floor fsum gcd isclose isfinite isinf isnan"),
-    **_same_names(math, maths, "lcm log prod radians trunc"),
+    **_same_names(math, maths, "fma lcm log prod radians trunc"),
     **_same_names(operator, objects, "attrgetter itemgetter"),
     **_same_names(statistics, maths, "fmean mean median median_high median_low mode"),
     **_same_names(statistics, maths, "pstdev pvariance stdev variance"),
@@ -179,7 +178,7 @@ def _intrinsics() -> dict[Any, Intrinsic]:
         (comparisons.RICH, comparisons.compare),
     ]
     return {
-        **{getattr(math, name): c_function(name) for name in _C_MATH.split()},
+        **{getattr(math, name): c_function(name) for name in C_MATH},
         **{each: hosted(each, result) for result, some in _HOSTED.items() for each in some},
         **{
             getattr(operator, f"__{name}__"): applying(lower, op)
@@ -192,6 +191,7 @@ def _intrinsics() -> dict[Any, Intrinsic]:
         **{setattr: builtin_calls.set_attribute, callable: builtin_calls.is_callable},
         object.__setattr__: builtin_calls.set_attribute_regardless,
         dataclasses.replace: builtin_calls.replace,
+        **({copy.replace: builtin_calls.replace_any} if hasattr(copy, "replace") else {}),
         functools.partial: builtin_calls.partly_applied,
         table: builtin_calls.rows_of_table,
         roll: rolling.roll,

@@ -4,9 +4,10 @@ import sys
 from typing import Any
 
 from oddsmith.compiler.runtime.numbers import is_finite
-from oddsmith.compiler.runtime.primitives import Absent, by_type, is_fixed
+from oddsmith.compiler.runtime.primitives import Absent, by_type, is_fixed, to_float
 
 _COMPENSATES = sys.version_info >= (3, 12)
+_COMPENSATES_INTS = sys.version_info >= (3, 14)
 
 
 def total(source: Any, /, start: Any = 0) -> Any:
@@ -23,7 +24,11 @@ def total(source: Any, /, start: Any = 0) -> Any:
 @by_type
 def _lost(running: Any, term: Any, error: float) -> float:
     """From Python 3.12 on, `sum` keeps what rounding takes from floats, by Neumaier's method."""
-    if not (type(running) is float and type(term) is float):
+    if type(running) is not float:
+        return error
+    if _COMPENSATES_INTS and (type(term) is int or type(term) is bool):
+        return _lost(running, to_float(term), error)
+    if type(term) is not float:
         return error
     rounded = running + term
     big, small = (running, term) if abs(running) >= abs(term) else (term, running)

@@ -96,6 +96,25 @@ def pairwise(source: Any) -> Iterator[Any]:
         previous, started = value, True  # noqa: F841
 
 
+def batched(iterable: Any, n: int, *, strict: bool = False) -> Any:
+    if n < 1:
+        raise ValueError
+    return _batches(iterable, n, strict)
+
+
+def _batches(source: Any, size: int, strict: bool) -> Iterator[Any]:
+    batch = []
+    for value in source:
+        batch.append(value)
+        if len(batch) == size:
+            yield tuple(batch)
+            batch.clear()
+    if batch:
+        if strict:
+            raise ValueError
+        yield tuple(batch)
+
+
 def islice(source: Any, *bounds: Any) -> Iterator[Any]:
     window = slice(*bounds)
     wanted, step, position = window.start or 0, 1 if window.step is None else window.step, 0

@@ -1,5 +1,6 @@
 """The methods of lists and tuples."""
 
+import sys
 from operator import index
 from typing import Any
 
@@ -137,11 +138,14 @@ class Tuple(Sequence):
     pass
 
 
+_NO_SUCH_FIELD = TypeError if sys.version_info >= (3, 13) else ValueError
+
+
 def replaced(original: Any, /, **changes: Any) -> Any:
     """A named tuple's `_replace`."""
     for name in record_keys(changes) or ():
         if name not in declared_fields(original):
-            raise ValueError
+            raise _NO_SUCH_FIELD
     parts: Any = ()
     for name in declared_fields(original):
         changed = name in (record_keys(changes) or ())

@@ -40,6 +40,15 @@ def c_function(name: str, *arguments: Any) -> float:
     return result
 
 
+def fma(x: Any, y: Any, z: Any, /) -> float:
+    result = c_math("fma", to_float(x), to_float(y), to_float(z))
+    if is_finite(result):
+        return result
+    if not (isfinite(x) and isfinite(y) and isfinite(z)):
+        give_up("arithmetic on an infinite number")
+    raise OverflowError
+
+
 def log(x: Any, base: Any = None) -> float:
     return c_function("log", x) if base is None else c_function("log", x) / c_function("log", base)
 

@@ -1,6 +1,7 @@
 """Conversions between numbers, and the arithmetic that takes more than an instruction."""
 
 import math
+import sys
 from collections.abc import Callable
 from operator import index
 from typing import Any
@@ -156,6 +157,11 @@ class Int:
 
     def bit_count(self: Any) -> int:
         return raw("count_ones", abs(self))
+
+    if sys.version_info >= (3, 12):
+
+        def is_integer(self) -> bool:
+            return True
 
 
 class Float:

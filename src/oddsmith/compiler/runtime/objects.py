@@ -1,6 +1,8 @@
 """Copies of objects, comparisons of dataclasses, and the helpers that wrap functions."""
 
+import sys
 from collections.abc import Iterator
+from enum import Enum
 from typing import Any
 
 from oddsmith.compiler.runtime import dicts
@@ -12,6 +14,7 @@ from oddsmith.compiler.runtime.primitives import (
     has_attributes,
     has_method,
     hides,
+    host,
     is_fixed,
     is_on_heap,
     item,
@@ -28,6 +31,8 @@ from oddsmith.compiler.runtime.primitives import (
     typed_like,
     word_of,
 )
+
+_ENUMS_HOLD_VALUES = sys.version_info >= (3, 12)
 
 
 @outlined
@@ -240,3 +245,24 @@ class EnumClass:
 
     def __getitem__(self: Any, name: str) -> Any:
         return self.__members__[name]
+
+    def __contains__(self, wanted: Any) -> Any:
+        return _is_in_enum(self, wanted)
+
+
+@by_type
+def _is_in_enum(kind: Any, wanted: Any) -> Any:
+    if isinstance(wanted, kind):
+        return True
+    if not _ENUMS_HOLD_VALUES:
+        if isinstance(wanted, Enum):
+            return False
+        raise TypeError
+    if isinstance(wanted, int | str):
+        # Versions differ on unions of flags, and on what `_missing_` would accept.
+        return host(_holds, bool, kind, wanted)
+    return any(member.value == wanted for member in members_of(kind))
+
+
+def _holds(kind: Any, wanted: Any) -> bool:
+    return wanted in kind

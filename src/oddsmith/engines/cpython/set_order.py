@@ -156,6 +156,8 @@ def _rewritten(code: CodeType, identity: int) -> CodeType:
     definition.args.kw_defaults = [None] * len(definition.args.kwonlyargs)
     if isinstance(definition, ast.FunctionDef):
         definition.decorator_list = []
+        # Type parameters would put one more scope around it. Those it uses are free variables.
+        vars(definition)["type_params"] = []
     attributes = {node.attr for node in ast.walk(definition) if isinstance(node, ast.Attribute)}
     rewriter = _OrderSets(has_dict_views=bool(attributes & {"keys", "items"}))
     rewriter.visit(definition)
@@ -169,8 +171,9 @@ def _rewritten(code: CodeType, identity: int) -> CodeType:
     is_lambda = isinstance(definition, ast.Lambda)
     module.body[0].body[1].body = [ast.Expr(definition) if is_lambda else definition]  # type: ignore[arg-type]
     found = compile(ast.fix_missing_locations(module), code.co_filename, "exec", dont_inherit=True)
-    for _ in ("outer", "the class", "the function"):
-        found = [each for each in found.co_consts if isinstance(each, CodeType)][-1]
+    for name in ("outer", around, code.co_name):
+        inner = [each for each in found.co_consts if isinstance(each, CodeType)]
+        found = [each for each in inner if each.co_name == name][-1]
     return found.replace(co_qualname=code.co_qualname)
 
 
