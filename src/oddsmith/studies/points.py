@@ -26,6 +26,7 @@ Params: TypeAlias = dict[str, Any]
 Found: TypeAlias = Generator[tuple[int, Point], None, None]
 
 _MOST_EXAMPLES = 64
+_MOST_CHECKED, _TRIALS_FOR_EACH_CHECKED = 64, 100
 _TASKS_FOR_A_CLUSTER = 256
 _on_a_worker = threading.local()
 
@@ -174,7 +175,8 @@ class Evaluator:
             jobs, trials = [replace(job, seed=seed) for job in jobs], range(len(trials))
         try:
             if not self._is_checked:
-                self._cross_check(programs, jobs[0])
+                few = min(_MOST_CHECKED, len(jobs) * len(trials) // _TRIALS_FOR_EACH_CHECKED)
+                self._cross_check(programs, jobs[0], range(max(1, few)))
             with closing(Sampling(programs, jobs, trials).runs(self._report_parts)) as runs:
                 for run in runs:
                     yield run.index, self._point(run)
@@ -185,13 +187,13 @@ class Evaluator:
     def _report_parts(self, parts: float) -> None:
         self.on_progress(self._done + parts)
 
-    def _cross_check(self, programs: Programs, job: Job) -> None:
-        """One trial in both engines. It also finds a choice before any long work is done."""
-        for run in list(Sampling(programs, [job], range(1), True).runs(lambda parts: None)):
+    def _cross_check(self, programs: Programs, job: Job, trials: range) -> None:
+        """A few trials in both engines. It also finds a choice before any long work is done."""
+        for run in list(Sampling(programs, [job], trials, True).runs(lambda parts: None)):
             self._observed(run)
             if isinstance(run.schedule.error, EnginesDisagree):
                 programs.distrust(
-                    "The compiled model and CPython disagree on trial 0, "
+                    "The compiled model and CPython disagree on a trial, "
                     "which is a fault in oddsmith."
                 )
                 return

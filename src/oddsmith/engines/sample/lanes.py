@@ -9,6 +9,7 @@ from oddsmith.compiler.contract import Cause, Records, Script, Stop
 from oddsmith.engines import chains, failures
 from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.notes import Observed
+from oddsmith.engines.sample.cross_check import CrossCheck
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.tally import Tally, tally_of
 from oddsmith.engines.sample.watchdog import TrialClock
@@ -76,6 +77,7 @@ class Lane:
         self._spare = spare if native else None
         self._runner = runner or (native.program.runner(job.arguments) if native else None)
         self._worker: Worker | None = None
+        self._check: CrossCheck | None = None
         self._clock = TrialClock()
         self._is_running_natively = False
         self._overdue: int | None = None
@@ -115,6 +117,8 @@ class Lane:
                 self._runner.interrupt()
 
     def close(self) -> None:
+        if self._check:
+            self._check.close()
         if self._worker and self._spare:
             self._spare.keep(self._worker)
         elif self._worker:
@@ -154,6 +158,10 @@ class Lane:
             tally.include(self._after_stop(native, trials[tally.trials :], records.stop))
         elif is_first and is_cheap and native.cross_checks:
             self._cross_check(trials, tally)
+        elif self._check and not self._check.agrees_on_some(
+            trials.start, records, native.program.labels
+        ):
+            raise EnginesDisagree
         return tally
 
     def _after_stop(self, native: NativeUse, rest: range, stop: Stop) -> Tally:
@@ -178,11 +186,9 @@ class Lane:
         return tally
 
     def _cross_check(self, trials: range, natively: Tally) -> None:
-        try:
-            if self._again_in_python(trials).contents() != natively.contents():
-                raise EnginesDisagree
-        except TrialFailed as failed:
-            if not failed.failure.is_limit:
-                raise EnginesDisagree from None
-        finally:
-            self.close()
+        """The lane that runs the first trial goes on to check others."""
+        assert self._runner
+        self._check = CrossCheck(self._job, self._ended, self._runner.script)
+        if not self._check.agrees_at_first(trials, natively):
+            raise EnginesDisagree
+        self.observed.include(self._check.observed)

@@ -69,7 +69,7 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
     try:
         schedule, observed, workers_notes = _run(job, plan, native, on_progress)
     except EnginesDisagree:
-        fault = "The compiled model and CPython disagree on trial 0, which is a fault in oddsmith."
+        fault = "The compiled model and CPython disagree on a trial, which is a fault in oddsmith."
         native, notes = None, [without_native(job, plan.engine, fault)]
         schedule, observed, workers_notes = _run(job, plan, native, on_progress)
     notes += workers_notes
