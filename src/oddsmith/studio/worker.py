@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +21,8 @@ Result = TypeVar("Result")
 _POLL_SECONDS = 0.02
 _SECONDS_TO_STOP = 0.75  # Then it is killed.
 # A fork server has the imports done, so that a new worker starts at once.
-_START = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
+# Windows has no fork, and on macOS one can crash once NumPy has loaded.
+_START = "spawn" if sys.platform in ("darwin", "win32") else "forkserver"
 _context: Any = multiprocessing.get_context(_START)
 
 

@@ -27,7 +27,8 @@ from oddsmith.engines.user_code import describe_error, place_of_frame
 from oddsmith.errors import ModelError, OddsmithError
 
 # A fork starts at once, and has the model just as it was loaded, even from a notebook.
-START_METHOD = "fork" if hasattr(os, "fork") else "spawn"
+# On macOS it can crash, once NumPy has loaded the system's own libraries.
+START_METHOD = "fork" if hasattr(os, "fork") and sys.platform != "darwin" else "spawn"
 _SECONDS_TO_START = 60
 _PLAIN = {int, float, bool, str, type(None)}
 # Two forks at once would each keep the other's pipe open.
