@@ -11,6 +11,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from oddsmith.errors import InputError
+from oddsmith.shortages import is_full_disk
 
 _SEAL_BYTES = hashlib.sha256().digest_size
 # For the whole process, since a study may load its model again on another thread.
@@ -93,7 +94,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Check that its folder exists "
-            "and that no other program has the file open."
-        ) from error
+        remedy = "Check that its folder exists and that no other program has the file open."
+        if is_full_disk(error):
+            remedy = "Free some space on that disk, or write to another."
+        raise InputError(f"Cannot write {path}: {error.strerror}. {remedy}") from error

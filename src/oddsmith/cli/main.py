@@ -1,13 +1,17 @@
 """The `oddsmith` command."""
 
 import io
+import os
 import sys
+from contextlib import suppress
+from typing import NoReturn, TextIO
 
 import typer
 
 from oddsmith.cli import dice, economy, new, phase, playtest, run, solve, studio, sweep, tune
 from oddsmith.errors import OddsmithError
-from oddsmith.report.text import printable
+from oddsmith.report.text import SPELL_OUT, printable
+from oddsmith.shortages import shortage_behind, with_address_limit
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(studio.studio)
@@ -40,10 +44,32 @@ def oddsmith(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every terminal has the histograms' bars.
+    for stream in (sys.stdout, sys.stderr):
+        _fit_encoding(stream)
     try:
-        app()
+        try:
+            app()
+        finally:
+            with suppress(BrokenPipeError):
+                sys.stdout.flush()  # A full disk may show only now.
     except OddsmithError as error:
-        print(printable(f"Error: {error}"), file=sys.stderr)
-        sys.exit(error.exit_status)
+        _fail(with_address_limit(str(error)), error.exit_status)
+    except Exception as error:
+        if not (shortage := shortage_behind(error)):
+            raise
+        _fail(shortage, 1)
+
+
+def _fit_encoding(stream: TextIO) -> None:
+    """What the stream's encoding lacks is spelled in ASCII, so that any reader can decode it."""
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors=SPELL_OUT)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError:  # Or Python would try again as it exits, and report that.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    print(printable(f"Error: {message}"), file=sys.stderr)
+    sys.exit(status)

@@ -142,6 +142,7 @@ class Lane:
 
     def _records(self, trials: range) -> Records:
         assert self._runner
+        self._clock.follow_this_thread()
         self._is_running_natively = True
         records = self._runner.run(self._job.seed, trials.start, trials.stop)
         self._is_running_natively = False

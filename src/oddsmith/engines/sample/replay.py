@@ -4,9 +4,10 @@ import ctypes
 import io
 import random
 import reprlib
+import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from types import FrameType
@@ -143,23 +144,39 @@ def _limited(limits: Limits, current: Any) -> Iterator[None]:
     """Raises an error inside a trial that passes a limit, unless a debugger has hold of it."""
     thread, finished = threading.get_ident(), threading.Event()
     process = psutil.Process()
-    at_rest = process.memory_info().rss
+    at_rest, clock = process.memory_info().rss, TrialClock()
+    clock.follow_this_thread()
 
-    def watch() -> None:
-        clock = TrialClock()
+    def watch(wake: Callable[[], None]) -> None:
         while not finished.wait(POLL_SECONDS):
             seconds = clock.look(None if _is_in_debugger(thread) else tuple(current))
             is_large = process.memory_info().rss - at_rest > limits.megabytes * 2**20
             if current[0] >= 0 and (is_large or seconds > limits.seconds):
                 error = ctypes.py_object(MemoryError if is_large else Overdue)
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), error)
+                wake()
                 finished.wait(0.5)
 
-    threading.Thread(target=watch, daemon=True).start()
+    with _waking() as wake:
+        threading.Thread(target=watch, args=(wake,), daemon=True).start()
+        try:
+            yield
+        finally:
+            finished.set()
+
+
+@contextmanager
+def _waking() -> Iterator[Callable[[], None]]:
+    """Gives a way to break this thread out of a sleep or a wait, in which it meets no error."""
+    thread = threading.get_ident()
+    if sys.platform == "win32" or thread != threading.main_thread().ident:
+        yield lambda: None
+        return
+    usual = signal.signal(signal.SIGURG, lambda *_: None)  # Harmless if it comes too late.
     try:
-        yield
+        yield lambda: signal.pthread_kill(thread, signal.SIGURG)
     finally:
-        finished.set()
+        signal.signal(signal.SIGURG, usual or signal.SIG_DFL)
 
 
 def _is_in_debugger(thread: int) -> bool:

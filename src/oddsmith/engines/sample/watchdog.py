@@ -1,23 +1,67 @@
-"""How long one trial has been running."""
+"""How much processor time one trial has taken, so that a busy machine fails no trial."""
 
+import sys
+import threading
 import time
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import partial
+
+import psutil
 
 POLL_SECONDS = 0.02
 # A longer gap between looks means that the machine slept, which is not the trial's doing.
 _LONGEST_GAP = 1.0
+# A trial with less than this share of a core for a whole spell is blocked, and not just kept
+# waiting. Such a spell counts in full, or the trial would never end.
+_BLOCKED_SHARE, _SPELL = 0.01, 2.0
+
+CpuTime = Callable[[], float]
 
 
 class TrialClock:
-    def __init__(self) -> None:
+    def __init__(self, cpu_time: CpuTime = time.process_time) -> None:
+        self._cpu_time = cpu_time
         self._trial: Hashable = None
-        self._seconds = 0.0
         self._last_look = time.monotonic()
+        self._last_cpu: float | None = None
+        self._seconds = self._spell = self._spell_cpu = 0.0
+
+    def follow_this_thread(self) -> None:
+        self._cpu_time = _of_this_thread()
 
     def look(self, trial: Hashable) -> float:
-        """Seconds since `trial` was first seen running. None means that no trial is."""
+        """Seconds that `trial` has taken while it was watched. None means that no trial runs."""
         now = time.monotonic()
-        is_same = trial is not None and trial == self._trial
-        self._seconds = self._seconds + min(now - self._last_look, _LONGEST_GAP) if is_same else 0.0
-        self._trial, self._last_look = trial, now
+        gap, self._last_look = min(now - self._last_look, _LONGEST_GAP), now
+        if trial is None or trial != self._trial:
+            self._trial, self._last_cpu = trial, None
+            self._seconds = self._spell = self._spell_cpu = 0.0
+            return 0.0
+        try:
+            cpu = self._cpu_time()
+        except (OSError, psutil.Error):  # It has just ended.
+            return self._seconds
+        if self._last_cpu is not None:
+            self._spell, self._spell_cpu = self._spell + gap, self._spell_cpu + cpu - self._last_cpu
+        self._last_cpu = cpu
+        used = min(self._spell_cpu, self._spell)  # A process's time counts all of its threads.
+        if self._spell < _SPELL:
+            return self._seconds + used
+        self._seconds += self._spell if used < _BLOCKED_SHARE * self._spell else used
+        self._spell = self._spell_cpu = 0.0
         return self._seconds
+
+
+def cpu_time_of(pid: int) -> float:
+    times = psutil.Process(pid).cpu_times()
+    return float(times.user + times.system)
+
+
+def _of_this_thread() -> CpuTime:
+    """For another thread to read. macOS tells only of the whole process."""
+    if sys.platform == "linux":
+        return partial(time.clock_gettime, time.pthread_getcpuclockid(threading.get_ident()))
+    if sys.platform == "win32":
+        own, threads = threading.get_native_id(), psutil.Process().threads
+        return lambda: sum(it.user_time + it.system_time for it in threads() if it.id == own)
+    return time.process_time

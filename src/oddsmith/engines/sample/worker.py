@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from multiprocessing.connection import wait
 from types import ModuleType
 from typing import Any
@@ -22,9 +23,10 @@ from oddsmith.engines.notes import Observed
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.tally import Tally, tally_of
 from oddsmith.engines.sample.threads import run_on_deep_stack
-from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock
+from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock, cpu_time_of
 from oddsmith.engines.user_code import describe_error, place_of_frame
 from oddsmith.errors import ModelError, OddsmithError
+from oddsmith.shortages import shortage_behind
 
 # A fork starts at once, and has the model just as it was loaded, even from a notebook.
 # On macOS it can crash, once NumPy has loaded the system's own libraries.
@@ -72,7 +74,7 @@ class Worker:
         return True
 
     def run(self, trials: range, script: Script | None = None) -> Tally:
-        clock, self._is_idle = TrialClock(), False
+        clock, self._is_idle = TrialClock(partial(cpu_time_of, self._process.pid)), False
         try:
             self._work.send((self._changes, trials, script))
             self._changes = {}
@@ -165,15 +167,15 @@ def _serve(get_job: Callable[[], Job], work: Any, whereabouts: Any, shared: Any)
         watcher = threading.Thread(target=_watch, args=(whereabouts, threading.get_ident()))
         watcher.daemon = True
         watcher.start()
-        try:
-            _answer_requests(get_job(), work, shared)
-        except Exception as error:
-            with suppress(OSError, EOFError):
-                problem = ModelError(f"The model cannot be run: {describe_error(error)}")
-                work.send((problem, Observed()))
-                work.recv()
+        _answer_requests(get_job(), work, shared)
 
-    run_on_deep_stack(run_trials)
+    try:
+        run_on_deep_stack(run_trials)
+    except Exception as error:
+        with suppress(OSError, EOFError):
+            problem = shortage_behind(error) or f"The model cannot be run: {describe_error(error)}"
+            work.send((ModelError(problem), Observed()))
+            work.recv()
 
 
 def _answer_requests(job: Job, work: Any, shared: Any) -> None:
