@@ -147,3 +147,19 @@ def nim(stones=5):
         if not stones:
             return {"winner": seat}
         seat = 1 - seat
+
+
+def poison():
+    """The rules offer a cup that is certain death."""
+    scores = [0, 0]
+    for _ in range(2):
+        for seat in range(2):
+            cup = choose(["wine", "water", "poison"], player=seat, name="cup")
+            if cup == "poison":
+                return {"winner": 1 - seat}
+            scores[seat] += random.randint(1, 6)
+    return {"winner": best(scores)}
+
+
+def sober(decision):
+    return "water"

@@ -1,12 +1,15 @@
 """A planted flaw is found, and its fair twin is left alone."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from oddsmith import ModelError, playtest
 from oddsmith.studies.playtest.evidence import FALSE_ALARMS, admitted, exceeds, share
 from oddsmith.studies.playtest.strategies import matchup_claims, matchups_of
+from oddsmith.studies.playtest.venue import Venue
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -34,6 +37,46 @@ def test_a_head_start_is_a_seat_advantage_and_no_runaway(play):
 def test_a_bonus_for_leading_is_a_runaway_and_a_penalty_is_not(play):
     assert set(by_kind(play("points", snowball=2))) == {"runaway_leader", "foregone_conclusion"}
     assert "runaway_leader" not in by_kind(play("points", snowball=-1))
+
+
+def test_unequal_dice_are_a_deal_and_no_runaway():
+    model = f"{Path(__file__).parents[1] / 'models' / 'misleading.py'}:unequal_dice"
+    native, python = (
+        playtest(model, bots="random", games=1000, engine=engine, threads=1)
+        for engine in ("native", "python")
+    )
+    assert by_kind(native)["unequal_deal"]["text"].startswith("The deal decides")
+    assert "runaway_leader" not in by_kind(native)
+    assert native.findings == python.findings
+
+
+@pytest.mark.slow
+def test_a_lead_that_is_settled_in_the_first_round_gets_no_cause(play):
+    found = by_kind(play("points", snowball=9))
+    assert "unequal_deal" not in found
+    assert {"lasting_lead", "runaway_leader"} & set(found)
+
+
+def test_an_option_that_loses_on_the_spot_is_no_flaw(play):
+    found = play("poison", bots="sober", games=100, effort=0.01).findings
+    kinds = {it["evidence"].get("option"): (it["kind"], it["flaw"]) for it in found}
+    assert kinds["poison"] == ("losing_option", False)
+    assert kinds["wine"] == ("never_taken", True)
+
+
+@pytest.mark.slow
+def test_options_are_not_judged_if_a_bot_could_not_play(play, monkeypatch):
+    usual = Venue.play
+
+    def failing(venue, lineup, trials, detail=False, reroll=0):
+        if detail and {bot.name for bot in lineup} == {"paper"}:
+            raise ModelError("Trial 3 was still running after 10 s.")
+        return usual(venue, lineup, trials, detail, reroll)
+
+    monkeypatch.setattr(Venue, "play", failing)
+    result = play("hands", bots="rock", strategies="rock,paper", games=100, effort=0.05)
+    assert not [each for each in result.findings if "option" in each["evidence"]]
+    assert any("the options were not judged" in note for note in result.notes)
 
 
 def test_games_that_never_end_are_counted(play):

@@ -109,12 +109,38 @@ def _shared_wins(found: Estimate, bot: str) -> str:
     return f"{subject} is won {percent(found)} of the time."
 
 
+def _lasts(found: Estimate, about: Any) -> str:
+    return (
+        f"Whoever leads after round {about.early} wins {percent(found)} of games. Such a lead "
+        f"lasts to round {about.late} in {percent(about.holds)} of games, against "
+        f"{percent(about.baseline)} if the rounds were unrelated."
+    )
+
+
 def _runaway_leader(found: Estimate, about: Any) -> Words:
     return (
         "The leader runs away.",
-        f"Whoever leads after round {about.early} wins {percent(found)} of games. Such a lead "
-        f"lasts to round {about.late} in {percent(about.holds)} of games. If being ahead did not "
-        f"help a player to score more, it would last in {percent(about.baseline)}.",
+        f"{_lasts(found, about)} With the deal held the same, being ahead adds "
+        f"{amount(about.worth_of_leading)} a round to a score.",
+    )
+
+
+def _unequal_deal(found: Estimate, about: Any) -> Words:
+    most = about.worth_of_leading.ci95[1]
+    part = f"at most {number(most, 2)}" if most > 0 else "none"
+    return (
+        "The deal decides who pulls ahead.",
+        f"{_lasts(found, about)} Leaders score {number(about.extra_gain, 2)} a round more than "
+        f"others, but {part} of that comes from being ahead. Look at what is dealt, rolled or "
+        "chosen by the end of the first round.",
+    )
+
+
+def _lasting_lead(found: Estimate, about: Any) -> Words:
+    return (
+        "Early leads last.",
+        f"{_lasts(found, about)} Either being ahead helps or the deal is unequal: these games do "
+        "not show which.",
     )
 
 
@@ -168,6 +194,14 @@ def _overlooked_option(found: Estimate, about: Any) -> Words:
         f'The bots overlook the option "{about.option}".',
         f"{_use(found, about)} When it was forced on them, it beat their other options by "
         f"{gain(about.edge, about.has_payoffs)}, so the fault is the bots' and not the game's.",
+    )
+
+
+def _losing_option(found: Estimate, about: Any) -> Words:
+    return (
+        f'The option "{about.option}" loses on the spot, so avoiding it is no flaw.',
+        f"All {about.times:,} times that random play took it, that player lost with no further "
+        f"move. {_use(found, about)}",
     )
 
 
@@ -248,11 +282,14 @@ _WRITERS: dict[str, Callable[[Estimate, Any], Words]] = {
     "never_won": _never_won,
     "never_lost": _never_lost,
     "runaway_leader": _runaway_leader,
+    "unequal_deal": _unequal_deal,
+    "lasting_lead": _lasting_lead,
     "foregone_conclusion": _foregone_conclusion,
     "sudden_end": _sudden_end,
     "sitting_out": _sitting_out,
     "never_taken": _never_taken,
     "overlooked_option": _overlooked_option,
+    "losing_option": _losing_option,
     "always_taken": _always_taken,
     "weak_option": _weak_option,
     "empty_decision": _empty_decision,

@@ -162,7 +162,7 @@ def _leads(found: Tested) -> Section:
     if momentum := course.momentum:
         section.parts.append(
             f"A lead after round {momentum.early} lasts to round {momentum.late} in "
-            f"{percent(momentum.holds)} of games. If being ahead neither helped nor hindered, it "
+            f"{percent(momentum.holds)} of games. If the rounds were unrelated, it "
             f"would last in {percent(momentum.baseline)}."
         )
     if decided := course.decided:
@@ -219,6 +219,8 @@ def _thinking(found: Tested) -> Section:
             rows.append([name or "(unnamed)", _brief(each.a_game), _brief(each.options), *matter])
         header = ["Decision", "Times a game", "Options", "Share that matter"]
         section.parts.append(Grid(header[: len(rows[0])], rows))
+        if len(thinking.by_name) > len(rows):
+            section.parts.append(f"These are the {len(rows)} commonest of {len(thinking.by_name)}.")
     return section
 
 
@@ -256,6 +258,9 @@ def _options(found: Tested) -> Section:
     if rows:
         section.parts.append(f"How often each was taken when on offer, by {listed(found.judges)}.")
         section.parts.append(Grid(["Decision", "Option", "Taken", "At random", "Offers"], rows, 2))
+        if found.unlisted_options:
+            rest = counted(found.unlisted_options, "rarer option")
+            section.parts.append(f"That leaves out {rest}, of long menus or of rare decisions.")
     return section
 
 

@@ -82,6 +82,7 @@ class SeatedRunner(Runner):
         words[board.SEAT_LIMIT] = len(lineup) if len(lineup) > 1 else board.MOST_SEATS
         words[board.MOST_MOVES] = game.watch.most_moves if game.watch else NO_LIMIT
         words[board.DETAIL] = game.watch.detail if game.watch else 0
+        words[board.REROLL] = game.watch.reroll if game.watch else 0
         words[board.KEEPS_SCRIPT] = BotKind.SEARCH in kinds
         words[board.FORK] = len(game.fork.script) - 1 if game.fork else -1
         words[board.KINDS : board.KINDS + len(roster)] = [bot.kind for bot in roster]

@@ -17,7 +17,7 @@ from typing import Any
 from oddsmith.compiler.contract import Bot, BotKind, Foul, Script
 from oddsmith.compiler.frontend.generated import field_names
 from oddsmith.compiler.runtime.play import events
-from oddsmith.compiler.runtime.play.board import MOST_SEATS
+from oddsmith.compiler.runtime.play.board import MOST_SEATS, OTHER_LUCK
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.bots import fouls
 from oddsmith.engines.bots.keys import option_key
@@ -39,6 +39,7 @@ class Watch:
 
     detail: Detail
     most_moves: int = NO_LIMIT
+    reroll: int = 0  # The round after which the game has other luck than usual, if any.
 
 
 @dataclass(frozen=True)
@@ -178,6 +179,8 @@ class Referee:
         if self._rounds >= self._most_moves:
             raise _CutOff
         self._rounds += 1
+        if self._rounds == self._watch.reroll and stream.active:
+            stream.active.state ^= OTHER_LUCK
         try:
             figures, gone = self._figures(scores), [self._seat(each) for each in out]
         except (TypeError, ValueError) as error:

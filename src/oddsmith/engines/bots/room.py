@@ -104,8 +104,10 @@ class Playroom:
         trials: range,
         detail: bool = False,
         on_progress: OnProgress = lambda done, total: None,
+        reroll: int = 0,
     ) -> Games:
-        job = self._seated(lineup, Detail.MOVES if detail else Detail.ENDS)
+        """With `reroll`, each game goes as usual for that many rounds, and then has other luck."""
+        job = self._seated(lineup, Detail.MOVES if detail else Detail.ENDS, reroll)
         return self._play(job, self._compiled(job), trials, on_progress)
 
     def cut_off_after(self, max_moves: int) -> None:
@@ -187,9 +189,9 @@ class Playroom:
             raise ModelError(str(python.failure))
         return next(iter(results), None)
 
-    def _seated(self, lineup: Sequence[Bot], detail: Detail = Detail.ENDS) -> Job:
+    def _seated(self, lineup: Sequence[Bot], detail: Detail = Detail.ENDS, reroll: int = 0) -> Job:
         model = replace(self._job.model, bots=tuple(lineup))
-        return replace(self._job, model=model, watch=Watch(detail, self._most_moves))
+        return replace(self._job, model=model, watch=Watch(detail, self._most_moves, reroll))
 
     def _compiled(self, job: Job) -> SeatedGame | None:
         if self._game:

@@ -116,7 +116,7 @@ def self_play(words: Words, place: int, play: Play, budget: int, seed: int) -> B
     words[board.DESK], words[board.BRAINS + place] = notes.ctypes.data, pupil.ctypes.data
     words[board.LINEUP : board.LINEUP + board.MOST_SEATS] = place
     words[[board.DETAIL, board.KEEPS_SCRIPT, board.PRESET]], words[board.FORK] = 0, -1
-    words[board.SEAT_LIMIT] = board.MOST_SEATS
+    words[board.SEAT_LIMIT], words[board.REROLL] = board.MOST_SEATS, 0
     words[board.MOST_MOVES] = min(max(budget // 500, _FEWEST_MOVES), _MOST_MOVES)
 
     def spend(mode: int, steps: int) -> list[int]:

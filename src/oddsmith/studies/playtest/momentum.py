@@ -1,7 +1,8 @@
-"""Whether a lead feeds itself.
+"""Whether early leads last longer than they would if rounds were unrelated.
 
 An early leader wins often in any race, because points add up. So the leads of an early round are
 played on twice: as they really went, and with each later round's gains taken from another game.
+Why a lead lasts is for `twins.py` to tell.
 """
 
 from dataclasses import dataclass
@@ -37,11 +38,11 @@ class Momentum:
 
 
 def momentum_of(rounds: Rounds, rng: np.random.Generator) -> Momentum | None:
-    whole = _rounds_with_everyone(rounds)
+    whole = rounds_with_everyone(rounds)
     varies, median = bool(np.ptp(whole)), int(np.median(whole))
     # A last round that is cut short favours whoever ended the game, so few may be counted.
     late = max(int(np.quantile(whole, _FEW_OVER)) - 1, median // 2, 2) if varies else median
-    stride = _rows_a_round(rounds)
+    stride = rows_a_round(rounds)
     late = max(late // stride, 2) * stride
     if median < 2 * stride:
         return None
@@ -68,7 +69,7 @@ def momentum_of(rounds: Rounds, rng: np.random.Generator) -> Momentum | None:
         shuffled += gains[rng.integers(len(gains), size=shuffled.shape[:2])]
         full = (rounds.number[after] < rounds.counts[games[going]]) | (not varies)
         if full.any():
-            extra[np.flatnonzero(going)[full]] += _extra_gains(
+            extra[np.flatnonzero(going)[full]] += extra_gains(
                 gains[full], rounds.leader[before][full]
             )
 
@@ -92,21 +93,21 @@ def momentum_claims(found: Momentum | None, fair: float) -> list[Claim]:
     about = {name: getattr(found, name) for name in ("early", "late", "holds", "baseline")}
     return [
         Claim(
-            Finding("runaway_leader", found.wins, about),
+            Finding("lasting_lead", found.wins, about),
             max(found.excess.doubt_above(0), found.extra_gain.doubt_above(0)),
             found.excess.value >= _LEAST_EXCESS and found.wins.value >= fair + _LEAST_WINS,
         )
     ]
 
 
-def _rows_a_round(rounds: Rounds) -> int:
+def rows_a_round(rounds: Rounds) -> int:
     """Standings after every turn are taken a whole round at a time. Otherwise a shuffle would give
     a seat two turns running."""
     moved = (np.diff(rounds.scores, axis=0) != 0).sum(axis=1)[rounds.number[1:] > 1]
     return rounds.seats_out.shape[1] if len(moved) and (moved > 1).mean() < _HARDLY else 1
 
 
-def _rounds_with_everyone(rounds: Rounds) -> Words:
+def rounds_with_everyone(rounds: Rounds) -> Words:
     """For each game, the rounds up to and with the one in which a side first drops out."""
     playing = rounds.live[rounds.starts].any(axis=0)
     short = ~rounds.live[:, playing].all(axis=1)
@@ -124,7 +125,7 @@ def _early_round(rounds: Rounds, whole: Words, late: int, stride: int) -> int | 
     return None
 
 
-def _extra_gains(gains: Floats, leader: Words) -> Floats:
+def extra_gains(gains: Floats, leader: Words) -> Floats:
     """Its mean is 0 if the gains do not depend on who leads, however the seats differ."""
     luck = gains - gains.mean(axis=0)
     own = luck[np.arange(len(luck)), leader]

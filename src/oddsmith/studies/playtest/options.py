@@ -1,7 +1,7 @@
 """Options that good bots never take, always take, or only take to no purpose."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,6 +43,7 @@ def options_of(
     unit: float,
     steps: float,
     rng: np.random.Generator,
+    times_fatal: Callable[[Usage], int],
 ) -> tuple[dict[str, list[Taken]], list[Claim]]:
     """The commonest options of each decision, and the claims about them."""
     decisions = {
@@ -57,14 +58,18 @@ def options_of(
     ]
     judged = [it for each in menus for it in each]
     suspects = sorted(filter(_is_seldom, judged), key=lambda it: it.rate.value / it.by_chance)
+    fatal = {it: times for it in suspects if (times := times_fatal(it))}
+    suspects = [it for it in suspects if it not in fatal]
     # One that is never taken is reported anyway, so it waits for those that need the evidence.
     suspects = sorted(suspects, key=_is_never)[:_MOST_TRIED]
     trials = {it: _tried(venue, it, steps / math.sqrt(len(suspects)), rng) for it in suspects}
     claims = []
     for menu in menus:
-        has_unused = any(map(_is_never, menu))
+        has_unused = any(_is_never(it) or it in fatal for it in menu)
         for it in menu:
-            if _is_never(it):
+            if it in fatal:
+                claims.append(_forfeit(it, labels[it], fatal[it]))
+            elif _is_never(it):
                 rivals = [labels[each] for each in menu if each is not it]
                 claims.append(_unused(it, labels[it], rivals, trials.get(it)))
             elif tried := trials.get(it):
@@ -137,6 +142,11 @@ def _unused(usage: Usage, label: str, rivals: Sequence[str], tried: list[Trial] 
     if tried and (edge := _mean([it.edges[it.picked] for it in tried])).doubt_above(0) < _CLEAR:
         finding = Finding("overlooked_option", usage.rate, about | {"edge": edge}, flaw=False)
     return Claim(finding, usage.rate.doubt_below(usage.by_chance / 2))
+
+
+def _forfeit(usage: Usage, label: str, times: int) -> Claim:
+    finding = Finding("losing_option", usage.rate, _about(usage, label) | {"times": times}, False)
+    return Claim(finding, usage.rate.doubt_below(usage.by_chance))
 
 
 def _always(usage: Usage, label: str) -> Claim:

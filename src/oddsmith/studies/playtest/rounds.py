@@ -22,6 +22,7 @@ class Rounds:
     seats_out: Flags
     counts: Words  # Each game's rounds.
     winners: Flags  # A row for each game, and a column for each side.
+    trials: Words  # Each game's own number.
 
     @cached_property
     def starts(self) -> Words:
@@ -78,4 +79,5 @@ def rounds_of(games: Games, contest: Contest) -> Rounds | None:
         out,
         counts,
         games.winners[numbers][:, [side[0] for side in sides]],
+        games.trials[numbers],
     )

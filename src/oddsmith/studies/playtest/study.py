@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +12,8 @@ from oddsmith.compiler.contract import Bot, BotKind
 from oddsmith.engines.bots.games import Games
 from oddsmith.engines.results import Metrics
 from oddsmith.errors import InputError, OddsmithError
-from oddsmith.studies.playtest import matches, outcomes
-from oddsmith.studies.playtest.choices import Thinking, thinking_of, usage_of
+from oddsmith.studies.playtest import forfeits, matches, outcomes, twins
+from oddsmith.studies.playtest.choices import Thinking, Usage, thinking_of, usage_of
 from oddsmith.studies.playtest.course import Course, course_of
 from oddsmith.studies.playtest.evidence import FALSE_ALARMS, FEWEST, Claim, admitted
 from oddsmith.studies.playtest.last_round import last_round_notes
@@ -81,6 +82,7 @@ class Tested:
     stakes: Stakes | None = None
     ladder: list[matches.Rung] = field(default_factory=list)
     options: dict[str, list[Taken]] = field(default_factory=dict)
+    unlisted_options: int = 0
     judges: list[str] = field(default_factory=list)  # The bots whose options were counted.
     matchups: Matchups | None = None
     claims: list[Claim] = field(default_factory=list)
@@ -128,7 +130,8 @@ class Study:
         detailed = self._in_detail(judged)
         found.detailed, found.thinking = len(detailed.games), thinking_of(detailed.games)
         found.course = course_of(detailed.games, contest, self._rng)
-        found.claims += found.course.claims()
+        if found.like_for_like or not _has_unequal_bots(found):
+            found.claims += [self._with_cause(it, found, detailed) for it in found.course.claims()]
         found.matchups = self._strategies()
         if found.thinking:
             self._study_decisions(found, detailed)
@@ -176,7 +179,7 @@ class Study:
     def _like_for_like(self, found: Tested, given: Play) -> Play:
         """Among unequal bots the stronger one wins, wherever it sits, which hides the seats."""
         venue, contest, play = self._venue, found.contest, given
-        if len(set(given.lineup)) > 1 and found.chooses and not contest.is_shared:
+        if _has_unequal_bots(found):
             try:
                 found.rotation = matches.rotated(
                     venue, given.lineup, 2 * (self._steps or _SIDE_STEPS)
@@ -193,8 +196,8 @@ class Study:
                 play = Play(lineup, venue.play(lineup, range(count), detail))
             except OddsmithError as error:
                 self._notes.append(
-                    "The bots could not play in each other's seats, so the seats were not "
-                    f"compared. {str(error).splitlines()[0]}"
+                    "Warning: the bots could not play in each other's seats, so the seats and the "
+                    f"lead were not judged. {str(error).splitlines()[0]}"
                 )
                 return given
             found.like_for_like = outcomes.outcomes_of(play.games, contest)
@@ -229,23 +232,58 @@ class Study:
         )
         return replace(claim, matters=False)
 
+    def _with_cause(self, claim: Claim, found: Tested, detailed: Play) -> Claim:
+        if claim.finding.kind != "lasting_lead" or not admitted([claim]):
+            return claim
+        assert found.course.momentum
+        try:
+            return twins.explained(
+                claim, found.course.momentum, self._venue, detailed, found.contest
+            )
+        except OddsmithError as error:
+            self._notes.append(
+                "Warning: a game failed when it was played again with other luck, so the reason "
+                f"why leads last is not known. {str(error).splitlines()[0]}"
+            )
+            return claim
+
     def _study_decisions(self, found: Tested, detailed: Play) -> None:
         venue, rng = self._venue, self._rng
         assert found.thinking
-        plays = self._good_plays(found.lineup, detailed)
+        plays, are_all = self._good_plays(found.lineup, detailed)
         judged = plays[0] if plays else detailed
         if thinking := thinking_of(judged.games):
             found.stakes = stakes_of(venue, judged, found.contest, thinking, 1.5 * self._steps, rng)
         usage, unit = usage_of(plays), unit_of(detailed, found.contest)
-        found.options, claims = options_of(venue, usage, unit, self._steps, rng)
+        at_random = cache(self._random_games)
+
+        def times_fatal(it: Usage) -> int:
+            return forfeits.times_fatal(at_random(), found.contest.is_shared, it.decision, it.key)
+
+        try:
+            steps = self._steps * are_all
+            found.options, claims = options_of(venue, usage, unit, steps, rng, times_fatal)
+            listed = sum(map(len, found.options.values()))
+            found.unlisted_options = sum(map(len, usage.values())) - listed
+        except OddsmithError as error:
+            self._notes.append(f"Warning: a game failed, so the options were not judged. {error}")
+            claims = []
         found.judges = list(
             dict.fromkeys(bot for each in usage.values() for it in each for bot in it.by_bot)
         )
-        found.claims += [*claims, *stake_claims(found.stakes)]
+        # The bot that failed may be the very one that has a use for an option.
+        found.claims += [*claims * are_all, *stake_claims(found.stakes)]
 
-    def _good_plays(self, given: Lineup, detailed: Play) -> list[Play]:
+    def _random_games(self) -> Games:
+        venue = self._venue
+        lineup = venue.seating([RANDOM])
+        most = self._detailed_count(venue.pilot)
+        count = round_count(_SIDE_STEPS / 10 / venue.cost(lineup), FEWEST, most)
+        return venue.play(lineup, venue.fresh(count), detail=True)
+
+    def _good_plays(self, given: Lineup, detailed: Play) -> tuple[list[Play], bool]:
         """Detailed games of each bot that the user named, and of the default one, since an option
-        that a designer's bot ignores may be a good one."""
+        that a designer's bot ignores may be a good one. Also whether all of them could play."""
         venue = self._venue
         plays = [detailed] if set(detailed.lineup) != {RANDOM} else []
         lineups = [venue.seating([each]) for each in self._plan.strategies if each != RANDOM]
@@ -254,14 +292,19 @@ class Study:
         if self._steps and (expert := venue.expert()) != RANDOM and expert.kind not in named:
             lineups.append(venue.seating([expert]))
         most = min(_MORE_DETAILED, self._detailed_count(detailed.games))
+        are_all = True
         for lineup in (each for each in lineups if each != detailed.lineup):
             try:
                 affordable = self._steps / len(lineups) / venue.cost(lineup)
                 trials = venue.fresh(round_count(affordable, FEWEST, most))
                 plays.append(Play(lineup, venue.play(lineup, trials, detail=True)))
             except OddsmithError as error:
-                self._notes.append(f"Warning: a game of {lineup[0].name} failed. {error}")
-        return plays
+                are_all = False
+                self._notes.append(
+                    f"Warning: a game of {lineup[0].name} failed, so the options were not judged. "
+                    f"{error}"
+                )
+        return plays, are_all
 
     def _study_skill(self, found: Tested) -> None:
         if not self._steps:
@@ -313,6 +356,10 @@ class Study:
     def _warnings(self) -> list[str]:
         found = map(self._warning, sorted(self._venue.seated, key=lambda bot: bot.name))
         return [each for each in found if each]
+
+
+def _has_unequal_bots(found: Tested) -> bool:
+    return len(set(found.lineup)) > 1 and found.chooses and not found.contest.is_shared
 
 
 def _why_default(venue: Venue) -> str:

@@ -112,7 +112,7 @@ class Venue:
         a little, and a game that ends in that time counts as unfinished."""
         return int(self.max_moves(lineup) * (_GRACE if _searches(lineup) else 1))
 
-    def play(self, lineup: Lineup, trials: range, detail: bool = False) -> Games:
+    def play(self, lineup: Lineup, trials: range, detail: bool = False, reroll: int = 0) -> Games:
         done = 0
 
         def on_progress(now: int, _: int | None) -> None:
@@ -121,7 +121,7 @@ class Venue:
             done = now
 
         with _replayable(self.ready(lineup)):
-            games = self.room.play(self.ready(lineup), trials, detail, on_progress)
+            games = self.room.play(self.ready(lineup), trials, detail, on_progress, reroll)
         on_progress(len(trials), None)
         in_time = np.maximum(games.decisions, games.rounds) <= self.max_moves(lineup)
         if (in_time | ~games.finished).all():

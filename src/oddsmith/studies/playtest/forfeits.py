@@ -1,0 +1,28 @@
+"""Options that lose on the spot, which the rules offer so that a player can be forced into them.
+
+They are told by random play, in which the opponents blunder too: an option that is merely bad
+wins now and then, or at least lets its player go on.
+"""
+
+import numpy as np
+
+from oddsmith.engines.bots.games import Games
+from oddsmith.studies.playtest.evidence import FEWEST
+
+
+def times_fatal(games: Games, is_shared: bool, decision: str, key: int) -> int:
+    """How often the option was taken, if its player always lost with no further move. Else 0."""
+    moves = games.moves
+    if moves is None or decision not in moves.names:
+        return 0
+    asked = (moves.name == moves.names.index(decision)) & games.finished[moves.game]
+    taken = asked & (moves.options[moves.starts[:-1] + moves.taken] == key)
+    wins = games.winners[moves.game, moves.seat]
+    lost = ~wins & (games.winners[moves.game].any(axis=1) | is_shared)
+    last = np.zeros(games.winners.shape, np.int64)
+    np.maximum.at(last, (moves.game, moves.seat), np.arange(len(moves.game)))
+    is_last = last[moves.game, moves.seat] == np.arange(len(moves.game))
+    # In a game that is hardly ever won, every last move would look fatal.
+    if taken.sum() < FEWEST or (wins & asked).sum() < FEWEST:
+        return 0
+    return int(taken.sum()) if (lost & is_last)[taken].all() else 0

@@ -1,0 +1,98 @@
+"""Why early leads last: because being ahead helps, or because of the deal.
+
+The standings alone cannot tell, as a side with better dice also leads and then gains more. So each
+game is played again with the same deal and first round, and other luck after that. Where the twins
+come to have different leaders, only being ahead can make each one's leader gain more.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from oddsmith.engines.bots.games import Floats, Words
+from oddsmith.studies.playtest.evidence import (
+    FALSE_ALARMS,
+    FEWEST,
+    Claim,
+    Estimate,
+    Finding,
+    ratio_of,
+)
+from oddsmith.studies.playtest.momentum import (
+    Momentum,
+    extra_gains,
+    rounds_with_everyone,
+    rows_a_round,
+)
+from oddsmith.studies.playtest.outcomes import Contest
+from oddsmith.studies.playtest.rounds import NOBODY, Rounds, rounds_of
+from oddsmith.studies.playtest.venue import Play, Venue
+
+_CLEAR = FALSE_ALARMS / 4
+# Of what leaders gain over others, the part that is due to being ahead.
+_LEAST_PART, _MINOR_PART = 0.1, 1 / 3
+
+
+def explained(
+    claim: Claim, momentum: Momentum, venue: Venue, play: Play, contest: Contest
+) -> Claim:
+    """The claim that leads last, with its cause if the twins show one."""
+    rounds, trials = rounds_of(play.games, contest), play.games.trials
+    assert rounds
+    again = range(int(trials[0]), int(trials[-1]) + 1)
+    stride = rows_a_round(rounds)
+    twins = rounds_of(venue.play(play.lineup, again, detail=True, reroll=stride), contest)
+    if not twins or not (compared := _compared(rounds, twins, stride, momentum.late)):
+        return claim
+    worth, usual = compared
+    if worth.doubt_above(0) < _CLEAR and worth.value >= _LEAST_PART * usual:
+        kind = "runaway_leader"
+    elif worth.doubt_below(_MINOR_PART * usual) < _CLEAR:
+        kind = "unequal_deal"
+    else:
+        return claim
+    about = claim.finding.about | {"worth_of_leading": worth, "extra_gain": usual}
+    return replace(claim, finding=Finding(kind, claim.finding.figure, about))
+
+
+def _compared(one: Rounds, other: Rounds, stride: int, late: int) -> tuple[Estimate, float] | None:
+    """What being ahead adds to a round's gain, and what leaders gain over others for any reason.
+
+    None if too few twins ever have different leaders.
+    """
+    _, firsts, seconds = np.intersect1d(one.trials, other.trials, return_indices=True)
+    if not len(firsts) or one.scores.shape[1] != other.scores.shape[1]:
+        return None
+    added, swaps = np.zeros((2, len(firsts)))
+    usual, led = 0.0, 0
+    last = np.minimum(rounds_with_everyone(one)[firsts], rounds_with_everyone(other)[seconds])
+    last -= bool(np.ptp(last))  # A last round that is cut short favours whoever ended the game.
+    for number in range(stride, min(late, int(last.max())), stride):
+        (going,) = (last >= number + stride).nonzero()
+        if len(going) < FEWEST:
+            break
+        gains, leader = _round(one, firsts[going], number, stride)
+        twin_gains, twin_leader = _round(other, seconds[going], number, stride)
+        gaps = gains - twin_gains
+        added[going] += extra_gains(gaps, leader) - extra_gains(gaps, twin_leader)
+        # What that would come to, if being ahead were worth 1.
+        edge = _marked(leader, gaps.shape[1]) - _marked(twin_leader, gaps.shape[1])
+        swaps[going] += (edge * edge).sum(axis=1) * gaps.shape[1] / (gaps.shape[1] - 1)
+        usual += float(extra_gains(gains, leader).sum())
+        led += int((leader != NOBODY).sum())
+    if np.count_nonzero(swaps) < FEWEST:
+        return None
+    return ratio_of(added, swaps), usual / max(led, 1)
+
+
+def _round(rounds: Rounds, games: Words, number: int, stride: int) -> tuple[Floats, Words]:
+    """The gains in the round after `number`, and who led going into it."""
+    rows = rounds.starts[games] + number - 1
+    return rounds.scores[rows + stride] - rounds.scores[rows], rounds.leader[rows]
+
+
+def _marked(leader: Words, sides: int) -> Floats:
+    """1 for the leader and 0 for the rest, less their mean."""
+    marks = (leader[:, None] == np.arange(sides)).astype(np.float64)
+    found: Floats = marks - marks.mean(axis=1, keepdims=True)
+    return found
