@@ -26,7 +26,7 @@ class Measured(ABC):
         self.metrics, self.params = metrics, job.params
         self.seconds, self.notes = seconds, notes
         self._title = wording.call_text(job.model.name, job.params)
-        self._question = job.model.question
+        self._question = wording.question_text(job.model.question, job.params)
         self._long_run = wording.LONG_RUN * job.model.keeps_state
 
     def __getitem__(self, name: str) -> Any:

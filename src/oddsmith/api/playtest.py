@@ -77,14 +77,16 @@ class Playtest(Measured):
     def chart(self, metric: str | None = None) -> "Chart":
         """An Altair chart of the playtest, or of one of the model's metrics."""
         from oddsmith.report import playtest_charts as charts
+        from oddsmith.report.theme import side_by_side
 
         if metric is not None:
             return super().chart(metric)
         drawn = charts.comparison_charts(*self._compared()) if self.rows else []
+        remark = "" if drawn else charts.uncharted(self._tested)
         drawn = drawn or [
             it for each in charts.section_charts(self._tested).values() for it in each
         ]
-        return charts.side_by_side(drawn, printable(self._title))
+        return side_by_side(drawn, printable(self._title), remark)
 
     def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Iterator[RenderableType]:
         yield terminal.line(self._title, "bold")
@@ -113,7 +115,9 @@ class Playtest(Measured):
             where = [row._setting for row in rows if note in row.notes]
             self.notes.append(note + f" (With {'; '.join(where)}.)" * (len(where) < len(rows)))
         varied = dict.fromkeys(self._variant.params, Typed("…"))
-        self._title = wording.call_text(self._variant.job.model.name, self.params | varied)
+        model = self._variant.job.model
+        self._title = wording.call_text(model.name, self.params | varied)
+        self._question = wording.question_text(model.question, self.params | varied)
 
     def _params_json(self) -> dict[str, Any]:
         return {

@@ -50,13 +50,15 @@ class Sweep:
         reused: int,
     ) -> None:
         self.rows, self.trials, self.seed = swept.points, trials, study.job.seed
-        self.seconds, self.notes, self.reused = seconds, [*swept.notes(), *notes], reused
+        self.notes = [*swept.notes(), *swept.figures.notes(), *notes]
+        self.seconds, self.reused = seconds, reused
         engines = {point.engine for point in swept.points}
         self.engine = "native" if "native" in engines else engines.pop()
         self._study, self._swept = study, swept
         self._given = {name: value for name, value in study.fixed.items() if name in study.given}
         axes = {name: Typed(sweep_text.axis_text(each)) for name, each in swept.grid.axes.items()}
         self._title = wording.call_text(study.job.model.name, study.job.params | axes)
+        self._question = wording.question_text(study.job.model.question, study.job.params | axes)
 
     @property
     def best(self) -> dict[str, Any]:
@@ -151,7 +153,7 @@ class Sweep:
         from oddsmith.report.page import Note
         from oddsmith.report.sweep_page import sweep_blocks
 
-        opening = [text for text in (self._study.job.model.question, f"{self._summary()}.") if text]
+        opening = [text for text in (self._question, f"{self._summary()}.") if text]
         return [*opening, *map(Note, self.notes), *sweep_blocks(self._swept)]
 
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, Literal, TypeAlias
 
-from oddsmith.engines.intervals import Interval
+from oddsmith.engines.intervals import Interval, wilson
 from oddsmith.errors import InputError
 
 Outcome: TypeAlias = bool | int | float | str | None
 
 _JSON_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
+_MOST_SEATS = 1000
+NOBODY = "nobody"  # The outcome of a game whose `winners` are none.
 
 
 @dataclass(frozen=True)
@@ -121,5 +123,52 @@ class Series:
 Metrics: TypeAlias = dict[str, Metric | Series]
 
 
+def seat_wins(name: str, metric: Metric | Series) -> Metric | None:
+    """`winners` as each seat's chance to be among them, if it is a list of seats.
+
+    The chances may add up to more than 1. They go up to the highest seat that ever wins.
+    """
+    if name != "winners" or not isinstance(metric, Series):
+        return None
+    places = [each for each in metric.series if each.distribution]
+    chances: dict[int, float] = {}
+    for place in places:
+        if place.kind != "number" or place.binned:
+            return None
+        for seat, chance in place.distribution:
+            if seat not in range(_MOST_SEATS):
+                return None
+            chances[int(seat)] = chances.get(int(seat), 0.0) + chance * place.applies
+    # Otherwise some list has a number twice, as a list of each round's winner would.
+    if not places or len(places) > len(chances) or max(chances.values()) > 1 + 1e-9:
+        return None
+    first = places[0]
+    outcomes: list[tuple[Any, float]] = [
+        (seat, min(chances.get(seat, 0.0), 1.0)) for seat in range(max(chances) + 1)
+    ]
+    outcomes += [(NOBODY, 1 - first.applies)] * (first.applies < 1)
+    count = first.count and round(first.count / first.applies)
+    # Each place adds a product of two figures, and either may be out by the bound.
+    bound = first.error_bound and 2 * len(places) * first.error_bound
+    return Metric("category", None, None, outcomes, count=count, error_bound=bound)
+
+
+def by_seat(metrics: Metrics) -> Metrics:
+    """The mean of the winning seats' numbers says nothing, so each seat is an outcome."""
+    found = {name: seat_wins(name, metric) or metric for name, metric in metrics.items()}
+    winner = metrics.get("winner")
+    if not isinstance(winner, Metric) or winner.kind != "number" or winner.binned or winner.tail:
+        return found
+    return found | {"winner": replace(winner, kind="category", mean=None)}
+
+
 def metrics_json(metrics: Metrics) -> dict[str, Any]:
-    return {name: metric.to_json() for name, metric in metrics.items()}
+    found = {name: metric.to_json() for name, metric in metrics.items()}
+    if "winners" in metrics and (wins := seat_wins("winners", metrics["winners"])):
+        found["winners"]["seats"] = [
+            {"win_rate": chance}
+            | ({"ci95": list(wilson(chance, wins.count))} if wins.count else {})
+            for seat, chance in wins.distribution
+            if seat != NOBODY
+        ]
+    return found

@@ -3,12 +3,11 @@
 from html import escape
 from typing import NamedTuple
 
-from oddsmith.engines.results import Metric, Metrics, Series
+from oddsmith.engines.results import Metric, Metrics, Series, by_seat, seat_wins
 from oddsmith.report import wording
 from oddsmith.report.comparison import change_text, comparison_chart, rounded
 from oddsmith.report.metric_charts import metric_chart
 from oddsmith.report.metric_page import chartable, metric_table
-from oddsmith.report.metric_rows import by_seat
 from oddsmith.report.page import Block, Note, body_html
 from oddsmith.report.text import printable
 
@@ -35,6 +34,9 @@ def tiles_html(now: Figures, before: Figures | None) -> str:
             lines["change"] = change_text(metric, earlier.get(name))
         parts = (f'<div class="{kind}">{escape(printable(it))}</div>' for kind, it in lines.items())
         tiles.append(f'<div class="tile">{"".join(parts)}</div>')
+    if rest := plain[_MOST_SHOWN:]:
+        more = f"{wording.counted(len(rest), 'more metric')} in the table"
+        tiles.append(f'<div class="tile"><div class="margin">{more}</div></div>')
     return f'<div class="tiles">{"".join(tiles)}</div>'
 
 
@@ -42,7 +44,9 @@ def details_html(now: Figures, before: Figures | None) -> str:
     blocks: list[Block] = [*map(Note, now.notes)]
     names = chartable(now.metrics)
     for name in names[:_MOST_SHOWN]:
-        metric, earlier = _rounded(now.metrics[name]), before.metrics.get(name) if before else None
+        metric = _rounded(seat_wins(name, now.metrics[name]) or now.metrics[name])
+        earlier = before.metrics.get(name) if before else None
+        earlier = None if earlier is None else seat_wins(name, earlier) or earlier
         compared = earlier is not None and comparison_chart(name, metric, earlier)
         blocks.append(compared or metric_chart(name, metric))
     if len(names) > _MOST_SHOWN:
@@ -57,7 +61,7 @@ def _headline(name: str, metric: Metric) -> tuple[str, str, str]:
     if metric.mean is None:
         likeliest, chance = max(metric.distribution, key=lambda pair: pair[1])
         figure, interval = wording.chance_estimate(metric, chance)
-        is_seat = name == "winner" and isinstance(likeliest, int)
+        is_seat = name in ("winner", "winners") and isinstance(likeliest, int)
         name = f"seat {likeliest} wins" if is_seat else f"{name} is {wording.outcome(likeliest)}"
     else:
         figure, interval = wording.mean_estimate(metric)

@@ -98,6 +98,8 @@ def ranking_chart(swept: Swept, ranking: Ranking) -> Chart:
     )
     labels = base.mark_text(align="left", dx=4, fontSize=10, color=INK).encode(text="text:N")
     words = "A goal runs from 0 at its worst to 1 at its best. The score is their weighted mean."
+    if len(ranking.order) > len(rows):
+        words += f" These are the best {len(rows)} of {len(ranking.order):,}."
     return titled(bars + labels, "The best settings", words, max(60, 20 * len(rows))).properties(
         width=_BAR_WIDTH
     )

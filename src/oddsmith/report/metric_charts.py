@@ -13,7 +13,7 @@ from typing import Any
 import altair as alt
 
 from oddsmith.engines.intervals import wilson
-from oddsmith.engines.results import Metric, Series, percentile_range
+from oddsmith.engines.results import Metric, Series, percentile_range, seat_wins
 from oddsmith.engines.sample.totals import Estimate
 from oddsmith.report import wording
 from oddsmith.report.histogram import Histogram, histogram
@@ -26,7 +26,7 @@ PERCENT = alt.Axis(format="~%", tickCount=5)
 
 
 def metric_chart(name: str, metric: Metric | Series) -> Chart:
-    name = printable(name)
+    name, metric = printable(name), seat_wins(name, metric) or metric
     if isinstance(metric, Series):
         has_categories = any(each.kind == "category" for each in metric.series)
         return (_outcomes_by_index if has_categories else _means_by_index)(name, metric)
@@ -131,7 +131,7 @@ def _outcomes_chart(name: str, metric: Metric) -> Chart:
     outcomes = [(wording.outcome(value), chance) for value, chance in metric.distribution]
     if metric.kind == "probability" and metric.mean is not None:
         outcomes = [("True", metric.mean), ("False", 1 - metric.mean)]
-    if rest := outcomes[_MOST_OUTCOMES:]:
+    if name != "winners" and (rest := outcomes[_MOST_OUTCOMES:]):  # Those cannot be added up.
         total = min(1.0, sum(chance for _, chance in rest))
         outcomes[_MOST_OUTCOMES:] = [(f"{len(rest):,} more", total)]
     if metric.tail:

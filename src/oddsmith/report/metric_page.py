@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-import altair as alt
-
-from oddsmith.engines.results import Metric, Metrics, Series
+from oddsmith.engines.results import Metric, Metrics, Series, seat_wins
 from oddsmith.engines.sample.totals import Estimate
 from oddsmith.errors import InputError, suggestion
 from oddsmith.report.metric_charts import convergence_chart, metric_chart
 from oddsmith.report.metric_rows import HEADINGS, columns_in_use, metric_rows
 from oddsmith.report.page import Block, Heading, Note, Table
-from oddsmith.report.theme import Chart
-from oddsmith.report.wording import sentence
+from oddsmith.report.theme import Chart, side_by_side
+from oddsmith.report.wording import left_out, sentence
 
 History = Mapping[str, Sequence[Estimate]]
 
@@ -38,13 +36,13 @@ def metric_sections(metrics: Metrics, history: History) -> list[Block]:
     for name in names[:_MOST_CHARTED]:
         metric = metrics[name]
         blocks.append(Heading(name))
-        if isinstance(metric, Series):
+        if isinstance(metric, Series) and not seat_wins(name, metric):
             blocks.append(sentence(name, metric))
         blocks.append(metric_chart(name, metric))
         if isinstance(metric, Metric) and metric.sd and len(history.get(name, ())) > 1:
             blocks.append(convergence_chart(name, metric, history[name]))
-    if len(names) > _MOST_CHARTED:
-        blocks.append(Note(f"Only the first {_MOST_CHARTED} metrics have charts."))
+    if rest := names[_MOST_CHARTED:]:
+        blocks.append(Note(left_out(rest)))
     return blocks
 
 
@@ -60,10 +58,8 @@ def metrics_chart(
     if not names and not leading:
         raise InputError("No metric has a value, so there is nothing to chart.")
     charts = [*leading, *(metric_chart(name, metrics[name]) for name in names[:_MOST_CHARTED])]
-    grid = alt.concat(*charts, columns=2, spacing=30)
-    grid = grid.resolve_scale(color="independent", stroke="independent", yOffset="independent")
-    titled: Chart = grid.properties(title=alt.Title(title, fontSize=16, offset=16))
-    return titled
+    rest = names[_MOST_CHARTED:]
+    return side_by_side(charts, title, left_out(rest) if rest else "", "stroke", "yOffset")
 
 
 def chartable(metrics: Metrics) -> list[str]:

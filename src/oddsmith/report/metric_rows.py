@@ -1,9 +1,9 @@
 """The table of metrics, as text that a terminal or a page can lay out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from oddsmith.engines.results import Metric, Metrics, Series
+from oddsmith.engines.results import Metric, Metrics, Series, by_seat
 from oddsmith.report import wording
 
 
@@ -42,16 +42,11 @@ def metric_rows(metrics: Metrics, most_lines: int) -> list[Row]:
             if step > 1:
                 rows.append(Row(f"  (1 in {step} of {len(metric):,})"))
         else:
-            rows += _rows(name, metric, most_lines)
+            # Seats can win together, so the chances of the last ones cannot be added up.
+            rows += _rows(
+                name, metric, len(metric.distribution) if name == "winners" else most_lines
+            )
     return rows
-
-
-def by_seat(metrics: Metrics) -> Metrics:
-    """The mean of the winning seats' numbers says nothing, so each seat is an outcome."""
-    winner = metrics.get("winner")
-    if not isinstance(winner, Metric) or winner.kind != "number" or winner.binned or winner.tail:
-        return metrics
-    return metrics | {"winner": replace(winner, kind="category", mean=None)}
 
 
 def columns_in_use(rows: list[Row]) -> list[str]:

@@ -9,13 +9,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from html import escape
+from importlib.metadata import PackageNotFoundError, version
 from itertools import groupby
 from pathlib import Path
 from typing import TypeAlias
 
-import vl_convert
-
 from oddsmith.files import cache_folder, read_cached, write_atomically, write_cached
+from oddsmith.report.renderer import render
 from oddsmith.report.theme import VEGA_LITE_VERSION, Chart, themed_spec, to_svg
 
 
@@ -145,10 +145,14 @@ def _still_chart(chart: Chart) -> str:
 @cache
 def vega_bundle() -> str:
     """Vega's code. Bundling takes seconds, so it is kept on disk behind a checksum."""
-    path = cache_folder() / f"vega-{vl_convert.get_vega_version()}-{VEGA_LITE_VERSION}.js"
+    try:
+        edition = version("vl-convert-python")
+    except PackageNotFoundError:  # The renderer will say so.
+        edition = ""
+    path = cache_folder() / f"vega-{edition}-{VEGA_LITE_VERSION}.js"
     if saved := read_cached(path):
         return saved.decode()
-    bundle = vl_convert.javascript_bundle(vl_version=VEGA_LITE_VERSION)  # type: ignore[call-arg]
-    content = bundle.replace("</script", "<\\/script").encode()
+    bundle = render("javascript_bundle", vl_version=VEGA_LITE_VERSION)
+    content = bundle.replace(b"</script", b"<\\/script")
     write_cached(path, content)
     return content.decode()

@@ -10,6 +10,7 @@ from oddsmith.report.metric_charts import whole_ticks
 from oddsmith.report.playtest_findings import MEASURE_NAMES
 from oddsmith.report.playtest_words import amount, decision_text, in_order, opening, percent
 from oddsmith.report.theme import BLUE, GREY, HEIGHT, INK, VERMILION, Chart
+from oddsmith.report.wording import left_out
 from oddsmith.studies.playtest.comparing import MEASURES
 from oddsmith.studies.playtest.evidence import Estimate
 from oddsmith.studies.playtest.leads import Leads
@@ -51,10 +52,9 @@ def comparison_charts(names: Sequence[str], tests: Sequence[Tested]) -> list[Cha
     return charts + ([_lead_chart(leads)] if any(each.by_round for _, each in leads) else [])
 
 
-def side_by_side(charts: Sequence[Chart], title: str) -> Chart:
-    grid = alt.concat(*charts, columns=2, spacing=30).resolve_scale(color="independent")
-    titled: Chart = grid.properties(title=alt.Title(title, fontSize=16, offset=16))
-    return titled
+def uncharted(found: Tested) -> str:
+    rest = [name or "(unnamed)" for name in found.options][_MOST_OPTION_CHARTS:]
+    return left_out(rest, "decision") if rest else ""
 
 
 def _axis_title(measure: str, tests: Sequence[Tested]) -> str:

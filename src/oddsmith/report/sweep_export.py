@@ -30,7 +30,7 @@ def _plain(value: Any) -> Any:
 
 def rows_json(swept: Swept, given: Mapping[str, Any]) -> list[dict[str, Any]]:
     """`given` are the fixed parameters that the user named."""
-    ranking, rows = swept.ranking, []
+    ranking, rows, figures = swept.ranking, [], [*swept.shown, *swept.figures.seat_numbers()]
     for at, point in enumerate(swept.points):
         row: dict[str, Any] = {"params": plain({**point.params, **given})}
         rows.append(row)
@@ -38,7 +38,7 @@ def rows_json(swept: Swept, given: Mapping[str, Any]) -> list[dict[str, Any]]:
             row["error"] = point.error
             continue
         row["metrics"] = metrics_json(point.metrics)
-        readings = ((figure.name, figure.readings[at]) for figure in swept.shown)
+        readings = ((figure.name, figure.readings[at]) for figure in figures)
         row["figures"] = {name: _reading_json(each) for name, each in readings if each}
         if ranking and (score := ranking.score.readings[at]):
             scores = ((goal.figure.name, goal.scores[at]) for goal in ranking.goals)

@@ -1,13 +1,12 @@
 """A sweep as the blocks of a page, and as one picture."""
 
-import altair as alt
-
 from oddsmith.errors import InputError
 from oddsmith.report import sweep_text
 from oddsmith.report.goal_charts import ranking_chart, trade_off_chart
 from oddsmith.report.page import Block, Heading, Note, Table
 from oddsmith.report.sweep_charts import heat_map, line_chart, view_of
-from oddsmith.report.theme import Chart
+from oddsmith.report.theme import Chart, side_by_side
+from oddsmith.report.wording import left_out
 from oddsmith.studies.figures import Figure
 from oddsmith.studies.swept import Swept
 
@@ -20,8 +19,8 @@ def sweep_blocks(swept: Swept) -> list[Block]:
     drawn: list[Block] = []
     for figure in swept.shown[:_MOST_CHARTED]:
         drawn += [Heading(figure.label), *_charts(swept, figure)]
-    if len(swept.shown) > _MOST_CHARTED:
-        drawn.append(Note(f"Only the first {_MOST_CHARTED} metrics have charts."))
+    if rest := swept.shown[_MOST_CHARTED:]:
+        drawn.append(Note(left_out([each.label for each in rest])))
     # With no goal there is no recommendation to lead with, and the pictures say it sooner.
     blocks = [*told, *failures, *drawn] if swept.ranking else [*failures, *drawn, *told]
     header, rows, caption = sweep_text.table(swept, _MOST_ROWS)
@@ -31,17 +30,19 @@ def sweep_blocks(swept: Swept) -> list[Block]:
 
 def whole_chart(swept: Swept, title: str, only: str | None) -> Chart:
     if only is None:
-        figures, charts = swept.shown[:_MOST_CHARTED], _goal_charts(swept)
+        figures, charts = swept.shown, _goal_charts(swept)
     else:
         parts = [each for each in swept.shown if each.name.startswith((f"{only}.", f"{only}["))]
         figures, charts = parts or [swept.figures.named(only)], []
-    charts += [chart for figure in figures for chart in _charts(swept, figure)]
+    rest: list[str] = []
+    for figure in figures:
+        if not rest and len(charts) + len(own := _charts(swept, figure)) <= _MOST_IN_A_PICTURE:
+            charts += own
+        else:
+            rest.append(figure.label)
     if not charts:
         raise InputError("No metric has a value, so there is nothing to chart.")
-    grid = alt.concat(*charts[:_MOST_IN_A_PICTURE], columns=2, spacing=30)
-    grid = grid.resolve_scale(color="independent", shape="independent", xOffset="independent")
-    titled: Chart = grid.properties(title=alt.Title(title, fontSize=16, offset=16))
-    return titled
+    return side_by_side(charts, title, left_out(rest) if rest else "", "shape", "xOffset")
 
 
 def _goal_charts(swept: Swept) -> list[Chart]:

@@ -1,13 +1,15 @@
 """One look for every chart, and charts as pictures."""
 
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import altair as alt
-import vl_convert
 
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
+from oddsmith.report.renderer import render
 from oddsmith.report.text import printable
 
 Chart: TypeAlias = (
@@ -49,6 +51,15 @@ _CONFIG: dict[str, Any] = {
 }
 
 
+def side_by_side(charts: Sequence[Chart], title: str, remark: str, *apart: str) -> Chart:
+    """Each chart has its own colours, and its own scales for the channels in `apart`."""
+    lines = textwrap.wrap(remark, 120) or ""
+    heading = alt.Title(title, subtitle=lines, fontSize=16, subtitleFontSize=12, offset=16)
+    grid = alt.concat(*charts, columns=2, spacing=30, title=heading)
+    found: Chart = grid.resolve_scale(**dict.fromkeys(("color", *apart), "independent"))
+    return found
+
+
 def themed_spec(chart: Chart) -> dict[str, Any]:
     """The chart as Vega-Lite, with its data inside. Altair's global theme is left alone."""
     with alt.theme.enable("none"), alt.data_transformers.enable("default", max_rows=None):
@@ -57,7 +68,7 @@ def themed_spec(chart: Chart) -> dict[str, Any]:
 
 
 def _printable(part: Any) -> Any:
-    """A control character in any text would abort the renderer, and Python with it."""
+    """A control character in any text would abort the renderer."""
     if isinstance(part, dict):
         return {printable(key): _printable(value) for key, value in part.items()}
     if isinstance(part, list | tuple):
@@ -66,11 +77,11 @@ def _printable(part: Any) -> Any:
 
 
 def to_svg(chart: Chart) -> str:
-    return vl_convert.vegalite_to_svg(themed_spec(chart), vl_version=VEGA_LITE_VERSION)
+    return render("vegalite_to_svg", themed_spec(chart), vl_version=VEGA_LITE_VERSION).decode()
 
 
 def to_png(chart: Chart) -> bytes:
-    return vl_convert.vegalite_to_png(themed_spec(chart), vl_version=VEGA_LITE_VERSION, scale=2)
+    return render("vegalite_to_png", themed_spec(chart), vl_version=VEGA_LITE_VERSION, scale=2)
 
 
 def save_chart(chart: Chart, path: str | Path) -> None:

@@ -1,6 +1,7 @@
 """Metrics in words and figures, with no more digits than the trials support."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from decimal import ROUND_UP, Context
 from enum import Enum
@@ -9,12 +10,13 @@ from typing import Any
 
 from oddsmith.engines.intervals import Interval, wilson
 from oddsmith.engines.parameters import Typed
-from oddsmith.engines.results import Metric, Series, percentile_range
+from oddsmith.engines.results import NOBODY, Metric, Series, percentile_range, seat_wins
 
 LONG_RUN = "long run with state carried over, "
 ENGINE_NAMES = {"native": "native engine", "python": "CPython engine"}
 _EXACT_DIGITS, _FLOAT_DIGITS = 12, 15
-_MOST_SEATS = 12  # In one sentence.
+_MOST_SEATS, _MOST_NAMED = 12, 8  # In one sentence.
+_A_NUMBER = re.compile(r"\b\d+(?:[.,]\d+)*\b")
 _short = Repr()
 _short.maxlist = _short.maxtuple = 12
 _short.maxstring = _short.maxother = 60
@@ -26,6 +28,25 @@ def counted(count: int, noun: str) -> str:
 
 def call_text(name: str, arguments: Mapping[str, Any]) -> str:
     return f"{name}({', '.join(f'{key}={_argument(value)}' for key, value in arguments.items())})"
+
+
+def question_text(question: str, arguments: Mapping[str, Any]) -> str:
+    """A model's docstring, to open a report. It may have been written for other arguments.
+
+    So it is marked as a quotation, and left out if it has a number that the arguments lack.
+    """
+    if not question or not arguments:
+        return question
+    plain = {f"{each:.12g}" for each in arguments.values() if type(each) in (int, float)}
+    if not {each.replace(",", "") for each in _A_NUMBER.findall(question)} <= plain:
+        return ""
+    return f"The model's docstring says: “{question}” The figures are for the setting in the title."
+
+
+def left_out(names: Sequence[str], noun: str = "metric") -> str:
+    """For a page or a picture that has no room for these."""
+    named = ", ".join(names[:_MOST_NAMED]) + " and others" * (len(names) > _MOST_NAMED)
+    return f"No room to chart {counted(len(names), f'more {noun}')}: {named}."
 
 
 def source_text(value: Any) -> str:
@@ -135,12 +156,13 @@ def chance_estimate(metric: Metric, chance: float) -> tuple[str, str]:
 
 
 def sentence(name: str, metric: Metric | Series) -> str:
+    metric = seat_wins(name, metric) or metric
     if isinstance(metric, Series):
         return _series_sentence(name, metric)
     if not metric.distribution and not metric.tail:
         return f"{name} never has a value."
     scope = f"Where it applies ({share(metric.applies)} of the time), " * (metric.applies < 1)
-    if name == "winner" and (wins := _wins_by_seat(metric)):
+    if name in ("winner", "winners") and (wins := _wins_by_seat(metric)):
         return scope + wins[0].lower() + wins[1:] if scope else wins
     if metric.kind == "category":
         likeliest, chance = max(metric.distribution, key=lambda pair: pair[1])
@@ -162,7 +184,7 @@ def sentence(name: str, metric: Metric | Series) -> str:
 def _wins_by_seat(metric: Metric) -> str:
     """The mean of seats' numbers says nothing. This is empty if `winner` is not a seat."""
     chances = dict(metric.distribution)
-    draws = chances.pop(None, 0.0)
+    draws, unwon = chances.pop(None, 0.0), chances.pop(NOBODY, 0.0)
     if not chances or metric.tail or metric.kind == "probability":
         return ""
     if not all(isinstance(seat, int | float) and seat in range(_MOST_SEATS) for seat in chances):
@@ -172,6 +194,7 @@ def _wins_by_seat(metric: Metric) -> str:
     parts = [f"Seat {seat:.0f} wins {first}"]
     parts += [f"seat {at:.0f} wins {chance_estimate(metric, each)[0]}" for at, each in others]
     parts += [f"{chance_estimate(metric, draws)[0]} are draws"] * bool(draws)
+    parts += [f"nobody wins {chance_estimate(metric, unwon)[0]}"] * bool(unwon)
     return ", ".join([*parts[:-1], "and " * (len(parts) > 1) + parts[-1]]) + "."
 
 

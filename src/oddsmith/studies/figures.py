@@ -1,7 +1,7 @@
 """One number at each point of a sweep, and how far it and its gaps can be trusted.
 
 A metric gives one figure. A series gives `name.mean`, `name.peak` and `name[index]`, and a
-category gives `name[outcome]`, that outcome's chance.
+category gives `name[outcome]`, that outcome's chance. So do `winner` and `winners`, for each seat.
 """
 
 import math
@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engines.intervals import Interval, Z, student, wilson
-from oddsmith.engines.results import Metric, Series
+from oddsmith.engines.results import NOBODY, Metric, Series, seat_wins
 from oddsmith.engines.sample.tally import ColumnName, Floats
 from oddsmith.errors import InputError, suggestion
 from oddsmith.studies.settings import Point
 
-_MOST_OUTCOMES = 8
+_MOST_OUTCOMES, _MOST_SEATS = 8, 32
 # The mean at an index that few trials reach is mostly noise, so it cannot be the peak.
 _RARE_INDEX = 1 / 20
 _FEWEST_BATCHES = 16  # Fewer could agree by luck, and so show no error at all.
@@ -114,7 +114,8 @@ def _with_interval(reading: Reading) -> Reading:
 
 class Figures:
     def __init__(self, points: Sequence[Point]) -> None:
-        self._points = points
+        self._as_returned = points
+        self._points = points = _by_seat(points)
         self._made: dict[str, Figure] = {}
         self._metrics: dict[str, list[Metric | Series]] = {}
         for point in points:
@@ -131,13 +132,33 @@ class Figures:
         readings: list[Reading | None] = [Reading(float(at.params[name])) for at in self._points]
         return Figure(f"params.{name}" if name in self._metrics else name, name, readings)
 
+    def notes(self) -> list[str]:
+        return [
+            f"Only the {_MOST_OUTCOMES} commonest of the {count:,} outcomes of {name} are shown. "
+            "--json has them all."
+            for name in self._metrics
+            if self._is_category(name) and not self._is_series(name) and not self._is_seated(name)
+            if (count := len(self._outcomes(name))) > _MOST_OUTCOMES
+        ]
+
+    def seat_numbers(self) -> list[Figure]:
+        """The mean and the peak of `winners`. They say nothing, but the JSON has their keys."""
+        if self._points is self._as_returned:
+            return []
+        return [self.named(f"winners.{part}") for part in ("mean", "peak")]
+
     def _usual_names(self, name: str) -> list[str]:
         if self._is_series(name):
             indices = [each for found in self._metrics[name] for each in _indices(found)]
             has_numbers = any(each.mean is not None for each in indices)
             return [f"{name}.mean", f"{name}.peak"] if has_numbers else []
         if self._is_category(name):
-            return [f"{name}[{each}]" for each in sorted(self._outcomes(name)[:_MOST_OUTCOMES])]
+            outcomes = self._outcomes(name)
+            if self._is_seated(name):
+                outcomes.sort(key=lambda each: (len(each), each))
+            else:
+                outcomes = sorted(outcomes[:_MOST_OUTCOMES])
+            return [f"{name}[{each}]" for each in outcomes]
         has_mean = any(getattr(each, "mean", None) is not None for each in self._metrics[name])
         return [name] if has_mean else []
 
@@ -148,6 +169,13 @@ class Figures:
         kinds = {each.kind for each in self._metrics[name] if isinstance(each, Metric)}
         return "category" in kinds or (name == "winner" and kinds == {"number"})
 
+    def _is_seated(self, name: str) -> bool:
+        if name not in ("winner", "winners"):
+            return False
+        outcomes = self._outcomes(name)
+        seats = set(outcomes) - {"draw", NOBODY}
+        return len(seats) <= _MOST_SEATS and all(map(str.isdecimal, seats))
+
     def _outcomes(self, name: str) -> list[str]:
         """The commonest first."""
         chances: Counter[str] = Counter()
@@ -157,6 +185,10 @@ class Figures:
         return [outcome for outcome, _ in chances.most_common()]
 
     def _figure(self, name: str) -> Figure:
+        if name in ("winners.mean", "winners.peak") and self._points is not self._as_returned:
+            read = partial(_of_series, "winners", name.removeprefix("winners."))
+            lists = [(at, (at.metrics or {}).get("winners")) for at in self._as_returned]
+            return Figure(name, name, [read(at, each) if each else None for at, each in lists])
         if name in self._metrics and self._is_series(name):
             return self.named(f"{name}.mean")
         if name in self._metrics and self._is_category(name):
@@ -171,9 +203,12 @@ class Figures:
                 if part in ("mean", "peak") or part.isdecimal():
                     return self._read(name, metric, partial(_of_series, metric, part))
             elif metric in self._metrics and found[3] and part in self._outcomes(metric):
-                return replace(
-                    self._read(name, metric, lambda _, at: _share(at, part)), is_chance=True
-                )
+                shares = self._read(name, metric, lambda _, at: _share(at, part))
+                if part.isdecimal() and self._is_seated(metric):
+                    seats = _seat_counts(self._points, metric)
+                    kept = [it if int(part) < n else None for it, n in zip(shares.readings, seats)]
+                    shares = replace(shares, readings=kept)
+                return replace(shares, is_chance=True)
         name = name.removeprefix("params.")
         values = [point.params.get(name) for point in self._points]
         if all(isinstance(each, int | float) and math.isfinite(each) for each in values):
@@ -195,6 +230,55 @@ class Figures:
         }
         label = f"{name} (result)" if name in self._points[0].params else name
         return Figure(name, label, readings, kinds == {"probability"})
+
+
+def _by_seat(points: Sequence[Point]) -> Sequence[Point]:
+    """With `winners` as each seat's chance, if it is a list of seats wherever it is returned."""
+    lists = {
+        at: seat_wins("winners", point.metrics["winners"])
+        for at, point in enumerate(points)
+        if point.metrics and "winners" in point.metrics
+    }
+    if not lists or not all(lists.values()):
+        return points
+    # A list that is always empty leaves no metric, and there nobody won.
+    return [
+        point
+        if point.metrics is None
+        else replace(point, metrics=point.metrics | {"winners": lists.get(at) or _unwon(point)})
+        for at, point in enumerate(points)
+    ]
+
+
+def _unwon(point: Point) -> Metric:
+    return Metric("category", None, None, [(NOBODY, 1.0)], count=point.trials or None)
+
+
+def _seat_counts(points: Sequence[Point], name: str) -> list[float]:
+    """The seats at each point, or infinity where the sweep does not seem to vary them.
+
+    A seat that never wins leaves no more trace than one that is not there. So this looks for a
+    parameter that the highest winning seat follows: a count of players or of opponents, or a mode.
+    """
+    seen = []
+    for point in points:
+        outcomes = getattr((point.metrics or {}).get(name), "distribution", ())
+        seen.append(1 + max((int(it) for it, _ in outcomes if str(it).isdecimal()), default=-1))
+    for parameter in points[0].params:
+        values = [point.params[parameter] for point in points]
+        if all(type(each) is int for each in values):
+            for extra in (0, 1):
+                counts = [each + extra for each in values]
+                pairs = list(zip(counts, seen))
+                if all(a >= b for a, b in pairs) and len({a for a, b in pairs if a == b}) > 1:
+                    return counts
+        elif not any(isinstance(each, float) for each in values):
+            most: dict[str, int] = {}
+            for value, count in zip(map(repr, values), seen):
+                most[value] = max(most.get(value, 2), count)
+            if len(set(most.values())) > 1:
+                return [most[repr(each)] for each in values]
+    return [math.inf] * len(points)
 
 
 def _indices(metric: Metric | Series) -> list[Metric]:
