@@ -15,6 +15,7 @@ from solving import solved
 from oddsmith import InputError, ModelError, choose
 from oddsmith.api.options import prepared_job
 from oddsmith.compiler.contract import Limits
+from oddsmith.engines.exact import bounds
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.exact.engine import answer, compile_for_solving
 from oddsmith.engines.exact.failures import NoEquilibrium
@@ -179,6 +180,9 @@ def test_the_bound_covers_a_strategy_that_is_not_the_best(monkeypatch):
         return [side.plan(np.ones(side.size, np.longdouble)) for side in form.sides]
 
     monkeypatch.setattr(widening, "programmed", evenly)
+    with pytest.raises(ModelError, match="cannot be worked out"):
+        solved(f"{GAMES}:matrix_game", fractions=False)
+    monkeypatch.setattr(bounds, "_USELESS", 1.0)
     found = solved(f"{GAMES}:matrix_game", fractions=False)
     # Against even play the best row gets 1/2, and the best column gives away 0.
     assert found.equilibrium.exploitability == pytest.approx(0.5)

@@ -124,7 +124,7 @@ def test_a_mean_that_is_infinite_is_not_given():
             pot *= 2
         return pot
 
-    with pytest.raises(NotSolvable, match="integer too large"):
+    with pytest.raises(ModelError, match="mean of 'value' is infinite"):
         solved(st_petersburg)
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
@@ -15,7 +14,7 @@ from oddsmith.engines.exact.answers import Answer, Question, Seats
 from oddsmith.engines.exact.failures import NoEquilibrium, NotSolvable
 from oddsmith.engines.model import ModelSource
 from oddsmith.engines.parameters import Define
-from oddsmith.engines.results import Metric, Series, metrics_json
+from oddsmith.engines.results import metrics_json
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
@@ -50,11 +49,10 @@ class Solution(Measured):
     """
 
     def __init__(self, job: Job, question: Question, found: Answer) -> None:
-        metrics = {name: _bounded(each, found.error_bound) for name, each in found.metrics.items()}
-        super().__init__(job, metrics, found.seconds, found.notes)
+        super().__init__(job, found.metrics, found.seconds, found.notes)
         self.states, self.error_bound = found.states, found.error_bound
         self.never_ends = found.never_ends
-        self._asked, self._answer = question, replace(found, metrics=metrics)
+        self._asked, self._answer = question, found
         self._policies = [Policy(each) for each in found.decisions if len(each.taken)]
 
     @property
@@ -180,12 +178,6 @@ def _seats(together: bool, opposed: bool) -> Seats | None:
     if together and opposed:
         raise InputError("Give either together or opposed, not both.")
     return "together" if together else "opposed" if opposed else None
-
-
-def _bounded(metric: Metric | Series, error: float) -> Metric | Series:
-    if isinstance(metric, Series):
-        return Series([replace(each, error_bound=error) for each in metric.series])
-    return replace(metric, error_bound=error)
 
 
 def _arguments(

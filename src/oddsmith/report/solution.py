@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from oddsmith.report.page import Block
     from oddsmith.report.theme import Chart
 
+_COARSE = 1e-3
 _LONGEST_FRACTION, _MOST_FRACTIONS = 90, 24
 _TAIL_WORTH_SAYING, _MOST_TAILS = 1e-6, 6
 _DECISIONS_ON_SCREEN, _OPTIONS_ON_SCREEN, _SITUATIONS_ON_SCREEN = 4, 12, 8
@@ -28,6 +29,8 @@ _MIXES_ON_SCREEN, _MIXES_ON_A_PAGE = 16, 100
 
 
 def method(answer: Answer) -> str:
+    if answer.error_bound > _COARSE:  # It is that of a vast figure, and says nothing of the rest.
+        return f"{counted(answer.states, 'state')}, exact to the digits shown"
     bound = wording.error_text(answer.error_bound)
     return f"{counted(answer.states, 'state')}, exact{f' to within {bound}' * (bound != '0')}"
 
@@ -129,7 +132,7 @@ def _verdict(question: Question, answer: Answer) -> Iterator[str]:
     goal, metrics = answer.goal or question.goal, answer.metrics
     if answer.never_ends:
         is_certain = answer.never_ends >= 1 and not metrics
-        chance = wording.bounded(answer.never_ends, answer.error_bound, as_percent=True)
+        chance = wording.bounded(answer.never_ends, answer.never_ends_error, as_percent=True)
         yield (
             "The game never ends, so it returns nothing to measure."
             if is_certain

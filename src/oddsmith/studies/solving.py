@@ -4,7 +4,6 @@ import gc
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from oddsmith.compiler.branching import Branching
@@ -12,7 +11,6 @@ from oddsmith.compiler.contract import Unsupported
 from oddsmith.engines.exact.answers import Answer, Question
 from oddsmith.engines.exact.engine import answer, compile_for_solving
 from oddsmith.engines.exact.failures import NoEquilibrium, NotSolvable
-from oddsmith.engines.results import Metric, Series
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import ModelError
 from oddsmith.studies.settings import Point
@@ -65,12 +63,5 @@ class Solving:
 def _point(found: Answer) -> Point:
     if found.never_ends and not found.metrics:
         return Point({}, None, "The game never ends, so it returns nothing to measure.")
-    metrics = {name: _bounded(each, found.error_bound) for name, each in found.metrics.items()}
     endless = ["Warning: the game may never end, and the figures are for games that end."]
-    return Point({}, metrics, notes=(*endless * bool(found.never_ends), *found.notes))
-
-
-def _bounded(metric: Metric | Series, error: float) -> Metric | Series:
-    if isinstance(metric, Series):
-        return Series([replace(each, error_bound=error) for each in metric.series])
-    return replace(metric, error_bound=error)
+    return Point({}, found.metrics, notes=(*endless * bool(found.never_ends), *found.notes))

@@ -91,7 +91,7 @@ class Equilibrium:
 class Answer:
     metrics: Metrics
     states: int
-    error_bound: float  # On every mean and every probability.
+    error_bound: float  # On every mean and every probability. Each metric also has its own.
     never_ends: float
     seats: Seats | None  # None where at most one seat decides.
     decisions: list[Decisions]
@@ -99,3 +99,4 @@ class Answer:
     notes: list[str]
     equilibrium: Equilibrium | None = None  # In place of `decisions`, for a model with `sees`.
     goal: str | None = None  # What `decisions` pursue. None is seat 0's chance of winning.
+    never_ends_error: float = 0.0

@@ -14,6 +14,7 @@ from oddsmith.engines.exact.kernels.games import CHANCE, EPSILON, OPPONENT, PURS
 
 HOPELESS = -1e100  # With a counter as the goal, the value of a game that cannot end.
 _MOST_ROUNDS = 1000
+_DEEP = 1000  # Past this, the worst payoff is too coarse a measure of every node's rounding.
 
 
 class Unbounded(Exception):
@@ -24,20 +25,24 @@ class Unbounded(Exception):
 class Play:
     values: Floats
     picks: Indices  # For each node of a choice, the edge that is taken.
+    depths: Floats  # The size of the losses that each value nets off.
 
 
 def best_play(
     chain: Chain, movers: NDArray[np.uint8], payoffs: Floats, rewards: Floats | None
 ) -> Play:
     """`payoffs` has the value of each node with no edges, and 0 for the others."""
-    play = Play(payoffs.copy(), np.zeros(chain.size, np.int32))
     floor = float(payoffs.min(initial=0.0))
+    is_deep = floor < -_DEEP
+    depths = np.maximum(-payoffs, 1.0) if is_deep else np.broadcast_to(-floor, chain.size)
+    play = Play(payoffs.copy(), np.zeros(chain.size, np.int32), depths)
     game: Any = games.Game._make(
         [
             *(chain.edges, chain.components, movers),
             *(np.zeros(1) if rewards is None else rewards, rewards is not None),
             *(play.values, play.picks, *np.zeros((2, chain.size), np.uint8)),
             *(floor, 0.0 if rewards is None else HOPELESS),
+            *(depths if is_deep else np.zeros(1), is_deep),
         ]
     )
     component, solved = 0, -1
@@ -78,7 +83,13 @@ class _SlowLoop:
                 if not self._improve(OPPONENT, -1.0):
                     break
             if not self._improve(PURSUER, 1.0):
-                return
+                break
+        if self._floor < -_DEEP:
+            self._play.depths[self._nodes] = self._depth()
+
+    def _depth(self) -> float:
+        exits = self._targets[(self._weights() > 0) & (self._inner < 0)]
+        return float(self._play.depths[exits].max(initial=min(1.0, -self._floor)))
 
     def _weights(self) -> Floats:
         weights = np.where(self._movers[self._rows] == CHANCE, self._chances, 0.0)
@@ -118,7 +129,7 @@ class _SlowLoop:
     def _improve(self, mover: int, sign: float) -> bool:
         worth = sign * (self._play.values[self._targets] + self._rewards)
         best = np.maximum.reduceat(worth, self._starts[:-1])
-        noise = 4 * EPSILON * (np.abs(best) + abs(self._floor))
+        noise = 4 * EPSILON * (np.abs(best) + self._depth())
         switching = (self._movers == mover) & (best - worth[self._picks] > noise)
         better = np.flatnonzero(switching[self._rows] & (worth == best[self._rows]))[::-1]
         self._picks[self._rows[better]] = better

@@ -30,6 +30,13 @@ class Chain:
         sources = np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.first))
         return self.count < self.size or bool((sources == self.targets).any())
 
+    def rarest_exit(self) -> float:
+        """Over the nodes on loops: the chance of leaving at once, or else of the rarest edge."""
+        sources = np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.first))
+        stays = self.of[sources] == self.of[self.targets]
+        leaving = np.bincount(sources, self.weights * ~stays, self.size)[sources[stays]]
+        return float(np.where(leaving > 0, leaving, self.weights[stays]).min(initial=1.0))
+
     def members(self, component: int) -> Words:
         return self.order[self.starts[component] : self.starts[component + 1]].astype(np.int64)
 

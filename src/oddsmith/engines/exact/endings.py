@@ -62,10 +62,18 @@ def misplaced_logs(columns: dict[ColumnName, Figures], channels: Channels) -> se
     homes: dict[tuple[int, int], set[tuple[ColumnName, int]]] = {}
     for name, figures in columns.items():
         logged = np.isin(figures.channels, list(channels.logs.values()))
-        parts = figures.channels, figures.values.astype(np.int64, casting="unsafe"), figures.kinds
-        for channel, index, kind in np.unique(np.stack(parts, 1)[logged], axis=0).tolist():
+        indices = figures.values[logged].astype(np.int64)
+        parts = figures.channels[logged], indices, figures.kinds[logged]
+        for channel, index, kind in np.unique(np.stack(parts, 1), axis=0).tolist():
             homes.setdefault((channel, index), set()).add((name, kind))
     return {channel for (channel, _), found in homes.items() if len(found) > 1}
+
+
+def check_finite(name: str, values: Floats, remedy: str) -> None:
+    if len(wild := values[~np.isfinite(values)]):
+        raise ModelError(
+            f"The model can give {wild[0]:g} for {name!r}, which cannot be averaged. {remedy}"
+        )
 
 
 def is_number(kinds: Words) -> NDArray[np.bool_]:

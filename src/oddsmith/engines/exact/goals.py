@@ -9,15 +9,18 @@ from oddsmith.compiler.contract import Kind
 from oddsmith.engines.exact.answers import Question, Seats
 from oddsmith.engines.exact.best_play import HOPELESS, Play, Unbounded, best_play
 from oddsmith.engines.exact.chain import Chain
-from oddsmith.engines.exact.endings import PLAIN, Figures, is_number
+from oddsmith.engines.exact.endings import PLAIN, Figures, check_finite, is_number
 from oddsmith.engines.exact.explorer import Machine
 from oddsmith.engines.exact.failures import NeedsGoal
-from oddsmith.engines.exact.graph import Floats, Graph, edges_from
+from oddsmith.engines.exact.graph import Floats, Graph, Indices, Words, edges_from
+from oddsmith.engines.exact.growth import past_the_largest
 from oddsmith.engines.exact.kernels.games import EPSILON, OPPONENT, PURSUER
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError, suggestion
 
 _SAME = 1e-9
+_RARE = 1e-3
+_NO_HOPE = HOPELESS * 1e-50
 WINNING = "chance to win"
 
 
@@ -43,6 +46,7 @@ def goal_column(goal: str, graph: Graph, columns: dict[ColumnName, Figures]) -> 
             + instead
             * (goal == "winner" and what != "text")
         )
+    check_finite(goal, figures.values, "Return a large number in its place.")
     return figures
 
 
@@ -95,14 +99,24 @@ class Strategy:
     rewards: Floats | None
     sign: float  # Times a value of the game, it gives the goal's.
     doubt: float  # How much the unexplored states could change the goal.
-    noise: float  # What a choice could lose at each step to rounding.
+    offset: float  # The largest payoff that rewards could cancel.
     has_loops: bool
+    rarest_exit: float
+    is_growing: bool  # The goal still multiplies where exploring stopped.
     goal: str | None = None  # As in an answer.
 
     def worth(self, graph: Graph, edges: np.ndarray) -> Floats:
-        gains = 0.0 if self.rewards is None else self.rewards[edges]
-        worth: Floats = self.play.values[graph.targets[edges]] + gains
-        return self.sign * np.where(worth < HOPELESS * 1e-50, -np.inf, worth)
+        worth: Floats = self.play.values[graph.targets[edges]]
+        if self.rewards is not None:
+            worth = np.where(worth < _NO_HOPE, -np.inf, worth + self.rewards[edges])
+        return self.sign * worth
+
+    def noise(self, nodes: Words | Indices) -> Floats:
+        """What rounding could do to the value of each node, in one step."""
+        values = self.play.values[nodes]
+        if self.rewards is not None:
+            values = np.where(values < _NO_HOPE, 0.0, values)
+        return 4 * EPSILON * (np.abs(values) + self.play.depths[nodes] + self.offset)
 
 
 def strategy_for(
@@ -176,25 +190,33 @@ class _Match:
         best, worst = float(payoffs.max(initial=0.0)), float(payoffs.min(initial=0.0))
         # Unexplored states get more than any value seen, so that play which could gain there shows.
         margin = 1 + best - worst + (0.0 if rewards is None else len(graph) * np.abs(rewards).max())
-        play = self._solve(opposing, sign, best + margin, rewards)
-        if play.values[0] < HOPELESS * 1e-50:
+        above, below = (
+            past_the_largest(s * payoffs) if len(graph.unknown) else 0.0 for s in (1, -1)
+        )
+        high, low = max(best + margin, above), min(worst - margin, -below)
+        play = self._solve(opposing, sign, high, rewards)
+        if rewards is not None and play.values[0] < _NO_HOPE:
             raise ModelError(
                 f"However it is played, the game may never end, so {self._name!r} has no mean."
             )
         doubt = 0.0
         if len(graph.unknown):
-            at_worst = self._solve(opposing, sign, worst - margin, rewards)
+            at_worst = self._solve(opposing, sign, low, rewards)
             doubt = float(abs(play.values[0] - at_worst.values[0]))
         if opposing.any() and worst < 0 and self._chain.has_loops:
-            mirrored = self._solve(~opposing, -sign, -best - margin, None)
-            self._refuse_stalling(play, mirrored, best - worst)
+            mirrored = self._solve(~opposing, -sign, -high, None)
+            self._refuse_stalling(play, mirrored)
         weights = graph.weights.copy()
         weights[edges_from(graph.first, graph.choices)[0]] = 0.0
         weights[play.picks[graph.choices]] = 1.0
-        finite = np.abs(play.values[play.values > HOPELESS * 1e-50])
-        largest = max(abs(play.values[0]), best - worst) if len(graph.unknown) else finite.max()
-        noise = 4 * EPSILON * float(largest)
-        return Strategy(weights, play, rewards, sign, doubt, noise, self._chain.has_loops)
+        offset = 0.0 if rewards is None else best - worst
+        has_loops = self._chain.has_loops
+        rarest = float(graph.weights.min()) if has_loops else 1.0
+        if rarest < _RARE:  # Only then is a closer look worth its time.
+            rarest = self._chain.rarest_exit()
+        return Strategy(
+            weights, play, rewards, sign, doubt, offset, has_loops, rarest, bool(above or below)
+        )
 
     def _solve(
         self, opposing: np.ndarray, sign: float, unknown: float, rewards: Floats | None
@@ -205,6 +227,7 @@ class _Match:
         payoffs[self._goal.nodes], payoffs[graph.unknown] = sign * self._goal.values, unknown
         return best_play(self._chain, movers, payoffs, rewards)
 
-    def _refuse_stalling(self, play: Play, mirrored: Play, reach: float) -> None:
+    def _refuse_stalling(self, play: Play, mirrored: Play) -> None:
+        reach = max(abs(play.values[0]), play.depths[0], mirrored.depths[0])
         if abs(play.values[0] + mirrored.values[0]) > _SAME * reach:
             raise _stalling(repr(self._name))

@@ -12,14 +12,15 @@ from oddsmith.compiler.contract import Kind
 from oddsmith.compiler.ir.channels import Channels
 from oddsmith.engines.exact.chain import ROUNDING
 from oddsmith.engines.exact.counting import Counter
-from oddsmith.engines.exact.endings import PLAIN, Figures, is_number
+from oddsmith.engines.exact.endings import PLAIN, Figures, check_finite, is_number
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.graph import Floats, Words
+from oddsmith.engines.exact.growth import FAINT, power_tail
 from oddsmith.engines.results import Metric
 from oddsmith.engines.sample.tally import ColumnName
-from oddsmith.errors import ModelError
 
 _NEGLIGIBLE = 1e-15
+_SD_UNSETTLED = 0.03  # Of the sd. So much more, in quadrature, would show in its third digit.
 
 
 @dataclass
@@ -59,7 +60,8 @@ class Counted(NamedTuple):
 class Measured:
     metric: Metric
     error: float  # from rounding
-    shortfall: float  # from what was left unexplored
+    shortfall: float  # from what was left unexplored, and infinite if the mean is
+    has_infinite_variance: bool = False
 
 
 class Measurer:
@@ -139,11 +141,7 @@ class Measurer:
         # A `winner` of None is a draw, which is an outcome like any other.
         has_draws = name == ("winner", 0) and not (kinds == Kind.BOOL).any()
         kept = (chances > 0) & ((kinds != Kind.NONE) | has_draws)
-        if len(wild := values[kept & ~np.isfinite(values)]):
-            raise ModelError(
-                f"The model can give {wild[0]:g} for {name[0]!r}, which cannot be averaged. "
-                "Return None where a metric does not apply."
-            )
+        check_finite(name[0], values[kept], "Return None where a metric does not apply.")
         return kinds[kept], values[kept], chances[kept], errors[kept]
 
     def _column(self, name: ColumnName, counted: list[Counted], totals: Entries) -> Measured:
@@ -161,24 +159,30 @@ class Measurer:
         metric = Metric("category", None, None, outcomes, 1.0 if is_whole else applies)
         if not is_number(kinds).all():
             return Measured(metric, error, shortfall)
-        mean, variance, drift = _moments(values, chances, errors, counted, applies)
+        mean, sd, drift = _moments(values, chances, errors, counted, applies)
         unlisted = max(0.0, 1 - math.fsum(chance for _, chance in outcomes))
         cut = sum(each.counter.tail for each in counted)
         if cut < _NEGLIGIBLE:  # This keeps its digits even where the mean dwarfs the spread.
             mean = float(outcomes[0][0]) if len(outcomes) == 1 else mean
-            variance = math.fsum((value - mean) ** 2 * chance for value, chance in outcomes)
+            spread = np.array(outcomes, float).reshape(-1, 2)
+            sd = _spread(spread[:, 0] - mean, spread[:, 1])
+        is_known = all_chances >= FAINT
+        lost = max(shortfall, 0.0 if is_known.all() else FAINT / applies)
+        reach = max(1.0, float(np.abs(all_values[is_known] - mean).max(initial=0.0)))
+        tail = None if counted else power_tail(values, chances / applies, lost)
+        is_settled = math.isfinite(sd) and not (tail and tail.remainder(2) > _SD_UNSETTLED * sd)
         is_chance = bool((all_kinds == Kind.BOOL).all())
         metric = dataclasses.replace(
             metric,
             kind="probability" if is_chance else "number",
             mean=mean,
-            sd=math.sqrt(max(0.0, variance)),
+            sd=sd if is_settled else None,
             tail=0.0 if is_chance else (unlisted if cut > _NEGLIGIBLE else cut) + shortfall,
         )
         if cut and not shortfall and all(each.counter.rises for each in counted):
             metric = dataclasses.replace(metric, extremes=(outcomes[0][0], math.inf))
-        reach = max(1.0, float(np.abs(all_values - mean).max(initial=0.0)))
-        return Measured(metric, max(error, drift), shortfall * reach)
+        shortfall = max(lost * reach, tail.remainder(1) if tail else 0.0)
+        return Measured(metric, max(error, drift), shortfall, bool(tail and not tail.has_moment(2)))
 
     def _outcomes(self, kinds: Words, values: Floats, chances: Floats) -> list[tuple[Any, float]]:
         def summed(rows: Any) -> list[tuple[float, float]]:
@@ -207,14 +211,26 @@ class Measurer:
 def _moments(
     values: Floats, chances: Floats, errors: Floats, counted: list[Counted], applies: float
 ) -> tuple[float, float, float]:
-    """The mean, the variance, and a bound on the mean's error."""
+    """The mean, the sd, and a bound on the mean's error."""
     terms = np.concatenate([values * chances, *(c.offsets * c.chances + c.totals for c in counted)])
     mean = math.fsum(terms) / applies
-    squares = [(values - mean) ** 2 * chances]
+    squares = [np.zeros(0)]
     drift = [np.abs(values - mean) * errors, 4 * ROUNDING * np.abs(terms)]
     for each in counted:
         gaps = each.offsets - mean
         squares.append(each.squares + gaps * (2 * each.totals + gaps * each.chances))
         drift.append(each.total_errors + np.abs(gaps) * each.errors)
     variance, error = (math.fsum(np.concatenate(each)) / applies for each in (squares, drift))
-    return mean, variance, error
+    return (
+        mean,
+        math.hypot(_spread(values - mean, chances / applies), max(0.0, variance) ** 0.5),
+        error,
+    )
+
+
+def _spread(gaps: Floats, chances: Floats) -> float:
+    """The root of the mean square, scaled so that a gap too large to square does no harm."""
+    gaps, chances = gaps[chances >= FAINT], chances[chances >= FAINT]
+    largest = float((np.abs(gaps) * np.sqrt(chances)).max(initial=0.0))
+    unit = math.ldexp(0.5, math.frexp(largest)[1])
+    return unit * math.sqrt(math.fsum((gaps / unit) ** 2 * chances))

@@ -8,7 +8,7 @@ from oddsmith.engines.exact.answers import Column, Decisions
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
-from oddsmith.engines.exact.graph import Words, edges_from
+from oddsmith.engines.exact.graph import Floats, Words, edges_from
 from oddsmith.engines.exact.kernels.exploring import ENDED, STOPPED
 from oddsmith.engines.exact.variables import NAME, OPTIONS, Variables
 
@@ -40,15 +40,17 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
             worth = strategy.worth(graph, edges)
             taken = strategy.play.picks[nodes[rows]] - graph.first[nodes[rows]]
             best = np.repeat(worth[starts[:-1] + taken], np.diff(starts))
-            is_best = np.isclose(worth, best, rtol=_TIED, atol=strategy.noise)
+            noise = strategy.noise(graph.targets[edges])
+            noise += np.repeat(noise[starts[:-1] + taken], np.diff(starts))
+            is_best = np.isclose(worth, best, rtol=_TIED, atol=noise)
             players, visits = graph.players(nodes[rows]), flow.visits[nodes[rows]]
             figures = starts, worth, is_best, taken.astype(np.int64), visits
             table = Decisions(names.values[code], place, columns, players, options, *figures)
-            tables.append(_merged(table, strategy.noise) if is_whole else table)
+            tables.append(_merged(table, noise) if is_whole else table)
     return tables
 
 
-def _merged(table: Decisions, noise: float) -> Decisions:
+def _merged(table: Decisions, noise: Floats) -> Decisions:
     """States that only the engine can tell apart, such as by whether a count has begun, are one
     situation."""
     keys = table.players.astype(np.uint64)

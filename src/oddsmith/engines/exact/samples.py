@@ -46,4 +46,6 @@ def pooled(measured: Measured, figures: Figures, flow: Flow) -> Measured:
     is_whole = abs(applies - 1) <= math.fsum(flow.errors[nodes]) + flow.unexplored + 1e-15
     metric = replace(measured.metric, applies=1.0 if is_whole else applies)
     # An unexplored play may have as many items as any other.
-    return Measured(metric, measured.error, measured.shortfall * int(items.max(initial=1)))
+    return replace(
+        measured, metric=metric, shortfall=measured.shortfall * int(items.max(initial=1))
+    )

@@ -1,12 +1,13 @@
 """Explores until the graph is whole, or what is left no longer matters, and measures it."""
 
 import dataclasses
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
-from oddsmith.engines.exact import goals, policy, samples
+from oddsmith.engines.exact import bounds, goals, policy, samples
 from oddsmith.engines.exact.answers import Answer, Question, Seats
 from oddsmith.engines.exact.chain import Chain
 from oddsmith.engines.exact.endings import Figures, columns_of, misplaced_logs
@@ -14,6 +15,7 @@ from oddsmith.engines.exact.explorer import Explorer, Machine
 from oddsmith.engines.exact.failures import NotSolvable, TooLarge, WrongGuess, error_of, is_fatal
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.graph import Graph
+from oddsmith.engines.exact.growth import without_overflow
 from oddsmith.engines.exact.hidden.equilibrium import HiddenGame, Mixed
 from oddsmith.engines.exact.kernels import exploring
 from oddsmith.engines.exact.long_run import LongRun, passes_deep
@@ -21,7 +23,7 @@ from oddsmith.engines.exact.measuring import Measured, Measurer
 from oddsmith.engines.exact.summarising import Summaries
 from oddsmith.engines.families import in_natural_order
 from oddsmith.engines.model import Model
-from oddsmith.engines.results import Metrics, Series
+from oddsmith.engines.results import Metric, Metrics, Series
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError
 
@@ -48,11 +50,13 @@ class Solver:
             most_states = min(most_states, max(_MOST_IF_HIDDEN, most_states // 5))
         self._explorer = Explorer(machine, most_states, most_bytes, not question.fractions)
         self._explorer.keeps_state = model.keeps_state
+        self._runaway: str | None = None  # Why the last answer failed, if values kept growing.
 
     def solve(self) -> Answer:
         while True:
             try:
-                return self._attempt()
+                with np.errstate(all="ignore"):  # An overflow ends up in a bound, and is refused.
+                    return self._attempt()
             except WrongGuess:
                 continue
 
@@ -69,12 +73,12 @@ class Solver:
             except TooLarge:
                 if found := self._answer(_TOLERABLE):
                     return found
-                raise self._too_large() from None
+                raise ModelError(self._runaway) if self._runaway else self._too_large() from None
             for stop in filter(is_fatal, stops):
                 raise error_of(stop, self._machine.limits)
             self._report(explorer.nodes)
             if not goal_checked and explorer.header[exploring.TERMINALS]:
-                goal_checked, graph = True, explorer.graph()
+                goal_checked, graph = True, without_overflow(explorer.graph())
                 if question.goal is not None:
                     goals.goal_column(question.goal, graph, self._columns(graph))
                 elif not self._machine.model.hides:
@@ -87,6 +91,8 @@ class Solver:
                 until *= 4
         if found := self._answer(_TOLERABLE):
             return found
+        if self._runaway:
+            raise ModelError(self._runaway)
         for stop in explorer.stops().values():
             raise error_of(stop, self._machine.limits)
         raise NotSolvable("The model has no end of states, and its means do not settle.")
@@ -101,8 +107,8 @@ class Solver:
 
     def _answer(self, tolerance: float) -> Answer | None:
         """None if the unexplored states could change a figure by more than `tolerance` of it."""
-        machine, graph = self._machine, self._explorer.graph()
-        hidden = None
+        machine, graph = self._machine, without_overflow(self._explorer.graph())
+        hidden = self._runaway = None
         if machine.model.hides and len(graph.choices):
             hidden = HiddenGame(self._explorer, graph, self._question)
             if hidden.lost > tolerance:
@@ -118,7 +124,13 @@ class Solver:
             if not len(graph.terminals):
                 raise ModelError("However it is played, the game never ends.")
             strategy, seats = goals.strategy_for(self._question, machine, graph, columns)
-            if strategy.doubt > tolerance * max(1.0, abs(strategy.play.values[0])):
+            if not strategy.doubt <= tolerance * max(1.0, abs(strategy.play.values[0])):
+                if strategy.is_growing:
+                    self._runaway = (
+                        f"There is no best play to be found: {strategy.goal!r} grows without "
+                        "limit, and what play is worth depends on how long it may go on. Give "
+                        "the game a turn limit, or cap the value."
+                    )
                 return None
         long_run = start = None
         if self._model.keeps_state:
@@ -136,6 +148,14 @@ class Solver:
             for name, each in measurer.measure().items()
             if not name[1] or each.metric.applies > _LIKELY_ENOUGH * flow.unexplored
         }
+        for name, each in measured.items():
+            if math.isinf(each.shortfall):
+                self._runaway = (
+                    f"The mean of {bounds.label(name)!r} is infinite: as far as play was followed, "
+                    "its values grow at least as fast as their chances shrink. Sampling would "
+                    "not settle either. Cap it, or return whether it passes some amount."
+                )
+                return None
         singles = [each for (_, position), each in measured.items() if not position]
         if any(m.shortfall > tolerance * max(1.0, abs(m.metric.mean or 0)) for m in singles):
             return None
@@ -147,12 +167,11 @@ class Solver:
             )
         if self._question.fractions and (not mixed or mixed.fractions):
             notes += self._add_fractions(measurer, measured, mixed, long_run)
-        found = self._assembled(flow, measured, strategy, seats, notes)
+        found = self._assembled(flow, measured, strategy, mixed, seats, notes)
         if not mixed:
             return found
         return dataclasses.replace(
             found,
-            error_bound=found.error_bound + mixed.error,
             seats=mixed.seats,
             notes=[*notes, *mixed.notes],
             equilibrium=mixed.equilibrium,
@@ -163,23 +182,23 @@ class Solver:
         flow: Flow,
         measured: dict[ColumnName, Measured],
         strategy: goals.Strategy | None,
+        mixed: Mixed | None,
         seats: Seats | None,
         notes: list[str],
     ) -> Answer:
-        stuck = flow.chain.stuck > 0
-        bounds = [float(flow.errors[stuck].sum()) + flow.unexplored]
-        bounds += [each.error + each.shortfall for each in measured.values()]
-        error, decisions = max(bounds), []
+        of_play, value, decisions = 0.0, 0.0, []
         if strategy:
-            steps = float(flow.visits[~stuck].sum())
-            if strategy.has_loops:
-                steps = max(steps, 1 / float(flow.graph.weights.min()))
-            error += strategy.doubt + strategy.noise * steps
+            of_play, value = bounds.error_of_choices(flow, strategy), float(strategy.play.values[0])
             decisions = policy.decisions_of(self._explorer, flow, strategy)
+        elif mixed:
+            of_play, value = mixed.error, mixed.equilibrium.value
+        metrics = {n: bounds.bounded(n, each, of_play, value) for n, each in measured.items()}
+        of_ending = float(flow.errors[flow.chain.stuck > 0].sum()) + flow.unexplored
+        error = max([of_ending, of_play, *(each.error_bound or 0.0 for each in metrics.values())])
         states = len(flow.graph) + self._summaries.states
         goal = strategy.goal if strategy else None
         return Answer(
-            in_natural_order(_grouped(measured), self._model.counts),
+            in_natural_order(_grouped(metrics), self._model.counts),
             states,
             error,
             flow.never_ends,
@@ -189,6 +208,7 @@ class Solver:
             notes,
             None,
             goal,
+            of_ending + of_play / max(1.0, abs(value)),
         )
 
     def _notes(self, flow: Flow, measured: dict[ColumnName, Measured]) -> list[str]:
@@ -198,6 +218,7 @@ class Solver:
                 f"Plays with a total chance of {flow.unexplored:.1g} were not followed to their "
                 "end. The error bound takes their values to be within those that were seen."
             )
+        notes += _spread_notes(measured)
         if flow.never_ends and len(flow.graph.choices):
             notes.append("In choosing best play, a game that never ends counted as 0 for the goal.")
         if not measured and not flow.never_ends:
@@ -253,16 +274,30 @@ class Solver:
         return NotSolvable(text)
 
 
-def _grouped(measured: dict[ColumnName, Measured]) -> Metrics:
-    by_name: dict[str, dict[int, Measured]] = {}
+def _spread_notes(measured: dict[ColumnName, Measured]) -> list[str]:
+    """One for each metric that has a mean and no sd, at its first such index."""
+    notes: dict[str, str] = {}
+    for name, each in measured.items():
+        if each.metric.mean is not None and each.metric.sd is None:
+            how = "infinite" if each.has_infinite_variance else "too slow to settle"
+            notes.setdefault(
+                name[0],
+                f"Warning: the variance of {bounds.label(name)!r} is {how}, so it has no sd here. "
+                "Its mean holds, but rests on rare, vast values. Read its percentiles too.",
+            )
+    return list(notes.values())
+
+
+def _grouped(measured: dict[ColumnName, Metric]) -> Metrics:
+    by_name: dict[str, dict[int, Metric]] = {}
     for (name, position), each in measured.items():
         by_name.setdefault(name, {})[position] = each
     metrics: Metrics = {}
     for name, columns in by_name.items():
-        indices = [columns[position].metric for position in np.sort(list(columns))]
+        indices = [columns[position] for position in np.sort(list(columns))]
         if list(columns) == [0]:
             metrics[name] = indices[0]
-        elif 0 in columns and columns[0].metric.applies:
+        elif 0 in columns and columns[0].applies:
             raise ModelError(
                 f"{name!r} is a list in some games and a single figure in others. "
                 "Return the same shape every time, or None."

@@ -23,6 +23,13 @@ class Game(NamedTuple):
     ends: Bytes  # Whether the picks lead to an end, at least sometimes.
     floor: float  # No value is lower, unless there are rewards.
     endless: float  # The value where the game cannot end.
+    # The size of the losses that each value nets off, which its rounding is in proportion to.
+    depths: Floats
+    is_deep: int  # If not, the floor stands for them all.
+
+
+def _depth(g: Game, node: int) -> float:
+    return g.depths[node] if g.is_deep else -g.floor
 
 
 def _worth(g: Game, edge: int) -> float:
@@ -81,14 +88,47 @@ def _value(g: Game, begin: int, end: int) -> bool:
         return True
     if not is_loop:
         g.values[g.c.order[begin]] = _backed_up(g, g.c.order[begin], False)
+        if g.is_deep:
+            g.depths[g.c.order[begin]] = _depth_beyond(g, g.c.order[begin], 1.0)
         return True
     # Values only rise from those of a way to end, so a loop that never ends cannot attract them.
     _attract(g, begin, end, -1.0, g.can_end)
-    return (not g.has_rewards or _sweep(g, begin, end, True)) and _sweep(g, begin, end, False)
+    if g.has_rewards and not _sweep(g, begin, end, True, -g.floor):
+        return False
+    depth = -g.floor
+    while _sweep(g, begin, end, False, depth):
+        if not g.is_deep:
+            return True
+        # A vast loss that best play avoids must not blur the rest, so sweep again more finely.
+        earlier, depth = depth, 1.0
+        for position in range(begin, end):
+            depth = max(depth, _depth_beyond(g, g.c.order[position], earlier))
+        if 16 * depth > earlier:
+            for position in range(begin, end):
+                g.depths[g.c.order[position]] = max(depth, earlier)
+            return True
+    return False
 
 
 @outlined
-def _sweep(g: Game, begin: int, end: int, as_picked: bool) -> bool:
+def _depth_beyond(g: Game, node: int, blur: float) -> float:
+    """Over the edges that leave the component: chance's mean, or the most that may be picked."""
+    total, leaving, deepest = 0.0, 0.0, 1.0
+    for edge in range(g.e.first[node], g.e.first[node + 1]):
+        target = g.e.targets[edge]
+        if g.c.of[target] == g.c.of[node]:
+            continue
+        depth, value = g.depths[target], g.values[node]
+        if g.movers[node] == CHANCE:
+            total += g.e.weights[edge] * depth
+            leaving += g.e.weights[edge]
+        elif abs(_worth(g, edge) - value) <= _TIE * (abs(value) + max(depth, blur)):
+            deepest = max(deepest, depth)
+    return total / leaving if leaving else deepest
+
+
+@outlined
+def _sweep(g: Game, begin: int, end: int, as_picked: bool, depth: float) -> bool:
     sweeps, earlier = 0, 0.0
     while True:
         unsettled = 0.0
@@ -96,8 +136,8 @@ def _sweep(g: Game, begin: int, end: int, as_picked: bool) -> bool:
             node = g.c.order[position]
             old, new = g.values[node], _backed_up(g, node, as_picked)
             g.values[node] = new
-            if abs(new - old) > EPSILON * (abs(new) + abs(g.floor) / 4):
-                unsettled += abs(new - old) / (abs(new) + abs(old) + abs(g.floor))
+            if abs(new - old) > EPSILON * (abs(new) + depth / 4):
+                unsettled += abs(new - old) / (abs(new) + abs(old) + depth)
         if not unsettled:
             return True
         if sweeps % CHECK_EVERY == 0:
@@ -136,7 +176,7 @@ def _leads_out(
     g: Game, node: int, component: int, tie: float, only_first: bool, outside: Bytes
 ) -> bool:
     chooses, met = g.movers[node] != CHANCE, False
-    slack = tie * (abs(g.values[node]) + abs(g.floor))
+    slack = tie * (abs(g.values[node]) + _depth(g, node))
     best = _backed_up(g, node, False) if chooses else 0.0
     for edge in range(g.e.first[node], g.e.first[node + 1]):
         if chooses and tie >= 0 and abs(_worth(g, edge) - best) > slack:
