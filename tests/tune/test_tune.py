@@ -12,6 +12,13 @@ from typer.testing import CliRunner
 import oddsmith.examples.risk
 from oddsmith import InputError, ModelError, choose, simulate, tune
 from oddsmith.cli.main import app
+from oddsmith.studies.ranges import Span
+from oddsmith.studies.settings import Point
+from oddsmith.studies.tune.effects import without_effect
+from oddsmith.studies.tune.ledger import Ledger
+from oddsmith.studies.tune.space import Space
+from oddsmith.studies.tune.targets import Target, read_targets
+from oddsmith.studio.model.question import Question, split_words
 
 TRIALS = 20_000
 
@@ -59,6 +66,7 @@ def test_risk_needs_22_attackers_for_three_wins_in_four(tmp_path):
     words += ["--target", "win=0.75", "--json", "--chart", str(tmp_path / "chart.svg")]
     found = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
     assert (found["params"], found["reached"]) == ({"attackers": 22}, True)
+    assert not found["on_target"] and not found["no_effect"]
     assert found["targets"]["win"]["miss"] == found["metrics"]["win"]["mean"] - 0.75
     assert "percentage points below the target of 75%" in found["summary"]
     assert "attackers=23 gives 78" in found["summary"]
@@ -164,6 +172,58 @@ def test_settings_that_fail_are_left_out():
         tune(check, sides="-5..0", target={"win": 0.5})
 
 
+def test_no_value_is_advised_of_a_parameter_that_changes_nothing():
+    model = f"{Path(__file__).parents[1] / 'models' / 'misleading.py'}:no_effect"
+    missed = tune(model, x="0..1", target="win=0.51", trials=TRIALS)
+    assert (missed.reached, missed.no_effect) == (False, ["x"])
+    met = tune(model, x="0..1", target="win>=0.4", trials=1000)
+    assert met.reached
+    for summary in (missed.to_json()["summary"], met.to_json()["summary"]):
+        assert "x makes no difference to win" in summary and "x=" not in summary
+
+
+@pytest.mark.slow
+def test_only_the_parameters_that_matter_are_advised():
+    result = tune(hunt, health="1..8", dodge=[0.0, 0.5], target="turns=10", trials=TRIALS)
+    assert result.no_effect == ["dodge"]
+    assert "Use health=5." in repr(result)
+    assert "<img" in result._repr_html_()
+
+    def either(a: int = 0, b: int = 0):
+        return {"winner": int(random.random() < (0.8 if a or b else 0.2))}
+
+    space = Space({name: Span(0, 1, True) for name in "ab"})
+
+    def evaluate(settings):
+        return [Point({}, simulate(either, space.params(s)).metrics, trials=1) for s in settings]
+
+    ledger = Ledger(space, read_targets("winner=0.8"), evaluate, {})
+    assert without_effect([ledger], (1, 1)) == [0]
+
+
+@pytest.mark.parametrize(
+    ("given", "ends"),
+    [
+        ("win>=0.75", (0.75, math.inf)),
+        (["win <= 75%"], (-math.inf, 0.75)),
+        ({"win": ">=3/4"}, (0.75, math.inf)),
+        (["win<=0.6", "win>=0.4"], (0.4, 0.6)),
+        (split_words("win >= 0.4  win<= 0.6"), (0.4, 0.6)),
+    ],
+)
+def test_a_target_may_be_a_limit(given, ends):
+    assert read_targets(given) == [Target("win", *ends)]
+
+
+def test_a_limit_from_the_command_line_and_the_studio():
+    model = f"{__file__}:check"
+    words = ["tune", model, "need=1..9", "--target", "win>=0.72", "--exact", "--json"]
+    found = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
+    assert (found["params"], found["on_target"]) == ({"need": 6}, True)
+    asked = Question("tune", model, {"need": "1..9"}, {"target": ["win<=0.72"], "exact": []})
+    assert asked.ask().params == {"need": 7}
+
+
 def test_too_few_trials_get_a_warning():
     assert "Raise --trials" in tune(check, need="1..20", target={"win": 0.5}, trials=100).notes[0]
 
@@ -173,6 +233,9 @@ def test_too_few_trials_get_a_warning():
     [
         (None, "--target win=0.75"),
         ({"wins": 0.5}, "Did you mean 'win'"),
+        ("win", "put quotes around it"),
+        (["win>=0.2", "win>=0.3"], "given twice"),
+        ("win>=", "a number or a range"),
         ({"win": 75}, "0.75 or 75%"),
         ({"win": "often"}, "a number or a range"),
         ({"win": math.nan}, "a number or a range"),

@@ -1,6 +1,6 @@
 """The parameters at which a model reaches its targets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from rich.console import RenderableType
@@ -36,6 +36,8 @@ class Tuning(Measured):
     """`params` is the answer if `reached`, and otherwise the nearest setting.
 
     `result["win"].mean` is measured there, on trials that had no part in choosing it.
+    The nearest whole number counts as `reached`, and is not `on_target` if it is known to miss.
+    The values of the parameters in `no_effect` are arbitrary.
     """
 
     def __init__(self, study: Study, space: Space, evaluator: Evaluator, tuned: Tuned) -> None:
@@ -43,6 +45,8 @@ class Tuning(Measured):
         notes = [*tuning.notes(tuned), *tuned.answer.notes]
         super().__init__(study.job, tuned.answer.metrics or {}, evaluator.seconds, notes)
         self.params, self.reached = tuned.answer.params, tuned.reached
+        self.on_target = all(verdict.on_target for verdict in tuned.verdicts)
+        self.no_effect = tuned.no_effect
         self._study, self._space, self._tuned, self._engine = study, space, tuned, evaluator.engine
         self._targets = [verdict.target for verdict in tuned.verdicts]
         ranges = {name: _range_text(each) for name, each in study.varied.items()}
@@ -53,6 +57,8 @@ class Tuning(Measured):
         return {
             "params": {name: _value_json(value) for name, value in self.params.items()},
             "reached": self.reached,
+            "on_target": self.on_target,
+            "no_effect": self.no_effect,
             "metrics": metrics_json(self.metrics),
             "targets": {
                 each.target.name: {
@@ -60,6 +66,7 @@ class Tuning(Measured):
                     "high": value_json(each.target.high),
                     "miss": value_json(each.target.miss(answer)),
                     "reached": each.reached,
+                    "on_target": each.on_target,
                 }
                 for each in self._tuned.verdicts
             },
@@ -108,7 +115,10 @@ def tune(
     /,
     params: Mapping[str, Any] | None = None,
     *,
-    target: Mapping[str, float | str | tuple[float | None, float | None]] | None = None,
+    target: Mapping[str, float | str | tuple[float | None, float | None]]
+    | str
+    | Sequence[str]
+    | None = None,
     trials: int | None = None,
     exact: bool = False,
     maximize: str | None = None,
@@ -132,8 +142,9 @@ def tune(
         tune(battle, attackers=range(1, 61), defenders=20, target={"win": 0.75}).params
 
     A parameter that may change is a range, a list, or "0.0..1.0" for any real number between.
-    A target is a number, or `(low, high)` with None for an open end. The answer is checked on
-    `trials` fresh trials. With `exact`, each setting is solved, and a goal is given as in `solve`.
+    A target is a number, or `(low, high)` with None for an open end. `target` may also be a
+    text such as "win>=0.75", or a list of them. The answer is checked on `trials` fresh trials.
+    With `exact`, each setting is solved, and a goal is given as in `solve`.
     """
     targets = read_targets(target)
     if exact and trials is not None:

@@ -20,7 +20,9 @@ def tune(
     ] = None,
     target: Annotated[
         list[str] | None,
-        typer.Option(metavar="METRIC=VALUE", help="A mean to reach: win=0.75 or turns=8..12."),
+        typer.Option(
+            metavar="METRIC=VALUE", help='A mean to reach: win=0.75, "win>=0.75" or turns=8..12.'
+        ),
     ] = None,
     trials: Annotated[
         str | None, typer.Option(metavar="N", help="To check the answer on, if not 100,000.")
@@ -67,13 +69,12 @@ def tune(
 ) -> None:
     """Find the parameters at which a model reaches your targets."""
     from oddsmith.api import tuning
-    from oddsmith.engines.parameters import split_assignments
 
     common.check_destinations(report, chart)
     keywords = common.keywords(
         params,
         define,
-        target=split_assignments(target or [], example="--target win=0.75"),
+        target=target or [],
         trials=common.count("--trials", trials),
         exact=exact,
         maximize=maximize,

@@ -12,7 +12,7 @@ from oddsmith.studies.tune.search import Tuned
 from oddsmith.studies.tune.targets import Target
 from oddsmith.studies.tune.verdicts import Verdict
 
-_TOO_ROUGH = 0.1  # A tolerance, as a share of the target.
+_TOO_ROUGH = 0.05  # A tolerance, as a share of the target.
 _MOST_CROSSINGS = 3
 
 
@@ -39,8 +39,11 @@ def target_text(tuned: Tuned, target: Target) -> str:
 
 
 def headline(tuned: Tuned) -> str:
-    setting = setting_text(tuned.answer.params)
+    setting = setting_text(tuned.advised)
     targets = "the target" if len(tuned.verdicts) == 1 else "every target"
+    if tuned.is_flat:
+        outcome = f"Nothing to tune: {targets} is met" if tuned.reached else "Not reached"
+        return f"{outcome}{', and' if tuned.reached else ':'} {_no_effect(tuned)}."
     if tuned.reached:
         return f"Use {setting}."
     if tuned.seemed_reached:
@@ -54,6 +57,8 @@ def headline(tuned: Tuned) -> str:
 def findings(tuned: Tuned) -> Iterator[str]:
     for verdict in tuned.verdicts:
         yield " ".join(_about(tuned, verdict))
+    if tuned.no_effect and not tuned.is_flat:
+        yield f"With that setting, {_no_effect(tuned)}."
     if not tuned.reached and (advice := _advice(tuned)):
         yield advice
     if crossings := tuned.other_crossings[:_MOST_CROSSINGS]:
@@ -83,6 +88,17 @@ def notes(tuned: Tuned) -> Iterator[str]:
                 f"Warning: these trials cannot tell {target.name} from its target to better than "
                 f"±{_gap(tuned, target, verdict.tolerance)}. Raise --trials."
             )
+    if tuned.refits:
+        yield (
+            f"The first fit missed on its fresh trials, so it was redone on more. The figures are "
+            f"from check {tuned.refits + 1}."
+        )
+
+
+def _no_effect(tuned: Tuned) -> str:
+    names, targets = tuned.no_effect, " or ".join(each.target.name for each in tuned.verdicts)
+    limit = " that these trials can show" * bool(tuned.answer.trials)
+    return f"{' and '.join(names)} make{'s' * (len(names) == 1)} no difference to {targets}{limit}"
 
 
 def _about(tuned: Tuned, verdict: Verdict) -> Iterator[str]:
@@ -93,7 +109,7 @@ def _about(tuned: Tuned, verdict: Verdict) -> Iterator[str]:
         return
     if verdict.reached and not target.is_point:
         relation = "within"
-    elif verdict.reached and not verdict.across:
+    elif verdict.on_target:
         relation = "within noise of" if metric.sd and metric.ci95 else "on"
     else:
         relation = f"{_gap(tuned, target, abs(miss))} {'above' if miss > 0 else 'below'}"
@@ -112,6 +128,8 @@ def _about(tuned: Tuned, verdict: Verdict) -> Iterator[str]:
 
 
 def _advice(tuned: Tuned) -> str:
+    if tuned.is_flat:
+        return "Check that the rules use what was varied, or let another parameter vary."
     if tuned.seemed_reached:
         return "Raise --trials, and tune again."
     missed = [verdict for verdict in tuned.verdicts if not verdict.reached]

@@ -34,7 +34,8 @@ def _chart(tuned: Tuned, target: Target, axis: Axis, is_alone: bool) -> Chart:
     is_chance = tuning.is_chance(tuned, target)
     points = [point for point in tuned.tried if target.metric(point)]
     rows = [_row(point, target, axis, _TRIED) for point in points]
-    answer = [_row(tuned.answer, target, axis, chosen)] if target.metric(tuned.answer) else []
+    is_marked = target.metric(tuned.answer) and axis.name not in tuned.no_effect
+    answer = [_row(tuned.answer, target, axis, chosen)] if is_marked else []
 
     ends = [end for end in dict.fromkeys((target.low, target.high)) if math.isfinite(end)]
     means = [row["mean"] for row in rows] + ends

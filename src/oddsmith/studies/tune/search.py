@@ -4,16 +4,18 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 from oddsmith.errors import ModelError
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune import several
+from oddsmith.studies.tune.effects import without_effect
 from oddsmith.studies.tune.ledger import Ledger
 from oddsmith.studies.tune.lines import Line
 from oddsmith.studies.tune.space import Setting, Space, moved
 from oddsmith.studies.tune.targets import Target, check_measurable
-from oddsmith.studies.tune.verdicts import Verdict, judge, reaches
+from oddsmith.studies.tune.verdicts import Verdict, judge, seems_to_reach
 
 FEWEST_TRIALS, MOST_TRIALS = 100, 10**9
 FIRST_FRESH_TRIAL = 10**10
@@ -24,6 +26,7 @@ _SCAN, _FINE_SCAN, _SIDE_SCAN = 17, 129, 9
 _SCATTERED, _EXPLORED = 12, 20  # For each parameter that varies.
 _FINALISTS, _ROUNDS = 3, 4
 _RANGE_WEIGHT = 100
+_REFITS, _MORE_TRIALS = 2, 4
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,15 @@ class Tuned:
     tried: list[Point]
     tried_everything: bool
     other_crossings: list[tuple[Point, Point]]
+    no_effect: list[str]  # Parameters whose value makes no difference, given the others'.
+    refits: int
+    is_flat: bool  # No parameter makes a difference.
+
+    @property
+    def advised(self) -> dict[str, Any]:
+        return {
+            name: each for name, each in self.answer.params.items() if name not in self.no_effect
+        }
 
     @property
     def reached(self) -> bool:
@@ -52,31 +64,60 @@ class Search:
         self._evaluator, self._space, self._targets = evaluator, space, targets
         self._on_progress, self._done, self._expected = on_progress, 0, 0
         self._scales: dict[Target, float] = {}
+        self._trials, self._first_unused = trials, 0
         self._fine = self._rough = self._fresh = self._ledger(trials)
         if not evaluator.method.exact:
-            self._fresh = self._ledger(trials, FIRST_FRESH_TRIAL)
+            self._fresh = self._unused(trials)
             if trials > _FEWEST_TO_SURVEY:
                 self._rough = self._ledger(max(trials // _SURVEY_SHARE, _FEWEST_TO_SURVEY))
 
     def run(self) -> Tuned:
         self._survey(thoroughly=False)
         best = self._settle()
-        if not reaches(self._fine, best):
+        if not seems_to_reach(self._fine, best):
             self._survey(thoroughly=True)
             best = self._settle()
-        best = self._tidied(best)
-        if error := self._fine[best].error or self._fresh[best].error:
-            setting = ", ".join(f"{key}={each}" for key, each in self._space.params(best).items())
-            raise ModelError(f"The best setting found, {setting}, fails on further trials. {error}")
-        tried = self._rough.points | self._fine.points
+        best, is_sampled = self._tidied(self._fine, best), self._fresh is not self._fine
+        tried, seemed = self._rough.points | self._fine.points, seems_to_reach(self._fine, best)
+        idle, refits = without_effect([self._rough, self._fine], best), 0
+        is_flat = idle == self._space.free != []
+        if is_flat and is_sampled:  # The search chose by luck, so the check alone must tell.
+            self._fresh = self._unused(_MORE_TRIALS * self._trials)
+        verdicts = self._checked(best)
+        while seemed and is_sampled and not is_flat and refits < _REFITS:
+            if all(each.reached for each in verdicts) or not (better := self._refitted(best)):
+                break
+            best, verdicts, refits = better, self._checked(better), refits + 1
         return Tuned(
             self._fresh[best],
-            judge(self._fresh, best, chosen_on=self._fine),
-            reaches(self._fine, best),
+            verdicts,
+            seemed,
             [tried[setting] for setting in sorted(tried)],
             len(tried) == self._space.size,
             self._other_crossings(tried, best),
+            [self._space.axes[index].name for index in idle],
+            refits,
+            is_flat,
         )
+
+    def _checked(self, best: Setting) -> list[Verdict]:
+        if error := self._fine[best].error or self._fresh[best].error:
+            setting = ", ".join(f"{key}={each}" for key, each in self._space.params(best).items())
+            raise ModelError(f"The best setting found, {setting}, fails on further trials. {error}")
+        return judge(self._fresh, best, chosen_on=self._fine)
+
+    def _refitted(self, best: Setting) -> Setting | None:
+        """A fit is only as good as its trials, so one that fails its check gets more of them."""
+        ledger = self._unused(_MORE_TRIALS * self._trials)
+        best = self._tidied(ledger, self._descend(ledger, best, Line.search_nearby))
+        if not seems_to_reach(ledger, best):
+            return None
+        self._fine, self._fresh = ledger, self._unused(self._trials)
+        return best
+
+    def _unused(self, trials: int) -> Ledger:
+        self._first_unused += FIRST_FRESH_TRIAL
+        return self._ledger(trials, self._first_unused)
 
     def _ledger(self, trials: int, first_trial: int = 0) -> Ledger:
         def evaluate(settings: list[Setting]) -> list[Point]:
@@ -127,15 +168,17 @@ class Search:
         start = ledger.best(self._finalists(self._rough))
         best = self._descend(ledger, start, Line.search_nearby)
         ranges = [target for target in self._targets if not target.is_point]
-        if not reaches(ledger, best) and 0 < len(ranges) < len(self._targets):
+        if not seems_to_reach(ledger, best) and 0 < len(ranges) < len(self._targets):
             # A single value has some slack and a range has none, so let the ranges lead.
             usual = dict(self._scales)
             self._scales.update({target: usual[target] / _RANGE_WEIGHT for target in ranges})
             inside = self._descend(ledger, best, Line.search_nearby)
-            if reaches(ledger, inside):
+            if seems_to_reach(ledger, inside):
                 return inside
             self._scales.update(usual)
-        return next((each for each in self._finalists(ledger) if reaches(ledger, each)), best)
+        return next(
+            (each for each in self._finalists(ledger) if seems_to_reach(ledger, each)), best
+        )
 
     def _descend(self, ledger: Ledger, best: Setting, along: Callable[[Line], Setting]) -> Setting:
         space = self._space
@@ -155,16 +198,18 @@ class Search:
                 break
         return best
 
-    def _tidied(self, best: Setting) -> Setting:
+    def _tidied(self, ledger: Ledger, best: Setting) -> Setting:
         """With no more digits than make a difference."""
-        ledger, axes = self._fine, self._space.axes
+        axes = self._space.axes
         for digits in range(2, 13) if self._space.real else ():
             rounded = tuple(
                 axis.nearest(float(f"{position:.{digits}g}")) if axis.is_real else position
                 for axis, position in zip(axes, best)
             )
             is_as_near = ledger.loss(rounded) <= 1.001 * ledger.loss(best)
-            is_as_good = is_as_near and reaches(ledger, rounded) >= reaches(ledger, best)
+            is_as_good = is_as_near and seems_to_reach(ledger, rounded) >= seems_to_reach(
+                ledger, best
+            )
             if is_as_good or ledger.is_close(rounded):
                 return rounded
         return best

@@ -68,16 +68,41 @@ class Target:
 
 
 def read_targets(given: object) -> list[Target]:
-    if not isinstance(given, Mapping) or not given:
+    """From a mapping by metric, or from one or more texts such as "win>=0.75"."""
+    given = [given] if isinstance(given, str) else given
+    if not isinstance(given, Mapping | list | tuple) or not given:
         raise InputError(
             f"Say what to reach, as in {_EXAMPLE}. "
             'In Python that is target={"win": 0.75, "turns": (8, 12)}.'
         )
-    return [_read_target(str(name), value) for name, value in given.items()]
+    found: dict[str, Target] = {}
+    for name, value in given.items() if isinstance(given, Mapping) else map(_split, given):
+        target = _read_target(str(name), value)
+        found[target.name] = _joined(found[target.name], target) if target.name in found else target
+    return list(found.values())
+
+
+def _split(text: object) -> tuple[str, str]:
+    if not (match := re.fullmatch(r"\s*([^=]+?)\s*(?:([<>]=|[≤≥])|=)\s*(.*)", str(text))):
+        raise InputError(
+            f"Expected name=value, name>=value or name<=value, as in {_EXAMPLE}, but got "
+            f'{text!r}. In a shell, put quotes around it: --target "win>=0.75".'
+        )
+    return match[1], (match[2] or "") + match[3]
+
+
+def _joined(one: Target, other: Target) -> Target:
+    """A lower limit and an upper one make a range."""
+    lower, upper = (one, other) if one.high == math.inf else (other, one)
+    if lower.high < math.inf or upper.low > -math.inf:
+        raise InputError(f"{one.name} is given twice. Give it once.")
+    return _read_target(one.name, (lower.low, upper.high))
 
 
 def _read_target(name: str, value: Any) -> Target:
     ends = value.split("..") if isinstance(value, str) else value
+    if isinstance(value, str) and (limit := re.fullmatch(r"\s*(?:(>=|≥)|<=|≤)(.*)", value)):
+        ends = (limit[2], None) if limit[1] else (None, limit[2])
     ends = list(ends) if isinstance(ends, list | tuple) else [ends]
     try:
         first, last = ends * 2 if len(ends) == 1 else ends

@@ -1,14 +1,15 @@
 """Whether a setting reaches a target."""
 
+import math
 from dataclasses import dataclass
 
+from oddsmith.engines.intervals import Z
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune.ledger import Ledger
 from oddsmith.studies.tune.space import Setting
 from oddsmith.studies.tune.targets import Target
 
-# In standard errors. A real parameter was itself fitted to noise, which adds as much again.
-_WITHIN_NOISE, _WITHIN_NOISE_IF_FITTED = 3.0, 4.5
+_PROMISING = 3.0  # Standard errors. On the trials of the search, so near a miss is worth a check.
 _WITHIN_IF_EXACT = 1e-6  # Of the target's size.
 
 
@@ -19,30 +20,54 @@ class Verdict:
     tolerance: float  # The miss that cannot be told from none.
     across: Point | None = None  # A neighbouring setting on the target's other side.
 
+    @property
+    def on_target(self) -> bool:
+        """It may also be reached by the nearest whole number, which is known to miss."""
+        return self.reached and self.across is None
 
-def judge(ledger: Ledger, setting: Setting, chosen_on: Ledger | None = None) -> list[Verdict]:
+
+def judge(ledger: Ledger, setting: Setting, chosen_on: Ledger) -> list[Verdict]:
     """Which of two neighbours is nearer is left to `chosen_on`, so that a tie cannot fail."""
-    return [_judge(ledger, setting, target, chosen_on or ledger) for target in ledger.targets]
+    point, verdicts = ledger[setting], []
+    for target in ledger.targets:
+        # The interval that is shown decides, on the side where the target lies.
+        mean, metric = target.mean(point), target.metric(point)
+        low, high = (metric and metric.ci95) or (mean, mean)
+        noise = high - mean if target.miss(point) < 0 else mean - low
+        verdicts.append(_judge(ledger, setting, target, chosen_on, noise))
+    return verdicts
 
 
-def reaches(ledger: Ledger, setting: Setting) -> bool:
-    return all(verdict.reached for verdict in judge(ledger, setting))
+def seems_to_reach(ledger: Ledger, setting: Setting) -> bool:
+    point = ledger[setting]
+    return all(
+        _judge(ledger, setting, target, ledger, _PROMISING * target.noise(point)).reached
+        for target in ledger.targets
+    )
 
 
-def _judge(ledger: Ledger, setting: Setting, target: Target, chosen_on: Ledger) -> Verdict:
+def _judge(
+    ledger: Ledger, setting: Setting, target: Target, chosen_on: Ledger, noise: float
+) -> Verdict:
     space, point = ledger.space, ledger[setting]
     miss = target.miss(point)
-    errors = _WITHIN_NOISE_IF_FITTED if space.real else _WITHIN_NOISE
-    tolerance = max(errors * target.noise(point), _WITHIN_IF_EXACT * ledger.size_of(target))
+    tolerance = noise or _WITHIN_IF_EXACT * ledger.size_of(target)
     # Rounding must not put a solved figure outside a range that ends on it.
     rounding = 1e-12 * ledger.size_of(target)
-    if abs(miss) <= (tolerance if target.is_point else rounding):
+    if abs(miss) <= (max(tolerance, rounding) if target.is_point else rounding):
         return Verdict(target, True, tolerance)
     ledger.measure(neighbours := space.neighbours(setting))
-    across = [each for each in neighbours if target.miss(ledger[each]) * miss < 0]
+    across = [each for each in neighbours if _is_across(target, point, ledger[each])]
     across.sort(key=lambda each: abs(target.miss(ledger[each])))
     for other in across if target.is_point else []:
         gap = abs(target.miss(chosen_on[setting])) - abs(target.miss(chosen_on[other]))
         if gap <= rounding and space.has_nothing_between(setting, other):
             return Verdict(target, True, tolerance, ledger[other])
     return Verdict(target, False, tolerance, ledger[across[0]] if across else None)
+
+
+def _is_across(target: Target, point: Point, other: Point) -> bool:
+    """On the target's other side, and by more than luck."""
+    step = abs(target.mean(point) - target.mean(other))
+    is_clear = step > Z * math.hypot(target.noise(point), target.noise(other))
+    return is_clear and target.miss(point) * target.miss(other) < 0

@@ -55,7 +55,7 @@ FORMS = (
         "Tune",
         "Find the setting",
         "Find the setting that reaches your targets. Give a range to whatever may change.",
-        (Field("target", "Targets", "words", "win=0.75 turns=8..12"), _EXACT, *_GOAL),
+        (Field("target", "Targets", "words", "win>=0.75 turns=8..12"), _EXACT, *_GOAL),
     ),
     Form(
         "phase",

@@ -76,7 +76,9 @@ def flag_of(name: str) -> str:
 
 def split_words(text: str) -> list[str]:
     try:
-        return shlex.split(re.sub(r"\s*=\s*", "=", text) if not set(text) & set("'\"") else text)
+        return shlex.split(
+            re.sub(r"\s*([<>]?=)\s*", r"\1", text) if not set(text) & set("'\"") else text
+        )
     except ValueError:
         raise InputError(f"A quote is not closed in: {text}") from None
 
@@ -111,9 +113,9 @@ def _function(command: str) -> Callable[..., Any]:
 def _keyword(name: str, values: list[str]) -> Any:
     if name in SWITCHES:
         return True
-    if name in ("target", "define"):
-        return split_assignments(values, "win=0.75" if name == "target" else '"big=result > 10"')
-    if name in ("lower", "higher"):
+    if name == "define":
+        return split_assignments(values, '"big=result > 10"')
+    if name in ("target", "lower", "higher"):
         return values
     try:
         return _NUMBERS.get(name, str)(values[-1])

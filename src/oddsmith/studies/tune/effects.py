@@ -1,0 +1,79 @@
+"""Which parameters make no difference to the targets, so that no value of them is advice."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from oddsmith.errors import InputError
+from oddsmith.studies.figures import Figures, Reading, combined, margin
+from oddsmith.studies.settings import Point
+from oddsmith.studies.tune import several
+from oddsmith.studies.tune.ledger import Ledger
+from oddsmith.studies.tune.space import Setting, moved
+from oddsmith.studies.tune.targets import Target
+
+_PROBES = 7
+_CAUTION = 20  # Luck passes for an effect about one time in 20 times this.
+
+
+def without_effect(ledgers: Sequence[Ledger], best: Setting) -> list[int]:
+    """The axes that can be moved from `best`, alone or together. Cheap ledgers come first."""
+    idle: list[int] = []
+    for index in ledgers[0].space.free:
+        if not any(
+            _differ(each, settings) for each, settings in _tries(ledgers, best, idle, index)
+        ):
+            idle.append(index)
+    return idle
+
+
+def _tries(
+    ledgers: Sequence[Ledger], best: Setting, idle: list[int], index: int
+) -> Iterator[tuple[Ledger, list[Setting]]]:
+    space, moving = ledgers[0].space, [*idle, index]
+    for ledger in ledgers:
+        known = [each for each in ledger.points if each == moved(best, index, each[index])]
+        yield ledger, known
+        probes = [moved(best, index, at) for at in space.axes[index].spaced(_PROBES)]
+        # Of two parameters that each suffice, neither seems to matter until both move.
+        corners = space.corner, tuple(axis.high for axis in space.axes)
+        for other in (*corners, *several.scattered(space, _PROBES, 0)) if idle else ():
+            probes.append(
+                tuple(other[at] if at in moving else each for at, each in enumerate(best))
+            )
+        yield ledger, [best, *known, *probes]
+
+
+def _differ(ledger: Ledger, settings: list[Setting]) -> bool:
+    ledger.measure(settings := list(dict.fromkeys(settings)))
+    points = [ledger[each] for each in settings]
+    rivals = _CAUTION * len(ledger.targets) * len(points) * (len(points) - 1) // 2
+    for target in ledger.targets if len(points) > 1 else ():
+        if not all(map(target.metric, points)):
+            if any(map(target.metric, points)):
+                return True
+            continue
+        readings = sorted(_readings(target, points), key=lambda each: each.value)
+        for one, end in product(readings, (readings[0], readings[-1])):
+            gap = combined([(1.0, one), (-1.0, end)])
+            if abs(gap.value) > margin(gap, rivals):
+                return True
+    return False
+
+
+def _readings(target: Target, points: list[Point]) -> list[Reading]:
+    try:
+        return [each for each in Figures(points).named(target.name).readings if each]
+    except InputError:  # A sweep takes `winner` for outcomes, and so does not pair its means.
+        return [
+            Reading(
+                target.mean(point),
+                each.ci95,
+                None,
+                1.0,
+                each.error_bound or 0.0,
+                None,
+                bool(point.trials),
+            )
+            for point in points
+            if (each := target.metric(point))
+        ]
