@@ -56,7 +56,8 @@ def side_by_side(charts: Sequence[Chart], title: str, remark: str, *apart: str) 
     lines = textwrap.wrap(remark, 120) or ""
     heading = alt.Title(title, subtitle=lines, fontSize=16, subtitleFontSize=12, offset=16)
     grid = alt.concat(*charts, columns=2, spacing=30, title=heading)
-    found: Chart = grid.resolve_scale(**dict.fromkeys(("color", *apart), "independent"))
+    scales: dict[str, Any] = dict.fromkeys(("color", *apart), "independent")
+    found: Chart = grid.resolve_scale(**scales)
     return found
 
 
