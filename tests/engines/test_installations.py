@@ -17,6 +17,19 @@ sysconfig.get_path = lambda name: sys.argv[1] if name == "stdlib" else get_path(
 from oddsmith.engines.user_code import is_users
 print(is_users(random.__file__), is_users(sys.argv[1] + "-games/pig.py"))
 """
+AS_ON_MACOS = """
+import asyncio, os, sys, sysconfig
+import llvmlite.binding, numpy, platformdirs, psutil
+sysconfig.get_config_vars()  # All these must see the real system.
+sys.platform = "darwin"
+def fork():
+    raise AssertionError("forked")
+os.fork = fork
+import oddsmith
+from oddsmith.studio import worker
+print(oddsmith.simulate(sys.argv[1], trials=2, engine="python", threads=1)["value"].mean)
+print(worker._context.get_start_method())
+"""
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a symlink needs special rights")
@@ -25,6 +38,13 @@ def test_a_standard_library_behind_a_symlink_is_not_the_designers(tmp_path):
     link.symlink_to(Path(os.__file__).parent)
     command = [sys.executable, "-c", AS_UNDER_HOMEBREW, str(link)]
     assert subprocess.check_output(command, text=True).split() == ["False", "True"]
+
+
+def test_workers_are_not_forked_on_macos(tmp_path):
+    model = tmp_path / "game.py"
+    model.write_text("def game():\n    return 7\n")
+    command = [sys.executable, "-c", AS_ON_MACOS, str(model)]
+    assert subprocess.check_output(command, text=True).split() == ["7.0", "spawn"]
 
 
 def test_the_hash_of_the_code_follows_edits_but_not_places_or_line_endings(tmp_path):
