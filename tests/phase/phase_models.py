@@ -103,3 +103,8 @@ def lasts(armour=0.5, rounds=10):
 
 def total(heads=0.5, flips=10):
     return 3 + sum(random.random() < heads for _ in range(flips))
+
+
+def profit(skill=0.5, rounds=10):
+    """Where its limit passes through 0, it dies away as a power of the size."""
+    return random.randint(1, 6) + 10 * (skill - 0.5) * (1 - 2 / rounds)

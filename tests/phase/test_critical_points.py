@@ -10,6 +10,7 @@ from oddsmith import phase
 
 EXAMPLES = Path(oddsmith.__file__).parent / "examples"
 MODELS = Path(__file__).with_name("phase_models.py")
+MISLEADING = Path(__file__).parents[1] / "models" / "misleading.py"
 
 
 def assert_found(result, *truths, within):
@@ -72,6 +73,7 @@ def test_other_kinds_of_transition(model, params, metric, size, truths, within):
     slow_after(
         3,
         [
+            (f"{MISLEADING}:gentle_slope", {"x": "0..1"}, None, {"n": [3, 6, 12]}),
             (f"{MODELS}:coin", {"heads": "0..1"}, None, {"flips": [2, 4, 8]}),
             (f"{MODELS}:any_heads", {"heads": "0..1"}, None, {"flips": [10, 20, 40]}),
             (
@@ -82,6 +84,7 @@ def test_other_kinds_of_transition(model, params, metric, size, truths, within):
             ),
             (f"{MODELS}:lasts", {"armour": "0..1"}, None, {"rounds": [5, 10, 20]}),
             (f"{MODELS}:total", {"heads": "0..1"}, None, {"flips": [5, 10, 20]}),
+            (f"{MODELS}:profit", {"skill": "0..1"}, None, {"rounds": [3, 6, 12]}),
         ],
     ),
 )

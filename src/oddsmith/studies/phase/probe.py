@@ -146,6 +146,14 @@ class Line:
         errors = [[_error_of(point, self.metric) for point in row] for row in rows]
         return np.array(means), np.array(errors)
 
+    def straddles(self, level: float, place: float) -> bool:
+        """Whether single trials fall on both sides of `level`, at the nearest scouted place."""
+        spots = [each for each in self.probe.scouted if each == self.spot(each[self.along])]
+        nearest = min(spots, key=lambda each: abs(each[self.along] - place))
+        found = figure(self.probe.scouted[nearest][-1], self.metric)
+        values = [value for value, _ in found.distribution] if found else []
+        return min(values, default=level) < level < max(values, default=level)
+
     def resampled(self, places: Floats, sizes: Sequence[float], trials: int) -> Floats:
         """Means by place and size: first of all the trials, then without each batch of them.
 

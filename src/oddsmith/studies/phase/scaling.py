@@ -3,6 +3,9 @@
 Near a critical point c, a metric at size N is about N^a · F((x - c) · N^b), with b above 0. So the
 curves for different sizes cross at c if a is 0, the curves of their growth exponents cross there
 whatever a is, and the stretch where size matters closes in on c.
+
+A smooth curve may also steepen over a few sizes, on its way to a limit. It gains less with each,
+where a critical one gains more.
 """
 
 import math
@@ -20,6 +23,10 @@ from oddsmith.studies.phase.scouting import Curves
 _T95 = 2.04  # Student's t for 32 batches.
 _CLEAR = 2.5  # Standard errors. A crossing must pass this on both sides, and again on fresh trials.
 _LEAST_POWER = 0.15  # The least b that counts as sharpening.
+_LEAST_NARROWING = 0.25  # The same for a hump, as a smooth one may narrow for a while.
+_LEAST_GAIN = 0.85  # Of slope from one size to the next, as a share of the gain before it.
+_LEAST_STEEPNESS = -0.3  # The power of N in a hump's height over its width. At a kink it is 0.
+_SURE = 2.0  # Standard errors.
 _SURVEY_POINTS, _ZOOM_POINTS, _HUMP_POINTS = 10, 6, 15
 _ZOOMS = 4
 
@@ -73,14 +80,14 @@ def locate(line: Line, window: Curves, trials: int, patient: bool) -> list[Estim
         for family in (_Family(None), _Family(floor)):
             gap = np.diff(family.curves(means, line.sizes))[..., -1]
             for bracket in _sign_changes(places, gap, _CLEAR):
-                if each := _crossing(line, family, bracket, max(effort, trials), np.ptp(places)):
+                if each := _crossing(line, family, bracket, max(effort, trials), window):
                     found.append(each)
             # A crossing that drifts far may be the echo of a power law.
             if found and all(each.finite_size < 8 * each.statistical for each in found):
                 break
         if found:
             return _distinct(found)
-    for humps in (_gaps_between_sizes, partial(_steps_in_exponent, line.sizes)):
+    for humps in (partial(each, line.sizes) for each in (_gaps_between_sizes, _steps_in_exponent)):
         if narrowed := _narrowing(line, humps, humps(places, means), effort):
             return [narrowed]
     return []
@@ -108,12 +115,12 @@ def _sign_changes(places: Floats, gap: Floats, least: float) -> list[tuple[float
 
 
 def _crossing(
-    line: Line, family: _Family, bracket: tuple[float, float], trials: int, window: float
+    line: Line, family: _Family, bracket: tuple[float, float], trials: int, window: Curves
 ) -> Estimate | None:
     """Close in on where the last two curves cross, each time with fresh trials."""
     # The drift of a crossing takes three curves, and three sizes give only two exponents.
     sizes = line.sizes if family.floor is None or len(line.sizes) > 3 else line.with_smaller_size
-    best = None
+    best, gain, is_finest = None, -math.inf, False
     for _ in range(_ZOOMS):
         places = line.axis.snapped(np.linspace(*bracket, _ZOOM_POINTS))
         curves = family.curves(line.resampled(places, sizes, trials), sizes)
@@ -121,13 +128,35 @@ def _crossing(
         if len(changes := _sign_changes(places, gap, _CLEAR)) != 1:
             break
         best = places, curves
-        inner = changes[0]
-        if inner[1] - inner[0] > (bracket[1] - bracket[0]) / 2 or len(places) < _ZOOM_POINTS:
-            break
-        if bracket[1] - bracket[0] < line.axis.width / 250:
+        if family.floor is None:
+            gain = max(gain, _gain(places, curves, sizes))
+        inner, width = changes[0], bracket[1] - bracket[0]
+        is_finest = len(places) < _ZOOM_POINTS or width < line.axis.width / 250
+        if is_finest or inner[1] - inner[0] > width / 2:
             break
         bracket = inner
-    return best and _fitted(line, family, *best, window)
+    if not best or not (found := _fitted(line, family, *best, np.ptp(window.places))):
+        return None
+    places, curves = best
+    if family.floor is not None:
+        # A mean on its way through 0 also shrinks like a power, at the place where it ends on 0.
+        shrinks = curves[0, np.abs(places - found.place).argmin(), -1] < 0
+        return None if shrinks and line.straddles(family.floor, found.place) else found
+    # A curve that rises within one step has no room left to show its gain.
+    if is_finest and np.abs(np.diff(curves[0, :, -1])).max() > np.ptp(window.means[:, -1]) / 3:
+        return found
+    if abs(gain) < _SURE:
+        gain = _gain(places, line.resampled(places, sizes, 4 * trials), sizes)
+    return found if gain > _SURE else None
+
+
+def _gain(places: Floats, means: Floats, sizes: list[float]) -> float:
+    """By how many standard errors the slope keeps up its growth over the last three sizes."""
+    places, means = _known(places, means[..., -3:])
+    slopes = ((places - places.mean())[:, None] * means).sum(axis=1)
+    gains = np.diff(slopes * np.sign(slopes[0, -1])) / np.diff(np.log(sizes[-3:]))
+    excess = (gains[:, 1] - _LEAST_GAIN * gains[:, 0]) / np.abs(slopes[0, -1])
+    return float(excess[0] / _error(excess))
 
 
 def _fitted(
@@ -182,8 +211,8 @@ def _distinct(estimates: list[Estimate]) -> list[Estimate]:
     return sorted(kept, key=lambda estimate: estimate.place)
 
 
-def _gaps_between_sizes(places: Floats, means: Floats) -> _Humps:
-    return _known(places, np.diff(means)[..., -2:])
+def _gaps_between_sizes(sizes: list[float], places: Floats, means: Floats) -> _Humps:
+    return _known(places, (np.diff(means) / np.diff(np.log(sizes)))[..., -2:])
 
 
 def _steps_in_exponent(sizes: list[float], places: Floats, means: Floats) -> _Humps:
@@ -209,7 +238,8 @@ def _narrowing(
         return None
     humps = heights**2
     weights = humps * np.gradient(places)[:, None]
-    weights /= weights.sum(axis=1, keepdims=True)
+    areas = weights.sum(axis=1)
+    weights /= areas[:, None]
     centres = (weights * places[:, None]).sum(axis=1)
     widths = np.sqrt((weights * (places[:, None] - centres[:, None]) ** 2).sum(axis=1))
     step = float(np.diff(places).max())
@@ -218,8 +248,12 @@ def _narrowing(
         lasts = humps[0, :, 1].max() > 0.04 * humps[0, :, 0].max()
         return Estimate(float(centres[0, 1]), 0.0, 1.0, "narrowing") if lasts else None
     widths = np.hypot(widths, step / math.sqrt(12))
-    power = np.log(widths[:, 0] / widths[:, 1]) / math.log(line.sizes[-1] / line.sizes[-3]) * 2
-    if not power[0] - _CLEAR * _error(power) > _LEAST_POWER:
+    growth = math.log(line.sizes[-1] / line.sizes[-3]) / 2
+    power = np.log(widths[:, 0] / widths[:, 1]) / growth
+    if not power[0] - _CLEAR * _error(power) > _LEAST_NARROWING:
+        return None
+    steepness = np.log(areas[:, 1] / areas[:, 0]) / (2 * growth) + 1.5 * power
+    if not steepness[0] - _error(steepness) > _LEAST_STEEPNESS:
         return None
     onward = np.diff(centres)[:, 0] * widths[:, 1] / -np.diff(widths)[:, 0]
     ends = centres[:, 1] + onward
