@@ -172,6 +172,47 @@ def test_settings_that_fail_are_left_out():
         tune(check, sides="-5..0", target={"win": 0.5})
 
 
+def chest(luck=0.5):
+    is_lucky = random.random() < luck
+    return {
+        "drops": "legendary" if is_lucky else "common",
+        "found": {"gems": int(is_lucky)},
+        "gold": [int(is_lucky), 0],
+        "winner": int(not is_lucky),
+        "winners": [2] if is_lucky else [0, 1],
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("drops[legendary]", 0.3),
+        ("found.gems", 0.3),
+        ("found[gems]", 0.3),
+        ("gold.mean", 0.15),
+        ("gold.peak", 0.3),
+        ("winner[0]", 0.3),
+        ("winners[0]", 0.7),
+        ("winners[2]", 0.3),
+    ],
+)
+def test_a_target_may_be_any_figure_that_is_shown(name, wanted):
+    result = tune(chest, luck="0..1", target={name: wanted}, trials=TRIALS)
+    assert result.params["luck"] == pytest.approx(0.3, abs=tolerance(0.3))
+    assert result[name].mean == pytest.approx(wanted, abs=tolerance(0.3))
+    assert result.no_effect == []
+
+
+def test_the_chance_of_an_outcome_may_be_solved_for():
+    result = tune(chest, luck="0..1", target="drops[legendary]=3%", exact=True)
+    assert (result.reached, result.params) == (True, {"luck": pytest.approx(0.03)})
+
+
+def test_a_mistyped_outcome_does_not_meet_an_upper_limit():
+    with pytest.raises(InputError, match=r"never came up.*drops\[legendary\]"):
+        tune(chest, luck="0..1", target="drops[legendry]<=3%", trials=100)
+
+
 def test_no_value_is_advised_of_a_parameter_that_changes_nothing():
     model = f"{Path(__file__).parents[1] / 'models' / 'misleading.py'}:no_effect"
     missed = tune(model, x="0..1", target="win=0.51", trials=TRIALS)

@@ -19,6 +19,7 @@ from oddsmith.report import terminal, tuning, wording
 from oddsmith.report.policy_columns import value_json
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
+from oddsmith.studies.figures import metric_named
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.ranges import Span
 from oddsmith.studies.tune.search import FEWEST_TRIALS, MOST_TRIALS, Search, Tuned
@@ -51,6 +52,10 @@ class Tuning(Measured):
         self._targets = [verdict.target for verdict in tuned.verdicts]
         ranges = {name: _range_text(each) for name, each in study.varied.items()}
         self._title = wording.call_text(study.job.model.name, study.job.params | ranges)
+
+    def __getitem__(self, name: str) -> Any:
+        found = metric_named(self._tuned.answer, name) if isinstance(name, str) else None
+        return super().__getitem__(name) if found is None else found
 
     def to_json(self) -> dict[str, Any]:
         answer = self._tuned.answer

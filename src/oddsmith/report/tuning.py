@@ -110,7 +110,7 @@ def _about(tuned: Tuned, verdict: Verdict) -> Iterator[str]:
     if verdict.reached and not target.is_point:
         relation = "within"
     elif verdict.on_target:
-        relation = "within noise of" if metric.sd and metric.ci95 else "on"
+        relation = "within noise of" if metric.sd != 0 and metric.ci95 else "on"
     else:
         relation = f"{_gap(tuned, target, abs(miss))} {'above' if miss > 0 else 'below'}"
     verb = "is" if metric.kind == "probability" else "averages"
@@ -170,7 +170,8 @@ def _figure(tuned: Tuned, target: Target, value: float, digits: int = 4) -> str:
 
 def _gap(tuned: Tuned, target: Target, size: float) -> str:
     if is_chance(tuned, target):
-        return f"{wording.number(100 * size, 2)} percentage points"
+        points = wording.number(100 * size, 2)
+        return f"{points} percentage point{'s' * (points != '1')}"
     return wording.number(size, 2)
 
 

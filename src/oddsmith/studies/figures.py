@@ -25,6 +25,7 @@ _MOST_OUTCOMES, _MOST_SEATS = 8, 32
 _RARE_INDEX = 1 / 20
 _FEWEST_BATCHES = 16  # Fewer could agree by luck, and so show no error at all.
 _ROUNDING = 1e-12
+_PARTS = r"(.+)\.(mean|peak)|(.+?)\[(.*)\]"
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,7 @@ class Figures:
             )
         if name in self._metrics:
             return self._read(name, name, lambda point, metric: _single(point, (name, 0), metric))
-        if found := re.fullmatch(r"(.+)\.(mean|peak)|(.+?)\[(.*)\]", name):
+        if found := re.fullmatch(_PARTS, name):
             metric, part = found[1] or found[3], found[2] or found[4]
             if metric in self._metrics and self._is_series(metric):
                 if part in ("mean", "peak") or part.isdecimal():
@@ -230,6 +231,36 @@ class Figures:
         }
         label = f"{name} (result)" if name in self._points[0].params else name
         return Figure(name, label, readings, kinds == {"probability"})
+
+
+def metric_named(point: Point, name: str) -> Metric | Series | None:
+    """A metric, or a figure of one such as `drops[rare]` or `gold.peak`, at one point.
+
+    An outcome that did not come up there has a chance of 0.
+    """
+    metrics = point.metrics or {}
+    if name in metrics or not (parts := re.fullmatch(_PARTS, name)):
+        return metrics.get(name)
+    whole, part = parts[1] or parts[3], parts[2] or parts[4]
+    if parts[3] and f"{whole}.{part}" in metrics:  # A key of a dict.
+        return metrics[f"{whole}.{part}"]
+    found = metrics.get(whole)
+    if whole == "winners" and parts[3] and point.metrics is not None:
+        found = (seat_wins(whole, found) or found) if found else _unwon(point)
+    if isinstance(found, Series) and parts[3]:
+        return found[int(part)] if part.isdecimal() and int(part) < len(found) else None
+    if isinstance(found, Series) and (each := _of_series(whole, part, point, found)):
+        made = Metric("number", each.value, each.sd, [], each.applies, each.ci95, point.trials)
+    elif isinstance(found, Metric) and parts[3] and not found.binned:
+        if not (each := _share(found, part)):
+            return None
+        chance = min(each.value, 1.0)
+        sides = [pair for pair in ((False, 1 - chance), (True, chance)) if pair[1]]
+        sd = math.sqrt(chance * (1 - chance))
+        made = Metric("probability", chance, sd, sides, each.applies, each.ci95, found.count)
+    else:
+        return None
+    return made if each.is_sampled else replace(made, error_bound=each.bound)
 
 
 def _by_seat(points: Sequence[Point]) -> Sequence[Point]:

@@ -9,8 +9,9 @@ from numbers import Real
 from typing import Any
 
 from oddsmith.engines.intervals import Z
-from oddsmith.engines.results import Metric, Series
+from oddsmith.engines.results import Metric, Series, seat_wins
 from oddsmith.errors import InputError, ModelError, suggestion
+from oddsmith.studies.figures import Figures, metric_named
 from oddsmith.studies.settings import Point
 
 _EXAMPLE = "--target win=0.75 or --target turns=8..12"
@@ -20,7 +21,7 @@ _EXAMPLE = "--target win=0.75 or --target turns=8..12"
 class Target:
     """One value if `low == high`. A range may be open at one end."""
 
-    name: str  # A metric, or an index of a series, as in "lost[2]".
+    name: str  # A metric, or a figure that a sweep shows, as in "lost[2]" or "drops[rare]".
     low: float
     high: float
 
@@ -35,13 +36,7 @@ class Target:
         return sum(ends) / len(ends)
 
     def found_in(self, point: Point) -> Metric | Series | None:
-        metrics = point.metrics or {}
-        if self.name in metrics:
-            return metrics[self.name]
-        if indexed := re.fullmatch(r"(.+)\[(\d+)\]", self.name):
-            series, index = metrics.get(indexed[1]), int(indexed[2])
-            return series[index] if isinstance(series, Series) and index < len(series) else None
-        return None
+        return metric_named(point, self.name)
 
     def metric(self, point: Point) -> Metric | None:
         """None unless it has a finite mean there."""
@@ -139,19 +134,32 @@ def check_measurable(target: Target, points: Sequence[Point]) -> None:
         is_chance = all(metric.kind == "probability" for metric in metrics)
         if is_chance and (target.low > 1 or target.high < 0):
             raise InputError(f"{name} is a chance, from 0 to 1. Write 75 in 100 as 0.75 or 75%.")
+        _check_outcome(name, metrics, points)
         return
     found = [each for point in points if (each := target.found_in(point)) is not None]
     if not found:
-        known = {each: None for point in points for each in point.metrics or {}}
-        raise InputError(f"There is no metric {name!r}. {suggestion(name, known)}")
-    if isinstance(found[0], Series):
+        known = [each for point in points for each in point.metrics or {}] + Figures(points).usual
+        raise InputError(f"There is no metric {name!r}. {suggestion(name, dict.fromkeys(known))}")
+    if isinstance(found[0], Series) and not seat_wins(name, found[0]):
         raise InputError(
             f'{name} is a list. Aim at one index, as in --target "{name}[0]=…", '
-            "or sum it up with --define."
+            f"at {name}.mean or {name}.peak, or sum it up with --define."
         )
-    if any(isinstance(each, Metric) and each.kind == "category" for each in found):
+    if any(isinstance(each, Series) or each.kind == "category" for each in found):
+        example = next((it for it in Figures(points).usual if it.startswith(f"{name}[")), name)
         raise InputError(
             f"{name} has outcomes, not a mean. Aim at the chance of one, as in "
-            f'--define "hit=result[{name!r}] == …" --target hit=0.5'
+            f'--target "{example}=0.5", or count several with --define.'
         )
     raise ModelError(f"{name} has no finite mean at any setting tried. Try other ranges.")
+
+
+def _check_outcome(name: str, chances: list[Metric], points: Sequence[Point]) -> None:
+    """A mistyped outcome has a chance of 0 everywhere, which would meet any upper limit."""
+    whole, bracket, _ = name.partition("[")
+    if not bracket or any(each.mean for each in chances):
+        return
+    wholes = [each for point in points if (each := (point.metrics or {}).get(whole))]
+    if any(isinstance(each, Metric) or seat_wins(whole, each) for each in wholes):
+        known = [each for each in Figures(points).usual if each != name]
+        raise InputError(f"{name} never came up at the settings tried. {suggestion(name, known)}")
