@@ -3,7 +3,7 @@
 import linecache
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,6 +28,25 @@ class Place:
     @property
     def source(self) -> str:
         return linecache.getline(self.file, self.line).strip()
+
+
+class Difference(Enum):
+    """Something that the engines do otherwise than plain Python does."""
+
+    SET_ORDER = auto()
+    SEED = auto()
+    GENERATOR_COPY = auto()
+    REWOUND_ITERATOR = auto()
+    RUNNING_GENERATOR = auto()
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One way for a condition to go, or the rarest row of a weighted draw."""
+
+    place: Place
+    column: int | None  # of the condition
+    truth: bool
 
 
 class Unsupported(Exception):
@@ -104,6 +123,7 @@ class Records:
     figures: NDArray[np.float64]
     ends: NDArray[np.int64]  # For each finished trial, the number of records up to its end.
     stop: Stop | None = None  # Why the trial after the last finished one was given up.
+    marks: int = 0  # Two bits for each mark of branch coverage: seen false, and seen true.
 
 
 class BotKind(IntEnum):

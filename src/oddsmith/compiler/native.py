@@ -35,12 +35,13 @@ def compile_sampler(
     others: Sequence[Mapping[str, object]] = (),
     roster: Roster | None = None,
     chained: bool = False,
+    marked: bool = False,
 ) -> "Sampler":
     """Raises `Unsupported` for a model that only CPython can run.
 
     The code also takes arguments of the types that the `others` have.
     """
-    program = lower_trial(function, arguments, defines, others, roster=roster, chained=chained)
+    program = lower_trial(function, arguments, defines, others, False, roster, chained, marked)
     sampler = Sampler(program, limits)
     sampler.runner(arguments)  # Loaded values that cannot be laid out are refused here.
     return sampler
@@ -128,7 +129,9 @@ class Runner:
             context["interrupt"] = 0
         count = context["recorded"]
         keys, figures = space.keys[:count].copy(), space.figures[:count].copy()
-        return Records(keys, figures, ends[: trial - start], reason)
+        spaces = [space, self._long.space] if self._long else [space]
+        marks = [each.context.take_marks(len(self._sampler.program.marks)) for each in spaces]
+        return Records(keys, figures, ends[: trial - start], reason, marks[0] | marks[-1])
 
     def _note_changes(self) -> None:
         noted = self._sampler.notes.changes_state

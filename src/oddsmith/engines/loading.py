@@ -52,6 +52,8 @@ _PYTHON_2 = re.compile(
 modules_loaded: dict[str, ModuleType] = {}
 _folders_added: list[str] = []
 _drafts_lent: list[str] = []
+# For each folder that it was loaded from, the modules that were there before.
+_modules_before: dict[Path, set[str]] = {}
 _opened: ContextVar[list[str] | None] = ContextVar("opened", default=None)
 
 
@@ -79,6 +81,7 @@ class Loader:
         # The file's own names, such as a strategy's, that those values may refer to.
         self.names_given = {word.strip() for text in texts for word in text.split(",")}
         _lend_draft(self._file)
+        _modules_before.setdefault(self._file.parent, set(sys.modules))
         stem = self._file.stem
         is_taken = stem in sys.modules or stem in sys.stdlib_module_names or "." in stem
         self._name = spare_name if is_taken else stem
@@ -230,6 +233,7 @@ class Loader:
             file=self._file,
             draws_on_loading=self.watch.draws,
             seeds_on_loading=self.watch.seeds,
+            copies_on_loading=self.watch.copies,
             constants=self.constants,
             constant_values=values,
             constants_given=self._changes,
@@ -358,6 +362,13 @@ def forget_last_load() -> None:
     for name, module in modules_loaded.items():
         if sys.modules.get(name) is module:
             del sys.modules[name]
+    # A helper that a function imports arrives only after the load.
+    for folder, before in _modules_before.items():
+        for name in set(sys.modules) - before:
+            origin = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+            if isinstance(origin, str) and is_users(origin) and Path(origin).is_relative_to(folder):
+                del sys.modules[name]
+    _modules_before.clear()
     sys.path[:] = [folder for folder in sys.path if folder not in _folders_added]
     modules_loaded.clear()
     _folders_added.clear()
@@ -390,6 +401,7 @@ class _ChanceWatch:
     def __init__(self) -> None:
         self.draws: Place | None = None
         self.seeds: Place | None = None
+        self.copies: Place | None = None
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -410,6 +422,8 @@ class _ChanceWatch:
             return
         if called.__name__ == "seed" and frame.f_locals.get("a") is not None:
             self.seeds = self.seeds or _direct_caller(frame)
+        elif called.__name__ == "setstate" and called.__self__ is not random.random.__self__:  # type: ignore[attr-defined]
+            self.copies = self.copies or place_of_frame(frame)
         elif called.__name__ in ("random", "getrandbits") and (place := _direct_caller(frame)):
             self.draws = place
             sys.setprofile(None)

@@ -22,6 +22,7 @@ class Model:
     file: Path | None = None  # None for a function that was passed as it is.
     draws_on_loading: Place | None = None
     seeds_on_loading: Place | None = None
+    copies_on_loading: Place | None = None  # Of a random generator.
     # Whatever runs or compiles the function does so inside `tables_read_as(model.tables)`.
     tables: Reading = field(default_factory=Reading)
     files_read: tuple[Path, ...] = ()  # The helpers and the data that loading it took.

@@ -1,11 +1,13 @@
 """What a model was seen to do that its designer should know of."""
 
+import sys
 from dataclasses import dataclass, field
 
-from oddsmith.compiler.contract import BotKind, Place
+from oddsmith.compiler.contract import BotKind, Branch, Difference, Place
 from oddsmith.compiler.ir.model import Notes
+from oddsmith.engines.differences.warnings import warnings_of
 from oddsmith.engines.model import Model
-from oddsmith.engines.user_code import quoted
+from oddsmith.engines.user_code import place_of_frame, quoted
 from oddsmith.errors import ModelError
 
 MIXED_SEES = "Some decisions give `sees` and some do not. Give it at every choose(), or at none."
@@ -25,7 +27,7 @@ class Observed:
     seeds: Place | None = None
     prints: bool = False
     changes_state: set[str] = field(default_factory=set)
-    running_generators: list[str] = field(default_factory=list)
+    differences: set[tuple[Difference, Place]] = field(default_factory=set)
     table_notes: list[str] = field(default_factory=list)
     # A decision that gives `sees`, under True, and one that does not, under False.
     decisions: dict[bool, Place | None] = field(default_factory=dict)
@@ -36,14 +38,20 @@ class Observed:
     @classmethod
     def in_code(cls, notes: Notes) -> "Observed":
         seen = cls(notes.seeds, notes.prints, set(notes.changes_state), seats=notes.seats)
+        seen.differences = set(notes.differences)
         seen.warnings = set(notes.warnings if isinstance(notes, GameNotes) else ())
         return seen
+
+    def note(self, difference: Difference) -> None:
+        """At the designer's line that is running now."""
+        if place := place_of_frame(sys._getframe(1)):
+            self.differences.add((difference, place))
 
     def include(self, other: "Observed") -> None:
         self.seeds = self.seeds or other.seeds
         self.prints |= other.prints
         self.changes_state |= other.changes_state
-        self.running_generators = self.running_generators or other.running_generators
+        self.differences |= other.differences
         self.table_notes = self.table_notes or other.table_notes
         self.decisions = other.decisions | self.decisions
         self.seats = max(self.seats, other.seats)
@@ -80,11 +88,12 @@ def model_notes(model: Model, observed: Observed) -> list[str]:
             "loads, so that draw is the same in every trial. To draw afresh each time, move it "
             f"into {model.name}()."
         )
-    if names := observed.running_generators:
-        notes.append(
-            f"Warning: the generator {listed(names)} cannot be restarted, so each trial goes on "
-            f"from where another left it. Create it inside {model.name}()."
-        )
+    seeds = {(Difference.SEED, at) for at in (observed.seeds, model.seeds_on_loading) if at}
+    copies = {(Difference.GENERATOR_COPY, at) for at in [model.copies_on_loading] if at}
+    differences = observed.differences | seeds | copies
+    if model.keeps_state:
+        differences = {each for each in differences if each[0] is not Difference.REWOUND_ITERATOR}
+    notes += warnings_of(differences)
     if place := observed.seeds or model.seeds_on_loading:
         notes.append(
             f"{place}: random.seed and other seeds are ignored, because each trial has its own "
@@ -104,6 +113,22 @@ def model_notes(model: Model, observed: Observed) -> list[str]:
     if observed.prints:
         notes.append("What the model prints is hidden. To see it for one trial, use --replay 0.")
     return notes
+
+
+def untaken(branches: list[Branch], trials: int) -> list[str]:
+    if not branches:
+        return []
+    cases = [
+        f"the rarest row at {each.place} was never drawn"
+        if each.column is None
+        else f"the test at {each.place} was never {str(each.truth).lower()}"
+        for each in branches
+    ]
+    return [
+        f"In all these trials, {listed(list(dict.fromkeys(cases)), 3)}. If such a case can happen, "
+        f"its chance is likely under 1 in {max(1, trials // 3):,}, and the means leave out what "
+        "it is worth."
+    ]
 
 
 def unsettled(names: list[str]) -> str:

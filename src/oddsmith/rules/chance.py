@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 # A weight written as `1 - a - b` can miss zero by rounding alone.
 _ROUNDING = 1e-9
+_NOTHING = 1e-14  # A share that only rounding keeps from zero.
 _MOST_COINS = 32
 
 
@@ -79,7 +80,7 @@ def choices(
         if total - previous < -_ROUNDING * totals[-1]:
             raise ValueError("Weights cannot be negative")
         previous = total
-    return [population[weighted(totals)] for _ in range(k)]
+    return [population[weighted_row(totals)] for _ in range(k)]
 
 
 def weighted(totals: list[float]) -> int:
@@ -91,6 +92,29 @@ def weighted(totals: list[float]) -> int:
         first += half * (totals[first + half - 1] <= point)
         count -= half
     return first
+
+
+def weighted_row(totals: list[float]) -> int:
+    """As `weighted`, for a designer's own table, whose rarest row may be the one that matters."""
+    row = weighted(totals)
+    if awaits_rarest_row():
+        drawn, previous = totals[row] - (totals[row - 1] if row else 0.0), 0.0
+        for total in totals:
+            if _NOTHING * total < total - previous < drawn / 2:
+                note_row(False)
+                return row
+            previous = total
+        note_row(True)
+    return row
+
+
+def awaits_rarest_row() -> bool:
+    """Native code puts its branch coverage in place of this and `note_row`."""
+    return False
+
+
+def note_row(is_rarest: bool) -> None:
+    pass
 
 
 def shuffle(x: MutableSequence[Any]) -> None:

@@ -254,7 +254,7 @@ def multinomial(n: Any, pvals: Any) -> Any:
     shares[-1] = max(0.0, rest)
     counts, totals = [0] * len(shares), _running(shares)
     for _ in range(_count(int(n))):
-        counts[chance.weighted(totals)] += 1
+        counts[chance.weighted_row(totals)] += 1
     return np.array(counts, int)
 
 
@@ -282,7 +282,7 @@ def _chosen(population: Any, count: int, replace: bool, p: Any) -> Any:
     shares = _shares(p, len(population))
     if replace:
         totals = _running(shares)
-        return [population[chance.weighted(totals)] for _ in range(count)]
+        return [population[chance.weighted_row(totals)] for _ in range(count)]
     if count > sum(each > 0 for each in shares):
         raise ValueError
     return [population[_taken(shares)] for _ in range(count)]
@@ -309,7 +309,7 @@ def choice(a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any
     if p is None:
         one = chance.choice(population)
     else:
-        one = population[chance.weighted(_running(_shares(p, len(population))))]
+        one = population[chance.weighted_row(_running(_shares(p, len(population))))]
     if isinstance(population, range):
         return one if is_count else np.int64(one)
     return converted_like(a, [one])[0]

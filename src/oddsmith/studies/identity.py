@@ -3,7 +3,6 @@
 import builtins
 import dis
 import hashlib
-import importlib
 import random
 import sys
 from collections.abc import Iterable
@@ -23,6 +22,7 @@ from types import (
 from typing import Any
 
 from oddsmith.compiler.contract import Unsupported
+from oddsmith.compiler.frontend.source import import_helper
 from oddsmith.engines.cpython.reach import is_users_module, nested_code
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.user_code import is_users
@@ -169,7 +169,7 @@ def _function_parts(function: FunctionType) -> list[Any]:
             name = step.argval
             parts.append(function.__globals__.get(name, vars(builtins).get(name)))
         elif step.opname == "IMPORT_NAME":
-            parts.append(importlib.import_module(step.argval))
+            parts.append(import_helper(step.argval))
         elif step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM") and step.argval in _READERS:
             modules = [each for each in (*parts, *cells) if isinstance(each, ModuleType)]
             if any(hasattr(each, step.argval) and not is_users_module(each) for each in modules):

@@ -4,6 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from oddsmith.compiler.ir.marks import MOST_MARKS
+
 HOST_ARGUMENTS = 64
 FIELDS = {
     name: position
@@ -16,10 +18,11 @@ FIELDS = {
         stepper task request weight covers switches objection secret
         carrying carried_on rising falling faults steps logged edge events events_end
         again board
-        host_arguments
+        marks
         """.split()  # noqa: SIM905
     )
 }
+FIELDS["host_arguments"] = FIELDS["marks"] + MOST_MARKS
 
 
 class Status(IntEnum):
@@ -32,8 +35,15 @@ class Status(IntEnum):
 
 class Context:
     def __init__(self) -> None:
-        self.words = np.zeros(len(FIELDS) + HOST_ARGUMENTS, np.int64)
+        self.words = np.zeros(FIELDS["host_arguments"] + HOST_ARGUMENTS, np.int64)
         self.address = self.words.ctypes.data
+
+    def take_marks(self, count: int) -> int:
+        """As `Records.marks`. They are cleared."""
+        words = self.words[FIELDS["marks"] :][:count]
+        bits = sum(word << 2 * number for number, word in enumerate(words.tolist()))
+        words[:] = 0
+        return int(bits)
 
     def __getitem__(self, name: str) -> int:
         return int(self.words[FIELDS[name]])

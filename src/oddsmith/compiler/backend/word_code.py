@@ -68,6 +68,12 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
             return w.value(f"call i64 {stepper}(ptr %context)")
         case "set_context":
             w.set(detail, operands[0])
+        case "mark":
+            seen = w.value(f"add i64 {w.flag(f'icmp ne i64 {operands[0]}, 0')}, 1")
+            w.set("marks", w.value(f"or i64 {w.get('marks', detail)}, {seen}"), detail)
+        case "unmarked":
+            marks = 2 if detail is None else w.get("marks", detail)
+            return w.flag(f"icmp ult i64 {marks}, 2")
         case "fit!":
             _fit(w, operands[0], detail)
         case "check":

@@ -57,11 +57,11 @@ class Writer:
     def field(self, name: str, extra: int = 0) -> str:
         return self.value(f"getelementptr inbounds i64, ptr %context, i64 {FIELDS[name] + extra}")
 
-    def get(self, name: str) -> str:
-        return self.value(f"load i64, ptr {self.field(name)}, {CONTEXT}")
+    def get(self, name: str, extra: int = 0) -> str:
+        return self.value(f"load i64, ptr {self.field(name, extra)}, {CONTEXT}")
 
-    def set(self, name: str, word: str | int) -> None:
-        self.line(f"store i64 {word}, ptr {self.field(name)}, {CONTEXT}")
+    def set(self, name: str, word: str | int, extra: int = 0) -> None:
+        self.line(f"store i64 {word}, ptr {self.field(name, extra)}, {CONTEXT}")
 
     def real(self, word: str) -> str:
         return self.value(f"bitcast i64 {word} to double")

@@ -217,6 +217,8 @@ def _of_known(b: Builder, owner: Value, thing: Any, name: str) -> Value:
             held = captured.read_shared(b, vars(thing), name, found)
         return values.without_unbound(b, held, lambda: _absent(b))
     if isinstance(thing, random.Random):
+        if not library.is_plain_generator(thing):
+            raise b.refuse(f"{type(thing).__name__}, a subclass of random.Random,", "use functions")
         return values.static(library.random_function(name))
     if isinstance(thing, type):
         return _unless_added(b, thing.__mro__, name, lambda: _of_type(b, owner, thing, name))

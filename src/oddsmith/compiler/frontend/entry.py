@@ -14,6 +14,7 @@ from oddsmith.compiler.frontend.inference import Inference
 from oddsmith.compiler.ir.checker import check
 from oddsmith.compiler.ir.cleanup import clean
 from oddsmith.compiler.ir.coroutines import make_coroutines
+from oddsmith.compiler.ir.marks import number_marks
 from oddsmith.compiler.ir.model import Program, Value
 from oddsmith.compiler.ir.types import INT, SCALARS
 from oddsmith.compiler.runtime import chains, results
@@ -30,13 +31,15 @@ def lower_trial(
     exact: bool = False,
     roster: Roster | None = None,
     chained: bool = False,
+    marked: bool = False,
 ) -> Program:
     """The program takes the types of `arguments`, and those of the `others` too.
 
     An argument with a dot in its name is for a bot of the `roster`. A `chained` trial calls the
-    model many times: see `runtime/chains.py`.
+    model many times: see `runtime/chains.py`. A `marked` one notes its branches: see `coverage.py`.
     """
     inference = Inference(exact, roster)
+    inference.marks = {} if marked else None
     roots = {
         name: inference.captured.boxed(name, value, [each[name] for each in others if name in each])
         for name, value in arguments.items()
@@ -135,6 +138,7 @@ def lower_kernel(function: Any, kinds: Sequence[type]) -> Program:
 
 def finished(program: Program) -> Program:
     clean(program)
+    number_marks(program)
     make_coroutines(program)
     check(program)
     return program

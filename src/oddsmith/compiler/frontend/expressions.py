@@ -12,6 +12,7 @@ from oddsmith.compiler.frontend import (
     calls,
     classes,
     comparisons,
+    coverage,
     displays,
     generators,
     library,
@@ -77,6 +78,7 @@ def _lower(b: Builder, node: ast.expr) -> Value:
         case ast.BoolOp():
             return _short_circuit(b, node)
         case ast.IfExp():
+            coverage.watch(b, node)
             return _branch(b, node.test, partial(evaluate, b, node.body), node.orelse)
         case ast.NamedExpr():
             value = generators.lasting(b, evaluate(b, node.value))
@@ -288,6 +290,7 @@ def proceed_if(b: Builder, node: ast.expr, wanted: bool, otherwise: Label) -> No
         proceed_if(b, node.operand, not wanted, otherwise)
     elif not isinstance(node, ast.BoolOp):
         truth = test(b, node)
+        coverage.mark(b, node, truth)
         if not b.leave_if(b.negate(truth) if wanted else truth, otherwise):
             raise DeadEnd
     elif isinstance(node.op, ast.And) == wanted:

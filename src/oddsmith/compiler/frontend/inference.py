@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from oddsmith.compiler.contract import Cause, Place, Roster, Unsupported
-from oddsmith.compiler.frontend import local_classes, naming, seating, solving
+from oddsmith.compiler.frontend import coverage, local_classes, naming, seating, solving
 from oddsmith.compiler.frontend.builder import Builder
 from oddsmith.compiler.frontend.captured import Captured
 from oddsmith.compiler.frontend.frames import DeadEnd, Frame, Label, Routine, Site
@@ -52,6 +53,7 @@ class Inference:
         self.exact = exact
         self.seating = seating.Seating(roster) if roster else None
         self.program = Program()
+        self.marks: dict[ast.expr, coverage.Sides] | None = None  # if branches are to be marked
         self.chooses = Fact(False)
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
         self.acts: dict[object, Fact[bool]] = defaultdict(lambda: Fact(False))

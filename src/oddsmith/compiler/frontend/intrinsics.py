@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+import random
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.compiler.contract import Cause
+from oddsmith.compiler.contract import Cause, Difference
 from oddsmith.compiler.frontend import (
     arguments,
     arithmetic,
@@ -42,6 +43,7 @@ from oddsmith.compiler.ir.types import (
     key_field,
     leaves,
 )
+from oddsmith.compiler.runtime.numpy.generators import STAND_INS
 from oddsmith.compiler.runtime.primitives import Unset
 
 if TYPE_CHECKING:
@@ -352,6 +354,19 @@ def give_up(b: Builder, what: Value) -> None:
 
 def refuse(b: Builder, construct: Value, remedy: Value) -> None:
     raise b.refuse(values.known(b, construct), values.known(b, remedy))
+
+
+def note_set_order(b: Builder) -> Value:
+    if b.place:
+        b.program.notes.differences.add((Difference.SET_ORDER, b.place))
+    return NOTHING
+
+
+def note_copy(b: Builder, value: Value) -> Value:
+    kinds = (values.class_of(member) for member in leaves(value.type))
+    if b.place and any(issubclass(kind, (random.Random, *STAND_INS)) for kind in kinds):
+        b.program.notes.differences.add((Difference.GENERATOR_COPY, b.place))
+    return NOTHING
 
 
 def load(b: Builder, bits: Value, address: Value, position: Value) -> Value:

@@ -35,6 +35,7 @@ from oddsmith.compiler.frontend import (
     calls,
     chance,
     comparisons,
+    coverage,
     intrinsics,
     numpy_library,
     operators,
@@ -198,6 +199,8 @@ def _intrinsics() -> dict[Any, Intrinsic]:
         operator.getitem: subscripts.get,
         operator.index: builtin_calls.as_index,
         **{stream.below: chance.below, stream.unit: chance.unit, decisions.decide: chance.decide},
+        rules_of_chance.awaits_rarest_row: coverage.awaits_rarest_row,
+        rules_of_chance.note_row: coverage.note_row,
         **{random.Random: chance.generator, random_function("seed"): chance.seed},
         **{random.SystemRandom: chance.generator, np.random.seed: chance.numpy_seed},
         np.random.default_rng: chance.numpy_generator(np.random.Generator),
@@ -254,7 +257,7 @@ def loaded_form(thing: Any) -> Any:
     if type(thing) in _PLAIN:
         return thing
     owner = getattr(thing, "__self__", None) if callable(thing) else None
-    if isinstance(owner, random.Random):
+    if is_plain_generator(owner):
         return random_function(thing.__name__)
     if isinstance(owner, logging.Logger) or isinstance(thing, logging.Logger):
         return getattr(reporting.Logger, thing.__name__, thing) if owner else reporting.Logger
@@ -272,6 +275,10 @@ def loaded_form(thing: Any) -> Any:
     if type(thing).__name__ == "Quitter":  # `exit` and `quit`
         return sys.exit
     return numpy_library.loaded_form(thing)
+
+
+def is_plain_generator(thing: object) -> bool:
+    return type(thing) in (random.Random, random.SystemRandom)
 
 
 def only_shows(function: object) -> bool:

@@ -2,15 +2,17 @@
 
 import ast
 import dis
+import importlib
 import linecache
 import os
+import sys
 import sysconfig
 import warnings
 import weakref
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 
 from oddsmith.compiler.contract import Place, Unsupported
 
@@ -45,6 +47,15 @@ def is_library(file: str) -> bool:
     if any(path.is_relative_to(_PACKAGE) for path in paths):
         return False
     return any(path.is_relative_to(folder) for path in paths for folder in _LIBRARY_FOLDERS)
+
+
+def import_helper(name: str, package: str | None = None) -> ModuleType:
+    """Leaves no bytecode, which Python takes for current if an edit keeps the size and second."""
+    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        return importlib.import_module(name, package)
+    finally:
+        sys.dont_write_bytecode = usual
 
 
 def compile_rewritten(tree: ast.Module, file: str) -> CodeType:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ from oddsmith.compiler.frontend import (
     arguments,
     assignments,
     calls,
+    coverage,
     exceptions,
     expressions,
     local_classes,
@@ -20,6 +20,7 @@ from oddsmith.compiler.frontend import (
     variables,
 )
 from oddsmith.compiler.frontend.frames import NOTHING, DeadEnd
+from oddsmith.compiler.frontend.source import import_helper
 from oddsmith.compiler.ir.model import Value
 
 if TYPE_CHECKING:
@@ -101,6 +102,7 @@ def live_after(b: Builder, node: ast.stmt) -> Callable[[Any], bool]:
 
 
 def _if(b: Builder, node: ast.If) -> None:
+    coverage.watch(b, node)
     otherwise, done = b.label(), b.label()
 
     def then() -> None:
@@ -143,11 +145,11 @@ def _import(b: Builder, node: ast.Import | ast.ImportFrom) -> None:
         name = alias.asname or alias.name.partition(".")[0]
         try:
             if isinstance(node, ast.ImportFrom):
-                module = importlib.import_module("." * node.level + (node.module or ""), package)
+                module = import_helper("." * node.level + (node.module or ""), package)
                 found = getattr(module, alias.name)
             else:
-                found = importlib.import_module(alias.name)
-                found = found if alias.asname else importlib.import_module(name)
+                found = import_helper(alias.name)
+                found = found if alias.asname else import_helper(name)
         except Exception:
             raise b.refuse(
                 f"importing {alias.name} here", "move it to the top of the file"

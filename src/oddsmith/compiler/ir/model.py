@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from oddsmith.compiler.contract import Place
+from oddsmith.compiler.contract import Branch, Difference, Place
 from oddsmith.compiler.ir.types import UNBOUND, Heap, Type
 
 
@@ -83,6 +83,8 @@ OPS: dict[str, Op] = {
     "choose": Op(None, 1),  # count, player, name. detail: a Decision
     "host": Op(None, 1),  # detail: a HostCall
     "text": Op(None, 1, True),  # a HostCall that cannot fail
+    "mark": Op(1, 0),  # a truth, for branch coverage. detail: two Branches, and then a number
+    "unmarked": Op(0, 1),  # whether that mark has yet to be true. detail: as for a mark
     "record": Op(2, 0),  # key, figure
     "yield": Op(0, 0),  # until `coroutines` has rewritten it. detail: a Heap
     "call": Op(None, None),  # detail: a Call
@@ -209,6 +211,7 @@ class Notes:
     hides_cards: bool = False  # from its bots
     first_choice: dict[bool, Place | None] = field(default_factory=dict)  # by being in the open
     changes_state: list[str] = field(default_factory=list)
+    differences: set[tuple[Difference, Place]] = field(default_factory=set)
 
 
 @dataclass
@@ -223,6 +226,8 @@ class Program:
     # Integers normally stay within 63 bits, so that adding a small constant needs no check.
     wide: bool = False
     switches: int = 0
+    # For each mark, the branches that are taken when it is false and when it is true.
+    marks: list[tuple[Branch | None, ...]] = field(default_factory=list)
 
     def new_switch(self) -> int:
         """The number of a byte with which the exact engine can turn a shortcut off."""

@@ -20,6 +20,7 @@ from oddsmith.compiler.runtime.primitives import (
     item,
     length,
     members_of,
+    note_copy,
     outlined,
     overrides,
     pack,
@@ -43,6 +44,7 @@ def applied(compare: Any, left: Any, right: Any) -> Any:
 
 @by_type
 def copy(x: Any) -> Any:
+    note_copy(x)
     if has_method(x, "__copy__"):
         return x.__copy__()
     if type(x).__module__ in ("builtins", "collections") and has_method(x, "copy"):
@@ -77,6 +79,7 @@ def _deep(value: Any, copies: dict[int, int]) -> Any:
         for part in value:
             parts = (*parts, _deep(part, copies))
         return pack(type(value), *parts)
+    note_copy(value)
     if has_method(value, "__deepcopy__") and is_on_heap(value):
         return value.__deepcopy__({})
     return _deep_object(value, copies) if is_on_heap(value) else value

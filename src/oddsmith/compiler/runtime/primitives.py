@@ -112,6 +112,8 @@ host: Callable[..., Any] = Primitive("host")  # function, class of its result, a
 record: Callable[[int, float], None] = Primitive("record")
 give_up: Callable[[str], NoReturn] = Primitive("give_up")  # leaves this trial to CPython
 refuse: Callable[[str, str], NoReturn] = Primitive("refuse")  # leaves the whole model to it
+note_set_order: Callable[[], None] = Primitive("note_set_order")
+note_copy: Callable[[Any], None] = Primitive("note_copy")  # if it is of a random generator
 
 # For `runtime/exact`
 fork: Callable[[int], int] = Primitive("fork")  # one of so many branches, to be weighed

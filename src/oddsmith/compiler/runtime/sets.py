@@ -14,6 +14,7 @@ from oddsmith.compiler.runtime.primitives import (
     length,
     new,
     new_list,
+    note_set_order,
     outlined,
     refuse,
     unnoticed,
@@ -189,6 +190,7 @@ class FrozenSet(SetAlgebra):
         return hashing.position_of(self, frozenset(key) if isinstance(key, set) else key) >= 0
 
     def __iter__(self) -> Iterator[Any]:
+        note_set_order()
         size = len(self)
         for key in in_order(self._keys):
             yield key
@@ -218,6 +220,7 @@ class Set(FrozenSet):
         self.discard(key)
 
     def pop(self) -> Any:
+        note_set_order()
         if not self._keys:
             raise KeyError
         first = self._keys[0]

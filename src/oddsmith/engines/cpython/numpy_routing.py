@@ -78,11 +78,13 @@ class _StandsForBase(type):
 class _Shared:
     """A copy is the generator itself, as all of them draw from the one stream."""
 
-    def __copy__(self) -> Any:
+    note_copy: Callable[[], None]
+
+    def __copy__(self, memo: object = None) -> Any:
+        self.note_copy()
         return self
 
-    def __deepcopy__(self, memo: object) -> Any:
-        return self
+    __deepcopy__ = __copy__
 
 
 class _State(tuple[Any, ...]):
@@ -90,11 +92,14 @@ class _State(tuple[Any, ...]):
 
 
 class NumpyRouting:
-    def __init__(self, stack: ExitStack, note_seed: Callable[..., None]) -> None:
+    def __init__(
+        self, stack: ExitStack, note_seed: Callable[..., None], note_copy: Callable[[], None]
+    ) -> None:
         self._note_seed = note_seed
         self.generator = _routed_generator(_Generator, np.random.PCG64(0), numpy_chance.GENERATOR)
         self.random_state = _routed_generator(_RandomState, 0, numpy_chance.RANDOM_STATE)
         self.random_state.seed = note_seed
+        self.generator.note_copy = self.random_state.note_copy = note_copy
         functions = {
             **{name: getattr(self.random_state, name) for name in numpy_chance.RANDOM_STATE},
             **dict.fromkeys(["sample", "ranf"], self.random_state.random),

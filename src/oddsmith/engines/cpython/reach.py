@@ -23,17 +23,26 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.compiler.contract import Place
+from oddsmith.compiler.frontend.source import import_helper
 from oddsmith.engines.cpython import holders
 from oddsmith.engines.cpython.holders import Holder, Variables, identical
 from oddsmith.engines.cpython.set_order import ordered
-from oddsmith.engines.user_code import is_users
+from oddsmith.engines.user_code import is_users, place_of_frame
 
 _ATOMS = {type(None), bool, int, float, complex, str, bytes, range, object}
 _CACHED = type(functools.cache(len))
 _GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 # Libraries whose objects are plain data. Those of any other library are left alone.
 _PLAIN_LIBRARIES = ("argparse", "collections", "oddsmith.rules", "queue", "types")
-_PLAIN_ITERATORS = ("count", "cycle", "repeat", "list_iterator", "range_iterator", "tuple_iterator")
+_PLAIN_ITERATORS = (
+    *("count", "cycle", "repeat", "product", "permutations", "combinations", "reversed"),
+    *(f"{kind}_iterator" for kind in ("list", "range", "tuple", "str", "str_ascii", "set")),
+    *(f"dict_{part}iterator" for part in ("key", "value", "item")),
+    "list_reverseiterator",
+)
+# These may call a function that draws, so their items cannot be kept for the next trial.
+_LAZY_ITERATORS = (GeneratorType, map, filter, zip, enumerate, type(iter(int, 1)))
 
 
 class Rewindable:
@@ -41,6 +50,7 @@ class Rewindable:
 
     def __init__(self, source: Iterator[Any]) -> None:
         (self._start,) = tee(source, 1)
+        self.read_at: Place | None = None
         self.rewind()
 
     def rewind(self) -> None:
@@ -50,6 +60,7 @@ class Rewindable:
         return self
 
     def __next__(self) -> Any:
+        self.read_at = self.read_at or place_of_frame(sys._getframe())
         return next(self._position)
 
 
@@ -74,6 +85,15 @@ class Reach:
         while self._pending:
             self._explore(*self._pending.popleft())
         return replacement
+
+    def first_use(self, name: str) -> Place:
+        """Of a variable or an attribute that the walk has named."""
+        codes = [each for function in self.functions for each in nested_code(function.__code__)]
+        for code in codes:
+            for step in dis.get_instructions(code):
+                if step.argval == name.rpartition(".")[2] and step.positions:
+                    return Place(code.co_filename, step.positions.lineno or code.co_firstlineno)
+        return Place(codes[0].co_filename, codes[0].co_firstlineno)
 
     def _adopt(self, value: Any, name: str) -> Any:
         if type(value) in _ATOMS:
@@ -121,7 +141,7 @@ class Reach:
                 self._adopt_variables(f"{value.__name__}.", value, list(vars(value)))
         elif isinstance(value, _GENERATORS):
             self.numpy_generators.append(value)
-        elif isinstance(value, GeneratorType):
+        elif isinstance(value, _LAZY_ITERATORS) or type(value).__module__ == "itertools":
             self.running_generators.append(name)
         elif isinstance(value, MethodType | classmethod | property | functools.cached_property):
             for part in ("__self__", "__func__", "fget", "fset", "func"):
@@ -225,4 +245,4 @@ def _imported_helpers(code: CodeType) -> Iterator[ModuleType]:
                 with suppress(Exception):  # The trial that makes this import will report it.
                     spec = importlib.util.find_spec(step.argval)
                     if spec and spec.has_location and is_users(str(spec.origin)):
-                        yield importlib.import_module(step.argval)
+                        yield import_helper(step.argval)

@@ -7,11 +7,13 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from oddsmith.compiler.contract import Difference
 from oddsmith.engines.cpython.numpy_routing import GLOBAL_GENERATOR, NumpyRouting
 from oddsmith.engines.notes import Observed
 from oddsmith.engines.patches import patch
@@ -23,6 +25,8 @@ _PYTHONS_GENERATOR = random.random.__self__  # type: ignore[attr-defined]
 _seed_pythons, _pythons_state = random.seed, random.getstate
 _seed_legacy = np.random.RandomState.seed
 _randbelow, _sleep = secrets.randbelow, time.sleep
+_PYTHONS_METHODS = dict(vars(random.Random))
+_PRIMITIVES = ("random", "getrandbits", "seed")
 _CHANCE_MODULES = ("random", "secrets", "numpy", "scipy", "oddsmith")
 
 
@@ -36,6 +40,36 @@ def is_chance(value: Any) -> bool:
     return is_generator or (str(module).partition(".")[0] in _CHANCE_MODULES and not is_example)
 
 
+class _Method:
+    """A method of `Random`, which draws from the trial's stream.
+
+    A subclass that overrides one keeps Python's own versions of the rest, as they call each other.
+    """
+
+    def __init__(self, name: str, routed: Callable[..., Any]) -> None:
+        self._routed = routed
+        self._pythons = None if name in _PRIMITIVES else _PYTHONS_METHODS.get(name)
+
+    def __get__(self, generator: object, cls: type) -> Callable[..., Any]:
+        if generator is None:
+            return lambda _, *given, **named: self._routed(*given, **named)
+        if self._pythons and _changes_draws(cls):
+            return partial(self._pythons, generator)
+        return self._routed
+
+
+@lru_cache(maxsize=64)
+def _changes_draws(cls: type) -> bool:
+    own = cls.__mro__[: cls.__mro__.index(random.Random)]
+    drawing = {*chance.FUNCTIONS, "_randbelow"} - {"seed"}
+    return any(
+        name in drawing and getattr(method, "__module__", "random") != "random"
+        for base in own
+        for name, method in vars(base).items()
+        if not isinstance(method, _Method)
+    )
+
+
 class Routing:
     def __init__(self, observed: Observed, stack: ExitStack, overrides: dict[str, Any]) -> None:
         self._observed = observed
@@ -45,16 +79,17 @@ class Routing:
         patch(stack, decisions, "decide", self._note_decision)
         for name, function in self._functions.items():
             patch(stack, random, name, function)
-            patch(stack, random.Random, name, staticmethod(function))
+            patch(stack, random.Random, name, _Method(name, function))
             if name in vars(random.SystemRandom):
-                patch(stack, random.SystemRandom, name, staticmethod(function))
+                patch(stack, random.SystemRandom, name, _Method(name, function))
+        patch(stack, random.Random, "setstate", self._note_copy)
         patch(stack, random, "getstate", _stream_position)
         patch(stack, random, "setstate", self._set_stream_position)
         patch(stack, secrets, "choice", chance.choice)
         patch(stack, secrets, "randbelow", chance.randbelow)
         patch(stack, secrets, "randbits", chance.getrandbits)
         patch(stack, time, "sleep", _skip_sleep)
-        self._numpy = NumpyRouting(stack, self._ignore_seed)
+        self._numpy = NumpyRouting(stack, self._ignore_seed, self._note_copy)
         self.numpy_generators = [self._numpy.generator, self._numpy.random_state]
         # Where NumPy's generators get their entropy when they are given no seed.
         patch(stack, np.random.bit_generator, "randbits", chance.getrandbits)
@@ -67,6 +102,9 @@ class Routing:
             return staticmethod(_skip_sleep)
         if callable(value) and isinstance(getattr(value, "__self__", None), random.Random):
             function = self._functions.get(value.__name__)
+            cls: Any = type(value.__self__)
+            if _changes_draws(cls):
+                return staticmethod(getattr(value.__self__, value.__name__))
             # Like the bound method that it replaces, a staticmethod takes no `self` in a class.
             return staticmethod(function) if function else value
         return self._numpy.stand_in(value)
@@ -74,6 +112,9 @@ class Routing:
     def _ignore_seed(self, a: object = None, *_: object, **named: object) -> None:
         if any(each is not None for each in (a, *named.values())) and not self._observed.seeds:
             self._observed.seeds = place_of_frame(sys._getframe())
+
+    def _note_copy(self, *_: object) -> None:
+        self._observed.note(Difference.GENERATOR_COPY)
 
     def _set_stream_position(self, position: object) -> None:
         if isinstance(position, Stream):

@@ -32,6 +32,10 @@ _MAKE_SETS = (
 )
 
 
+def note_read() -> None:
+    """Called when a set's order is read. A run puts its own function here."""
+
+
 def rank(item: Any) -> tuple[Any, ...]:
     """None, then numbers, strings, tuples, enum members, frozen dataclasses, and the rest."""
     if item is None:
@@ -70,6 +74,7 @@ class OrderedSet(set[Any], metaclass=_StandsForBase):
     __slots__ = ()
 
     def __iter__(self) -> Iterator[Any]:
+        note_read()
         size = len(self)
         for item in _in_order(list(set.__iter__(self))):
             yield item
@@ -82,6 +87,7 @@ class OrderedSet(set[Any], metaclass=_StandsForBase):
     def pop(self) -> Any:
         if not self:
             raise KeyError("pop from an empty set")
+        note_read()
         first = min(set.__iter__(self), key=rank)
         self.remove(first)
         return first
@@ -91,6 +97,7 @@ class OrderedFrozenset(frozenset[Any], metaclass=_StandsForBase):
     __slots__ = ()
 
     def __iter__(self) -> Iterator[Any]:
+        note_read()
         return iter(_in_order(list(frozenset.__iter__(self))))
 
 

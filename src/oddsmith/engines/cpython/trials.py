@@ -12,7 +12,7 @@ from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any, Self
 
-from oddsmith.compiler.contract import Cause, Foul, Limits, Records, Stop
+from oddsmith.compiler.contract import Cause, Difference, Foul, Limits, Records, Stop
 from oddsmith.engines import chains
 from oddsmith.engines.bots.referee import UNFINISHED, Referee
 from oddsmith.engines.cpython import set_order
@@ -80,7 +80,12 @@ class PythonTrials:
             patch(stack, builtins, set_order.HOOK, set_order.ordered)
             for each in reach.functions:
                 patch(stack, each, "__code__", set_order.with_ordered_sets(each.__code__))
-            self.observed.running_generators = reach.running_generators
+            patch(stack, set_order, "note_read", partial(self.observed.note, Difference.SET_ORDER))
+            self.observed.differences.update(
+                (Difference.RUNNING_GENERATOR, reach.first_use(name))
+                for name in reach.running_generators
+            )
+            self._iterators = reach.iterators
             self._others = OtherGenerators(routing.numpy_generators + reach.numpy_generators, stack)
             self._state = LoadedState(reach)
             stack.callback(self._state.was_restored_late)
@@ -142,6 +147,9 @@ class PythonTrials:
             current[0] = IDLE
             stream.active = None
             sys.setrecursionlimit(usual_depth)
+        self.observed.differences.update(
+            (Difference.REWOUND_ITERATOR, each.read_at) for each in self._iterators if each.read_at
+        )
         if self.referee:
             self.observed.seats = self.referee.seats_ever
             self.observed.shows_shuffles = self.referee.shows_shuffles

@@ -68,7 +68,7 @@ def answer(
             raise NoEquilibrium(str(error)) from None
         raise
     changed = set() if job.model.keeps_state else changed_state(job, machine.model)
-    observed = Observed(seeds=seen.seeds, changes_state=changed)
+    observed = Observed(seeds=seen.seeds, changes_state=changed, differences=seen.differences)
     notes = [*model_notes(job.model, observed), *notes, *found.notes]
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
     return dataclasses.replace(found, seconds=seconds, notes=notes)

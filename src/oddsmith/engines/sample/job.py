@@ -21,6 +21,7 @@ class Job:
     seed: int
     limits: Limits
     watch: Watch | None = None
+    marked: bool = False  # Native code notes which branches the trials take.
 
     @property
     def params(self) -> dict[str, Any]:
@@ -45,7 +46,8 @@ class Job:
         chained = self.model.keeps_state
         with tables_read_as(self.model.tables):
             sampler = native.compile_sampler(
-                function, self.arguments, self.defines, self.limits, others, roster, chained
+                *(function, self.arguments, self.defines, self.limits),
+                *(others, roster, chained, self.marked),
             )
         if chained:
             from oddsmith.engines.sample.chained import ChainSampler

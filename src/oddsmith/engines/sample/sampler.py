@@ -12,7 +12,7 @@ from oddsmith.compiler.contract import Cause, Roster, Unsupported
 from oddsmith.engines.bots import fouls
 from oddsmith.engines.families import in_natural_order
 from oddsmith.engines.model import Model
-from oddsmith.engines.notes import Observed, bot_notes, model_notes
+from oddsmith.engines.notes import Observed, bot_notes, model_notes, untaken
 from oddsmith.engines.results import Metrics
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.lanes import EnginesDisagree, Lane, NativeUse
@@ -58,6 +58,7 @@ class Sample:
 
 def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: None) -> Sample:
     started = time.perf_counter()
+    job = replace(job, marked=not (job.roster or job.model.keeps_state or plan.cluster))
     native, notes = native_or_notes(job, plan.engine)
     compiled = time.perf_counter()
     if plan.trials is None and plan.precision is None:
@@ -81,6 +82,8 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
         chooses |= seen.chooses
         native.abandoned |= native.deferrals >= schedule.totals.trials
         notes += deferral_notes(native)
+        if not native.deferrals:  # CPython marks no branches.
+            notes += untaken(schedule.totals.untaken(schedule.marks), schedule.totals.trials)
     notes += bot_notes(job.model, observed, chooses) + model_notes(job.model, observed)
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
     if native and job.roster and (training := native.program.tutor.seconds):
@@ -152,14 +155,18 @@ def _run(
 ) -> tuple[Schedule, Observed, list[str]]:
     schedule: Schedule
     notes: list[str] = []
+    fewest = usual_trials(job.model, is_slow=native is None)
     if plan.cluster:
         from oddsmith.engines.sample.clustered import ClusterSchedule
 
         schedule = ClusterSchedule(plan.trials, plan.precision, job.model)
+        schedule.fewest_in_doubt = fewest
         observed = schedule.run(plan.cluster, job, plan.engine, native, on_progress)
         notes = schedule.notes
     else:
         schedule = Schedule(plan.trials, plan.precision, plan.threads, job.model)
+        schedule.fewest_in_doubt = fewest
+        schedule.marks = native.program.program.marks if native and job.marked else ()
         observed = run_here(schedule, job, native, plan.threads, on_progress)
     schedule.raise_any_error()
     observed.refuse_mixed_sees()

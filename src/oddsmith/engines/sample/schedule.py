@@ -16,7 +16,7 @@ from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.model import Model
 from oddsmith.engines.sample.batches import Batcher, Batches, of_chains
 from oddsmith.engines.sample.tally import Events, Tally
-from oddsmith.engines.sample.totals import Totals
+from oddsmith.engines.sample.totals import Marks, Totals
 from oddsmith.errors import ModelError
 
 MOST_TRIALS = 10**11
@@ -54,6 +54,10 @@ class Schedule:
             _SMALLEST_BLOCK, (trials or _FEWEST_TO_STOP) // _BLOCKS_TO_POOL or 1
         )
         self.totals = Totals()
+        self.marks: Marks = ()
+        # While a rare outcome may be missing, a run to a precision makes at least this many trials.
+        self.fewest_in_doubt = 0
+        self._has_met_outlier = False
         self.done = 0
         self.expected = trials
         self.error: Exception | None = None
@@ -162,9 +166,14 @@ class Schedule:
             return False
         if self._is_chained and self.totals.blocks < _FEWEST_CHAINS_TO_STOP:
             return False
+        # Stopping as soon as an outlier is diluted would pick just the runs that look too sure.
+        self._has_met_outlier |= self.totals.rests_on_an_outlier()
         shortfall = self.totals.shortfall(self._precision)
         if shortfall is None:
-            return True
+            self.expected = self.fewest_in_doubt
+            is_early = self.totals.trials < self.fewest_in_doubt
+            is_in_doubt = self._has_met_outlier or self.totals.may_lack_rare_outcomes(self.marks)
+            return not (is_early and is_in_doubt)
         name, needed = shortfall
         if needed > MOST_TRIALS and self.totals.trials >= _FEWEST_TO_GIVE_UP:
             raise ModelError(

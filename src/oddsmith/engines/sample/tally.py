@@ -90,6 +90,7 @@ class Tally:
     traces: list[Trace] = field(default_factory=list)
     events: list[Events] = field(default_factory=list)
     age: float | None = None  # Of a chain: the passes before its middle trial, warm-up included.
+    marks: int = 0  # As in `Records`.
 
     def include(self, later: "Tally") -> None:
         """`later` gives up its columns."""
@@ -98,6 +99,7 @@ class Tally:
         self.traces += later.traces
         self.events += later.events
         self.age = later.age
+        self.marks |= later.marks
         for name, column in later.columns.items():
             if self.columns.setdefault(name, column) is not column:
                 self.columns[name].include(column)
@@ -121,7 +123,7 @@ def check_width(columns: int) -> None:
 def tally_of(
     records: Records, labels: Sequence[str], first_trial: int, model: Model | None = None
 ) -> Tally:
-    tally = Tally(len(records.ends), len(records.keys))
+    tally = Tally(len(records.ends), len(records.keys), marks=records.marks)
     if tally.figures and records.keys[0] < 0:
         records = _without_events(records, labels, tally.events)
     records, lists = pooled(records, labels, model.pooled if model else frozenset())

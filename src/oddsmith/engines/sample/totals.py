@@ -1,13 +1,13 @@
 """Running statistics, in constant memory. Blocks are added in order, so rounding repeats too."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.contract import Kind
+from oddsmith.compiler.contract import Branch, Kind
 from oddsmith.engines.intervals import Interval, Z, student, wilson
 from oddsmith.engines.notes import listed, unsettled
 from oddsmith.engines.results import Metric, Metrics, Series
@@ -22,8 +22,12 @@ MOST_LABELS = 100_000
 # An index that few trials reach would never meet --precision, so it is not asked to.
 _RARE_INDEX = 0.01
 _ENOUGH_FOR_OUTLIERS = 200
+_FEWEST_IN_TAIL = 10  # An interval is too narrow if fewer trials than this make up the variance.
 _CHECKPOINT_GROWTH = 1.15
 _FEW_VALUES, _ENOUGH_GROUPS = 32, 16
+_SEATS = ("winner", "winners")
+
+Marks = Sequence[tuple[Branch | None, ...]]  # As in `Program.marks`.
 
 
 @dataclass(frozen=True)
@@ -126,9 +130,20 @@ class ColumnTotal:
         return math.sqrt(self._squares / (self._numbers - 1)) or (self.high - self.low) / 2
 
     @property
+    def _is_chance(self) -> bool:
+        """A number that was always 0 may be gold, and its other value anything."""
+        is_bool = self.seen.kinds - {Kind.NONE} == {Kind.BOOL}
+        return is_bool or (self._only_zero_and_one and self.low < self.high)
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether an outcome too rare to have been seen could move its mean by much."""
+        return self.mean is not None and not self._is_chance and self.name not in _SEATS
+
+    @property
     def ci95(self) -> Interval | None:
         mean, sd = self.mean, self.sd
-        if mean is not None and self._only_zero_and_one:
+        if mean is not None and self._is_chance:
             return wilson(mean, self.effective_size(False))
         if mean is None or sd is None or (self.spread and self.spread.groups < 2):
             return None
@@ -153,7 +168,7 @@ class ColumnTotal:
         if self.mean is None or self._only_zero_and_one or self.count < _ENOUGH_FOR_OUTLIERS:
             return False
         furthest = max(self.high - self.mean, self.mean - self.low)
-        return 0 < self._squares < furthest * furthest * 4
+        return 0 < self._squares < furthest * furthest * _FEWEST_IN_TAIL
 
     def metric(self, trials: int) -> Metric:
         outcomes, applies = self._outcomes(), self.trials / trials
@@ -228,7 +243,7 @@ class Totals:
 
     def __init__(self, coarseness: int = 1) -> None:
         self._coarseness = coarseness
-        self.trials = self.blocks = 0
+        self.trials = self.blocks = self.marks = 0
         self.history: dict[str, list[Estimate]] = {}
         self._columns: dict[ColumnName, ColumnTotal] = {}
         self._last_checkpoint = 0
@@ -246,6 +261,7 @@ class Totals:
         for name, column in columns.items():
             self._columns[name].add(column, group)
         self.trials, self.blocks = self.trials + block.trials, self.blocks + 1
+        self.marks |= block.marks
         if block.age is not None:
             self._lengths[group] += block.trials
             self._ages[group] += block.trials * block.age
@@ -290,6 +306,26 @@ class Totals:
                     needs.append((column.name, max(ratio * ratio, Z * Z / 2 / precision) / worth))
         return max(needs, key=lambda need: need[1], default=None)
 
+    def untaken(self, marks: Marks) -> list[Branch]:
+        """The branches that trials have come to and never taken, if a mean could hang on them."""
+        if not any(each.is_unbounded for each in self._columns.values()):
+            return []
+        reached, taken = set[Branch | None](), set[Branch | None]()
+        for number, sides in enumerate(marks):
+            if seen := self.marks >> 2 * number & 3:
+                reached.update(sides)
+                taken.update(side for bit, side in zip((1, 2), sides) if seen & bit)
+        return sorted(
+            filter(None, reached - taken), key=lambda each: (each.place.file, each.place.line)
+        )
+
+    def may_lack_rare_outcomes(self, marks: Marks) -> bool:
+        singles = [e for e in self._columns.values() if e.is_unbounded and not e.position]
+        return any(each.low == each.high for each in singles) or bool(self.untaken(marks))
+
+    def rests_on_an_outlier(self) -> bool:
+        return any(e.rests_on_an_outlier() for e in self._columns.values() if not e.position)
+
     def metrics(self) -> Metrics:
         grouped: dict[str, dict[int, ColumnTotal]] = {}
         for (name, position), column in self._columns.items():
@@ -327,7 +363,7 @@ class Totals:
             )
         if names := [column.name for column in singles if column.rests_on_an_outlier()]:
             notes.append(
-                f"A few extreme trials make most of the spread of {listed(names)}, so the true "
+                f"A few extreme trials make much of the spread of {listed(names)}, so the true "
                 "mean may well lie outside the interval. Run more trials, or go by the percentiles."
             )
         huge = [each for each in columns if max(-each.low, each.high) >= 2**53]

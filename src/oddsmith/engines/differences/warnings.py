@@ -1,0 +1,53 @@
+"""The warnings themselves."""
+
+from collections.abc import Collection
+from functools import cache
+
+from oddsmith.compiler.contract import Difference, Place
+from oddsmith.engines.differences.seeds import lines_that_repeat_a_seed
+from oddsmith.engines.differences.set_order import hangs_on_order
+from oddsmith.engines.differences.syntax import SourceTree
+
+_MOST_PLACES = 3
+_WORDING = {
+    Difference.SET_ORDER: (
+        "the result may hang on the order of a set. Here that is ascending, so the least item "
+        "always comes first, and plain Python has another order. For any one item, write "
+        "random.choice(list(…)). To keep this order, write sorted(…)."
+    ),
+    Difference.GENERATOR_COPY: (
+        "under plain Python, a copy of a random generator repeats the draws of the original. "
+        "Here every draw is fresh. To use the same luck twice, keep the draws in a list."
+    ),
+    Difference.SEED: (
+        "under plain Python, a seed that is used twice gives the same draws twice. "
+        "Here every draw is fresh. To use the same luck twice, keep the draws in a list."
+    ),
+    Difference.REWOUND_ITERATOR: (
+        "this iterator was made while the file loaded. Under plain Python it goes on from one "
+        "call to the next, and here every trial starts it again. To carry it over, add "
+        "--keep-state."
+    ),
+    Difference.RUNNING_GENERATOR: (
+        "this generator was made while the file loaded, and cannot be restarted. So each trial "
+        "goes on from where another left it. Create it inside the model's function."
+    ),
+}
+
+
+def warnings_of(seen: Collection[tuple[Difference, Place]]) -> list[str]:
+    tree_of = cache(SourceTree)
+    found: dict[Difference, set[Place]] = {kind: set() for kind in _WORDING}
+    for kind, place in seen:
+        if kind is Difference.SEED:
+            lines = lines_that_repeat_a_seed(tree_of(place.file))
+            found[kind].update(Place(place.file, line) for line in lines)
+        elif kind is not Difference.SET_ORDER or hangs_on_order(tree_of(place.file), place.line):
+            found[kind].add(place)
+    return [f"Warning: {_listed(at)}: {_WORDING[kind]}" for kind, at in found.items() if at]
+
+
+def _listed(places: set[Place]) -> str:
+    first = sorted(places, key=lambda each: (each.file, each.line))[:_MOST_PLACES]
+    more = f" and {len(places) - len(first)} more" * (len(places) > len(first))
+    return ", ".join(map(str, first)) + more
