@@ -94,4 +94,4 @@ def test_a_model_that_changes_nothing_gets_no_note(tmp_path):
 def test_a_generator_that_cannot_restart_is_warned_of(tmp_path):
     source = "ids = (n for n in range(999))\ndef model(): return next(ids)"
     result = simulate(write_model(tmp_path, source), trials=5, engine="python", threads=1)
-    assert "Warning: the generator ids" in result.notes[0]
+    assert "Warning: game.py:2: this generator" in result.notes[0]

@@ -87,9 +87,13 @@ def test_student(count):
     assert student(0, count**0.5, count)[1] == pytest.approx(stats.t.ppf(0.975, count - 1), 2e-5)
 
 
-@pytest.mark.parametrize("never", [False, 0])
-def test_no_hits_claims_no_certainty(never):
-    assert totals_of([never] * 1000).metrics()["value"].ci95 == (0, pytest.approx(0.003827, 1e-3))
+def test_no_hits_claims_no_certainty():
+    assert totals_of([False] * 1000).metrics()["value"].ci95 == (0, pytest.approx(0.003827, 1e-3))
+
+
+def test_no_gold_is_not_taken_for_a_chance():
+    totals = totals_of([0] * 1000)
+    assert (totals.metrics()["value"].ci95, totals.always_zero()) == ((0, 0), ["value"])
 
 
 def test_a_constant_has_no_rounding_error():

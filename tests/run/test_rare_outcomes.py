@@ -25,6 +25,11 @@ def test_a_short_run_names_the_line_and_gives_no_interval_of_a_chance():
     assert "misleading.py:32 was never true" in note
 
 
+def test_a_number_that_was_always_zero_is_named_where_no_branch_is_known():
+    [note] = never(simulate(JACKPOT, trials=100, engine="python"))
+    assert "value was never other than 0" in note
+
+
 @pytest.mark.usefixtures("quick_builds")
 @pytest.mark.parametrize(
     ("line", "said"),

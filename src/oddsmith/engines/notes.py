@@ -115,15 +115,15 @@ def model_notes(model: Model, observed: Observed) -> list[str]:
     return notes
 
 
-def untaken(branches: list[Branch], trials: int) -> list[str]:
-    if not branches:
-        return []
+def rare_cases(untaken: list[Branch], always_zero: list[str], trials: int) -> list[str]:
     cases = [
         f"the rarest row at {each.place} was never drawn"
         if each.column is None
         else f"the test at {each.place} was never {str(each.truth).lower()}"
-        for each in branches
-    ]
+        for each in untaken
+    ] or [f"{name} was never other than 0" for name in always_zero]
+    if not cases:
+        return []
     return [
         f"In all these trials, {listed(list(dict.fromkeys(cases)), 3)}. If such a case can happen, "
         f"its chance is likely under 1 in {max(1, trials // 3):,}, and the means leave out what "

@@ -12,7 +12,7 @@ from oddsmith.compiler.contract import Cause, Roster, Unsupported
 from oddsmith.engines.bots import fouls
 from oddsmith.engines.families import in_natural_order
 from oddsmith.engines.model import Model
-from oddsmith.engines.notes import Observed, bot_notes, model_notes, untaken
+from oddsmith.engines.notes import Observed, bot_notes, model_notes, rare_cases
 from oddsmith.engines.results import Metrics
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.lanes import EnginesDisagree, Lane, NativeUse
@@ -82,9 +82,10 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
         chooses |= seen.chooses
         native.abandoned |= native.deferrals >= schedule.totals.trials
         notes += deferral_notes(native)
-        if not native.deferrals:  # CPython marks no branches.
-            notes += untaken(schedule.totals.untaken(schedule.marks), schedule.totals.trials)
     notes += bot_notes(job.model, observed, chooses) + model_notes(job.model, observed)
+    marks = schedule.marks if native and not native.deferrals else ()  # CPython marks no branches.
+    totals = schedule.totals
+    notes += rare_cases(totals.untaken(marks), totals.always_zero(), totals.trials)
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
     if native and job.roster and (training := native.program.tutor.seconds):
         seconds |= {"train": training, "run": seconds["run"] - training}

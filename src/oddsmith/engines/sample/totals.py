@@ -23,6 +23,7 @@ MOST_LABELS = 100_000
 _RARE_INDEX = 0.01
 _ENOUGH_FOR_OUTLIERS = 200
 _FEWEST_IN_TAIL = 10  # An interval is too narrow if fewer trials than this make up the variance.
+_SMALL_COUNT = 5
 _CHECKPOINT_GROWTH = 1.15
 _FEW_VALUES, _ENOUGH_GROUPS = 32, 16
 _SEATS = ("winner", "winners")
@@ -168,7 +169,8 @@ class ColumnTotal:
         if self.mean is None or self._only_zero_and_one or self.count < _ENOUGH_FOR_OUTLIERS:
             return False
         furthest = max(self.high - self.mean, self.mean - self.low)
-        return 0 < self._squares < furthest * furthest * _FEWEST_IN_TAIL
+        is_small_count = Kind.FLOAT not in self.seen.kinds and self.high - self.low <= _SMALL_COUNT
+        return 0 < self._squares < furthest * furthest * (4 if is_small_count else _FEWEST_IN_TAIL)
 
     def metric(self, trials: int) -> Metric:
         outcomes, applies = self._outcomes(), self.trials / trials
@@ -322,6 +324,10 @@ class Totals:
     def may_lack_rare_outcomes(self, marks: Marks) -> bool:
         singles = [e for e in self._columns.values() if e.is_unbounded and not e.position]
         return any(each.low == each.high for each in singles) or bool(self.untaken(marks))
+
+    def always_zero(self) -> list[str]:
+        singles = [e for e in self._columns.values() if e.is_unbounded and not e.position]
+        return [each.name for each in singles if each.low == each.high == 0]
 
     def rests_on_an_outlier(self) -> bool:
         return any(e.rests_on_an_outlier() for e in self._columns.values() if not e.position)
