@@ -1,6 +1,7 @@
 """`oddsmith phase`: its output, and what it refuses."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,18 @@ def test_without_a_size_it_claims_nothing_and_says_what_to_add():
     result = phase(RUIN, win="0..1", metric="rich", trials=200)
     assert result.critical == []
     assert "--size goal=20,40,80" in repr(result)
+
+
+@pytest.mark.slow
+def test_a_mean_of_seat_numbers_gets_a_warning_whose_advice_works():
+    def duel(skill=0.5):
+        return {"winners": [int(random.random() > skill)]}
+
+    options = {"skill": "0..1", "trials": 100, "engine": "python", "threads": 1}
+    assert "mean of a seat's number" in phase(duel, metric="winners[0]", **options).notes[0]
+    result = phase(duel, metric="first", define={"first": "0 in result['winners']"}, **options)
+    rows = {row["params"]["skill"]: row["metrics"]["first"] for row in result.to_json()["rows"]}
+    assert (rows[0]["mean"], rows[1]["mean"], result.notes) == (0, 1, [])
 
 
 def test_points_that_raise_are_marked_and_the_rest_go_on():

@@ -65,6 +65,14 @@ def test_an_option_that_loses_on_the_spot_is_no_flaw(play):
 
 
 @pytest.mark.slow
+def test_the_princess_of_love_letter_is_no_useless_option():
+    model = Path(__file__).parents[1] / "models" / "love_letter.py"
+    found = playtest(model, bots="counter", games=500, effort=0.02, threads=1).findings
+    about = [it for it in found if it["evidence"].get("option") == "PRINCESS"]
+    assert [(it["kind"], it["flaw"]) for it in about] == [("losing_option", False)]
+
+
+@pytest.mark.slow
 def test_options_are_not_judged_if_a_bot_could_not_play(play, monkeypatch):
     usual = Venue.play
 

@@ -203,6 +203,14 @@ def test_a_target_may_be_any_figure_that_is_shown(name, wanted):
     assert result.no_effect == []
 
 
+def test_a_seat_that_is_not_in_the_game_never_wins():
+    def lottery(players=4):
+        return {"winners": [random.randrange(players)]}
+
+    result = tune(lottery, players="2..4", target="winners[3]=25%", trials=TRIALS)
+    assert (result.params, result.no_effect) == ({"players": 4}, [])
+
+
 def test_the_chance_of_an_outcome_may_be_solved_for():
     result = tune(chest, luck="0..1", target="drops[legendary]=3%", exact=True)
     assert (result.reached, result.params) == (True, {"luck": pytest.approx(0.03)})

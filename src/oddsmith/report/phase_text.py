@@ -8,6 +8,7 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
+from oddsmith.engines.results import seat_wins
 from oddsmith.report import terminal, wording
 from oddsmith.report.wording import number
 from oddsmith.studies.phase.probe import figure, mean_of
@@ -91,6 +92,13 @@ def _without_sizes(found: Findings, fixed: Mapping[str, Any]) -> str:
     )
 
 
+def _averages_seats(found: Findings) -> bool:
+    lists = ((point.metrics or {}).get("winners") for point in found.points)
+    return found.roles.metric.startswith("winners[") and any(
+        each and seat_wins("winners", each) for each in lists
+    )
+
+
 def notes(found: Findings, of_the_model: list[str]) -> list[str]:
     said = []
     failed = [point for row in found.scouted.values() for point in row if point.metrics is None]
@@ -111,6 +119,12 @@ def notes(found: Findings, of_the_model: list[str]) -> list[str]:
         said.append(
             "A transition that falls between two whole numbers may not show. If the parameter can "
             "take fractions, give its default as a float."
+        )
+    if _averages_seats(found):
+        said.append(
+            f"Warning: {found.roles.metric} here is the mean of a seat's number, and no chance to "
+            """win. For seat 0's chance, add --define "first=0 in result['winners']" and follow """
+            "--metric first."
         )
     # Long tails are the rule near a transition, and matter only in the metric that is followed.
     return said + [

@@ -1,6 +1,7 @@
 """Which parameters make no difference to the targets, so that no value of them is advice."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 
 from oddsmith.errors import InputError
@@ -61,19 +62,21 @@ def _differ(ledger: Ledger, settings: list[Setting]) -> bool:
 
 
 def _readings(target: Target, points: list[Point]) -> list[Reading]:
-    try:
-        return [each for each in Figures(points).named(target.name).readings if each]
-    except InputError:  # A sweep takes `winner` for outcomes, and so does not pair its means.
-        return [
-            Reading(
-                target.mean(point),
-                each.ci95,
-                None,
-                1.0,
-                each.error_bound or 0.0,
-                None,
-                bool(point.trials),
-            )
-            for point in points
-            if (each := target.metric(point))
-        ]
+    """Paired by their trials, where a sweep has the figure at every point.
+
+    It has none for `winner` as a mean, nor for a seat that is not in the game.
+    """
+    with suppress(InputError):
+        paired = [each for each in Figures(points).named(target.name).readings if each]
+        if len(paired) == len(points):
+            return paired
+    return [
+        Reading(
+            target.mean(point),
+            each.ci95,
+            bound=each.error_bound or 0.0,
+            is_sampled=bool(point.trials),
+        )
+        for point in points
+        if (each := target.metric(point))
+    ]
