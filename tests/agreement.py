@@ -1,6 +1,6 @@
 """The compiler's test: native code and CPython must give the same records, trial for trial."""
 
-from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Cause, Kind, Limits
+from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Cause, FigureKind, Limits
 from oddsmith.engines.cpython.trials import PythonTrials
 from oddsmith.engines.model import load_model
 from oddsmith.engines.parameters import bind_arguments
@@ -11,9 +11,9 @@ def decoded(records, labels):
     """For each finished trial, its (name, position, kind, figure) in order."""
     rows = []
     for key, figure in zip(records.keys.tolist(), records.figures.tolist()):
-        kind = Kind(key % (1 << KIND_BITS))
+        kind = FigureKind(key % (1 << KIND_BITS))
         # As text, so that NaN equals itself.
-        shown = labels[int(figure)] if kind is Kind.LABEL else repr(figure)
+        shown = labels[int(figure)] if kind is FigureKind.LABEL else repr(figure)
         position = key % (1 << NAME_SHIFT) >> KIND_BITS
         rows.append((labels[key >> NAME_SHIFT], position, kind.name, shown if kind else None))
     ends = records.ends.tolist()

@@ -6,7 +6,7 @@ import pytest
 
 from oddsmith.compiler.frontend.entry import lower_trial
 from oddsmith.compiler.ir.checker import MalformedIR, check
-from oddsmith.compiler.ir.model import Block, Function, Instruction, Program, Register
+from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register
 from oddsmith.compiler.ir.printer import format_function
 from oddsmith.engines.model import load_model
 
@@ -32,4 +32,4 @@ def test_lowering(file, tmp_path):
 )
 def test_checker_rejects(instructions, fault):
     with pytest.raises(MalformedIR, match=fault):
-        check(Program([Function("broken", blocks=[Block(instructions)])]))
+        check(ProgramIR([FuncIR("broken", blocks=[BasicBlock(instructions)])]))

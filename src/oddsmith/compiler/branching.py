@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from oddsmith.compiler.backend.fingerprint import fingerprint
 from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module
-from oddsmith.compiler.frontend.entry import Model, lower_trial
+from oddsmith.compiler.frontend.entry import ModelFunction, lower_trial
 from oddsmith.compiler.ir.channels import find_channels, settle_reads, slot_key
 from oddsmith.compiler.ir.effects import changed_heaps
 from oddsmith.compiler.ir.model import Slot
@@ -16,7 +16,7 @@ from oddsmith.compiler.ir.resumable import Pause, make_resumable
 from oddsmith.compiler.ir.summaries import add_requests
 from oddsmith.compiler.ir.types import ITEM, Heap
 from oddsmith.compiler.runtime import snapshots
-from oddsmith.compiler.runtime.exact.chance import Interval
+from oddsmith.compiler.runtime.exact.chance import UnitInterval
 
 _ROLES = {
     "call": snapshots.CALLING,
@@ -33,9 +33,9 @@ class Branching:
 
     def __init__(
         self,
-        function: Model,
+        function: ModelFunction,
         arguments: Mapping[str, object],
-        defines: Mapping[str, Model],
+        defines: Mapping[str, ModelFunction],
         others: Sequence[Mapping[str, object]] = (),
     ) -> None:
         self.program = program = lower_trial(function, arguments, defines, others, exact=True)
@@ -66,7 +66,7 @@ class Branching:
             heap = layouts.heap(number)
             if pause := self.pauses.get(number):
                 row[snapshots.ROLE] = _ROLES[pause.instruction.op]
-            elif heap.cls is Interval and not self.hides:
+            elif heap.cls is UnitInterval and not self.hides:
                 row[snapshots.ROLE] = snapshots.SECRET
             if heap in self.channels.logs and self.channels.logs[heap] not in closed:
                 row[snapshots.LOG] = self.channels.logs[heap] + 1

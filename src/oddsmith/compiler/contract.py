@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 # For each decision of a trial: the index of the option taken, and the stream's state after it.
-Script = list[tuple[int, int]]
+DecisionLog = list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Stop:
     place: Place | None
 
 
-class Kind(IntEnum):
+class FigureKind(IntEnum):
     """What a recorded figure was in the model."""
 
     NONE = 0
@@ -112,7 +112,7 @@ NAME_SHIFT = 32
 
 
 @dataclass(frozen=True)
-class Records:
+class TrialRecords:
     """The metrics of consecutive trials, one record a figure, in the order of their return.
 
     A key is `name << NAME_SHIFT | position << KIND_BITS | kind`. The name is an index into the

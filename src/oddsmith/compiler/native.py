@@ -11,10 +11,10 @@ from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module
 from oddsmith.compiler.backend.word_code import RECORDS_FULL
 from oddsmith.compiler.backend.workspace import MEGABYTE, Workspace, reserved
-from oddsmith.compiler.contract import Cause, Limits, Records, Roster, Script, Stop
-from oddsmith.compiler.frontend.entry import Model, lower_trial
+from oddsmith.compiler.contract import Cause, DecisionLog, Limits, Roster, Stop, TrialRecords
+from oddsmith.compiler.frontend.entry import ModelFunction, lower_trial
 from oddsmith.compiler.ir.effects import changed_heaps
-from oddsmith.compiler.ir.model import Program
+from oddsmith.compiler.ir.model import ProgramIR
 from oddsmith.compiler.ir.resumable import make_resumable
 from oddsmith.compiler.ir.words import signed
 from oddsmith.compiler.kernels import run_kernel
@@ -28,9 +28,9 @@ _GARBAGE = MEGABYTE
 
 
 def compile_sampler(
-    function: Model,
+    function: ModelFunction,
     arguments: Mapping[str, object],
-    defines: Mapping[str, Model],
+    defines: Mapping[str, ModelFunction],
     limits: Limits,
     others: Sequence[Mapping[str, object]] = (),
     roster: Roster | None = None,
@@ -48,7 +48,7 @@ def compile_sampler(
 
 
 class Sampler:
-    def __init__(self, program: Program, limits: Limits) -> None:
+    def __init__(self, program: ProgramIR, limits: Limits) -> None:
         self.program, self.limits = program, limits
         self.labels, self.notes = program.labels.texts, program.notes
         self.module = Module(program)
@@ -56,8 +56,8 @@ class Sampler:
         self._collecting: tuple[Module, MachineCode] | None = None
         self._building = threading.Lock()
 
-    def runner(self, arguments: Mapping[str, object]) -> "Runner":
-        return Runner(self, arguments)
+    def runner(self, arguments: Mapping[str, object]) -> "NativeRunner":
+        return NativeRunner(self, arguments)
 
     def fingerprint(self, arguments: Mapping[str, object]) -> str:
         return fingerprint(self.module, arguments)
@@ -72,15 +72,15 @@ class Sampler:
             return self._collecting
 
 
-class Runner:
+class NativeRunner:
     """Runs trials in one thread. Other threads may watch and interrupt it."""
 
-    def __init__(self, sampler: Sampler, arguments: Mapping[str, object], board: int = 0) -> None:
-        """`board` is the address of the words in `runtime/play/board`, or in `runtime/chains`."""
+    def __init__(self, sampler: Sampler, arguments: Mapping[str, object], control: int = 0) -> None:
+        """`control` is the address of the control block of `runtime/play` or `runtime/chains`."""
         self._sampler, self._arguments = sampler, arguments
         room = min(_PLAIN_ARENA, sampler.limits.megabytes * MEGABYTE)
         self._space = Workspace(sampler.module, arguments, sampler.limits, room)
-        self._space.context["board"] = board
+        self._space.context["control"] = control
         self._sample = sampler.code.function("sample", 4)
         self._long: _LongTrials | None = None
 
@@ -98,7 +98,7 @@ class Runner:
         """Changes whenever a trial's time starts afresh."""
         return self.current_trial
 
-    def script(self, seed: int, trial: int) -> Script | None:
+    def script(self, seed: int, trial: int) -> DecisionLog | None:
         """The decisions that CPython must be told of, to run this trial alike."""
         return None
 
@@ -107,7 +107,7 @@ class Runner:
         if self._long:
             self._long.space.context["interrupt"] = 1
 
-    def run(self, seed: int, start: int, stop: int) -> Records:
+    def run(self, seed: int, start: int, stop: int) -> TrialRecords:
         """The trials from `start` up to `stop`, or up to the first that is given up."""
         space, context = self._space, self._space.context
         ends, trial, reason = np.empty(stop - start, np.int64), start, None
@@ -131,7 +131,7 @@ class Runner:
         keys, figures = space.keys[:count].copy(), space.figures[:count].copy()
         spaces = [space, self._long.space] if self._long else [space]
         marks = [each.context.take_marks(len(self._sampler.program.marks)) for each in spaces]
-        return Records(keys, figures, ends[: trial - start], reason, marks[0] | marks[-1])
+        return TrialRecords(keys, figures, ends[: trial - start], reason, marks[0] | marks[-1])
 
     def _note_changes(self) -> None:
         noted = self._sampler.notes.changes_state
@@ -143,7 +143,7 @@ class Runner:
         space, context = self._space, self._space.context
         self._long = self._long or _LongTrials(self._sampler, self._arguments)
         long = self._long.space
-        long.context["interrupt"], long.context["board"] = 0, context["board"]
+        long.context["interrupt"], long.context["control"] = 0, context["control"]
         if reason := self._long.run(seed, trial, lambda: context["interrupt"]):
             return reason
         first, count = context["recorded"], long.context["recorded"]

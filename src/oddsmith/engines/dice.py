@@ -11,7 +11,7 @@ from flint import fmpq
 
 from oddsmith.engines.results import Metric
 from oddsmith.rules.dice.reading import read
-from oddsmith.rules.dice.tree import Number
+from oddsmith.rules.dice.tree import ExactNumber
 
 _ALWAYS_SHOWN = 60
 _RARE = 1_000  # Of a long list, a chance of one in this many is gathered at each end.
@@ -40,12 +40,12 @@ class Roll:
         if fractions and exact_mean is None:
             self.notes.append("Its rarest results are cut off, so its mean has no fraction here.")
 
-    def weight(self, low: Number | float, high: Number | float) -> int:
+    def weight(self, low: ExactNumber | float, high: ExactNumber | float) -> int:
         """Of the results from `low` to `high`, out of `total`."""
         first, end = bisect_left(self.values, low), bisect_right(self.values, high)
         return self._running[end] - self._running[first]
 
-    def usual_range(self) -> tuple[Number, Number]:
+    def usual_range(self) -> tuple[ExactNumber, ExactNumber]:
         rare = self.total // _RARE
         first = bisect_right(self._running, rare) - 1
         last = bisect_left(self._running, self.listed_weight - rare) - 1
@@ -61,10 +61,10 @@ def fraction_text(fraction: Fraction) -> str:
 class Span:
     """The results of one row of a table. The rare ones at an end reach to infinity."""
 
-    low: Number | float
-    high: Number | float
+    low: ExactNumber | float
+    high: ExactNumber | float
 
-    def bounds(self, view: str) -> tuple[Number | float, Number | float]:
+    def bounds(self, view: str) -> tuple[ExactNumber | float, ExactNumber | float]:
         return (
             -math.inf if view == "at most" else self.low,
             math.inf if view == "at least" else self.high,

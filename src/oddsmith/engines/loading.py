@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.contract import Place
-from oddsmith.compiler.frontend.source import compile_rewritten
+from oddsmith.compiler.frontend.analysis.source import compile_rewritten
 from oddsmith.engines.model import Model, Pending
 from oddsmith.engines.notes import listed
 from oddsmith.engines.parameters import Typed, read_value

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from oddsmith.compiler.contract import Bot, Place
 from oddsmith.compiler.nesting import deep_recursion
 from oddsmith.errors import InputError, suggestion
-from oddsmith.rules.table import Reading, tables_read_as
+from oddsmith.rules.table import TableOverrides, tables_read_as
 
 ModelSource: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
 
@@ -24,7 +24,7 @@ class Model:
     seeds_on_loading: Place | None = None
     copies_on_loading: Place | None = None  # Of a random generator.
     # Whatever runs or compiles the function does so inside `tables_read_as(model.tables)`.
-    tables: Reading = field(default_factory=Reading)
+    tables: TableOverrides = field(default_factory=TableOverrides)
     files_read: tuple[Path, ...] = ()  # The helpers and the data that loading it took.
     bots: tuple[Bot, ...] = ()  # A bot a seat, or a single one for all.
     keeps_state: bool = False  # Each trial goes on from the state that the last one left.
@@ -91,7 +91,7 @@ def is_cell(name: str) -> bool:
 def load_model(source: ModelSource, params: Mapping[str, Any] | None = None) -> Model:
     """Of `params`, loading uses those that name a constant of the file, or a table's cell."""
     params = params or {}
-    tables = Reading({name: value for name, value in params.items() if is_cell(name)})
+    tables = TableOverrides({name: value for name, value in params.items() if is_cell(name)})
     if callable(source):
         return Model(source, getattr(source, "__name__", type(source).__name__), tables=tables)
     if not isinstance(source, str | os.PathLike):

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import FrameType
 
 from oddsmith.compiler.contract import Place
-from oddsmith.compiler.frontend.source import is_library
+from oddsmith.compiler.frontend.analysis.source import is_library
 
 _PACKAGE = Path(__file__).parents[1]
 

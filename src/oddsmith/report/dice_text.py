@@ -12,7 +12,7 @@ from rich.table import Table
 
 from oddsmith.engines.dice import Roll, Span, fraction_text, spans
 from oddsmith.report import terminal, wording
-from oddsmith.rules.dice.tree import Number
+from oddsmith.rules.dice.tree import ExactNumber
 
 Cells: TypeAlias = list[list[str]]  # The first row is the header.
 
@@ -27,7 +27,7 @@ def numeric(rolls: Sequence[Roll]) -> list[Roll]:
     return [roll for roll in rolls if roll.metric.kind == "number"]
 
 
-def _value(value: Number | float) -> str:
+def _value(value: ExactNumber | float) -> str:
     return f"{value:,}" if isinstance(value, int) else wording.number(float(value), 6)
 
 

@@ -28,7 +28,7 @@ def draw(cuts: tuple[float, ...], outcomes: tuple[Any, ...]) -> Any:
 
 
 @dataclass(frozen=True)
-class Table:
+class AliasTable:
     """Column i runs from i to i + 1, and `cuts[i]` divides it between two of the `outcomes`."""
 
     values: tuple[float, ...]
@@ -39,7 +39,7 @@ class Table:
 
 
 @lru_cache(maxsize=4096, typed=True)
-def table_of(notation: str | int) -> Table:
+def table_of(notation: str | int) -> AliasTable:
     from oddsmith.rules.dice.reading import read  # Here, since Lark and FLINT are slow to load.
 
     if not isinstance(notation, str | Integral):
@@ -54,7 +54,7 @@ def table_of(notation: str | int) -> Table:
     weights = [weight for _, weight in pairs]
     is_fair = number is int and len(set(weights)) == 1 and values[-1] - values[0] < len(values)
     cuts, aliases = _alias_table(weights)
-    return Table(
+    return AliasTable(
         values,
         chances=tuple(weight / total for weight in weights),
         sides=len(values) * is_fair,

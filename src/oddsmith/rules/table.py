@@ -11,7 +11,7 @@ from typing import Any
 
 
 @dataclass
-class Reading:
+class TableOverrides:
     """The cells to override in the tables that are read, and what came of it."""
 
     changes: Mapping[str, Any] = field(default_factory=dict)  # As in `cards.Strike.damage`.
@@ -21,7 +21,7 @@ class Reading:
     rows: dict[str, list[Any]] = field(default_factory=dict)
 
 
-_reading: ContextVar[Reading | None] = ContextVar("reading", default=None)
+_reading: ContextVar[TableOverrides | None] = ContextVar("reading", default=None)
 
 
 def table(
@@ -49,7 +49,7 @@ def rows_beside(
     text: Collection[str] = (),
 ) -> list[Any]:
     """What `table` gives when it is called in `model_file`. A run reads each table only once."""
-    reading = _reading.get() or Reading()
+    reading = _reading.get() or TableOverrides()
     key = repr((model_file, name, sheet, units, text))
     if key not in reading.rows:
         from oddsmith.tables.cells import fold
@@ -71,7 +71,7 @@ def rows_beside(
 
 
 @contextmanager
-def tables_read_as(reading: Reading) -> Iterator[None]:
+def tables_read_as(reading: TableOverrides) -> Iterator[None]:
     """For this thread alone, so that runs side by side keep their own overrides."""
     token = _reading.set(reading)
     try:

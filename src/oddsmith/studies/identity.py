@@ -22,7 +22,7 @@ from types import (
 from typing import Any
 
 from oddsmith.compiler.contract import Unsupported
-from oddsmith.compiler.frontend.source import import_helper
+from oddsmith.compiler.frontend.analysis.source import import_helper
 from oddsmith.engines.cpython.reach import is_users_module, nested_code
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.user_code import is_users

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from oddsmith.compiler.ir.marks import MOST_MARKS
+from oddsmith.compiler.ir.coverage import MOST_MARKS
 
 HOST_ARGUMENTS = 64
 FIELDS = {
@@ -17,7 +17,7 @@ FIELDS = {
         frame answer frozen layouts flags bytes queue result
         stepper task request weight covers switches objection secret
         carrying carried_on rising falling faults steps logged edge events events_end
-        again board
+        again control
         marks
         """.split()  # noqa: SIM905
     )

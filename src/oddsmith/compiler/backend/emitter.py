@@ -10,22 +10,22 @@ from oddsmith.compiler.backend.support import ATTRIBUTES, LIKELY, UNLIKELY
 from oddsmith.compiler.backend.writer import Writer
 from oddsmith.compiler.contract import Cause, Stop
 from oddsmith.compiler.ir.flow import definitions, reverse_postorder
-from oddsmith.compiler.ir.model import Block, Function, Instruction, Register, Word
+from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, Register, Word
 
 if TYPE_CHECKING:
     from oddsmith.compiler.backend.module import Module
 
 
-def symbol(function: Function) -> str:
+def symbol(function: FuncIR) -> str:
     return f'@"{function.name.encode("ascii", "replace").decode()}"'
 
 
-def _returned(function: Function) -> str:
+def _returned(function: FuncIR) -> str:
     return "{" + ", ".join(["i8", *["i64"] * len(function.returns)]) + "}"
 
 
 class Emitter:
-    def __init__(self, module: Module, function: Function) -> None:
+    def __init__(self, module: Module, function: FuncIR) -> None:
         self.function, self.w = function, Writer(module)
         self.blocks = reverse_postorder(function.blocks[0], lambda block: block.successors)
         self.labels = {block: f"b{number}" for number, block in enumerate(self.blocks)}
@@ -131,8 +131,8 @@ class Emitter:
         w.set("depth", w.value(f"add i64 {self._depth}, 1"))
 
 
-def _hint(taken: Block, passed: Block) -> str:
-    def is_rare(block: Block) -> bool:
+def _hint(taken: BasicBlock, passed: BasicBlock) -> str:
+    def is_rare(block: BasicBlock) -> bool:
         last = block.instructions[-1].op
         return last == "stop" or any(each.op == "grow" for each in block.instructions)
 

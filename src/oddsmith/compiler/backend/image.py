@@ -25,22 +25,22 @@ from oddsmith.compiler.ir.types import (
     UNBOUND,
     Heap,
     Member,
-    Record,
     Ref,
     Scalar,
     Static,
+    Struct,
     Type,
     Union,
 )
 from oddsmith.compiler.ir.words import NARROW, WIDE, float_bits
 
 
-class Misfit(Unsupported):
+class TypeMismatch(Unsupported):
     def __init__(self, name: str) -> None:
         super().__init__(f"{name}, whose type has changed,", "keep to one type")
 
 
-class Address(NamedTuple):
+class ImageAddress(NamedTuple):
     volatile: bool
     offset: int  # in words
 
@@ -48,9 +48,9 @@ class Address(NamedTuple):
 class Image:
     def __init__(self, module: Module, arguments: Mapping[str, object], labels: Labels) -> None:
         self._program, self._layouts, self._labels = module.program, module.layouts, labels
-        self._regions: tuple[list[int | Address], list[int | Address]] = [], []
-        self._placed: dict[Hashable, tuple[object, Heap, Address]] = {}
-        self._waiting: deque[tuple[Any, Heap, Address]] = deque()
+        self._regions: tuple[list[int | ImageAddress], list[int | ImageAddress]] = [], []
+        self._placed: dict[Hashable, tuple[object, Heap, ImageAddress]] = {}
+        self._waiting: deque[tuple[Any, Heap, ImageAddress]] = deque()
         self._owners: list[tuple[int, str]] = []
         self._given = {root: Box(arguments[name]) for name, root in self._program.arguments.items()}
         frozen, volatile = self._regions
@@ -79,27 +79,27 @@ class Image:
         owners = {bisect_right(starts, offset) - 1 for offset in differing.tolist()}
         return [self._owners[each][1] for each in sorted(owners) if each >= 0]
 
-    def _root(self, root: Root) -> int | Address:
+    def _root(self, root: Root) -> int | ImageAddress:
         self._name = root.name
         [address] = self._words(self._given.get(root, root.value), root.type)
         while self._waiting:
             self._fill(*self._waiting.popleft())
         return address
 
-    def _words(self, thing: Any, of: Type) -> list[int | Address]:
+    def _words(self, thing: Any, of: Type) -> list[int | ImageAddress]:
         thing = library.loaded_form(thing)
         kind = _kind_of(thing)
         member = next((each for each in of.members if each.kind == kind), None)
         if member is None:
-            raise Misfit(self._name)
+            raise TypeMismatch(self._name)
         if not isinstance(of, Union):
             return self._member(thing, member)
-        words: list[int | Address] = [self._program.tag(member), *[0] * (of.size - 1)]
+        words: list[int | ImageAddress] = [self._program.tag(member), *[0] * (of.size - 1)]
         for slot, word in zip(of.slots(member), self._member(thing, member)):
             words[slot] = word
         return words
 
-    def _member(self, thing: Any, of: Type) -> list[int | Address]:
+    def _member(self, thing: Any, of: Type) -> list[int | ImageAddress]:
         match of:
             case Scalar(cls) if issubclass(cls, str):
                 return [self._labels.number(str(thing))]
@@ -111,38 +111,38 @@ class Image:
                 return [of.word_of(thing)]
             case Static():
                 return []
-            case Record(_, items) if len(items) == len(parts := captured.parts_of(thing)):
+            case Struct(_, items) if len(items) == len(parts := captured.parts_of(thing)):
                 return [word for pair in zip(parts, items) for word in self._words(*pair)]
             case Ref():
                 return [self._place(thing, of.heap)]
-        raise Misfit(self._name)
+        raise TypeMismatch(self._name)
 
-    def _place(self, thing: Any, heap: Heap) -> Address:
+    def _place(self, thing: Any, heap: Heap) -> ImageAddress:
         key = (id(thing), heap) if heap.cls is tuple else id(thing)
         if key not in self._placed:
             volatile, size = self._layouts.is_volatile(heap), self._layouts.size(heap)
             region = self._regions[volatile]
-            address = Address(volatile, len(region))
+            address = ImageAddress(volatile, len(region))
             region += [0] * (LIST_WORDS + size * len(thing) if heap.is_sequence else 1 + size)
             self._placed[key] = thing, heap, address
             self._waiting.append(self._placed[key])
         if self._placed[key][1] is not heap:
-            raise Misfit(self._name)
+            raise TypeMismatch(self._name)
         return self._placed[key][2]
 
-    def _fill(self, thing: Any, heap: Heap, at: Address) -> None:
-        words: list[int | Address] = [self._layouts.number(heap)]
+    def _fill(self, thing: Any, heap: Heap, at: ImageAddress) -> None:
+        words: list[int | ImageAddress] = [self._layouts.number(heap)]
         if heap.is_sequence:
-            words += [len(thing), len(thing), Address(at.volatile, at.offset + LIST_WORDS), 0]
+            words += [len(thing), len(thing), ImageAddress(at.volatile, at.offset + LIST_WORDS), 0]
             item = heap.field(ITEM).value
             words += [word for each in thing for word in self._words(each, item)]
         else:
             keys = heap.keys.value
             if keys is not None and keys != tuple(thing):
-                raise Misfit(self._name)
+                raise TypeMismatch(self._name)
             held = captured.fields_of(thing, keys is not None, self._labels)
             if not held.keys() <= heap.fields.keys():
-                raise Misfit(self._name)
+                raise TypeMismatch(self._name)
             for name in sorted(heap.fields):
                 if (of := heap.fields[name].value) != NEVER:
                     words += self._words(held.get(name, UNBOUND.value), of)
@@ -161,6 +161,6 @@ def _kind_of(thing: Any) -> object:
     return cls if tag in (None, tuple) else (tag, len(captured.parts_of(thing)))
 
 
-def _resolved(region: list[int | Address], bases: tuple[int, int]) -> NDArray[np.int64]:
-    words = [bases[w.volatile] + 8 * w.offset if isinstance(w, Address) else w for w in region]
+def _resolved(region: list[int | ImageAddress], bases: tuple[int, int]) -> NDArray[np.int64]:
+    words = [bases[w.volatile] + 8 * w.offset if isinstance(w, ImageAddress) else w for w in region]
     return np.array(words, np.int64)

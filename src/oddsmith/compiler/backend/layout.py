@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.compiler.ir.effects import reachable_heaps
-from oddsmith.compiler.ir.model import CAPACITY, LENGTH, ORDER, Program, Root, Slot
+from oddsmith.compiler.ir.model import CAPACITY, LENGTH, ORDER, ProgramIR, Root, Slot
 from oddsmith.compiler.ir.types import ITEM, Heap, Ref, Type, leaves
 
 DATA = "data"
@@ -21,7 +21,7 @@ STATE = 0  # The layout of the first object in the arena: the roots that a trial
 
 
 class Layouts:
-    def __init__(self, program: Program, changed: set[Heap]) -> None:
+    def __init__(self, program: ProgramIR, changed: set[Heap]) -> None:
         self._numbers: dict[Heap, int] = {}
         self._changed = changed
         self.is_volatile = cache(self._is_volatile)

@@ -7,12 +7,12 @@ from oddsmith.compiler.backend.emitter import Emitter, symbol
 from oddsmith.compiler.backend.layout import Layouts
 from oddsmith.compiler.contract import Stop
 from oddsmith.compiler.ir.effects import changed_heaps
-from oddsmith.compiler.ir.model import HostCall, Program
+from oddsmith.compiler.ir.model import HostCall, ProgramIR
 from oddsmith.compiler.ir.types import Heap
 
 
 class Module:
-    def __init__(self, program: Program, changed: set[Heap] | None = None) -> None:
+    def __init__(self, program: ProgramIR, changed: set[Heap] | None = None) -> None:
         """A program that can pause needs `changed`, its changed heaps from before it could."""
         self.program, self.headers = program, changed is not None
         self.layouts = Layouts(program, changed_heaps(program) if changed is None else changed)

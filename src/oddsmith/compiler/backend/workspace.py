@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.compiler.backend.context import Context
-from oddsmith.compiler.backend.hosting import LABELLING, Host
+from oddsmith.compiler.backend.host_calls import LABELLING, Host
 from oddsmith.compiler.backend.image import Image
 from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from oddsmith.compiler.frontend import calls, displays, generated, memory, values
+from oddsmith.compiler.frontend import calls, displays, memory, values
+from oddsmith.compiler.frontend.analysis import generated
 from oddsmith.compiler.frontend.frames import Routine
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.types import Static
@@ -21,17 +22,17 @@ if TYPE_CHECKING:
 _LEFT_OUT = Static(Unset)  # What `spread` passes for a key that its dict lacks.
 
 
-class Arguments(NamedTuple):
+class CallArguments(NamedTuple):
     positional: Sequence[Value] = ()
     named: Mapping[str, Value] = {}
     rest: Value | None = None  # More positional ones: a tuple whose length is not known yet.
 
-    def after(self, *first: Value) -> Arguments:
+    def after(self, *first: Value) -> CallArguments:
         return self._replace(positional=[*first, *self.positional])
 
 
 def bind(
-    b: Builder, routine: Routine, given: Arguments, default: Callable[[str], Value | None]
+    b: Builder, routine: Routine, given: CallArguments, default: Callable[[str], Value | None]
 ) -> list[Value]:
     """A value for each of the routine's parameters."""
     signature = routine.scope.signature
@@ -82,7 +83,7 @@ def bind(
     return found
 
 
-def spread(b: Builder, callee: Value, given: Arguments, table: Value) -> dict[str, Value]:
+def spread(b: Builder, callee: Value, given: CallArguments, table: Value) -> dict[str, Value]:
     """The keywords of `**table`. Where its keys vary, each parameter is looked up in it."""
     is_table = values.class_of(table.type) is dict and displays.record_keys(b, table) is None
     found = calls.target_of(b, callee) if is_table and not given.rest else None

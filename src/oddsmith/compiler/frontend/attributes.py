@@ -11,20 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import (
-    attrs_classes,
     calls,
-    classes,
     enums,
     generators,
     library,
     memory,
-    seen,
+    observations,
     values,
 )
+from oddsmith.compiler.frontend.analysis import attrs_classes, classes
+from oddsmith.compiler.frontend.analysis.source import is_library, is_runtime
 from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Bound, Closure, Generator, Super
-from oddsmith.compiler.frontend.source import is_library, is_runtime
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import NEVER, STR, Member, Record, Ref, Static, Union
+from oddsmith.compiler.ir.types import NEVER, STR, Member, Ref, Static, Struct, Union
 from oddsmith.compiler.runtime import errors, iterators, lists, objects
 
 if TYPE_CHECKING:
@@ -61,23 +60,23 @@ def get(b: Builder, owner: Value, name: str) -> Value:
         case Static(value=thing):
             return _of_known(b, owner, thing, name)
         case Ref() if name == "__dict__" and cls.__dictoffset__ and not classes.is_own(cls):
-            return values.record(b, objects.Attributes, [owner])
-        case Record(Closure(routine)) if name == "__name__" and routine.is_users:
+            return values.record(b, objects.InstanceDict, [owner])
+        case Struct(Closure(routine)) if name == "__name__" and routine.is_users:
             if getattr(routine.scope.node, "decorator_list", None):  # `wraps` may have changed it.
                 raise b.refuse("the __name__ of a decorated function", "keep it in a variable")
             return values.literal(b, getattr(routine.scope.node, "name", "<lambda>"))
-        case Record(Bound(function, _)) if name == "__name__" and _is_users(function):
+        case Struct(Bound(function, _)) if name == "__name__" and _is_users(function):
             return get(b, values.static(function), name)
         case Member() if (found := enums.attribute(b, owner, name)) is not None:
             return found
-        case Record(Super(after)):
+        case Struct(Super(after)):
             return _inherited(b, values.parts(owner)[0], after, name)
-        case Record(type() as tag) if seen.holds_variables(tag):
-            held = seen.lookup(b, owner, name)
+        case Struct(type() as tag) if observations.holds_variables(tag):
+            held = observations.lookup(b, owner, name)
             return values.without_unbound(b, held, lambda: _of_class(b, owner, cls, name))
-        case Record(type() as tag) if name in classes.record_fields(tag):
+        case Struct(type() as tag) if name in classes.record_fields(tag):
             return values.parts(owner)[classes.record_fields(tag).index(name)]
-        case Record(Generator()) if name in vars(iterators.Coroutine):
+        case Struct(Generator()) if name in vars(iterators.Coroutine):
             return get(b, generators.lasting(b, owner), name)
         case Ref() if _may_be_field(b, cls, name):
             if cls is dict:
@@ -286,7 +285,7 @@ def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
             raise b.refuse(f"setting the attribute {name}", "keep the value in a variable")
         case Member():
             raise b.refuse("changing a member of an enum", "keep the value in a dict")
-        case Record() if cls is FunctionType or (cls.__dictoffset__ and not classes.is_own(cls)):
+        case Struct() if cls is FunctionType or (cls.__dictoffset__ and not classes.is_own(cls)):
             what = "a function" if cls is FunctionType else "a named tuple"
             raise b.refuse(f"setting an attribute of {what}", "keep the value in a variable")
         case Ref() if not (cls in classes.IMPLEMENTATIONS and b.frame.is_users):

@@ -8,7 +8,7 @@ import numpy as np
 
 from oddsmith.compiler.frontend import memory, values
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, SCALARS, STR, Record, Type
+from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, SCALARS, STR, Struct, Type
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -37,7 +37,7 @@ def holds_rows(b: Builder, sequence: Value) -> Value:
     def test(of: Type) -> bool:
         if (items := memory.item_type(b, of)) is not None:
             return any(map(is_row, items.members))
-        return isinstance(of, Record) and values.is_tuple(of) and any(map(is_row, of.items))
+        return isinstance(of, Struct) and values.is_tuple(of) and any(map(is_row, of.items))
 
     return values.boolean(values.has_member(b, sequence, test))
 

@@ -9,29 +9,29 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Cause, Place, Stop, Unsupported
-from oddsmith.compiler.frontend import exceptions, solving, values
+from oddsmith.compiler.frontend import exact_mode, exceptions, values
 from oddsmith.compiler.frontend.frames import (
     NOTHING,
     UNSET,
-    DeadEnd,
     Environment,
     Frame,
     Handler,
+    InlineSite,
     Label,
-    Site,
+    Unreachable,
     Variable,
 )
 from oddsmith.compiler.ir.effects import CHANGING, MAKING
 from oddsmith.compiler.ir.model import (
     OPS,
-    Block,
+    BasicBlock,
     Instruction,
     Register,
     Value,
     Word,
     registers_for,
 )
-from oddsmith.compiler.ir.types import UNBOUND, Cell, Type
+from oddsmith.compiler.ir.types import UNBOUND, Type, TypeCell
 from oddsmith.compiler.ir.words import signed
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class Builder:
         operands: Iterable[Word] = (),
         results: tuple[Register, ...] = (),
         detail: Any = None,
-        targets: tuple[Block, ...] = (),
+        targets: tuple[BasicBlock, ...] = (),
     ) -> None:
         made = Instruction(op, results, tuple(operands), detail, targets, self.place)
         self.block.instructions.append(made)
@@ -85,7 +85,7 @@ class Builder:
             if op in MAKING:
                 self.born[results[0]] = self.frames_entered
             elif op in CHANGING or op == "choose":
-                solving.note_change(self, made.operands[0])
+                exact_mode.note_change(self, made.operands[0])
 
     def op(self, op: str, *operands: Word, detail: Any = None, pointer: bool = False) -> Word:
         """An instruction with one result, folded if its operands allow."""
@@ -117,7 +117,7 @@ class Builder:
 
     # Facts
 
-    def new_site(self, purpose: Hashable) -> Site:
+    def new_site(self, purpose: Hashable) -> InlineSite:
         return self.site.child(self._new_key(purpose))
 
     def _new_key(self, purpose: Hashable) -> Hashable:
@@ -126,7 +126,7 @@ class Builder:
         return key, visit
 
     @contextmanager
-    def at(self, site: Site, frame: Frame) -> Iterator[None]:
+    def at(self, site: InlineSite, frame: Frame) -> Iterator[None]:
         saved = self.site, self.frame, frame.node, frame.line
         self.site, self.frame = site, frame
         try:
@@ -134,25 +134,25 @@ class Builder:
         finally:
             self.site, self.frame, frame.node, frame.line = saved
 
-    def stored_as(self, cell: Cell, value: Value) -> Value:
+    def stored_as(self, cell: TypeCell, value: Value) -> Value:
         """Widen a place's type to take `value`, and give `value` in that type."""
         cell.widen(value.type)
         return values.coerce(self, value, cell.read(self.instance))
 
     # Giving up
 
-    def stop(self, cause: Cause, what: str) -> DeadEnd:
+    def stop(self, cause: Cause, what: str) -> Unreachable:
         """End the current block, unless a refusal on its way out has done so already."""
         if not self.block.instructions or OPS[self.block.instructions[-1].op].targets is None:
             self.emit("stop", detail=Stop(cause, what, self.place))
-        return DeadEnd()
+        return Unreachable()
 
-    def fail(self, error: type[BaseException], made: Value | None = None) -> DeadEnd:
+    def fail(self, error: type[BaseException], made: Value | None = None) -> Unreachable:
         """Raise `error` in the model: to a handler around this code, or else out of the trial."""
         if handler := self.handler_of(error):
             brought = (made or exceptions.blank(self, error)) if handler.is_read else NOTHING
             self.goto(handler.label, brought)
-            return DeadEnd()
+            return Unreachable()
         return self.stop(Cause.RAISED, error.__name__)
 
     def require(self, test: Word, error: type[BaseException]) -> None:
@@ -248,7 +248,7 @@ class Builder:
         """Lower some code, and go to `label` with its value if control gets through it."""
         try:
             self.goto(label, lower() or NOTHING)
-        except DeadEnd:
+        except Unreachable:
             return
 
     def follow(self, start: Label, end: Label, lower: Callable[[], Value | None]) -> None:
@@ -270,7 +270,7 @@ class Builder:
         """Go on from `label`, with the value that was brought there."""
         edges = label.edges
         if not edges:
-            raise DeadEnd
+            raise Unreachable
         if len(edges) == 1:
             self.block, env, value = edges[0]
             self.env = {key: env[key] for key in env if keep(key)} if keep else env.copy()
@@ -312,7 +312,7 @@ class Builder:
         entered = dict(self.env)
         try:
             body()
-        except DeadEnd:
+        except Unreachable:
             return
         for key, held in self.env.items():
             if key in carried or held != entered.get(key):
@@ -332,7 +332,7 @@ class Builder:
             cell.widen(each.type)
         return _fresh(cell.value)
 
-    def _jump(self, target: Block, moves: list[tuple[Value, Value]]) -> None:
+    def _jump(self, target: BasicBlock, moves: list[tuple[Value, Value]]) -> None:
         env, self.env = self.env, {}
         operands = [w for to, held in moves for w in values.coerce(self, held, to.type).words]
         results = tuple(w for to, _ in moves for w in to.words if isinstance(w, Register))
@@ -341,8 +341,8 @@ class Builder:
         self.emit("jump", targets=(target,))
         self.env = env
 
-    def _new_block(self) -> Block:
-        block = Block()
+    def _new_block(self) -> BasicBlock:
+        block = BasicBlock()
         self.instance.function.blocks.append(block)
         return block
 

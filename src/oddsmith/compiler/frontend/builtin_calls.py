@@ -14,13 +14,13 @@ from oddsmith.compiler.frontend import (
     attributes,
     boxing,
     calls,
-    classes,
     enums,
     library,
     memory,
     values,
     variables,
 )
+from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.frames import NOTHING, Partial, Super
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import BOOL, INT, SCALARS, STR, Ref
@@ -194,7 +194,7 @@ def replace(b: Builder, original: Value, /, **changes: Value) -> Value:
             raise b.fail(TypeError)
         kept = [each.name for each in dataclasses.fields(cls) if each.init]
         named = {name: attributes.get(b, one, name) for name in kept if name not in changes}
-        return calls.call(b, values.static(cls), arguments.Arguments((), named | changes))
+        return calls.call(b, values.static(cls), arguments.CallArguments((), named | changes))
 
     return values.dispatch(b, original, lower)
 
@@ -212,6 +212,6 @@ def replace_any(b: Builder, original: Value, /, **changes: Value) -> Value:
             name = "_replace"
         else:
             raise b.refuse(f"copy.replace() of a {cls.__name__}", "use a dataclass")
-        return calls.call(b, attributes.get(b, one, name), arguments.Arguments((), changes))
+        return calls.call(b, attributes.get(b, one, name), arguments.CallArguments((), changes))
 
     return values.dispatch(b, original, lower)

@@ -14,21 +14,20 @@ from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import (
     arguments,
     attributes,
-    attrs_classes,
-    classes,
+    bot_mode,
     displays,
     enums,
-    generated,
+    exact_mode,
     library,
     local_classes,
     memory,
-    seating,
-    solving,
     statements,
     texts,
     values,
     variables,
 )
+from oddsmith.compiler.frontend.analysis import attrs_classes, classes, generated
+from oddsmith.compiler.frontend.analysis.source import is_library, is_runtime
 from oddsmith.compiler.frontend.frames import (
     Bound,
     Closure,
@@ -39,15 +38,14 @@ from oddsmith.compiler.frontend.frames import (
     Routine,
     Variable,
 )
-from oddsmith.compiler.frontend.source import is_library, is_runtime
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import INNER_LIST, STR, Record, Static, Union
+from oddsmith.compiler.ir.types import INNER_LIST, STR, Static, Struct, Union
 from oddsmith.compiler.runtime import choosing, dicts, flags, folds, objects
 from oddsmith.compiler.runtime.primitives import Primitive
 from oddsmith.rules import decisions
 
 if TYPE_CHECKING:
-    from oddsmith.compiler.frontend.arguments import Arguments
+    from oddsmith.compiler.frontend.arguments import CallArguments
     from oddsmith.compiler.frontend.builder import Builder
 
 _DEEPEST_INLINING = 150
@@ -59,7 +57,7 @@ _OF_TWO: dict[Any, Any] = {folds.smallest: folds.lesser, folds.largest: folds.gr
 
 def run(b: Builder, function: object, *positional: Value) -> Value:
     """Call a function of the runtime."""
-    return _call_known(b, function, arguments.Arguments(positional))
+    return _call_known(b, function, arguments.CallArguments(positional))
 
 
 def special(b: Builder, owner: Value, name: str, *others: Value) -> Value:
@@ -72,18 +70,18 @@ def special(b: Builder, owner: Value, name: str, *others: Value) -> Value:
     return run(b, method, owner, *others)
 
 
-def call(b: Builder, callee: Value, given: Arguments) -> Value:
+def call(b: Builder, callee: Value, given: CallArguments) -> Value:
     match callee.type:
         case Static():
             return _call_known(b, callee.type.value, given)
         case Union():
             return values.dispatch(b, callee, lambda one: call(b, one, given))
-        case Record(Closure(routine)):
+        case Struct(Closure(routine)):
             captures, defaults = variables.opened(callee)
             return _start(b, routine, arguments.bind(b, routine, given, defaults.get) + captures)
-        case Record(Bound(function, _)):
+        case Struct(Bound(function, _)):
             return _call_known(b, function, given.after(*values.parts(callee)))
-        case Record(Partial(names)):
+        case Struct(Partial(names)):
             function, *held = values.parts(callee)
             cut = len(held) - len(names)
             named = {**dict(zip(names, held[cut:])), **given.named}
@@ -93,17 +91,17 @@ def call(b: Builder, callee: Value, given: Arguments) -> Value:
     raise b.fail(TypeError)
 
 
-class Target(NamedTuple):
+class Callee(NamedTuple):
     routine: Routine
     taken: int  # How many of its parameters are filled before the call's arguments.
 
 
-def target_of(b: Builder, callee: Value) -> Target | None:
+def target_of(b: Builder, callee: Value) -> Callee | None:
     """The code that a call will start, where that is the model's own or is written for it."""
     match callee.type:
-        case Record(Closure(routine)):
-            return Target(routine, 0)
-        case Record(Bound(function, _)):
+        case Struct(Closure(routine)):
+            return Callee(routine, 0)
+        case Struct(Bound(function, _)):
             taken = 1
         case Static(value=type() as cls) if issubclass(cls, tuple) and hasattr(cls, "_fields"):
             function, taken = generated.named_tuple_maker(cls), 0
@@ -119,19 +117,19 @@ def target_of(b: Builder, callee: Value) -> Target | None:
     if is_library(file) or generated.is_generated(function):
         return None
     is_written = not is_runtime(file) or generated.is_written_out(function)
-    return Target(b.inference.routine_of(function), taken) if is_written else None
+    return Callee(b.inference.routine_of(function), taken) if is_written else None
 
 
-def _call_known(b: Builder, thing: Any, given: Arguments) -> Value:
+def _call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
     if not isinstance(thing, (FunctionType, Primitive)):
         thing = get_origin(thing) or thing
     thing = library.replacement_for(thing)
     if thing in _OF_TWO and len(given.positional) == 2 and not (given.named or given.rest):
         thing = _OF_TWO[thing]
     if b.inference.exact:
-        thing = solving.replacement_for(b, thing)
-    elif b.inference.seating:
-        thing, given = seating.replacement_for(b, thing, given)
+        thing = exact_mode.replacement_for(b, thing)
+    elif b.inference.game:
+        thing, given = bot_mode.replacement_for(b, thing, given)
     elif thing is decisions.each_once:
         thing = choosing.each_once
     if lower := library.lowering_of(thing):
@@ -175,7 +173,7 @@ def _foreign(b: Builder, thing: Any) -> Exception:
     return b.refuse(f"{shown}()", "write that step in plain Python, or move it out of the model")
 
 
-def _evolve(b: Builder, original: Value, given: Arguments) -> Value:
+def _evolve(b: Builder, original: Value, given: CallArguments) -> Value:
     cls = values.class_of(original.type)
     if not attrs_classes.is_declared(cls):
         raise b.fail(ValueError)
@@ -184,7 +182,7 @@ def _evolve(b: Builder, original: Value, given: Arguments) -> Value:
         for name, parameter in attrs_classes.arguments_by_field(cls).items()
         if parameter not in given.named
     }
-    return _construct(b, cls, arguments.Arguments((), {**kept, **given.named}))
+    return _construct(b, cls, arguments.CallArguments((), {**kept, **given.named}))
 
 
 def _default(b: Builder, function: FunctionType, name: str) -> Value | None:
@@ -194,7 +192,7 @@ def _default(b: Builder, function: FunctionType, name: str) -> Value | None:
     return b.inference.captured.value_of(b, known[name], name) if name in known else None
 
 
-def _construct(b: Builder, cls: type, given: Arguments) -> Value:
+def _construct(b: Builder, cls: type, given: CallArguments) -> Value:
     if issubclass(cls, Enum) and cls._missing_.__module__ != "enum":
         raise b.refuse(f"{cls.__name__}._missing_", "look the member up in a dict")
     if issubclass(cls, Flag):
@@ -252,7 +250,7 @@ def _should_inline(b: Builder, routine: Routine, given: list[Value]) -> bool:
         or (not b.instance.ancestors and b.frame.caller is None)
         or b.catching
         or scope.defines_class
-        or bool(b.inference.seating and b.inference.seating.deciding[scope].read(b.instance))
+        or bool(b.inference.game and b.inference.game.deciding[scope].read(b.instance))
     )
 
 

@@ -26,7 +26,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from oddsmith.compiler.contract import Unsupported
-from oddsmith.compiler.frontend import attrs_classes, classes, enums, library, memory, values
+from oddsmith.compiler.frontend import enums, library, memory, values
+from oddsmith.compiler.frontend.analysis import attrs_classes, classes
 from oddsmith.compiler.frontend.frames import Bound, Deferred, Partial
 from oddsmith.compiler.ir.model import Box, Labels, Root, Value
 from oddsmith.compiler.ir.types import (
@@ -37,9 +38,9 @@ from oddsmith.compiler.ir.types import (
     Fact,
     Heap,
     Member,
-    Record,
     Ref,
     Static,
+    Struct,
     Type,
     key_field,
 )
@@ -99,7 +100,7 @@ class Captured:
         match kind:
             case Member():
                 return Value(kind, (kind.word_of(thing),))
-            case Record(tag):
+            case Struct(tag):
                 return values.record(b, tag, [self.value_of(b, e, name) for e in parts_of(thing)])
             case Ref():
                 return self._read(b, Root(name, thing, kind))
@@ -199,7 +200,7 @@ class Captured:
             enums.check(cls)
             return Member(cls)
         if (tag := tag_of(thing)) is not None:
-            return Record(tag, tuple(map(self.type_of, parts_of(thing))))
+            return Struct(tag, tuple(map(self.type_of, parts_of(thing))))
         return Ref(self._heap(thing))
 
     def _heap(self, thing: Any) -> Heap:

@@ -6,9 +6,9 @@ import random
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from oddsmith.compiler.frontend import builtin_calls, naming, seating, solving, values
+from oddsmith.compiler.frontend import bot_mode, builtin_calls, debug_names, exact_mode, values
 from oddsmith.compiler.frontend.frames import NOTHING
-from oddsmith.compiler.ir.model import Decision, Value
+from oddsmith.compiler.ir.model import DecisionInfo, Value
 from oddsmith.compiler.ir.types import NONE, STR
 from oddsmith.compiler.runtime.numpy import generators
 from oddsmith.rules.decisions import Sees
@@ -21,7 +21,7 @@ _GENERATOR = random.Random.__new__(random.Random)  # Stands for any that the mod
 
 def below(b: Builder, bound: Value) -> Value:
     return values.integer(
-        b.op("draw", *builtin_calls.as_index(b, bound).words, detail=naming.named_variables(b))
+        b.op("draw", *builtin_calls.as_index(b, bound).words, detail=debug_names.named_variables(b))
     )
 
 
@@ -39,13 +39,15 @@ def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) 
         raise b.refuse("choose() both with and without `sees`", "give `sees` at all or at none")
     if name.type is not STR:
         raise b.refuse("a decision whose name is not a string", "name it with a string")
-    if b.inference.seating:
-        return seating.decide(b, options, player, sees, name)
+    if b.inference.game:
+        return bot_mode.decide(b, options, player, sees, name)
     if b.inference.exact and not in_the_open:
-        return solving.decide_unseen(b, options, builtin_calls.as_index(b, player), sees, name)
+        return exact_mode.decide_unseen(b, options, builtin_calls.as_index(b, player), sees, name)
     [count] = builtin_calls.length(b, options).words
     operands = count, *builtin_calls.as_index(b, player).words, *name.words
-    detail = Decision(options, name, None if in_the_open else sees, naming.named_variables(b))
+    detail = DecisionInfo(
+        options, name, None if in_the_open else sees, debug_names.named_variables(b)
+    )
     return values.integer(b.op("choose", *operands, detail=detail))
 
 

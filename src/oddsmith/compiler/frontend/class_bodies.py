@@ -19,9 +19,9 @@ from types import CellType, CodeType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.frontend import expressions, values, variables
+from oddsmith.compiler.frontend.analysis.scopes import assigned_in, defaults_of, own_nodes
+from oddsmith.compiler.frontend.analysis.source import compile_rewritten, is_library, is_runtime
 from oddsmith.compiler.frontend.frames import Deferred, Routine
-from oddsmith.compiler.frontend.scopes import assigned_in, defaults_of, own_nodes
-from oddsmith.compiler.frontend.source import compile_rewritten, is_library, is_runtime
 from oddsmith.compiler.ir.model import Value
 
 if TYPE_CHECKING:

@@ -7,15 +7,8 @@ import operator
 from types import FunctionType, SimpleNamespace
 from typing import TYPE_CHECKING
 
-from oddsmith.compiler.frontend import (
-    arithmetic,
-    attributes,
-    calls,
-    classes,
-    enums,
-    operators,
-    values,
-)
+from oddsmith.compiler.frontend import arithmetic, attributes, calls, enums, operators, values
+from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.frames import Bound
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.types import BOOL, INT, STR, Member, Ref, Static, Type, Union

@@ -7,32 +7,32 @@ from typing import Any
 
 from oddsmith.compiler.contract import Roster
 from oddsmith.compiler.frontend import calls, captured, loops, memory, operators, values
-from oddsmith.compiler.frontend.arguments import Arguments
+from oddsmith.compiler.frontend.arguments import CallArguments
 from oddsmith.compiler.frontend.builder import Builder
 from oddsmith.compiler.frontend.frames import NOTHING
 from oddsmith.compiler.frontend.inference import Inference
 from oddsmith.compiler.ir.checker import check
 from oddsmith.compiler.ir.cleanup import clean
 from oddsmith.compiler.ir.coroutines import make_coroutines
-from oddsmith.compiler.ir.marks import number_marks
-from oddsmith.compiler.ir.model import Program, Value
+from oddsmith.compiler.ir.coverage import number_marks
+from oddsmith.compiler.ir.model import ProgramIR, Value
 from oddsmith.compiler.ir.types import INT, SCALARS
 from oddsmith.compiler.runtime import chains, results
 from oddsmith.compiler.runtime.play import turns
 
-Model = Callable[..., Any]
+ModelFunction = Callable[..., Any]
 
 
 def lower_trial(
-    function: Model,
+    function: ModelFunction,
     arguments: Mapping[str, object],
-    defines: Mapping[str, Model],
+    defines: Mapping[str, ModelFunction],
     others: Sequence[Mapping[str, object]] = (),
     exact: bool = False,
     roster: Roster | None = None,
     chained: bool = False,
     marked: bool = False,
-) -> Program:
+) -> ProgramIR:
     """The program takes the types of `arguments`, and those of the `others` too.
 
     An argument with a dot in its name is for a bot of the `roster`. A `chained` trial calls the
@@ -54,7 +54,7 @@ def lower_trial(
         }
         positional = [named.pop(name) for name in _positional_only(function) if name in named]
         model = inference.captured.value_of(b, function, "the model")
-        return calls.call(b, model, Arguments(positional, named))
+        return calls.call(b, model, CallArguments(positional, named))
 
     def trial(b: Builder, _: list[Value]) -> Value:
         if roster:
@@ -66,11 +66,13 @@ def lower_trial(
         return NOTHING
 
     program = inference.finish(results.trial, trial)
-    program.notes.hides_cards = bool(inference.seating and inference.seating.hides_cards.value)
+    program.notes.hides_cards = bool(inference.game and inference.game.hides_cards.value)
     return finished(program)
 
 
-def _one_pass(b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, Model]) -> None:
+def _one_pass(
+    b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, ModelFunction]
+) -> None:
     def unless_over() -> None:
         b.leave_if(b.negate(operators.truth(b, calls.run(b, turns.begin))), done)
         result = play(b)
@@ -82,7 +84,9 @@ def _one_pass(b: Builder, play: Callable[[Builder], Value], defines: Mapping[str
     b.arrive(done)
 
 
-def _chain(b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, Model]) -> None:
+def _chain(
+    b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, ModelFunction]
+) -> None:
     def one(is_measured: Value) -> None:
         def play_and_report() -> None:
             result = play(b)
@@ -96,13 +100,13 @@ def _chain(b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, M
     loops.consume(b, calls.run(b, chains.passes), one, ())
 
 
-def _report(b: Builder, result: Value, defines: Mapping[str, Model]) -> None:
+def _report(b: Builder, result: Value, defines: Mapping[str, ModelFunction]) -> None:
     calls.run(b, results.report, result)
     for name, define in defines.items():
         calls.run(b, results.report_field, values.literal(b, name), calls.run(b, define, result))
 
 
-def _report_after_looking(b: Builder, result: Value, defines: Mapping[str, Model]) -> None:
+def _report_after_looking(b: Builder, result: Value, defines: Mapping[str, ModelFunction]) -> None:
     """Reading a facedown card pauses the trial, which must not happen between two records."""
     figures = {name: calls.run(b, define, result) for name, define in defines.items()}
     for define in filter(inspect.isfunction, defines.values()):
@@ -114,7 +118,7 @@ def _report_after_looking(b: Builder, result: Value, defines: Mapping[str, Model
             calls.run(b, results.report_field, values.literal(b, name), figure)
 
 
-def lower_kernel(function: Any, kinds: Sequence[type]) -> Program:
+def lower_kernel(function: Any, kinds: Sequence[type]) -> ProgramIR:
     """A function of the engines' own. Its arguments and its result pass through the context."""
 
     def kernel(b: Builder, _: list[Value]) -> Value:
@@ -136,7 +140,7 @@ def lower_kernel(function: Any, kinds: Sequence[type]) -> Program:
     return finished(program)
 
 
-def finished(program: Program) -> Program:
+def finished(program: ProgramIR) -> ProgramIR:
     clean(program)
     number_marks(program)
     make_coroutines(program)
@@ -144,6 +148,6 @@ def finished(program: Program) -> Program:
     return program
 
 
-def _positional_only(function: Model) -> list[str]:
+def _positional_only(function: ModelFunction) -> list[str]:
     parameters = inspect.signature(function).parameters.values()
     return [each.name for each in parameters if each.kind is each.POSITIONAL_ONLY]

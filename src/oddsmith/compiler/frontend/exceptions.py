@@ -11,17 +11,16 @@ from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import (
     assignments,
     calls,
-    classes,
     expressions,
     memory,
     operators,
-    printing,
     statements,
     values,
     variables,
 )
-from oddsmith.compiler.frontend.frames import NOTHING, DeadEnd, Handler, Label, Loop
-from oddsmith.compiler.frontend.scopes import own_nodes, yields_in
+from oddsmith.compiler.frontend.analysis import classes, print_only
+from oddsmith.compiler.frontend.analysis.scopes import own_nodes, yields_in
+from oddsmith.compiler.frontend.frames import NOTHING, Handler, Label, LoopLabels, Unreachable
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.runtime.errors import Error
 
@@ -78,7 +77,7 @@ def _is_error(thing: object) -> TypeGuard[type[BaseException]]:
     return isinstance(thing, type) and issubclass(thing, BaseException)
 
 
-def _raise_value(b: Builder, raised: Value) -> DeadEnd:
+def _raise_value(b: Builder, raised: Value) -> Unreachable:
     def lower(one: Value) -> Value:
         if _is_error(known := values.known(b, one)):
             one = calls.run(b, known)
@@ -86,7 +85,7 @@ def _raise_value(b: Builder, raised: Value) -> DeadEnd:
         raise b.fail(cls, one) if _is_error(cls) else b.fail(TypeError)
 
     values.dispatch(b, raised, lower)
-    return DeadEnd()
+    return Unreachable()
 
 
 def try_statement(b: Builder, node: ast.Try) -> None:
@@ -126,7 +125,9 @@ def _finally(b: Builder, done: Label, body: Callable[[], None], last: Callable[[
 
     around = [handler for each in frame.chain()[::-1] for handler in each.handlers]
     frame.handlers = [each._replace(label=by_detour(each.label)) for each in around]
-    frame.loops = [Loop(by_detour(each.again), by_detour(each.done)) for each in frame.loops[-1:]]
+    frame.loops = [
+        LoopLabels(by_detour(each.again), by_detour(each.done)) for each in frame.loops[-1:]
+    ]
     frame.exit = by_detour(frame.exit)
     try:
         b.attempt(by_detour(done), body)
@@ -172,7 +173,7 @@ def _within(b: Builder, node: ast.With, items: Sequence[ast.withitem]) -> None:
         answer = leave(calls.run(b, type, error), error, values.static(_Traceback))
         if b.leave_if(operators.truth(b, answer), done):
             raise _raise_value(b, error)
-        raise DeadEnd
+        raise Unreachable
 
     def tidy() -> None:
         leave(NOTHING, NOTHING, NOTHING)
@@ -188,7 +189,7 @@ class _Traceback:
 
 def _is_read(clause: ast.ExceptHandler) -> bool:
     raises = [n for n in own_nodes(clause.body) if isinstance(n, ast.Raise) and n.exc is None]
-    return bool(raises or (clause.name and not printing.is_only_printed(clause, clause.name)))
+    return bool(raises or (clause.name and not print_only.is_only_printed(clause, clause.name)))
 
 
 def _handle(b: Builder, clause: ast.ExceptHandler, label: Label) -> None:

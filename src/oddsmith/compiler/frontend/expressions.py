@@ -10,7 +10,6 @@ from oddsmith.compiler.frontend import (
     arguments,
     attributes,
     calls,
-    classes,
     comparisons,
     coverage,
     displays,
@@ -19,13 +18,13 @@ from oddsmith.compiler.frontend import (
     local_classes,
     loops,
     operators,
-    printing,
     subscripts,
     texts,
     values,
     variables,
 )
-from oddsmith.compiler.frontend.frames import NOTHING, DeadEnd, Label
+from oddsmith.compiler.frontend.analysis import classes, print_only
+from oddsmith.compiler.frontend.frames import NOTHING, Label, Unreachable
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.runtime import dicts, sequences, sets, sorting
 
@@ -167,7 +166,7 @@ def _discard_arguments(b: Builder, node: ast.Call) -> None:
 def _call(b: Builder, node: ast.Call) -> Value:
     callee = evaluate(b, node.func)
     function = values.known(b, callee)
-    if (function is print and printing.goes_to_terminal(node)) or library.only_shows(function):
+    if (function is print and print_only.goes_to_terminal(node)) or library.only_shows(function):
         _discard_arguments(b, node)
         return library.result_of_showing(b, function)
     if local_classes.is_factory(function, node):
@@ -182,13 +181,15 @@ def _call(b: Builder, node: ast.Call) -> Value:
         if keyword.arg:
             more = {keyword.arg: value}
         elif keyword is node.keywords[-1]:
-            more = arguments.spread(b, callee, arguments.Arguments(positional, named, rest), value)
+            more = arguments.spread(
+                b, callee, arguments.CallArguments(positional, named, rest), value
+            )
         else:
             more = displays.entries(b, value)
         if more.keys() & named.keys():
             raise b.fail(TypeError)
         named |= more
-    return calls.call(b, callee, arguments.Arguments(positional, named, rest))
+    return calls.call(b, callee, arguments.CallArguments(positional, named, rest))
 
 
 def _without_unread_text(b: Builder, callee: Value, nodes: list[ast.expr]) -> list[Value] | None:
@@ -207,7 +208,7 @@ def _without_unread_text(b: Builder, callee: Value, nodes: list[ast.expr]) -> li
     given = []
     for position, node in enumerate(nodes):
         name = names[position] if position < len(names) else getattr(signature.vararg, "arg", None)
-        if name and _is_text(b, node) and printing.is_only_printed(routine.scope.node, name):
+        if name and _is_text(b, node) and print_only.is_only_printed(routine.scope.node, name):
             discard(b, node)
             given.append(values.literal(b, ""))
         else:
@@ -259,7 +260,7 @@ def _settle_if(b: Builder, value: Value, wanted: bool, done: Label) -> None:
     def settle(member: Value) -> Value:
         truth = operators.truth(b, member)
         if not b.leave_if(truth if wanted else b.negate(truth), done, member):
-            raise DeadEnd
+            raise Unreachable
         return NOTHING
 
     values.dispatch(b, value, settle)
@@ -292,7 +293,7 @@ def proceed_if(b: Builder, node: ast.expr, wanted: bool, otherwise: Label) -> No
         truth = test(b, node)
         coverage.mark(b, node, truth)
         if not b.leave_if(b.negate(truth) if wanted else truth, otherwise):
-            raise DeadEnd
+            raise Unreachable
     elif isinstance(node.op, ast.And) == wanted:
         for operand in node.values:
             proceed_if(b, operand, wanted, otherwise)

@@ -10,44 +10,44 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from oddsmith.compiler.contract import Unsupported
-from oddsmith.compiler.frontend.scopes import Scope
-from oddsmith.compiler.frontend.source import is_library, is_runtime
-from oddsmith.compiler.ir.model import Block, Value
-from oddsmith.compiler.ir.types import NEVER, NONE, UNBOUND, Cell, Heap
+from oddsmith.compiler.frontend.analysis.scopes import Scope
+from oddsmith.compiler.frontend.analysis.source import is_library, is_runtime
+from oddsmith.compiler.ir.model import BasicBlock, Value
+from oddsmith.compiler.ir.types import NEVER, NONE, UNBOUND, Heap, TypeCell
 
 NOTHING = Value(NONE, ())
 UNSET = Value(UNBOUND, ())
 
 
-class DeadEnd(Exception):
+class Unreachable(Exception):
     """Control cannot get past the construct being lowered."""
 
 
-class Site:
+class InlineSite:
     """A spot in the inlined code. It keeps its identity, and its facts, from pass to pass."""
 
     __slots__ = ("cells", "children", "frame", "guess", "heap", "serial")
 
     def __init__(self) -> None:
-        self.children: dict[Hashable, Site] = {}
-        self.cells: dict[Any, Cell] = {}
+        self.children: dict[Hashable, InlineSite] = {}
+        self.cells: dict[Any, TypeCell] = {}
         self.heap: Heap | None = None
         self.guess = 0
         self.frame: Frame | None = None  # The call whose variables it holds.
         self.serial = 0  # Orders the frames of one pass.
 
-    def child(self, key: Hashable) -> Site:
+    def child(self, key: Hashable) -> InlineSite:
         if key not in self.children:
-            self.children[key] = Site()
+            self.children[key] = InlineSite()
         return self.children[key]
 
-    def cell(self, key: Hashable) -> Cell:
+    def cell(self, key: Hashable) -> TypeCell:
         if key not in self.cells:
-            self.cells[key] = Cell(NEVER)
+            self.cells[key] = TypeCell(NEVER)
         return self.cells[key]
 
 
-Variable = tuple[Site, str]
+Variable = tuple[InlineSite, str]
 Environment = dict[Variable, Value]
 # Lowers what is done with a yielded value. It may give a value to send back.
 Consumer = Callable[[Value], Value | None]
@@ -57,10 +57,10 @@ Consumer = Callable[[Value], Value | None]
 class Label:
     """A point where paths join. Variables of frames entered after it was made end there."""
 
-    within: Site
+    within: InlineSite
     key: Hashable  # of its own site, which few labels need
     serial: int
-    edges: list[tuple[Block, Environment, Value]] = field(default_factory=list)
+    edges: list[tuple[BasicBlock, Environment, Value]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Handler(NamedTuple):
 
 
 @dataclass
-class Loop:
+class LoopLabels:
     again: Label
     done: Label
 
@@ -156,7 +156,7 @@ class Frame:
     """One inlined call."""
 
     routine: Routine
-    site: Site
+    site: InlineSite
     caller: Frame | None
     exit: Label
     node: ast.AST
@@ -164,7 +164,7 @@ class Frame:
     consumer: Consumer | None = None
     consumer_sets: Sequence[Variable] = ()
     tallies: list[tuple[ast.For, set[ast.AST]]] = field(default_factory=list)  # with their writes
-    loops: list[Loop] = field(default_factory=list)
+    loops: list[LoopLabels] = field(default_factory=list)
     handlers: list[Handler] = field(default_factory=list)
     class_names: dict[str, Value] = field(default_factory=dict)  # within a class's body
     handling: list[Value] = field(default_factory=list)  # What a bare `raise` raises again.

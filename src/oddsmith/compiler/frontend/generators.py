@@ -9,7 +9,7 @@ from oddsmith.compiler.frontend.frames import NOTHING, Generator
 from oddsmith.compiler.ir.coroutines import FRAME, POSITION
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.resumable import ANY_OBJECT
-from oddsmith.compiler.ir.types import Record, Union
+from oddsmith.compiler.ir.types import Struct, Union
 from oddsmith.compiler.runtime.iterators import Coroutine
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def lasting(b: Builder, value: Value) -> Value:
         return value
     if isinstance(value.type, Union):
         return values.dispatch(b, value, lambda one: lasting(b, one))
-    assert isinstance(value.type, Record)
+    assert isinstance(value.type, Struct)
     tag = value.type.tag
     if not isinstance(tag, Generator):
         return values.record(b, tag, [lasting(b, part) for part in values.parts(value)])

@@ -11,15 +11,15 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from oddsmith.compiler.contract import Cause, Place, Roster, Unsupported
-from oddsmith.compiler.frontend import coverage, local_classes, naming, seating, solving
+from oddsmith.compiler.frontend import bot_mode, coverage, debug_names, exact_mode, local_classes
+from oddsmith.compiler.frontend.analysis.scopes import Scope, scope_of
+from oddsmith.compiler.frontend.analysis.source import definition_of
 from oddsmith.compiler.frontend.builder import Builder
 from oddsmith.compiler.frontend.captured import Captured
-from oddsmith.compiler.frontend.frames import DeadEnd, Frame, Label, Routine, Site
-from oddsmith.compiler.frontend.scopes import Scope, scope_of
-from oddsmith.compiler.frontend.source import definition_of
+from oddsmith.compiler.frontend.frames import Frame, InlineSite, Label, Routine, Unreachable
 from oddsmith.compiler.ir.flow import reverse_postorder
-from oddsmith.compiler.ir.model import Call, Function, Program, Value, registers_for
-from oddsmith.compiler.ir.types import NEVER, Cell, Fact, Heap, Type
+from oddsmith.compiler.ir.model import CallInfo, FuncIR, ProgramIR, Value, registers_for
+from oddsmith.compiler.ir.types import NEVER, Fact, Heap, Type, TypeCell
 from oddsmith.compiler.nesting import deep_recursion
 
 Body = Callable[[Builder, list[Value]], Value]
@@ -37,10 +37,10 @@ class Instance:
         self.called_at: Place | None = creator.place if creator else None
         self.ancestors: list[Instance] = creator.instance.lineage if creator else []
         self.lineage: list[Instance] = [self, *self.ancestors]
-        self.parameters = [Cell(NEVER) for _ in range(count)]
-        self.returns = Cell(NEVER)
-        self.site = Site()
-        self.function = Function(routine.scope.name)
+        self.parameters = [TypeCell(NEVER) for _ in range(count)]
+        self.returns = TypeCell(NEVER)
+        self.site = InlineSite()
+        self.function = FuncIR(routine.scope.name)
         self.callees: list[Instance] = []
         self.needed: list[Instance] = []  # The callees that are not behind a setting.
         self.refusal: Unsupported | None = None
@@ -51,15 +51,17 @@ class Instance:
 class Inference:
     def __init__(self, exact: bool = False, roster: Roster | None = None) -> None:
         self.exact = exact
-        self.seating = seating.Seating(roster) if roster else None
-        self.program = Program()
+        self.game = bot_mode.GameFacts(roster) if roster else None
+        self.program = ProgramIR()
         self.marks: dict[ast.expr, coverage.Sides] | None = None  # if branches are to be marked
         self.chooses = Fact(False)
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
         self.acts: dict[object, Fact[bool]] = defaultdict(lambda: Fact(False))
         self.added_attributes = Fact[frozenset[tuple[type, str]]](frozenset())  # to loaded classes
         self.captured = Captured(self)
-        self.definitions: dict[Site, dict[Site, local_classes.Definition]] = {}  # by their frame
+        self.definitions: dict[
+            InlineSite, dict[InlineSite, local_classes.ClassSite]
+        ] = {}  # by their frame
         self._instances: dict[tuple[Routine, tuple[Type, ...]], Instance] = {}
         self._scopes: dict[tuple[str, CodeType], Scope] = {}
         self._routines: dict[FunctionType, Routine] = {}
@@ -78,7 +80,7 @@ class Inference:
     def heap_of_class(self, cls: type, variety: object = None) -> Heap:
         return self._classes.setdefault((cls, variety), Heap(cls)).root
 
-    def finish(self, entry: Any, body: Body, count: int = 0) -> Program:
+    def finish(self, entry: Any, body: Body, count: int = 0) -> ProgramIR:
         """Lower everything that `body` reaches. `entry` names it and lends it a frame."""
         root = Instance(self.routine_of(entry), body, count, None)
         with deep_recursion(), _without_collecting():
@@ -106,11 +108,11 @@ class Inference:
         if not b.switches:
             b.instance.needed.append(callee)
         if self.exact and self.acts[callee].read(b.instance):
-            solving.note_change(b, None)
+            exact_mode.note_change(b, None)
         passed = [b.stored_as(*pair) for pair in zip(callee.parameters, arguments)]
         returned = callee.returns.read(b.instance)
         results = registers_for(returned)
-        detail = Call(callee.function, naming.named_variables(b))
+        detail = CallInfo(callee.function, debug_names.named_variables(b))
         b.emit("call", [word for each in passed for word in each.words], results, detail)
         if returned == NEVER:
             raise b.stop(Cause.BEYOND, "a function that never returns")
@@ -158,7 +160,7 @@ class Inference:
         unfinished = "code that does not compile"
         try:
             b.emit("return", b.stored_as(instance.returns, instance.body(b, arguments)).words)
-        except DeadEnd:
+        except Unreachable:
             pass
         except Unsupported as refusal:
             refusal.place = refusal.place or b.place

@@ -12,13 +12,10 @@ from oddsmith.compiler.contract import Cause, Difference
 from oddsmith.compiler.frontend import (
     arguments,
     arithmetic,
-    attrs_classes,
     calls,
-    classes,
     comparisons,
     displays,
     enums,
-    generated,
     generators,
     loops,
     memory,
@@ -27,8 +24,9 @@ from oddsmith.compiler.frontend import (
     texts,
     values,
 )
+from oddsmith.compiler.frontend.analysis import attrs_classes, classes, generated
+from oddsmith.compiler.frontend.analysis.scopes import Scope, own_nodes, yields_in
 from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Closure, Generator
-from oddsmith.compiler.frontend.scopes import Scope, own_nodes, yields_in
 from oddsmith.compiler.ir.model import CAPACITY, Value
 from oddsmith.compiler.ir.types import (
     INNER_LIST,
@@ -36,9 +34,9 @@ from oddsmith.compiler.ir.types import (
     SCALARS,
     UNBOUND,
     Member,
-    Record,
     Ref,
     Static,
+    Struct,
     Type,
     key_field,
     leaves,
@@ -65,7 +63,7 @@ def _names(b: Builder, names: Any) -> Value:
 
 def length(b: Builder, sequence: Value) -> Value:
     def lower(one: Value) -> Value:
-        fixed = isinstance(one.type, Record)
+        fixed = isinstance(one.type, Struct)
         return values.integer(len(values.parts(one)) if fixed else memory.length(b, one))
 
     return values.dispatch(b, sequence, lower)
@@ -91,7 +89,7 @@ def drop_front(b: Builder, sequence: Value) -> None:
 
 def peek(b: Builder, sequence: Value, position: Value) -> Value:
     def lower(one: Value) -> Value:
-        read = subscripts.fixed_item if isinstance(one.type, Record) else memory.get_item
+        read = subscripts.fixed_item if isinstance(one.type, Struct) else memory.get_item
         return read(b, one, position.words[0])
 
     return values.dispatch(b, sequence, lower)
@@ -178,12 +176,12 @@ def is_constant(b: Builder, value: Value) -> Value:
 
 
 def _is_generator(of: Type) -> bool:
-    return isinstance(of, Record) and isinstance(of.tag, Generator)
+    return isinstance(of, Struct) and isinstance(of.tag, Generator)
 
 
 def _is_pure(of: Type) -> bool:
     for leaf in leaves(of):
-        if isinstance(leaf, Record) and isinstance(leaf.tag, Generator | Closure):
+        if isinstance(leaf, Struct) and isinstance(leaf.tag, Generator | Closure):
             routine = leaf.tag.routine
             if _acts(routine.scope) if routine.is_users else routine.scope.name in _ENDLESS:
                 return False
@@ -275,14 +273,14 @@ def lasting(b: Builder, generator: Value) -> Value:
 
 def drive(b: Builder, generator: Value, consumer: Value) -> Value:
     def consume(item: Value) -> Value:
-        return calls.call(b, consumer, arguments.Arguments([item]))
+        return calls.call(b, consumer, arguments.CallArguments([item]))
 
     return loops.consume(b, generator, consume, [])
 
 
 def may_catch(b: Builder, generator: Value) -> Value:
     def test(of: Type) -> bool:
-        assert isinstance(of, Record)
+        assert isinstance(of, Struct)
         scope = of.tag.routine.scope
         nodes = own_nodes(scope.body) if of.tag.routine.is_users else []
         return any(isinstance(n, ast.Try | ast.YieldFrom) and yields_in(n) for n in nodes)
@@ -296,7 +294,7 @@ def suspend(b: Builder, coroutine: Value) -> None:
 
 
 def source_of(b: Builder, generator: Value) -> Value:
-    assert isinstance(generator.type, Record)
+    assert isinstance(generator.type, Struct)
     return values.parts(generator)[0] if generator.type.tag.routine.scope.keeps_length else NOTHING
 
 

@@ -30,18 +30,18 @@ import numpy as np
 
 from oddsmith.compiler.contract import C_MATH
 from oddsmith.compiler.frontend import (
+    bot_mode,
     boxing,
     builtin_calls,
     calls,
     chance,
     comparisons,
     coverage,
+    exact_mode,
     intrinsics,
     numpy_library,
     operators,
     rolling,
-    seating,
-    solving,
     subscripts,
     texts,
     values,
@@ -78,11 +78,11 @@ from oddsmith.rules.rolling import roll
 from oddsmith.rules.table import table
 
 if TYPE_CHECKING:
-    from oddsmith.compiler.frontend.arguments import Arguments
+    from oddsmith.compiler.frontend.arguments import CallArguments
     from oddsmith.compiler.frontend.builder import Builder
 
 Intrinsic = Callable[..., Value | None]
-Lowering = Callable[["Builder", "Arguments"], Value]
+Lowering = Callable[["Builder", "CallArguments"], Value]
 
 # Left to CPython, which has its own ways with them: the class of the result, and the functions.
 _HOSTED: dict[type, list[Any]] = {
@@ -126,8 +126,8 @@ _REPLACEMENTS: dict[Any, Any] = {
     functools.lru_cache: objects.lru_cache,
     functools.reduce: folds.reduced,
     functools.wraps: objects.wraps,
-    itertools.count: own_itertools.Count,
-    itertools.cycle: own_itertools.Cycle,
+    itertools.count: own_itertools.CountIterator,
+    itertools.cycle: own_itertools.CycleIterator,
     decimal.Decimal: decimals.decimal_of,
     Fraction: fractions.fraction_of,
     secrets.randbelow: rules_of_chance.randbelow,
@@ -215,7 +215,7 @@ def lowering_of(thing: Any) -> Lowering | None:
     if (intrinsic := _intrinsics().get(thing)) is None:
         return None
 
-    def lower(b: Builder, given: Arguments) -> Value:
+    def lower(b: Builder, given: CallArguments) -> Value:
         if given.rest or not _takes(intrinsic, len(given.positional), tuple(given.named)):
             name = getattr(thing, "__name__", "a function")
             raise b.refuse(f"{name}() with these arguments", "pass them one by one")
@@ -226,12 +226,12 @@ def lowering_of(thing: Any) -> Lowering | None:
 
 @functools.cache
 def _primitive(name: str) -> Lowering:
-    modules = intrinsics, boxing, solving, seating, texts
+    modules = intrinsics, boxing, exact_mode, bot_mode, texts
     lower = next(getattr(module, name) for module in modules if hasattr(module, name))
     if name not in _TAKE_WORDS:
         return lambda b, given: lower(b, *given.positional) or NOTHING
 
-    def with_words(b: Builder, given: Arguments) -> Value:
+    def with_words(b: Builder, given: CallArguments) -> Value:
         *others, last = given.positional
         last = builtin_calls.as_index(b, last) if isinstance(last.type, Union) else last
         return lower(b, *others, last) or NOTHING
@@ -293,7 +293,12 @@ def result_of_showing(b: Builder, function: object) -> Value:
 
 def shown_class(cls: type) -> type:
     """What `type()` gives the model for one of the runtime's stand-ins."""
-    stands_in = cls in (*arrays.KINDS, arrays.Grid, decimals.Decimal, *generators.IMPLEMENTATIONS)
+    stands_in = cls in (
+        *arrays.KINDS,
+        arrays.Array2D,
+        decimals.Decimal,
+        *generators.IMPLEMENTATIONS,
+    )
     return cls.__mro__[1] if stands_in else cls
 
 

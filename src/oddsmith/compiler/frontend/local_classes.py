@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend import class_bodies, expressions, values, variables
+from oddsmith.compiler.frontend.analysis.scopes import assigned_in
 from oddsmith.compiler.frontend.frames import (
     NOTHING,
     UNSET,
@@ -25,15 +26,14 @@ from oddsmith.compiler.frontend.frames import (
     Deferred,
     Generator,
 )
-from oddsmith.compiler.frontend.scopes import assigned_in
 from oddsmith.compiler.ir.model import Value, Word
-from oddsmith.compiler.ir.types import Heap, Record, Ref, Static, Type, leaves
+from oddsmith.compiler.ir.types import Heap, Ref, Static, Struct, Type, leaves
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
 
 
-class Definition:
+class ClassSite:
     """One spot that makes a class. It outlasts the passes, in which more or less may be known."""
 
     def __init__(self) -> None:
@@ -101,17 +101,17 @@ def _written_out(b: Builder, node: ast.expr) -> Any:
     return known
 
 
-def _begin(b: Builder) -> Definition:
+def _begin(b: Builder) -> ClassSite:
     definitions, site = b.inference.definitions.setdefault(b.frame.site, {}), b.new_site("class")
     b.instance.stale |= site not in definitions  # `enter` has yet to learn of it.
-    definition = definitions.setdefault(site, Definition())
+    definition = definitions.setdefault(site, ClassSite())
     is_free = b.negate(_is_in_use(b, definition))
     b.insist(is_free, "a class that is defined again while it may be in use")
     b.inference.captured.write_shared(b, definition, "", False, values.boolean(1))
     return definition
 
 
-def _built(b: Builder, definition: Definition, key: Hashable, build: Callable[[], type]) -> type:
+def _built(b: Builder, definition: ClassSite, key: Hashable, build: Callable[[], type]) -> type:
     if key not in definition.classes:
         try:
             definition.classes[key] = build()
@@ -123,13 +123,13 @@ def _built(b: Builder, definition: Definition, key: Hashable, build: Callable[[]
     return definition.classes[key]
 
 
-def enter(b: Builder) -> dict[Definition, Word]:
+def enter(b: Builder) -> dict[ClassSite, Word]:
     """Which of a function's definitions are in use as it starts, as they may be in a recursion."""
     definitions = b.inference.definitions.get(b.frame.site)
     return {each: _is_in_use(b, each) for each in definitions.values()} if definitions else {}
 
 
-def leave(b: Builder, in_use: dict[Definition, Word], passed: Iterable[Value]) -> None:
+def leave(b: Builder, in_use: dict[ClassSite, Word], passed: Iterable[Value]) -> None:
     """At a function's end. Unless its classes can be reached from outside, they are done with."""
     captured = b.inference.captured
     classes = [cls for each in in_use for cls in each.classes.values()]
@@ -141,7 +141,7 @@ def leave(b: Builder, in_use: dict[Definition, Word], passed: Iterable[Value]) -
         b.either(was_in_use, lambda: NOTHING, partial(_release, b, definition))
 
 
-def _release(b: Builder, definition: Definition) -> Value:
+def _release(b: Builder, definition: ClassSite) -> Value:
     captured = b.inference.captured
     captured.write_shared(b, definition, "", False, values.boolean(0))
     for each in definition.deferred.values():  # Or they would keep the exact engine's states apart.
@@ -149,7 +149,7 @@ def _release(b: Builder, definition: Definition) -> Value:
     return NOTHING
 
 
-def _is_in_use(b: Builder, definition: Definition) -> Word:
+def _is_in_use(b: Builder, definition: ClassSite) -> Word:
     return b.inference.captured.read_shared(b, definition, "", False).words[0]
 
 
@@ -167,9 +167,9 @@ def _things_within(b: Builder, waiting: list[Type]) -> Iterator[object]:
         for leaf in leaves(waiting.pop()):
             yield values.class_of(leaf)
             match leaf:
-                case Static(value=thing) | Record(Bound(thing, _)):
+                case Static(value=thing) | Struct(Bound(thing, _)):
                     yield thing
-                case Record(Closure(routine) | Generator(routine)):
+                case Struct(Closure(routine) | Generator(routine)):
                     yield routine.home
                 case Ref(heap=heap) if heap not in seen:
                     seen.add(heap)

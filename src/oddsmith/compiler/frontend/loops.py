@@ -11,20 +11,27 @@ from oddsmith.compiler.frontend import (
     assignments,
     attributes,
     calls,
-    classes,
     displays,
+    exact_mode,
     expressions,
     generators,
-    solving,
     statements,
     subscripts,
     values,
     variables,
 )
-from oddsmith.compiler.frontend.frames import NOTHING, Consumer, DeadEnd, Generator, Loop, Variable
-from oddsmith.compiler.frontend.scopes import assigned_in, own_nodes, yields_in
+from oddsmith.compiler.frontend.analysis import classes
+from oddsmith.compiler.frontend.analysis.scopes import assigned_in, own_nodes, yields_in
+from oddsmith.compiler.frontend.frames import (
+    NOTHING,
+    Consumer,
+    Generator,
+    LoopLabels,
+    Unreachable,
+    Variable,
+)
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import Record, Union
+from oddsmith.compiler.ir.types import Struct, Union
 from oddsmith.compiler.runtime import dicts, iterators
 
 if TYPE_CHECKING:
@@ -43,9 +50,9 @@ def while_statement(b: Builder, node: ast.While) -> None:
         if frame.is_users or frame.consumer:
             b.poll()
         if frame.is_users and b.inference.exact:
-            solving.rest_at_times(b)
+            exact_mode.rest_at_times(b)
         again = b.label()
-        with _inside(b, Loop(again, done)):
+        with _inside(b, LoopLabels(again, done)):
             b.attempt(again, lambda: statements.block(b, node.body))
         b.arrive(again, variables.is_needed(b, at_head))
 
@@ -68,7 +75,7 @@ def for_statement(b: Builder, node: ast.For) -> None:
             assignments.assign(b, node.target, item)
             statements.block(b, node.body)
 
-        with _inside(b, Loop(again, done)):
+        with _inside(b, LoopLabels(again, done)):
             b.attempt(again, once)
         b.arrive(again, variables.is_needed(b, at_head))
 
@@ -80,7 +87,7 @@ def for_statement(b: Builder, node: ast.For) -> None:
             for name in names:
                 body(_entry(b, source, name))
         elif b.inference.exact and frame.is_users:
-            with solving.as_a_tally(b, node, source) as unordered:
+            with exact_mode.as_a_tally(b, node, source) as unordered:
                 consume(b, unordered, body, _set_in(b, node))
         else:
             consume(b, source, body, _set_in(b, node))
@@ -102,17 +109,17 @@ def _unrolls(b: Builder, source: Value) -> bool:
 
 def _attribute_names(b: Builder, node: ast.For, source: Value) -> tuple[str, ...] | None:
     """The keys of a dict that a loop turns into attributes, which must be known while compiling."""
-    if values.class_of(source.type) not in (dict, dicts.Items):
+    if values.class_of(source.type) not in (dict, dicts.DictItems):
         return None
     if not any(isinstance(n, ast.Name) and n.id == "setattr" for n in own_nodes(node.body)):
         return None
-    table = values.parts(source)[0] if isinstance(source.type, Record) else source
+    table = values.parts(source)[0] if isinstance(source.type, Struct) else source
     return displays.record_keys(b, table)
 
 
 def _entry(b: Builder, source: Value, name: str) -> Value:
     key = values.literal(b, name)
-    if not isinstance(source.type, Record):
+    if not isinstance(source.type, Struct):
         return key
     return values.record(b, tuple, [key, subscripts.get(b, values.parts(source)[0], key)])
 
@@ -120,11 +127,11 @@ def _entry(b: Builder, source: Value, name: str) -> Value:
 def leave(b: Builder, node: ast.Break | ast.Continue) -> None:
     loop = b.frame.loops[-1]
     b.goto(loop.again if isinstance(node, ast.Continue) else loop.done)
-    raise DeadEnd
+    raise Unreachable
 
 
 @contextmanager
-def _inside(b: Builder, loop: Loop) -> Iterator[None]:
+def _inside(b: Builder, loop: LoopLabels) -> Iterator[None]:
     loops = b.frame.loops
     loops.append(loop)
     try:
@@ -144,7 +151,7 @@ def consume(b: Builder, source: Value, body: Consumer, sets: Sequence[Variable])
     """Lower `body`, in the current frame, for each item of `source`. Gives what that returns."""
     if isinstance(source.type, Union):
         return values.dispatch(b, source, lambda one: consume(b, one, body, sets))
-    if isinstance(source.type, Record) and isinstance(source.type.tag, Generator):
+    if isinstance(source.type, Struct) and isinstance(source.type.tag, Generator):
         frame = b.frame
         if calls.is_running(b, source.type.tag.routine):
             return consume(b, generators.lasting(b, source), body, sets)
@@ -167,7 +174,7 @@ def _iterator(b: Builder, source: Value) -> Value:
 
 
 def _driven(b: Builder, iterator: Value) -> Value:
-    if isinstance(iterator.type, Record) and isinstance(iterator.type.tag, Generator):
+    if isinstance(iterator.type, Struct) and isinstance(iterator.type.tag, Generator):
         return iterator
     return calls.run(b, iterators.drain, iterator)
 
@@ -180,7 +187,7 @@ def yield_value(b: Builder, value: Value) -> Value:
 def yield_from(b: Builder, source: Value) -> Value:
     if isinstance(source.type, Union):
         return values.dispatch(b, source, lambda one: yield_from(b, one))
-    tag = source.type.tag if isinstance(source.type, Record) else None
+    tag = source.type.tag if isinstance(source.type, Struct) else None
     if isinstance(tag, Generator) and calls.is_running(b, tag.routine):
         source = generators.lasting(b, source)
     if values.class_of(source.type) is iterators.Coroutine:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from oddsmith.compiler.contract import Cause
-from oddsmith.compiler.frontend import classes, generators
+from oddsmith.compiler.frontend import generators
+from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.ir.model import LENGTH, Slot, Value, Word
-from oddsmith.compiler.ir.types import INNER_LIST, ITEM, NEVER, UNBOUND, Cell, Heap, Ref, Type
+from oddsmith.compiler.ir.types import INNER_LIST, ITEM, NEVER, UNBOUND, Heap, Ref, Type, TypeCell
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -73,7 +74,7 @@ def set_length(b: Builder, sequence: Value, count: Word, which: str = LENGTH) ->
     b.emit("set", [sequence.words[0], count], detail=Slot(heap_of(sequence), which))
 
 
-def field_cell(heap: Heap, name: str) -> Cell:
+def field_cell(heap: Heap, name: str) -> TypeCell:
     return heap.field(name, NEVER if classes.always_set(heap.cls, name) else UNBOUND)
 
 

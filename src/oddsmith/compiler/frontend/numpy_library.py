@@ -121,7 +121,7 @@ def _array(array: Any) -> Any:
     if array.ndim == 1:
         return _stand_in(array, kind, _items=base._items, _view=_axis(array, 0, start))
     rows, columns = _axis(array, 0, start), _axis(array, 1, 0)
-    return _stand_in(array, arrays.Grid, _base=base, _rows=rows, _columns=columns)
+    return _stand_in(array, arrays.Array2D, _base=base, _rows=rows, _columns=columns)
 
 
 def _stand_in(array: Any, cls: type, **fields: Any) -> Any:

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from types import UnionType
 from typing import TYPE_CHECKING, Any
 
-from oddsmith.compiler.frontend import arithmetic, attributes, calls, classes, enums, values
-from oddsmith.compiler.frontend.frames import NOTHING, DeadEnd
+from oddsmith.compiler.frontend import arithmetic, attributes, calls, enums, values
+from oddsmith.compiler.frontend.analysis import classes
+from oddsmith.compiler.frontend.frames import NOTHING, Unreachable
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, STR, Static, Union
 from oddsmith.compiler.runtime import lists
@@ -73,7 +74,7 @@ def first_accepted(b: Builder, attempts: list[Attempt], otherwise: Callable[[], 
         if answer.type == _DECLINED:
             return NOTHING
         b.goto(done, answer)
-        raise DeadEnd
+        raise Unreachable
 
     def in_turn() -> Value:
         for method, owner, other in attempts:

@@ -11,7 +11,6 @@ from oddsmith.compiler.frontend import (
     assignments,
     attributes,
     calls,
-    classes,
     comparisons,
     expressions,
     operators,
@@ -20,7 +19,8 @@ from oddsmith.compiler.frontend import (
     values,
     variables,
 )
-from oddsmith.compiler.frontend.frames import NOTHING, DeadEnd, Label
+from oddsmith.compiler.frontend.analysis import classes
+from oddsmith.compiler.frontend.frames import NOTHING, Label, Unreachable
 from oddsmith.compiler.ir.model import Value, Word
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def match_statement(b: Builder, node: ast.Match) -> None:
 
 def _unless(b: Builder, test: Word, failed: Label) -> None:
     if not b.leave_if(b.negate(test), failed):
-        raise DeadEnd
+        raise Unreachable
 
 
 def _match(b: Builder, pattern: ast.pattern, subject: Value, failed: Label) -> Value:

@@ -19,8 +19,8 @@ from oddsmith.compiler.frontend import (
     patterns,
     variables,
 )
-from oddsmith.compiler.frontend.frames import NOTHING, DeadEnd
-from oddsmith.compiler.frontend.source import import_helper
+from oddsmith.compiler.frontend.analysis.source import import_helper
+from oddsmith.compiler.frontend.frames import NOTHING, Unreachable
 from oddsmith.compiler.ir.model import Value
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _lower(b: Builder, node: ast.stmt) -> None:
             loops.leave(b, node)
         case ast.Return():
             b.goto(b.frame.exit, expressions.evaluate(b, node.value) if node.value else NOTHING)
-            raise DeadEnd
+            raise Unreachable
         case ast.Raise():
             exceptions.raise_statement(b, node)
         case ast.Assert():
@@ -135,7 +135,7 @@ def _define(b: Builder, node: ast.FunctionDef) -> None:
     decorators = [expressions.evaluate(b, each) for each in node.decorator_list]
     function: Value = variables.closure(b, node)
     for decorator in reversed(decorators):
-        function = calls.call(b, decorator, arguments.Arguments([function]))
+        function = calls.call(b, decorator, arguments.CallArguments([function]))
     variables.store(b, node.name, function)
 
 

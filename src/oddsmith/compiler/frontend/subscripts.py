@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from oddsmith.compiler.contract import Cause
-from oddsmith.compiler.frontend import calls, classes, displays, memory, values
+from oddsmith.compiler.frontend import calls, displays, memory, values
+from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.runtime import lists
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.frontend import calls, expressions, operators, values
 from oddsmith.compiler.ir.model import HostCall, Value
-from oddsmith.compiler.ir.types import SCALARS, Member, Record, Scalar, Static, Type, Union, leaves
+from oddsmith.compiler.ir.types import SCALARS, Member, Scalar, Static, Struct, Type, Union, leaves
 from oddsmith.compiler.runtime import decimals, strings
 
 if TYPE_CHECKING:
-    from oddsmith.compiler.frontend.arguments import Arguments
+    from oddsmith.compiler.frontend.arguments import CallArguments
     from oddsmith.compiler.frontend.builder import Builder
 
 _CANNOT_FAIL = (operator.concat, str, repr)
@@ -30,7 +30,7 @@ def is_plain(of: Type) -> bool:
     return all(
         isinstance(leaf, Scalar | Member | Static)
         or values.is_tuple(leaf)
-        or (isinstance(leaf, Record) and leaf.tag in (slice, range))
+        or (isinstance(leaf, Struct) and leaf.tag in (slice, range))
         for leaf in leaves(of)
     )
 
@@ -98,7 +98,7 @@ def _piece(b: Builder, node: ast.expr) -> Value:
     return calls.run(b, strings.interpolated, value)
 
 
-def call_method(b: Builder, name: str, given: Arguments) -> Value:
+def call_method(b: Builder, name: str, given: CallArguments) -> Value:
     if given.rest or name in _REFUSED or name.startswith("_"):
         raise b.refuse(f"str.{name}() in this form", "use an f-string or a plainer method")
     held, keywords = [*given.positional, *given.named.values()], tuple(given.named)
@@ -117,7 +117,7 @@ def call_method(b: Builder, name: str, given: Arguments) -> Value:
     return host(b, _method(name, keywords, "whole"), result, held)
 
 
-def _with(given: Arguments, first: Value) -> Arguments:
+def _with(given: CallArguments, first: Value) -> CallArguments:
     return given._replace(positional=[first, *given.positional[1:]])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from oddsmith.compiler.contract import Cause, Unsupported
 from oddsmith.compiler.frontend import memory
-from oddsmith.compiler.frontend.frames import DeadEnd, Generator
+from oddsmith.compiler.frontend.frames import Generator, Unreachable
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.types import (
     BOOL,
@@ -21,10 +21,10 @@ from oddsmith.compiler.ir.types import (
     UNBOUND,
     Member,
     Missing,
-    Record,
     Ref,
     Scalar,
     Static,
+    Struct,
     Type,
     Union,
     union_of,
@@ -83,7 +83,7 @@ def known(b: Builder, value: Value) -> Any:
         if issubclass(kind.cls, np.generic):
             return UNKNOWN
         return bits_float(word) if kind is FLOAT else kind.cls(word)
-    if isinstance(kind, Record) and (kind.tag is tuple or kind.tag is slice):
+    if isinstance(kind, Struct) and (kind.tag is tuple or kind.tag is slice):
         items = tuple(known(b, part) for part in parts(value))
         if not any(item is UNKNOWN for item in items):
             return items if kind.tag is tuple else slice(*items)
@@ -94,11 +94,11 @@ def record(b: Builder, tag: object, items: Sequence[Value]) -> Value:
     words = tuple(word for item in items for word in item.words)
     if len(words) > _MOST_WORDS:
         raise b.refuse("a tuple this large or this deeply nested", "use a list")
-    return Value(Record(tag, tuple(item.type for item in items)), words)
+    return Value(Struct(tag, tuple(item.type for item in items)), words)
 
 
 def parts(value: Value) -> list[Value]:
-    assert isinstance(value.type, Record)
+    assert isinstance(value.type, Struct)
     found, start = [], 0
     for item in value.type.items:
         found.append(Value(item, value.words[start : start + item.size]))
@@ -108,11 +108,11 @@ def parts(value: Value) -> list[Value]:
 
 def is_tuple(of: Type) -> bool:
     """Whether this is a tuple or a named tuple whose length is part of its type."""
-    return isinstance(of, Record) and isinstance(of.tag, type) and issubclass(of.tag, tuple)
+    return isinstance(of, Struct) and isinstance(of.tag, type) and issubclass(of.tag, tuple)
 
 
 def holds_generator(of: Type) -> bool:
-    if isinstance(of, Record):
+    if isinstance(of, Struct):
         return isinstance(of.tag, Generator) or any(map(holds_generator, of.items))
     return isinstance(of, Union) and any(map(holds_generator, of.options))
 
@@ -125,9 +125,9 @@ def class_of(of: Type) -> type:
             return type(of.value)
         case Ref():
             return of.heap.cls
-        case Record(type() as tag):
+        case Struct(type() as tag):
             return tag
-        case Record(Generator()):
+        case Struct(Generator()):
             return GeneratorType
     return FunctionType
 
@@ -213,7 +213,7 @@ def coerce(b: Builder, value: Value, target: Type) -> Value:
         return value
     if isinstance(source, Union):
         if not source.members:
-            raise DeadEnd
+            raise Unreachable
         if isinstance(target, Union) and all(each in target.members for each in source.members):
             return Value(target, _padded(value, target))
         return dispatch(b, value, lambda member: coerce(b, member, target))
@@ -225,7 +225,7 @@ def coerce(b: Builder, value: Value, target: Type) -> Value:
         return Value(target, tuple(words))
     if isinstance(target, Ref):
         return memory.new_sequence(b, target.heap, parts(value))
-    assert isinstance(target, Record)
+    assert isinstance(target, Struct)
     items = [coerce(b, part, item) for part, item in zip(parts(value), target.items, strict=True)]
     return Value(target, tuple(word for item in items for word in item.words))
 

@@ -9,11 +9,12 @@ from types import CellType
 from typing import TYPE_CHECKING
 
 from oddsmith.compiler.contract import Cause
-from oddsmith.compiler.frontend import classes, expressions, generators, memory, seen, values
+from oddsmith.compiler.frontend import expressions, generators, memory, observations, values
+from oddsmith.compiler.frontend.analysis import classes
+from oddsmith.compiler.frontend.analysis.scopes import ComprehensionNode, Scope, defaults_of
 from oddsmith.compiler.frontend.frames import UNSET, Closure, Generator, Routine, Variable
-from oddsmith.compiler.frontend.scopes import Comprehension, Scope, defaults_of
 from oddsmith.compiler.ir.model import Box, Value
-from oddsmith.compiler.ir.types import Record, Ref, Scalar
+from oddsmith.compiler.ir.types import Ref, Scalar, Struct
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -26,7 +27,7 @@ def enter(b: Builder, given: Sequence[Value]) -> None:
     scope, site = b.frame.routine.scope, b.frame.site
     for name, value in zip((*scope.parameters, *scope.captures), given, strict=True):
         b.env[site, name] = _as_held(b, name, value)
-        seen.keep_if_asked(b, name, value)
+        observations.keep_if_asked(b, name, value)
     for name in sorted(scope.boxed & scope.locals):
         box = memory.new_object(b, memory.heap_here(b, Box))
         memory.set_field(b, box, "value", b.env.get((site, name), UNSET))
@@ -77,7 +78,7 @@ def store(b: Builder, name: str, value: Value) -> None:
         memory.set_field(b, b.env[frame.site, name], "value", value)
     elif name in scope.locals:
         b.env[frame.site, name] = _as_held(b, name, value)
-        seen.keep_if_asked(b, name, value)
+        observations.keep_if_asked(b, name, value)
     else:
         owner, loaded = outside(frame.routine, name)
         b.inference.captured.write_shared(b, owner, name, loaded, value)
@@ -114,13 +115,15 @@ def outside(routine: Routine, name: str) -> tuple[object, object]:
 
 def is_needed(b: Builder, live: Collection[str]) -> Callable[[Variable], bool]:
     site = b.frame.site
-    return lambda each: each[0] is not site or each[1] in live or each[1].startswith(seen.KEPT)
+    return lambda each: (
+        each[0] is not site or each[1] in live or each[1].startswith(observations.KEPT)
+    )
 
 
 def keep_only(b: Builder, live: Collection[str]) -> None:
     site = b.frame.site
     for variable in [each for each in b.env if each[0] is site and each[1] not in live]:
-        if not variable[1].startswith(seen.KEPT):
+        if not variable[1].startswith(observations.KEPT):
             del b.env[variable]
 
 
@@ -133,19 +136,19 @@ def closure(b: Builder, node: ast.FunctionDef | ast.Lambda) -> Value:
 
 def opened(function: Value) -> tuple[list[Value], dict[str, Value]]:
     """A closure's captures and defaults."""
-    assert isinstance(function.type, Record)
+    assert isinstance(function.type, Struct)
     scope, held = function.type.tag.routine.scope, values.parts(function)
     count = len(scope.captures)
     return held[:count], dict(zip(defaults_of(scope.signature), held[count:]))
 
 
-def comprehension(b: Builder, node: Comprehension) -> Value:
+def comprehension(b: Builder, node: ComprehensionNode) -> Value:
     source = expressions.evaluate(b, node.generators[0].iter)
     routine = _nested(b, node)
     return values.record(b, Generator(routine), [source, *captures(b, routine.scope)])
 
 
-def _nested(b: Builder, node: ast.FunctionDef | ast.Lambda | Comprehension) -> Routine:
+def _nested(b: Builder, node: ast.FunctionDef | ast.Lambda | ComprehensionNode) -> Routine:
     routine = b.frame.routine
     return Routine(routine.scope.children[node], routine.home)
 

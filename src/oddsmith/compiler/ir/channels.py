@@ -10,8 +10,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from oddsmith.compiler.ir.flow import reverse_postorder
-from oddsmith.compiler.ir.model import Function, Instruction, Program, Register, Slot
-from oddsmith.compiler.ir.types import ITEM, Heap, Record, Scalar
+from oddsmith.compiler.ir.model import FuncIR, Instruction, ProgramIR, Register, Slot
+from oddsmith.compiler.ir.types import ITEM, Heap, Scalar, Struct
 
 MOST_CHANNELS = 60
 _SUMS = ("add!", "sub!", "up!", "down!")
@@ -32,7 +32,7 @@ def slot_key(slot: Slot) -> Slot:
     return slot._replace(heap=slot.heap.root)
 
 
-def find_channels(program: Program) -> Channels:
+def find_channels(program: ProgramIR) -> Channels:
     flows = [flow for function in program.functions for flow in _flows(function)]
     onward: dict[Hashable, list[tuple[Hashable, str]]] = defaultdict(list)
     for source, target, how in flows:
@@ -54,7 +54,7 @@ def find_channels(program: Program) -> Channels:
     return found
 
 
-def settle_reads(program: Program) -> None:
+def settle_reads(program: ProgramIR) -> None:
     """Answer each question whether the first parts of a list's pairs affect anything."""
     onward: dict[Hashable, list[Hashable]] = defaultdict(list)
     for function in program.functions:
@@ -62,7 +62,7 @@ def settle_reads(program: Program) -> None:
             onward[source].append(target)
     for question in [each for each in program.instructions() if each.op == "keys_are_read"]:
         pair = question.detail.field(ITEM).value
-        words = pair.items[0].size if isinstance(pair, Record) else pair.size
+        words = pair.items[0].size if isinstance(pair, Struct) else pair.size
         onward[question] = [Slot(question.detail.root, ITEM, word) for word in range(words)]
         start: Hashable = question
         reached = reverse_postorder(start, onward.__getitem__)
@@ -102,7 +102,7 @@ def _counter_groups(
                 yield group
 
 
-def _flows(function: Function) -> Iterator[tuple[Hashable, Hashable, str]]:
+def _flows(function: FuncIR) -> Iterator[tuple[Hashable, Hashable, str]]:
     for instruction in function.instructions():
         for source, target, how in _flows_in(function, instruction):
             if not isinstance(source, int):
@@ -113,7 +113,7 @@ def _flows(function: Function) -> Iterator[tuple[Hashable, Hashable, str]]:
 
 
 def _flows_in(
-    function: Function, instruction: Instruction
+    function: FuncIR, instruction: Instruction
 ) -> Iterator[tuple[Hashable, Hashable, str]]:
     op, results, operands = instruction.op, instruction.results, instruction.operands
     pairs: list[tuple[Hashable, Hashable]] = []

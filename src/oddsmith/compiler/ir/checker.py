@@ -1,7 +1,7 @@
 """Checks that a program is well formed, so that a compiler fault cannot reach machine code."""
 
 from oddsmith.compiler.ir.flow import live_out, step_back
-from oddsmith.compiler.ir.model import OPS, Function, Instruction, Program, Slot
+from oddsmith.compiler.ir.model import OPS, FuncIR, Instruction, ProgramIR, Slot
 from oddsmith.compiler.ir.types import ITEM
 
 
@@ -9,7 +9,7 @@ class MalformedIR(Exception):
     pass
 
 
-def check(program: Program) -> None:
+def check(program: ProgramIR) -> None:
     for function in program.functions:
         for block in function.blocks:
             for instruction in block.instructions:
@@ -22,7 +22,7 @@ def check(program: Program) -> None:
             raise MalformedIR(f"{function.name}: a register is read before it is set")
 
 
-def _fault(function: Function, instruction: Instruction, last: bool) -> str | None:
+def _fault(function: FuncIR, instruction: Instruction, last: bool) -> str | None:
     operands, results, _, targets = OPS[instruction.op]
     match instruction.op:
         case "move":

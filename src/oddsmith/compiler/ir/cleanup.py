@@ -1,10 +1,18 @@
 """Tidy freshly lowered code: join blocks, drop dead code and mark recursion."""
 
 from oddsmith.compiler.ir.flow import definitions, predecessors, reverse_postorder
-from oddsmith.compiler.ir.model import OPS, Block, Function, Instruction, Program, Register, Word
+from oddsmith.compiler.ir.model import (
+    OPS,
+    BasicBlock,
+    FuncIR,
+    Instruction,
+    ProgramIR,
+    Register,
+    Word,
+)
 
 
-def clean(program: Program) -> None:
+def clean(program: ProgramIR) -> None:
     for function in program.functions:
         _skip_empty_blocks(function)
         _join_straight_lines(function)
@@ -12,22 +20,22 @@ def clean(program: Program) -> None:
     _mark_recursion(program)
 
 
-def _skip_empty_blocks(function: Function) -> None:
-    def destination(block: Block) -> Block:
+def _skip_empty_blocks(function: FuncIR) -> None:
+    def destination(block: BasicBlock) -> BasicBlock:
         seen = set()
         while block.instructions[0].op == "jump" and block not in seen:
             seen.add(block)
             block = block.successors[0]
         return block
 
-    def successors(block: Block) -> tuple[Block, ...]:
+    def successors(block: BasicBlock) -> tuple[BasicBlock, ...]:
         block.instructions[-1].targets = tuple(map(destination, block.successors))
         return block.successors
 
     function.blocks = reverse_postorder(function.blocks[0], successors)
 
 
-def _join_straight_lines(function: Function) -> None:
+def _join_straight_lines(function: FuncIR) -> None:
     before = predecessors(function)
     joined = set()
     for block in function.blocks:
@@ -40,7 +48,7 @@ def _join_straight_lines(function: Function) -> None:
     function.blocks = [block for block in function.blocks if block not in joined]
 
 
-def _drop_dead_code(function: Function) -> None:
+def _drop_dead_code(function: FuncIR) -> None:
     defined = definitions(function)
     used: set[Register] = set()
     waiting: list[Word] = [
@@ -67,7 +75,7 @@ def _drop_dead_code(function: Function) -> None:
         ]
 
 
-def _mark_recursion(program: Program) -> None:
+def _mark_recursion(program: ProgramIR) -> None:
     calls = {function: function.callees() for function in program.functions}
     for function, callees in calls.items():
         reached = reverse_postorder(function, calls.__getitem__) if callees else []

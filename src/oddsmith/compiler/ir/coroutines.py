@@ -5,19 +5,19 @@ registers are packed into a frame, which that object keeps.
 """
 
 from oddsmith.compiler.ir.flow import drop_dead_stores, live_out, step_back
-from oddsmith.compiler.ir.model import Block, Function, Instruction, Program, Register, Slot
+from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register, Slot
 from oddsmith.compiler.ir.resumable import in_order, packed, unpacked
 
 FRAME, POSITION = "frame", "position"
 
 
-def make_coroutines(program: Program) -> None:
+def make_coroutines(program: ProgramIR) -> None:
     for function in program.functions:
         if any(each.op == "yield" for each in function.instructions()):
             _rewrite(function)
 
 
-def _rewrite(function: Function) -> None:
+def _rewrite(function: FuncIR) -> None:
     drop_dead_stores(function)
     [owner], ordered = function.parameters, in_order(function)
     frame, position = Register(True), Register()
@@ -30,7 +30,7 @@ def _rewrite(function: Function) -> None:
                 heap, made, packing = packed([*saved])
                 resuming = [Instruction("get", (frame,), (owner,), Slot(family, FRAME))]
                 resuming += [*unpacked(frame, heap, saved, 0), *block.instructions[at + 1 :]]
-                entries.append(Block(resuming))
+                entries.append(BasicBlock(resuming))
                 block.instructions[at:] = [
                     *packing,
                     Instruction("set", (), (owner, made), Slot(family, FRAME)),
@@ -44,6 +44,6 @@ def _rewrite(function: Function) -> None:
             Instruction("eq", (here,), (position, number)),
             Instruction("branch", (), (here,), targets=(entry, start)),
         ]
-        function.blocks += [entry, start := Block(testing)]
+        function.blocks += [entry, start := BasicBlock(testing)]
     reading = Instruction("get", (position,), (owner,), Slot(family, POSITION))
-    function.blocks.insert(0, Block([reading, Instruction("jump", targets=(start,))]))
+    function.blocks.insert(0, BasicBlock([reading, Instruction("jump", targets=(start,))]))

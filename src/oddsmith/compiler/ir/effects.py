@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from oddsmith.compiler.ir.flow import definitions
-from oddsmith.compiler.ir.model import Function, Instruction, Program, Register, Slot
+from oddsmith.compiler.ir.model import FuncIR, Instruction, ProgramIR, Register, Slot
 from oddsmith.compiler.ir.types import Heap, Ref, Type, leaves
 
 MAKING = ("new", "new_list", "clone")
@@ -15,7 +15,7 @@ def heap_in(instruction: Instruction) -> Heap:
     return (detail.heap if isinstance(detail, Slot) else detail).root
 
 
-def changes(function: Function) -> list[Instruction]:
+def changes(function: FuncIR) -> list[Instruction]:
     """The writes to objects other than those that the function has just made."""
     defined = definitions(function)
 
@@ -26,7 +26,7 @@ def changes(function: Function) -> list[Instruction]:
     return [i for i in function.instructions() if i.op in CHANGING and not is_fresh(i.operands[0])]
 
 
-def changed_heaps(program: Program) -> set[Heap]:
+def changed_heaps(program: ProgramIR) -> set[Heap]:
     return {heap_in(each) for function in program.functions for each in changes(function)}
 
 

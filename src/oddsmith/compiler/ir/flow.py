@@ -3,12 +3,22 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from oddsmith.compiler.ir.model import OPS, Block, Function, Instruction, Program, Register, Word
+from oddsmith.compiler.ir.model import (
+    OPS,
+    BasicBlock,
+    FuncIR,
+    Instruction,
+    ProgramIR,
+    Register,
+    Word,
+)
 
-Node = TypeVar("Node")
+Vertex = TypeVar("Vertex")
 
 
-def reverse_postorder(start: Node, successors: Callable[[Node], Iterable[Node]]) -> list[Node]:
+def reverse_postorder(
+    start: Vertex, successors: Callable[[Vertex], Iterable[Vertex]]
+) -> list[Vertex]:
     """Everything reachable, each before what only it leads to."""
     order, seen = [], {start}
     stack = [(start, list(successors(start)))]
@@ -23,15 +33,15 @@ def reverse_postorder(start: Node, successors: Callable[[Node], Iterable[Node]])
     return order[::-1]
 
 
-def predecessors(function: Function) -> dict[Block, list[Block]]:
-    before: dict[Block, list[Block]] = {block: [] for block in function.blocks}
+def predecessors(function: FuncIR) -> dict[BasicBlock, list[BasicBlock]]:
+    before: dict[BasicBlock, list[BasicBlock]] = {block: [] for block in function.blocks}
     for block in function.blocks:
         for successor in block.successors:
             before[successor].append(block)
     return before
 
 
-def definitions(function: Function) -> dict[Register, list[Instruction]]:
+def definitions(function: FuncIR) -> dict[Register, list[Instruction]]:
     defined: dict[Register, list[Instruction]] = {}
     for instruction in function.instructions():
         for result in instruction.results:
@@ -39,7 +49,7 @@ def definitions(function: Function) -> dict[Register, list[Instruction]]:
     return defined
 
 
-def functions_reaching(program: Program, test: Callable[[Instruction], bool]) -> set[Function]:
+def functions_reaching(program: ProgramIR, test: Callable[[Instruction], bool]) -> set[FuncIR]:
     """The functions that contain such an instruction, or call one that does."""
     found = {each for each in program.functions if any(map(test, each.instructions()))}
     calls = {each: set(each.callees()) for each in program.functions}
@@ -63,10 +73,10 @@ def step_back(instruction: Instruction, live: set[Register]) -> None:
     live.update(word for word in needed if isinstance(word, Register))
 
 
-def live_out(function: Function) -> dict[Block, set[Register]]:
+def live_out(function: FuncIR) -> dict[BasicBlock, set[Register]]:
     """For each block, the registers whose values can still affect the trial at its end."""
     before = predecessors(function)
-    at_end: dict[Block, set[Register]] = {block: set() for block in function.blocks}
+    at_end: dict[BasicBlock, set[Register]] = {block: set() for block in function.blocks}
     waiting = dict.fromkeys(function.blocks)
     while waiting:
         block, _ = waiting.popitem()
@@ -80,7 +90,7 @@ def live_out(function: Function) -> dict[Block, set[Register]]:
     return at_end
 
 
-def drop_dead_stores(function: Function) -> None:
+def drop_dead_stores(function: FuncIR) -> None:
     """Remove what is computed on a path that never uses it."""
     for block, live in live_out(function).items():
         kept = []

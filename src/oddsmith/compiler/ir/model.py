@@ -105,25 +105,25 @@ class Instruction:
     results: tuple[Register, ...] = ()
     operands: tuple[Word, ...] = ()
     detail: Any = None
-    targets: tuple[Block, ...] = ()
+    targets: tuple[BasicBlock, ...] = ()
     place: Place | None = None
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class BasicBlock:
     instructions: list[Instruction] = field(default_factory=list)
 
     @property
-    def successors(self) -> tuple[Block, ...]:
+    def successors(self) -> tuple[BasicBlock, ...]:
         return self.instructions[-1].targets
 
 
 @dataclass(eq=False)
-class Function:
+class FuncIR:
     name: str
     parameters: tuple[Register, ...] = ()
     returns: tuple[bool, ...] = ()  # for each word, whether it is a pointer
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[BasicBlock] = field(default_factory=list)
     place: Place | None = None
     signature: tuple[Type, ...] = ()  # the types of its parameters and of its result
     is_users: bool = False
@@ -133,7 +133,7 @@ class Function:
         for block in self.blocks:
             yield from block.instructions
 
-    def callees(self) -> list[Function]:
+    def callees(self) -> list[FuncIR]:
         return [i.detail.function for i in self.instructions() if i.op in ("call", "invoke")]
 
 
@@ -147,19 +147,19 @@ class Slot(NamedTuple):
 
 LENGTH, CAPACITY, ORDER = "length", "capacity", "order"
 
-Variables = dict[str, Value]
+NamedValues = dict[str, Value]
 
 
-class Call(NamedTuple):
-    function: Function
-    variables: Variables  # the caller's, by the model's own names
+class CallInfo(NamedTuple):
+    function: FuncIR
+    variables: NamedValues  # the caller's, by the model's own names
 
 
-class Decision(NamedTuple):
+class DecisionInfo(NamedTuple):
     options: Value
     name: Value
     sees: Value | None
-    variables: Variables
+    variables: NamedValues
 
 
 class HostCall(NamedTuple):
@@ -215,10 +215,10 @@ class Notes:
 
 
 @dataclass
-class Program:
+class ProgramIR:
     """A whole model. The first function runs one trial."""
 
-    functions: list[Function] = field(default_factory=list)
+    functions: list[FuncIR] = field(default_factory=list)
     arguments: dict[str, Root] = field(default_factory=dict)
     labels: Labels = field(default_factory=Labels)
     tags: dict[Hashable, int] = field(default_factory=lambda: {UNBOUND: 0})

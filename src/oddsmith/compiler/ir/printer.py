@@ -5,11 +5,11 @@ from itertools import count
 
 from oddsmith.compiler.contract import Stop
 from oddsmith.compiler.ir.model import (
-    Call,
-    Decision,
-    Function,
+    CallInfo,
+    DecisionInfo,
+    FuncIR,
     HostCall,
-    Program,
+    ProgramIR,
     Register,
     Root,
     Slot,
@@ -18,11 +18,11 @@ from oddsmith.compiler.ir.model import (
 from oddsmith.compiler.ir.types import Heap
 
 
-def format_program(program: Program) -> str:
+def format_program(program: ProgramIR) -> str:
     return "\n\n".join(map(format_function, program.functions)) + "\n"
 
 
-def format_function(function: Function) -> str:
+def format_function(function: FuncIR) -> str:
     numbers: dict[Register, int] = defaultdict(count().__next__)
     labels = {block: f"L{number}" for number, block in enumerate(function.blocks)}
 
@@ -49,7 +49,7 @@ def format_function(function: Function) -> str:
 
 def _format_detail(detail: object) -> str:
     match detail:
-        case None | Decision() | dict():
+        case None | DecisionInfo() | dict():
             return ""
         case Stop(_, what, _):
             return f"<{what}>"
@@ -57,7 +57,7 @@ def _format_detail(detail: object) -> str:
             return detail.cls.__name__
         case Slot(heap, field, word):
             return f"{heap.cls.__name__}.{field}" + (f".{word}" if word else "")
-        case Call(function, _):
+        case CallInfo(function, _):
             return function.name
         case HostCall():
             return detail.function.__name__

@@ -8,13 +8,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from oddsmith.compiler.ir.flow import drop_dead_stores, functions_reaching, live_out, step_back
-from oddsmith.compiler.ir.model import Block, Function, Instruction, Program, Register, Slot, Word
+from oddsmith.compiler.ir.model import (
+    BasicBlock,
+    FuncIR,
+    Instruction,
+    ProgramIR,
+    Register,
+    Slot,
+    Word,
+)
 from oddsmith.compiler.ir.types import INT, Heap, Ref
 
 ANY_OBJECT = Ref(Heap(object))
 
 
-class Frame:
+class SavedFrame:
     """The class of paused calls."""
 
 
@@ -22,13 +30,13 @@ class Frame:
 class Pause:
     """A spot at which a function can be paused, and what its frame holds there."""
 
-    function: Function
+    function: FuncIR
     instruction: Instruction
     heap: Heap
     held: list[Word]  # A pause's operands come first. A call's frame ends with the callee's.
 
 
-def make_resumable(program: Program, pauses_at: Callable[[Instruction], bool]) -> list[Pause]:
+def make_resumable(program: ProgramIR, pauses_at: Callable[[Instruction], bool]) -> list[Pause]:
     """A pausing instruction's operands are saved too. Its result is the context's `answer`."""
     pausing = functions_reaching(program, pauses_at)
 
@@ -44,7 +52,7 @@ def make_resumable(program: Program, pauses_at: Callable[[Instruction], bool]) -
     ]
 
 
-def _rewrite(function: Function, can_pause: Callable[[Instruction], bool]) -> list[Pause]:
+def _rewrite(function: FuncIR, can_pause: Callable[[Instruction], bool]) -> list[Pause]:
     drop_dead_stores(function)
     ordered = in_order(function)
     frame, pauses, entries = Register(True), [], []
@@ -54,7 +62,7 @@ def _rewrite(function: Function, can_pause: Callable[[Instruction], bool]) -> li
             if can_pause(instruction):
                 saved = ordered(live - set(instruction.results))
                 split = _split_call if instruction.op == "call" else _split_pause
-                rest = Block(block.instructions[position + 1 :])
+                rest = BasicBlock(block.instructions[position + 1 :])
                 del block.instructions[position:]
                 heap, held, made = split(instruction, saved, frame, block, rest)
                 function.blocks += [*made, rest]
@@ -65,7 +73,7 @@ def _rewrite(function: Function, can_pause: Callable[[Instruction], bool]) -> li
     return pauses
 
 
-def in_order(function: Function) -> Callable[[set[Register]], list[Register]]:
+def in_order(function: FuncIR) -> Callable[[set[Register]], list[Register]]:
     """Sorts registers as they appear in the function, which is the same in every process."""
     registers = [*function.parameters, *(r for i in function.instructions() for r in i.results)]
     order = {register: number for number, register in enumerate(dict.fromkeys(registers))}
@@ -73,8 +81,12 @@ def in_order(function: Function) -> Callable[[set[Register]], list[Register]]:
 
 
 def _split_pause(
-    instruction: Instruction, saved: list[Register], frame: Register, block: Block, rest: Block
-) -> tuple[Heap, list[Word], list[Block]]:
+    instruction: Instruction,
+    saved: list[Register],
+    frame: Register,
+    block: BasicBlock,
+    rest: BasicBlock,
+) -> tuple[Heap, list[Word], list[BasicBlock]]:
     optional = instruction.op == "poll"
     held: list[Word] = [*instruction.operands, *saved]
     heap, packing = _suspending(held)
@@ -84,7 +96,7 @@ def _split_pause(
         *(Instruction("get_context", (r,), (), "answer") for r in instruction.results),
         Instruction("jump", targets=(rest,)),
     ]
-    made = [Block(packing), Block(resuming)]
+    made = [BasicBlock(packing), BasicBlock(resuming)]
     if optional:
         top, crowded, full = Register(), Register(), Register()
         block.instructions += [
@@ -100,11 +112,11 @@ def _split_pause(
 
 
 def _split_call(
-    call: Instruction, saved: list[Register], frame: Register, block: Block, rest: Block
-) -> tuple[Heap, list[Word], list[Block]]:
+    call: Instruction, saved: list[Register], frame: Register, block: BasicBlock, rest: BasicBlock
+) -> tuple[Heap, list[Word], list[BasicBlock]]:
     inner = Register(True)
     heap, packing = _suspending([*saved, inner])
-    paused = Block([Instruction("get_context", (inner,), (), "frame"), *packing])
+    paused = BasicBlock([Instruction("get_context", (inner,), (), "frame"), *packing])
     callee = Register(True)
 
     def invoke(operands: tuple[Word, ...]) -> Instruction:
@@ -118,7 +130,7 @@ def _split_call(
         Instruction("set_context", (), (callee,), "frame"),
         invoke((0,) * len(call.operands)),
     ]
-    return heap, [*saved, inner], [paused, Block(resuming)]
+    return heap, [*saved, inner], [paused, BasicBlock(resuming)]
 
 
 def _field_name(position: int) -> str:
@@ -126,7 +138,7 @@ def _field_name(position: int) -> str:
 
 
 def packed(words: list[Word]) -> tuple[Heap, Register, list[Instruction]]:
-    heap, frame = Heap(Frame), Register(True)
+    heap, frame = Heap(SavedFrame), Register(True)
     packing = [Instruction("new", (frame,), (), heap)]
     for position, word in enumerate(words):
         pointer = isinstance(word, Register) and word.pointer
@@ -149,9 +161,9 @@ def unpacked(frame: Register, heap: Heap, saved: list[Register], first: int) -> 
 
 
 def _dispatcher(
-    frame: Register, start: Block, pauses: list[Pause], entries: list[Block]
-) -> list[Block]:
-    tests = [Block() for _ in pauses[:-1]]
+    frame: Register, start: BasicBlock, pauses: list[Pause], entries: list[BasicBlock]
+) -> list[BasicBlock]:
+    tests = [BasicBlock() for _ in pauses[:-1]]
     following = [*tests, entries[-1]] if entries else [start]
     resumed = Register()
     first = [
@@ -165,4 +177,4 @@ def _dispatcher(
             Instruction("is_a", (here,), (frame,), pause.heap),
             Instruction("branch", (), (here,), targets=(entry, otherwise)),
         ]
-    return [Block(first), *tests]
+    return [BasicBlock(first), *tests]

@@ -7,13 +7,20 @@ if the helper should run after all. The first function learns to run a helper al
 from oddsmith.compiler.ir.channels import Channels
 from oddsmith.compiler.ir.effects import MAKING, changed_heaps, heap_in, reachable_heaps
 from oddsmith.compiler.ir.flow import definitions, functions_reaching, reverse_postorder
-from oddsmith.compiler.ir.model import Block, Call, Function, Instruction, Program, Register
+from oddsmith.compiler.ir.model import (
+    BasicBlock,
+    CallInfo,
+    FuncIR,
+    Instruction,
+    ProgramIR,
+    Register,
+)
 from oddsmith.compiler.ir.types import Heap, Type
 
 CHANCE = ("draw", "fork")
 
 
-def add_requests(program: Program, channels: Channels) -> dict[int, Function]:
+def add_requests(program: ProgramIR, channels: Channels) -> dict[int, FuncIR]:
     """Returns the helpers by the numbers of their switches."""
     helpers = {each: program.new_switch() for each in _worth_summarising(program, channels)}
     for function in program.functions:
@@ -27,11 +34,11 @@ def add_requests(program: Program, channels: Channels) -> dict[int, Function]:
     return {number: helper for helper, number in helpers.items()}
 
 
-def _reached_from(function: Function) -> list[Function]:
-    return reverse_postorder(function, Function.callees)
+def _reached_from(function: FuncIR) -> list[FuncIR]:
+    return reverse_postorder(function, FuncIR.callees)
 
 
-def _worth_summarising(program: Program, channels: Channels) -> list[Function]:
+def _worth_summarising(program: ProgramIR, channels: Channels) -> list[FuncIR]:
     changed = changed_heaps(program)
     made: set[Heap] = {heap_in(each) for each in program.instructions() if each.op in MAKING}
 
@@ -57,7 +64,7 @@ def _worth_summarising(program: Program, channels: Channels) -> list[Function]:
     ]
 
 
-def _draws_repeatedly(function: Function) -> bool:
+def _draws_repeatedly(function: FuncIR) -> bool:
     drawing = [each for each in _reached_from(function) if each is not function or each.recursive]
     if any(i.op in CHANCE for each in drawing for i in each.instructions()):
         return True
@@ -65,7 +72,7 @@ def _draws_repeatedly(function: Function) -> bool:
     return draws > 1 or (draws == 1 and any(each.op == "poll" for each in function.instructions()))
 
 
-def _keeps_a_counter(function: Function, channels: Channels) -> bool:
+def _keeps_a_counter(function: FuncIR, channels: Channels) -> bool:
     """A channel can follow a count without end, which a summary would have to cut short."""
     counting = [each for each in definitions(function).values() if each[0].op.endswith("!")]
     steps = [each[0] for each in counting if each[0].results[0] in channels.counters]
@@ -73,12 +80,12 @@ def _keeps_a_counter(function: Function, channels: Channels) -> bool:
     return (looping and bool(steps)) or any(r in channels.counters for r in function.parameters)
 
 
-def _request(block: Block, position: int, switch: int) -> list[Block]:
-    call, rest = block.instructions[position], Block(block.instructions[position + 1 :])
+def _request(block: BasicBlock, position: int, switch: int) -> list[BasicBlock]:
+    call, rest = block.instructions[position], BasicBlock(block.instructions[position + 1 :])
     switches, wanted, answer = Register(), Register(), Register()
-    running = Block([call, Instruction("jump", targets=(rest,))])
-    reading = Block([*_loads(call.results, answer), Instruction("jump", targets=(rest,))])
-    asking = Block(
+    running = BasicBlock([call, Instruction("jump", targets=(rest,))])
+    reading = BasicBlock([*_loads(call.results, answer), Instruction("jump", targets=(rest,))])
+    asking = BasicBlock(
         [
             Instruction(
                 "request", (answer,), (switch, *call.operands), call.detail, (), call.place
@@ -98,7 +105,7 @@ def _loads(registers: tuple[Register, ...], address: Register) -> list[Instructi
     return [Instruction("load", (r,), (address, n), 64) for n, r in enumerate(registers)]
 
 
-def _add_task(entry: Function, helper: Function, number: int) -> None:
+def _add_task(entry: FuncIR, helper: FuncIR, number: int) -> None:
     """The context's `task` picks the helper, and its `request` points to the arguments."""
     task, chosen, request = Register(), Register(), Register()
     arguments = tuple(Register(each.pointer) for each in helper.parameters)
@@ -106,13 +113,15 @@ def _add_task(entry: Function, helper: Function, number: int) -> None:
     running = [
         Instruction("get_context", (request,), (), "request"),
         *_loads(arguments, request),
-        Instruction("call", results, arguments, Call(helper, {})),
+        Instruction("call", results, arguments, CallInfo(helper, {})),
         *(Instruction("record", (), (0, each)) for each in results),
         Instruction("return"),
     ]
     testing = [
         Instruction("get_context", (task,), (), "task"),
         Instruction("eq", (chosen,), (task, number)),
-        Instruction("branch", (), (chosen,), targets=(alone := Block(running), entry.blocks[0])),
+        Instruction(
+            "branch", (), (chosen,), targets=(alone := BasicBlock(running), entry.blocks[0])
+        ),
     ]
-    entry.blocks[:0] = [Block(testing), alone]
+    entry.blocks[:0] = [BasicBlock(testing), alone]

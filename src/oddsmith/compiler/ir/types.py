@@ -79,7 +79,7 @@ class Static(Type):
 
 
 @dataclass(frozen=True)
-class Record(Type):
+class Struct(Type):
     """Values side by side, held in registers: a tuple, a range, a closure, a generator."""
 
     tag: Any
@@ -172,7 +172,7 @@ def leaves(whole: Type) -> Iterator[Type]:
     """Every type within a value, without following pointers."""
     for member in whole.members:
         yield member
-        if isinstance(member, Record):
+        if isinstance(member, Struct):
             for item in member.items:
                 yield from leaves(item)
 
@@ -205,16 +205,16 @@ class Fact(Generic[T]):
 
 
 # Merges wait until the join that calls for them is stored, as types can contain themselves.
-Pending = list[Callable[[], None]]
+Worklist = list[Callable[[], None]]
 
 
-class Cell(Fact[Type]):
+class TypeCell(Fact[Type]):
     """The type of a place. It only ever widens."""
 
     def widen(self, incoming: Type) -> None:
         if incoming == self.value:
             return
-        pending: Pending = []
+        pending: Worklist = []
         self.set(_join(self.value, incoming, pending))
         for merge in pending:
             merge()
@@ -228,7 +228,7 @@ class Heap:
     def __init__(self, cls: type, keys: tuple[str, ...] | None = None) -> None:
         self.cls = cls
         self.serial = next(Heap._serials)
-        self.fields: dict[str, Cell] = {}
+        self.fields: dict[str, TypeCell] = {}
         # A dict that is only used with these constant keys is laid out as an object.
         self.keys = Fact(keys)
         self.field_count = Fact(0)
@@ -245,10 +245,10 @@ class Heap:
     def is_sequence(self) -> bool:
         return self.cls is list or self.cls is tuple
 
-    def field(self, name: str, initially: Type = NEVER) -> Cell:
+    def field(self, name: str, initially: Type = NEVER) -> TypeCell:
         fields = self.root.fields
         if name not in fields:
-            fields[name] = Cell(initially)
+            fields[name] = TypeCell(initially)
             self.root.field_count.set(self.root.field_count.value + 1)
         return fields[name]
 
@@ -259,7 +259,7 @@ class Heap:
         if keys is None:
             return
         heap.keys.set(None)
-        values = [heap.fields.pop(key_field(key), Cell(NEVER)).value for key in keys]
+        values = [heap.fields.pop(key_field(key), TypeCell(NEVER)).value for key in keys]
         for name, items in (("_keys", [STR]), ("_values", values), ("_index", [INT])):
             column = Heap(list)
             for item in items:
@@ -287,7 +287,7 @@ def key_field(key: str) -> str:
     return f"[{key!r}]"
 
 
-def _join(old: Type, new: Type, pending: Pending) -> Type:
+def _join(old: Type, new: Type, pending: Worklist) -> Type:
     members = {member.kind: member for member in old.members}
     for member in new.members:
         known = members.get(member.kind)
@@ -295,11 +295,11 @@ def _join(old: Type, new: Type, pending: Pending) -> Type:
     return union_of(list(members.values()))
 
 
-def _join_alike(old: Type, new: Type, pending: Pending) -> Type:
+def _join_alike(old: Type, new: Type, pending: Worklist) -> Type:
     if old == new:
         return old
-    if isinstance(old, Record) and isinstance(new, Record) and len(old.items) == len(new.items):
-        return Record(old.tag, tuple(_join(a, b, pending) for a, b in zip(old.items, new.items)))
+    if isinstance(old, Struct) and isinstance(new, Struct) and len(old.items) == len(new.items):
+        return Struct(old.tag, tuple(_join(a, b, pending) for a, b in zip(old.items, new.items)))
     # What is left is two pointers, or tuples of different lengths, which move to the heap.
     joined = old if isinstance(old, Ref) else new if isinstance(new, Ref) else Ref(Heap(tuple))
 
@@ -307,7 +307,7 @@ def _join_alike(old: Type, new: Type, pending: Pending) -> Type:
         for side in (old, new):
             if isinstance(side, Ref):
                 joined.heap.merge(side.heap)
-            elif isinstance(side, Record):
+            elif isinstance(side, Struct):
                 for item in side.items:
                     joined.heap.field(ITEM).widen(item)
 

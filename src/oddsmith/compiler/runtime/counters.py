@@ -60,7 +60,7 @@ def _throughout(left: Any, right: Any, holds: Any) -> Any:
     return all(holds(left[key], right[key]) for key in [*left, *right])
 
 
-class Counter(Dict):
+class CounterDict(Dict):
     def __init__(self, source: Any = None, /, **named: Any) -> None:
         self.update(source, **named)
 

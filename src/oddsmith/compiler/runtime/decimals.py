@@ -9,7 +9,7 @@ from typing import Any
 
 from oddsmith.compiler.runtime.primitives import Primitive, by_type, host, new, refuse
 
-Method = Callable[[Any, Any], Any]
+_DecimalOperator = Callable[[Any, Any], Any]
 
 # The precision, rounding and traps that the model set while loading, as a constant.
 decimal_context: Callable[[], str] = Primitive("decimal_context")
@@ -70,7 +70,7 @@ def loaded(text: str) -> Any:
     return made
 
 
-def _both_ways(function: Any) -> tuple[Method, Method]:
+def _both_ways(function: Any) -> tuple[_DecimalOperator, _DecimalOperator]:
     def forward(left: Any, right: Any) -> Any:
         for each in (left, right):
             if not isinstance(each, int | Decimal):
@@ -83,7 +83,7 @@ def _both_ways(function: Any) -> tuple[Method, Method]:
     return forward, reflected
 
 
-def _comparison(function: Any) -> Method:
+def _comparison(function: Any) -> _DecimalOperator:
     return lambda self, other: _asked(function, bool, self, other)
 
 

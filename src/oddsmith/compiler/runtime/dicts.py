@@ -209,13 +209,13 @@ class Dict:
         return type(self)(self)
 
     def keys(self) -> Any:
-        return pack(Keys, self)
+        return pack(DictKeys, self)
 
     def values(self) -> Any:
-        return pack(Values, self)
+        return pack(DictValues, self)
 
     def items(self) -> Any:
-        return pack(Items, self)
+        return pack(DictItems, self)
 
     def __or__(self, other: Any) -> Any:
         return filled(Dict.copy(self), other) if isinstance(other, dict) else NotImplemented
@@ -278,7 +278,7 @@ class _View:
 
 
 @KeysView.register
-class Keys(_View, SetAlgebra):
+class DictKeys(_View, SetAlgebra):
     _stands_for: type = type({}.keys())
 
     def _at(self, position: int) -> Any:
@@ -289,7 +289,7 @@ class Keys(_View, SetAlgebra):
 
 
 @ValuesView.register
-class Values(_View):
+class DictValues(_View):
     _stands_for: type = type({}.values())
 
     def _at(self, position: int) -> Any:
@@ -297,7 +297,7 @@ class Values(_View):
 
 
 @ItemsView.register
-class Items(_View, SetAlgebra):
+class DictItems(_View, SetAlgebra):
     _stands_for: type = type({}.items())
 
     def _at(self, position: int) -> Any:

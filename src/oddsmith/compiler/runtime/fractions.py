@@ -8,7 +8,7 @@ from typing import Any
 
 from oddsmith.compiler.runtime.primitives import by_type, give_up, host, new, refuse
 
-Method = Callable[[Any, Any], Any]
+_FractionOperator = Callable[[Any, Any], Any]
 
 
 def _made(numerator: int, denominator: int) -> Any:
@@ -80,7 +80,7 @@ def _check_not_numpys(other: Any) -> None:
         refuse("a Fraction with one of NumPy's numbers", "convert it with int() or float()")
 
 
-def _both_ways(on_terms: Any, on_floats: Any) -> tuple[Method, Method]:
+def _both_ways(on_terms: Any, on_floats: Any) -> tuple[_FractionOperator, _FractionOperator]:
     def forward(left: Any, right: Any) -> Any:
         if _is_rational(left) and _is_rational(right):
             return on_terms(*_terms(left), *_terms(right))
@@ -96,7 +96,7 @@ def _both_ways(on_terms: Any, on_floats: Any) -> tuple[Method, Method]:
     return forward, reflected
 
 
-def _comparison(compare: Any) -> Method:
+def _comparison(compare: Any) -> _FractionOperator:
     def method(self: Any, other: Any) -> Any:
         if _is_rational(other):
             numerator, denominator = _terms(other)

@@ -15,7 +15,7 @@ from oddsmith.compiler.runtime.primitives import (
 _LONGEST_IN_REGISTERS = 8
 
 
-class Count:
+class CountIterator:
     def __init__(self, start: Any = 0, step: Any = 1) -> None:
         self.upcoming, self.step = start, step
 
@@ -28,7 +28,7 @@ class Count:
         return value
 
 
-class Cycle:
+class CycleIterator:
     def __init__(self, source: Any) -> None:
         # A list is read as it is on the first time round, as Python does.
         self.source = source if isinstance(source, list) else _early(source)

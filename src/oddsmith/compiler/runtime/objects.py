@@ -219,7 +219,7 @@ def member_with_value(kind: Any, value: Any) -> Any:
     raise ValueError
 
 
-class Attributes:
+class InstanceDict:
     """An object's `__dict__`."""
 
     _fields, _stands_for = ("owner",), type("__dict__", (dict,), {})

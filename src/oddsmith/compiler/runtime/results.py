@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Kind
+from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind
 from oddsmith.compiler.runtime.primitives import (
     by_type,
     declared_fields,
@@ -18,7 +18,7 @@ from oddsmith.compiler.runtime.primitives import (
     word_of,
 )
 
-_NONE, _BOOL, _INT, _FLOAT, _LABEL = (int(kind) for kind in Kind)
+_NONE, _BOOL, _INT, _FLOAT, _LABEL = (int(kind) for kind in FigureKind)
 
 
 def trial() -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from oddsmith.compiler.runtime.exact.facedown import weigh
+from oddsmith.compiler.runtime.exact.lazy_shuffle import weigh
 from oddsmith.compiler.runtime.primitives import fork, give_up, host
 from oddsmith.rules.rolling import table_of
 from oddsmith.rules.stream import below, unit

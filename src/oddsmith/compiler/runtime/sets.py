@@ -207,7 +207,7 @@ class FrozenSet(SetAlgebra):
         return _within(other, self)
 
 
-class Set(FrozenSet):
+class MutableSet(FrozenSet):
     add = _add
 
     def discard(self, key: Any) -> None:

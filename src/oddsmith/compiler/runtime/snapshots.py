@@ -6,7 +6,7 @@ or else its low two bits say what follows: an offset among the frozen objects, t
 already met, or a new one's layout.
 """
 
-from oddsmith.compiler.runtime import lifting
+from oddsmith.compiler.runtime import channel_events
 from oddsmith.compiler.runtime.primitives import (
     get_context,
     load,
@@ -157,7 +157,7 @@ def save(at: int) -> int:
         count, source = contents(address, number)
         words, flags, is_list = layout(number, SIZE), flags_of(number), layout(number, IS_LIST)
         if is_list and layout(number, LOG):
-            lifting.lift_log(layout(number, LOG) - 1, source, count)
+            channel_events.lift_log(layout(number, LOG) - 1, source, count)
             continue
         if is_list and word(address, _ORDER) & 1:
             _sort(source, count, number)
@@ -169,11 +169,11 @@ def save(at: int) -> int:
                 if flag == POINTER:
                     at, queued, size = _put_pointer(at, held, queued, size)
                 else:
-                    held = lifting.lift_counter(flag - FIRST_CHANNEL, held) if flag else held
+                    held = channel_events.lift_counter(flag - FIRST_CHANNEL, held) if flag else held
                     at = _put(at, raw("xor", raw("shl", held, 1), held >> 63))
                 position += 1
             source, count = plus(source, raw("mul", run, words)), raw("sub", count, run)
-    lifting.check_none_dropped()
+    channel_events.check_none_dropped()
     set_context("answer", raw("shl", size, 3))
     return at
 
@@ -213,7 +213,7 @@ def restore(at: int) -> None:
         if layout(number, ROLE) == SECRET:
             set_context("secret", 1)
         if is_list and layout(number, LOG):
-            lifting.lower_log(layout(number, LOG) - 1, target, count)
+            channel_events.lower_log(layout(number, LOG) - 1, target, count)
             continue
         while count:
             run, at = _take(at) if is_list else (1, at)
@@ -225,7 +225,9 @@ def restore(at: int) -> None:
                 else:
                     held, at = _take(at)
                     held = raw("xor", raw("lshr", held, 1), raw("sub", 0, held & 1))
-                    held = lifting.lower_counter(flag - FIRST_CHANNEL, held) if flag else held
+                    held = (
+                        channel_events.lower_counter(flag - FIRST_CHANNEL, held) if flag else held
+                    )
                 set_word(target, position, held)
                 position += 1
             while position < end:

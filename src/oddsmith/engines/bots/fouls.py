@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from oddsmith.compiler.contract import Bot, BotKind, Place
-from oddsmith.compiler.runtime.play.board import MOST_SEATS
+from oddsmith.compiler.runtime.play.control import MOST_SEATS
 from oddsmith.engines.user_code import quoted
 from oddsmith.errors import InputError
 

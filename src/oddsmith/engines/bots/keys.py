@@ -9,7 +9,7 @@ import numpy as np
 
 from oddsmith.compiler.ir.types import Member
 from oddsmith.compiler.ir.words import float_bits
-from oddsmith.compiler.runtime.play.board import DEEPEST_DIGEST
+from oddsmith.compiler.runtime.play.control import DEEPEST_DIGEST
 from oddsmith.compiler.runtime.play.digests import SEQUENCE, text_number
 from oddsmith.compiler.runtime.play.events import KEY_MASK
 from oddsmith.compiler.runtime.raw import STIR

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from oddsmith.compiler.contract import Bot, BotKind
-from oddsmith.compiler.runtime.play.board import MOST_SEATS
+from oddsmith.compiler.runtime.play.control import MOST_SEATS
 from oddsmith.engines.bots import settings
 from oddsmith.engines.model import Model, load_beside
 from oddsmith.engines.parameters import read_value, split_assignments

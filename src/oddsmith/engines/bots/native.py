@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.backend.workspace import reserved
-from oddsmith.compiler.contract import Bot, BotKind, Cause, Records, Roster, Script, Stop
+from oddsmith.compiler.contract import Bot, BotKind, Cause, DecisionLog, Roster, Stop, TrialRecords
 from oddsmith.compiler.ir.model import Notes
 from oddsmith.compiler.ir.words import signed
-from oddsmith.compiler.native import Runner, Sampler
-from oddsmith.compiler.runtime.play import board, desk
+from oddsmith.compiler.native import NativeRunner, Sampler
+from oddsmith.compiler.runtime.play import control, scratch
 from oddsmith.compiler.runtime.play.search import TREE_WORDS
 from oddsmith.engines.bots import fouls
 from oddsmith.engines.bots.brains import Brain, Learning
@@ -31,7 +31,7 @@ class Fork:
     """Every trial is the game `trial` as far as the script goes, and has its own chance after."""
 
     trial: int
-    script: Script
+    script: DecisionLog
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,31 +63,37 @@ class SeatedGame:
         return replace(self, lineup=tuple(lineup), watch=watch)
 
 
-class SeatedRunner(Runner):
+class SeatedRunner(NativeRunner):
     def __init__(self, game: SeatedGame, arguments: Mapping[str, Any]) -> None:
-        self.game, self.board = game, np.zeros(board.SIZE, np.int64)
+        self.game, self.board = game, np.zeros(control.SIZE, np.int64)
         super().__init__(game.sampler, arguments, self.board.ctypes.data)
         words, lineup, roster = self.board, game.lineup, game.roster.bots
         kinds = {bot.kind for bot in lineup}
         self._is_scripted = bool(kinds - {BotKind.RANDOM, BotKind.OWN}) or (
             game.notes.hides_cards and BotKind.OWN in kinds
         )
-        self._script = reserved(16 * board.SCRIPT_ROOM)
-        self._keys = reserved(8 * board.OPTION_ROOM)
+        self._script = reserved(16 * control.MOST_DECISIONS)
+        self._keys = reserved(8 * control.MOST_OPTIONS)
         self._tree = reserved(8 * TREE_WORDS * (BotKind.SEARCH in kinds))
-        self._desk = reserved(8 * desk.SIZE * (BotKind.LEARNED in kinds))
+        self._desk = reserved(8 * scratch.SIZE * (BotKind.LEARNED in kinds))
         self._held_up: int | None = None  # The trial that waits for a training.
-        words[board.SCRIPT], words[board.TREE] = self._script.ctypes.data, self._tree.ctypes.data
-        words[board.OPTION_KEYS], words[board.DESK] = self._keys.ctypes.data, self._desk.ctypes.data
-        words[board.SEAT_LIMIT] = len(lineup) if len(lineup) > 1 else board.MOST_SEATS
-        words[board.MOST_MOVES] = game.watch.most_moves if game.watch else NO_LIMIT
-        words[board.DETAIL] = game.watch.detail if game.watch else 0
-        words[board.REROLL] = game.watch.reroll if game.watch else 0
-        words[board.KEEPS_SCRIPT] = BotKind.SEARCH in kinds
-        words[board.FORK] = len(game.fork.script) - 1 if game.fork else -1
-        words[board.KINDS : board.KINDS + len(roster)] = [bot.kind for bot in roster]
-        for seat in range(board.MOST_SEATS):
-            words[board.LINEUP + seat] = roster.index(lineup[seat % len(lineup)])
+        words[control.SCRIPT], words[control.TREE] = (
+            self._script.ctypes.data,
+            self._tree.ctypes.data,
+        )
+        words[control.OPTION_KEYS], words[control.SCRATCH] = (
+            self._keys.ctypes.data,
+            self._desk.ctypes.data,
+        )
+        words[control.SEAT_LIMIT] = len(lineup) if len(lineup) > 1 else control.MOST_SEATS
+        words[control.MOST_MOVES] = game.watch.most_moves if game.watch else NO_LIMIT
+        words[control.DETAIL] = game.watch.detail if game.watch else 0
+        words[control.REROLL] = game.watch.reroll if game.watch else 0
+        words[control.KEEPS_SCRIPT] = BotKind.SEARCH in kinds
+        words[control.FORK] = len(game.fork.script) - 1 if game.fork else -1
+        words[control.KINDS : control.KINDS + len(roster)] = [bot.kind for bot in roster]
+        for seat in range(control.MOST_SEATS):
+            words[control.LINEUP + seat] = roster.index(lineup[seat % len(lineup)])
         self._preset(game.fork.script if game.fork else [])
         self._brief_bots(arguments)
 
@@ -101,53 +107,53 @@ class SeatedRunner(Runner):
 
     @property
     def progress(self) -> Hashable:
-        return self.current_trial, int(self.board[board.PASSES])
+        return self.current_trial, int(self.board[control.PASSES])
 
-    def run(self, seed: int, start: int, stop: int) -> Records:
+    def run(self, seed: int, start: int, stop: int) -> TrialRecords:
         if self._untaught and (reason := self._train(start)):
-            return Records(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64), reason)
+            return TrialRecords(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64), reason)
         if fork := self.game.fork:
-            self.board[board.BASE_STREAM] = signed(Stream.of_trial(seed, fork.trial).state)
+            self.board[control.BASE_STREAM] = signed(Stream.of_trial(seed, fork.trial).state)
         records = super().run(seed, start, stop)
         notes = self.game.sampler.notes
-        notes.seats = max(notes.seats, int(self.board[board.SEATS_EVER]))
+        notes.seats = max(notes.seats, int(self.board[control.SEATS_EVER]))
         return records
 
     def learning(self, bot: Bot) -> Learning:
         self.run(0, 0, 0)
         return self._brains[bot].learning
 
-    def script(self, seed: int, trial: int) -> Script | None:
+    def script(self, seed: int, trial: int) -> DecisionLog | None:
         return self.script_after([], seed, trial) if self._is_scripted else None
 
-    def script_after(self, begun: Script, seed: int, trial: int) -> Script:
+    def script_after(self, begun: DecisionLog, seed: int, trial: int) -> DecisionLog:
         """As far as native code gets: to the end, a human's turn, or an error."""
         with self._scripting(begun):
             stop = self.run(seed, trial, trial + 1).stop
-        if stop and self.board[board.PHASE] == board.SIMULATING:
+        if stop and self.board[control.PHASE] == control.SIMULATING:
             raise self._out_of_sight(trial, stop, "search", "a line of play that `search` tried")
-        pairs = self._script[: 2 * self.board[board.SCRIPTED]].reshape(-1, 2).tolist()
+        pairs = self._script[: 2 * self.board[control.SCRIPTED]].reshape(-1, 2).tolist()
         return [(taken, state & MASK) for taken, state in pairs]
 
     @contextmanager
-    def _scripting(self, begun: Script) -> Iterator[None]:
-        keeps, self.board[board.KEEPS_SCRIPT] = self.board[board.KEEPS_SCRIPT], 1
+    def _scripting(self, begun: DecisionLog) -> Iterator[None]:
+        keeps, self.board[control.KEEPS_SCRIPT] = self.board[control.KEEPS_SCRIPT], 1
         self._preset(begun)
         try:
             yield
         finally:
-            self.board[board.KEEPS_SCRIPT], self.board[board.PRESET] = keeps, 0
+            self.board[control.KEEPS_SCRIPT], self.board[control.PRESET] = keeps, 0
 
-    def _preset(self, script: Script) -> None:
+    def _preset(self, script: DecisionLog) -> None:
         self._script[: 2 * len(script)] = [signed(word) for pair in script for word in pair]
-        self.board[board.PRESET] = len(script)
+        self.board[control.PRESET] = len(script)
 
     def _brief_bots(self, arguments: Mapping[str, Any]) -> None:
         """Training waits for the first trial, where it is watched and can be interrupted."""
         self._brains: dict[Bot, Brain] = {}
         self._untaught = [b for b in dict.fromkeys(self.game.lineup) if b.kind is BotKind.LEARNED]
         for bot in set(self.game.lineup):
-            place = board.BRAINS + self.game.roster.bots.index(bot)
+            place = control.BOT_DATA + self.game.roster.bots.index(bot)
             if bot.kind is BotKind.SEARCH:
                 self.board[place] = setting(bot, "simulations", arguments)
 
@@ -160,7 +166,7 @@ class SeatedRunner(Runner):
                 self._brains[bot] = game.tutor.brain_for(
                     game.sampler, bot, self._arguments, train, self._keep_waiting
                 )
-                self.board[board.BRAINS + place] = self._brains[bot].words.ctypes.data
+                self.board[control.BOT_DATA + place] = self._brains[bot].words.ctypes.data
         except Stopped as stopped:
             if stopped.stop.cause not in (Cause.RAISED, Cause.BEYOND):
                 return stopped.stop
@@ -178,7 +184,7 @@ class SeatedRunner(Runner):
 
     def _keep_waiting(self) -> None:
         """A game whose code has no loop would never notice an interruption."""
-        self.board[board.PASSES] += 1
+        self.board[control.PASSES] += 1
         if self._space.context["interrupt"]:
             self._space.context["interrupt"] = 0
             raise Stopped(Stop(Cause.INTERRUPTED, "an interruption", None))

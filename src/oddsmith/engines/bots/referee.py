@@ -14,10 +14,10 @@ from numbers import Integral, Real
 from operator import index
 from typing import Any
 
-from oddsmith.compiler.contract import Bot, BotKind, Foul, Script
-from oddsmith.compiler.frontend.generated import field_names
+from oddsmith.compiler.contract import Bot, BotKind, DecisionLog, Foul
+from oddsmith.compiler.frontend.analysis.generated import field_names
 from oddsmith.compiler.runtime.play import events
-from oddsmith.compiler.runtime.play.board import MOST_SEATS, OTHER_LUCK
+from oddsmith.compiler.runtime.play.control import MOST_SEATS, REROLL_MASK
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.bots import fouls
 from oddsmith.engines.bots.keys import option_key
@@ -48,7 +48,7 @@ class Audience:
     on_standings: Callable[[list[float], list[int]], None] = lambda scores, out: None
     ask: Callable[[Decision], int] | None = None  # For a human's seat.
     # Given the decisions so far, adds those of the bots up to a human's next.
-    extend: Callable[[Script], Script] | None = None
+    extend: Callable[[DecisionLog], DecisionLog] | None = None
 
 
 class _CutOff(BaseException):
@@ -64,7 +64,7 @@ class Referee:
         self._most_moves = watch.most_moves if watch else NO_LIMIT
         self._functions: dict[Bot, Callable[[Decision], Any]] = {}
         self._shuffled: list[Any] = []
-        self.script: Script = []
+        self.script: DecisionLog = []
         self.audience: Audience | None = None
         self.seats_ever = 0
         self.shows_shuffles = False  # Whether a bot could have read the order of a shuffled list.
@@ -180,7 +180,7 @@ class Referee:
             raise _CutOff
         self._rounds += 1
         if self._rounds == self._watch.reroll and stream.active:
-            stream.active.state ^= OTHER_LUCK
+            stream.active.state ^= REROLL_MASK
         try:
             figures, gone = self._figures(scores), [self._seat(each) for each in out]
         except (TypeError, ValueError) as error:

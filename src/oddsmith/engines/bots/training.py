@@ -17,7 +17,7 @@ from oddsmith.compiler.backend.workspace import reserved
 from oddsmith.compiler.contract import Bot, Stop
 from oddsmith.compiler.ir.model import Box
 from oddsmith.compiler.native import Sampler
-from oddsmith.compiler.runtime.play import board, brain, desk, learning
+from oddsmith.compiler.runtime.play import control, learning, policy, scratch
 from oddsmith.engines.bots import brains
 from oddsmith.engines.bots.brains import Brain, Learning
 from oddsmith.engines.bots.settings import setting
@@ -112,35 +112,35 @@ def _edition() -> object:
 
 def self_play(words: Words, place: int, play: Play, budget: int, seed: int) -> Brain:
     """On the board `words`, for the bot at that place in the roster. Raises `Stopped`."""
-    pupil, notes, usual = reserved(8 * brain.SIZE), reserved(8 * desk.SIZE), words.copy()
-    words[board.DESK], words[board.BRAINS + place] = notes.ctypes.data, pupil.ctypes.data
-    words[board.LINEUP : board.LINEUP + board.MOST_SEATS] = place
-    words[[board.DETAIL, board.KEEPS_SCRIPT, board.PRESET]], words[board.FORK] = 0, -1
-    words[board.SEAT_LIMIT], words[board.REROLL] = board.MOST_SEATS, 0
-    words[board.MOST_MOVES] = min(max(budget // 500, _FEWEST_MOVES), _MOST_MOVES)
+    pupil, notes, usual = reserved(8 * policy.SIZE), reserved(8 * scratch.SIZE), words.copy()
+    words[control.SCRATCH], words[control.BOT_DATA + place] = notes.ctypes.data, pupil.ctypes.data
+    words[control.LINEUP : control.LINEUP + control.MOST_SEATS] = place
+    words[[control.DETAIL, control.KEEPS_SCRIPT, control.PRESET]], words[control.FORK] = 0, -1
+    words[control.SEAT_LIMIT], words[control.REROLL] = control.MOST_SEATS, 0
+    words[control.MOST_MOVES] = min(max(budget // 500, _FEWEST_MOVES), _MOST_MOVES)
 
     def spend(mode: int, steps: int) -> list[int]:
         first = _FIRST_GAME * mode
-        words[board.TRAINING], notes[: desk.TALLY] = mode, 0
-        notes[desk.BUDGET] = steps * learning.WORK_A_STEP
-        while notes[desk.WORK] < notes[desk.BUDGET]:
+        words[control.TRAINING], notes[: scratch.TALLY] = mode, 0
+        notes[scratch.BUDGET] = steps * learning.WORK_A_STEP
+        while notes[scratch.WORK] < notes[scratch.BUDGET]:
             play(seed, first, first + _GAMES_AT_ONCE)
             first += _GAMES_AT_ONCE
-        counts: list[int] = notes[: desk.TALLY].tolist()
+        counts: list[int] = notes[: scratch.TALLY].tolist()
         return counts
 
     try:
-        taught = spend(desk.LEARNING, budget)
-        pupil[brain.PATIENCE] = 2 * taught[desk.LONGEST] + 100
-        tested = spend(desk.EXAMINING, budget // _EXAM + 1)
+        taught = spend(scratch.LEARNING, budget)
+        pupil[policy.STALL_LIMIT] = 2 * taught[scratch.LONGEST] + 100
+        tested = spend(scratch.EVALUATING, budget // _EXAM + 1)
     finally:
-        usual[board.PASSES] = words[board.PASSES]
+        usual[control.PASSES] = words[control.PASSES]
         words[:] = usual
-    strange = tested[desk.STRANGE] / max(tested[desk.LESSONS], 1)
-    unfinished = 1 - tested[desk.FINISHED] / tested[desk.GAMES]
-    views = int(pupil[brain.VIEWS])
-    found = Learning(taught[desk.GAMES], taught[desk.LESSONS], views, strange, unfinished)
-    return Brain(pupil[: brain.NODES + pupil[brain.USED]], found)
+    strange = tested[scratch.UNFAMILIAR] / max(tested[scratch.SAMPLES], 1)
+    unfinished = 1 - tested[scratch.FINISHED] / tested[scratch.GAMES]
+    views = int(pupil[policy.VIEWS])
+    found = Learning(taught[scratch.GAMES], taught[scratch.SAMPLES], views, strange, unfinished)
+    return Brain(pupil[: policy.NODES + pupil[policy.USED]], found)
 
 
 def _warning(found: Learning, gives_sees: bool) -> str | None:

@@ -9,10 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Kind, Records, Stop
-from oddsmith.compiler.frontend.generated import field_names
+from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind, Stop, TrialRecords
+from oddsmith.compiler.frontend.analysis.generated import field_names
 
-_PLAIN_KINDS = {bool: Kind.BOOL.value, int: Kind.INT.value, float: Kind.FLOAT.value}
+_PLAIN_KINDS = {
+    bool: FigureKind.BOOL.value,
+    int: FigureKind.INT.value,
+    float: FigureKind.FLOAT.value,
+}
 _DEEPEST = 20
 
 
@@ -69,14 +73,14 @@ class Recorder:
     def end_trial(self) -> None:
         self._ends.append(len(self._keys))
 
-    def take(self, stop: Stop | None = None) -> Records:
+    def take(self, stop: Stop | None = None) -> TrialRecords:
         """The trials that ended since the last call."""
         size = self._ends[-1] if self._ends else 0
         keys = np.array(self._keys[:size], np.int64)
         figures = np.array(self._figures[:size], np.float64)
         ends = np.array(self._ends, np.int64)
         self._keys, self._figures, self._ends = [], [], []
-        return Records(keys, figures, ends, stop)
+        return TrialRecords(keys, figures, ends, stop)
 
     def _add_figure(self, name: str, position: int, value: Any) -> bool:
         kind = _PLAIN_KINDS.get(type(value))
@@ -84,12 +88,12 @@ class Recorder:
             if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
                 value = value.item()
             if value is None:
-                kind, value = Kind.NONE, 0
+                kind, value = FigureKind.NONE, 0
             elif isinstance(value, Enum | str):
-                kind, value = Kind.LABEL, self.number(_name_of(value))
+                kind, value = FigureKind.LABEL, self.number(_name_of(value))
             elif isinstance(value, Real | Decimal):
-                whole = Kind.INT if isinstance(value, Integral) else Kind.FLOAT
-                kind = Kind.BOOL if isinstance(value, bool) else whole
+                whole = FigureKind.INT if isinstance(value, Integral) else FigureKind.FLOAT
+                kind = FigureKind.BOOL if isinstance(value, bool) else whole
             else:
                 return False
         try:

@@ -24,7 +24,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.contract import Place
-from oddsmith.compiler.frontend.source import import_helper
+from oddsmith.compiler.frontend.analysis.source import import_helper
 from oddsmith.engines.cpython import holders
 from oddsmith.engines.cpython.holders import Holder, Variables, identical
 from oddsmith.engines.cpython.set_order import ordered

@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.contract import Unsupported
-from oddsmith.compiler.frontend.generated import fields_compared
-from oddsmith.compiler.frontend.source import definition_of
+from oddsmith.compiler.frontend.analysis.generated import fields_compared
+from oddsmith.compiler.frontend.analysis.source import definition_of
 from oddsmith.compiler.nesting import deep_recursion
 
 # The name by which rewritten code calls `ordered`. It goes into the builtins.

@@ -12,7 +12,7 @@ from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any, Self
 
-from oddsmith.compiler.contract import Cause, Difference, Foul, Limits, Records, Stop
+from oddsmith.compiler.contract import Cause, Difference, Foul, Limits, Stop, TrialRecords
 from oddsmith.engines import chains
 from oddsmith.engines.bots.referee import UNFINISHED, Referee
 from oddsmith.engines.cpython import set_order
@@ -96,7 +96,7 @@ class PythonTrials:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def run(self, seed: int, start: int, stop: int) -> Records:
+    def run(self, seed: int, start: int, stop: int) -> TrialRecords:
         """Ends early at a trial that fails, which `failure` then describes."""
         while True:
             used_unseeded = self._others.watch()
@@ -108,7 +108,7 @@ class PythonTrials:
         """Slower, but then no trial is ever run a second time."""
         self._others.use_all()
 
-    def _attempt(self, seed: int, start: int, stop: int) -> Records:
+    def _attempt(self, seed: int, start: int, stop: int) -> TrialRecords:
         recorder, current, changed = self._recorder, self.current, self.observed.changes_state
         self.failure, is_chained, warming = None, self.is_chained, None
         usual_depth = sys.getrecursionlimit()

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Kind
+from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind
 from oddsmith.compiler.ir.channels import Channels
-from oddsmith.compiler.runtime.lifting import FIRST_MARK, MARK_SPACING, NEAR
+from oddsmith.compiler.runtime.channel_events import FIRST_MARK, MARK_SPACING, NEAR
 from oddsmith.engines.exact.graph import Floats, Graph, Words
 from oddsmith.engines.families import family_of
 from oddsmith.engines.model import Model
@@ -77,4 +77,4 @@ def check_finite(name: str, values: Floats, remedy: str) -> None:
 
 
 def is_number(kinds: Words) -> NDArray[np.bool_]:
-    return ~np.isin(kinds, (Kind.NONE, Kind.LABEL))
+    return ~np.isin(kinds, (FigureKind.NONE, FigureKind.LABEL))

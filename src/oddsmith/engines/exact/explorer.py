@@ -10,10 +10,10 @@ import numpy as np
 from oddsmith.compiler.backend.context import Context
 from oddsmith.compiler.backend.workspace import MEGABYTE, Workspace, reserved
 from oddsmith.compiler.branching import Branching
-from oddsmith.compiler.contract import Limits, Records, Stop
+from oddsmith.compiler.contract import Limits, Stop, TrialRecords
 from oddsmith.compiler.ir.channels import MOST_CHANNELS
 from oddsmith.compiler.kernels import run_kernel
-from oddsmith.compiler.runtime.lifting import EVENT_WORDS
+from oddsmith.compiler.runtime.channel_events import EVENT_WORDS
 from oddsmith.engines.exact.failures import NotSolvable, TooLarge, WrongGuess
 from oddsmith.engines.exact.graph import Events, Graph
 from oddsmith.engines.exact.kernels import exploring as kernel
@@ -230,7 +230,7 @@ class Explorer:
             first[: nodes + 1],
             self.store.targets[:edges],
             self.store.weights[:edges],
-            Records(
+            TrialRecords(
                 self._keys[:records],
                 self._figures[:records].view(np.float64),
                 self.store.ends[:terminals],

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddsmith.compiler.contract import Kind
+from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.exact.answers import Question, Seats
 from oddsmith.engines.exact.best_play import HOPELESS, Play, Unbounded, best_play
 from oddsmith.engines.exact.chain import Chain
@@ -37,7 +37,7 @@ def goal_column(goal: str, graph: Graph, columns: dict[ColumnName, Figures]) -> 
         raise InputError(f"The model has no metric {goal!r}. {suggestion(goal, names)}")
     figures = columns[name]
     if len(figures.nodes) < len(graph.terminals) or not is_number(figures.kinds).all():
-        what = "text" if (figures.kinds == Kind.LABEL).any() else "None or missing"
+        what = "text" if (figures.kinds == FigureKind.LABEL).any() else "None or missing"
         example = "win=result['winner'] == 0" if goal == "winner" else "goal=…"
         instead = " With two seats, leave the goal out: each plays to win, and a draw counts half."
         raise InputError(
@@ -58,8 +58,8 @@ def obvious_goal(
     if question.seats != "together" and players <= {0, 1}:
         winner = columns.get(("winner", 0))
         if winner is not None and len(winner.nodes) == len(graph.terminals):
-            is_draw = winner.kinds == Kind.NONE
-            is_seat = (winner.kinds == Kind.INT) & np.isin(winner.values, (0, 1))
+            is_draw = winner.kinds == FigureKind.NONE
+            is_seat = (winner.kinds == FigureKind.INT) & np.isin(winner.values, (0, 1))
             if (is_draw | is_seat & (winner.channels == PLAIN)).all():
                 return None, replace(winner, values=np.where(is_draw, 0.5, 1 - winner.values))
         elif winner is None and ("payoffs", 2) in columns and ("payoffs", 3) not in columns:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.compiler.contract import Records
+from oddsmith.compiler.contract import TrialRecords
 from oddsmith.compiler.runtime.snapshots import CHOOSING
 from oddsmith.engines.exact.kernels.exploring import ENDED, STOPPED, UNEXPLORED
 
@@ -35,7 +35,7 @@ class Graph:
     first: Indices
     targets: Indices
     weights: Floats
-    records: Records  # One trial's worth for each terminal.
+    records: TrialRecords  # One trial's worth for each terminal.
     events: dict[int, Events]
     falling: int  # A bit for each counter that counts down.
     onward: Indices  # In a long run, for each terminal, the node at which the next pass starts.

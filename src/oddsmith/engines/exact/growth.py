@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oddsmith.compiler.contract import Records
+from oddsmith.compiler.contract import TrialRecords
 from oddsmith.engines.exact.graph import Floats, Graph
 from oddsmith.engines.exact.kernels.exploring import UNEXPLORED
 
@@ -30,7 +30,7 @@ def without_overflow(graph: Graph) -> Graph:
     kept[np.repeat(np.arange(len(counts)), counts)[sizes > _LARGEST]] = False
     roles, rows = graph.roles.copy(), np.repeat(kept, counts)
     roles[graph.terminals[~kept]] = UNEXPLORED
-    records = Records(records.keys[rows], records.figures[rows], np.cumsum(counts[kept]))
+    records = TrialRecords(records.keys[rows], records.figures[rows], np.cumsum(counts[kept]))
     return replace(graph, roles=roles, records=records, onward=graph.onward[kept])
 
 

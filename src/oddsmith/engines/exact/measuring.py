@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oddsmith.compiler.contract import Kind
+from oddsmith.compiler.contract import FigureKind
 from oddsmith.compiler.ir.channels import Channels
 from oddsmith.engines.exact.chain import ROUNDING
 from oddsmith.engines.exact.counting import Counter
@@ -104,7 +104,9 @@ class Measurer:
         for channel, index, kind in np.unique(np.stack(parts, 1), axis=0).tolist():
             events = self.flow.graph.events[channel]
             words = events.values[events.indices == index]
-            values = words.view(np.float64) if kind == Kind.FLOAT else words.astype(np.float64)
+            values = (
+                words.view(np.float64) if kind == FigureKind.FLOAT else words.astype(np.float64)
+            )
             found.append((kind, events.edges[events.indices == index], values))
         return found
 
@@ -119,7 +121,9 @@ class Measurer:
             for total, visits in counter.levels(self.flow.start.shares):
                 for name, nodes, offsets, codes in users:
                     chances = np.bincount(codes, visits[nodes]).astype(float)
-                    totals[name].add(Kind.INT, offsets + total, chances, np.zeros(len(chances)))
+                    totals[name].add(
+                        FigureKind.INT, offsets + total, chances, np.zeros(len(chances))
+                    )
         return totals
 
     def _listed(self, name: ColumnName) -> tuple[Words, Floats, Floats, Floats]:
@@ -139,8 +143,8 @@ class Measurer:
             )
         kinds, values, chances, errors = entries.joined()
         # A `winner` of None is a draw, which is an outcome like any other.
-        has_draws = name == ("winner", 0) and not (kinds == Kind.BOOL).any()
-        kept = (chances > 0) & ((kinds != Kind.NONE) | has_draws)
+        has_draws = name == ("winner", 0) and not (kinds == FigureKind.BOOL).any()
+        kept = (chances > 0) & ((kinds != FigureKind.NONE) | has_draws)
         check_finite(name[0], values[kept], "Return None where a metric does not apply.")
         return kinds[kept], values[kept], chances[kept], errors[kept]
 
@@ -171,7 +175,7 @@ class Measurer:
         reach = max(1.0, float(np.abs(all_values[is_known] - mean).max(initial=0.0)))
         tail = None if counted else power_tail(values, chances / applies, lost)
         is_settled = math.isfinite(sd) and not (tail and tail.remainder(2) > _SD_UNSETTLED * sd)
-        is_chance = bool((all_kinds == Kind.BOOL).all())
+        is_chance = bool((all_kinds == FigureKind.BOOL).all())
         metric = dataclasses.replace(
             metric,
             kind="probability" if is_chance else "number",
@@ -198,9 +202,11 @@ class Measurer:
             ]
 
         present = set(np.unique(kinds).tolist())
-        cls: Any = float if Kind.FLOAT in present else int if Kind.INT in present else bool
-        labels = [(self._labels[int(v)], p) for v, p in summed(kinds == Kind.LABEL)]
-        draws = math.fsum(chances[kinds == Kind.NONE])
+        cls: Any = (
+            float if FigureKind.FLOAT in present else int if FigureKind.INT in present else bool
+        )
+        labels = [(self._labels[int(v)], p) for v, p in summed(kinds == FigureKind.LABEL)]
+        draws = math.fsum(chances[kinds == FigureKind.NONE])
         return [
             *((cls(value), chance) for value, chance in summed(is_number(kinds))),
             *sorted(labels, key=lambda pair: (-pair[1], pair[0])),

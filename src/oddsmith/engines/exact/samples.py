@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsmith.compiler.contract import Kind
+from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.exact.endings import PLAIN, Figures
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.graph import Graph
@@ -17,9 +17,9 @@ _NEGLIGIBLE = 1e-17
 
 def with_zeros(figures: Figures, graph: Graph) -> Figures:
     """A key of a dict of counts, with 0 at each terminal that lacks it."""
-    kept = figures.kinds != Kind.NONE
+    kept = figures.kinds != FigureKind.NONE
     missing = np.setdiff1d(graph.terminals, figures.nodes[kept], assume_unique=True)
-    kind = Kind.BOOL if (figures.kinds[kept] == Kind.BOOL).all() else Kind.INT
+    kind = FigureKind.BOOL if (figures.kinds[kept] == FigureKind.BOOL).all() else FigureKind.INT
     nodes = np.concatenate((figures.nodes[kept], missing))
     order = nodes.argsort()
     parts = (figures.kinds, kind), (figures.values, 0.0), (figures.channels, PLAIN)
@@ -41,7 +41,7 @@ def counted(columns: dict[ColumnName, Figures], flow: Flow) -> dict[ColumnName, 
 
 def pooled(measured: Measured, figures: Figures, flow: Flow) -> Measured:
     """It was measured over all items. It applies to the plays that have one."""
-    nodes, items = np.unique(figures.nodes[figures.kinds != Kind.NONE], return_counts=True)
+    nodes, items = np.unique(figures.nodes[figures.kinds != FigureKind.NONE], return_counts=True)
     applies = math.fsum(flow.visits[nodes])
     is_whole = abs(applies - 1) <= math.fsum(flow.errors[nodes]) + flow.unexplored + 1e-15
     metric = replace(measured.metric, applies=1.0 if is_whole else applies)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.backend.hosting import decoded
+from oddsmith.compiler.backend.host_calls import decoded
 from oddsmith.compiler.backend.layout import DATA, LIST_HEAD
 from oddsmith.compiler.ir.model import LENGTH, Box, Register, Slot, Value
 from oddsmith.compiler.ir.resumable import Pause
@@ -18,15 +18,15 @@ from oddsmith.compiler.ir.types import (
     NEVER,
     UNBOUND,
     Heap,
-    Record,
     Ref,
     Static,
+    Struct,
     Type,
     key_field,
 )
 from oddsmith.compiler.kernels import run_kernel
-from oddsmith.compiler.runtime.exact import facedown
-from oddsmith.compiler.runtime.lifting import FIRST_MARK, MARK_SPACING
+from oddsmith.compiler.runtime.channel_events import FIRST_MARK, MARK_SPACING
+from oddsmith.compiler.runtime.exact import lazy_shuffle
 from oddsmith.engines.exact.answers import Column, Facedown
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.graph import Words
@@ -125,7 +125,7 @@ class Variables:
             return None
         if heap.is_sequence:
             return self._sequence(heap, address, depth)
-        if heap.cls is facedown.Facedown:
+        if heap.cls is lazy_shuffle.LazyCard:
             pool = self._field(heap, address, "pool", depth + 1)
             return (
                 self._field(heap, address, "card", depth + 1)
@@ -213,7 +213,7 @@ def _unnamed(pause: Pause, named: dict[str, _Held]) -> dict[str, _Held]:
 
 
 def _is_data(of: Type) -> bool:
-    return not isinstance(of, Record) or isinstance(of.tag, type)
+    return not isinstance(of, Struct) or isinstance(of.tag, type)
 
 
 def _about_decision(pause: Pause) -> dict[str, _Held]:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 
 from oddsmith.compiler import native
-from oddsmith.compiler.contract import Records
+from oddsmith.compiler.contract import TrialRecords
 from oddsmith.compiler.runtime.chains import ENDS, MEASURED, RUNNING, WARM_UP
 from oddsmith.engines import chains
 
@@ -20,7 +20,7 @@ class ChainSampler:
         return ChainRunner(self._sampler, arguments)
 
 
-class ChainRunner(native.Runner):
+class ChainRunner(native.NativeRunner):
     def __init__(self, sampler: native.Sampler, arguments: Mapping[str, object]) -> None:
         self._board = np.zeros(ENDS + chains.LONGEST, np.int64)
         super().__init__(sampler, arguments, self._board.ctypes.data)
@@ -38,11 +38,13 @@ class ChainRunner(native.Runner):
     def _passes(self) -> int:
         return int(self._board[RUNNING:ENDS].max())
 
-    def run(self, seed: int, start: int, stop: int) -> Records:
+    def run(self, seed: int, start: int, stop: int) -> TrialRecords:
         """The chain that begins at `start`, as far as `stop`. A stop gives it all up."""
         assert stop - start <= chains.LONGEST
         self._board[[WARM_UP, MEASURED]] = chains.warm_up(seed, start), stop - start
         whole = super().run(seed, start, start + 1)
         if whole.stop:
             return whole
-        return Records(whole.keys, whole.figures, self._board[ENDS : ENDS + stop - start].copy())
+        return TrialRecords(
+            whole.keys, whole.figures, self._board[ENDS : ENDS + stop - start].copy()
+        )

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 
-from oddsmith.compiler.contract import Records, Script
+from oddsmith.compiler.contract import DecisionLog, TrialRecords
 from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.notes import Observed
 from oddsmith.engines.sample.job import Job
@@ -34,7 +34,7 @@ class _Deadline(threading.Event):
 
 class CrossCheck:
     def __init__(
-        self, job: Job, ended: threading.Event, script: Callable[[int, int], Script | None]
+        self, job: Job, ended: threading.Event, script: Callable[[int, int], DecisionLog | None]
     ) -> None:
         self._job, self._script = job, script
         self._deadline = _Deadline(ended)
@@ -53,7 +53,7 @@ class CrossCheck:
         self._started = time.perf_counter()
         return agrees
 
-    def agrees_on_some(self, first: int, records: Records, labels: Sequence[str]) -> bool:
+    def agrees_on_some(self, first: int, records: TrialRecords, labels: Sequence[str]) -> bool:
         """Checks as many of the trials that begin at `first` as there is time for."""
         now = time.perf_counter()
         allowed = _FIRST_SECONDS + _SHARE * (now - self._started) - self._spent
@@ -63,7 +63,7 @@ class CrossCheck:
         if self._job.roster:
             count = 1  # Each game needs its own script of the bots' decisions.
         end = records.ends[count - 1]
-        some = Records(records.keys[:end], records.figures[:end], records.ends[:count], None)
+        some = TrialRecords(records.keys[:end], records.figures[:end], records.ends[:count], None)
         natively = tally_of(some, labels, first, self._job.model)
         self._deadline.at = now + allowed + _PATIENCE
         try:

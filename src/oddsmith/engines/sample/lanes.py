@@ -5,7 +5,7 @@ import time
 from collections.abc import Hashable, Mapping
 from typing import Any, Protocol
 
-from oddsmith.compiler.contract import Cause, Records, Script, Stop
+from oddsmith.compiler.contract import Cause, DecisionLog, Stop, TrialRecords
 from oddsmith.engines import chains, failures
 from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.notes import Observed
@@ -26,8 +26,8 @@ class Runner(Protocol):
     def current_trial(self) -> int: ...
     @property
     def progress(self) -> Hashable: ...
-    def run(self, seed: int, start: int, stop: int) -> Records: ...
-    def script(self, seed: int, trial: int) -> Script | None: ...
+    def run(self, seed: int, start: int, stop: int) -> TrialRecords: ...
+    def script(self, seed: int, trial: int) -> DecisionLog | None: ...
     def interrupt(self) -> None: ...
     def use(self, arguments: Mapping[str, object]) -> None: ...
 
@@ -133,14 +133,14 @@ class Lane:
         assert self._runner
         return self._in_python(trials, self._runner.script(self._job.seed, trials.start))
 
-    def _in_python(self, trials: range, script: Script | None = None) -> Tally:
+    def _in_python(self, trials: range, script: DecisionLog | None = None) -> Tally:
         start = self._spare.take if self._spare else Worker
         self._worker = self._worker or start(self._job, self._ended)
         tally = self._worker.run(trials, script)
         self.observed.include(self._worker.observed)
         return tally
 
-    def _records(self, trials: range) -> Records:
+    def _records(self, trials: range) -> TrialRecords:
         assert self._runner
         self._clock.follow_this_thread()
         self._is_running_natively = True

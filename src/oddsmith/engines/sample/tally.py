@@ -11,7 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Kind, Records
+from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind, TrialRecords
 from oddsmith.compiler.runtime.play import events
 from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.families import family_of
@@ -26,13 +26,13 @@ ColumnName: TypeAlias = tuple[str, int]
 MOST_COLUMNS = 10_000
 _LARGEST = 1e140  # Its square, summed over any number of trials, is still a float.
 _LOW_BITS = (1 << NAME_SHIFT) - 1
-_KINDS = list(Kind)
+_KINDS = list(FigureKind)
 
 
 @dataclass
 class Column:
     count: int = 0
-    kinds: set[Kind] = field(default_factory=set)
+    kinds: set[FigureKind] = field(default_factory=set)
     nones: int = 0
     labels: Counter[str] = field(default_factory=Counter)
     # Each piece is ascending, distinct values, and how often each came up.
@@ -90,7 +90,7 @@ class Tally:
     traces: list[Trace] = field(default_factory=list)
     events: list[Events] = field(default_factory=list)
     age: float | None = None  # Of a chain: the passes before its middle trial, warm-up included.
-    marks: int = 0  # As in `Records`.
+    marks: int = 0  # As in `TrialRecords`.
 
     def include(self, later: "Tally") -> None:
         """`later` gives up its columns."""
@@ -121,7 +121,7 @@ def check_width(columns: int) -> None:
 
 
 def tally_of(
-    records: Records, labels: Sequence[str], first_trial: int, model: Model | None = None
+    records: TrialRecords, labels: Sequence[str], first_trial: int, model: Model | None = None
 ) -> Tally:
     tally = Tally(len(records.ends), len(records.keys), marks=records.marks)
     if tally.figures and records.keys[0] < 0:
@@ -138,11 +138,11 @@ def tally_of(
             column.is_count = family_of(name[0], model.counts) is not None
         if column.count > tally.trials and name[0] not in lists:
             raise ModelError(f"Two metrics are named {name[0]!r}. Give one another name.")
-        if kind is Kind.NONE:
+        if kind is FigureKind.NONE:
             column.nones += len(figures)
             continue
         values, counts = _distinct(figures, kind)
-        if kind is Kind.LABEL:
+        if kind is FigureKind.LABEL:
             for number, count in zip(values.tolist(), counts.tolist()):
                 column.labels[labels[int(number)]] += count
         elif values[0] >= -_LARGEST and values[-1] <= _LARGEST:
@@ -155,19 +155,21 @@ def tally_of(
     return tally
 
 
-def _without_events(records: Records, labels: Sequence[str], found: list[Events]) -> Records:
+def _without_events(
+    records: TrialRecords, labels: Sequence[str], found: list[Events]
+) -> TrialRecords:
     is_event = records.keys < 0
     keys = records.keys[is_event]
     moves = ~keys[~keys % (1 << events.EVENT_BITS) == events.MOVE]
     named = np.unique(moves >> events.EVENT_BITS + events.SEAT_BITS).tolist()
     found.append(Events(keys, records.figures[is_event], {each: labels[each] for each in named}))
     kept = np.flatnonzero(~is_event)
-    return Records(records.keys[kept], records.figures[kept], kept.searchsorted(records.ends))
+    return TrialRecords(records.keys[kept], records.figures[kept], kept.searchsorted(records.ends))
 
 
 def pooled(
-    records: Records, labels: Sequence[str], families: frozenset[str]
-) -> tuple[Records, dict[str, int]]:
+    records: TrialRecords, labels: Sequence[str], families: frozenset[str]
+) -> tuple[TrialRecords, dict[str, int]]:
     """Takes the indices off pooled lists. Also gives, for each, the trials that have an item."""
     if not families:
         return records, {}
@@ -177,12 +179,14 @@ def pooled(
             places = np.flatnonzero(names == number)
             kinds = keys[places] % (1 << KIND_BITS)
             keys[places] = number << NAME_SHIFT | kinds
-            so_far = places[kinds != Kind.NONE].searchsorted(records.ends)
+            so_far = places[kinds != FigureKind.NONE].searchsorted(records.ends)
             found[labels[number]] = int(np.count_nonzero(np.diff(so_far, prepend=0)))
-    return Records(keys, records.figures, records.ends), found
+    return TrialRecords(keys, records.figures, records.ends), found
 
 
-def _grouped(records: Records, may_repeat: bool) -> Iterator[tuple[int, Floats, Counts | None]]:
+def _grouped(
+    records: TrialRecords, may_repeat: bool
+) -> Iterator[tuple[int, Floats, Counts | None]]:
     """The figures of each key and their places, in the order in which the keys first appear."""
     keys, figures = records.keys, records.figures
     if not len(keys):
@@ -197,7 +201,7 @@ def _grouped(records: Records, may_repeat: bool) -> Iterator[tuple[int, Floats, 
     codes = _compact(keys)
     order = codes.argsort(kind="stable")
     starts = _run_starts(codes[order])
-    check_width(len(starts) // len(Kind))
+    check_width(len(starts) // len(FigureKind))
     firsts, stops, figures = order[starts], [*starts[1:].tolist(), len(keys)], figures[order]
     for group in firsts.argsort().tolist():
         part = slice(starts[group], stops[group])
@@ -217,8 +221,8 @@ def _compact(keys: Counts) -> NDArray[np.int64] | NDArray[np.uint16]:
     return names.astype(np.uint16)
 
 
-def _distinct(figures: Floats, kind: Kind) -> tuple[Floats, Counts]:
-    if kind is not Kind.FLOAT:
+def _distinct(figures: Floats, kind: FigureKind) -> tuple[Floats, Counts]:
+    if kind is not FigureKind.FLOAT:
         figures = np.ascontiguousarray(figures)
         low, high = float(figures.min()), float(figures.max())
         if high - low <= 2 * len(figures) and low > -(2**52) and high < 2**52:
@@ -242,8 +246,8 @@ def _run_starts(ascending: NDArray[np.generic]) -> Counts:
     return is_start.nonzero()[0]
 
 
-def _out_of_range(records: Records, labels: Sequence[str], first_trial: int) -> TrialFailed:
-    is_number = records.keys % (1 << KIND_BITS) != Kind.NONE
+def _out_of_range(records: TrialRecords, labels: Sequence[str], first_trial: int) -> TrialFailed:
+    is_number = records.keys % (1 << KIND_BITS) != FigureKind.NONE
     place = int(np.argmax(is_number & ~(np.abs(records.figures) <= _LARGEST)))
     trial = first_trial + int(np.searchsorted(records.ends, place, side="right"))
     name = labels[int(records.keys[place]) >> NAME_SHIFT]

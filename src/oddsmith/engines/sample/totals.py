@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.contract import Branch, Kind
+from oddsmith.compiler.contract import Branch, FigureKind
 from oddsmith.engines.intervals import Interval, Z, student, wilson
 from oddsmith.engines.notes import listed, unsettled
 from oddsmith.engines.results import Metric, Metrics, Series
@@ -85,7 +85,9 @@ class ColumnTotal:
     @property
     def _draws(self) -> int:
         """A `winner` of None is a draw, which is an outcome like any other."""
-        is_winner = self.name == "winner" and not self.position and Kind.BOOL not in self.seen.kinds
+        is_winner = (
+            self.name == "winner" and not self.position and FigureKind.BOOL not in self.seen.kinds
+        )
         return self.seen.nones if is_winner else 0
 
     @property
@@ -133,7 +135,7 @@ class ColumnTotal:
     @property
     def _is_chance(self) -> bool:
         """A number that was always 0 may be gold, and its other value anything."""
-        is_bool = self.seen.kinds - {Kind.NONE} == {Kind.BOOL}
+        is_bool = self.seen.kinds - {FigureKind.NONE} == {FigureKind.BOOL}
         return is_bool or (self._only_zero_and_one and self.low < self.high)
 
     @property
@@ -169,7 +171,9 @@ class ColumnTotal:
         if self.mean is None or self._only_zero_and_one or self.count < _ENOUGH_FOR_OUTLIERS:
             return False
         furthest = max(self.high - self.mean, self.mean - self.low)
-        is_small_count = Kind.FLOAT not in self.seen.kinds and self.high - self.low <= _SMALL_COUNT
+        is_small_count = (
+            FigureKind.FLOAT not in self.seen.kinds and self.high - self.low <= _SMALL_COUNT
+        )
         return 0 < self._squares < furthest * furthest * (4 if is_small_count else _FEWEST_IN_TAIL)
 
     def metric(self, trials: int) -> Metric:
@@ -178,7 +182,7 @@ class ColumnTotal:
         if self.mean is None and outcomes:
             return Metric("category", None, None, outcomes, applies, None, size)
         return Metric(
-            "probability" if self.seen.kinds - {Kind.NONE} == {Kind.BOOL} else "number",
+            "probability" if self.seen.kinds - {FigureKind.NONE} == {FigureKind.BOOL} else "number",
             *(self.mean, self.sd, outcomes, applies, self.ci95, size),
             binned=self._dropped_bits > 0,
             extremes=(self._as_returned(self.low), self._as_returned(self.high))
@@ -197,7 +201,7 @@ class ColumnTotal:
     @property
     def _as_returned(self) -> Callable[[float], Any]:
         kinds = self.seen.kinds
-        return float if Kind.FLOAT in kinds else int if Kind.INT in kinds else bool
+        return float if FigureKind.FLOAT in kinds else int if FigureKind.INT in kinds else bool
 
     def _add_moments(self, values: Floats, counts: Counts) -> None:
         """Chan's update, which loses no digits when the mean dwarfs the spread."""
@@ -373,6 +377,6 @@ class Totals:
                 "mean may well lie outside the interval. Run more trials, or go by the percentiles."
             )
         huge = [each for each in columns if max(-each.low, each.high) >= 2**53]
-        if rounded := {each.name for each in huge if Kind.INT in each.seen.kinds}:
+        if rounded := {each.name for each in huge if FigureKind.INT in each.seen.kinds}:
             notes.append(f"Whole numbers are rounded to 15 digits in {listed(rounded)}.")
         return notes

@@ -16,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from oddsmith.compiler.contract import Place, Script
+from oddsmith.compiler.contract import DecisionLog, Place
 from oddsmith.engines.cpython.trials import IDLE
 from oddsmith.engines.failures import Failure, TrialFailed, too_large, too_long
 from oddsmith.engines.notes import Observed
@@ -73,7 +73,7 @@ class Worker:
         self._changes |= changes
         return True
 
-    def run(self, trials: range, script: Script | None = None) -> Tally:
+    def run(self, trials: range, script: DecisionLog | None = None) -> Tally:
         clock, self._is_idle = TrialClock(partial(cpu_time_of, self._process.pid)), False
         try:
             self._work.send((self._changes, trials, script))

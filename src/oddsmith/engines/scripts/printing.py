@@ -5,7 +5,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from itertools import pairwise, takewhile
 
-from oddsmith.compiler.frontend.scopes import defaults_of
+from oddsmith.compiler.frontend.analysis.scopes import defaults_of
 from oddsmith.engines.scripts import syntax
 
 # With this loop the file is a script in its turn, so state that carries over still does.

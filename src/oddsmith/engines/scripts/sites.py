@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from oddsmith.compiler.frontend.scopes import defaults_of
+from oddsmith.compiler.frontend.analysis.scopes import defaults_of
 from oddsmith.engines.scripts import constants, counting, inlining, syntax
 from oddsmith.engines.scripts.comprehensions import (
     as_loops,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
-from oddsmith.compiler.frontend.scopes import defaults_of
+from oddsmith.compiler.frontend.analysis.scopes import defaults_of
 
 N = TypeVar("N", bound=ast.AST)
 

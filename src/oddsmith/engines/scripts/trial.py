@@ -5,7 +5,7 @@ import copy
 import math
 from collections.abc import Sequence
 
-from oddsmith.compiler.frontend.scopes import defaults_of
+from oddsmith.compiler.frontend.analysis.scopes import defaults_of
 from oddsmith.engines.scripts import (
     constants,
     counting,

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import count as counting
 
-from oddsmith.rules.dice.keeping import Pool
+from oddsmith.rules.dice.keeping import DicePool
 from oddsmith.rules.dice.odds import PRECISION, Odds, add, certain, check_size, mixture, spend
-from oddsmith.rules.dice.tree import Modifiers, Number, Refusal
+from oddsmith.rules.dice.tree import ExactNumber, Modifiers, Refusal
 
 _NEGLIGIBLE = Fraction(1, 2**90)
 
@@ -37,11 +37,11 @@ class Die:
                 modifiers.clamped
             )
 
-    def _parts(self, score: Callable[[Number], Number]) -> list[Odds]:
+    def _parts(self, score: Callable[[ExactNumber], ExactNumber]) -> list[Odds]:
         parts = self.goes, self.stops, self.later_goes, self.later_stops
         return [_scored(part, score) for part in parts]
 
-    def total(self, score: Callable[[Number], Number]) -> Odds:
+    def total(self, score: Callable[[ExactNumber], ExactNumber]) -> Odds:
         """The sum of `score` over all its throws."""
         if self.explosion is None or not self.goes.weights:
             return _scored(self.stops, score)
@@ -56,7 +56,7 @@ class Die:
         """Whether there is no limit to the dice that it adds to a pool."""
         return self.explosion in ("extra dice", "penetrating")
 
-    def pools(self, count: int) -> Iterator[tuple[int, Pool]]:
+    def pools(self, count: int) -> Iterator[tuple[int, DicePool]]:
         """The dice on the table after throwing `count`, and in how many ways each comes about."""
         if self.explosion is None or not count:
             yield 1, [(count, self.stops)]
@@ -70,7 +70,7 @@ class Die:
                     yield math.comb(count, going) * ways, [*first, (extra, self.later_goes)]
 
 
-def _scored(part: Odds, score: Callable[[Number], Number]) -> Odds:
+def _scored(part: Odds, score: Callable[[ExactNumber], ExactNumber]) -> Odds:
     scored = part.map(score)
     return part if scored.weights == part.weights else scored
 
@@ -90,8 +90,8 @@ def _rerolled(plain: Odds, modifiers: Modifiers) -> Odds:
     return Odds(stays.weights, sum(stays.weights.values()))
 
 
-def _exploding(faces: Sequence[int], throw: Odds, modifiers: Modifiers) -> set[Number]:
-    found: set[Number] = set()
+def _exploding(faces: Sequence[int], throw: Odds, modifiers: Modifiers) -> set[ExactNumber]:
+    found: set[ExactNumber] = set()
     highest = max(faces)
     for point in modifiers.explodes:
         if not (matching := {face for face in faces if point.holds(face, highest)}):

@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import accumulate, chain, product
 
 from oddsmith.rules.dice.die import Die
-from oddsmith.rules.dice.keeping import Pool, kept_ranks, kept_sum
+from oddsmith.rules.dice.keeping import DicePool, kept_ranks, kept_sum
 from oddsmith.rules.dice.odds import (
     LARGEST,
     MOST_DICE,
@@ -25,16 +25,16 @@ from oddsmith.rules.dice.odds import (
 )
 from oddsmith.rules.dice.tree import (
     RELATIONS,
-    Call,
-    Chain,
     Constant,
     Dice,
+    DiceNode,
+    ExactNumber,
+    FunctionCall,
     Group,
     Handful,
     Keep,
     Modifiers,
-    Node,
-    Number,
+    OperatorChain,
     Refusal,
 )
 
@@ -45,17 +45,17 @@ class MeansTheTotal(Refusal):
     """A target such as that of `2d6>=7`, which is out of any one die's range."""
 
 
-def _nearest(value: Number) -> int:
+def _nearest(value: ExactNumber) -> int:
     return math.floor(value + Fraction(1, 2))
 
 
-_FUNCTIONS: dict[str, Callable[[Number], Number]] = {
+_FUNCTIONS: dict[str, Callable[[ExactNumber], ExactNumber]] = {
     "floor": math.floor,
     "ceil": math.ceil,
     "round": _nearest,
     "abs": lambda value: max(value, -value),
 }
-_ARITHMETIC: dict[str, Callable[[Number, Number], Number]] = {
+_ARITHMETIC: dict[str, Callable[[ExactNumber, ExactNumber], ExactNumber]] = {
     "*": operator.mul,
     "/": Fraction,
     "%": lambda x, y: x % abs(y) if x >= 0 else x % -abs(y),  # JavaScript's, as both tables use.
@@ -73,23 +73,23 @@ def _pointing_at(at: int) -> Iterator[None]:
 
 
 class Evaluation:
-    def __init__(self, root: Node, notes: list[str]) -> None:
+    def __init__(self, root: DiceNode, notes: list[str]) -> None:
         self._root, self._notes = root, notes
 
-    def odds(self, node: Node) -> Odds:
+    def odds(self, node: DiceNode) -> Odds:
         with _pointing_at(node.at):
             match node:
                 case Constant():
                     return _bounded(certain(node.value))
-                case Chain():
+                case OperatorChain():
                     found = self.odds(node.first)
                     for step in node.steps:
                         with _pointing_at(step.at):
                             found = _bounded(_apply(step.sign, found, self.odds(step.operand)))
                     return found
-                case Call() if node.function in _FUNCTIONS:
+                case FunctionCall() if node.function in _FUNCTIONS:
                     return self.odds(node.arguments[0]).map(_FUNCTIONS[node.function])
-                case Call():
+                case FunctionCall():
                     best = Modifiers(keeps=[Keep(False, node.function == "max", 1)])
                     return self._group(node.arguments, best)
                 case Group():
@@ -99,7 +99,7 @@ class Evaluation:
                 case Dice():
                     return _bounded(self._thrown([node], node.modifiers))
 
-    def _group(self, members: list[Node], modifiers: Modifiers) -> Odds:
+    def _group(self, members: list[DiceNode], modifiers: Modifiers) -> Odds:
         totals = [self.odds(member) for member in members]
         ranks = kept_ranks(len(totals), modifiers.keeps)
         self._note_idle_keeps(len(totals), modifiers)
@@ -145,7 +145,7 @@ class Evaluation:
             return certain(len(dice.sides))
         return self._whole(dice.sides, 1, MOST_SIDES, "The number of sides")
 
-    def _whole(self, node: Node, low: int, high: int, what: str) -> Odds:
+    def _whole(self, node: DiceNode, low: int, high: int, what: str) -> Odds:
         odds = certain(node.value) if isinstance(node, Constant) else self.odds(node)
         if not all(low <= value <= high and value.denominator == 1 for value in odds.weights):
             raise Refusal(f"{what} must be a whole number from {low} to {high:,}.", node.at)
@@ -190,7 +190,7 @@ def _result(dice: list[tuple[int, Die]], modifiers: Modifiers) -> Odds:
     spend(500 * math.prod(map(len, ways)))
     cases = []
     for picks in product(*ways):
-        pool: Pool = [kind for _, kinds in picks for kind in kinds]
+        pool: DicePool = [kind for _, kinds in picks for kind in kinds]
         found = kept_sum(pool, modifiers.keeps, modifiers.score)
         cases.append((math.prod(number for number, _ in picks), found))
     return mixture(cases, is_cut=any(count and die.is_endless for count, die in dice))
@@ -243,20 +243,20 @@ def _check_power(base: Odds, power: Odds) -> None:
         raise Refusal("This can divide by zero: 0 has no negative power.")
 
 
-def _ranked(odds: Odds) -> Callable[[Number], tuple[int, int, int]]:
+def _ranked(odds: Odds) -> Callable[[ExactNumber], tuple[int, int, int]]:
     """Gives the weights below, at and above any value."""
     spend(len(odds.weights) * (4 + odds.total.bit_length() / 200))
     values = sorted(odds.weights)
     running = [0, *accumulate(odds.weights[value] for value in values)]
 
-    def split(value: Number) -> tuple[int, int, int]:
+    def split(value: ExactNumber) -> tuple[int, int, int]:
         below, through = running[bisect_left(values, value)], running[bisect_right(values, value)]
         return below, through - below, running[-1] - through
 
     return split
 
 
-def _paired(left: Odds, right: Odds, pairs: Iterator[tuple[Number, int]]) -> Odds:
+def _paired(left: Odds, right: Odds, pairs: Iterator[tuple[ExactNumber, int]]) -> Odds:
     total = left.total * right.total
     spend((len(left.weights) + len(right.weights)) * (6 + total.bit_length() / 100))
     possible = ((value, weight) for value, weight in pairs if weight)
@@ -275,7 +275,7 @@ def _compare(sign: str, left: Odds, right: Odds) -> Odds:
 
 
 def _better(left: Odds, right: Odds, highest: bool) -> Odds:
-    def wins(mine: Odds, theirs: Odds, takes_ties: bool) -> Iterator[tuple[Number, int]]:
+    def wins(mine: Odds, theirs: Odds, takes_ties: bool) -> Iterator[tuple[ExactNumber, int]]:
         split = _ranked(theirs)
         for value, weight in mine.weights.items():
             below, tied, above = split(value)

@@ -13,9 +13,9 @@ from typing import TypeAlias
 from flint import fmpz_poly
 
 from oddsmith.rules.dice.odds import Lattice, Odds, add, certain, check_size, repeat, spend
-from oddsmith.rules.dice.tree import Keep, Number
+from oddsmith.rules.dice.tree import ExactNumber, Keep
 
-Pool: TypeAlias = list[tuple[int, Odds]]  # So many dice of each kind.
+DicePool: TypeAlias = list[tuple[int, Odds]]  # So many dice of each kind.
 
 
 def kept_ranks(size: int, keeps: Sequence[Keep]) -> range:
@@ -28,7 +28,9 @@ def kept_ranks(size: int, keeps: Sequence[Keep]) -> range:
     return ranks
 
 
-def kept_sum(pool: Pool, keeps: Sequence[Keep], score: Callable[[Number], Number]) -> Odds:
+def kept_sum(
+    pool: DicePool, keeps: Sequence[Keep], score: Callable[[ExactNumber], ExactNumber]
+) -> Odds:
     pool = [(count, die) for count, die in pool if count]
     size = sum(count for count, _ in pool)
     ranks = kept_ranks(size, keeps)
@@ -49,7 +51,9 @@ def kept_sum(pool: Pool, keeps: Sequence[Keep], score: Callable[[Number], Number
 
 
 class _Deal:
-    def __init__(self, pool: Pool, ranks: range, score: Callable[[Number], Number]) -> None:
+    def __init__(
+        self, pool: DicePool, ranks: range, score: Callable[[ExactNumber], ExactNumber]
+    ) -> None:
         self.pool, self.ranks = pool, ranks
         self.size = sum(count for count, _ in pool)
         self.keeps_rest = ranks.stop == self.size
@@ -93,7 +97,7 @@ class _Deal:
         is_cut = any(die.is_cut for _, die in self.pool)
         return self.lattice.odds(finished, self.lowest * len(self.ranks), total, is_cut)
 
-    def _term(self, value: Number, kind: int) -> fmpz_poly:
+    def _term(self, value: ExactNumber, kind: int) -> fmpz_poly:
         """A face, as it counts on a die that comes after the deciding ones."""
         weight = fmpz_poly([self.pool[kind][1].weights[value]])
         return weight.left_shift(self.powers[value] * self.keeps_rest)
@@ -104,7 +108,7 @@ class _Deal:
     def _deal(
         self,
         states: dict[tuple[int, ...], fmpz_poly],
-        value: Number,
+        value: ExactNumber,
         kind: int,
         undealt: list[fmpz_poly],
     ) -> tuple[dict[tuple[int, ...], fmpz_poly], fmpz_poly]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lark import Token
 
-from oddsmith.rules.dice.tree import Explosion, Keep, Modifiers, Point, Refusal
+from oddsmith.rules.dice.tree import ComparePoint, Explosion, Keep, Modifiers, Refusal
 
 _PARTS = re.compile(r"([a-z!]*)([<>=]*)(-?\d+)?")
 _ORDER = {"REROLL": 0, "EXPLODE": 1, "CLAMP": 2, "KEEP": 3, "TARGET": 4, "COUNT": 4, "FAILURE": 5}
@@ -50,7 +50,7 @@ def _read(token: Token, found: Modifiers, notes: list[str]) -> None:
         relation += "="
         side = "more" if relation == ">=" else "less"
         notes.append(f"{written} takes in {number} itself ({number} or {side}), as in Roll20.")
-    point = Point(relation or "=", number, at)
+    point = ComparePoint(relation or "=", number, at)
     match token.type:
         case "REROLL":
             if found.rerolls and found.rerolls_once != (word == "ro"):

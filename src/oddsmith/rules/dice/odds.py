@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from flint import fmpz_poly
 
-from oddsmith.rules.dice.tree import Number, Refusal, simplest
+from oddsmith.rules.dice.tree import ExactNumber, Refusal, simplest
 
 MOST_DICE, MOST_SIDES, MOST_VALUES = 10_000, 100_000, 250_000
 LARGEST = 10**18
@@ -50,14 +50,16 @@ class Odds:
     If it `is_cut`, very rare values are missing, and `true_mean` is the mean with them, if known.
     """
 
-    weights: dict[Number, int]
+    weights: dict[ExactNumber, int]
     total: int
     is_cut: bool = False
     true_mean: Fraction | None = None
 
     @classmethod
-    def of(cls, pairs: Iterable[tuple[Number, int]], total: int, is_cut: bool = False) -> "Odds":
-        weights: dict[Number, int] = defaultdict(int)
+    def of(
+        cls, pairs: Iterable[tuple[ExactNumber, int]], total: int, is_cut: bool = False
+    ) -> "Odds":
+        weights: dict[ExactNumber, int] = defaultdict(int)
         for value, weight in pairs:
             weights[value] += weight
         check_size(len(weights))
@@ -78,12 +80,12 @@ class Odds:
     def with_mean(self, mean: Fraction | None) -> "Odds":
         return replace(self, true_mean=mean)
 
-    def map(self, function: Callable[[Number], Number]) -> "Odds":
+    def map(self, function: Callable[[ExactNumber], ExactNumber]) -> "Odds":
         spend(len(self.weights) * 2)
         pairs = ((simplest(function(value)), weight) for value, weight in self.weights.items())
         return Odds.of(pairs, self.total, self.is_cut)
 
-    def where(self, test: Callable[[Number], bool]) -> "Odds":
+    def where(self, test: Callable[[ExactNumber], bool]) -> "Odds":
         spend(len(self.weights) * 2)
         weights = {value: weight for value, weight in self.weights.items() if test(value)}
         return Odds(weights, self.total, self.is_cut)
@@ -96,7 +98,7 @@ class Odds:
         return self.cut() if self.is_cut else self
 
 
-def certain(value: Number) -> Odds:
+def certain(value: ExactNumber) -> Odds:
     return Odds({value: 1}, 1)
 
 
@@ -104,11 +106,11 @@ def certain(value: Number) -> Odds:
 class Lattice:
     """Values as the powers of a polynomial: power i stands for some lowest value + i * step."""
 
-    step: Number
+    step: ExactNumber
 
     @classmethod
-    def under(cls, *value_sets: Iterable[Number]) -> "Lattice":
-        gaps: list[Number] = []
+    def under(cls, *value_sets: Iterable[ExactNumber]) -> "Lattice":
+        gaps: list[ExactNumber] = []
         for values in map(list, value_sets):
             gaps += [value - values[0] for value in values]
         above = math.gcd(*(gap.numerator for gap in gaps)) or 1
@@ -123,7 +125,7 @@ class Lattice:
             weights[(value - low) // self.step] = weight
         return fmpz_poly(weights)
 
-    def odds(self, polynomial: fmpz_poly, low: Number, total: int, is_cut: bool) -> Odds:
+    def odds(self, polynomial: fmpz_poly, low: ExactNumber, total: int, is_cut: bool) -> Odds:
         weights = {
             simplest(low + place * self.step): weight
             for place, weight in enumerate(map(int, polynomial.coeffs()))
@@ -138,7 +140,9 @@ def _spend_on_product(length: int, bits: int) -> None:
     spend(length * (4 + bits / 200))
 
 
-def combine(left: Odds, right: Odds, function: Callable[[Number, Number], Number]) -> Odds:
+def combine(
+    left: Odds, right: Odds, function: Callable[[ExactNumber, ExactNumber], ExactNumber]
+) -> Odds:
     """Pair by pair, for whatever has no faster way."""
     total = left.total * right.total
     are_whole = all(type(value) is int for each in (left, right) for value in each.weights)
@@ -192,7 +196,7 @@ def repeat(die: Odds, count: int) -> Odds:
     return found.with_mean(None if mean is None else mean * count)
 
 
-def mixture(parts: Sequence[tuple[Number, Odds]], is_cut: bool = False) -> Odds:
+def mixture(parts: Sequence[tuple[ExactNumber, Odds]], is_cut: bool = False) -> Odds:
     """Each part's chances, times its factor, all added up."""
     total = math.lcm(*(factor.denominator * part.total for factor, part in parts))
     spend(sum(len(part.weights) for _, part in parts) * (1 + _words(total) / 4))

@@ -13,14 +13,14 @@ from lark.exceptions import VisitError
 from oddsmith.rules.dice.modifiers import read_modifiers
 from oddsmith.rules.dice.odds import MOST_SIDES
 from oddsmith.rules.dice.tree import (
-    Call,
-    Chain,
     Constant,
     Dice,
+    DiceNode,
+    FunctionCall,
     Group,
     Handful,
     Modifiers,
-    Node,
+    OperatorChain,
     Refusal,
     Step,
     simplest,
@@ -32,14 +32,14 @@ _PLAIN = str.maketrans(ascii_uppercase + "×÷−–", ascii_lowercase + "*/--")
 _CLOSERS = {"RPAR": ")", "RBRACE": "}", "RSQB": "]"}
 
 
-def parse(text: str, notes: list[str]) -> Node:
+def parse(text: str, notes: list[str]) -> DiceNode:
     if len(text) > LONGEST_TEXT:
         raise Refusal(f"A roll has at most {LONGEST_TEXT:,} characters.", LONGEST_TEXT)
     for at, depth in enumerate(accumulate((c in "({[") - (c in ")}]") for c in text)):
         if depth > DEEPEST:
             raise Refusal(f"Brackets go at most {DEEPEST} deep.", at)
     try:
-        node: Node = _Builder(notes).transform(_grammar().parse(text.translate(_PLAIN)))
+        node: DiceNode = _Builder(notes).transform(_grammar().parse(text.translate(_PLAIN)))
     except UnexpectedInput as error:
         raise _unexpected(text, error) from None
     except VisitError as error:
@@ -81,24 +81,24 @@ def _at(token: Token) -> int:
 
 
 @v_args(inline=True)
-class _Builder(Transformer[Token, Node]):
+class _Builder(Transformer[Token, DiceNode]):
     def __init__(self, notes: list[str]) -> None:
         super().__init__()
         self._notes = notes
 
-    def number(self, digits: Token) -> Node:
+    def number(self, digits: Token) -> DiceNode:
         return Constant(simplest(Fraction(digits)), _at(digits))
 
-    def brackets(self, inner: Node) -> Node:
-        return Chain(inner, [], inner.at)
+    def brackets(self, inner: DiceNode) -> DiceNode:
+        return OperatorChain(inner, [], inner.at)
 
-    def sum(self, first: Node, *rest: Any) -> Node:
+    def sum(self, first: DiceNode, *rest: Any) -> DiceNode:
         steps = [Step(str(sign), node, _at(sign)) for sign, node in zip(rest[::2], rest[1::2])]
-        return Chain(first, steps, first.at)
+        return OperatorChain(first, steps, first.at)
 
     product = power = sum
 
-    def comparison(self, left: Node, sign: Token, right: Node) -> Node:
+    def comparison(self, left: DiceNode, sign: Token, right: DiceNode) -> DiceNode:
         if sign in ("<", ">"):
             self._notes.append(
                 f"A tie fails with {sign} between totals. To pass it, write {sign}=."
@@ -106,18 +106,20 @@ class _Builder(Transformer[Token, Node]):
         is_total = isinstance(left, Dice) and not (_is_one(left.count) or left.modifiers.success)
         if is_total and isinstance(right, Constant):
             self._notes.append("This compares the total. To count dice, write as in 5d10cs>=8.")
-        return Chain(left, [Step(str(sign), right, _at(sign))], left.at)
+        return OperatorChain(left, [Step(str(sign), right, _at(sign))], left.at)
 
-    def signed(self, sign: Token, operand: Node) -> Node:
-        return Chain(Constant(0, _at(sign)), [Step(str(sign), operand, _at(sign))], _at(sign))
+    def signed(self, sign: Token, operand: DiceNode) -> DiceNode:
+        return OperatorChain(
+            Constant(0, _at(sign)), [Step(str(sign), operand, _at(sign))], _at(sign)
+        )
 
-    def call(self, function: Token, *arguments: Node) -> Node:
+    def call(self, function: Token, *arguments: DiceNode) -> DiceNode:
         if (function in ("min", "max")) != (len(arguments) > 1):
             wanted = "one value" if len(arguments) > 1 else "two or more values, with commas"
             raise Refusal(f"{function}() takes {wanted}.", _at(function))
-        return Call(str(function), list(arguments), _at(function))
+        return FunctionCall(str(function), list(arguments), _at(function))
 
-    def named_die(self, name: Token) -> Node | tuple[int, ...]:
+    def named_die(self, name: Token) -> DiceNode | tuple[int, ...]:
         return Constant(100, _at(name)) if name == "%" else (-1, 0, 1)
 
     def run(self, first: Token, last: Token | None) -> tuple[range, int]:
@@ -137,11 +139,11 @@ class _Builder(Transformer[Token, Node]):
     def modifiers(self, *tokens: Token) -> Modifiers:
         return read_modifiers(tokens, self._notes)
 
-    def dice(self, count: Node | None, d: Token, sides: Any, modifiers: Modifiers) -> Node:
+    def dice(self, count: DiceNode | None, d: Token, sides: Any, modifiers: Modifiers) -> DiceNode:
         count = count or Constant(1, _at(d))
         return Dice(count, sides, modifiers, count.at)
 
-    def group(self, *parts: Any) -> Node:
+    def group(self, *parts: Any) -> DiceNode:
         *members, modifiers = parts
         at = members[0].at
         if modifiers.rerolls or modifiers.explodes or modifiers.clamps:
@@ -156,14 +158,14 @@ class _Builder(Transformer[Token, Node]):
         return _die_by_die(members[0], replace(modifiers, bare_target=False))
 
 
-def _is_one(node: Node) -> bool:
+def _is_one(node: DiceNode) -> bool:
     return isinstance(node, Constant) and node.value == 1
 
 
-def _die_by_die(inner: Node, outer: Modifiers) -> Node:
+def _die_by_die(inner: DiceNode, outer: Modifiers) -> DiceNode:
     """Roll20's group with no comma: `{4d6+3d8}kh4`, or `{3d20+5}>21`, which adds 5 to each."""
     terms = [Step("+", inner, inner.at)]
-    if isinstance(inner, Chain) and all(step.sign in ("+", "-") for step in inner.steps):
+    if isinstance(inner, OperatorChain) and all(step.sign in ("+", "-") for step in inner.steps):
         terms = [Step("+", inner.first, inner.at), *inner.steps]
     dice = [term.operand for term in terms if isinstance(term.operand, Dice) and term.sign == "+"]
     bonuses = [

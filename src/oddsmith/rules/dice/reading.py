@@ -7,19 +7,19 @@ from oddsmith.errors import InputError
 from oddsmith.rules.dice.evaluation import Evaluation, MeansTheTotal
 from oddsmith.rules.dice.odds import Odds, limited_work
 from oddsmith.rules.dice.parser import parse
-from oddsmith.rules.dice.tree import RELATIONS, Chain, Node, Number, Refusal
+from oddsmith.rules.dice.tree import RELATIONS, DiceNode, ExactNumber, OperatorChain, Refusal
 
 _RAREST = 10**19  # A roll that is cut loses a chance of one in this many from each end.
 _SHOWN_AROUND = 35
 
 
 @dataclass(frozen=True)
-class Reading:
+class DiceReading:
     odds: Odds
     is_comparison: bool
     notes: list[str]
 
-    def listed(self) -> list[tuple[Number, int]]:
+    def listed(self) -> list[tuple[ExactNumber, int]]:
         """Values and weights, ascending. Near a cut the weights are too low, so those go."""
         pairs = sorted(self.odds.weights.items())
         for _ in range(2 if self.odds.is_cut and not self.is_comparison else 0):
@@ -34,7 +34,7 @@ class Reading:
         return not any(isinstance(value, Fraction) for value in self.odds.weights)
 
 
-def read(text: str, may_guess: bool = False) -> Reading:
+def read(text: str, may_guess: bool = False) -> DiceReading:
     """`may_guess` takes `2d6>=7` for `2d6 >= 7`. It is for callers that will show the notes."""
     try:
         try:
@@ -51,15 +51,15 @@ def read(text: str, may_guess: bool = False) -> Reading:
         raise InputError(_pointed(text, refusal)) from None
 
 
-def _read(text: str, notes: list[str]) -> Reading:
+def _read(text: str, notes: list[str]) -> DiceReading:
     root = parse(text, notes)
     with limited_work():
         odds = Evaluation(root, notes).odds(root)
-    return Reading(odds, _is_comparison(root), list(dict.fromkeys(notes)))
+    return DiceReading(odds, _is_comparison(root), list(dict.fromkeys(notes)))
 
 
-def _is_comparison(node: Node) -> bool:
-    if not isinstance(node, Chain):
+def _is_comparison(node: DiceNode) -> bool:
+    if not isinstance(node, OperatorChain):
         return False
     return node.steps[-1].sign in RELATIONS if node.steps else _is_comparison(node.first)
 

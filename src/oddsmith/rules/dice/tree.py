@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal, TypeAlias
 
-Number: TypeAlias = int | Fraction
+ExactNumber: TypeAlias = int | Fraction
 
 RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -27,19 +27,19 @@ class Refusal(Exception):
         self.reason, self.at = reason, at
 
 
-def simplest(number: Number) -> Number:
+def simplest(number: ExactNumber) -> ExactNumber:
     return number.numerator if number.denominator == 1 else number
 
 
 @dataclass(frozen=True)
-class Point:
+class ComparePoint:
     """A compare point, such as the `>=5` of `d6!>=5`. A `target` of None is the usual face."""
 
     relation: str
-    target: Number | None
+    target: ExactNumber | None
     at: int
 
-    def holds(self, value: Number, usual: Number = 0) -> bool:
+    def holds(self, value: ExactNumber, usual: ExactNumber = 0) -> bool:
         return RELATIONS[self.relation](value, usual if self.target is None else self.target)
 
 
@@ -57,23 +57,25 @@ Explosion: TypeAlias = Literal["extra dice", "once", "compounding", "penetrating
 class Modifiers:
     """In the order in which they act."""
 
-    rerolls: list[Point] = field(default_factory=list)
+    rerolls: list[ComparePoint] = field(default_factory=list)
     rerolls_once: bool = False
-    explodes: list[Point] = field(default_factory=list)
+    explodes: list[ComparePoint] = field(default_factory=list)
     explosion: Explosion | None = None
-    clamps: list[tuple[Callable[[Number, Number], Number], int]] = field(default_factory=list)
+    clamps: list[tuple[Callable[[ExactNumber, ExactNumber], ExactNumber], int]] = field(
+        default_factory=list
+    )
     keeps: list[Keep] = field(default_factory=list)
-    success: Point | None = None
-    failure: Point | None = None
+    success: ComparePoint | None = None
+    failure: ComparePoint | None = None
     # Whether `success` is a sign alone, which its writer may have meant for the total.
     bare_target: bool = False
 
-    def clamped(self, value: Number) -> Number:
+    def clamped(self, value: ExactNumber) -> ExactNumber:
         for clamp, limit in self.clamps:
             value = clamp(value, limit)
         return value
 
-    def score(self, value: Number) -> Number:
+    def score(self, value: ExactNumber) -> ExactNumber:
         """What a kept die adds to the result."""
         if self.success is None:
             return value
@@ -82,14 +84,14 @@ class Modifiers:
 
 @dataclass(frozen=True)
 class Constant:
-    value: Number
+    value: ExactNumber
     at: int
 
 
 @dataclass(frozen=True)
 class Dice:
-    count: "Node"
-    sides: "Node | tuple[int, ...]"
+    count: "DiceNode"
+    sides: "DiceNode | tuple[int, ...]"
     modifiers: Modifiers
     at: int
 
@@ -98,7 +100,7 @@ class Dice:
 class Group:
     """Each member's total stands as one die."""
 
-    members: list["Node"]
+    members: list["DiceNode"]
     modifiers: Modifiers
     at: int
 
@@ -115,24 +117,24 @@ class Handful:
 @dataclass(frozen=True)
 class Step:
     sign: str
-    operand: "Node"
+    operand: "DiceNode"
     at: int
 
 
 @dataclass(frozen=True)
-class Chain:
+class OperatorChain:
     """Arithmetic or a comparison, from left to right."""
 
-    first: "Node"
+    first: "DiceNode"
     steps: list[Step]
     at: int
 
 
 @dataclass(frozen=True)
-class Call:
+class FunctionCall:
     function: str
-    arguments: list["Node"]
+    arguments: list["DiceNode"]
     at: int
 
 
-Node: TypeAlias = Constant | Dice | Group | Handful | Chain | Call
+DiceNode: TypeAlias = Constant | Dice | Group | Handful | OperatorChain | FunctionCall

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
-from oddsmith.compiler.runtime.exact.facedown import (
+from oddsmith.compiler.runtime.exact.lazy_shuffle import (
     LOOSE,
     draw,
     face_values,
-    lay_facedown,
-    turned_up,
+    fill_lazily,
+    revealed,
     weigh,
 )
 from oddsmith.compiler.runtime.exact.unordered import list_of
@@ -39,7 +39,7 @@ def shuffle(x: Any) -> None:
     if not isinstance(x, list):
         chance.shuffle(x)
     elif length(x) > 1:
-        lay_facedown(x, length(x), face_values(x, not chooses()))
+        fill_lazily(x, length(x), face_values(x, not chooses()))
 
 
 @unnoticed
@@ -49,7 +49,7 @@ def deal(population: Any, count: int) -> Any:
         raise ValueError
     pool = face_values(population if isinstance(population, list) else list(population))
     if not chooses():
-        return lay_facedown(new_list(count), count, pool)
+        return fill_lazily(new_list(count), count, pool)
     set_order(pool, LOOSE)
     return list_of(draw(pool) for _ in range(count))
 
@@ -60,7 +60,7 @@ def choice(seq: Any) -> Any:
         return chance.choice(seq)
     position = below(length(seq))
     held = fetch(seq, position)
-    return turned_up(seq, position, held) if hides(seq) else held
+    return revealed(seq, position, held) if hides(seq) else held
 
 
 def weighted(totals: list[float]) -> int:
@@ -76,7 +76,7 @@ def tries(p: float) -> int:
     return count
 
 
-class Interval:
+class UnitInterval:
     """All that is known of one call of `random()`."""
 
     def __init__(self) -> None:
@@ -96,14 +96,14 @@ class Interval:
 
 
 def unit() -> Any:
-    return pack(Uniform, Interval(), 1.0, 0.0)
+    return pack(Uniform, UnitInterval(), 1.0, 0.0)
 
 
 class Uniform:
     """`random() * scale + offset`."""
 
     _fields = ("interval", "scale", "offset")
-    interval: Interval
+    interval: UnitInterval
     scale: float
     offset: float
 

@@ -18,7 +18,7 @@ from oddsmith.compiler.runtime import (
     sets,
     sorting,
 )
-from oddsmith.compiler.runtime.exact.facedown import LOOSE, face_values, identified, turned_up
+from oddsmith.compiler.runtime.exact.lazy_shuffle import LOOSE, face_values, identified, revealed
 from oddsmith.compiler.runtime.lists import List, close_gap
 from oddsmith.compiler.runtime.numbers import unboxed
 from oddsmith.compiler.runtime.primitives import (
@@ -68,7 +68,7 @@ def observe(items: Any) -> None:
 def look(items: Any, position: int) -> Any:
     observe(items)
     held = fetch(items, position)
-    return turned_up(items, position, held) if hides(items) else held
+    return revealed(items, position, held) if hides(items) else held
 
 
 def move(items: Any, position: int) -> Any:
@@ -135,10 +135,10 @@ def in_any_order(source: Any, openly: bool = False) -> tuple[Any, int]:
         return with_source(source, inner), reason
     if isinstance(source, dict):
         return in_any_order(source._keys)  # type: ignore[attr-defined]
-    if isinstance(source, dicts.Keys | dicts.Values):
+    if isinstance(source, dicts.DictKeys | dicts.DictValues):
         table = source._table
-        return in_any_order(table._keys if isinstance(source, dicts.Keys) else table._values)
-    if isinstance(source, dicts.Items):
+        return in_any_order(table._keys if isinstance(source, dicts.DictKeys) else table._values)
+    if isinstance(source, dicts.DictItems):
         keys, reason = in_any_order(source._table._keys)
         return zip(keys, face_values(source._table._values)), reason
     return source, 0

@@ -36,7 +36,7 @@ def _array_class() -> Any:
 
 
 KINDS = Bools, Ints, Floats, Texts, Objects = [_array_class() for _ in range(5)]
-Grid = _array_class()  # of two dimensions: see `grids`
+Array2D = _array_class()  # of two dimensions: see `grids`
 
 
 class Float64:
@@ -45,7 +45,7 @@ class Float64:
     _fields = ("value",)
 
 
-class Dimensionless:
+class ZeroDimArray:
     """An array of no dimensions, such as `np.where` gives for scalars."""
 
     _fields = ("value",)
@@ -112,7 +112,7 @@ def values_of(array: Any) -> Any:
 @by_type
 def plain(value: Any) -> Any:
     """Python's own value for one of NumPy's."""
-    if isinstance(value, Float64 | Dimensionless):
+    if isinstance(value, Float64 | ZeroDimArray):
         return value.value  # type: ignore[union-attr]
     return value.value if isinstance(value, Enum) and isinstance(value, int) else unboxed(value)
 
@@ -257,7 +257,7 @@ def numbers_in(array: Any) -> Any:
 def check_flat(population: Any) -> None:
     if not isinstance(population, np.ndarray | list | tuple | range):
         refuse("NumPy's draws from something other than a list", "wrap it in list()")
-    if isinstance(population, Grid):
+    if isinstance(population, Array2D):
         refuse(DIMENSIONS, USE_LISTS)
 
 

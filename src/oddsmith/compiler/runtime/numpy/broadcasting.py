@@ -6,9 +6,9 @@ from typing import Any
 
 from oddsmith.compiler.runtime.numpy import grids, ufuncs
 from oddsmith.compiler.runtime.numpy.arrays import (
+    Array2D,
     Bools,
     Floats,
-    Grid,
     Ints,
     Objects,
     Texts,
@@ -53,7 +53,7 @@ def unary(function: Any, x: Any) -> Any:
 
 @by_type
 def _unary(function: Any, x: Any) -> Any:
-    if isinstance(x, Grid):
+    if isinstance(x, Array2D):
         return grids.shaped(_unary(function, grids.cells(x)), *grids.shape_of(x))
     kind = kind_of(function(_specimen(function, x)))
     if not is_array(x):
@@ -67,7 +67,7 @@ def binary(function: Any, x: Any, y: Any) -> Any:
 
 @by_type
 def _binary(function: Any, x: Any, y: Any) -> Any:
-    if isinstance(x, Grid) or isinstance(y, Grid):
+    if isinstance(x, Array2D) or isinstance(y, Array2D):
         extent = grids.common_extent(x, y)
         flat = _binary(function, grids.stretched(x, *extent), grids.stretched(y, *extent))
         return grids.shaped(flat, *extent)
@@ -132,7 +132,7 @@ def written(target: Any, result: Any) -> Any:
     kind = _item_kind(target)
     if not is_array(target) or wider(kind, _item_kind(result)) is not kind:
         raise TypeError
-    if isinstance(result, Grid) and not isinstance(target, Grid):
+    if isinstance(result, Array2D) and not isinstance(target, Array2D):
         raise ValueError
     target[:] = result
     return target
@@ -140,7 +140,7 @@ def written(target: Any, result: Any) -> Any:
 
 @by_type
 def _item_kind(value: Any) -> Any:
-    return type(value._base) if isinstance(value, Grid) else kind_in(plain(value))
+    return type(value._base) if isinstance(value, Array2D) else kind_in(plain(value))
 
 
 def rounded(a: Any, decimals: int = 0) -> Any:

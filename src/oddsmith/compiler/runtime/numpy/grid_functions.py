@@ -7,8 +7,8 @@ import numpy as np
 
 from oddsmith.compiler.runtime.numpy import making, ordering, reductions
 from oddsmith.compiler.runtime.numpy.arrays import (
+    Array2D,
     Floats,
-    Grid,
     filled,
     is_array_like,
     kind_named,
@@ -33,7 +33,7 @@ from oddsmith.compiler.runtime.numpy.grids import (
 )
 from oddsmith.compiler.runtime.primitives import by_type, give_up, is_fixed, refuse
 
-Function = Callable[..., Any]
+_ArrayFunction = Callable[..., Any]
 
 _ADDED_IN_TURN = 7  # A longer run of floats is added in an order that depends on its layout.
 
@@ -52,7 +52,7 @@ def _check_sum(array: Any, is_line: bool) -> None:
         give_up("adding up fractions in two dimensions")
 
 
-def _reduction(flat: Function, adds: bool = False) -> Function:
+def _reduction(flat: _ArrayFunction, adds: bool = False) -> _ArrayFunction:
     def of_line(line: Any, is_line: bool = True) -> Any:
         if adds:
             _check_sum(line, is_line)
@@ -71,7 +71,7 @@ def _reduction(flat: Function, adds: bool = False) -> Function:
     return reduce
 
 
-def _along(flat: Function, default: int | None) -> Function:
+def _along(flat: _ArrayFunction, default: int | None) -> _ArrayFunction:
     """For a function that gives a line as many items as it had."""
 
     def function(a: Any, axis: Any = default) -> Any:
@@ -87,11 +87,11 @@ def _along(flat: Function, default: int | None) -> Function:
     return function
 
 
-def _of_cells(flat: Function) -> Function:
+def _of_cells(flat: _ArrayFunction) -> _ArrayFunction:
     return lambda a, *others, **named: flat(cells(as_grid(a)), *others, **named)
 
 
-def _cell_by_cell(flat: Function) -> Function:
+def _cell_by_cell(flat: _ArrayFunction) -> _ArrayFunction:
     def function(a: Any, *others: Any, **named: Any) -> Any:
         grid = as_grid(a)
         return shaped(flat(cells(grid), *others, **named), *shape_of(grid))
@@ -101,14 +101,14 @@ def _cell_by_cell(flat: Function) -> Function:
 
 def _array(a: Any, dtype: Any = None) -> Any:
     if dtype is not None:
-        if not isinstance(a, Grid) and dtype is object:
+        if not isinstance(a, Array2D) and dtype is object:
             refuse("an array of lists", "use a list")
         return as_grid(a, kind_named(dtype))
-    return as_grid(a, type(a._base)) if isinstance(a, Grid) else as_grid(a)
+    return as_grid(a, type(a._base)) if isinstance(a, Array2D) else as_grid(a)
 
 
 def _asarray(a: Any, dtype: Any = None) -> Any:
-    if isinstance(a, Grid) and (dtype is None or type(a._base) is kind_named(dtype)):
+    if isinstance(a, Array2D) and (dtype is None or type(a._base) is kind_named(dtype)):
         return a
     return _array(a, dtype)
 
@@ -196,7 +196,7 @@ def _flip(m: Any, axis: Any = None) -> Any:
     return _lines(fliplr(_lines(as_grid(m), axis)), axis)
 
 
-def with_shape(flat: Function) -> Function:
+def with_shape(flat: _ArrayFunction) -> _ArrayFunction:
     """For a function such as `zeros`, whose first argument is the shape."""
 
     def function(shape: Any, *others: Any, **named: Any) -> Any:
@@ -209,14 +209,14 @@ def with_shape(flat: Function) -> Function:
     return function
 
 
-def _either(flat: Function, for_grid: Function) -> Function:
+def _either(flat: _ArrayFunction, for_grid: _ArrayFunction) -> _ArrayFunction:
     def function(a: Any, *others: Any, **named: Any) -> Any:
         return _by_dimensions(flat, for_grid, a)(a, *others, **named)
 
     return by_type(function)
 
 
-def _by_dimensions(flat: Function, for_grid: Function, a: Any) -> Function:
+def _by_dimensions(flat: _ArrayFunction, for_grid: _ArrayFunction, a: Any) -> _ArrayFunction:
     return for_grid if is_grid_like(a) else flat
 
 
@@ -225,7 +225,7 @@ _PLAIN_REDUCTIONS = (
     *(reductions.any_of, reductions.all_of, reductions.count_nonzero, reductions.median),
 )
 # For each function of flat arrays, the one that takes its place for a grid.
-FOR_GRIDS: dict[Function, Function] = {
+FOR_GRIDS: dict[_ArrayFunction, _ArrayFunction] = {
     **{flat: _reduction(flat) for flat in _PLAIN_REDUCTIONS},
     **{flat: _reduction(flat, True) for flat in (reductions.total, reductions.mean)},
     **{flat: _along(flat, None) for flat in (reductions.cumsum, reductions.cumprod)},
@@ -241,7 +241,7 @@ FOR_GRIDS: dict[Function, Function] = {
 }
 
 
-def for_any_array(flat: Function) -> Function:
+def for_any_array(flat: _ArrayFunction) -> _ArrayFunction:
     if flat in (making.zeros, making.ones, making.empty, making.full):
         return with_shape(flat)
     return _either(flat, FOR_GRIDS[flat]) if flat in FOR_GRIDS else flat

@@ -3,8 +3,8 @@
 from typing import Any
 
 from oddsmith.compiler.runtime.numpy.arrays import (
+    Array2D,
     Bools,
-    Grid,
     Ints,
     is_array_like,
     made,
@@ -50,7 +50,7 @@ def _places(places: range, key: Any) -> list[int]:
 
 @by_type
 def get(grid: Any, key: Any) -> Any:
-    if isinstance(key, Grid):
+    if isinstance(key, Array2D):
         return gathered(grid._base, _masked(grid, key))
     return _get(grid, grid._base, *_both(key))
 
@@ -107,7 +107,7 @@ def _masked(grid: Any, mask: Any) -> list[int]:
 @by_type
 def put_cells(grid: Any, key: Any, value: Any) -> None:
     whole = made(type(grid._base), grid._base._items)
-    if isinstance(key, Grid):
+    if isinstance(key, Array2D):
         put(whole, made(Ints, _masked(grid, key)), value)
     else:
         down, across = _both(key)

@@ -10,7 +10,7 @@ from typing import Any
 from oddsmith.compiler.runtime.numpy.arrays import (
     DIMENSIONS,
     USE_LISTS,
-    Grid,
+    Array2D,
     as_array,
     filled,
     from_items,
@@ -35,12 +35,12 @@ holds_rows: Callable[[Any], bool] = Primitive("holds_rows")  # a list of lists, 
 
 
 def is_grid_like(value: Any) -> bool:
-    return isinstance(value, Grid) or holds_rows(value)
+    return isinstance(value, Array2D) or holds_rows(value)
 
 
 def grid_of(base: Any, rows: range, columns: range) -> Any:
     """The cell (i, j) is at `rows[i] + columns[j]` among the items that `base` holds or shares."""
-    grid = new(Grid)
+    grid = new(Array2D)
     grid._base, grid._rows, grid._columns = base, rows, columns
     return grid
 
@@ -111,7 +111,7 @@ def reshape(a: Any, *shape: Any) -> Any:
 @by_type
 def as_grid(source: Any, kind: Any = None) -> Any:
     """With a kind, it is always a copy."""
-    if isinstance(source, Grid):
+    if isinstance(source, Array2D):
         return source if kind is None else shaped(filled(kind, cells(source)), *shape_of(source))
     if len(source) == 0:
         give_up("an array made of a list with no rows")
@@ -133,7 +133,7 @@ def _row(row: Any) -> Any:
 
 def extent(value: Any) -> tuple[int, int]:
     """Of a grid, a flat array or a plain value, as broadcasting sees it."""
-    if isinstance(value, Grid):
+    if isinstance(value, Array2D):
         return shape_of(value)
     return 1, len(value) if is_array(value) else 1
 
@@ -151,7 +151,7 @@ def stretched(value: Any, height: int, width: int) -> Any:
     """A new flat array with an item for each cell. A plain value is left as it is."""
     if not is_array(value):
         return value
-    grid = value if isinstance(value, Grid) else shaped(value, 1, len(value))
+    grid = value if isinstance(value, Array2D) else shaped(value, 1, len(value))
     rows, columns = grid._rows, grid._columns
     if len(rows) not in (1, height) or len(columns) not in (1, width):
         raise ValueError

@@ -7,8 +7,8 @@ import numpy as np
 from oddsmith.compiler.runtime.numpy.arrays import (
     DIMENSIONS,
     USE_LISTS,
+    Array2D,
     Bools,
-    Grid,
     Ints,
     Texts,
     cast,
@@ -64,7 +64,7 @@ def get(array: Any, key: Any) -> Any:
         return item_at(array, position_in(size_of(array), key))
     if isinstance(key, slice):
         return view_of(array, places_in(array)[key])
-    if isinstance(key, Grid):
+    if isinstance(key, Array2D):
         return shaped(get(array, _table_of_positions(key)), *shape_of(key))
     items = values_of(array)
     return made(type(array), [items[position] for position in positions(key, len(items))])
@@ -87,7 +87,7 @@ def positions(key: Any, size: int) -> Any:
         return [position_in(size, key)]
     if not is_array(key):
         return positions(from_items(key) if len(key) else made(Ints, []), size)
-    if isinstance(key, Grid):
+    if isinstance(key, Array2D):
         refuse(DIMENSIONS, USE_LISTS)
     if type(key) is Ints:
         return [position_in(size, each) for each in values_of(key)]

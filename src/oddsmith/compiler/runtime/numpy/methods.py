@@ -32,9 +32,9 @@ from oddsmith.compiler.runtime.numpy.broadcasting import binary
 from oddsmith.compiler.runtime.primitives import pack, refuse
 from oddsmith.compiler.runtime.strings import Str
 
-Method = Callable[[Any, Any], Any]
+_ArrayOperator = Callable[[Any, Any], Any]
 
-_ARRAYS = (np.ndarray, arrays.Dimensionless)
+_ARRAYS = (np.ndarray, arrays.ZeroDimArray)
 
 
 def _applied(function: Any, x: Any, y: Any) -> Any:
@@ -51,18 +51,18 @@ def _applied(function: Any, x: Any, y: Any) -> Any:
     return NotImplemented
 
 
-def _forward(function: Any) -> Method:
+def _forward(function: Any) -> _ArrayOperator:
     return lambda self, other: _applied(function, self, other)
 
 
-def _both_ways(function: Any) -> tuple[Method, Method]:
+def _both_ways(function: Any) -> tuple[_ArrayOperator, _ArrayOperator]:
     def reflected(self: Any, other: Any) -> Any:
         return _applied(function, other, self)
 
     return _forward(function), reflected
 
 
-def _in_place(function: Any) -> Method:
+def _in_place(function: Any) -> _ArrayOperator:
     return lambda self, other: broadcasting.written(self, binary(function, self, other))
 
 
@@ -95,7 +95,7 @@ class Operators:
     round, clip = broadcasting.rounded, broadcasting.clip
 
 
-class Number(Operators):
+class NumberMethods(Operators):
     def _as_number(self) -> Any:
         return plain(self)
 
@@ -115,7 +115,7 @@ class Number(Operators):
         return taken_out(kind, arrays.cast(kind, self))
 
 
-class Real(Number):
+class Real(NumberMethods):
     def __round__(self, ndigits: int | None = None) -> Any:
         return round(plain(self)) if ndigits is None else broadcasting.rounded(self, ndigits)
 
@@ -124,10 +124,10 @@ class Real(Number):
 
 
 class Integer(Real):
-    __index__ = Number._as_number
+    __index__ = NumberMethods._as_number
 
 
-class Interval(Real):
+class IntervalMethods(Real):
     def __floor__(self) -> Any:
         return plain(self).__floor__()
 
@@ -135,7 +135,7 @@ class Interval(Real):
         return plain(self).__ceil__()
 
 
-class Dimensionless(Number):
+class ZeroDimMethods(NumberMethods):
     def __index__(self) -> int:
         if type(plain(self)) is not int:
             raise TypeError
@@ -230,7 +230,7 @@ class Array(InPlaceOperators):
 _FOR = grid_functions.FOR_GRIDS
 
 
-class Grid(InPlaceOperators):
+class Array2DMethods(InPlaceOperators):
     _base: Any
     _rows: range
     _columns: range
@@ -290,9 +290,9 @@ class Grid(InPlaceOperators):
 _sorted_lines = _FOR[ordering.sort]
 
 IMPLEMENTATIONS: dict[type, type] = {
-    **{np.bool_: Number, np.int64: Integer, np.float64: Real, np.str_: Text},
-    **{arrays.Float64: Interval, arrays.Dimensionless: Dimensionless},
+    **{np.bool_: NumberMethods, np.int64: Integer, np.float64: Real, np.str_: Text},
+    **{arrays.Float64: IntervalMethods, arrays.ZeroDimArray: ZeroDimMethods},
     **dict.fromkeys(arrays.KINDS, Array),
-    arrays.Grid: Grid,
+    arrays.Array2D: Array2DMethods,
     **generators.IMPLEMENTATIONS,
 }

@@ -8,10 +8,10 @@ import numpy as np
 
 from oddsmith.compiler.runtime.numpy.arrays import (
     Bools,
-    Dimensionless,
     Floats,
     Ints,
     Texts,
+    ZeroDimArray,
     as_array,
     cast,
     check_axis,
@@ -142,7 +142,7 @@ def _where(condition: Any, yes: Any, no: Any) -> Any:
     if not (is_array(condition) or is_array(yes) or is_array(no)):
         if kind not in (Bools, Ints, Floats):
             refuse("np.where of single strings or objects", "write `a if test else b`")
-        return pack(Dimensionless, cast(kind, yes if condition else no))
+        return pack(ZeroDimArray, cast(kind, yes if condition else no))
     size = common_size(common_size(common_size(1, condition), yes), no)
     tests, first, second = spread(condition, size), spread(yes, size), spread(no, size)
     return made(kind, [cast(kind, first[at] if tests[at] else second[at]) for at in range(size)])
@@ -161,7 +161,7 @@ def isin(element: Any, test_elements: Any, *, invert: bool = False) -> Any:
     wanted = flattened(element)
     among = _comparable(wanted, flattened(test_elements))
     found = [(each in among) != bool(invert) for each in values_of(wanted)]
-    return made(Bools, found) if is_array_like(element) else pack(Dimensionless, found[0])
+    return made(Bools, found) if is_array_like(element) else pack(ZeroDimArray, found[0])
 
 
 def union1d(ar1: Any, ar2: Any) -> Any:

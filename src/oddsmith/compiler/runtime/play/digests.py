@@ -3,9 +3,9 @@
 import zlib
 from typing import Any
 
-from oddsmith.compiler.runtime.play import board
-from oddsmith.compiler.runtime.play.board import get, put
-from oddsmith.compiler.runtime.play.unseen import Unseen
+from oddsmith.compiler.runtime.play import control
+from oddsmith.compiler.runtime.play.control import get, put
+from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
 from oddsmith.compiler.runtime.primitives import (
     digest,
     fetch,
@@ -45,17 +45,17 @@ def of_float(number: float) -> int:
 
 
 def renew_budget() -> None:
-    put(board.DIGEST_BUDGET, _OBJECTS_A_VALUE)
+    put(control.DIGEST_BUDGET, _OBJECTS_A_VALUE)
 
 
 @outlined
 def key_options(options: Any) -> int:
     """Lists the options' digests, and gives one for them all that ignores their order."""
     total, position = 0, 0
-    while position < min(length(options), board.OPTION_ROOM):
+    while position < min(length(options), control.MOST_OPTIONS):
         renew_budget()
         key = joined(SEQUENCE, digest(fetch(options, position), 0))
-        set_word(get(board.OPTION_KEYS), position, key)
+        set_word(get(control.OPTION_KEYS), position, key)
         total = raw("add", total, key)
         position += 1
     return total
@@ -64,11 +64,11 @@ def key_options(options: Any) -> int:
 @outlined
 def of_object(value: Any, depth: int) -> int:
     """It has no loop that can pause, so addresses hold still."""
-    put(board.DIGEST_BUDGET, get(board.DIGEST_BUDGET) - 1)
-    if depth == board.DEEPEST_DIGEST or get(board.DIGEST_BUDGET) < 0 or _is_open(value, depth):
+    put(control.DIGEST_BUDGET, get(control.DIGEST_BUDGET) - 1)
+    if depth == control.DEEPEST_DIGEST or get(control.DIGEST_BUDGET) < 0 or _is_open(value, depth):
         return 0
-    put(board.DIGESTING + depth, word_of(value))
-    if isinstance(value, Unseen):
+    put(control.DIGESTING + depth, word_of(value))
+    if isinstance(value, HiddenCard):
         return digest(value.card, depth) if value.is_seen else _of_pool(value.pool, depth + 1)
     if isinstance(value, list | tuple):
         return _in_order(value, depth + 1)
@@ -86,7 +86,7 @@ def of_object(value: Any, depth: int) -> int:
 
 def _is_open(value: Any, depth: int) -> bool:
     """Whether the value holds itself."""
-    while depth and get(board.DIGESTING + depth - 1) != word_of(value):
+    while depth and get(control.DIGESTING + depth - 1) != word_of(value):
         depth -= 1
     return depth > 0
 

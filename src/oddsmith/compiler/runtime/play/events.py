@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import Any
 
-from oddsmith.compiler.runtime.play import board
-from oddsmith.compiler.runtime.play.board import get
+from oddsmith.compiler.runtime.play import control
+from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.primitives import raw, record, to_float, word_of
 from oddsmith.compiler.runtime.raw import as_float, word
 
@@ -34,29 +34,29 @@ def _write(event: int, payload: int, figure: Any) -> None:
 
 
 def wants(detail: int) -> bool:
-    return get(board.DETAIL) >= detail and get(board.PHASE) != board.SIMULATING
+    return get(control.DETAIL) >= detail and get(control.PHASE) != control.SIMULATING
 
 
 def write_move(seat: int, name: str, taken: int, count: int) -> None:
     _write(MOVE, raw("or", raw("shl", word_of(name), SEAT_BITS), seat), taken)
     position = 0
     while position < count:
-        _write(OPTION, raw("and", word(get(board.OPTION_KEYS), position), KEY_MASK), 0)
+        _write(OPTION, raw("and", word(get(control.OPTION_KEYS), position), KEY_MASK), 0)
         position += 1
 
 
 def write_round(out: int) -> None:
     _write(ROUND, out, 0)
-    _write_each(SCORE, board.SCORES, get(board.SCORED))
+    _write_each(SCORE, control.SCORES, get(control.SCORED))
 
 
 def write_end(finished: bool) -> None:
     outcome = 0
     if finished:
-        _write_each(PAYOFF, board.PAYOFFS, get(board.PAID))
-        outcome = get(board.WINNERS) << 2 | get(board.IS_DRAW) << 1 | 1
-    _write(LENGTH, get(board.SEATS), get(board.ROUNDS))
-    _write(END, outcome, get(board.DECISIONS))
+        _write_each(PAYOFF, control.PAYOFFS, get(control.PAID))
+        outcome = get(control.WINNERS) << 2 | get(control.IS_DRAW) << 1 | 1
+    _write(LENGTH, get(control.SEATS), get(control.ROUNDS))
+    _write(END, outcome, get(control.DECISIONS))
 
 
 def _write_each(event: int, first: int, count: int) -> None:

@@ -5,9 +5,12 @@ critic only judges moves after a game, so it may use the standings, which a play
 """
 
 from oddsmith.compiler.ir.words import signed
-from oddsmith.compiler.runtime.play import board, brain, desk
-from oddsmith.compiler.runtime.play.board import get
-from oddsmith.compiler.runtime.play.brain import (
+from oddsmith.compiler.runtime.play import control, policy, scratch
+from oddsmith.compiler.runtime.play.control import get
+from oddsmith.compiler.runtime.play.digests import joined
+from oddsmith.compiler.runtime.play.features import rounded
+from oddsmith.compiler.runtime.play.outcomes import payoff_of
+from oddsmith.compiler.runtime.play.policy import (
     decayed,
     odds_of,
     own_weight,
@@ -15,14 +18,14 @@ from oddsmith.compiler.runtime.play.brain import (
     total_odds,
     weight_of,
 )
-from oddsmith.compiler.runtime.play.desk import (
+from oddsmith.compiler.runtime.play.scratch import (
     COUNT,
+    FEATURES,
     HEAD,
     KEY,
     LEARNING,
-    MERIT,
+    LOGIT,
     NODE,
-    PARTS,
     SEAT,
     STANDING,
     STANDING_KEYS,
@@ -38,9 +41,6 @@ from oddsmith.compiler.runtime.play.desk import (
     real,
     set_real,
 )
-from oddsmith.compiler.runtime.play.digests import joined
-from oddsmith.compiler.runtime.play.outcomes import payoff_of
-from oddsmith.compiler.runtime.play.parts import rounded
 from oddsmith.compiler.runtime.primitives import c_math, get_context, load, outlined, raw, store
 from oddsmith.compiler.runtime.raw import as_float, plus, set_word, word
 from oddsmith.rules.stream import GAMMA, WORD, below, unit
@@ -64,54 +64,54 @@ _NEGLIGIBLE, _HUGE = 1e-4, 1e100  # The square of a payoff must be finite.
 
 def begin() -> bool:
     """Whether there is budget left for a game."""
-    keep(TOP, plus(get(board.DESK), desk.TRAIL))
-    keep(desk.LAST, 0)
-    keep(desk.LOOKED_AT, 0)
-    keep(desk.FIRST_STREAM, get_context("stream"))
-    board.put(board.SCORED, 0)
-    keep(desk.OPENING, 0)
-    if get(board.TRAINING) == LEARNING and _progress() < _OPENINGS_END and unit() < _OPENINGS:
-        keep(desk.OPENING, 1 + below(at(desk.LESSONS) // (at(desk.GAMES) + 1) + 1))
-    return at(desk.WORK) < at(desk.BUDGET)
+    keep(TOP, plus(get(control.SCRATCH), scratch.TRAJECTORY))
+    keep(scratch.LAST, 0)
+    keep(scratch.LOOKED_AT, 0)
+    keep(scratch.FIRST_STREAM, get_context("stream"))
+    control.put(control.SCORED, 0)
+    keep(scratch.OPENING, 0)
+    if get(control.TRAINING) == LEARNING and _progress() < _OPENINGS_END and unit() < _OPENINGS:
+        keep(scratch.OPENING, 1 + below(at(scratch.SAMPLES) // (at(scratch.GAMES) + 1) + 1))
+    return at(scratch.WORK) < at(scratch.BUDGET)
 
 
 def has_room() -> bool:
-    return at(TOP) < plus(get(board.DESK), desk.TRAIL_END)
+    return at(TOP) < plus(get(control.SCRATCH), scratch.TRAJECTORY_END)
 
 
 def _pupil() -> int:
-    return get(board.BRAINS + get(board.LINEUP))
+    return get(control.BOT_DATA + get(control.LINEUP))
 
 
 def _progress() -> float:
-    return at(desk.WORK) / at(desk.BUDGET)
+    return at(scratch.WORK) / at(scratch.BUDGET)
 
 
 @outlined
 def move(number: int) -> int:
     """Chooses for the step in hand, and leaves it on the trail."""
     step, pupil = at(TOP), _pupil()
-    if number < at(desk.OPENING):
-        add(desk.WORK, _work_of(step))
+    if number < at(scratch.OPENING):
+        add(scratch.WORK, _work_of(step))
         return below(word(step, COUNT))
-    set_word(step, desk.PREVIOUS, at(desk.LAST))
-    taken = _tried(step) if get(board.TRAINING) == LEARNING else brain.choice(pupil, number)
+    set_word(step, scratch.PREVIOUS, at(scratch.LAST))
+    taken = _tried(step) if get(control.TRAINING) == LEARNING else policy.choice(pupil, number)
     set_word(step, TAKEN, taken)
     _note_standing(step)
     set_real(step, VALUE, _expected(pupil, step))
-    keep(desk.LAST, step)
+    keep(scratch.LAST, step)
     keep(TOP, option_at(step, word(step, COUNT)))
     return taken
 
 
 def _work_of(step: int) -> int:
-    return (word(step, PARTS) + 1) * (word(step, COUNT) + 1)
+    return (word(step, FEATURES) + 1) * (word(step, COUNT) + 1)
 
 
 def _tried(step: int) -> int:
     """Now and then it strays, and the step's weight makes up for that."""
     count, straying = word(step, COUNT), _FIRST_STRAYING * decayed(_FADING * _progress())
-    taken = below(count) if unit() < straying else brain.drawn(step, 0.0)
+    taken = below(count) if unit() < straying else policy.drawn(step, 0.0)
     chance = odds_of(step, taken) / total_odds(step, 0.0)
     set_real(step, WEIGHT, chance / (chance * (1 - straying) + straying / count))
     return taken
@@ -119,14 +119,14 @@ def _tried(step: int) -> int:
 
 def _note_standing(step: int) -> None:
     seat, other, own, best, total = word(step, SEAT), 0, 0.0, -1e300, 0.0
-    while other < get(board.SCORED):
-        score = as_float(get(board.SCORES + other))
+    while other < get(control.SCORED):
+        score = as_float(get(control.SCORES + other))
         own, best = (score, best) if other == seat else (own, max(best, score))
         total += score
         other += 1
     lead = rounded(own - best)
     _note_pair(step, 0, lead, 0)
-    _note_pair(step, 1, lead, rounded(get(board.ROUNDS)))
+    _note_pair(step, 1, lead, rounded(get(control.ROUNDS)))
     _note_pair(step, 2, rounded(own), rounded(total))
 
 
@@ -135,95 +135,95 @@ def _note_pair(step: int, place: int, one: int, another: int) -> None:
 
 
 def _expected(pupil: int, step: int) -> float:
-    value = sum_of(pupil, plus(step, STANDING), STANDING_KEYS + word(step, PARTS), 0)
-    return value + real(word(step, NODE), brain.EXPECTED) if word(step, NODE) else value
+    value = sum_of(pupil, plus(step, STANDING), STANDING_KEYS + word(step, FEATURES), 0)
+    return value + real(word(step, NODE), policy.EXPECTED) if word(step, NODE) else value
 
 
 @outlined
 def end(finished: bool) -> None:
     """A game that was cut off counts for every seat as the worst so far."""
-    step, seat, pupil = at(desk.LAST), 0, _pupil()
-    while seat < board.MOST_SEATS:
-        keep(desk.IS_MET + seat, 0)
+    step, seat, pupil = at(scratch.LAST), 0, _pupil()
+    while seat < control.MOST_SEATS:
+        keep(scratch.IS_MET + seat, 0)
         seat += 1
     while step:
-        if get(board.TRAINING) == LEARNING:
+        if get(control.TRAINING) == LEARNING:
             _learn_from(pupil, step, _outcome_for(word(step, SEAT), finished))
         else:
             node = word(step, NODE)
-            add(desk.STRANGE, not node or real(node, brain.VISITS) < _FAMILIAR)
-        add(desk.LESSONS, 1)
-        add(desk.WORK, _work_of(step))
-        step = word(step, desk.PREVIOUS)
-    draws = raw("mul", raw("sub", get_context("stream"), at(desk.FIRST_STREAM)), _DRAWS_A_STRIDE)
-    add(desk.WORK, _WORK_A_DECISION * (get(board.DECISIONS) + get(board.ROUNDS) + 1))
-    add(desk.WORK, _WORK_A_DRAW * draws + _WORK_AN_ITEM * at(desk.LOOKED_AT))
-    add(desk.GAMES, 1)
+            add(scratch.UNFAMILIAR, not node or real(node, policy.VISITS) < _FAMILIAR)
+        add(scratch.SAMPLES, 1)
+        add(scratch.WORK, _work_of(step))
+        step = word(step, scratch.PREVIOUS)
+    draws = raw("mul", raw("sub", get_context("stream"), at(scratch.FIRST_STREAM)), _DRAWS_A_STRIDE)
+    add(scratch.WORK, _WORK_A_DECISION * (get(control.DECISIONS) + get(control.ROUNDS) + 1))
+    add(scratch.WORK, _WORK_A_DRAW * draws + _WORK_AN_ITEM * at(scratch.LOOKED_AT))
+    add(scratch.GAMES, 1)
     if finished:
-        add(desk.FINISHED, 1)
-        keep(desk.LONGEST, max(at(desk.LONGEST), get(board.DECISIONS)))
+        add(scratch.FINISHED, 1)
+        keep(scratch.LONGEST, max(at(scratch.LONGEST), get(control.DECISIONS)))
 
 
 def _outcome_for(seat: int, finished: bool) -> float:
     """What followed this seat's step, as far as it is to be trusted."""
-    here = get(board.DESK)
-    if not at(desk.IS_MET + seat):
-        keep(desk.IS_MET + seat, 1)
-        set_real(here, desk.PAYOFF + seat, _above_usual(seat, finished))
-        keep(desk.FORECAST + seat, at(desk.PAYOFF + seat))
-    return real(here, desk.FORECAST + seat)
+    here = get(control.SCRATCH)
+    if not at(scratch.IS_MET + seat):
+        keep(scratch.IS_MET + seat, 1)
+        set_real(here, scratch.PAYOFF + seat, _above_usual(seat, finished))
+        keep(scratch.RETURN + seat, at(scratch.PAYOFF + seat))
+    return real(here, scratch.RETURN + seat)
 
 
 def _above_usual(seat: int, finished: bool) -> float:
     """So that adding a constant to every payoff changes nothing."""
-    here = get(board.DESK)
-    payoff = max(min(payoff_of(seat), _HUGE), -_HUGE) if finished else real(here, desk.WORST)
-    set_real(here, desk.WORST, min(real(here, desk.WORST), payoff))
-    add(desk.SEATED + seat, 1)
-    usual = real(here, desk.USUAL + seat)
-    usual += (payoff - usual) / at(desk.SEATED + seat)
-    set_real(here, desk.USUAL + seat, usual)
+    here = get(control.SCRATCH)
+    payoff = max(min(payoff_of(seat), _HUGE), -_HUGE) if finished else real(here, scratch.WORST)
+    set_real(here, scratch.WORST, min(real(here, scratch.WORST), payoff))
+    add(scratch.GAMES_PLAYED + seat, 1)
+    usual = real(here, scratch.MEAN_PAYOFF + seat)
+    usual += (payoff - usual) / at(scratch.GAMES_PLAYED + seat)
+    set_real(here, scratch.MEAN_PAYOFF + seat, usual)
     return payoff - usual
 
 
 def _learn_from(pupil: int, step: int, outcome: float) -> None:
-    here, weight = get(board.DESK), real(step, WEIGHT)
+    here, weight = get(control.SCRATCH), real(step, WEIGHT)
     advantage = outcome - real(step, VALUE)
     forecast = real(step, VALUE) + min(weight, 1.0) * _TRUST * advantage
-    set_real(here, desk.FORECAST + word(step, SEAT), forecast)
+    set_real(here, scratch.RETURN + word(step, SEAT), forecast)
     if not word(step, NODE):
         set_word(step, NODE, _node_if_common(pupil, step))
     _teach_critic(pupil, step, min(weight, 1.0) * (outcome - _expected(pupil, step)))
-    advantage += _HINDSIGHT * (real(here, desk.PAYOFF + word(step, SEAT)) - outcome)
-    surprise = real(here, desk.SURPRISE)
-    surprise += (advantage * advantage - surprise) / min(at(desk.LESSONS) + 1, 20_000)
-    set_real(here, desk.SURPRISE, surprise)
+    advantage += _HINDSIGHT * (real(here, scratch.PAYOFF + word(step, SEAT)) - outcome)
+    surprise = real(here, scratch.ADVANTAGE_VARIANCE)
+    surprise += (advantage * advantage - surprise) / min(at(scratch.SAMPLES) + 1, 20_000)
+    set_real(here, scratch.ADVANTAGE_VARIANCE, surprise)
     if surprise > 0:
         _teach_policy(pupil, step, weight * advantage / c_math("sqrt", surprise))
 
 
 def _node_if_common(pupil: int, step: int) -> int:
     """Views that are met once or twice would soon take all the room."""
-    if node := brain.node_of(pupil, step):
+    if node := policy.node_of(pupil, step):
         return node
-    sightings = plus(get(board.DESK), desk.SIGHTINGS)
-    place = raw("and", word(step, VIEW), (1 << desk.SIGHTING_BITS) - 1)
+    sightings = plus(get(control.SCRATCH), scratch.SIGHTINGS)
+    place = raw("and", word(step, VIEW), (1 << scratch.SIGHTING_BITS) - 1)
     if load(8, sightings, place) < _SIGHTINGS_FOR_A_NODE:
         store(8, sightings, place, load(8, sightings, place) + 1)
         return 0
     store(8, sightings, place, 0)
-    return brain.add_node(pupil, step)
+    return policy.add_node(pupil, step)
 
 
 def _teach_critic(pupil: int, step: int, error: float) -> None:
-    count, node = STANDING_KEYS + word(step, PARTS), word(step, NODE)
+    count, node = STANDING_KEYS + word(step, FEATURES), word(step, NODE)
     share = error / (count + 1)
     while count:
         count = raw("sub", count, 1)
         pair = weight_of(pupil, word(plus(step, STANDING), count), 0)
         _move_towards(pair, share, 8.0, _CRITIC_RATE)
     if node:
-        _move_towards(plus(node, brain.EXPECTED), error / 4, 2.0, _NODE_RATE)
+        _move_towards(plus(node, policy.EXPECTED), error / 4, 2.0, _NODE_RATE)
 
 
 def _move_towards(pair: int, error: float, eagerness: float, least: float) -> None:
@@ -235,18 +235,18 @@ def _move_towards(pair: int, error: float, eagerness: float, least: float) -> No
 def _teach_policy(pupil: int, step: int, advantage: float) -> None:
     node, total, usual, position = word(step, NODE), total_odds(step, 0.0), 0.0, 0
     while position < word(step, COUNT):
-        usual += odds_of(step, position) / total * real(option_at(step, position), MERIT)
+        usual += odds_of(step, position) / total * real(option_at(step, position), LOGIT)
         position += 1
     progress = _progress()
     bonus, pace = _FIRST_BONUS * decayed(_FADING * progress), min(2.1 - 2 * progress, 1.0)
-    rate = pace * _RATE / c_math("sqrt", word(step, PARTS) + 0.0)
+    rate = pace * _RATE / c_math("sqrt", word(step, FEATURES) + 0.0)
     while position:
         position -= 1
         option, chance = option_at(step, position), odds_of(step, position) / total
-        pull = -chance * (advantage + bonus * (real(option, MERIT) - usual))
+        pull = -chance * (advantage + bonus * (real(option, LOGIT) - usual))
         pull += advantage if position == word(step, TAKEN) else 0.0
         if abs(pull) > _NEGLIGIBLE:
-            key, part = word(option, KEY), word(step, PARTS)
+            key, part = word(option, KEY), word(step, FEATURES)
             while part:
                 part = raw("sub", part, 1)
                 _nudge(weight_of(pupil, word(plus(step, HEAD), part), key), pull, rate)
@@ -259,11 +259,13 @@ def _teach_policy(pupil: int, step: int, advantage: float) -> None:
 def _form_habits(step: int, node: int, total: float) -> None:
     """Policies circle an equilibrium, so their mean is nearer to it than the last one is."""
     position = word(step, COUNT)
-    set_real(node, brain.HABITS, real(node, brain.HABITS) + 1)
+    set_real(node, policy.AVERAGED_VISITS, real(node, policy.AVERAGED_VISITS) + 1)
     while position:
         position -= 1
         own = own_weight(node, position, word(option_at(step, position), KEY))
-        set_real(own, brain.HABIT, real(own, brain.HABIT) + odds_of(step, position) / total)
+        set_real(
+            own, policy.POLICY_SUM, real(own, policy.POLICY_SUM) + odds_of(step, position) / total
+        )
 
 
 def _nudge(pair: int, pull: float, rate: float) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from oddsmith.compiler.contract import BadResult
 from oddsmith.compiler.runtime.numbers import is_finite
-from oddsmith.compiler.runtime.play import board
-from oddsmith.compiler.runtime.play.board import get, note_seats, put
+from oddsmith.compiler.runtime.play import control
+from oddsmith.compiler.runtime.play.control import get, note_seats, put
 from oddsmith.compiler.runtime.primitives import (
     Absent,
     by_type,
@@ -20,9 +20,9 @@ from oddsmith.compiler.runtime.raw import as_float
 
 
 def read_outcome(result: Any) -> None:
-    put(board.WINNERS, 0)
-    put(board.IS_DRAW, 0)
-    put(board.PAID, 0)
+    put(control.WINNERS, 0)
+    put(control.IS_DRAW, 0)
+    put(control.PAID, 0)
     if not (
         _read_winner(_entry(result, "winner"))
         or _read_winners(_entry(result, "winners"))
@@ -33,20 +33,20 @@ def read_outcome(result: Any) -> None:
 
 def payoff_of(seat: int) -> float:
     """What a bot in this seat wants to be high."""
-    if get(board.PAID):
-        if seat >= get(board.PAID):
+    if get(control.PAID):
+        if seat >= get(control.PAID):
             raise BadResult
-        return as_float(get(board.PAYOFFS + seat))
-    if get(board.IS_DRAW):
-        return 1 / max(get(board.SEATS), 2)
-    return to_float(get(board.WINNERS) >> seat & 1)
+        return as_float(get(control.PAYOFFS + seat))
+    if get(control.IS_DRAW):
+        return 1 / max(get(control.SEATS), 2)
+    return to_float(get(control.WINNERS) >> seat & 1)
 
 
 @by_type
 def seat_bit(seat: Any) -> int:
     if isinstance(seat, bool) or not isinstance(seat, Integral):
         raise BadResult
-    if not 0 <= int(seat) < board.MOST_SEATS:
+    if not 0 <= int(seat) < control.MOST_SEATS:
         raise BadResult
     note_seats(int(seat) + 1)
     return raw("shl", 1, int(seat))
@@ -58,7 +58,7 @@ def put_figures(first: int, figures: Any) -> int:
         raise BadResult
     count = 0
     for figure in figures:
-        if count == board.MOST_SEATS:
+        if count == control.MOST_SEATS:
             raise BadResult
         put(first + count, word_of(_finite(figure)))
         count += 1
@@ -87,9 +87,9 @@ def _entry(result: Any, name: str) -> Any:
 @by_type
 def _read_winner(winner: Any) -> bool:
     if winner is None:
-        put(board.IS_DRAW, 1)
+        put(control.IS_DRAW, 1)
     elif winner is not Absent:
-        put(board.WINNERS, seat_bit(winner))
+        put(control.WINNERS, seat_bit(winner))
     return winner is not Absent
 
 
@@ -97,7 +97,7 @@ def _read_winner(winner: Any) -> bool:
 def _read_winners(winners: Any) -> bool:
     if isinstance(winners, list | tuple):
         for seat in winners:
-            put(board.WINNERS, get(board.WINNERS) | seat_bit(seat))
+            put(control.WINNERS, get(control.WINNERS) | seat_bit(seat))
     elif winners is not Absent:
         raise BadResult
     return winners is not Absent
@@ -106,5 +106,5 @@ def _read_winners(winners: Any) -> bool:
 @by_type
 def _read_payoffs(payoffs: Any) -> bool:
     if isinstance(payoffs, list | tuple):
-        put(board.PAID, put_figures(board.PAYOFFS, payoffs))
-    return get(board.PAID) > 0
+        put(control.PAID, put_figures(control.PAYOFFS, payoffs))
+    return get(control.PAID) > 0

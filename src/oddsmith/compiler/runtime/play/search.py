@@ -7,8 +7,8 @@ seen now, so the tree branches on chance too.
 
 import math
 
-from oddsmith.compiler.runtime.play import board
-from oddsmith.compiler.runtime.play.board import get, put
+from oddsmith.compiler.runtime.play import control
+from oddsmith.compiler.runtime.play.control import get, put
 from oddsmith.compiler.runtime.play.outcomes import payoff_of
 from oddsmith.compiler.runtime.primitives import get_context, outlined, raw, set_context, word_of
 from oddsmith.compiler.runtime.raw import as_float, set_word, stirred, word
@@ -29,11 +29,11 @@ _KEY, _COUNT, _VISITS, _OPTIONS = range(4)
 
 
 def _at(place: int) -> int:
-    return word(get(board.TREE), place)
+    return word(get(control.TREE), place)
 
 
 def _set(place: int, value: int) -> None:
-    set_word(get(board.TREE), place, value)
+    set_word(get(control.TREE), place, value)
 
 
 @outlined
@@ -53,9 +53,9 @@ def start(simulations: int) -> None:
 
 def branch_off() -> None:
     """From here on, nothing is left of the real game's future."""
-    seed = stirred(stirred(stirred(_at(_ROOT_STREAM), get(board.SCRIPTED)), _at(_LEFT)), 1)
+    seed = stirred(stirred(stirred(_at(_ROOT_STREAM), get(control.SCRIPTED)), _at(_LEFT)), 1)
     set_context("stream", seed)
-    put(board.WORLD, raw("or", stirred(seed, 2), 1))
+    put(control.DEAL_SEED, raw("or", stirred(seed, 2), 1))
     _set(_IN_TREE, 1)
     _set(_PATH_KEY, 0)
     _set(_DEPTH, 0)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.compiler.contract import Kind
+from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.exact import goals
 from oddsmith.engines.exact.answers import Question, Seats
 from oddsmith.engines.exact.endings import PLAIN, Figures
@@ -73,15 +73,17 @@ def _obvious_goal(question: Question, machine: Machine, columns: Columns) -> str
 
 def _is_a_seat(columns: Columns) -> bool:
     winner = columns.get(("winner", 0))
-    return winner is not None and bool(np.isin(winner.kinds, (Kind.INT, Kind.NONE)).all())
+    return winner is not None and bool(
+        np.isin(winner.kinds, (FigureKind.INT, FigureKind.NONE)).all()
+    )
 
 
 def _has_draws(columns: Columns) -> bool:
-    return bool((columns["winner", 0].kinds == Kind.NONE).any())
+    return bool((columns["winner", 0].kinds == FigureKind.NONE).any())
 
 
 def _points(winner: Figures, graph: Graph) -> Floats:
-    is_draw = winner.kinds == Kind.NONE
+    is_draw = winner.kinds == FigureKind.NONE
     if len(winner.nodes) < len(graph.terminals):
         raise ModelError("Some games return no `winner`. Return it always, as None for a draw.")
     if (winner.values[~is_draw] < 0).any():

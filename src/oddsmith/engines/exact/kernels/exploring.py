@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from oddsmith.compiler.contract import KIND_BITS, Kind
-from oddsmith.compiler.runtime import lifting, snapshots
+from oddsmith.compiler.contract import KIND_BITS, FigureKind
+from oddsmith.compiler.runtime import channel_events, snapshots
 from oddsmith.compiler.runtime.primitives import (
     get_context,
     load,
@@ -42,7 +42,7 @@ BYTES_A_NODE, BYTES_AN_EDGE = 110, 16  # with what solving adds
 _DONE, _STOP, _PAUSE = 0, 1, 2
 _TERMINAL_MARK, _STOP_MARK = 1, 2  # No snapshot starts with these.
 _IMPOSSIBLE = -1
-_INT = int(Kind.INT)
+_INT = int(FigureKind.INT)
 _RECENT_EDGES = 64
 _BYTES_BETWEEN_PAUSES = 1 << 20
 
@@ -168,21 +168,25 @@ def _check_marks(position: int) -> None:
     while position < get_context("recorded"):
         bits = word(get_context("figures"), position)
         is_whole = word(get_context("keys"), position) & (1 << KIND_BITS) - 1 == _INT
-        is_large = not abs(as_float(bits)) < lifting.NEAR
+        is_large = not abs(as_float(bits)) < channel_events.NEAR
         number = int(as_float(bits)) if is_large and abs(as_float(bits)) < 1e18 else bits
-        channel = raw("add", raw("sub", number, lifting.FIRST_MARK), lifting.NEAR) >> 36
-        marked = 0 <= channel < 64 and lifting.is_small(raw("sub", number, lifting.mark(channel)))
-        if marked and lifting.logged(channel):
+        channel = (
+            raw("add", raw("sub", number, channel_events.FIRST_MARK), channel_events.NEAR) >> 36
+        )
+        marked = 0 <= channel < 64 and channel_events.is_small(
+            raw("sub", number, channel_events.mark(channel))
+        )
+        if marked and channel_events.logged(channel):
             listed += 1
         elif marked and not is_whole:
-            lifting.fault(channel)
+            channel_events.fault(channel)
         elif is_large and not marked:
             set_context("faults", carrying)
         position += 1
     channel, logs = 0, 0
     while carrying >> channel:
-        listed -= lifting.logged(channel)
-        logs |= (lifting.logged(channel) > 0) << channel
+        listed -= channel_events.logged(channel)
+        logs |= (channel_events.logged(channel) > 0) << channel
         channel += 1
     if listed:
         set_context("faults", get_context("faults") | logs)

@@ -7,14 +7,14 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-Names = frozenset[str]
+NameSet = frozenset[str]
 Reads = Callable[[ast.AST], Iterable[tuple[str, ast.AST]]]
 
 
 class Liveness:
     def __init__(self, body: list[ast.stmt], reads: Reads, always: set[str]) -> None:
-        self.after: dict[ast.stmt, Names] = {}
-        self.at_head: dict[ast.stmt, Names] = {}
+        self.after: dict[ast.stmt, NameSet] = {}
+        self.at_head: dict[ast.stmt, NameSet] = {}
         # Reads that leave the variable dead: the only ones at which a generator may be used.
         self.last_reads: set[ast.AST] = set()
         self._reads = reads
@@ -22,13 +22,13 @@ class Liveness:
         self._loops: list[ast.stmt] = []
         self._block(body, self._always)
 
-    def _block(self, body: list[ast.stmt], live: Names) -> Names:
+    def _block(self, body: list[ast.stmt], live: NameSet) -> NameSet:
         for statement in reversed(body):
             self.after[statement] = live = live | self._always
             live = self._statement(statement, live)
         return live | self._always
 
-    def _use(self, node: ast.AST, live: Names) -> Names:
+    def _use(self, node: ast.AST, live: NameSet) -> NameSet:
         reads = list(self._reads(node))
         counts = Counter(name for name, _ in reads)
         for name, reader in reads:
@@ -38,7 +38,7 @@ class Liveness:
                 self.last_reads.discard(reader)
         return live.union(counts)
 
-    def _statement(self, node: ast.stmt, live: Names) -> Names:
+    def _statement(self, node: ast.stmt, live: NameSet) -> NameSet:
         match node:
             case ast.If():
                 either = self._block(node.body, live) | self._block(node.orelse, live)
@@ -74,7 +74,7 @@ class Liveness:
                 return self._use(node, live - {node.name})
         return self._use(node, live)
 
-    def _try(self, node: ast.Try, live: Names) -> Names:
+    def _try(self, node: ast.Try, live: NameSet) -> NameSet:
         outer = self._always
         if node.finalbody:
             # It also runs on the way to a `break` or a `continue`.
@@ -90,7 +90,7 @@ class Liveness:
             live = self._use(handler.type, live) if handler.type else live
         return live
 
-    def _loop(self, node: ast.While | ast.For, live: Names) -> Names:
+    def _loop(self, node: ast.While | ast.For, live: NameSet) -> NameSet:
         head = self._block(node.orelse, live)
         self._loops.append(node)
         while True:

@@ -3,13 +3,13 @@
 A training game leaves a trail, with a step for each decision. In play there is only the one step.
 """
 
-from oddsmith.compiler.runtime.play import board
-from oddsmith.compiler.runtime.play.board import get
+from oddsmith.compiler.runtime.play import control
+from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.primitives import raw, word_of
 from oddsmith.compiler.runtime.raw import as_float, plus, set_word, word
 
-LEARNING, EXAMINING = 1, 2  # What `board.TRAINING` can be.
-MOST_PARTS = 256
+LEARNING, EVALUATING = 1, 2  # What `control.TRAINING` can be.
+MOST_FEATURES = 256
 SIGHTING_BITS = 23
 
 (
@@ -19,11 +19,11 @@ SIGHTING_BITS = 23
     WORK,
     GAMES,
     FINISHED,
-    LESSONS,  # How many decisions it has learned from, or has been examined on.
-    STRANGE,  # How many of the latter had a view that it had hardly met.
+    SAMPLES,  # How many decisions it has learned from, or has been examined on.
+    UNFAMILIAR,  # How many of the latter had a view that it had hardly met.
     LONGEST,  # The most decisions in a game that ended.
     WORST,  # The lowest payoff so far.
-    SURPRISE,  # The mean square of recent advantages.
+    ADVANTAGE_VARIANCE,  # The mean square of recent advantages.
     # Of one game.
     FIRST_STREAM,
     TOP,  # The address of the step in hand.
@@ -34,28 +34,28 @@ SIGHTING_BITS = 23
     TALLY,  # For each part of the step in hand, how many items it stands for.
 ) = range(15)
 # For each seat: the mean of its payoffs, and how many games that is of.
-USUAL, SEATED = TALLY + MOST_PARTS, TALLY + MOST_PARTS + board.MOST_SEATS
+MEAN_PAYOFF, GAMES_PLAYED = TALLY + MOST_FEATURES, TALLY + MOST_FEATURES + control.MOST_SEATS
 # For each seat, on the way back through a game.
-IS_MET, PAYOFF, FORECAST = (SEATED + board.MOST_SEATS * place for place in (1, 2, 3))
-SIGHTINGS = FORECAST + board.MOST_SEATS  # A byte for each of many views, shared among some.
-TRAIL = SIGHTINGS + (1 << SIGHTING_BITS) // 8
-TRAIL_END = TRAIL + (1 << 23)
+IS_MET, PAYOFF, RETURN = (GAMES_PLAYED + control.MOST_SEATS * place for place in (1, 2, 3))
+SIGHTINGS = RETURN + control.MOST_SEATS  # A byte for each of many views, shared among some.
+TRAJECTORY = SIGHTINGS + (1 << SIGHTING_BITS) // 8
+TRAJECTORY_END = TRAJECTORY + (1 << 23)
 
 # A step's words. The keys of its parts follow, and then the options.
-PREVIOUS, SEAT, VIEW, NODE, PARTS, COUNT, TAKEN, WEIGHT, VALUE, STANDING = range(10)
+PREVIOUS, SEAT, VIEW, NODE, FEATURES, COUNT, TAKEN, WEIGHT, VALUE, STANDING = range(10)
 STANDING_KEYS = 3
 HEAD = STANDING + STANDING_KEYS
 # An option's words. Its merit and odds are relative to those of the best.
-KEY, MERIT, ODDS, OPTION_WORDS = range(4)
-SIZE = TRAIL_END + HEAD + MOST_PARTS + OPTION_WORDS * board.OPTION_ROOM
+KEY, LOGIT, ODDS, OPTION_WORDS = range(4)
+SIZE = TRAJECTORY_END + HEAD + MOST_FEATURES + OPTION_WORDS * control.MOST_OPTIONS
 
 
 def at(place: int) -> int:
-    return word(get(board.DESK), place)
+    return word(get(control.SCRATCH), place)
 
 
 def keep(place: int, value: int) -> None:
-    set_word(get(board.DESK), place, value)
+    set_word(get(control.SCRATCH), place, value)
 
 
 def add(place: int, amount: int) -> None:
@@ -72,4 +72,4 @@ def set_real(address: int, index: int, value: float) -> None:
 
 def option_at(step: int, position: int) -> int:
     """Its address."""
-    return plus(plus(plus(step, HEAD), word(step, PARTS)), raw("mul", position, OPTION_WORDS))
+    return plus(plus(plus(step, HEAD), word(step, FEATURES)), raw("mul", position, OPTION_WORDS))

@@ -6,13 +6,13 @@ propagation: all start as fixed, and what depends on one that varies is taken to
 
 from oddsmith.compiler.ir.effects import MAKING, changed_heaps, heap_in
 from oddsmith.compiler.ir.flow import definitions, functions_reaching
-from oddsmith.compiler.ir.model import Instruction, Program, Register
+from oddsmith.compiler.ir.model import Instruction, ProgramIR, Register
 
 MOST_MARKS = 256
 _UNSTEADY = {"draw", "unit", "choose", "fork", "get_context", "load", "argument", "step"}
 
 
-def number_marks(program: Program) -> None:
+def number_marks(program: ProgramIR) -> None:
     marks = [each for each in program.instructions() if each.op == "mark"]
     varying = _varying(program) if marks else set()
     wanted = {
@@ -35,7 +35,7 @@ def number_marks(program: Program) -> None:
         ]
 
 
-def _varying(program: Program) -> set[Register]:
+def _varying(program: ProgramIR) -> set[Register]:
     changed = changed_heaps(program)
 
     def is_unsteady(each: Instruction) -> bool:

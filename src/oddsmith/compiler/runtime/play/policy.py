@@ -4,17 +4,18 @@ An option's merit is a sum of weights: one for each part of the view, and one fo
 training met it often. The same sum with no option is the payoff that the seat expects.
 """
 
-from oddsmith.compiler.runtime.play import board, desk
-from oddsmith.compiler.runtime.play.board import get
-from oddsmith.compiler.runtime.play.desk import (
+from oddsmith.compiler.runtime.play import control, scratch
+from oddsmith.compiler.runtime.play.control import get
+from oddsmith.compiler.runtime.play.digests import joined
+from oddsmith.compiler.runtime.play.scratch import (
     COUNT,
+    FEATURES,
     HEAD,
     KEY,
     LEARNING,
-    MERIT,
+    LOGIT,
     NODE,
     ODDS,
-    PARTS,
     SEAT,
     TOP,
     VIEW,
@@ -23,7 +24,6 @@ from oddsmith.compiler.runtime.play.desk import (
     real,
     set_real,
 )
-from oddsmith.compiler.runtime.play.digests import joined
 from oddsmith.compiler.runtime.primitives import c_math, load, outlined, raw, store
 from oddsmith.compiler.runtime.raw import plus, set_word, word
 from oddsmith.rules.stream import below, unit
@@ -31,7 +31,7 @@ from oddsmith.rules.stream import below, unit
 _WEIGHT_BITS, _INDEX_BITS = 19, 20
 _MOST_VIEWS = 1 << _INDEX_BITS - 1
 
-USED, VIEWS, PATIENCE = range(3)  # Words of nodes; nodes; decisions before a game seems stuck.
+USED, VIEWS, STALL_LIMIT = range(3)  # Words of nodes; nodes; decisions before a game seems stuck.
 # Pairs: a weight, and how much it has been taught. They are found by hashing, and some are shared.
 _WEIGHTS = 8
 _INDEX = _WEIGHTS + (2 << _WEIGHT_BITS)  # Half a word for each node.
@@ -40,8 +40,8 @@ SIZE = NODES + (3 << 21)
 
 # A node is for one view. Its value is a pair like a weight's. Each option then has its key, such a
 # pair, and its habit: the sum of its chances, over the visits that HABITS counts.
-_KEY, _COUNT, EXPECTED, VISITS, HABITS, _OPTIONS = range(6)
-HABIT = 2  # From the pair.
+_KEY, _COUNT, EXPECTED, VISITS, AVERAGED_VISITS, _OPTIONS = range(6)
+POLICY_SUM = 2  # From the pair.
 _SETTLED = 200  # With fewer such visits, the latest weights are the better guide.
 
 _MOST_TOLD_APART = 16
@@ -49,9 +49,9 @@ _MOST_TOLD_APART = 16
 _UNLIKELY, _NOISE = 0.2, 3.0
 
 
-def weight_of(brain: int, part: int, option: int) -> int:
+def weight_of(policy: int, part: int, option: int) -> int:
     slot = raw("lshr", raw("add", part, option), 64 - _WEIGHT_BITS)
-    return plus(plus(brain, _WEIGHTS), raw("shl", slot, 1))
+    return plus(plus(policy, _WEIGHTS), raw("shl", slot, 1))
 
 
 def own_weight(node: int, position: int, option: int) -> int:
@@ -64,43 +64,43 @@ def own_weight(node: int, position: int, option: int) -> int:
     return plus(node, _OPTIONS + 4 * place + 1)
 
 
-def _slot_of(brain: int, view: int, count: int) -> int:
-    index, slot = plus(brain, _INDEX), raw("lshr", view, 64 - _INDEX_BITS)
+def _slot_of(policy: int, view: int, count: int) -> int:
+    index, slot = plus(policy, _INDEX), raw("lshr", view, 64 - _INDEX_BITS)
     while place := load(32, index, slot):
-        if word(brain, place + _KEY) == view and word(brain, place + _COUNT) == count:
+        if word(policy, place + _KEY) == view and word(policy, place + _COUNT) == count:
             break
         slot = slot + 1 & (1 << _INDEX_BITS) - 1
     return slot
 
 
-def node_of(brain: int, step: int) -> int:
+def node_of(policy: int, step: int) -> int:
     """Its address, or 0."""
-    place = load(32, plus(brain, _INDEX), _slot_of(brain, word(step, VIEW), word(step, COUNT)))
-    return plus(brain, place) if place else 0
+    place = load(32, plus(policy, _INDEX), _slot_of(policy, word(step, VIEW), word(step, COUNT)))
+    return plus(policy, place) if place else 0
 
 
-def add_node(brain: int, step: int) -> int:
+def add_node(policy: int, step: int) -> int:
     """0 if there is no room."""
-    count, place = word(step, COUNT), NODES + word(brain, USED)
+    count, place = word(step, COUNT), NODES + word(policy, USED)
     end = place + _OPTIONS + 4 * count
-    if end > SIZE or word(brain, VIEWS) == _MOST_VIEWS:
+    if end > SIZE or word(policy, VIEWS) == _MOST_VIEWS:
         return 0
-    store(32, plus(brain, _INDEX), _slot_of(brain, word(step, VIEW), count), place)
-    set_word(brain, USED, end - NODES)
-    set_word(brain, VIEWS, word(brain, VIEWS) + 1)
-    set_word(brain, place + _KEY, word(step, VIEW))
-    set_word(brain, place + _COUNT, count)
+    store(32, plus(policy, _INDEX), _slot_of(policy, word(step, VIEW), count), place)
+    set_word(policy, USED, end - NODES)
+    set_word(policy, VIEWS, word(policy, VIEWS) + 1)
+    set_word(policy, place + _KEY, word(step, VIEW))
+    set_word(policy, place + _COUNT, count)
     while count:
         count -= 1
-        set_word(brain, place + _OPTIONS + 4 * count, word(option_at(step, count), KEY))
-    return plus(brain, place)
+        set_word(policy, place + _OPTIONS + 4 * count, word(option_at(step, count), KEY))
+    return plus(policy, place)
 
 
-def sum_of(brain: int, keys: int, count: int, option: int) -> float:
+def sum_of(policy: int, keys: int, count: int, option: int) -> float:
     total = 0.0
     while count:
         count = raw("sub", count, 1)
-        total += real(weight_of(brain, word(keys, count), option), 0)
+        total += real(weight_of(policy, word(keys, count), option), 0)
     return total
 
 
@@ -116,50 +116,50 @@ def _to_the_16th(base: float) -> float:
 
 def open_step(seat: int) -> None:
     """The parts of the view come next."""
-    if not get(board.TRAINING):
-        desk.keep(TOP, plus(get(board.DESK), desk.TRAIL))
+    if not get(control.TRAINING):
+        scratch.keep(TOP, plus(get(control.SCRATCH), scratch.TRAJECTORY))
     set_word(at(TOP), SEAT, seat)
-    set_word(at(TOP), PARTS, 0)
+    set_word(at(TOP), FEATURES, 0)
 
 
 @outlined
-def weigh(brain: int, view: int, count: int) -> None:
+def weigh(policy: int, view: int, count: int) -> None:
     """Gives each option of the step in hand its odds."""
     step, position = at(TOP), 0
     set_word(step, VIEW, view)
     set_word(step, COUNT, count)
-    set_word(step, NODE, node := node_of(brain, step))
+    set_word(step, NODE, node := node_of(policy, step))
     while position < count:
         set_word(option_at(step, position), KEY, _key_of_option(position, count))
         position += 1
-    if get(board.TRAINING) != LEARNING and node and real(node, HABITS) >= _SETTLED:
-        _weigh_by_habit(step, node)
+    if get(control.TRAINING) != LEARNING and node and real(node, AVERAGED_VISITS) >= _SETTLED:
+        _weigh_by_average(step, node)
     else:
-        _weigh_by_merit(brain, step, node)
+        _weigh_by_softmax(policy, step, node)
 
 
-def _weigh_by_merit(brain: int, step: int, node: int) -> None:
+def _weigh_by_softmax(policy: int, step: int, node: int) -> None:
     position, best = 0, -1e300
     while position < word(step, COUNT):
         option = option_at(step, position)
-        merit = sum_of(brain, plus(step, HEAD), word(step, PARTS), word(option, KEY))
+        merit = sum_of(policy, plus(step, HEAD), word(step, FEATURES), word(option, KEY))
         if node:
             merit += real(own_weight(node, position, word(option, KEY)), 0)
-        set_real(option, MERIT, merit)
+        set_real(option, LOGIT, merit)
         best = max(best, merit)
         position += 1
     while position:
         position -= 1
         option = option_at(step, position)
-        set_real(option, MERIT, real(option, MERIT) - best)
-        set_real(option, ODDS, decayed(-real(option, MERIT)))
+        set_real(option, LOGIT, real(option, LOGIT) - best)
+        set_real(option, ODDS, decayed(-real(option, LOGIT)))
 
 
-def _weigh_by_habit(step: int, node: int) -> None:
+def _weigh_by_average(step: int, node: int) -> None:
     position, best = 0, 1e-300
     while position < word(step, COUNT):
         option = option_at(step, position)
-        set_real(option, ODDS, real(own_weight(node, position, word(option, KEY)), HABIT))
+        set_real(option, ODDS, real(own_weight(node, position, word(option, KEY)), POLICY_SUM))
         best = max(best, real(option, ODDS))
         position += 1
     while position:
@@ -169,7 +169,7 @@ def _weigh_by_habit(step: int, node: int) -> None:
 
 def _key_of_option(position: int, count: int) -> int:
     """Options that look alike, such as two lambdas, are told apart by their order."""
-    keys, earlier, twins = get(board.OPTION_KEYS), 0, 0
+    keys, earlier, twins = get(control.OPTION_KEYS), 0, 0
     while earlier < position and count <= _MOST_TOLD_APART:
         twins += word(keys, earlier) == word(keys, position)
         earlier += 1
@@ -199,10 +199,10 @@ def drawn(step: int, least: float) -> int:
 
 
 @outlined
-def choice(brain: int, number: int) -> int:
+def choice(policy: int, number: int) -> int:
     """A game that outlasts all those of its training may be going in circles, so it strays."""
     step = at(TOP)
-    if number > word(brain, PATIENCE) and below(4) == 0:
+    if number > word(policy, STALL_LIMIT) and below(4) == 0:
         return below(word(step, COUNT))
-    visits = real(word(step, NODE), HABITS) if word(step, NODE) else 0.0
+    visits = real(word(step, NODE), AVERAGED_VISITS) if word(step, NODE) else 0.0
     return drawn(step, min(_NOISE / c_math("sqrt", visits + 1), _UNLIKELY))

@@ -6,10 +6,18 @@ Its `path` says where in the view it is. Of an unseen card there are no facts.
 
 from typing import Any
 
-from oddsmith.compiler.runtime.play import desk
-from oddsmith.compiler.runtime.play.desk import HEAD, MOST_PARTS, PARTS, TALLY, TOP, at, keep
+from oddsmith.compiler.runtime.play import scratch
 from oddsmith.compiler.runtime.play.digests import joined, of_text, renew_budget
-from oddsmith.compiler.runtime.play.unseen import Unseen
+from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
+from oddsmith.compiler.runtime.play.scratch import (
+    FEATURES,
+    HEAD,
+    MOST_FEATURES,
+    TALLY,
+    TOP,
+    at,
+    keep,
+)
 from oddsmith.compiler.runtime.primitives import (
     Primitive,
     by_type,
@@ -40,17 +48,17 @@ _LENGTH, _LAST, _HOLDS, _ROUGHLY = -1, -2, -3, -4
 
 def note(path: int, value: int) -> None:
     step = at(TOP)
-    count = word(step, PARTS)
-    if count < MOST_PARTS:
+    count = word(step, FEATURES)
+    if count < MOST_FEATURES:
         set_word(step, raw("add", HEAD, count), joined(path, value))
-        set_word(step, PARTS, raw("add", count, 1))
+        set_word(step, FEATURES, raw("add", count, 1))
 
 
 @outlined
 def repeat_for(seat: int) -> None:
     """Seats learn from each other through the parts so far, and differ through these."""
     step, place = at(TOP), 0
-    count = word(step, PARTS)
+    count = word(step, FEATURES)
     while place < count:
         note(word(step, HEAD + place), seat)
         place += 1
@@ -70,9 +78,9 @@ def of_number(number: Any, path: int) -> None:
 
 @outlined
 def of_object(value: Any, path: int, depth: int) -> None:
-    if depth == _DEEPEST or word(at(TOP), PARTS) == MOST_PARTS:
+    if depth == _DEEPEST or word(at(TOP), FEATURES) == MOST_FEATURES:
         return
-    if isinstance(value, Unseen):
+    if isinstance(value, HiddenCard):
         if value.is_seen:
             take_apart(value.card, path, depth + 1)
     elif isinstance(value, list | tuple):
@@ -100,7 +108,7 @@ def _by_place(items: Any, path: int, depth: int) -> None:
 
 @by_type
 def _of_item(held: Any, path: int, depth: int, opens: bool) -> None:
-    if isinstance(held, Unseen):
+    if isinstance(held, HiddenCard):
         return  # Where a card lies in a pile seldom matters.
     if isinstance(held, int | float) or (opens and not isinstance(held, tuple)):
         take_apart(held, path, depth)
@@ -111,19 +119,19 @@ def _of_item(held: Any, path: int, depth: int, opens: bool) -> None:
 def _by_kind(items: Any, path: int) -> None:
     step, position = at(TOP), 0
     of_number(length(items), joined(path, _LENGTH))
-    first, path = word(step, PARTS), joined(path, _HOLDS)
+    first, path = word(step, FEATURES), joined(path, _HOLDS)
     while position < length(items):
         _tally(fetch(items, position), path, first)
         position += 1
-    desk.add(desk.LOOKED_AT, position)
-    while first < word(step, PARTS):
+    scratch.add(scratch.LOOKED_AT, position)
+    while first < word(step, FEATURES):
         set_word(step, HEAD + first, joined(word(step, HEAD + first), rounded(at(TALLY + first))))
         first += 1
 
 
 @by_type
 def _tally(held: Any, path: int, first: int) -> None:
-    if isinstance(held, Unseen):
+    if isinstance(held, HiddenCard):
         if held.is_seen:
             _count_in(joined(path, _whole(held.card)), first)
     elif not isinstance(held, list | dict):
@@ -132,13 +140,13 @@ def _tally(held: Any, path: int, first: int) -> None:
 
 def _count_in(key: int, first: int) -> None:
     step, place = at(TOP), first
-    while place < word(step, PARTS) and word(step, HEAD + place) != key:
+    while place < word(step, FEATURES) and word(step, HEAD + place) != key:
         place += 1
-    if place < word(step, PARTS):
-        desk.add(TALLY + place, 1)
-    elif place < min(first + _MOST_KINDS, MOST_PARTS):
+    if place < word(step, FEATURES):
+        scratch.add(TALLY + place, 1)
+    elif place < min(first + _MOST_KINDS, MOST_FEATURES):
         set_word(step, HEAD + place, key)
-        set_word(step, PARTS, place + 1)
+        set_word(step, FEATURES, place + 1)
         keep(TALLY + place, 1)
 
 

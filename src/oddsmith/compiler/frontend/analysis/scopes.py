@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 
-from oddsmith.compiler.frontend.liveness import Liveness
+from oddsmith.compiler.frontend.analysis.liveness import Liveness
 
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-Nested = ast.FunctionDef | ast.Lambda | ast.ClassDef | Comprehension
+ComprehensionNode = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Nested = ast.FunctionDef | ast.Lambda | ast.ClassDef | ComprehensionNode
 
 # A comprehension is a generator function, and this is its parameter: the first iterable.
 SOURCE = ".source"
@@ -43,11 +43,11 @@ class Scope:
         self.globals = {name for n in self._nodes if isinstance(n, ast.Global) for name in n.names}
         outer = {name for n in self._nodes if isinstance(n, ast.Nonlocal) for name in n.names}
         self._bindings = Counter(name for n in self._nodes for name in bound_by(n))
-        if isinstance(node, Comprehension):
+        if isinstance(node, ComprehensionNode):
             outer = {n.target.id for n in self._nodes if isinstance(n, ast.NamedExpr)}
         for child in self.children.values():
-            if isinstance(child.node, Comprehension):
-                if isinstance(node, Comprehension):
+            if isinstance(child.node, ComprehensionNode):
+                if isinstance(node, ComprehensionNode):
                     outer |= child.rebinds
                 self._bindings.update(child.rebinds)
         self.locals: set[str] = {*self.parameters, *self._bindings} - self.globals - outer
@@ -86,7 +86,7 @@ class Scope:
         """Whether this comprehension gives one item for each item of its source."""
         node = self.node
         return (
-            isinstance(node, Comprehension)
+            isinstance(node, ComprehensionNode)
             and len(node.generators) == 1
             and not node.generators[0].ifs
         )
@@ -172,7 +172,7 @@ def _within(node: ast.AST) -> list[ast.AST]:
     elif isinstance(node, ast.ClassDef):
         inner = [*node.decorator_list, *node.bases, *node.keywords]
         inner += [part for statement in node.body for part in _run_in_class(statement)]
-    elif isinstance(node, Comprehension):
+    elif isinstance(node, ComprehensionNode):
         inner = [node.generators[0].iter]
     elif isinstance(node, ast.AnnAssign):
         inner = [node.target, node.value] if node.value else []

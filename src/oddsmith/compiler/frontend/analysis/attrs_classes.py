@@ -8,7 +8,7 @@ from types import FunctionType
 from typing import Any
 
 from oddsmith.compiler.contract import Unsupported
-from oddsmith.compiler.frontend.generated import compiled, is_generated
+from oddsmith.compiler.frontend.analysis.generated import compiled, is_generated
 from oddsmith.compiler.runtime.primitives import Absent, set_field
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING
 
-from oddsmith.compiler.frontend import memory, naming, values
+from oddsmith.compiler.frontend import debug_names, memory, values
 from oddsmith.compiler.frontend.frames import UNSET
-from oddsmith.compiler.ir.model import Value, Variables
+from oddsmith.compiler.ir.model import NamedValues, Value
 from oddsmith.compiler.runtime.play import variables as runtime
 from oddsmith.rules.decisions import Sees
 
@@ -23,46 +23,46 @@ def is_left_out(b: Builder, sees: Value) -> bool:
 
 
 def keep_if_asked(b: Builder, name: str, value: Value) -> None:
-    seating, frame = b.inference.seating, b.frame
+    game, frame = b.inference.game, b.frame
     if (
-        seating
+        game
         and frame.is_users
-        and seating.deciding[frame.routine.scope].read(b.instance)
-        and name in seating.asked.read(b.instance)
+        and game.deciding[frame.routine.scope].read(b.instance)
+        and name in game.asked.read(b.instance)
     ):
         b.env[frame.site, KEPT + name] = UNSET if values.holds_generator(value.type) else value
 
 
-def live_variables(b: Builder) -> Variables:
+def live_variables(b: Builder) -> NamedValues:
     _bring_callers_here(b)
-    return naming.held_variables(b)
+    return debug_names.held_variables(b)
 
 
 def known_to_player(b: Builder, sees: Value) -> Value:
     if not is_left_out(b, sees):
         return sees
-    assert b.inference.seating
+    assert b.inference.game
     _bring_callers_here(b)
-    found: Variables = {}
+    found: NamedValues = {}
     for frame in (each for each in b.frame.chain() if each.is_users):
-        for name in sorted(b.inference.seating.asked.read(b.instance) - found.keys()):
+        for name in sorted(b.inference.game.asked.read(b.instance) - found.keys()):
             if name in frame.routine.scope.boxed:
                 found[name] = memory.get_field(b, b.env[frame.site, name], "value")
             elif held := b.env.get((frame.site, KEPT + name)):
                 found[name] = held
     if any(any(each.type.pointers) for each in found.values()):
-        b.inference.seating.hides_cards.set(True)
+        b.inference.game.hides_cards.set(True)
     return values.record(b, _class_with(tuple(found)), list(found.values()))
 
 
 def holds_variables(cls: type) -> bool:
-    return issubclass(cls, runtime.Variables)
+    return issubclass(cls, runtime.VisibleVariables)
 
 
 def lookup(b: Builder, sees: Value, name: str) -> Value:
     """It may be unbound. The first call for a name has the model lowered again, to keep it."""
-    assert b.inference.seating
-    asked = b.inference.seating.asked
+    assert b.inference.game
+    asked = b.inference.game.asked
     asked.set(asked.value | {name})
     names = values.class_of(sees.type)._fields  # type: ignore[attr-defined]
     return dict(zip(names, values.parts(sees))).get(name, UNSET)
@@ -75,12 +75,12 @@ def variable(b: Builder, sees: Value, name: Value, otherwise: Value) -> Value:
 
 
 def _bring_callers_here(b: Builder) -> None:
-    assert b.inference.seating
+    assert b.inference.game
     for frame in b.frame.chain():
         if frame.is_users:
-            b.inference.seating.deciding[frame.routine.scope].set(True)
+            b.inference.game.deciding[frame.routine.scope].set(True)
 
 
 @cache
 def _class_with(names: tuple[str, ...]) -> type:
-    return type("Variables", (runtime.Variables,), {"_fields": names})
+    return type("Variables", (runtime.VisibleVariables,), {"_fields": names})

@@ -9,11 +9,19 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import BotKind, Cause, Roster
-from oddsmith.compiler.frontend import arguments, boxing, calls, captured, memory, seen, values
+from oddsmith.compiler.frontend import (
+    arguments,
+    boxing,
+    calls,
+    captured,
+    memory,
+    observations,
+    values,
+)
+from oddsmith.compiler.frontend.analysis.scopes import Scope
 from oddsmith.compiler.frontend.frames import NOTHING
-from oddsmith.compiler.frontend.scopes import Scope
 from oddsmith.compiler.ir.model import Value, Word
-from oddsmith.compiler.ir.types import Fact, Record, Ref, Scalar, Static, Type
+from oddsmith.compiler.ir.types import Fact, Ref, Scalar, Static, Struct, Type
 from oddsmith.compiler.runtime import (
     choosing,
     counters,
@@ -24,22 +32,25 @@ from oddsmith.compiler.runtime import (
     sorting,
 )
 from oddsmith.compiler.runtime.lists import List
-from oddsmith.compiler.runtime.play import digests, parts, turns, unseen
+from oddsmith.compiler.runtime.play import digests, features, hidden_cards, turns
 from oddsmith.rules import chance, decisions
 
 if TYPE_CHECKING:
-    from oddsmith.compiler.frontend.arguments import Arguments
+    from oddsmith.compiler.frontend.arguments import CallArguments
     from oddsmith.compiler.frontend.builder import Builder
 
 _EVERYWHERE: dict[Any, Any] = {
-    primitives.item: unseen.look,
+    primitives.item: hidden_cards.look,
     decisions.each_once: choosing.listed_once,
     decisions.mark_round: turns.mark_round,
 }
-_WITH_HIDDEN_CARDS: dict[Any, Any] = {chance.shuffle: unseen.shuffle, chance.deal: unseen.deal}
+_WITH_HIDDEN_CARDS: dict[Any, Any] = {
+    chance.shuffle: hidden_cards.shuffle,
+    chance.deal: hidden_cards.deal,
+}
 _IN_THE_MODEL: dict[Any, Any] = {
-    sequences.Sequence.__getitem__: unseen.subscript,
-    List.remove: unseen.remove,
+    sequences.Sequence.__getitem__: hidden_cards.subscript,
+    List.remove: hidden_cards.remove,
 }
 _GLANCES: set[Any] = {
     *(sequences.Sequence.count, sequences.Sequence.__contains__, counters.counter_of),
@@ -48,7 +59,7 @@ _GLANCES: set[Any] = {
 _GLANCES_IF_ALONE: set[Any] = {folds.smallest, folds.largest}
 
 
-class Seating:
+class GameFacts:
     """What is found out about a game while it is lowered."""
 
     def __init__(self, roster: Roster) -> None:
@@ -61,29 +72,31 @@ class Seating:
         self.deciding: dict[Scope, Fact[bool]] = defaultdict(lambda: Fact(False))
 
 
-def replacement_for(b: Builder, thing: Any, given: Arguments) -> tuple[Any, Arguments]:
-    seating = b.inference.seating
-    assert seating
+def replacement_for(b: Builder, thing: Any, given: CallArguments) -> tuple[Any, CallArguments]:
+    game = b.inference.game
+    assert game
     if thing in _EVERYWHERE:
         return _EVERYWHERE[thing], given
-    if b.frame.routine.scope.file == unseen.__file__ or not seating.hides_cards.read(b.instance):
+    if b.frame.routine.scope.file == hidden_cards.__file__ or not game.hides_cards.read(b.instance):
         return thing, given
     if not b.frame.is_users:
         return _WITH_HIDDEN_CARDS.get(thing, thing), given
     count = len(given.positional)
     if (count and thing in _GLANCES) or (count == 1 and thing in _GLANCES_IF_ALONE):
         first, *others = given.positional
-        return thing, given._replace(positional=[calls.run(b, unseen.glanced, first), *others])
+        return thing, given._replace(
+            positional=[calls.run(b, hidden_cards.glanced, first), *others]
+        )
     return _IN_THE_MODEL.get(thing) or _WITH_HIDDEN_CARDS.get(thing, thing), given
 
 
 def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) -> Value:
-    seating = b.inference.seating
-    assert seating
-    if not seen.is_left_out(b, sees):
-        seating.gives_sees.set(True)
-    elif seating.roster.is_watched or seating.kinds & {BotKind.SEARCH, BotKind.LEARNED}:
-        seating.hides_cards.set(True)
+    game = b.inference.game
+    assert game
+    if not observations.is_left_out(b, sees):
+        game.gives_sees.set(True)
+    elif game.roster.is_watched or game.kinds & {BotKind.SEARCH, BotKind.LEARNED}:
+        game.hides_cards.set(True)
     return calls.run(b, turns.decide, options, player, sees, name)
 
 
@@ -91,20 +104,20 @@ def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) 
 
 
 def seats(b: Builder, kind: Value) -> Value:
-    seating, wanted = b.inference.seating, values.known(b, kind)
-    assert seating
-    is_barred = wanted == BotKind.SEARCH and seating.gives_sees.read(b.instance)
-    return values.boolean(int(wanted in seating.kinds and not is_barred))
+    game, wanted = b.inference.game, values.known(b, kind)
+    assert game
+    is_barred = wanted == BotKind.SEARCH and game.gives_sees.read(b.instance)
+    return values.boolean(int(wanted in game.kinds and not is_barred))
 
 
 def is_watched(b: Builder) -> Value:
-    assert b.inference.seating
-    return values.boolean(int(b.inference.seating.roster.is_watched))
+    assert b.inference.game
+    return values.boolean(int(b.inference.game.roster.is_watched))
 
 
 def ask_bot(b: Builder, number: Value, decision: Value) -> Value:
-    assert b.inference.seating
-    bots = list(enumerate(b.inference.seating.roster.bots))
+    assert b.inference.game
+    bots = list(enumerate(b.inference.game.roster.bots))
 
     def ask(position: int) -> Value:
         if position == len(bots):
@@ -124,7 +137,7 @@ def ask_bot(b: Builder, number: Value, decision: Value) -> Value:
         }
         named |= {name: constant(b, value, name) for name, value in bot.settings.items()}
         function = constant(b, bot.function, f"the bot {bot.name}")
-        return calls.call(b, function, arguments.Arguments([decision], named))
+        return calls.call(b, function, arguments.CallArguments([decision], named))
 
     return ask(0)
 
@@ -133,14 +146,14 @@ def may_hide(b: Builder, sequence: Value) -> Value:
     def test(of: Type) -> bool:
         if (items := memory.item_type(b, of)) is None:
             return False
-        return any(values.class_of(each) is unseen.Unseen for each in items.members)
+        return any(values.class_of(each) is hidden_cards.HiddenCard for each in items.members)
 
     return values.boolean(values.has_member(b, sequence, test))
 
 
 def view_of(b: Builder, sees: Value) -> Value:
     """A digest of what the player knows."""
-    known = seen.live_variables(b) if seen.is_left_out(b, sees) else {"": sees}
+    known = observations.live_variables(b) if observations.is_left_out(b, sees) else {"": sees}
     mixed: Word = digests.text_number(" ".join(sorted(known)))
     for name in sorted(known):
         calls.run(b, digests.renew_budget)
@@ -157,7 +170,7 @@ def digest(b: Builder, value: Value, depth: Value) -> Value:
                 return calls.run(b, digests.of_text if cls is str else digests.of_float, one)
             case _ if issubclass(values.class_of(one.type), Fraction | Decimal):
                 return digest(b, calls.run(b, float, one), depth)
-            case Record():
+            case Struct():
                 mixed: Word = digests.SEQUENCE + len(one.type.items)
                 for part in values.parts(one):
                     mixed = _joined(b, mixed, digest(b, part, depth))
@@ -171,7 +184,7 @@ def digest(b: Builder, value: Value, depth: Value) -> Value:
 
 def take_view_apart(b: Builder, sees: Value, path: Value) -> None:
     """Lists come last, so that long ones do not crowd out the rest."""
-    known = seen.live_variables(b) if seen.is_left_out(b, sees) else {"": sees}
+    known = observations.live_variables(b) if observations.is_left_out(b, sees) else {"": sees}
     for name in sorted(known, key=lambda name: (any(known[name].type.pointers), name)):
         where = _joined(b, path.words[0], values.integer(digests.text_number(name)))
         take_apart(b, known[name], values.integer(where), values.integer(0))
@@ -181,21 +194,21 @@ def take_apart(b: Builder, value: Value, path: Value, depth: Value) -> None:
     def lower(one: Value) -> Value:
         match (one := boxing.unboxed(b, one)).type:
             case Scalar(cls) if cls in (int, float):
-                calls.run(b, parts.of_number, one, path)
-            case Record():
+                calls.run(b, features.of_number, one, path)
+            case Struct():
                 for place, part in enumerate(values.parts(one)):
                     where = _joined(b, path.words[0], values.integer(place))
                     take_apart(b, part, values.integer(where), depth)
             case Ref():
-                calls.run(b, parts.of_object, one, path, depth)
+                calls.run(b, features.of_object, one, path, depth)
             case _:
-                calls.run(b, parts.note, path, digest(b, one, depth))
+                calls.run(b, features.note, path, digest(b, one, depth))
         return NOTHING
 
     values.dispatch(b, value, lower)
 
 
-known_to_player, variable = seen.known_to_player, seen.variable
+known_to_player, variable = observations.known_to_player, observations.variable
 
 
 def _name_of(thing: object) -> str:

@@ -6,14 +6,14 @@ This reads the syntax alone. Lowering checks that nothing else is changed, and t
 import ast
 from dataclasses import dataclass, field
 
-from oddsmith.compiler.frontend.scopes import Scope, assigned_in, own_nodes
+from oddsmith.compiler.frontend.analysis.scopes import Scope, assigned_in, own_nodes
 
 _MAKERS = {"Counter", "defaultdict", "dict", "fromkeys", "list", "set"}
 _READERS = {"all", "any", "len", "max", "min", "sorted", "sum"}
 
 
 @dataclass
-class Tally:
+class Reduction:
     ways: dict[str, set[str]] = field(default_factory=dict)  # How each variable is added to.
     writes: set[ast.AST] = field(default_factory=set)
     operands: list[ast.expr] = field(default_factory=list)
@@ -25,8 +25,8 @@ class Tally:
         return True
 
 
-def tally_in(scope: Scope, loop: ast.For) -> Tally | None:
-    tally, carried = Tally(), scope.liveness.at_head[loop]
+def tally_in(scope: Scope, loop: ast.For) -> Reduction | None:
+    tally, carried = Reduction(), scope.liveness.at_head[loop]
     if loop.orelse or assigned_in(loop.target) & carried or not _only_names(loop.target):
         return None
     if not all(_tallies(each, tally, carried) for each in loop.body):
@@ -37,7 +37,7 @@ def tally_in(scope: Scope, loop: ast.For) -> Tally | None:
     if any(isinstance(node, ast.Name) and node.id in tally.ways for node in read):
         return None
     if "return" in tally.ways:
-        return Tally() if len(tally.ways) == len(tally.ways["return"]) == 1 else None
+        return Reduction() if len(tally.ways) == len(tally.ways["return"]) == 1 else None
     for name, ways in tally.ways.items():
         if len(ways) != 1 or name not in scope.locals or name in scope.boxed:
             return None
@@ -54,7 +54,7 @@ def _alike(first: ast.expr, second: ast.expr) -> bool:
     return ast.unparse(first) == ast.unparse(second)
 
 
-def _tallies(node: ast.stmt, tally: Tally, carried: frozenset[str]) -> bool:
+def _tallies(node: ast.stmt, tally: Reduction, carried: frozenset[str]) -> bool:
     match node:
         case ast.Pass() | ast.Continue():
             return True
@@ -92,7 +92,7 @@ def _tallies(node: ast.stmt, tally: Tally, carried: frozenset[str]) -> bool:
     return False
 
 
-def _starts_an_entry(node: ast.If, tally: Tally) -> bool:
+def _starts_an_entry(node: ast.If, tally: Reduction) -> bool:
     """`if key not in counts: counts[key] = 0`, or its form with an `else`."""
     match node.test:
         case ast.Compare(key, [ast.In() | ast.NotIn() as op], [ast.Name(name)]):

@@ -30,7 +30,7 @@ from oddsmith.compiler.runtime.sequences import push
 LOOSE = 1  # In a list's order word: a snapshot may sort the list.
 
 
-class Facedown:
+class LazyCard:
     card: Any  # Set once the pool is None.
 
     def __init__(self, pool: Any, shared: bool) -> None:
@@ -68,16 +68,16 @@ def draw(pool: Any) -> Any:
 @by_type
 def identified(items: Any, position: int, held: Any) -> Any:
     """What `items` holds at `position`, in a form that can be copied."""
-    if isinstance(held, Facedown) and not held.shared:
-        held = Facedown(held.pool, True)
+    if isinstance(held, LazyCard) and not held.shared:
+        held = LazyCard(held.pool, True)
         set_item(items, position, held)
     return held
 
 
 @unnoticed
 @by_type
-def turned_up(items: Any, position: int, held: Any) -> Any:
-    if not isinstance(held, Facedown):
+def revealed(items: Any, position: int, held: Any) -> Any:
+    if not isinstance(held, LazyCard):
         return held
     cell = identified(items, position, held)
     if cell.pool is not None:
@@ -97,7 +97,7 @@ def _present(pool: Any) -> Any:
 
 @by_type
 def _pool_of(held: Any) -> Any:
-    return held.pool if isinstance(held, Facedown) else None
+    return held.pool if isinstance(held, LazyCard) else None
 
 
 def face_values(items: Any, may_split: bool = True) -> Any:
@@ -117,7 +117,7 @@ def face_values(items: Any, may_split: bool = True) -> Any:
 
 @by_type
 def _push_if_known(cards: Any, held: Any) -> None:
-    if not isinstance(held, Facedown):
+    if not isinstance(held, LazyCard):
         push(cards, held)
     elif held.pool is None:
         push(cards, held.card)
@@ -136,14 +136,14 @@ def _turn_up_repeats(items: Any) -> None:
         while earlier < position and not identical_words(fetch(items, earlier), held):
             earlier += 1
         if earlier < position:
-            turned_up(items, position, held)
+            revealed(items, position, held)
             position = 0
         position += 1
 
 
 @by_type
 def _is_copied(held: Any) -> bool:
-    return isinstance(held, Facedown) and held.shared and held.pool is not None
+    return isinstance(held, LazyCard) and held.shared and held.pool is not None
 
 
 @outlined
@@ -164,7 +164,7 @@ def _own_pools(items: Any, may_split: bool) -> list[Any]:
 def _split(items: Any, pool: Any, may_split: bool) -> Any:
     part = new_list(length(pool))
     set_order(part, LOOSE)
-    unshared, count, position = Facedown(part, False), 0, 0
+    unshared, count, position = LazyCard(part, False), 0, 0
     while position < length(items):
         count += _repoint(items, position, fetch(items, position), pool, unshared)
         position += 1
@@ -184,8 +184,8 @@ def _split(items: Any, pool: Any, may_split: bool) -> Any:
 
 
 @by_type
-def _repoint(items: Any, position: int, held: Any, pool: Any, unshared: Facedown) -> bool:
-    if not (isinstance(held, Facedown) and held.pool is pool):
+def _repoint(items: Any, position: int, held: Any, pool: Any, unshared: LazyCard) -> bool:
+    if not (isinstance(held, LazyCard) and held.pool is pool):
         return False
     if held.shared:
         held.pool = unshared.pool
@@ -194,11 +194,11 @@ def _repoint(items: Any, position: int, held: Any, pool: Any, unshared: Facedown
     return True
 
 
-def lay_facedown(items: Any, count: int, pool: Any) -> Any:
+def fill_lazily(items: Any, count: int, pool: Any) -> Any:
     """Make `items` hold `count` cards of `pool`. It has room for them."""
     set_order(pool, LOOSE)
     set_order(items, 0)
-    cell, position = Facedown(pool, False), 0
+    cell, position = LazyCard(pool, False), 0
     while position < count:
         set_item(items, position, cell)
         position += 1

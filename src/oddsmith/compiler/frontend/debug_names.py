@@ -6,7 +6,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from oddsmith.compiler.frontend.frames import Frame
-from oddsmith.compiler.ir.model import Variables
+from oddsmith.compiler.ir.model import NamedValues
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -15,13 +15,13 @@ _BEING_BUILT = {"extend": ("target", "items"), "_add_all": ("target",), "_tally"
 _RUNNING = {"total": ("start",), "_best": ("best",)}
 
 
-def named_variables(b: Builder) -> Variables:
+def named_variables(b: Builder) -> NamedValues:
     return held_variables(b) if b.inference.exact else {}
 
 
-def held_variables(b: Builder) -> Variables:
-    named: Variables = {}
-    implied: Variables = {}
+def held_variables(b: Builder) -> NamedValues:
+    named: NamedValues = {}
+    implied: NamedValues = {}
     for (site, name), held in b.env.items():
         frame = site.frame
         if frame is None or name.startswith("."):

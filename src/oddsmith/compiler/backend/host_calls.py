@@ -11,8 +11,8 @@ from oddsmith.compiler.backend.context import FIELDS, Context
 from oddsmith.compiler.backend.module import Module
 from oddsmith.compiler.backend.support import CACHE_BITS, CACHE_ENTRY
 from oddsmith.compiler.contract import Cause
-from oddsmith.compiler.ir.model import HostCall, Program
-from oddsmith.compiler.ir.types import FLOAT, STR, Member, Record, Scalar, Static, Type, Union
+from oddsmith.compiler.ir.model import HostCall, ProgramIR
+from oddsmith.compiler.ir.types import FLOAT, STR, Member, Scalar, Static, Struct, Type, Union
 from oddsmith.compiler.ir.words import NARROW, bits_float, float_bits
 
 _MOST_LABELS = 500_000
@@ -30,10 +30,10 @@ class Host:
         context["host_cache"] = self._cache.ctypes.data
 
 
-def _answer(program: Program, call: HostCall, context: Context) -> int:
+def _answer(program: ProgramIR, call: HostCall, context: Context) -> int:
     words = context.words[FIELDS["host_arguments"] :].tolist()
     try:
-        result = call.function(*decoded(program, Record(tuple, call.arguments), words))
+        result = call.function(*decoded(program, Struct(tuple, call.arguments), words))
         if call.result is STR:
             if len(program.labels.texts) > _MOST_LABELS or len(result) > _LONGEST_LABEL:
                 return Cause.BEYOND
@@ -49,7 +49,7 @@ def _answer(program: Program, call: HostCall, context: Context) -> int:
     return 0
 
 
-def decoded(program: Program, of: Type, words: Sequence[int], follow: Any = None) -> Any:
+def decoded(program: ProgramIR, of: Type, words: Sequence[int], follow: Any = None) -> Any:
     """The Python value that some words stand for. `follow` reads what is on the heap."""
     match of:
         case Scalar(cls):
@@ -63,7 +63,7 @@ def decoded(program: Program, of: Type, words: Sequence[int], follow: Any = None
         case Union():
             member = next(each for each in of.members if program.tag(each) == words[0])
             return decoded(program, member, [words[slot] for slot in of.slots(member)], follow)
-        case Record(tag, items):
+        case Struct(tag, items):
             parts, start = [], 0
             for item in items:
                 parts.append(decoded(program, item, words[start : start + item.size], follow))

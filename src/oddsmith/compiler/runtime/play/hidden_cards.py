@@ -10,8 +10,8 @@ from typing import Any
 
 from oddsmith.compiler.runtime import sequences
 from oddsmith.compiler.runtime.lists import delete_at
-from oddsmith.compiler.runtime.play import board
-from oddsmith.compiler.runtime.play.board import count_up, get
+from oddsmith.compiler.runtime.play import control
+from oddsmith.compiler.runtime.play.control import count_up, get
 from oddsmith.compiler.runtime.primitives import (
     by_type,
     fetch,
@@ -32,23 +32,23 @@ from oddsmith.rules.stream import below
 _LARGEST_POPULATION = 1 << 16
 
 
-class Pool:
+class ShufflePool:
     """The cells of one shuffle."""
 
     def __init__(self, room: int) -> None:
         self.cells = new_list(room)
-        self.serial, self.world = count_up(board.POOLS), get(board.WORLD)
+        self.serial, self.world = count_up(control.POOLS), get(control.DEAL_SEED)
         self.unseen = self.present = self.peek = self.digest = 0
 
-    def add(self, cell: "Unseen") -> "Unseen":
+    def add(self, cell: "HiddenCard") -> "HiddenCard":
         cell.pool = self
         push(self.cells, cell)
         self.unseen += 1
         return cell
 
 
-class Unseen:
-    pool: Pool
+class HiddenCard:
+    pool: ShufflePool
     card: Any  # Set once it is seen.
     decoy: Any
 
@@ -104,7 +104,7 @@ def glanced(source: Any) -> Any:
 @outlined
 def _faces(items: Any) -> Any:
     _count_present(items)
-    faces, apart, position = new_list(length(items)), Pool(0), 0
+    faces, apart, position = new_list(length(items)), ShufflePool(0), 0
     while position < length(items):
         push(faces, _face(fetch(items, position), False))
         _set_apart(fetch(items, position), apart)
@@ -113,9 +113,9 @@ def _faces(items: Any) -> Any:
 
 
 @by_type
-def _set_apart(held: Any, apart: Pool) -> None:
+def _set_apart(held: Any, apart: ShufflePool) -> None:
     """Cards that are known to be in this list cannot swap with others outside it."""
-    if isinstance(held, Unseen) and not (held.is_seen or get(board.PEEK)):
+    if isinstance(held, HiddenCard) and not (held.is_seen or get(control.DECOY_SEED)):
         pool = held.pool
         if pool is not apart and pool.present != pool.unseen:
             pool.present, pool.unseen, pool.digest = pool.present - 1, pool.unseen - 1, 0
@@ -134,12 +134,12 @@ def _shuffle(items: Any) -> None:
 
 
 def _lay_face_down(items: Any) -> None:
-    if get(board.PEEK):
+    if get(control.DECOY_SEED):
         return  # A bot knows how it shuffled a list of its own.
     _count_present(items)
-    pool, position = Pool(length(items)), 0
+    pool, position = ShufflePool(length(items)), 0
     while position < length(items):
-        set_item(items, position, pool.add(Unseen(_content(fetch(items, position)))))
+        set_item(items, position, pool.add(HiddenCard(_content(fetch(items, position)))))
         position += 1
 
 
@@ -153,13 +153,13 @@ def _count_present(items: Any) -> None:
 
 @by_type
 def _note_present(held: Any, step: int) -> None:
-    if isinstance(held, Unseen) and not held.is_seen:
+    if isinstance(held, HiddenCard) and not held.is_seen:
         held.pool.present = held.pool.present + 1 if step else 0
 
 
 @by_type
 def _content(held: Any) -> Any:
-    if not isinstance(held, Unseen):
+    if not isinstance(held, HiddenCard):
         return held
     if held.is_seen:
         return held.card
@@ -168,20 +168,20 @@ def _content(held: Any) -> Any:
 
 @by_type
 def _face(held: Any, turns_up: bool) -> Any:
-    if not isinstance(held, Unseen):
+    if not isinstance(held, HiddenCard):
         return held
     return held.card if held.is_seen else _turn(held, turns_up)
 
 
 @outlined
-def _turn(cell: Unseen, turns_up: bool) -> Any:
+def _turn(cell: HiddenCard, turns_up: bool) -> Any:
     pool = cell.pool
-    if pool.world != get(board.WORLD):
-        pool.world, pool.peek = get(board.WORLD), 0
+    if pool.world != get(control.DEAL_SEED):
+        pool.world, pool.peek = get(control.DEAL_SEED), 0
         _deal_afresh(pool, pool.world, False)
-    if get(board.PEEK):
-        if pool.peek != get(board.PEEK):
-            pool.peek = get(board.PEEK)
+    if get(control.DECOY_SEED):
+        if pool.peek != get(control.DECOY_SEED):
+            pool.peek = get(control.DECOY_SEED)
             _deal_afresh(pool, pool.peek, True)
         return _face(cell.decoy, False)
     card = _face(cell.held, turns_up)
@@ -192,7 +192,7 @@ def _turn(cell: Unseen, turns_up: bool) -> Any:
 
 
 @outlined
-def _deal_afresh(pool: Pool, seed: int, as_decoys: bool) -> None:
+def _deal_afresh(pool: ShufflePool, seed: int, as_decoys: bool) -> None:
     """From a stream of its own, so that the trial's draws do not depend on when this happens."""
     cells, trials_stream, count, position = pool.cells, get_context("stream"), 0, 0
     set_context("stream", stirred(stirred(seed, pool.serial), 1))

@@ -12,9 +12,9 @@ from types import FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, Generic, Protocol
 
 from oddsmith.compiler.contract import Unsupported
-from oddsmith.compiler.frontend import attrs_classes, generated
-from oddsmith.compiler.frontend.generated import is_generated
-from oddsmith.compiler.frontend.source import definition_of, is_library, is_runtime
+from oddsmith.compiler.frontend.analysis import attrs_classes, generated
+from oddsmith.compiler.frontend.analysis.generated import is_generated
+from oddsmith.compiler.frontend.analysis.source import definition_of, is_library, is_runtime
 from oddsmith.compiler.ir.model import Box
 from oddsmith.compiler.ir.types import INNER_LIST, Missing
 from oddsmith.compiler.runtime import (
@@ -46,9 +46,9 @@ IMPLEMENTATIONS: dict[type, type] = {
     range: ranges.Range,
     dict: dicts.Dict,
     OrderedDict: dicts.OrderedDict,
-    Counter: counters.Counter,
+    Counter: counters.CounterDict,
     defaultdict: dicts.DefaultDict,
-    set: sets.Set,
+    set: sets.MutableSet,
     frozenset: sets.FrozenSet,
     deque: queues.Deque,
     EnumType: objects.EnumClass,

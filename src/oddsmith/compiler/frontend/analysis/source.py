@@ -16,9 +16,9 @@ from types import CodeType, ModuleType
 
 from oddsmith.compiler.contract import Place, Unsupported
 
-Definition = ast.FunctionDef | ast.Lambda
+FunctionNode = ast.FunctionDef | ast.Lambda
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[3]
 _OWN_FOLDERS = (
     str(_PACKAGE / "compiler"),
     str(_PACKAGE / "rules"),
@@ -30,7 +30,7 @@ _LIBRARY_FOLDERS = [
     for name in ("stdlib", "purelib", "platlib")
     for spelling in (os.path.abspath, os.path.realpath)
 ]
-_rewritten: dict[int, Definition] = {}  # By `id`, as code from two files can compare equal.
+_rewritten: dict[int, FunctionNode] = {}  # By `id`, as code from two files can compare equal.
 
 
 @cache
@@ -61,9 +61,9 @@ def import_helper(name: str, package: str | None = None) -> ModuleType:
 def compile_rewritten(tree: ast.Module, file: str) -> CodeType:
     """Code for a tree that differs from its file's text, though it keeps the file's lines."""
     module = compile(tree, file, "exec", dont_inherit=True)
-    starting: dict[tuple[int, str], list[Definition]] = {}
+    starting: dict[tuple[int, str], list[FunctionNode]] = {}
     for node in ast.walk(tree):
-        if isinstance(node, Definition):
+        if isinstance(node, FunctionNode):
             starting.setdefault((_first_line(node), _name(node)), []).append(node)
     for code in _nested(module):
         candidates = starting.get((code.co_firstlineno, code.co_name), [])
@@ -73,7 +73,7 @@ def compile_rewritten(tree: ast.Module, file: str) -> CodeType:
     return module
 
 
-def definition_of(code: CodeType) -> Definition:
+def definition_of(code: CodeType) -> FunctionNode:
     if id(code) in _rewritten:
         return _rewritten[id(code)]
     file = code.co_filename
@@ -81,7 +81,7 @@ def definition_of(code: CodeType) -> Definition:
 
 
 @lru_cache(maxsize=2048)
-def _definition_in(text: str, file: str, code: CodeType) -> Definition:
+def _definition_in(text: str, file: str, code: CodeType) -> FunctionNode:
     try:
         candidates = list(_definitions(_tree(text), code.co_firstlineno, code.co_name))
         current = is_runtime(file) or _is_written_in(text, code)
@@ -104,12 +104,12 @@ def _tree(text: str) -> ast.Module:
         return ast.parse(text)
 
 
-def _definitions(node: ast.AST, line: int, name: str) -> Iterator[Definition]:
+def _definitions(node: ast.AST, line: int, name: str) -> Iterator[FunctionNode]:
     """Those that start on a line, with their decorators. Only nodes that span it are entered."""
     if (getattr(node, "end_lineno", None) or line) < line:
         return
     if (first := _first_line(node)) <= line:
-        if isinstance(node, Definition) and (first, _name(node)) == (line, name):
+        if isinstance(node, FunctionNode) and (first, _name(node)) == (line, name):
             yield node
         for child in ast.iter_child_nodes(node):
             yield from _definitions(child, line, name)
@@ -120,11 +120,11 @@ def _first_line(node: ast.AST) -> int:
     return getattr(decorators[0] if decorators else node, "lineno", 0)
 
 
-def _name(node: Definition) -> str:
+def _name(node: FunctionNode) -> str:
     return getattr(node, "name", "<lambda>")
 
 
-def _enclosing(code: CodeType, lambdas: list[Definition]) -> list[Definition]:
+def _enclosing(code: CodeType, lambdas: list[FunctionNode]) -> list[FunctionNode]:
     """Of several lambdas on one line, the smallest whose body holds all of the code."""
     spans = [
         ((line, column), (last, end))

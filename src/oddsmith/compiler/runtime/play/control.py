@@ -6,9 +6,9 @@ from oddsmith.compiler.runtime.raw import set_word, word
 MOST_SEATS = 32
 MOST_BOTS = 64
 DEEPEST_DIGEST = 16
-SCRIPT_ROOM = 1 << 24  # decisions
-OPTION_ROOM = 1 << 20
-OTHER_LUCK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
+MOST_DECISIONS = 1 << 24  # decisions
+MOST_OPTIONS = 1 << 20
+REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
 
 (
     # Set by the driver.
@@ -23,7 +23,7 @@ OTHER_LUCK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     REROLL,  # The round after which a game has other luck than usual, or 0.
     OPTION_KEYS,  # The address of the digests of this decision's options.
     TREE,  # The address of the search's memory.
-    DESK,  # The address of the scratch memory of `learned`.
+    SCRATCH,  # The address of the scratch memory of `learned`.
     TRAINING,  # What `learned` is doing with these games, or 0 if they are real.
     # Of one trial.
     PHASE,
@@ -34,8 +34,8 @@ OTHER_LUCK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     DECISIONS,
     ROUNDS,
     SEATS,  # How many have shown so far.
-    WORLD,  # Unless it is 0, the seed by which unseen cards are dealt afresh.
-    PEEK,  # While a designer's bot thinks, the seed of the decoys that it is shown.
+    DEAL_SEED,  # Unless it is 0, the seed by which unseen cards are dealt afresh.
+    DECOY_SEED,  # While a designer's bot thinks, the seed of the decoys that it is shown.
     POOLS,
     SCORED,  # How many of SCORES the last standings gave.
     WINNERS,  # A bit for each seat.
@@ -51,19 +51,21 @@ OTHER_LUCK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
 PAYOFFS = LINEUP + MOST_SEATS
 SCORES = PAYOFFS + MOST_SEATS
 KINDS = SCORES + MOST_SEATS  # For each bot of the roster.
-BRAINS = KINDS + MOST_BOTS  # A search's number of simulations, or the address of what was learned.
-DIGESTING = BRAINS + MOST_BOTS
+BOT_DATA = (
+    KINDS + MOST_BOTS
+)  # A search's number of simulations, or the address of what was learned.
+DIGESTING = BOT_DATA + MOST_BOTS
 SIZE = DIGESTING + DEEPEST_DIGEST
 
 PLAYING, SIMULATING, CUT_OFF, WAITING = range(4)
 
 
 def get(place: int) -> int:
-    return word(get_context("board"), place)
+    return word(get_context("control"), place)
 
 
 def put(place: int, value: int) -> None:
-    set_word(get_context("board"), place, value)
+    set_word(get_context("control"), place, value)
 
 
 def count_up(place: int) -> int:

@@ -10,20 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith.compiler.frontend import (
-    assignments,
-    calls,
-    classes,
-    generated,
-    memory,
-    naming,
-    values,
-)
-from oddsmith.compiler.frontend.commuting import tally_in
+from oddsmith.compiler.frontend import assignments, calls, debug_names, memory, values
+from oddsmith.compiler.frontend.analysis import classes, generated
+from oddsmith.compiler.frontend.analysis.reductions import tally_in
+from oddsmith.compiler.frontend.analysis.scopes import ComprehensionNode
 from oddsmith.compiler.frontend.frames import Closure, Generator
-from oddsmith.compiler.frontend.scopes import Comprehension
-from oddsmith.compiler.ir.model import ORDER, Decision, Value, Word
-from oddsmith.compiler.ir.types import UNBOUND, Member, Record, Ref, Scalar, Static, Type, Union
+from oddsmith.compiler.ir.model import ORDER, DecisionInfo, Value, Word
+from oddsmith.compiler.ir.types import UNBOUND, Member, Ref, Scalar, Static, Struct, Type, Union
 from oddsmith.compiler.runtime import (
     counters,
     folds,
@@ -34,7 +27,7 @@ from oddsmith.compiler.runtime import (
     sets,
     sorting,
 )
-from oddsmith.compiler.runtime.exact import chance, facedown, unordered, views
+from oddsmith.compiler.runtime.exact import chance, lazy_shuffle, unordered, views
 from oddsmith.compiler.runtime.lists import List
 from oddsmith.compiler.runtime.numpy import arrays
 from oddsmith.rules import chance as rules_of_chance
@@ -45,7 +38,7 @@ if TYPE_CHECKING:
 
 _BYTES_A_PASS = 1024  # What a pass of a loop counts for, beside the memory that it takes.
 _NUMBERS = (int, float, np.generic)
-_OWN_FOLDER = str(Path(facedown.__file__).parent)
+_OWN_FOLDER = str(Path(lazy_shuffle.__file__).parent)
 _RULES_FOLDERS = tuple(str(Path(str(module.__file__)).parent) for module in (stream, arrays))
 
 _EVERYWHERE: dict[Any, Any] = {
@@ -77,7 +70,7 @@ _IN_THE_RULES: dict[Any, Any] = {
     List.extend: unordered.add_quietly,
     List.remove: unordered.remove,
     List.sort: unordered.sort,
-    counters.Counter.most_common: unordered.most_common,
+    counters.CounterDict.most_common: unordered.most_common,
     iterators.zipped: unordered.zipped,
     counters.counter_of: unordered.counter_of,
     folds.all_of: unordered.all_of,
@@ -118,7 +111,7 @@ def note_change(b: Builder, target: Word | None) -> None:
 def as_a_tally(b: Builder, loop: ast.For, source: Value) -> Iterator[Value]:
     """What a loop should run over: the items in any order, if it only tallies them."""
     frame = b.frame
-    is_written = not isinstance(frame.routine.scope.node, Comprehension)
+    is_written = not isinstance(frame.routine.scope.node, ComprehensionNode)
     tally = tally_in(frame.routine.scope, loop) if is_written and not b.catching else None
     if tally is None or b.inference.acts[loop].read(b.instance):
         yield source
@@ -143,13 +136,13 @@ def rest_at_times(b: Builder) -> None:
     b.emit("set_context", [left], detail="crowded")
     onward = b.label()
     b.leave_if(b.op("le", b.op("get_context", detail="top"), left), onward)
-    b.emit("rest", [1], detail=naming.named_variables(b))
+    b.emit("rest", [1], detail=debug_names.named_variables(b))
     b.goto(onward)
     b.arrive(onward)
 
 
 def fork(b: Builder, count: Value) -> Value:
-    return values.integer(b.op("fork", *count.words, detail=naming.named_variables(b)))
+    return values.integer(b.op("fork", *count.words, detail=debug_names.named_variables(b)))
 
 
 def decide_unseen(b: Builder, options: Value, seat: Value, sees: Value, name: Value) -> Value:
@@ -157,7 +150,7 @@ def decide_unseen(b: Builder, options: Value, seat: Value, sees: Value, name: Va
     order, view = assignments.unpacked(b, calls.run(b, views.outlook, options, sees, name), 2, None)
     # The explorer reads the view. The rest is held so that it can be shown.
     held = (word for each in (seat, name, view, order, options, sees) for word in each.words)
-    detail = Decision(options, name, sees, naming.named_variables(b) | {" order": order})
+    detail = DecisionInfo(options, name, sees, debug_names.named_variables(b) | {" order": order})
     branch = b.op("choose", memory.length(b, options), *held, detail=detail)
     return memory.get_item(b, order, branch)
 
@@ -168,7 +161,7 @@ def has_own_equality(b: Builder, value: Value) -> Value:
 
 def constant_number(b: Builder, value: Value) -> Value:
     of = value.type
-    is_plain_function = isinstance(of, Record) and isinstance(of.tag, Closure) and not of.items
+    is_plain_function = isinstance(of, Struct) and isinstance(of.tag, Closure) and not of.items
     if not (isinstance(of, Static) or is_plain_function):
         raise b.refuse(
             "a closure, a method or an iterator in `sees` or among the options",
@@ -197,7 +190,7 @@ def set_order(b: Builder, sequence: Value, order: Value) -> None:
 
 
 def _is_facedown(of: Type) -> bool:
-    return values.class_of(of) is facedown.Facedown
+    return values.class_of(of) is lazy_shuffle.LazyCard
 
 
 def hides(b: Builder, sequence: Value) -> Value:
@@ -217,7 +210,7 @@ def interchangeable(b: Builder, sequence: Value) -> Value:
             return len(numbers) < 2 and all(test(member, seen) for member in of.members)
         if any(classes.is_users_method(cls, name) for name in ("__eq__", "__lt__", "__gt__")):
             return False
-        if isinstance(of, Record):
+        if isinstance(of, Struct):
             return values.is_tuple(of) and all(test(item, seen) for item in of.items)
         if isinstance(of, Ref) and cls not in seen and classes.is_frozen(cls):
             names = classes.compared_fields(cls, "__eq__") or []
@@ -255,10 +248,10 @@ def keys_are_read(b: Builder, pairs: Value) -> Value:
 
 
 def is_steady(b: Builder, value: Value) -> Value:
-    if not (isinstance(value.type, Record) and isinstance(value.type.tag, Generator)):
+    if not (isinstance(value.type, Struct) and isinstance(value.type.tag, Generator)):
         return values.boolean(0)
     routine = value.type.tag.routine
-    steady = isinstance(routine.scope.node, Comprehension) and not b.catching
+    steady = isinstance(routine.scope.node, ComprehensionNode) and not b.catching
     return values.boolean(int(steady and not b.inference.acts[routine.scope].read(b.instance)))
 
 
@@ -267,5 +260,5 @@ def steady_source(b: Builder, generator: Value) -> Value:
 
 
 def with_source(b: Builder, generator: Value, source: Value) -> Value:
-    assert isinstance(generator.type, Record)
+    assert isinstance(generator.type, Struct)
     return values.record(b, generator.type.tag, [source, *values.parts(generator)[1:]])

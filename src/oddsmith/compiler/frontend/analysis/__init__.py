@@ -1,0 +1,1 @@
+"""Analyses of Python source and classes that emit no code."""
