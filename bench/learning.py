@@ -6,10 +6,10 @@ import os
 import tempfile
 from unittest.mock import patch
 
-from oddsmith.api.options import prepared_job
+from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
+from oddsmith.engines.bots.game_runner import GameRunner
 from oddsmith.engines.bots.lineup import built_in
-from oddsmith.engines.bots.room import Playroom
 from oddsmith.examples import dominion, perudo
 from tests.bots import exploiting, parlour
 
@@ -18,7 +18,7 @@ LEARNED = built_in("learned")
 
 def trained(title, game, rival="random", **params):
     job = prepared_job(game, params, None, 0, Limits(), rival)
-    room = Playroom(job, [LEARNED, *job.model.bots], "native", 1, 10_000)
+    room = GameRunner(job, [LEARNED, *job.model.bots], "native", 1, 10_000)
     games = room.learning(LEARNED).games
     print(f"{title}: {games:,} games of training in {room.seconds['train']:.1f} s", flush=True)
     return room, job.model.bots[0]

@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 from bench.sampling import median_pair
 from oddsmith import simulate, sweep
-from oddsmith.api.sweeping import DEFAULT_TRIALS
+from oddsmith.analyses.sweep.api import DEFAULT_TRIALS
 from oddsmith.examples.risk import battle
 
 POINTS = 1000

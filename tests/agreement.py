@@ -2,8 +2,8 @@
 
 from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Cause, FigureKind, Limits
 from oddsmith.engines.cpython.trials import PythonTrials
-from oddsmith.engines.model import load_model
-from oddsmith.engines.parameters import bind_arguments
+from oddsmith.engines.models.model import load_model
+from oddsmith.engines.models.parameters import bind_arguments
 from oddsmith.engines.sample.threads import run_on_deep_stack
 
 

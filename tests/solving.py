@@ -6,11 +6,11 @@ from fractions import Fraction
 import pytest
 from programs import outcomes
 
-from oddsmith.api.options import prepared_job
+from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.exact.engine import answer
-from oddsmith.engines.results import Series
+from oddsmith.engines.metrics.results import Series
 
 
 def solved(model, params=None, limits=None, **question):

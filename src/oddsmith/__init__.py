@@ -11,26 +11,26 @@ from oddsmith.rules.rolling import roll
 from oddsmith.rules.table import table
 
 if TYPE_CHECKING:
-    from oddsmith.api.dice import dice
-    from oddsmith.api.economy import init_economy, price, pull_economy
-    from oddsmith.api.phase import phase
-    from oddsmith.api.playtest import playtest
-    from oddsmith.api.simulation import replay, simulate
-    from oddsmith.api.solution import solve
-    from oddsmith.api.sweeping import sweep
-    from oddsmith.api.tuning import tune
+    from oddsmith.analyses.dice.api import dice
+    from oddsmith.analyses.economy.api import init_economy, price, pull_economy
+    from oddsmith.analyses.phase.api import phase
+    from oddsmith.analyses.playtest.api import playtest
+    from oddsmith.analyses.run.api import replay, simulate
+    from oddsmith.analyses.solve.api import solve
+    from oddsmith.analyses.sweep.api import sweep
+    from oddsmith.analyses.tune.api import tune
 
 # Loaded on first use, so that a model's `from oddsmith import choose` costs nothing.
 _ANALYSES = {
-    "dice": "oddsmith.api.dice",
-    **dict.fromkeys(["init_economy", "price", "pull_economy"], "oddsmith.api.economy"),
-    "phase": "oddsmith.api.phase",
-    "playtest": "oddsmith.api.playtest",
-    "replay": "oddsmith.api.simulation",
-    "simulate": "oddsmith.api.simulation",
-    "solve": "oddsmith.api.solution",
-    "sweep": "oddsmith.api.sweeping",
-    "tune": "oddsmith.api.tuning",
+    "dice": "oddsmith.analyses.dice.api",
+    **dict.fromkeys(["init_economy", "price", "pull_economy"], "oddsmith.analyses.economy.api"),
+    "phase": "oddsmith.analyses.phase.api",
+    "playtest": "oddsmith.analyses.playtest.api",
+    "replay": "oddsmith.analyses.run.api",
+    "simulate": "oddsmith.analyses.run.api",
+    "solve": "oddsmith.analyses.solve.api",
+    "sweep": "oddsmith.analyses.sweep.api",
+    "tune": "oddsmith.analyses.tune.api",
 }
 
 __all__ = [

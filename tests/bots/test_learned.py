@@ -8,10 +8,10 @@ import pytest
 from bots import exploiting, parlour
 
 from oddsmith import choose, simulate, sweep
-from oddsmith.api.options import prepared_job
+from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
+from oddsmith.engines.bots.game_runner import GameRunner
 from oddsmith.engines.bots.lineup import built_in
-from oddsmith.engines.bots.room import Playroom
 from oddsmith.errors import InputError, ModelError
 
 GAMES = Path(__file__).with_name("parlour.py")
@@ -21,7 +21,7 @@ QUICK = "learned(budget=100000)"
 @cache
 def room_of(name, bots, **params):
     job = prepared_job(getattr(parlour, name), params, None, 3, Limits(), bots)
-    return Playroom(job, job.model.bots, "native", 1, 1000), job.model.bots
+    return GameRunner(job, job.model.bots, "native", 1, 1000), job.model.bots
 
 
 def noise(games):

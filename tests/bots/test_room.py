@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from oddsmith.api.options import prepared_job
+from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
+from oddsmith.engines.bots.game_runner import GameRunner
 from oddsmith.engines.bots.lineup import built_in
-from oddsmith.engines.bots.room import Playroom
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -19,7 +19,7 @@ RANDOM, HUMAN = built_in("random"), built_in("human")
 @cache
 def room_of(name, bots, engine="native", max_moves=1000):
     job = prepared_job(f"{GAMES}:{name}", {}, None, 3, Limits(), bots)
-    return Playroom(job, job.model.bots, engine, 2, max_moves), job.model.bots
+    return GameRunner(job, job.model.bots, engine, 2, max_moves), job.model.bots
 
 
 def columns(record):

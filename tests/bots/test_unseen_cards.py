@@ -8,7 +8,7 @@ from agreement import outcomes, python_outcomes
 from hypothesis import HealthCheck, Phase, assume, given, settings
 from programs import programs
 
-from oddsmith.api.options import prepared_job
+from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Cause, Limits, Roster, Unsupported
 from oddsmith.compiler.frontend import bot_mode
 from oddsmith.engines.sample.threads import run_on_deep_stack

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from oddsmith import playtest
-from oddsmith.api.playtest_options import variants_of
+from oddsmith.analyses.playtest.variants import variants_of
 from oddsmith.compiler.contract import Limits
+from oddsmith.studies.playtest.budget import RANDOM, BudgetedRunner, GameBatch, RunnerOptions
 from oddsmith.studies.playtest.evidence import FALSE_ALARMS, admitted
 from oddsmith.studies.playtest.momentum import momentum_claims, momentum_of
 from oddsmith.studies.playtest.outcomes import contest_of
 from oddsmith.studies.playtest.rounds import rounds_of
 from oddsmith.studies.playtest.twins import explained
-from oddsmith.studies.playtest.venue import RANDOM, Play, Setup, Venue
 
 pytestmark = pytest.mark.slow
 
@@ -51,14 +51,14 @@ def reasons_in(family):
     for game, params in family:
         settings = params, "random", None, GAMES, None, None, 1, Limits()
         (variant,) = variants_of(f"{RACES}:{game}", *settings)
-        venue, counts = Venue(variant.job, Setup("native", 1, None)), Counter()
-        contest, lineup = contest_of([venue.pilot], "winner"), venue.seating([RANDOM])
+        runner, counts = BudgetedRunner(variant.job, RunnerOptions("native", 1, None)), Counter()
+        contest, lineup = contest_of([runner.pilot], "winner"), runner.seating([RANDOM])
         for _ in range(REPEATS):
-            play = Play(lineup, venue.play(lineup, venue.fresh(GAMES), detail=True))
+            play = GameBatch(lineup, runner.play(lineup, runner.fresh(GAMES), detail=True))
             rounds = rounds_of(play.games, contest)
             momentum = momentum_of(rounds, rng)
             for claim in admitted(momentum_claims(momentum, rounds.winners.mean())):
-                counts[explained(claim, momentum, venue, play, contest).finding.kind] += 1
+                counts[explained(claim, momentum, runner, play, contest).finding.kind] += 1
         print(game, params, dict(counts))
         total += counts
     print(f"Of {REPEATS * len(family)} playtests: {dict(total)}")

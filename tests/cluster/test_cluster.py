@@ -14,12 +14,12 @@ import pytest
 from scripts import write_model
 
 from oddsmith import InputError, ModelError, phase, simulate, sweep
-from oddsmith.api.options import prepared_job
+from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
-from oddsmith.engines import cluster as engine
+from oddsmith.engines.remote import cluster as engine
 from oddsmith.engines.remote import hosts
 from oddsmith.engines.remote.shipment import shipped
-from oddsmith.engines.sample.sampler import Plan, sample
+from oddsmith.engines.sample.sampler import SamplingPlan, sample
 from oddsmith.examples import risk
 
 DUEL = """
@@ -116,10 +116,10 @@ def test_workers_compile_a_model_whose_files_are_gone(cluster, tmp_path, monkeyp
     monkeypatch.setenv("DUEL_HANDICAP", "1")
     params, define = {"cards.Bash.damage": 9}, {"big": "result['damage'] > 3 * BONUS"}
     job = prepared_job(folder / "duel.py", params, define, 4, Limits())
-    local = sample(job, Plan(20_000, None, "auto", 1))
+    local = sample(job, SamplingPlan(20_000, None, "auto", 1))
     shipped(job)
     shutil.rmtree(folder)
-    remote = sample(job, Plan(20_000, None, "auto", 1, cluster.address))
+    remote = sample(job, SamplingPlan(20_000, None, "auto", 1, cluster.address))
     assert remote.engine == "native", (local.notes, remote.notes)
     assert "of the trials ran there" in remote.notes[0]
     assert (remote.metrics, remote.history, remote.notes) == (
@@ -128,7 +128,7 @@ def test_workers_compile_a_model_whose_files_are_gone(cluster, tmp_path, monkeyp
         local.notes,
     )
     # The workers keep the model, but not what an earlier run met in it.
-    assert sample(job, Plan(2, None, "auto", 1, cluster.address)).notes == []
+    assert sample(job, SamplingPlan(2, None, "auto", 1, cluster.address)).notes == []
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from oddsmith.compiler.frontend.entry import lower_trial
 from oddsmith.compiler.ir.checker import MalformedIR, check
 from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register
 from oddsmith.compiler.ir.printer import format_function
-from oddsmith.engines.model import load_model
+from oddsmith.engines.models.model import load_model
 
 FILES = sorted((Path(__file__).parent / "ir").glob("*.txt"))
 

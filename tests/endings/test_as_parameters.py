@@ -13,8 +13,8 @@ from oddsmith.endings import (
     secondary,
     variable_turns,
 )
-from oddsmith.engines.model import load_model
-from oddsmith.engines.parameters import Typed, bind_arguments
+from oddsmith.engines.models.model import load_model
+from oddsmith.engines.models.parameters import Typed, bind_arguments
 from oddsmith.studies.ranges import split_varied
 
 SHORT = endings.fixed_turns(2)

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 import oddsmith
-from oddsmith.engines.edition import digest_of_code
+from oddsmith.engines.remote.edition import digest_of_code
 
 AS_UNDER_HOMEBREW = """
 import random, sys, sysconfig
 get_path = sysconfig.get_path
 sysconfig.get_path = lambda name: sys.argv[1] if name == "stdlib" else get_path(name)
-from oddsmith.engines.user_code import is_users
+from oddsmith.engines.models.user_code import is_users
 print(is_users(random.__file__), is_users(sys.argv[1] + "-games/pig.py"))
 """
 AS_ON_MACOS = """

@@ -4,8 +4,8 @@ from typing import Literal
 import pytest
 
 from oddsmith import InputError
-from oddsmith.engines.model import load_model
-from oddsmith.engines.parameters import bind_arguments, bind_defines, split_assignments
+from oddsmith.engines.models.model import load_model
+from oddsmith.engines.models.parameters import bind_arguments, bind_defines, split_assignments
 
 
 class Race(Enum):

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from oddsmith.engines.cpython.flatten import Recorder
-from oddsmith.engines.intervals import student, wilson
+from oddsmith.engines.metrics.intervals import student, wilson
 from oddsmith.engines.sample.tally import Tally, tally_of
 from oddsmith.engines.sample.totals import MOST_VALUES, Totals
 

@@ -11,7 +11,7 @@ from scripts import write_model
 from solving import assert_matches_brute_force
 
 from oddsmith import simulate
-from oddsmith.engines.results import Metric
+from oddsmith.engines.metrics.results import Metric
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 

@@ -13,7 +13,7 @@ from scripts import MODELS
 from solving import solved
 
 from oddsmith import InputError, ModelError, choose
-from oddsmith.api.options import prepared_job
+from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.exact import bounds
 from oddsmith.engines.exact.answers import Question

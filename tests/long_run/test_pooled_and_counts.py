@@ -8,10 +8,10 @@ from pacing import slow_after
 from scripts import figures
 
 from oddsmith import simulate, solve, sweep
-from oddsmith.api import options, studying
-from oddsmith.engines.families import in_natural_order
-from oddsmith.engines.intervals import Z
-from oddsmith.engines.model import load_model
+from oddsmith.analyses.shared import checks, studying
+from oddsmith.engines.metrics.families import in_natural_order
+from oddsmith.engines.metrics.intervals import Z
+from oddsmith.engines.models.model import load_model
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -23,7 +23,7 @@ def tallies(monkeypatch):
     def load(*given):
         return replace(load_model(*given), pooled=frozenset({"blows"}), counts=frozenset({"hits"}))
 
-    monkeypatch.setattr(options, "load_model", load)
+    monkeypatch.setattr(checks, "load_model", load)
     monkeypatch.setattr(studying, "load_model", load)
 
 

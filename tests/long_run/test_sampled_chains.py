@@ -7,7 +7,7 @@ from scripts import ENGINES, figures, write_model
 
 from oddsmith import InputError, ModelError, replay, simulate, sweep, tune
 from oddsmith.engines.chains import chain_of
-from oddsmith.engines.intervals import Z
+from oddsmith.engines.metrics.intervals import Z
 from oddsmith.engines.sample import worker
 from oddsmith.studies.figures import Figures
 

@@ -6,7 +6,7 @@ from pacing import slow_after
 from scripts import write_model
 
 from oddsmith import ModelError, simulate, solve, sweep
-from oddsmith.engines.intervals import Z
+from oddsmith.engines.metrics.intervals import Z
 
 # Each has its carried state in `s`. The rate is the long run's mean of what is returned.
 WHOLE = {

@@ -7,10 +7,10 @@ import pytest
 
 import oddsmith
 from oddsmith import choose, standings
-from oddsmith.report.playtest_sections import sections_of
+from oddsmith.analyses.playtest.sections import sections_of
+from oddsmith.studies.playtest.budget import LEARNED
 from oddsmith.studies.playtest.evidence import Estimate
-from oddsmith.studies.playtest.stakes import Stake, Stakes
-from oddsmith.studies.playtest.venue import LEARNED
+from oddsmith.studies.playtest.impact import DecisionImpact, DecisionImpacts
 
 QUICK = {"engine": "python", "games": 200, "threads": 1}
 
@@ -65,10 +65,10 @@ def test_every_bar_chart_names_its_axis(played):
 
 
 def test_the_share_that_matters_names_the_decisions_that_were_tried(played):
-    stake = Stake(Estimate(0.2, (0.1, 0.3)), Estimate(0.9, (0.8, 1.0)), 12)
+    stake = DecisionImpact(Estimate(0.2, (0.1, 0.3)), Estimate(0.9, (0.8, 1.0)), 12)
 
     def with_tried(*names):
-        stakes = Stakes(stake, dict.fromkeys(names, stake), 0.05, 64, {})
+        stakes = DecisionImpacts(stake, dict.fromkeys(names, stake), 0.05, 64, {})
         return said(replace(played._tested, stakes=stakes))
 
     assert 'of the "push" decisions matter' in with_tried("push")

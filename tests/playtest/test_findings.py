@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from oddsmith import ModelError, playtest
+from oddsmith.studies.playtest.budget import BudgetedRunner
 from oddsmith.studies.playtest.evidence import FALSE_ALARMS, admitted, exceeds, share
 from oddsmith.studies.playtest.strategies import matchup_claims, matchups_of
-from oddsmith.studies.playtest.venue import Venue
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -74,14 +74,14 @@ def test_the_princess_of_love_letter_is_no_useless_option():
 
 @pytest.mark.slow
 def test_options_are_not_judged_if_a_bot_could_not_play(play, monkeypatch):
-    usual = Venue.play
+    usual = BudgetedRunner.play
 
-    def failing(venue, lineup, trials, detail=False, reroll=0):
+    def failing(runner, lineup, trials, detail=False, reroll=0):
         if detail and {bot.name for bot in lineup} == {"paper"}:
             raise ModelError("Trial 3 was still running after 10 s.")
-        return usual(venue, lineup, trials, detail, reroll)
+        return usual(runner, lineup, trials, detail, reroll)
 
-    monkeypatch.setattr(Venue, "play", failing)
+    monkeypatch.setattr(BudgetedRunner, "play", failing)
     result = play("hands", bots="rock", strategies="rock,paper", games=100, effort=0.05)
     assert not [each for each in result.findings if "option" in each["evidence"]]
     assert any("the options were not judged" in note for note in result.notes)

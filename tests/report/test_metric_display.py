@@ -6,10 +6,10 @@ import pytest
 from rich.console import Console
 
 from oddsmith import InputError, simulate
-from oddsmith.engines.results import Metric, Series
+from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.report import wording
-from oddsmith.report.histogram import histogram
-from oddsmith.report.metric_page import metric_blocks
+from oddsmith.report.metrics.histogram import histogram
+from oddsmith.report.metrics.sections import metric_blocks
 from oddsmith.report.page import fragment_html
 from oddsmith.report.terminal import as_text, metrics_table
 

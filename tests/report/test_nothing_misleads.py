@@ -6,8 +6,8 @@ import random
 import pytest
 
 from oddsmith import simulate, solve, sweep
-from oddsmith.api.pages import page_of
 from oddsmith.report.wording import question_text
+from oddsmith.studio.pages import page_of
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 QUICK = {"engine": "python", "threads": 1}
@@ -55,9 +55,9 @@ def test_a_sweep_leaves_out_a_seat_that_is_not_there_but_not_one_that_loses():
 
 
 def test_charts_and_reports_name_the_metrics_that_they_leave_out(monkeypatch):
-    monkeypatch.setattr("oddsmith.report.metric_page._MOST_CHARTED", 1)
-    monkeypatch.setattr("oddsmith.report.sweep_page._MOST_CHARTED", 1)
-    monkeypatch.setattr("oddsmith.report.sweep_page._MOST_IN_A_PICTURE", 1)
+    monkeypatch.setattr("oddsmith.report.metrics.sections._MOST_CHARTED", 1)
+    monkeypatch.setattr("oddsmith.analyses.sweep.page._MOST_CHARTED", 1)
+    monkeypatch.setattr("oddsmith.analyses.sweep.page._MOST_IN_A_PICTURE", 1)
     for result in (simulate(many, trials=2, **QUICK), sweep(many, size=[1, 2], trials=2, **QUICK)):
         assert "25 more metrics: m1, m2" in result.chart().title.subtitle[0]
         assert "25 more metrics: m1, m2" in page_of(result).body

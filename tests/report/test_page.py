@@ -6,7 +6,7 @@ import pytest
 
 from oddsmith import InputError
 from oddsmith.report import theme
-from oddsmith.report.page import Heading, Note, Table, fragment_html, page_html
+from oddsmith.report.page import Callout, Heading, ReportTable, fragment_html, page_html
 from oddsmith.report.theme import save_chart
 
 AWKWARD = "</script><b>Tom & 'Jerry' \"x\"</b>"
@@ -31,7 +31,14 @@ class Parsed(HTMLParser):
 
 
 def blocks():
-    return [AWKWARD, Heading(AWKWARD), Note(AWKWARD), Table([AWKWARD], [[AWKWARD]]), bars(), bars()]
+    return [
+        AWKWARD,
+        Heading(AWKWARD),
+        Callout(AWKWARD),
+        ReportTable([AWKWARD], [[AWKWARD]]),
+        bars(),
+        bars(),
+    ]
 
 
 def test_a_page_keeps_text_as_text_and_needs_no_network():

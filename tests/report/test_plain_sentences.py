@@ -3,8 +3,8 @@
 import pytest
 
 import oddsmith
-from oddsmith.engines.results import Metric
-from oddsmith.report.sweep_text import reading_text
+from oddsmith.analyses.sweep.text import reading_text
+from oddsmith.engines.metrics.results import Metric
 from oddsmith.report.wording import sentence
 from oddsmith.studies.figures import Figure, Reading
 

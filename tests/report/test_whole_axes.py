@@ -5,12 +5,13 @@ import re
 import altair as alt
 import pytest
 
-from oddsmith.report import phase_charts, playtest_charts, tuning_charts
+from oddsmith.analyses.phase import charts as phase_charts
+from oddsmith.analyses.playtest import charts as playtest_charts
 from oddsmith.report.theme import to_svg
 from oddsmith.studies.phase.probe import Axis
 from oddsmith.studies.playtest.evidence import Estimate
 from oddsmith.studies.playtest.leads import Leads
-from oddsmith.studies.tune.space import Axis as TunedAxis
+from oddsmith.studies.tune.space import SearchAxis as TunedAxis
 
 SHARE = Estimate(0.6, (0.5, 0.7))
 

@@ -5,8 +5,8 @@ from scripts import figures, write_model
 
 from oddsmith import simulate, sweep
 from oddsmith.compiler import native
-from oddsmith.engines.model import load_model
-from oddsmith.engines.sample import cross_check, lanes
+from oddsmith.engines.models.model import load_model
+from oddsmith.engines.sample import cross_check, trial_runner
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -16,7 +16,7 @@ ROLL = "import random\ndef model(sides=2): return random.randint(1, sides) {}"
 @pytest.fixture(autouse=True)
 def time_enough(monkeypatch):
     monkeypatch.setattr(cross_check, "_FIRST_SECONDS", 600)
-    monkeypatch.setattr(lanes, "_CHEAP_TO_CHECK", 600)
+    monkeypatch.setattr(trial_runner, "_CHEAP_TO_CHECK", 600)
 
 
 @pytest.fixture

@@ -14,9 +14,9 @@ from textwrap import indent
 
 import pytest
 
-from oddsmith.engines.cpython.reach import Reach
+from oddsmith.engines.cpython.reach import ReachableObjects
 from oddsmith.engines.cpython.state import LoadedState
-from oddsmith.engines.model import load_model
+from oddsmith.engines.models.model import load_model
 
 # For a long round: SCRIPTS=3000 pytest tests/script_loops -k grown -m ""
 SCRIPTS = int(os.environ.get("SCRIPTS", "200"))
@@ -195,7 +195,7 @@ def test_grown_scripts(tmp_path, seed):
     assert model.keeps_state == carries
     results = []
     with ExitStack() as stack:
-        reach = Reach(lambda value: value, stack)
+        reach = ReachableObjects(lambda value: value, stack)
         reach.add(model.function, "")
         state = LoadedState(reach)
         random.seed(1)

@@ -6,8 +6,8 @@ import pytest
 from scripts import write_model
 
 from oddsmith import InputError, simulate
-from oddsmith.engines.model import load_model
-from oddsmith.engines.parameters import Typed
+from oddsmith.engines.models.model import load_model
+from oddsmith.engines.models.parameters import Typed
 
 D6 = "def d6():\n    return random.randint(1, 6)\n"
 
@@ -530,7 +530,7 @@ def test_a_strategy_is_named_where_its_parameter_has_no_default(run):
 
 
 def test_a_slow_line_that_must_run_is_named(run, monkeypatch, capsys):
-    monkeypatch.setattr("oddsmith.engines.loading._SLOW_SECONDS", 0.05)
+    monkeypatch.setattr("oddsmith.engines.models.loading._SLOW_SECONDS", 0.05)
     source = "import threading\nTOP = threading.Event().wait(0.4) or 2\n"
     result = run(source + "rolls = [random.randint(0, TOP) for _ in range(5000)]")
     assert "game.py:3: TOP =" in capsys.readouterr().err

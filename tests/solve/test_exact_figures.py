@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oddsmith import InputError
+from oddsmith.analyses.solve import text
 from oddsmith.engines.exact.answers import Answer, Question
-from oddsmith.engines.results import Metric, Series
-from oddsmith.report import solution, wording
-from oddsmith.report.metric_page import metric_blocks
+from oddsmith.engines.metrics.results import Metric, Series
+from oddsmith.report import wording
+from oddsmith.report.metrics.sections import metric_blocks
 from oddsmith.report.page import fragment_html
 from oddsmith.report.terminal import as_text, metrics_table
 
@@ -60,7 +61,7 @@ def test_a_percentile_that_the_tail_could_move_is_not_given():
 
 def test_a_large_tail_is_said():
     answer = Answer({"tosses": tosses(3)}, 2, 0.0, 0.0, None, [], {}, [])
-    (verdict,) = solution.screen(Question(), answer, [])
+    (verdict,) = text.screen(Question(), answer, [])
     assert "12.5% of the time, tosses lies beyond the values that are listed" in verdict.plain
 
 

@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 from rich.console import Console, Group
 
-from oddsmith.engines.exact.answers import Answer, Decisions, Facedown, Question
-from oddsmith.report import solution
+from oddsmith.analyses.solve import text as solution
+from oddsmith.engines.exact.answers import Answer, Decisions, HiddenPile, Question
 from oddsmith.report.page import fragment_html
-from oddsmith.report.policy import Policy
-from oddsmith.report.policy_charts import policy_map
-from oddsmith.report.policy_columns import column_of
-from oddsmith.report.policy_export import decision_json, policy_csv, policy_json
+from oddsmith.report.policy.charts import policy_map
+from oddsmith.report.policy.columns import column_of
+from oddsmith.report.policy.export import decision_json, policy_csv, policy_json
+from oddsmith.report.policy.table import Policy
 from oddsmith.report.theme import to_svg
 
 Suit = Enum("Suit", "HEARTS SPADES")
@@ -144,7 +144,7 @@ def test_a_models_text_stays_text():
 
 def test_any_value_and_an_endless_cost_are_valid_json():
     states = [
-        {"suit": Suit.HEARTS, "seen": {2, 1}, "pile": Facedown(3, [7], [1, 2])},
+        {"suit": Suit.HEARTS, "seen": {2, 1}, "pile": HiddenPile(3, [7], [1, 2])},
         {"suit": None, "seen": set(), "pile": []},
     ]
     offer = {1: 0, "1": -math.inf, (1, Suit.SPADES): -1}

@@ -8,7 +8,7 @@ import pytest
 from scripts import MODELS, write_model
 
 from oddsmith import InputError, ModelError, simulate, solve
-from oddsmith.api import solution
+from oddsmith.analyses.solve import api
 from oddsmith.cli.main import main
 
 PIG = f"{MODELS}/pig.py:solitaire"
@@ -39,7 +39,7 @@ def test_a_plain_solve_shows_its_digits_and_imports_nothing_heavy():
 
 
 def test_json_and_files(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(solution, "POLICY_LIMIT", 50)
+    monkeypatch.setattr(api, "POLICY_LIMIT", 50)
     report, chart, policy = (tmp_path / f"pig.{ending}" for ending in ("html", "svg", "csv"))
     files = ["--report", report, "--chart", chart, "--policy", policy]
     status, out, err = command("solve", PIG, "goal=40", "--minimize", "turns", "--json", *files)

@@ -8,7 +8,7 @@ import pytest
 
 from oddsmith import InputError, files, price, pull_economy
 from oddsmith.studio.economy import grid_data, jobs
-from oddsmith.studio.economy.edits import Edits
+from oddsmith.studio.economy.edits import UnsavedEdits
 from oddsmith.studio.economy.findings import moves
 from oddsmith.studio.economy.live import LiveEconomy
 from oddsmith.studio.folder import Folder
@@ -56,11 +56,11 @@ class Desk:
         self.do(lambda: self.live.change(method(self.live.edits, *arguments)))
 
     def set(self, path, value):
-        self.edit(Edits.with_setting, self.live.saved.spec, path, value)
+        self.edit(UnsavedEdits.with_setting, self.live.saved.spec, path, value)
 
     def type(self, item, header, text):
         row, position = self.sheet.rows_by_label[item], self.sheet.table.positions[header]
-        self.edit(Edits.with_typed, self.sheet, row, position, text)
+        self.edit(UnsavedEdits.with_typed, self.sheet, row, position, text)
 
     def save(self):
         return self.do(self.live.save)
@@ -141,10 +141,10 @@ def test_a_name_is_never_written_as_a_formula(desk):
 
 def test_items_are_added_and_removed_and_the_others_keep_their_saved_prices(desk):
     desk = desk()
-    desk.edit(Edits.with_copy, desk.sheet, 1)
-    desk.edit(Edits.without_row, desk.sheet, 1)
-    desk.edit(Edits.with_copy, desk.sheet, 2)
-    desk.edit(Edits.with_typed, desk.sheet, -2, 1, "20")
+    desk.edit(UnsavedEdits.with_copy, desk.sheet, 1)
+    desk.edit(UnsavedEdits.without_row, desk.sheet, 1)
+    desk.edit(UnsavedEdits.with_copy, desk.sheet, 2)
+    desk.edit(UnsavedEdits.with_typed, desk.sheet, -2, 1, "20")
     shown = grid_data.worked_out("items", desk.live.priced, desk.live.baseline)
     assert shown["rows"] == [-1, 2, -2, 3]
     assert shown["columns"][-1]["before"] == [None, 25, None, 75]
@@ -227,7 +227,7 @@ def test_an_edit_with_no_place_left_is_kept_until_it_is_discarded(desk):
     with pytest.raises(InputError, match="your edits of x of b"):
         desk.do(desk.live.reload)
     assert desk.costs()["b"] == 10
-    desk.do(lambda: desk.live.change(Edits()))
+    desk.do(lambda: desk.live.change(UnsavedEdits()))
     assert (desk.live.conflicts, list(desk.costs())) == ([], ["a", "c"])
 
 
@@ -272,7 +272,7 @@ def test_a_workbook_source_is_written_back_unless_it_has_formulas(desk):
     rows = [("name", "x", "y"), ("a", 0, 10), ("b", 0.5, 0), ("c", 1, 5)]
     plain = desk(workbook_of(*rows), source="items.xlsx")
     plain.type("b", "x", "20%")
-    plain.edit(Edits.with_copy, plain.sheet, 1)
+    plain.edit(UnsavedEdits.with_copy, plain.sheet, 1)
     assert plain.live.priced.rows["items"] == [1, 2, 3, -1]
     [path] = plain.save()
     rows[2:] = [("b", 0.2, 0), rows[3], ("a 2", 0, 10)]
@@ -283,15 +283,15 @@ def test_a_workbook_source_is_written_back_unless_it_has_formulas(desk):
 
 
 def test_only_changed_items_are_simulated_again_until_the_model_changes(desk, monkeypatch):
-    from oddsmith.api import simulation
+    from oddsmith.analyses.run import api
 
-    model, runs, simulate = desk().path.with_name("fight.py"), [], simulation.simulate
+    model, runs, simulate = desk().path.with_name("fight.py"), [], api.simulate
 
     def counted(model, params, **options):
         runs.append(params)
         return simulate(model, params, **options, engine="python")
 
-    monkeypatch.setattr(simulation, "simulate", counted)
+    monkeypatch.setattr(api, "simulate", counted)
     model.write_text("def fight(x: int):\n    return 2 * x\n")
     desk = desk(rules='derive.cost = { model = "fight.py", trials = 2 }')
     desk.type("b", "x", "7")
@@ -306,7 +306,7 @@ def test_pull_offers_the_unsaved_edits_of_a_downloaded_workbook(desk):
     desk = desk()
     desk.set((*X, "weight"), 3.0)
     desk.type("b", "x", "2")
-    desk.edit(Edits.with_copy, desk.sheet, 3)
+    desk.edit(UnsavedEdits.with_copy, desk.sheet, 3)
     book = desk.workbook()
     with pytest.raises(InputError, match="has edits that are not in the source files"):
         price(desk.path).save_workbook(book)

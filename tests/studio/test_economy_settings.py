@@ -9,7 +9,7 @@ import pytest
 import oddsmith
 from oddsmith.studio.economy import curve_data, jobs
 from oddsmith.studio.economy.drafting import draft_of, save
-from oddsmith.studio.economy.edits import Edits, part_at
+from oddsmith.studio.economy.edits import UnsavedEdits, part_at
 from oddsmith.studio.economy.saved import load
 from oddsmith.studio.folder import Folder
 
@@ -33,7 +33,7 @@ def test_saving_the_shop_changes_only_what_was_edited(tmp_path):
     folder = shutil.copytree(EXAMPLES, tmp_path.resolve() / "shop")
     expected = {path: path.read_bytes() for path in folder.glob("*.*")}
     saved = load(Folder(folder), folder / "shop.toml", set())
-    factors, edits = ("tables", "weapons", "derive", "cost", "factors"), Edits()
+    factors, edits = ("tables", "weapons", "derive", "cost", "factors"), UnsavedEdits()
     for path, value in [
         (("variables", "cost_max"), 8000.0),
         ((*factors, 0, "curve"), {"spline": [[0.0, 0.0], [0.2, 0.1], [0.5, 0.4], [1.0, 1.0]]}),
@@ -66,7 +66,7 @@ LAYOUTS = [
 @pytest.mark.parametrize("curve", [None, {"points": [[0.0, 0.0], [0.5, 0.9], [1.0, 1.0]]}])
 def test_a_curve_is_replaced_however_the_file_is_laid_out(loaded, layout, curve):
     saved = loaded(layout)
-    edits = Edits().with_setting(saved.spec, (*X, "curve"), curve)
+    edits = UnsavedEdits().with_setting(saved.spec, (*X, "curve"), curve)
     save(saved, draft_of(saved, edits.with_setting(saved.spec, (*X, "invert"), True)))
     text = saved.path.read_text()
     factor = tomllib.loads(text)["tables"]["items"]["derive"]["cost"]["factors"][0]

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from oddsmith import ModelError, simulate, sweep
-from oddsmith.api.gallery import all_examples
+from oddsmith.catalogue.gallery import all_examples
 from oddsmith.cli.main import app
 from oddsmith.engines.sample import worker
 from oddsmith.errors import InputError

@@ -9,15 +9,15 @@ import altair as alt
 import pytest
 from typer.testing import CliRunner
 
-from oddsmith.api.outline import Parameter, outline_of
+from oddsmith.catalogue.outline import Parameter, outline_of
 from oddsmith.cli.main import app
-from oddsmith.engines.commands import command_text
-from oddsmith.engines.results import Metric, Series
+from oddsmith.commands import command_text
+from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.errors import InputError
-from oddsmith.report.comparison import change_text, comparison_chart
-from oddsmith.report.glance import Figures, details_html, tiles_html
+from oddsmith.report.metrics.comparison import change_text, comparison_chart
+from oddsmith.report.metrics.tiles import MetricsSummary, details_html, tiles_html
 from oddsmith.studio.folder import Folder
-from oddsmith.studio.model.question import Question, read_words, split_words
+from oddsmith.studio.model.query import Query, read_words, split_words
 from oddsmith.studio.tracks import track_around
 
 GAME = """
@@ -58,7 +58,7 @@ def folder(tmp_path, monkeypatch):
 )
 def test_the_command_that_is_shown_repeats_the_answer(folder, typed):
     command, *words = split_words(typed)
-    question = Question("run", "my game.py:attack").but(command, *read_words(words))
+    question = Query("run", "my game.py:attack").but(command, *read_words(words))
     shown = shlex.split(command_text(question.words()))
     printed = json.loads(CliRunner().invoke(app, [*shown, "--json"]).stdout)
     answer = json.loads(json.dumps(question.ask().to_json()))
@@ -67,7 +67,7 @@ def test_the_command_that_is_shown_repeats_the_answer(folder, typed):
 
 def test_a_bots_file_must_be_in_the_folder(folder):
     def seated(bots):
-        return Question("run", "sub/game.py:game", {}, {"bots": [bots]}).within(folder)
+        return Query("run", "sub/game.py:game", {}, {"bots": [bots]}).within(folder)
 
     assert seated("random,bots.py:careful(limits=[1,2])")
     for bots in ("../bots.py:careful", f"search,{folder.root.parent}/bots.py:careful"):
@@ -148,7 +148,7 @@ def test_every_kind_of_metric_is_shown_with_its_names_as_text():
         "rounds": Series([die(4), die(6)]),
         "never": Metric("number", None, None, [], 0.0, error_bound=0.0),
     }
-    now = Figures("game()", "exact", metrics, [tag])
+    now = MetricsSummary("game()", "exact", metrics, [tag])
     for before in (None, now, now._replace(metrics=dict.fromkeys(metrics, die(8)))):
         tiles, details = tiles_html(now, before), details_html(now, before)
         assert "<img" not in tiles + details

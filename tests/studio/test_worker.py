@@ -7,8 +7,8 @@ import pytest
 
 from oddsmith.errors import ModelError
 from oddsmith.studio.model import tasks
-from oddsmith.studio.model.question import Question
-from oddsmith.studio.worker import Cancelled, Worker, prepare_workers
+from oddsmith.studio.model.query import Query
+from oddsmith.studio.worker import Cancelled, StudioWorker, prepare_workers
 
 SOUND = "def model():\n    return 7\n"
 ENDLESS = {
@@ -22,14 +22,14 @@ ENDLESS = {
 def worker(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONSAFEPATH", "")
     prepare_workers()
-    worker = Worker(tmp_path)
+    worker = StudioWorker(tmp_path)
     yield worker
     worker.cancel()
 
 
 def asking(folder, source):
     options = {"trials": ["10"], "max_seconds": ["1e6"]}
-    return Question("run", "game.py", {}, options, {folder / "game.py": source.encode()})
+    return Query("run", "game.py", {}, options, {folder / "game.py": source.encode()})
 
 
 async def stuck(worker, folder, source):

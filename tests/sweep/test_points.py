@@ -6,7 +6,7 @@ import pytest
 from scripts import ENGINES, write_model
 
 from oddsmith import InputError, ModelError, choose, simulate, sweep
-from oddsmith.api.studying import prepared_study
+from oddsmith.analyses.shared.studying import prepared_study
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 

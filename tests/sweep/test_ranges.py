@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from oddsmith import InputError, sweep
-from oddsmith.engines.model import load_model
-from oddsmith.engines.parameters import Typed
+from oddsmith.engines.models.model import load_model
+from oddsmith.engines.models.parameters import Typed
 from oddsmith.studies.grid import grid_of
-from oddsmith.studies.ranges import Span, Values, split_varied
+from oddsmith.studies.ranges import Span, ValueList, split_varied
 
 
 class Suit(Enum):
@@ -38,23 +38,23 @@ def varied(name, value):
     ("word", "expected"),
     [
         ("copies=2..7", Span(2, 7, True)),
-        ("copies=-2..2:2", Values((-2, 0, 2))),
-        ("copies=4,5,4", Values((4, 5))),
-        ("copies=1..3,10", Values((1, 2, 3, 10))),
+        ("copies=-2..2:2", ValueList((-2, 0, 2))),
+        ("copies=4,5,4", ValueList((4, 5))),
+        ("copies=1..3,10", ValueList((1, 2, 3, 10))),
         ("labs=0..1", Span(0.0, 1.0, False)),
-        ("labs=0..0.3:0.1", Values((0.0, 0.1, 0.2, 0.3))),
-        ("labs=10%..30%:10%", Values((0.1, 0.2, 0.3))),
-        ("labs=1,1/2", Values((1.0, 0.5))),
+        ("labs=0..0.3:0.1", ValueList((0.0, 0.1, 0.2, 0.3))),
+        ("labs=10%..30%:10%", ValueList((0.1, 0.2, 0.3))),
+        ("labs=1,1/2", ValueList((1.0, 0.5))),
         ("bare=1..3", Span(1, 3, True)),
-        ("bare=0..1:0.5", Values((0.0, 0.5, 1.0))),
-        ("name=2d6,3d6", Values(("2d6", "3d6"))),
-        ("name='a,b',c", Values(("a,b", "c"))),
-        ("suit=hearts,spades", Values((Suit.HEARTS, Suit.SPADES))),
-        ("wild=no,yes", Values((False, True))),
-        ("dice=[6,6],[8,4]", Values(((6, 6), (8, 4)))),
-        ("odds=0..1/3:1/3", Values((Fraction(0), Fraction(1, 3)))),
+        ("bare=0..1:0.5", ValueList((0.0, 0.5, 1.0))),
+        ("name=2d6,3d6", ValueList(("2d6", "3d6"))),
+        ("name='a,b',c", ValueList(("a,b", "c"))),
+        ("suit=hearts,spades", ValueList((Suit.HEARTS, Suit.SPADES))),
+        ("wild=no,yes", ValueList((False, True))),
+        ("dice=[6,6],[8,4]", ValueList(((6, 6), (8, 4)))),
+        ("odds=0..1/3:1/3", ValueList((Fraction(0), Fraction(1, 3)))),
         ("cards.Strike.damage=1..5", Span(1, 5, True)),
-        ("cards.Strike.roll=1d6,1d8", Values(("1d6", "1d8"))),
+        ("cards.Strike.roll=1d6,1d8", ValueList(("1d6", "1d8"))),
         ("copies=4", None),
         ("dice=6,8,10", None),
         ("dice=[6,8]", None),
@@ -69,11 +69,11 @@ def test_typed_ranges(word, expected):
 @pytest.mark.parametrize(
     ("name", "value", "expected"),
     [
-        ("copies", [4, 5], Values((4, 5))),
-        ("copies", range(2, 8), Values(range(2, 8))),
+        ("copies", [4, 5], ValueList((4, 5))),
+        ("copies", range(2, 8), ValueList(range(2, 8))),
         ("copies", "2..7", Span(2, 7, True)),
-        ("labs", np.linspace(0, 1, 3), Values((0.0, 0.5, 1.0))),
-        ("dice", [(6, 6), (8, 4)], Values(((6, 6), (8, 4)))),
+        ("labs", np.linspace(0, 1, 3), ValueList((0.0, 0.5, 1.0))),
+        ("dice", [(6, 6), (8, 4)], ValueList(((6, 6), (8, 4)))),
         ("dice", [6, 8], None),
         ("hands", [[1, 2], [3]], None),
         ("name", "a,b", None),

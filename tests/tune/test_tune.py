@@ -15,10 +15,10 @@ from oddsmith.cli.main import app
 from oddsmith.studies.ranges import Span
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune.effects import without_effect
-from oddsmith.studies.tune.ledger import Ledger
+from oddsmith.studies.tune.evaluations import Evaluations
 from oddsmith.studies.tune.space import Space
 from oddsmith.studies.tune.targets import Target, read_targets
-from oddsmith.studio.model.question import Question, split_words
+from oddsmith.studio.model.query import Query, split_words
 
 TRIALS = 20_000
 
@@ -246,8 +246,8 @@ def test_only_the_parameters_that_matter_are_advised():
     def evaluate(settings):
         return [Point({}, simulate(either, space.params(s)).metrics, trials=1) for s in settings]
 
-    ledger = Ledger(space, read_targets("winner=0.8"), evaluate, {})
-    assert without_effect([ledger], (1, 1)) == [0]
+    evaluations = Evaluations(space, read_targets("winner=0.8"), evaluate, {})
+    assert without_effect([evaluations], (1, 1)) == [0]
 
 
 @pytest.mark.parametrize(
@@ -269,7 +269,7 @@ def test_a_limit_from_the_command_line_and_the_studio():
     words = ["tune", model, "need=1..9", "--target", "win>=0.72", "--exact", "--json"]
     found = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
     assert (found["params"], found["on_target"]) == ({"need": 6}, True)
-    asked = Question("tune", model, {"need": "1..9"}, {"target": ["win<=0.72"], "exact": []})
+    asked = Query("tune", model, {"need": "1..9"}, {"target": ["win<=0.72"], "exact": []})
     assert asked.ask().params == {"need": 7}
 
 

@@ -11,7 +11,7 @@ import typer
 from oddsmith.errors import InputError
 
 if TYPE_CHECKING:
-    from oddsmith.api.measured import Measured
+    from oddsmith.analyses.shared.result import Measured
 
 Model = Annotated[str, typer.Argument(metavar="MODEL", help="file.py, or file.py:function.")]
 Params = Annotated[
@@ -40,7 +40,7 @@ Chart = Annotated[Path | None, typer.Option(help="Write the charts as .png or .s
 
 def keywords(params: list[str] | None, define: list[str] | None, **options: Any) -> dict[str, Any]:
     """For an analysis's function. An option that is None is left to its default."""
-    from oddsmith.engines.parameters import split_assignments
+    from oddsmith.engines.models.parameters import split_assignments
 
     return {
         "params": split_assignments(params or []),
@@ -50,7 +50,7 @@ def keywords(params: list[str] | None, define: list[str] | None, **options: Any)
 
 
 def count(flag: str, text: str | None) -> int | None:
-    from oddsmith.engines.parameters import read_whole_number
+    from oddsmith.engines.models.parameters import read_whole_number
 
     try:
         return None if text is None else read_whole_number(text)
@@ -61,7 +61,7 @@ def count(flag: str, text: str | None) -> int | None:
 
 
 def check_destinations(report: Path | None, chart: Path | None) -> None:
-    from oddsmith.api.options import checked_destination
+    from oddsmith.analyses.shared.checks import checked_destination
 
     if report:
         checked_destination(report, ".html", ".htm")

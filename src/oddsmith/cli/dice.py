@@ -22,7 +22,7 @@ def dice(
     chart: common.Chart = None,
 ) -> None:
     """Give the exact odds of rolls in dice notation, side by side."""
-    from oddsmith.api.dice import dice as odds_of
+    from oddsmith.analyses.dice.api import dice as odds_of
     from oddsmith.report import terminal
 
     common.check_destinations(report, chart)

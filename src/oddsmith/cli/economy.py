@@ -45,9 +45,9 @@ def price(
     ] = False,
 ) -> None:
     """Work out and check the prices. The word `price` can be left out."""
-    from oddsmith.api import economy
+    from oddsmith.analyses.economy import api
 
-    prices, written = economy.price(file, seed=seed, threads=threads), []
+    prices, written = api.price(file, seed=seed, threads=threads), []
     if xlsx:
         prices.save_workbook(xlsx, force=force)
         written.append(xlsx)
@@ -68,7 +68,7 @@ def init(
     sheet: Annotated[str | None, typer.Option(help="The workbook's sheet.")] = None,
 ) -> None:
     """Write a starting economy file for a table."""
-    from oddsmith.api.economy import init_economy
+    from oddsmith.analyses.economy.api import init_economy
 
     path = init_economy(table, out=out, sheet=sheet)
     print(f"Wrote {path}. Adjust its range and weights, then run: oddsmith economy {path}")
@@ -84,8 +84,8 @@ def pull(
     ] = False,
 ) -> None:
     """Bring a workbook's edits back into the economy file and its tables."""
-    from oddsmith.api.economy import pull_economy
-    from oddsmith.report.economy_text import pull_text
+    from oddsmith.analyses.economy.api import pull_economy
+    from oddsmith.analyses.economy.text import pull_text
 
     found = pull_economy(file, workbook, force=force)
     print(pull_text(found))

@@ -13,8 +13,8 @@ def new(
     folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path(),
 ) -> None:
     """Copy an example, as a starting point."""
-    from oddsmith.api.gallery import all_examples, example_named
-    from oddsmith.engines.commands import command_text
+    from oddsmith.catalogue.gallery import all_examples, example_named
+    from oddsmith.commands import command_text
 
     if name is None:
         width = max(map(len, all_examples()))

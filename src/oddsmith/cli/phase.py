@@ -56,7 +56,7 @@ def phase(
     ] = None,
 ) -> None:
     """Find where a model's behaviour changes in kind, over one or two parameters."""
-    from oddsmith.api import phase as api
+    from oddsmith.analyses.phase import api
 
     common.check_destinations(report, chart)
     keywords = common.keywords(

@@ -66,7 +66,7 @@ def playtest(
     ] = None,
 ) -> None:
     """Have bots play a game many times, and find its flaws."""
-    from oddsmith.api import playtest as api
+    from oddsmith.analyses.playtest import api
 
     common.check_destinations(report, chart)
     keywords = common.keywords(

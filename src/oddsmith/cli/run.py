@@ -50,18 +50,18 @@ def run(
     ] = None,
 ) -> None:
     """Run a model many times, and measure what it returns."""
-    from oddsmith.api import simulation
+    from oddsmith.analyses.run import api
 
     limits = {"max_seconds": max_seconds, "max_depth": max_depth, "max_memory": max_memory}
     shared = common.keywords(params, define, seed=seed, bots=bots, keep_state=keep_state, **limits)
     if show_model:
-        from oddsmith.api.outline import model_text
+        from oddsmith.catalogue.outline import model_text
 
         print(model_text(model, shared["params"]), end="")
         return
     if replay is not None:
         with redirect_stdout(sys.stderr) if as_json else nullcontext():
-            story = simulation.replay(model, replay, **shared)
+            story = api.replay(model, replay, **shared)
         print(json.dumps(story.to_json()) if as_json else story)
         if report or chart:
             print("A replay writes no report or chart.", file=sys.stderr)
@@ -69,5 +69,5 @@ def run(
 
     common.check_destinations(report, chart)
     shared |= {"trials": common.count("--trials", trials), "precision": precision, "engine": engine}
-    result = simulation.simulate(model, threads=threads, cluster=cluster, **shared)
+    result = api.simulate(model, threads=threads, cluster=cluster, **shared)
     common.deliver(result, as_json, report, chart)

@@ -56,9 +56,9 @@ def solve(
     ] = None,
 ) -> None:
     """Work out a model's odds exactly, and its best play."""
-    from oddsmith.api import solution
-    from oddsmith.api.options import checked_destination
-    from oddsmith.engines.commands import command_text
+    from oddsmith.analyses.shared.checks import checked_destination
+    from oddsmith.analyses.solve import api
+    from oddsmith.commands import command_text
     from oddsmith.engines.exact.failures import NeedsGoal
 
     common.check_destinations(report, chart)
@@ -76,19 +76,19 @@ def solve(
         max_depth=max_depth,
     )
     try:
-        result = solution.solve(
+        result = api.solve(
             model, together=together, opposed=opposed, fractions=fractions, **keywords
         )
     except NeedsGoal:
         if policy:
             raise InputError(_POLICY_NEEDS_A_GOAL) from None
         raise
-    except solution.Unsolved as error:
+    except api.Unsolved as error:
         words = ["oddsmith", "playtest" if error.hides else "run", model, *(params or [])]
         words += ["--bots", "learned"] * error.hides + ["--keep-state"] * keep_state
         shared = [("--define", each) for each in define or []]
         for flag, value in (*shared, ("--max-seconds", max_seconds), ("--max-depth", max_depth)):
             words += [] if value is None else [flag, str(value)]
-        raise solution.Unsolved(error.reason, command_text(words), error.hides) from None
+        raise api.Unsolved(error.reason, command_text(words), error.hides) from None
     common.deliver(result, as_json, report, chart)
     common.write(policy, result.save_policy)

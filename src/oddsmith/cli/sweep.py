@@ -79,8 +79,8 @@ def sweep(
     ] = None,
 ) -> None:
     """Measure a model at every combination of several values."""
-    from oddsmith.api import sweeping
-    from oddsmith.api.options import checked_destination
+    from oddsmith.analyses.shared.checks import checked_destination
+    from oddsmith.analyses.sweep import api
 
     common.check_destinations(report, chart)
     for path, ending in ((csv, ".csv"), (xlsx, ".xlsx")):
@@ -109,7 +109,7 @@ def sweep(
         max_depth=max_depth,
         max_memory=max_memory,
     )
-    result: Any = sweeping.sweep(model, **keywords)
+    result: Any = api.sweep(model, **keywords)
     common.deliver(result, as_json, report, chart)
     common.write(csv, result.save_table)
     common.write(xlsx, result.save_table)

@@ -68,7 +68,7 @@ def tune(
     ] = None,
 ) -> None:
     """Find the parameters at which a model reaches your targets."""
-    from oddsmith.api import tuning
+    from oddsmith.analyses.tune import api
 
     common.check_destinations(report, chart)
     keywords = common.keywords(
@@ -91,4 +91,4 @@ def tune(
         max_depth=max_depth,
         max_memory=max_memory,
     )
-    common.deliver(tuning.tune(model, **keywords), as_json, report, chart)
+    common.deliver(api.tune(model, **keywords), as_json, report, chart)

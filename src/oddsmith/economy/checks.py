@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import Values
+from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.outliers import squeeze
 from oddsmith.economy.results import (
     MOST_NAMED,
-    Column,
     ConvertedColumn,
+    DerivedColumn,
     FactorSteps,
     FittedColumn,
     PricedTable,
@@ -21,7 +21,7 @@ from oddsmith.economy.results import (
     figure,
     percent,
 )
-from oddsmith.economy.spec import Curve, Priced
+from oddsmith.economy.spec import Curve, PricedSpec
 from oddsmith.tables.table import listed
 
 ALL_PAIRS_UP_TO = 5000  # Items. A larger table is compared with its best bargains only.
@@ -39,7 +39,7 @@ def warnings_for(table: PricedTable) -> list[str]:
     return list(dict.fromkeys(warnings))
 
 
-def _column_warnings(table: PricedTable, column: Column) -> Iterator[str]:
+def _column_warnings(table: PricedTable, column: DerivedColumn) -> Iterator[str]:
     match column:
         case WeightedColumn():
             yield from _weighted(table, column)
@@ -97,7 +97,7 @@ def _factor(table: PricedTable, factor: FactorSteps) -> Iterator[str]:
         yield from _curve(table, factor, factor.spec.curve)
 
 
-def _samples(curve: Curve) -> tuple[Values, Values]:
+def _samples(curve: Curve) -> tuple[CurveValues, CurveValues]:
     knots = [x for x, _ in curve.points or curve.spline or () if 0 < x < 1]
     shares = np.union1d(np.linspace(0, 1, 20_001), knots)
     return shares, curves.bent(curve, shares)
@@ -108,7 +108,7 @@ def _direction(curve: Curve | None) -> float:
     return 0.0 if abs(last - first) < _SLACK else float(np.sign(last - first))
 
 
-def _backward_stretches(xs: Values, ys: Values) -> list[tuple[float, float]]:
+def _backward_stretches(xs: CurveValues, ys: CurveValues) -> list[tuple[float, float]]:
     """Where a curve runs against its overall direction."""
     direction = -1 if ys[-1] < ys[0] - _SLACK else 1
     backward = np.concatenate([[False], direction * np.diff(ys) < -1e-13, [False]])
@@ -120,7 +120,7 @@ def _reversals(curve: Curve | None) -> list[tuple[float, float]]:
     return _backward_stretches(*_samples(curve)) if curve else []
 
 
-def _within(values: Values, stretches: list[tuple[float, float]]) -> NDArray[np.bool_]:
+def _within(values: CurveValues, stretches: list[tuple[float, float]]) -> NDArray[np.bool_]:
     return np.asarray(np.any([(a < values) & (values <= b) for a, b in stretches], axis=0))
 
 
@@ -194,7 +194,7 @@ def _fitted(table: PricedTable, fit: FittedColumn) -> Iterator[str]:
 
 
 def _outclassed(
-    table: PricedTable, price: Column, factors: list[FactorSteps], remedy: str
+    table: PricedTable, price: DerivedColumn, factors: list[FactorSteps], remedy: str
 ) -> Iterator[str]:
     """Items that another matches or beats in every factor, for less."""
     signs = [_direction(each.spec.curve) * (-1 if each.spec.invert else 1) for each in factors]
@@ -230,7 +230,7 @@ def _outclassed(
         )
 
 
-def _affordable(table: PricedTable, price: Column, rule: Priced) -> Iterator[str]:
+def _affordable(table: PricedTable, price: DerivedColumn, rule: PricedSpec) -> Iterator[str]:
     if rule.lifetime_income and (beyond := price.values > rule.lifetime_income).any():
         yield (
             f"no player can ever afford {table.items(beyond, price.values)}: the most that one "

@@ -8,7 +8,7 @@ from oddsmith.economy.spec import TomlPath
 from oddsmith.tables.cells import as_text
 from oddsmith.tables.columns import plain
 
-Value: TypeAlias = bool | float | str | list["Value"] | dict[str, "Value"] | None
+TomlValue: TypeAlias = bool | float | str | list["TomlValue"] | dict[str, "TomlValue"] | None
 
 
 def section_at(document: Any, path: TomlPath) -> Any:
@@ -21,12 +21,12 @@ def section_at(document: Any, path: TomlPath) -> Any:
     return document
 
 
-def set_value(document: Any, path: TomlPath, value: Value) -> None:
+def set_value(document: Any, path: TomlPath, value: TomlValue) -> None:
     """None removes the setting."""
     _put(section_at(document, path[:-1]), path[-1], value)
 
 
-def _put(parent: Any, key: str | int, value: Value) -> None:
+def _put(parent: Any, key: str | int, value: TomlValue) -> None:
     old = parent[key] if isinstance(key, int) else parent.get(key)
     if value is None:
         parent.pop(key, None)
@@ -40,7 +40,7 @@ def _put(parent: Any, key: str | int, value: Value) -> None:
         parent[key] = _written(value)
 
 
-def _put_members(old: Any, new: list[Value]) -> None:
+def _put_members(old: Any, new: list[TomlValue]) -> None:
     """Members that stay keep their place, and so the comments beside them."""
 
     def first_difference() -> int:
@@ -55,7 +55,7 @@ def _put_members(old: Any, new: list[Value]) -> None:
         _put(old, at, member)
 
 
-def _written(value: Value) -> Any:
+def _written(value: TomlValue) -> Any:
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update({name: _written(inner) for name, inner in value.items()})

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from oddsmith.economy.curves import Values, bent
-from oddsmith.economy.results import Column, FactorSteps, FittedColumn
+from oddsmith.economy.curves import CurveValues, bent
+from oddsmith.economy.results import DerivedColumn, FactorSteps, FittedColumn
 from oddsmith.economy.spec import Fit
 from oddsmith.errors import InputError
 from oddsmith.tables.table import listed
@@ -15,7 +15,7 @@ _EACH_UNIT = "each +1"
 
 
 def fit_prices(
-    name: str, place: str, rule: Fit, price: Column, every_factor: list[FactorSteps]
+    name: str, place: str, rule: Fit, price: DerivedColumn, every_factor: list[FactorSteps]
 ) -> FittedColumn:
     from scipy.special import stdtrit
 
@@ -28,7 +28,7 @@ def fit_prices(
         raise InputError(f'{place}: a product needs prices above 0. Set form = "sum".')
     target = np.log(price.values) if form == "product" else price.values
 
-    def as_price(values: Values) -> Values:
+    def as_price(values: CurveValues) -> CurveValues:
         return np.exp(values) if form == "product" else values
 
     weights = np.linalg.solve(triangle, basis.T @ target)
@@ -64,7 +64,7 @@ def fit_prices(
 
 
 def _check_determined(
-    place: str, design: Values, price: Column, factors: list[FactorSteps]
+    place: str, design: CurveValues, price: DerivedColumn, factors: list[FactorSteps]
 ) -> None:
     items, unknowns = design.shape
     if not np.ptp(price.values):
@@ -86,12 +86,12 @@ def _check_determined(
             )
 
 
-def _likelier_form(basis: Values, prices: Values) -> Literal["sum", "product"]:
+def _likelier_form(basis: CurveValues, prices: CurveValues) -> Literal["sum", "product"]:
     """Box and Cox's comparison: logarithms times the geometric mean are in the prices' units."""
     if prices.min() <= 0:
         return "sum"
 
-    def misfit(target: Values) -> float:
+    def misfit(target: CurveValues) -> float:
         return float(np.linalg.norm(target - basis @ (basis.T @ target)))
 
     logs = np.log(prices)

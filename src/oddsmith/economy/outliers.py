@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import Values
+from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.results import FactorSteps, PricedTable, percent
 from oddsmith.economy.spec import Curve
 
@@ -29,7 +29,7 @@ def squeeze(table: PricedTable, factor: FactorSteps) -> str | None:
     )
 
 
-def _cluster(shares: Values) -> NDArray[np.bool_] | None:
+def _cluster(shares: CurveValues) -> NDArray[np.bool_] | None:
     """All but the fewest items at either end that stand far from the others."""
     count, ordered = len(shares), np.sort(shares)
     if count < 4:
@@ -50,13 +50,13 @@ def _cluster(shares: Values) -> NDArray[np.bool_] | None:
     return None if bounds is None else (bounds[0] <= shares) & (shares <= bounds[1])
 
 
-def _widest_gaps(ordered: Values) -> Values:
+def _widest_gaps(ordered: CurveValues) -> CurveValues:
     """For each value, the widest step on the way to it."""
     return np.maximum.accumulate(np.abs(np.diff(ordered, prepend=ordered[0])))
 
 
 def _offers(factor: FactorSteps, cluster: NDArray[np.bool_]) -> list[str]:
-    def taken(values: Values) -> float:
+    def taken(values: CurveValues) -> float:
         return float(np.ptp(values[cluster]) / np.ptp(values))
 
     raw, offers = factor.column.values, []

@@ -9,8 +9,8 @@ from oddsmith.economy import curves
 from oddsmith.economy.checks import warnings_for
 from oddsmith.economy.fitting import fit_prices
 from oddsmith.economy.results import (
-    Column,
     ConvertedColumn,
+    DerivedColumn,
     FactorSteps,
     HoursColumn,
     Input,
@@ -23,7 +23,7 @@ from oddsmith.economy.sources import Source, mentioned_columns, numbered
 from oddsmith.economy.spec import (
     Converted,
     Factor,
-    Priced,
+    PricedSpec,
     Simulated,
     TableSpec,
     Weighted,
@@ -52,7 +52,7 @@ class TablePricer:
         self.source = Source(name, spec, path.parent)
         self.notes = self.source.notes
         self._rule_names = {fold(each): each for each in spec.derive}
-        self._derived: dict[str, Column] = {}
+        self._derived: dict[str, DerivedColumn] = {}
         self._under_way: list[str] = []
         labels = numbered(list(map(printable, self.source.item_names)))
         self.table = PricedTable(
@@ -62,7 +62,7 @@ class TablePricer:
     def price(self) -> PricedTable:
         for name, rule in self.spec.derive.items():
             column = self.column(name, self.place(name))
-            if isinstance(rule, Priced):
+            if isinstance(rule, PricedSpec):
                 self._add_hours(column, rule)
         for name, fit in self.spec.fit.items():
             place = self.place(name, "fit")
@@ -83,7 +83,7 @@ class TablePricer:
     def is_derived(self, name: str) -> bool:
         return fold(name) in self._rule_names
 
-    def column(self, name: str, place: str) -> Column:
+    def column(self, name: str, place: str) -> DerivedColumn:
         """The numbers that `name` stands for. A derived column hides a source's of that name."""
         if self.is_derived(name):
             return self._derive(self._rule_names[fold(name)])
@@ -98,7 +98,7 @@ class TablePricer:
         spec = self.spec
         results = [*spec.derive, *(f"{name}_fair" for name in spec.fit)]
         for name, rule in [*spec.derive.items(), *spec.fit.items()]:
-            if isinstance(rule, Priced) and rule.income_per_hour:
+            if isinstance(rule, PricedSpec) and rule.income_per_hour:
                 hidden = rule is spec.fit.get(name) and self.is_derived(name)
                 results.append(f"{name}_before_hours" if hidden else f"{name}_hours")
         taken = set(map(fold, results))
@@ -126,7 +126,7 @@ class TablePricer:
             self.table.inputs[header] = Input(self.table.names[header], values, header)
         return self.table.inputs[header]
 
-    def _derive(self, name: str) -> Column:
+    def _derive(self, name: str) -> DerivedColumn:
         if name in self._derived:
             return self._derived[name]
         if name in self._under_way:
@@ -136,7 +136,7 @@ class TablePricer:
                 "Remove one of the links, or give the derived column a new name."
             )
         self._under_way.append(name)
-        column: Column
+        column: DerivedColumn
         with np.errstate(all="ignore"):
             match rule := self.spec.derive[name]:
                 case Weighted():
@@ -198,7 +198,7 @@ class TablePricer:
             values = curves.grown(rule.growth, rule.growth.start, source.values)
         return ConvertedColumn(name, curves.rounded(values, rule.round), rule, source, start)
 
-    def _add_hours(self, price: Column, rule: Priced) -> None:
+    def _add_hours(self, price: DerivedColumn, rule: PricedSpec) -> None:
         if rule.income_per_hour:
             hours = price.values / rule.income_per_hour
             self.table.results.append(HoursColumn(f"{price.name}_hours", hours, price, rule))

@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.economy.curves import Values
+from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.spec import (
     Converted,
     EconomySpec,
     Factor,
     Fit,
-    Priced,
+    PricedSpec,
     Simulated,
     TableSpec,
     Weighted,
@@ -27,13 +27,13 @@ MOST_NAMED = 12  # Items, in one warning.
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class DerivedColumn:
     name: str
-    values: Values
+    values: CurveValues
 
 
 @dataclass(frozen=True, eq=False)
-class Input(Column):
+class Input(DerivedColumn):
     """A column of the source that the economy reads as numbers."""
 
     header: str
@@ -42,20 +42,20 @@ class Input(Column):
 @dataclass(frozen=True)
 class FactorSteps:
     spec: Factor
-    column: Column
-    scaled: Values
+    column: DerivedColumn
+    scaled: CurveValues
     low: float  # What normalises to 0: in the column's own units, or a rank.
     high: float
-    shares: Values
-    values: Values  # After the curve and inversion.
+    shares: CurveValues
+    values: CurveValues  # After the curve and inversion.
 
 
 @dataclass(frozen=True, eq=False)
-class WeightedColumn(Column):
+class WeightedColumn(DerivedColumn):
     rule: Weighted
     factors: list[FactorSteps]
 
-    def parts(self) -> list[Values]:
+    def parts(self) -> list[CurveValues]:
         """What each factor adds to the low end of the range."""
         low, high = self.rule.range
         weights = [factor.weight for factor in self.rule.factors]
@@ -66,32 +66,32 @@ class WeightedColumn(Column):
 
 
 @dataclass(frozen=True, eq=False)
-class ConvertedColumn(Column):
+class ConvertedColumn(DerivedColumn):
     rule: Converted
-    source: Column
-    start: Column | None  # Where each item grows from a start of its own.
+    source: DerivedColumn
+    start: DerivedColumn | None  # Where each item grows from a start of its own.
 
 
 @dataclass(frozen=True, eq=False)
-class SimulatedColumn(Column):
+class SimulatedColumn(DerivedColumn):
     rule: Simulated
     metric: str
-    margins: Values  # Half of each value's 95% interval.
+    margins: CurveValues  # Half of each value's 95% interval.
     parameters: list[str]  # The columns that the model was given.
     files: list[Path]
 
 
 @dataclass(frozen=True, eq=False)
-class FittedColumn(Column):
+class FittedColumn(DerivedColumn):
     """The prices that a cost curve gives, fitted to the prices that a table has."""
 
     rule: Fit
-    price: Column
+    price: DerivedColumn
     form: Literal["sum", "product"]
     factors: list[FactorSteps]
     constant: list[FactorSteps]  # Left out of the fit.
-    weights: Values  # The base, then one a factor. For a product they add up to a logarithm.
-    margins: Values
+    weights: CurveValues  # The base, then one a factor. For a product they add up to a logarithm.
+    margins: CurveValues
     r_squared: float
     typical_miss: float  # The median, for an item that the curve was not fitted to.
     over: list[int]  # Row indexes, the furthest from the curve first.
@@ -99,11 +99,11 @@ class FittedColumn(Column):
 
 
 @dataclass(frozen=True, eq=False)
-class HoursColumn(Column):
+class HoursColumn(DerivedColumn):
     """A price as play time."""
 
-    price: Column
-    rule: Priced
+    price: DerivedColumn
+    rule: PricedSpec
 
 
 @dataclass(frozen=True)
@@ -115,9 +115,9 @@ class PricedTable:
     labels: list[str]  # The items' names, numbered where one repeats.
     names: dict[str, str]  # What each header of the source is called in the output.
     inputs: dict[str, Input] = field(default_factory=dict)  # By header.
-    results: list[Column] = field(default_factory=list)  # Each after those that it uses.
+    results: list[DerivedColumn] = field(default_factory=list)  # Each after those that it uses.
 
-    def items(self, chosen: NDArray[np.bool_], values: Values | None = None) -> str:
+    def items(self, chosen: NDArray[np.bool_], values: CurveValues | None = None) -> str:
         """The chosen items as a phrase, each with its value."""
         phrases = (
             self.labels[index] + ("" if values is None else f" ({figure(values[index])})")

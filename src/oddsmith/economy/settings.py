@@ -4,33 +4,33 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from oddsmith.economy.sources import numbered
-from oddsmith.economy.spec import Amount, EconomySpec, Factor, Section, TomlPath
+from oddsmith.economy.spec import Amount, EconomySpec, Factor, SpecSection, TomlPath
 
 
 @dataclass(frozen=True)
-class Setting:
+class EconomySetting:
     key: str  # Such as `tables.weapons.derive.cost.factors.damage.weight`.
     path: TomlPath
     amount: Amount | None  # None for an end of a factor's range that the items decide.
 
 
-def settings_of(spec: EconomySpec) -> list[Setting]:
+def settings_of(spec: EconomySpec) -> list[EconomySetting]:
     variables = [
-        Setting(f"variables.{name}", ("variables", name), Amount(value))
+        EconomySetting(f"variables.{name}", ("variables", name), Amount(value))
         for name, value in spec.variables.items()
     ]
     return [*variables, *_within(spec.tables, "tables", ("tables",))]
 
 
-def _within(part: object, key: str, path: TomlPath) -> Iterator[Setting]:
+def _within(part: object, key: str, path: TomlPath) -> Iterator[EconomySetting]:
     if isinstance(part, Amount):
-        yield Setting(key, path, part)
-    elif isinstance(part, Section | dict):
+        yield EconomySetting(key, path, part)
+    elif isinstance(part, SpecSection | dict):
         for name, inner in dict(part).items():
             yield from _within(inner, f"{key}.{name}", (*path, name))
         if isinstance(part, Factor) and part.range is None and part.scale != "rank":
             for index, end in enumerate(("low", "high")):
-                yield Setting(f"{key}.range.{end}", (*path, "range", index), None)
+                yield EconomySetting(f"{key}.range.{end}", (*path, "range", index), None)
     elif isinstance(part, list | tuple):
         for index, (name, inner) in enumerate(zip(_member_names(part, path), part)):
             yield from _within(inner, f"{key}.{name}", (*path, index))

@@ -15,9 +15,9 @@ import numpy as np
 from oddsmith import files
 from oddsmith.economy.results import SimulatedColumn
 from oddsmith.economy.spec import Simulated
-from oddsmith.engines.model import Model, load_model
-from oddsmith.engines.parameters import Typed
-from oddsmith.engines.results import Metric, Metrics
+from oddsmith.engines.metrics.results import Metric, Metrics
+from oddsmith.engines.models.model import Model, load_model
+from oddsmith.engines.models.parameters import Typed
 from oddsmith.errors import InputError, OddsmithError, suggestion
 from oddsmith.tables.cells import as_text
 from oddsmith.tables.table import listed
@@ -28,11 +28,11 @@ if TYPE_CHECKING:
 MOST_RUNS = 5000
 
 # From a model, its parameters and a number of trials, to its metrics and the run's notes.
-Run = Callable[[str, dict[str, Any], int], tuple[Metrics, list[str]]]
+RunModel = Callable[[str, dict[str, Any], int], tuple[Metrics, list[str]]]
 
 
 @dataclass(frozen=True)
-class Measure:
+class SimulatedValue:
     metric: str
     mean: float
     margin: float  # Half of the 95% interval.
@@ -44,7 +44,7 @@ class Measure:
 class Memory:
     """Spares a caller that prices again and again, with one seed, the runs that it has had."""
 
-    known: dict[str, Measure] = field(default_factory=dict)
+    known: dict[str, SimulatedValue] = field(default_factory=dict)
     on_run: Callable[[int, int], None] = lambda done, total: None
     files: set[Path] = field(default_factory=set)  # All that the models depend on.
     opened: set[Path] = field(default_factory=set)  # Those that they read from disk on loading.
@@ -63,7 +63,7 @@ def remembering(memory: Memory) -> Iterator[None]:
 
 
 def simulated_column(
-    pricer: "TablePricer", name: str, rule: Simulated, run: Run
+    pricer: "TablePricer", name: str, rule: Simulated, run: RunModel
 ) -> SimulatedColumn:
     place, source = pricer.place(name), str(pricer.path.parent / rule.model)
     try:
@@ -93,7 +93,7 @@ def simulated_column(
     }
     memory, count = _memory.get() or Memory(), len(set(items))
     stem = repr((_fingerprint(model, memory), rule, list(given)))
-    measured: dict[tuple[str, ...], Measure] = {}
+    measured: dict[tuple[str, ...], SimulatedValue] = {}
     for label, item in zip(pricer.table.labels, items):
         if item in measured:
             continue
@@ -133,11 +133,11 @@ def _fingerprint(model: Model, memory: Memory) -> list[bytes | None]:
     return [files.digest_of(path) for path in found]
 
 
-def _measure(metrics: Metrics, notes: list[str], wanted: str | None) -> Measure:
+def _measure(metrics: Metrics, notes: list[str], wanted: str | None) -> SimulatedValue:
     name, metric = _chosen(metrics, wanted)
     subjects = {note: set(re.findall(r"\w+", note)) & set(metrics) for note in notes}
     assert metric.mean is not None
-    return Measure(
+    return SimulatedValue(
         name,
         float(metric.mean),
         margin=float(np.ptp(metric.ci95)) / 2 if metric.ci95 else 0.0,

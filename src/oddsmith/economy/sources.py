@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from oddsmith.economy.curves import Values
+from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.spec import ColumnSpec, Converted, TableSpec, Weighted
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import as_text, fold, is_spreadsheet_error
 from oddsmith.tables.columns import (
     Fault,
-    Numbers,
+    NumberColumn,
     Spelling,
     is_mostly_words,
     read_numbers,
@@ -88,7 +88,7 @@ class Source:
         column = self._columns.get(header) or ColumnSpec()
         return Spelling(self.spec.decimal, column.units, column.values)
 
-    def numbers(self, header: str) -> Values:
+    def numbers(self, header: str) -> CurveValues:
         numbers = read_numbers(self.table, header, self.spelling(header))
         values, problems = np.array(numbers.values), numbers.problems
         fill = self._columns[header].missing if header in self._columns else None
@@ -108,7 +108,7 @@ class Source:
         numbers = read_numbers(self.table, header, self.spelling(header))
         return is_mostly_words(self.table.texts(header), numbers)
 
-    def _remedies(self, header: str, numbers: Numbers) -> dict[Fault, str]:
+    def _remedies(self, header: str, numbers: NumberColumn) -> dict[Fault, str]:
         table = f"[tables.{toml_key(self.name)}]"
         column = f"{table[:-1]}.columns.{toml_key(header)}]"
         first = {each.fault: index for index, each in reversed(numbers.problems.items())}
@@ -165,7 +165,7 @@ class Source:
             )
 
 
-def _gaps(numbers: Numbers) -> list[int]:
+def _gaps(numbers: NumberColumn) -> list[int]:
     return [index for index, each in numbers.problems.items() if each.fault == Fault.MISSING]
 
 

@@ -101,13 +101,13 @@ def _as_texts(given: object) -> list[str]:
 
 
 Plain = Annotated[float, PlainValidator(_literal)]
-Number = Annotated[Amount, PlainValidator(_amount)]
-Positive = Annotated[Number, AfterValidator(_positive)]
-Points = Annotated[list[tuple[Number, Number]], AfterValidator(_points)]
+AmountField = Annotated[Amount, PlainValidator(_amount)]
+Positive = Annotated[AmountField, AfterValidator(_positive)]
+PointsField = Annotated[list[tuple[AmountField, AmountField]], AfterValidator(_points)]
 Texts = Annotated[list[str], BeforeValidator(_as_texts)]
 
 
-class Section(BaseModel):
+class SpecSection(BaseModel):
     model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -124,21 +124,21 @@ class Section(BaseModel):
         return self
 
 
-class Curve(Section):
-    points: Points | None = None
-    spline: Points | None = None
+class Curve(SpecSection):
+    points: PointsField | None = None
+    spline: PointsField | None = None
     power: Positive | None = None
-    polynomial: Annotated[list[Number], Field(min_length=1, max_length=20)] | None = None
+    polynomial: Annotated[list[AmountField], Field(min_length=1, max_length=20)] | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         return self._one_of("points", "spline", "power", "polynomial")
 
 
-class Factor(Section):
+class Factor(SpecSection):
     column: str
     scale: Literal["linear", "log", "rank"] = "linear"
-    range: tuple[Number, Number] | None = None
+    range: tuple[AmountField, AmountField] | None = None
     curve: Curve | None = None
     invert: StrictBool = False
 
@@ -159,18 +159,18 @@ class Factor(Section):
 
 
 class WeightedFactor(Factor):
-    weight: Annotated[Number, AfterValidator(_weight)] = Amount(1)
+    weight: Annotated[AmountField, AfterValidator(_weight)] = Amount(1)
 
 
-class Priced(Section):
+class PricedSpec(SpecSection):
     income_per_hour: Positive | None = None
     lifetime_income: Positive | None = None
 
 
-class Weighted(Priced):
+class Weighted(PricedSpec):
     """A weighted average of factors, mapped into a range."""
 
-    range: tuple[Number, Number]
+    range: tuple[AmountField, AmountField]
     factors: Annotated[list[WeightedFactor], Field(min_length=1)]
     round: Positive | None = None
 
@@ -181,14 +181,14 @@ class Weighted(Priced):
         return self
 
 
-class Segments(Section):
-    points: Points
+class Segments(SpecSection):
+    points: PointsField
 
 
-class Growth(Section):
+class Growth(SpecSection):
     start: Annotated[Amount | str, PlainValidator(_amount_or_column)]
-    linear: Number | None = None
-    power: Number | None = None
+    linear: AmountField | None = None
+    power: AmountField | None = None
     exponential: Positive | None = None
 
     @model_validator(mode="after")
@@ -196,7 +196,7 @@ class Growth(Section):
         return self._one_of("linear", "power", "exponential")
 
 
-class Converted(Priced):
+class Converted(PricedSpec):
     """A curve on one column's raw values."""
 
     column: str
@@ -209,7 +209,7 @@ class Converted(Priced):
         return self._one_of("curve", "growth")
 
 
-class Simulated(Section):
+class Simulated(SpecSection):
     """A metric of a model, run with each row's columns as parameters."""
 
     model: str
@@ -234,19 +234,19 @@ Rule = Annotated[
 ]
 
 
-class Fit(Priced):
+class Fit(PricedSpec):
     factors: Annotated[list[Factor], Field(min_length=1)]
     form: Literal["sum", "product"] | None = None
     tolerance: Positive = Amount(0.25)
 
 
-class ColumnSpec(Section):
+class ColumnSpec(SpecSection):
     units: dict[str, Plain] = {}
     values: dict[str, Plain] = {}
     missing: Annotated[float | Literal["skip"], PlainValidator(_missing)] | None = None
 
 
-class TableSpec(Section):
+class TableSpec(SpecSection):
     source: str
     key: str | None = None
     sheet: str | None = None
@@ -265,7 +265,7 @@ class TableSpec(Section):
         return self
 
 
-class EconomySpec(Section):
+class EconomySpec(SpecSection):
     variables: dict[str, Plain] = {}
     tables: Annotated[dict[str, TableSpec], Field(min_length=1)]
 

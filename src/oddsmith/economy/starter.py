@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from oddsmith.economy.curves import Values, normalised
+from oddsmith.economy.curves import CurveValues, normalised
 from oddsmith.economy.sources import toml_key, toml_text
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import as_text, fold
@@ -28,11 +28,11 @@ _WIDE = 1000  # Past this ratio of most to least, a column starts on a log scale
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class NumericColumn:
     """A column that is mostly numbers."""
 
     header: str
-    values: Values  # NaN in the bad rows.
+    values: CurveValues  # NaN in the bad rows.
     units: dict[str, float]
     trouble: str = ""
     bad_rows: list[int] = field(default_factory=list)
@@ -108,7 +108,7 @@ def starter_text(table: Table, source: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _column_settings(column: Candidate, is_used: bool) -> list[str]:
+def _column_settings(column: NumericColumn, is_used: bool) -> list[str]:
     stem, lines = f"columns.{toml_key(column.header)}", []
     if column.units:
         units = ", ".join(f"{toml_key(unit)} = {rate}" for unit, rate in column.units.items())
@@ -119,7 +119,7 @@ def _column_settings(column: Candidate, is_used: bool) -> list[str]:
     return lines
 
 
-def _fit_factors(price: Candidate, factors: list[Candidate]) -> list[Candidate]:
+def _fit_factors(price: NumericColumn, factors: list[NumericColumn]) -> list[NumericColumn]:
     """Those that do not follow from the others, if there are enough priced items to fit them."""
     kept = np.isfinite(factors[0].values)
     if not np.isfinite(price.values[kept]).all() or not np.ptp(price.values[kept]):
@@ -145,7 +145,7 @@ def _key(table: Table) -> str:
     return max(table.headers, key=merit)
 
 
-def _candidate(table: Table, header: str) -> Candidate | None:
+def _candidate(table: Table, header: str) -> NumericColumn | None:
     if _IDENTITY.fullmatch(fold(header)):
         return None
     numbers, units = read_numbers(table, header), {}
@@ -161,14 +161,14 @@ def _candidate(table: Table, header: str) -> Candidate | None:
     if len(known) < len(table.rows) / 2 or not np.ptp(known):
         return None
     if not problems:
-        return Candidate(header, values, units)
+        return NumericColumn(header, values, units)
     index, problem = next(iter(problems.items()))
     cell = as_text(table.cells(header)[index])[:40]
     more = f" And {len(problems) - 1:,} more." if len(problems) > 1 else ""
     trouble = (
         f"{header!r} needs mending in row {table.row_numbers[index]}: {cell!r} {problem.reason}."
     )
-    return Candidate(header, values, units, trouble + more, list(problems))
+    return NumericColumn(header, values, units, trouble + more, list(problems))
 
 
 def _known_rates(units: list[str]) -> dict[str, float]:
@@ -182,7 +182,7 @@ def _known_rates(units: list[str]) -> dict[str, float]:
     return {}
 
 
-def _factor(column: Candidate, *settings: str) -> str:
+def _factor(column: NumericColumn, *settings: str) -> str:
     parts = [f"column = {toml_text(column.header)}", *settings]
     if column.is_wide:
         parts.append('scale = "log"')
@@ -191,7 +191,7 @@ def _factor(column: Candidate, *settings: str) -> str:
     return f"{{ {', '.join(parts)} }}"
 
 
-def _price_range(price: Candidate | None) -> tuple[str, str, str]:
+def _price_range(price: NumericColumn | None) -> tuple[str, str, str]:
     """The range and the rounding of the table's own prices, if it has any."""
     prices = price.values[np.isfinite(price.values)] if price else np.zeros(1)
     if prices.max() <= 0:

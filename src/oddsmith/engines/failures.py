@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from oddsmith.compiler.contract import Limits, Place
-from oddsmith.engines.user_code import describe_error, places_of_error, quoted
+from oddsmith.engines.models.user_code import describe_error, places_of_error, quoted
 
 _MOST_CALLERS = 4
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from oddsmith.compiler.contract import BotKind, Branch, Difference, Place
 from oddsmith.compiler.ir.model import Notes
 from oddsmith.engines.differences.warnings import warnings_of
-from oddsmith.engines.model import Model
-from oddsmith.engines.user_code import place_of_frame, quoted
+from oddsmith.engines.models.model import Model
+from oddsmith.engines.models.user_code import place_of_frame, quoted
 from oddsmith.errors import ModelError
 
 MIXED_SEES = "Some decisions give `sees` and some do not. Give it at every choose(), or at none."
@@ -23,7 +23,7 @@ class GameNotes(Notes):
 
 
 @dataclass
-class Observed:
+class Observations:
     seeds: Place | None = None
     prints: bool = False
     changes_state: set[str] = field(default_factory=set)
@@ -36,7 +36,7 @@ class Observed:
     warnings: set[str] = field(default_factory=set)  # About what `learned` has learned.
 
     @classmethod
-    def in_code(cls, notes: Notes) -> "Observed":
+    def in_code(cls, notes: Notes) -> "Observations":
         seen = cls(notes.seeds, notes.prints, set(notes.changes_state), seats=notes.seats)
         seen.differences = set(notes.differences)
         seen.warnings = set(notes.warnings if isinstance(notes, GameNotes) else ())
@@ -47,7 +47,7 @@ class Observed:
         if place := place_of_frame(sys._getframe(1)):
             self.differences.add((difference, place))
 
-    def include(self, other: "Observed") -> None:
+    def include(self, other: "Observations") -> None:
         self.seeds = self.seeds or other.seeds
         self.prints |= other.prints
         self.changes_state |= other.changes_state
@@ -65,7 +65,7 @@ class Observed:
             )
 
 
-def bot_notes(model: Model, observed: Observed, chooses: bool) -> list[str]:
+def bot_notes(model: Model, observed: Observations, chooses: bool) -> list[str]:
     if all(bot.kind is BotKind.RANDOM for bot in model.bots):
         return [RANDOM_DECISIONS] * chooses
     if not chooses:
@@ -79,7 +79,7 @@ def bot_notes(model: Model, observed: Observed, chooses: bool) -> list[str]:
     return sorted(observed.warnings)
 
 
-def model_notes(model: Model, observed: Observed) -> list[str]:
+def model_notes(model: Model, observed: Observations) -> list[str]:
     """The notes that hold whatever the analysis."""
     notes = list(dict.fromkeys([*model.notes, *model.tables.notes, *observed.table_notes]))
     if place := model.draws_on_loading:

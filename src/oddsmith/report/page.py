@@ -25,14 +25,14 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Note:
+class Callout:
     """A warning or a caveat, set apart from the text."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """Cells are shown through `str`. Columns after the first `text_columns` align right."""
 
     header: Sequence[str]
@@ -40,7 +40,7 @@ class Table:
     text_columns: int = 1
 
 
-Block: TypeAlias = str | Heading | Note | Table | Chart
+ReportBlock: TypeAlias = str | Heading | Callout | ReportTable | Chart
 
 STYLE = """
 .oddsmith { font: 15px/1.5 system-ui, sans-serif; color: #1F2933; background: white;
@@ -67,12 +67,12 @@ for (const holder of document.querySelectorAll(".chart")) {
 """
 
 
-def page_html(title: str, blocks: Sequence[Block]) -> str:
+def page_html(title: str, blocks: Sequence[ReportBlock]) -> str:
     """A whole document, whose charts have tooltips and need no network."""
     return document_html(title, body_html(title, blocks))
 
 
-def body_html(title: str, blocks: Sequence[Block]) -> str:
+def body_html(title: str, blocks: Sequence[ReportBlock]) -> str:
     """Each chart is an empty element that holds its spec, for a script to draw."""
     return _body(title, blocks, _live_chart)
 
@@ -89,16 +89,16 @@ def document_html(title: str, body: str) -> str:
     )
 
 
-def save_page(title: str, blocks: Sequence[Block], path: str | Path) -> None:
+def save_page(title: str, blocks: Sequence[ReportBlock], path: str | Path) -> None:
     write_atomically(Path(path), page_html(title, blocks).encode(errors="replace"))
 
 
-def fragment_html(title: str, blocks: Sequence[Block]) -> str:
+def fragment_html(title: str, blocks: Sequence[ReportBlock]) -> str:
     """For `_repr_html_`. Charts are pictures, because notebooks often refuse scripts."""
     return f"<style>{STYLE}</style>\n{_body(title, blocks, _still_chart)}"
 
 
-def _body(title: str, blocks: Sequence[Block], draw: Callable[[Chart], str]) -> str:
+def _body(title: str, blocks: Sequence[ReportBlock], draw: Callable[[Chart], str]) -> str:
     parts = [f"<h1>{escape(title)}</h1>"] if title else []
     for are_charts, run in groupby(blocks, lambda block: isinstance(block, Chart)):
         html = "\n".join(_block(block, draw) for block in run)
@@ -106,19 +106,19 @@ def _body(title: str, blocks: Sequence[Block], draw: Callable[[Chart], str]) -> 
     return '<div class="oddsmith">\n' + "\n".join(parts) + "\n</div>"
 
 
-def _block(block: Block, draw: Callable[[Chart], str]) -> str:
+def _block(block: ReportBlock, draw: Callable[[Chart], str]) -> str:
     if isinstance(block, str):
         return f"<p>{escape(block)}</p>"
     if isinstance(block, Heading):
         return f"<h2>{escape(block.text)}</h2>"
-    if isinstance(block, Note):
+    if isinstance(block, Callout):
         return f'<p class="note">{escape(block.text)}</p>'
-    if isinstance(block, Table):
+    if isinstance(block, ReportTable):
         return _table(block)
     return draw(block)
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     def row(tag: str, cells: Sequence[object]) -> str:
         openings = [f'<{tag} class="text">'] * table.text_columns + [f"<{tag}>"] * len(cells)
         html = "".join(

@@ -10,9 +10,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from oddsmith.engines.results import Metrics, listed_part
-from oddsmith.report.histogram import histogram
-from oddsmith.report.metric_rows import HEADINGS, Row, columns_in_use, metric_rows
+from oddsmith.engines.metrics.results import Metrics, listed_part
+from oddsmith.report.metrics.histogram import histogram
+from oddsmith.report.metrics.rows import HEADINGS, MetricRow, columns_in_use, metric_rows
 from oddsmith.report.text import printable
 from oddsmith.report.wording import number
 
@@ -65,7 +65,7 @@ def metrics_table(metrics: Metrics, width: int) -> Table:
     return table
 
 
-def _picture(row: Row, room: int) -> Text:
+def _picture(row: MetricRow, room: int) -> Text:
     if row.chance is not None:
         length = min(room, _MOST_BARS)
         whole, eighths = divmod(round(8 * length * row.chance), 8)
@@ -85,7 +85,7 @@ def _picture(row: Row, room: int) -> Text:
     return Text.assemble((left, "dim"), (bars, "cyan"), (right, "dim"))
 
 
-def _is_cut(row: Row, high: float) -> bool:
+def _is_cut(row: MetricRow, high: float) -> bool:
     return row.numbers is not None and high < listed_part(row.numbers).percentile(100)
 
 

@@ -8,9 +8,9 @@ from enum import Enum
 from reprlib import Repr
 from typing import Any
 
-from oddsmith.engines.intervals import Interval, wilson
-from oddsmith.engines.parameters import Typed
-from oddsmith.engines.results import NOBODY, Metric, Series, percentile_range, seat_wins
+from oddsmith.engines.metrics.intervals import Interval, wilson
+from oddsmith.engines.metrics.results import NOBODY, Metric, Series, percentile_range, seat_wins
+from oddsmith.engines.models.parameters import Typed
 
 LONG_RUN = "long run with state carried over, "
 ENGINE_NAMES = {"native": "native engine", "python": "CPython engine"}

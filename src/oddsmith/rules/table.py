@@ -53,11 +53,11 @@ def rows_beside(
     key = repr((model_file, name, sheet, units, text))
     if key not in reading.rows:
         from oddsmith.tables.cells import fold
-        from oddsmith.tables.records import Records
+        from oddsmith.tables.records import RowRecords
 
         path = Path(model_file).parent / name
         columns = [text] if isinstance(text, str) else text
-        records = Records(path, sheet=sheet, units=units or {}, text=columns)
+        records = RowRecords(path, sheet=sheet, units=units or {}, text=columns)
         changes = {
             cell: value
             for cell, value in reading.changes.items()

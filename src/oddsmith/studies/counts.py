@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsmith.engines.families import family_of, in_natural_order
-from oddsmith.engines.intervals import wilson
-from oddsmith.engines.results import Metric
+from oddsmith.engines.metrics.families import family_of, in_natural_order
+from oddsmith.engines.metrics.intervals import wilson
+from oddsmith.engines.metrics.results import Metric
 from oddsmith.studies.settings import Point
 
 
-class Keys:
+class KnownKeys:
     """Those that have come up at any point so far."""
 
     def __init__(self, counts: Collection[str]) -> None:

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engines.intervals import Interval, Z, student, wilson
-from oddsmith.engines.results import NOBODY, Metric, Series, seat_wins
+from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
+from oddsmith.engines.metrics.results import NOBODY, Metric, Series, seat_wins
 from oddsmith.engines.sample.tally import ColumnName, Floats
 from oddsmith.errors import InputError, suggestion
 from oddsmith.studies.settings import Point

@@ -11,16 +11,16 @@ import numpy as np
 
 from oddsmith.errors import InputError
 from oddsmith.studies.figures import Figure, Figures, Gap, Reading, combined, margin
-from oddsmith.studies.grid import Grid
+from oddsmith.studies.grid import ParameterGrid
 
 # "name", "name=weight", several of those, or a weight for each name.
-Wishes: TypeAlias = str | Iterable[str] | Mapping[str, float] | None
+GoalSpecs: TypeAlias = str | Iterable[str] | Mapping[str, float] | None
 
 _MOST_TRENDS = 10
 
 
 @dataclass(frozen=True)
-class Wish:
+class GoalSpec:
     name: str
     is_higher: bool
     weight: float
@@ -47,7 +47,7 @@ class Trend:
     x_goal: Goal | None
 
 
-def read_wishes(lower: Wishes, higher: Wishes) -> list[Wish]:
+def read_wishes(lower: GoalSpecs, higher: GoalSpecs) -> list[GoalSpec]:
     wishes = []
     for is_higher, given in ((False, lower), (True, higher)):
         if not isinstance(given, Iterable | None):
@@ -62,7 +62,7 @@ def read_wishes(lower: Wishes, higher: Wishes) -> list[Wish]:
                 raise InputError(
                     f"The weight of {name} must be above 0, as in {name}=2, not {weight!r}."
                 )
-            wishes.append(Wish(str(name), is_higher, float(weight)))
+            wishes.append(GoalSpec(str(name), is_higher, float(weight)))
     return wishes
 
 
@@ -77,7 +77,7 @@ def _name_and_weight(text: str) -> tuple[str, Any]:
 class Ranking:
     """Only the points that have a figure for every goal take part."""
 
-    def __init__(self, wishes: Sequence[Wish], figures: Figures, grid: Grid) -> None:
+    def __init__(self, wishes: Sequence[GoalSpec], figures: Figures, grid: ParameterGrid) -> None:
         named = [figures.named(wish.name) for wish in wishes]
         for place, figure in enumerate(named):
             if figure.name in (each.name for each in named[:place]):
@@ -125,7 +125,7 @@ class Ranking:
                 front.add(self.points[row])
         return front
 
-    def _trends(self, figures: Figures, grid: Grid) -> list[Trend | None]:
+    def _trends(self, figures: Figures, grid: ParameterGrid) -> list[Trend | None]:
         if len(self.goals) == 1:
             (goal,) = self.goals
             numeric = [name for name in grid.axes if grid.is_numeric(name)]
@@ -140,7 +140,7 @@ def _sure(reading: Reading | None) -> Reading:
     return reading
 
 
-def _goal(wish: Wish, figure: Figure, points: list[int]) -> Goal:
+def _goal(wish: GoalSpec, figure: Figure, points: list[int]) -> Goal:
     sign = 1.0 if wish.is_higher else -1.0
     readings = {at: _sure(figure.readings[at]) for at in points}
     worst, best = (

@@ -14,7 +14,7 @@ _STEPS_IN_A_SPAN = 10
 
 
 @dataclass(frozen=True)
-class Grid:
+class ParameterGrid:
     """Points are numbered as in a table, with the last parameter changing fastest."""
 
     axes: dict[str, Sequence[Any]]
@@ -42,7 +42,7 @@ class Grid:
         return all(type(each) in (int, float) and math.isfinite(each) for each in self.axes[name])
 
 
-def grid_of(varied: Mapping[str, Varied], trials: int | None) -> Grid:
+def grid_of(varied: Mapping[str, Varied], trials: int | None) -> ParameterGrid:
     if not varied:
         raise InputError(
             "Nothing varies. Give a parameter several values, as in copies=2..7, hand_size=4,5 or "
@@ -71,7 +71,7 @@ def grid_of(varied: Mapping[str, Varied], trials: int | None) -> Grid:
             f"The grid has {size:,} points ({shape}), which at {trials:,} trials each is "
             f"{size * trials:,} trials, and the most is {MOST_TRIALS:,}. Use fewer of either."
         )
-    return Grid(axes)
+    return ParameterGrid(axes)
 
 
 def _steps(span: Span) -> Sequence[Any]:

@@ -24,8 +24,8 @@ from typing import Any
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend.analysis.source import import_helper
 from oddsmith.engines.cpython.reach import is_users_module, nested_code
+from oddsmith.engines.models.user_code import is_users
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.user_code import is_users
 from oddsmith.files import digest_of
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, type(...))

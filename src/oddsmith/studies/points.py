@@ -9,18 +9,18 @@ from typing import Any, Self, TypeAlias
 
 from oddsmith.compiler.contract import Cause, Place
 from oddsmith.engines.failures import TrialFailed
-from oddsmith.engines.families import in_natural_order
-from oddsmith.engines.notes import Observed, bot_notes, model_notes
+from oddsmith.engines.metrics.families import in_natural_order
+from oddsmith.engines.models.user_code import quoted
+from oddsmith.engines.notes import Observations, bot_notes, model_notes
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.lanes import EnginesDisagree, NativeUse
-from oddsmith.engines.user_code import quoted
+from oddsmith.engines.sample.trial_runner import EnginesDisagree, NativeUse
 from oddsmith.errors import InputError, ModelError
 from oddsmith.rules.stream import Stream
 from oddsmith.studies import variants
-from oddsmith.studies.counts import Keys
+from oddsmith.studies.counts import KnownKeys
 from oddsmith.studies.programs import Programs
 from oddsmith.studies.sampling import Run, Sampling
-from oddsmith.studies.settings import Method, Point
+from oddsmith.studies.settings import Point, StudyMethod
 
 Params: TypeAlias = dict[str, Any]
 Found: TypeAlias = Generator[tuple[int, Point], None, None]
@@ -42,7 +42,7 @@ class Evaluator:
         self,
         job: Job,
         examples: Mapping[str, Sequence[Any]],
-        method: Method,
+        method: StudyMethod,
         given: Collection[str] | None = None,
     ) -> None:
         self.job, self.method = job, method
@@ -58,7 +58,7 @@ class Evaluator:
         self._programs: Programs | None = None
         self._solver: Any = None
         self._is_checked = False
-        self.keys = Keys(job.model.counts)
+        self.keys = KnownKeys(job.model.counts)
 
     def __enter__(self) -> Self:
         return self
@@ -199,14 +199,14 @@ class Evaluator:
                 return
         self._is_checked = True
 
-    def _observed(self, run: Run) -> tuple[Observed, bool]:
+    def _observed(self, run: Run) -> tuple[Observations, bool]:
         """What the model was seen to do, and whether it chooses."""
         observed = run.observed
         choices: dict[bool, Place | None] = dict(observed.decisions)
         chooses = bool(choices)
         if run.native:
             seen = run.native.program.notes
-            observed.include(Observed.in_code(seen))
+            observed.include(Observations.in_code(seen))
             choices |= seen.first_choice
             chooses |= seen.chooses
         if chooses and not run.job.model.bots:
@@ -237,7 +237,7 @@ class Evaluator:
         return Point({}, metrics, None, totals.trials, batches, (*notes, *totals.notes()), engine)
 
     def _on_cluster(self, points: Sequence[Params], trials: range) -> Found:
-        from oddsmith.engines.cluster import spread
+        from oddsmith.engines.remote.cluster import spread
 
         assert self.method.cluster
         model, size = self.job.model, len(points) // _TASKS_FOR_A_CLUSTER + 1
@@ -263,7 +263,7 @@ class _Task:
     points: list[Params]
     trials: range
     examples: dict[str, list[Any]]
-    method: Method
+    method: StudyMethod
     given: tuple[str, ...]
 
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.lanes import Runner
 from oddsmith.engines.sample.sampler import compiled_or_reason, without_native
+from oddsmith.engines.sample.trial_runner import Runner
 
-Arguments = Mapping[str, Any]
+ModelArguments = Mapping[str, Any]
 
 
 class Runners:
@@ -21,7 +21,7 @@ class Runners:
     def __init__(self) -> None:
         self._runners: dict[Any, Runner] = {}
 
-    def of(self, program: Any, arguments: Arguments) -> Runner:
+    def of(self, program: Any, arguments: ModelArguments) -> Runner:
         """Raises `Unsupported` if the arguments do not fit."""
         if program not in self._runners:
             self._runners[program] = program.runner(arguments)
@@ -30,7 +30,9 @@ class Runners:
 
 
 class Programs:
-    def __init__(self, job: Job, others: Sequence[Arguments], engine: str, threads: int) -> None:
+    def __init__(
+        self, job: Job, others: Sequence[ModelArguments], engine: str, threads: int
+    ) -> None:
         self.job, self.engine, self.seconds = job, engine, 0.0
         self.runners = [Runners() for _ in range(threads)]
         self.compiled: list[Any] = []
@@ -45,7 +47,7 @@ class Programs:
             self.general = self.compiled[0]
 
     def fitting(
-        self, arguments: Arguments, runners: Runners
+        self, arguments: ModelArguments, runners: Runners
     ) -> tuple[Any, Runner | None, str | None]:
         """A program and its runner, or else the reason why there is none."""
         if self.engine == "python" or self._fault:
@@ -75,7 +77,7 @@ class Programs:
     def _without_native(self, reason: str | None) -> str:
         return without_native(self.job, self.engine, reason)
 
-    def _compile(self, arguments: Arguments, others: Sequence[Arguments]) -> str | None:
+    def _compile(self, arguments: ModelArguments, others: Sequence[ModelArguments]) -> str | None:
         """Gives the reason if the model does not compile."""
         started = time.perf_counter()
         program, reason = compiled_or_reason(replace(self.job, arguments=dict(arguments)), others)
@@ -85,7 +87,7 @@ class Programs:
         return reason
 
 
-def _shape(arguments: Arguments) -> object:
+def _shape(arguments: ModelArguments) -> object:
     """Arguments of the same shape compile alike."""
     return tuple(
         (type(value), isinstance(value, int) and abs(value) >= 2**63)

@@ -15,8 +15,8 @@ from typing import Any, TypeAlias, Union, get_args, get_origin
 
 import numpy as np
 
-from oddsmith.engines.model import Model, Pending, is_cell
-from oddsmith.engines.parameters import Typed, is_ending_text, parameter_type, read_value
+from oddsmith.engines.models.model import Model, PendingValue, is_cell
+from oddsmith.engines.models.parameters import Typed, is_ending_text, parameter_type, read_value
 from oddsmith.errors import InputError
 
 MOST_POINTS = 100_000
@@ -27,7 +27,7 @@ _SEVERAL = (list, tuple, range, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True)
-class Values:
+class ValueList:
     items: Sequence[Any]
 
 
@@ -40,7 +40,7 @@ class Span:
     whole: bool
 
 
-Varied: TypeAlias = Values | Span
+Varied: TypeAlias = ValueList | Span
 
 
 def split_varied(
@@ -50,7 +50,7 @@ def split_varied(
     fixed, varied = {}, {}
     for name, value in params.items():
         found = _varied(model, name, value)
-        if isinstance(found, Values) and not len(found.items):
+        if isinstance(found, ValueList) and not len(found.items):
             raise InputError(f"{name} is given no values. Give at least one.")
         if found is None:
             fixed[name] = value
@@ -68,7 +68,7 @@ def first_setting(params: Mapping[str, Any]) -> dict[str, Any]:
 
     table = Model(lambda: None, "table")
     return {
-        name: first(name, table) if is_cell(name) else Pending(value, partial(first, name))
+        name: first(name, table) if is_cell(name) else PendingValue(value, partial(first, name))
         for name, value in params.items()
     }
 
@@ -86,13 +86,13 @@ def examples_of(varied: Varied) -> list[Any]:
 
 
 def _varied(model: Model, name: str, value: Any) -> Varied | None:
-    if isinstance(value, Values | Span):
+    if isinstance(value, ValueList | Span):
         return value
     kind = parameter_type(model, name)
     if is_ending_text(model, name, value):
         texts = _ending_texts(name, value)
         several = _distinct([read_value(model, name, each) for each in texts])
-        return Values(several) if len(texts) != 1 else None
+        return ValueList(several) if len(texts) != 1 else None
     if isinstance(value, str):
         return _from_text(model, name, kind, value)
     if not isinstance(value, (*_SEVERAL, Iterator)) or hasattr(value, "_fields"):
@@ -101,7 +101,7 @@ def _varied(model: Model, name: str, value: Any) -> Varied | None:
         return None
     if isinstance(value, range):
         _check_count(name, (value.stop - value.start) // value.step)
-        return Values(value)
+        return ValueList(value)
     items = []
     for item in sorted(value, key=_in_order) if isinstance(value, set | frozenset) else value:
         if is_ending_text(model, name, item):
@@ -109,7 +109,7 @@ def _varied(model: Model, name: str, value: Any) -> Varied | None:
         else:
             items.append(item.item() if isinstance(item, np.generic) else item)
         _check_count(name, len(items))
-    return Values(_distinct(items))
+    return ValueList(_distinct(items))
 
 
 def _in_order(item: Any) -> tuple[float, str]:
@@ -140,7 +140,7 @@ def _from_text(model: Model, name: str, kind: Any, text: str) -> Varied | None:
         first, last = (_as_parameter(model, name, kind, each) for each in (low, high))
         has_point = "." in spans[0][1] + spans[0][2] or "%" in text
         if isinstance(first, str):
-            return Values(_stepped(model, name, kind, spans[0]))
+            return ValueList(_stepped(model, name, kind, spans[0]))
         if type(first) is type(last) is int and not (has_point and kind is not int):
             if float in get_args(kind) and high - low == 1:
                 return Span(float(low), float(high), False)
@@ -150,7 +150,7 @@ def _from_text(model: Model, name: str, kind: Any, text: str) -> Varied | None:
     for part, span in zip(parts, spans):
         items += _stepped(model, name, kind, span) if span else [_item(model, name, kind, part)]
         _check_count(name, len(items))
-    return Values(_distinct(items))
+    return ValueList(_distinct(items))
 
 
 def _ending_texts(name: str, text: str) -> list[str]:

@@ -9,12 +9,12 @@ from concurrent.futures import wait
 from dataclasses import dataclass, field
 from functools import partial
 
-from oddsmith.engines.notes import Observed
+from oddsmith.engines.notes import Observations
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.lanes import Lane, NativeUse
 from oddsmith.engines.sample.schedule import PointSchedule
 from oddsmith.engines.sample.tally import Tally
 from oddsmith.engines.sample.threads import start_on_deep_stack
+from oddsmith.engines.sample.trial_runner import NativeUse, TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.engines.sample.worker import SpareWorker
 from oddsmith.studies.programs import Programs, Runners
@@ -32,7 +32,7 @@ class Run:
     schedule: PointSchedule
     native: NativeUse | None = None
     refusal: str | None = None  # Why it runs in CPython.
-    observed: Observed = field(default_factory=Observed)
+    observed: Observations = field(default_factory=Observations)
     threads: int = 1
     is_set_up: threading.Event = field(default_factory=threading.Event)
 
@@ -46,14 +46,14 @@ class Sampling:
         self._waiting = deque(enumerate(jobs))
         self._open: list[Run] = []
         self._finished: queue.SimpleQueue[Run | BaseException] = queue.SimpleQueue()
-        self._lanes: list[Lane | None] = [None] * len(programs.runners)
+        self._trial_runners: list[TrialRunner | None] = [None] * len(programs.runners)
         self._lock = threading.Lock()
 
     def runs(self, on_progress: Callable[[float], None]) -> Generator[Run, None, None]:
         """Each as it ends. `on_progress` is told how many points' worth the open ones have done."""
         threads = []
         try:
-            for number in range(len(self._lanes)):
+            for number in range(len(self._trial_runners)):
                 threads.append(start_on_deep_stack(partial(self._keep_busy, number)))
             left, look = self._count, time.monotonic() + POLL_SECONDS
             while left:
@@ -86,24 +86,26 @@ class Sampling:
                 self._programs.forget_runners()
 
     def _watch(self) -> None:
-        for lane in self._lanes:
-            if lane:
-                lane.watch()
+        for trial_runner in self._trial_runners:
+            if trial_runner:
+                trial_runner.watch()
 
     def _keep_busy(self, number: int) -> None:
         runners, spare, last = self._programs.runners[number], SpareWorker(), None
         try:
             while taken := self._next_run(last):
                 run, is_new = taken
-                lane = self._lanes[number] = self._lane(run, is_new, runners, spare)
+                trial_runner = self._trial_runners[number] = self._trial_runner(
+                    run, is_new, runners, spare
+                )
                 try:
                     if is_new:
-                        run.schedule.begin(lane.count_figures)
-                    _work(lane, run.schedule)
+                        run.schedule.begin(trial_runner.count_figures)
+                    _work(trial_runner, run.schedule)
                 finally:
-                    self._lanes[number] = None
-                    lane.close()
-                self._leave(run, lane)
+                    self._trial_runners[number] = None
+                    trial_runner.close()
+                self._leave(run, trial_runner)
                 last = run.schedule
         except BaseException as error:
             self._finished.put(error)
@@ -114,7 +116,7 @@ class Sampling:
         with self._lock:
             if self._waiting:
                 index, job = self._waiting.popleft()
-                schedule = PointSchedule(self._trials, len(self._lanes), last, job.model)
+                schedule = PointSchedule(self._trials, len(self._trial_runners), last, job.model)
                 self._open.append(Run(index, job, schedule))
                 return self._open[-1], True
             run = max(self._open, key=lambda run: run.schedule.untaken / run.threads, default=None)
@@ -123,11 +125,13 @@ class Sampling:
             run.threads += 1
             return run, False
 
-    def _lane(self, run: Run, is_new: bool, runners: Runners, spare: SpareWorker) -> Lane:
+    def _trial_runner(
+        self, run: Run, is_new: bool, runners: Runners, spare: SpareWorker
+    ) -> TrialRunner:
         if not is_new:
             run.is_set_up.wait()
             runner = runners.of(run.native.program, run.job.arguments) if run.native else None
-            return Lane(run.job, run.native, run.schedule.ended, runner, spare)
+            return TrialRunner(run.job, run.native, run.schedule.ended, runner, spare)
         try:
             program, runner, run.refusal = self._programs.fitting(run.job.arguments, runners)
             if program:
@@ -135,23 +139,23 @@ class Sampling:
                 run.native = NativeUse(program, required, self._trials.start, self._cross_checks)
         finally:
             run.is_set_up.set()
-        return Lane(run.job, run.native, run.schedule.ended, runner, spare)
+        return TrialRunner(run.job, run.native, run.schedule.ended, runner, spare)
 
-    def _leave(self, run: Run, lane: Lane) -> None:
+    def _leave(self, run: Run, trial_runner: TrialRunner) -> None:
         with self._lock:
-            run.observed.include(lane.observed)
+            run.observed.include(trial_runner.observed)
             run.threads -= 1
             if not run.threads:
                 self._open = [each for each in self._open if each is not run]
                 self._finished.put(run)
 
 
-def _work(lane: Lane, schedule: PointSchedule) -> None:
+def _work(trial_runner: TrialRunner, schedule: PointSchedule) -> None:
     while chunk := schedule.take():
         started = time.perf_counter()
         outcome: Tally | Exception
         try:
-            outcome = lane.run(chunk, traced=True)
+            outcome = trial_runner.run(chunk, traced=True)
         except Exception as error:
             outcome = error
         schedule.deliver(chunk, outcome, time.perf_counter() - started)

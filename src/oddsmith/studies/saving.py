@@ -20,7 +20,7 @@ from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
-from oddsmith.engines.results import Metric, Series
+from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.files import cache_folder
 from oddsmith.studies import variants
 from oddsmith.studies.identity import Unknowable, identity
@@ -28,14 +28,14 @@ from oddsmith.studies.points import Evaluator, Params
 from oddsmith.studies.settings import Point
 
 # The file of a point, and its name there.
-Key: TypeAlias = tuple[str, str]
+CacheKey: TypeAlias = tuple[str, str]
 
 _FOLDER = "sweeps-1"
 _DAYS_KEPT = 30
 _PLAIN = (type(None), bool, int, float, str)
 
 
-class Resuming:
+class ResumableSweep:
     """Evaluates the points that are not saved already, and saves them."""
 
     def __init__(self, evaluator: Evaluator, trials: int, reuse: bool) -> None:
@@ -65,7 +65,7 @@ class Resuming:
         self._forget_old_files()
         with closing(self):
             for batch in batches:
-                keys: dict[int, Key | None] = {}
+                keys: dict[int, CacheKey | None] = {}
                 for indices in batch:
                     for index, key in zip(indices, self._keys([points[each] for each in indices])):
                         if point := self._read(key):
@@ -76,7 +76,7 @@ class Resuming:
                 found |= zip(keys, self._measure([points[each] for each in keys], [*keys.values()]))
         return self._evaluator.keys.filled([found[index] for index in range(len(points))])
 
-    def _measure(self, points: list[Params], keys: list[Key | None]) -> list[Point]:
+    def _measure(self, points: list[Params], keys: list[CacheKey | None]) -> list[Point]:
         key_of = {id(params): key for params, key in zip(points, keys)}
         return self._evaluator.evaluate(
             points,
@@ -84,7 +84,7 @@ class Resuming:
             on_point=lambda point: self._write(key_of[id(point.params)], point),
         )
 
-    def _keys(self, points: list[Params]) -> list[Key | None]:
+    def _keys(self, points: list[Params]) -> list[CacheKey | None]:
         """For points with the same cells. Plain values need no digest of their own."""
         try:
             if all(type(value) in _PLAIN for params in points for value in params.values()):
@@ -102,7 +102,7 @@ class Resuming:
         model = identity(*self._evaluator.compiled_for(params))
         return hashlib.sha256(f"{model} {self._settings}".encode()).hexdigest()
 
-    def _read(self, key: Key | None) -> Point | None:
+    def _read(self, key: CacheKey | None) -> Point | None:
         if key is None or not self._reuse:
             return None
         file, name = key
@@ -111,7 +111,7 @@ class Resuming:
         entry = self._saved[file].get(name)
         return entry and _point(entry)
 
-    def _write(self, key: Key | None, point: Point) -> None:
+    def _write(self, key: CacheKey | None, point: Point) -> None:
         # A failure is tried again: it may have come from a busy machine.
         if key is None or point.error or not self._can_write:
             return

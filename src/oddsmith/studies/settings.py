@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from oddsmith.engines.exact.answers import Question
-from oddsmith.engines.results import Metrics
+from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.sample.batches import Batches
 
 
 @dataclass(frozen=True)
-class Method:
+class StudyMethod:
     exact: Question | None = None  # None to sample.
     bots: str | None = None
     engine: str = "auto"

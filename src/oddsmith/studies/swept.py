@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from oddsmith.studies.figures import Figure, Figures, Gap
-from oddsmith.studies.goals import Ranking, Wish
-from oddsmith.studies.grid import Grid
+from oddsmith.studies.goals import GoalSpec, Ranking
+from oddsmith.studies.grid import ParameterGrid
 from oddsmith.studies.settings import Point
 
 _MOST_NOTES = 12
 
 
-class Swept:
-    def __init__(self, grid: Grid, points: list[Point], wishes: Sequence[Wish]) -> None:
+class SweepData:
+    def __init__(
+        self, grid: ParameterGrid, points: list[Point], wishes: Sequence[GoalSpec]
+    ) -> None:
         self.grid, self.points = grid, points
         self.figures = Figures(points)
         self.ranking = Ranking(wishes, self.figures, grid) if wishes else None

@@ -3,12 +3,12 @@
 from nicegui import ui
 
 import oddsmith
-from oddsmith.api.dice import MOST_ROLLS
-from oddsmith.api.pages import Page, page_of
+from oddsmith.analyses.dice.api import MOST_ROLLS
 from oddsmith.errors import OddsmithError
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import button, header, page_worker
-from oddsmith.studio.report_view import ExportBar, Problem, ReportView, Working, download_page
+from oddsmith.studio.pages import Page, page_of
+from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Working, download_page
 from oddsmith.studio.worker import Cancelled
 
 _FIRST_ROLLS = "4d6kh3\n3d6+2"
@@ -47,7 +47,7 @@ class DicePage:
             with ui.element().classes("panel"):
                 with ui.element().classes("scrolls padded"):
                     self._working = Working(self._cancel).classes("soon floating")
-                    self._problem, self._report = Problem(), ReportView()
+                    self._problem, self._report = ErrorLabel(), ReportView()
                 self._exports = ExportBar(self._export)
         self._rolls.on_value_change(self._compare)
         self._fractions.on_value_change(self._compare)

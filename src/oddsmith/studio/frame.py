@@ -12,7 +12,7 @@ from nicegui import ui
 
 from oddsmith.report.text import printable
 from oddsmith.studio.folder import Folder
-from oddsmith.studio.worker import Worker
+from oddsmith.studio.worker import StudioWorker
 
 
 @contextmanager
@@ -28,8 +28,8 @@ def header(title: str) -> Iterator[None]:
         yield
 
 
-def page_worker(folder: Folder) -> Worker:
-    worker = Worker(folder.root)
+def page_worker(folder: Folder) -> StudioWorker:
+    worker = StudioWorker(folder.root)
     ui.context.client.on_delete(worker.cancel)
     ui.on("leaving", worker.cancel)
     return worker

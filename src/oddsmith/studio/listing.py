@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from oddsmith.api.catalogue import holds_a_model, opening_text, parsed, question_in
+from oddsmith.catalogue.sources import holds_a_model, opening_text, parsed, question_in
 from oddsmith.errors import InputError
 from oddsmith.studio.folder import MOST_SOURCE_BYTES, Folder
 
@@ -23,13 +23,13 @@ class Listed(NamedTuple):
     question: str
 
 
-class Listing(NamedTuple):
+class FolderListing(NamedTuple):
     files: list[Listed]
     tables: list[Path]  # Those that none of the files names.
     is_whole: bool  # Down to `MOST_DEPTH`.
 
 
-def list_folder(folder: Folder) -> Listing:
+def list_folder(folder: Folder) -> FolderListing:
     paths = list(islice(_candidates(folder.root), MOST_FILES + 1))
     sources: dict[Path, bytes] = {}
     tables = []
@@ -51,7 +51,7 @@ def list_folder(folder: Folder) -> Listing:
         for each in dict.fromkeys(tables)
         if os.fsencode(each.name) not in named and not each.with_suffix(".toml").exists()
     ]
-    return Listing(files, unused, len(paths) <= MOST_FILES and None not in paths)
+    return FolderListing(files, unused, len(paths) <= MOST_FILES and None not in paths)
 
 
 def _can_be_opened(path: Path, source: bytes) -> bool:

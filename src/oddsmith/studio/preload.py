@@ -4,10 +4,10 @@ import gc
 from importlib import import_module
 
 for _module in (
-    "api.dice",
-    "api.economy",
-    "api.simulation",
-    "api.solution",
+    "analyses.dice.api",
+    "analyses.economy.api",
+    "analyses.run.api",
+    "analyses.solve.api",
     "compiler.native",
     "studio.model.tasks",
     "studio.serving",

@@ -5,11 +5,11 @@ from typing import Any
 
 from nicegui import ui
 
-from oddsmith.api.pages import Page
-from oddsmith.engines.commands import command_text
+from oddsmith.commands import command_text
 from oddsmith.report.progress import Progress
 from oddsmith.report.text import printable
 from oddsmith.studio.frame import button
+from oddsmith.studio.pages import Page
 
 
 class ReportView(ui.element, component="report_view.js", default_classes="report"):
@@ -27,7 +27,7 @@ class ReportView(ui.element, component="report_view.js", default_classes="report
         self.classes("stale")
 
 
-class Problem(ui.label, default_classes="problem"):
+class ErrorLabel(ui.label, default_classes="problem"):
     """An error's message, hidden while there is none."""
 
     def __init__(self) -> None:

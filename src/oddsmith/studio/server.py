@@ -20,7 +20,7 @@ from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import header
 from oddsmith.studio.guard import Guard
 from oddsmith.studio.model.page import ModelPage
-from oddsmith.studio.report_view import Problem
+from oddsmith.studio.report_view import ErrorLabel
 from oddsmith.studio.start import start_page
 from oddsmith.studio.worker import prepare_workers
 
@@ -120,5 +120,5 @@ def _refuse(error: OddsmithError, status: int) -> None:
     with header(""):
         pass
     with ui.element().classes("scrolls"), ui.element().classes("sheet"):
-        Problem().tell(error)
+        ErrorLabel().tell(error)
         ui.link("Back to the start", "/")

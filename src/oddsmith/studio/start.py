@@ -9,14 +9,14 @@ from pathlib import Path
 from nicegui import ui
 
 import oddsmith
-from oddsmith.api.catalogue import opening_text, question_in
-from oddsmith.api.gallery import Example, all_examples
+from oddsmith.catalogue.gallery import Example, all_examples
+from oddsmith.catalogue.sources import opening_text, question_in
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.report.text import printable
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import address_of, header, page_worker
 from oddsmith.studio.listing import MOST_FILES, Listed, list_folder
-from oddsmith.studio.worker import Cancelled, Worker
+from oddsmith.studio.worker import Cancelled, StudioWorker
 
 # In the order of the gallery, from the simplest question.
 _TOPICS = {
@@ -89,7 +89,7 @@ def _topic(text: str, icon: str) -> None:
         ui.label(printable(text))
 
 
-async def _price_table(folder: Folder, worker: Worker, table: Path) -> None:
+async def _price_table(folder: Folder, worker: StudioWorker, table: Path) -> None:
     try:
         economy = folder.inside(table.with_suffix(".toml"))
         if not economy.exists():

@@ -16,7 +16,7 @@ from oddsmith.errors import ModelError
 from oddsmith.report.progress import Progress
 from oddsmith.studio import serving
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 _POLL_SECONDS = 0.02
 _SECONDS_TO_STOP = 0.75  # Then it is killed.
@@ -40,7 +40,7 @@ def prepare_workers() -> None:
         forkserver.ensure_running()
 
 
-class Worker:
+class StudioWorker:
     """Runs one function at a time, in `folder`. The process starts when it is first needed."""
 
     def __init__(self, folder: Path) -> None:
@@ -50,11 +50,11 @@ class Worker:
 
     async def run(
         self,
-        function: Callable[..., Result],
+        function: Callable[..., Returned],
         *args: Any,
         on_progress: Callable[[Progress], None] = lambda progress: None,
         patience: float = 0.0,
-    ) -> Result:
+    ) -> Returned:
         """Raises `Cancelled`, or the function's OddsmithError. Any other error is a ModelError.
 
         A newer run cancels this one, but not within `patience` seconds of its start. So results
@@ -76,7 +76,7 @@ class Worker:
                 raise outcome
             if kind == serving.STOPPED:
                 raise Cancelled
-            result: Result = outcome
+            result: Returned = outcome
             return result
 
     def supersede(self) -> None:

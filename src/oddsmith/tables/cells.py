@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
 
-Cell = str | float  # Only a workbook stores numbers as numbers.
+RawCell = str | float  # Only a workbook stores numbers as numbers.
 Entry = str | int | float | None  # A cell as it is given out.
 
 TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
@@ -60,15 +60,15 @@ def printable(text: str) -> str:
     return text if text.isprintable() else re.sub(r"[\0-\x1f\x7f-\x9f\ufffe\uffff]", " ", text)
 
 
-def as_text(cell: Cell) -> str:
+def as_text(cell: RawCell) -> str:
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def is_missing(cell: Cell) -> bool:
+def is_missing(cell: RawCell) -> bool:
     return isinstance(cell, str) and cell.lower() in _MISSING
 
 
-def is_spreadsheet_error(cell: Cell) -> bool:
+def is_spreadsheet_error(cell: RawCell) -> bool:
     return isinstance(cell, str) and _SPREADSHEET_ERROR.fullmatch(cell) is not None
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import (
-    Cell,
     Entry,
+    RawCell,
     Term,
     Unreadable,
     as_text,
@@ -39,7 +39,7 @@ class Fault(Enum):
 
 
 @dataclass(frozen=True)
-class Problem:
+class CellProblem:
     fault: Fault
     reason: str
 
@@ -67,21 +67,21 @@ class Spelling:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class NumberColumn:
     """`values` holds NaN at each index in `problems`."""
 
     values: list[float]
-    problems: dict[int, Problem] = field(default_factory=dict)
+    problems: dict[int, CellProblem] = field(default_factory=dict)
     units: list[str] = field(default_factory=list)
     has_dice: bool = False
     notes: list[str] = field(default_factory=list)
 
 
-def read_numbers(table: Table, name: str, spelling: Spelling | None = None) -> Numbers:
+def read_numbers(table: Table, name: str, spelling: Spelling | None = None) -> NumberColumn:
     spelling = spelling or Spelling()
     cells = table.cells(name)
     if not spelling.values and (plain := _plain_numbers(cells, spelling.decimal)) is not None:
-        return Numbers(plain)
+        return NumberColumn(plain)
     return _ColumnReader(table, name, spelling).read(cells)
 
 
@@ -109,7 +109,7 @@ def entries(table: Table, name: str, decimal: str | None = None) -> list[Entry]:
     return list(table.texts(name)) if numbers is None else plain(numbers)
 
 
-def is_mostly_words(texts: list[str], numbers: Numbers) -> bool:
+def is_mostly_words(texts: list[str], numbers: NumberColumn) -> bool:
     """Whether a column is text, as against numbers with some gaps or slips."""
     given = [
         at for at, text in enumerate(texts) if not (is_missing(text) or is_spreadsheet_error(text))
@@ -122,7 +122,7 @@ def is_mostly_words(texts: list[str], numbers: Numbers) -> bool:
 
 
 def unreadable_cells(
-    table: Table, name: str, problems: Mapping[int, Problem], remedies: Mapping[Fault, str]
+    table: Table, name: str, problems: Mapping[int, CellProblem], remedies: Mapping[Fault, str]
 ) -> InputError:
     """One error for all of a column's bad cells, so that they can be mended in one go."""
     cells, lines = table.cells(name), []
@@ -141,7 +141,7 @@ def unreadable_cells(
     return error
 
 
-def decimal_marks(cells: Iterable[Cell]) -> set[str]:
+def decimal_marks(cells: Iterable[RawCell]) -> set[str]:
     """The decimal marks of those cells that can be read only one way."""
     marks: set[str] = set()
     for cell in set(cells):
@@ -159,7 +159,7 @@ def unit_key(unit: str) -> str:
     return unit.lower().removesuffix("s") if len(unit) > 2 else unit.lower()
 
 
-def _plain_numbers(cells: list[Cell], decimal: str | None) -> list[float] | None:
+def _plain_numbers(cells: list[RawCell], decimal: str | None) -> list[float] | None:
     """The common case, at speed: digits, and points that are surely decimal points."""
     texts = [cell for cell in cells if isinstance(cell, str)]
     joined = "\n".join(texts)
@@ -178,18 +178,18 @@ class _ColumnReader:
         self.table, self.name, self.spelling = table, name, spelling
         self.stated_rate = cache(spelling.rate)
         self.named = {fold(text): float(value) for text, value in spelling.values.items()}
-        self.terms: dict[Cell, list[Term]] = {}
+        self.terms: dict[RawCell, list[Term]] = {}
         self.assumed: dict[str, Fraction] = {}
 
-    def read(self, cells: list[Cell]) -> Numbers:
-        readings: dict[Cell, float | Problem] = {}
+    def read(self, cells: list[RawCell]) -> NumberColumn:
+        readings: dict[RawCell, float | CellProblem] = {}
         for cell in dict.fromkeys(cells):
             if (reading := self._at_sight(cell)) is not None:
                 readings[cell] = reading
         readings.update((cell, self._in_context(cell)) for cell in self.terms)
         values, problems = [], {}
         for index, cell in enumerate(cells):
-            if isinstance(reading := readings[cell], Problem):
+            if isinstance(reading := readings[cell], CellProblem):
                 problems[index] = reading
                 reading = float("nan")
             values.append(reading)
@@ -198,23 +198,23 @@ class _ColumnReader:
             "with a point as the decimal mark."
             for cell, amount in list(self.assumed.items())[:1]
         ]
-        return Numbers(values, problems, list(self.units.values()), self.has_dice, notes)
+        return NumberColumn(values, problems, list(self.units.values()), self.has_dice, notes)
 
-    def _at_sight(self, cell: Cell) -> float | Problem | None:
+    def _at_sight(self, cell: RawCell) -> float | CellProblem | None:
         """The reading of a cell that needs no others. Any other is noted in `terms`."""
         if cell == "" and self.table.grid.may_hide_errors:
-            return Problem(Fault.UNREADABLE, "is empty, or holds a formula that has no result")
+            return CellProblem(Fault.UNREADABLE, "is empty, or holds a formula that has no result")
         if self.named and fold(as_text(cell)) in self.named:
             return self.named[fold(as_text(cell))]
         if is_missing(cell):
-            return Problem(Fault.MISSING, "gives no value" if cell else "is empty")
+            return CellProblem(Fault.MISSING, "gives no value" if cell else "is empty")
         if isinstance(cell, float):
             self.terms[cell] = [Term(dict.fromkeys(".,", Fraction(cell)), "")]
             return None
         try:
             self.terms[cell] = terms_of(cell)
         except Unreadable as why:
-            return Problem(Fault.UNREADABLE, str(why))
+            return CellProblem(Fault.UNREADABLE, str(why))
         return None
 
     @cached_property
@@ -246,41 +246,45 @@ class _ColumnReader:
             return others.pop() if len(others) == 1 else None, False
         return None if "," in others else ".", not others
 
-    def _in_context(self, cell: Cell) -> float | Problem:
+    def _in_context(self, cell: RawCell) -> float | CellProblem:
         total = Fraction(0)
         for term in self.terms[cell]:
             amount = self._amount(as_text(cell), term)
-            if isinstance(amount, Problem):
+            if isinstance(amount, CellProblem):
                 return amount
             rate = self._rate(term)
-            if isinstance(rate, Problem):
+            if isinstance(rate, CellProblem):
                 return rate
             total += amount * rate
         return float(total)
 
-    def _amount(self, cell: str, term: Term) -> Fraction | Problem:
+    def _amount(self, cell: str, term: Term) -> Fraction | CellProblem:
         stated = self.spelling.decimal
         if stated and stated not in term.by_mark:
-            return Problem(Fault.UNREADABLE, f"is no number with {stated!r} as the decimal mark")
+            return CellProblem(
+                Fault.UNREADABLE, f"is no number with {stated!r} as the decimal mark"
+            )
         if not term.is_ambiguous:
             return next(iter(term.by_mark.values()))
         mark, by_custom = self.mark
         if mark is None:
             low, high = sorted(f"{float(amount):.15g}" for amount in term.by_mark.values())
-            return Problem(Fault.AMBIGUOUS, f"could be {low} or {high}")
+            return CellProblem(Fault.AMBIGUOUS, f"could be {low} or {high}")
         if by_custom and re.search(r",|\.\d\d0", cell):
             self.assumed[cell] = term.by_mark[mark]
         return term.by_mark[mark]
 
-    def _rate(self, term: Term) -> Fraction | Problem:
+    def _rate(self, term: Term) -> Fraction | CellProblem:
         key = unit_key(term.unit)
         if (rate := self.stated_rate(term.unit)) is not None:
             return rate
         if not key or self._is_label(term.unit):
             return Fraction(1)
         if self.spelling.units:
-            return Problem(Fault.UNITS, f"is in {term.unit}, which is not among the column's units")
+            return CellProblem(
+                Fault.UNITS, f"is in {term.unit}, which is not among the column's units"
+            )
         if len(self.units) > 1 or self.has_dice:
             others = [unit or "bare numbers" for each, unit in self.units.items() if each != key]
-            return Problem(Fault.UNITS, f"is in {term.unit}, beside {listed(others) or 'dice'}")
+            return CellProblem(Fault.UNITS, f"is in {term.unit}, beside {listed(others) or 'dice'}")
         return Fraction(1, 100) if key == "%" else Fraction(1)

@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsmith.tables.cells import Cell, Entry, Unreadable, guarded, terms_of
+from oddsmith.tables.cells import Entry, RawCell, Unreadable, guarded, terms_of
 from oddsmith.tables.columns import Spelling, decimal_marks
-from oddsmith.tables.grid import Grid, decode, encode_like, records
+from oddsmith.tables.grid import CellGrid, decode, encode_like, records
 from oddsmith.tables.ods import Ods
 from oddsmith.tables.table import Table
-from oddsmith.tables.xlsx import Address, Xlsx, is_xlsx
+from oddsmith.tables.xlsx import CellAddress, Xlsx, is_xlsx
 
 _AROUND_AMOUNT = re.compile(r"[-+−]?(?P<before>[^\d.,¼-¾⅐-⅞dD-]*).*[\d¼-¾⅐-⅞](?P<after>.*)")
 _BARE_NUMBER = re.compile(r"-?[\d.,]*\d")
@@ -29,12 +29,12 @@ def editable(content: bytes) -> Xlsx | Ods | None:
 
 
 @dataclass
-class Edits:
+class GridEdits:
     """Rows and columns are those of the grid, counted from 0."""
 
-    grid: Grid
-    cells: dict[Address, Cell] = field(default_factory=dict)
-    added: dict[int, list[dict[int, Cell]]] = field(default_factory=dict)  # After each row.
+    grid: CellGrid
+    cells: dict[CellAddress, RawCell] = field(default_factory=dict)
+    added: dict[int, list[dict[int, RawCell]]] = field(default_factory=dict)  # After each row.
     removed: set[int] = field(default_factory=set)
 
     def in_text(self, content: bytes) -> bytes:
@@ -58,7 +58,7 @@ class Edits:
     def _lines(self, text: str) -> Iterator[str]:
         lines = io.StringIO(text, newline="").readlines()
         ending = next(iter(re.findall(r"\r\n|\r|\n", lines[0][-2:])), "\n")
-        changed: dict[int, dict[int, Cell]] = {}
+        changed: dict[int, dict[int, RawCell]] = {}
         for (row, column), cell in self.cells.items():
             changed.setdefault(row, {})[column] = cell
         reader, start = records(text, self._delimiter), 0
@@ -79,7 +79,7 @@ class Edits:
         mark = re.escape(self._delimiter)
         return re.findall(rf'( *"(?:[^"]|"")*"|[^{mark}]*){mark}', body + self._delimiter)
 
-    def _line(self, fields: list[str], cells: dict[int, Cell]) -> str:
+    def _line(self, fields: list[str], cells: dict[int, RawCell]) -> str:
         fields = fields + [""] * (max(cells) + 1 - len(fields))
         for column, cell in cells.items():
             old, line = fields[column].lstrip(" "), io.StringIO()
@@ -101,7 +101,7 @@ class Speller:
         self._table, self._header, self._spelling = table, header, spelling
         self._is_input = is_input
 
-    def cell(self, entry: Entry, old: Cell = "") -> Cell:
+    def cell(self, entry: Entry, old: RawCell = "") -> RawCell:
         is_text_file = self._table.grid.delimiter is not None
         if not isinstance(entry, int | float):
             return guarded(entry or "") if is_text_file else entry or ""
@@ -120,7 +120,7 @@ class Speller:
                 return parts["before"] + self._digits(amount) + parts["after"]
         return self._digits(entry) if is_text_file else float(entry)
 
-    def typed(self, text: str, old: Cell) -> Cell:
+    def typed(self, text: str, old: RawCell) -> RawCell:
         """What a person typed over `old`. A bare number takes its unit and the decimal mark."""
         is_text_file, amount = self._table.grid.delimiter is not None, _sure_amount(text)
         if not is_text_file and amount is not None and not _unit(old):
@@ -143,7 +143,7 @@ class Speller:
         return digits.replace(".", self._mark)
 
     @cached_property
-    def _cell_with_unit(self) -> Cell:
+    def _cell_with_unit(self) -> RawCell:
         cells = dict.fromkeys(self._table.cells(self._header)) if self._is_input else ()
         return next((cell for cell in cells if _unit(cell, of_dice=False)), "")
 
@@ -168,7 +168,7 @@ def _sure_amount(text: str) -> Fraction | None:
     return next(iter(term.by_mark.values())) if is_sure else None
 
 
-def _unit(cell: Cell, *, of_dice: bool = True) -> str:
+def _unit(cell: RawCell, *, of_dice: bool = True) -> str:
     """The unit of a cell of one amount, or the word that follows a roll."""
     try:
         terms = terms_of(cell) if isinstance(cell, str) else []

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from oddsmith import files
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.cells import Cell, fold
+from oddsmith.tables.cells import RawCell, fold
 from oddsmith.tables.limits import (
     HEADER_WITHIN,
     MOST_MEGABYTES,
@@ -35,15 +35,15 @@ _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _DELIMITERS = "\t;,|"
 
-Row = tuple[Cell, ...]
+CellRow = tuple[RawCell, ...]
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """Row i of `rows` is the one that a spreadsheet program numbers i + 1."""
 
     path: Path
-    rows: list[Row]
+    rows: list[CellRow]
     sheet: str | None = None
     delimiter: str | None = None
     encoding: str | None = None
@@ -55,7 +55,7 @@ class Grid:
 
 def read_grid(
     path: Path, wanted: Collection[str] = (), sheet: str | None = None, encoding: str | None = None
-) -> Grid:
+) -> CellGrid:
     """Read a text table or one sheet. The `wanted` headers help to tell the delimiter or sheet."""
     check_is_table(path)
     return grid_in(path, read_bytes(path), wanted, sheet, encoding)
@@ -68,9 +68,9 @@ def check_is_table(path: Path) -> None:
 
 def grid_in(
     path: Path, content: bytes, wanted: Collection[str], sheet: str | None, encoding: str | None
-) -> Grid:
+) -> CellGrid:
     if not content:
-        return Grid(path, [])
+        return CellGrid(path, [])
     if content.startswith(_WORKBOOK_STARTS):
         return _read_workbook(path, content, wanted, sheet)
     if path.suffix.lower() in _WORKBOOK_SUFFIXES:
@@ -80,7 +80,7 @@ def grid_in(
         )
     text, encoding = decode(path, content, encoding)
     delimiter = _delimiter(text, wanted)
-    rows: list[Row] = []
+    rows: list[CellRow] = []
     try:
         for record in islice(records(text, delimiter), MOST_ROWS + HEADER_WITHIN + 1):
             rows.append(tuple(map(str.strip, record)))
@@ -90,7 +90,7 @@ def grid_in(
             'Put the whole cell in quotation marks, and write any inside it twice: "12"" blade".'
         ) from error
     check_extent(path, len(rows), max(map(len, rows), default=0))
-    return Grid(path, rows, delimiter=delimiter, encoding=encoding)
+    return CellGrid(path, rows, delimiter=delimiter, encoding=encoding)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -132,7 +132,7 @@ def records(text: str, delimiter: str, *, strict: bool = True) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def headers_found(row: Collection[Cell], wanted: Collection[str]) -> int:
+def headers_found(row: Collection[RawCell], wanted: Collection[str]) -> int:
     return len({fold(cell) for cell in row if isinstance(cell, str)} & set(map(fold, wanted)))
 
 
@@ -151,7 +151,9 @@ def _delimiter(text: str, wanted: Collection[str]) -> str:
     return max(_DELIMITERS, key=merit)
 
 
-def _read_workbook(path: Path, content: bytes, wanted: Collection[str], name: str | None) -> Grid:
+def _read_workbook(
+    path: Path, content: bytes, wanted: Collection[str], name: str | None
+) -> CellGrid:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     with open_workbook(path, content) as (book, may_hide_errors):
@@ -162,7 +164,7 @@ def _read_workbook(path: Path, content: bytes, wanted: Collection[str], name: st
             known = suggestion(name, book.sheet_names)
             raise InputError(f"{path.name} has no sheet {name!r}. {known}")
         grids = [
-            Grid(
+            CellGrid(
                 path,
                 list(sheet_rows(path, book.get_sheet_by_name(each))),
                 sheet=each,
@@ -188,8 +190,8 @@ def open_workbook(path: Path, content: bytes) -> Iterator[tuple["CalamineWorkboo
         ) from error
 
 
-def _likeliest_sheet(path: Path, grids: list[Grid], wanted: Collection[str]) -> Grid:
-    def merit(grid: Grid) -> tuple[int, bool]:
+def _likeliest_sheet(path: Path, grids: list[CellGrid], wanted: Collection[str]) -> CellGrid:
+    def merit(grid: CellGrid) -> tuple[int, bool]:
         head = grid.rows[:HEADER_WITHIN]
         found = max((headers_found(row, wanted) for row in head), default=0)
         return found, sum(len(row) - row.count("") > 1 for row in head) > 1
@@ -202,10 +204,10 @@ def _likeliest_sheet(path: Path, grids: list[Grid], wanted: Collection[str]) -> 
             f"{path.name} has several sheets that could be the table: {names}. "
             f'Name one, as in sheet = "{best[0].sheet}".'
         )
-    return best[0] if best else Grid(path, [])
+    return best[0] if best else CellGrid(path, [])
 
 
-def sheet_rows(path: Path, sheet: "CalamineSheet") -> Iterator[Row]:
+def sheet_rows(path: Path, sheet: "CalamineSheet") -> Iterator[CellRow]:
     if sheet.end is None:
         return
     check_extent(path, sheet.end[0] + 1, sheet.end[1] + 1)
@@ -218,7 +220,7 @@ def sheet_rows(path: Path, sheet: "CalamineSheet") -> Iterator[Row]:
         yield tuple(map(workbook_cell, row))
 
 
-def workbook_cell(stored: object) -> Cell:
+def workbook_cell(stored: object) -> RawCell:
     if isinstance(stored, bool):
         return str(stored).upper()
     return float(stored) if isinstance(stored, int | float) else str(stored).strip()

@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from xml.dom import minidom
 
-from oddsmith.tables.cells import Cell, as_text
-from oddsmith.tables.xlsx import Address, repacked
+from oddsmith.tables.cells import RawCell, as_text
+from oddsmith.tables.xlsx import CellAddress, repacked
 
 _CONTENT = "content.xml"
 _ROWS, _COLUMNS = "table:number-rows-repeated", "table:number-columns-repeated"
@@ -18,7 +18,7 @@ class Ods:
         self._content = content
         self._document = minidom.parseString(zipfile.ZipFile(io.BytesIO(content)).read(_CONTENT))
 
-    def formula_cells(self, sheet: str) -> set[Address]:
+    def formula_cells(self, sheet: str) -> set[CellAddress]:
         return {
             (row, column)
             for rows, row_element in _runs(self._rows(sheet), _ROWS)
@@ -32,7 +32,7 @@ class Ods:
         cells = self._document.getElementsByTagName("table:table-cell")
         return any(cell.hasAttribute(_FORMULA) for cell in cells)
 
-    def edited(self, sheet: str, cells: Mapping[Address, Cell]) -> tuple[bytes, bool]:
+    def edited(self, sheet: str, cells: Mapping[CellAddress, RawCell]) -> tuple[bytes, bool]:
         """The file with new values in some cells, and whether formulas lost their stale results."""
         for (row, column), value in cells.items():
             row_element = self._single(self._rows(sheet), _ROWS, row)
@@ -76,7 +76,7 @@ class Ods:
         assert copies[-2]
         return copies[-2]
 
-    def _set(self, cell: minidom.Element, value: Cell) -> None:
+    def _set(self, cell: minidom.Element, value: RawCell) -> None:
         kind = cell.getAttribute(_KIND)
         for name in list(cell.attributes.keys()):
             if name.endswith(("value", "value-type")):

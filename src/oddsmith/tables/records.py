@@ -25,7 +25,7 @@ from oddsmith.tables.table import read_table
 _ROLL = re.compile(r"[-+]?\s*(\d*[dD]\d+\S*|\d+)(\s*[-+]\s*(\d*[dD]\d+\S*|\d+))*")
 
 
-class Records:
+class RowRecords:
     """`units` gives the worth of each unit by column, and the `text` columns stay as written."""
 
     def __init__(

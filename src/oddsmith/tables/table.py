@@ -8,8 +8,8 @@ from operator import itemgetter
 from pathlib import Path
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.cells import Cell, as_text, fold, printable, unguarded
-from oddsmith.tables.grid import Grid, Row, headers_found, read_grid
+from oddsmith.tables.cells import RawCell, as_text, fold, printable, unguarded
+from oddsmith.tables.grid import CellGrid, CellRow, headers_found, read_grid
 from oddsmith.tables.limits import HEADER_WITHIN, MOST_ROWS, too_large
 
 _SUMMARY = re.compile(r"((grand |sub ?-?)?totals?|(sum|average|mean)):?", re.IGNORECASE)
@@ -17,9 +17,9 @@ _SUMMARY = re.compile(r"((grand |sub ?-?)?totals?|(sum|average|mean)):?", re.IGN
 
 @dataclass(frozen=True)
 class Table:
-    grid: Grid
+    grid: CellGrid
     positions: dict[str, int]  # Each header's column in the grid.
-    rows: list[Row]
+    rows: list[CellRow]
     row_numbers: list[int]
     sections: dict[int, str]  # The headings between the rows, by row number.
     notes: list[str] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Table:
             )
         return header
 
-    def cells(self, name: str) -> list[Cell]:
+    def cells(self, name: str) -> list[RawCell]:
         return list(map(itemgetter(self.positions[self.header(name)]), self.rows))
 
     def texts(self, name: str) -> list[str]:
@@ -82,7 +82,7 @@ def read_table(
     return table
 
 
-def table_in(grid: Grid, wanted: Collection[str]) -> Table:
+def table_in(grid: CellGrid, wanted: Collection[str]) -> Table:
     if not any(_filled(row) for row in grid.rows):
         raise InputError(f"{grid} is empty. It needs a row of headers, and a row for each item.")
     header_index = _header_index(grid.rows[:HEADER_WITHIN], wanted)
@@ -105,11 +105,11 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
 
 
-def _filled(row: Sequence[Cell]) -> int:
+def _filled(row: Sequence[RawCell]) -> int:
     return len(row) - row.count("")
 
 
-def _header_index(rows: list[Row], wanted: Collection[str]) -> int:
+def _header_index(rows: list[CellRow], wanted: Collection[str]) -> int:
     """The first row that has the wanted headers, or else as many words as a row has cells."""
     counts = Counter(filled for row in rows if (filled := _filled(row)) > 1)
     usual = max(counts, key=lambda filled: (counts[filled], filled), default=1)
@@ -122,7 +122,7 @@ def _header_index(rows: list[Row], wanted: Collection[str]) -> int:
     return max(range(len(rows)), key=merit)
 
 
-def _positions(grid: Grid, header_index: int, wanted: Collection[str]) -> dict[str, int]:
+def _positions(grid: CellGrid, header_index: int, wanted: Collection[str]) -> dict[str, int]:
     positions: dict[str, int] = {}
     seen: Counter[str] = Counter()
     for position, cell in enumerate(grid.rows[header_index]):
@@ -183,7 +183,7 @@ def _collect_rows(table: Table, header_index: int) -> None:
         )
 
 
-def _is_at_foot(rows: list[Row], number: int, first: int) -> bool:
+def _is_at_foot(rows: list[CellRow], number: int, first: int) -> bool:
     below = (rows[index] for index in range(number, len(rows)))
     return all(
         _filled(row[first:]) <= 1 or _SUMMARY.fullmatch(as_text(row[first])) for row in below

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 
-from oddsmith.tables.cells import Cell
+from oddsmith.tables.cells import RawCell
 
-Address = tuple[int, int]  # A row and a column, counted from 0.
+CellAddress = tuple[int, int]  # A row and a column, counted from 0.
 
 _FORMULA = re.compile(rb"<(\w+:)?f[ >]")
 _WORKBOOK = "xl/workbook.xml"
@@ -46,7 +46,7 @@ class Xlsx:
             if attribute.endswith("}id")
         }
 
-    def named_cells(self) -> dict[str, tuple[str, Address]]:
+    def named_cells(self) -> dict[str, tuple[str, CellAddress]]:
         """The sheet and the address of each name that stands for one cell."""
         return {
             name.get("name", ""): (found["sheet"], xl_cell_to_rowcol(found["cell"]))
@@ -54,8 +54,8 @@ class Xlsx:
             if (found := _ONE_CELL.fullmatch(name.text or "")) and not name.get("localSheetId")
         }
 
-    def formula_cells(self, sheet: str) -> set[Address]:
-        found: set[Address] = set()
+    def formula_cells(self, sheet: str) -> set[CellAddress]:
+        found: set[CellAddress] = set()
         for _, element in ElementTree.iterparse(self._archive.open(self._parts[sheet])):
             if element.tag.endswith("}row"):
                 cells = (cell for cell in element if any(each.tag[-2:] == "}f" for each in cell))
@@ -66,7 +66,7 @@ class Xlsx:
     def has_formulas(self) -> bool:
         return any(_FORMULA.search(self._archive.read(part)) for part in self._parts.values())
 
-    def edited(self, sheet: str, cells: Mapping[Address, Cell]) -> tuple[bytes, bool]:
+    def edited(self, sheet: str, cells: Mapping[CellAddress, RawCell]) -> tuple[bytes, bool]:
         """The file with new values in some cells, and whether formulas lost their stale results.
 
         Only the sheets' own markup is touched, so that charts, pictures and styles all stay.
@@ -89,7 +89,7 @@ class Xlsx:
         return repacked(self._content, parts), has_formulas
 
 
-def _set_cells(document: minidom.Document, cells: Mapping[Address, Cell]) -> None:
+def _set_cells(document: minidom.Document, cells: Mapping[CellAddress, RawCell]) -> None:
     [data] = document.getElementsByTagNameNS("*", "sheetData")
     prefix = data.tagName.removesuffix("sheetData")
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from oddsmith.economy.pull.ledger import ABSENT, Key, same, shown
+from oddsmith.economy.pull.merging import ABSENT, ValuePath, same, shown
 from oddsmith.economy.sources import numbered
 from oddsmith.economy.workbook import snapshot
 from oddsmith.economy.workbook.snapshot import Saved, SettingCell, Snapshot, TableSheet, TypedColumn
 from oddsmith.errors import InputError
-from oddsmith.tables.cells import Cell, Entry
-from oddsmith.tables.grid import Grid, open_workbook, read_bytes, sheet_rows
+from oddsmith.tables.cells import Entry, RawCell
+from oddsmith.tables.grid import CellGrid, open_workbook, read_bytes, sheet_rows
 from oddsmith.tables.table import listed, table_in
-from oddsmith.tables.xlsx import Address, Xlsx, is_xlsx
+from oddsmith.tables.xlsx import CellAddress, Xlsx, is_xlsx
 
 FROM_ITEMS = "taken from the items"
 
@@ -38,7 +38,7 @@ class EditedSetting:
 
 
 class EditedTable:
-    def __init__(self, sheet: TableSheet, grid: Grid, formulas: set[Address]) -> None:
+    def __init__(self, sheet: TableSheet, grid: CellGrid, formulas: set[CellAddress]) -> None:
         self.columns = sheet.typed
         self.absent: Item = (ABSENT,) * len(self.columns)
         table = table_in(grid, [each.title for each in self.columns])
@@ -75,7 +75,7 @@ class EditedTable:
             raise InputError(f"{self._table.place(index, column.title)}: {fault}.")
         return list(cells)
 
-    def _typed_over(self, titles: list[str], formulas: set[Address]) -> Iterator[str]:
+    def _typed_over(self, titles: list[str], formulas: set[CellAddress]) -> Iterator[str]:
         table = self._table
         for title in filter(table.find, titles):
             at = table.positions[table.header(title)]
@@ -97,7 +97,7 @@ class EditedWorkbook:
                     f"{snapshot.SHEET!r}. Write a workbook with --xlsx, and edit that one."
                 )
             self._grids = {
-                name: Grid(path, list(sheet_rows(path, book.get_sheet_by_name(name))), name)
+                name: CellGrid(path, list(sheet_rows(path, book.get_sheet_by_name(name))), name)
                 for name in book.sheet_names
             }
         written = Snapshot.from_rows(path, self._grids[snapshot.SHEET].rows)
@@ -112,7 +112,9 @@ class EditedWorkbook:
             for key, cell in written.settings.items()
         }
         self.tables = {name: self._table(sheet) for name, sheet in written.tables.items()}
-        self.unsaved: dict[Key, Entry] = {}  # Values that the sources lacked when it was written.
+        self.unsaved: dict[
+            ValuePath, Entry
+        ] = {}  # Values that the sources lacked when it was written.
         self.unsaved_shapes = written.saved.shapes
         self._count_as_edits(written.saved)
         for name in written.results:
@@ -161,7 +163,7 @@ class EditedWorkbook:
             "brought back: change the values that they come from."
         )
 
-    def _named(self, name: str) -> tuple[Cell, bool] | None:
+    def _named(self, name: str) -> tuple[RawCell, bool] | None:
         """A named cell's value, and whether a formula gives it."""
         if name not in self._names or self._names[name][0] not in self._grids:
             return None

@@ -3,12 +3,12 @@
 from functools import cached_property
 
 from oddsmith.economy.pull.edited import EditedTable, Item, by_label
-from oddsmith.economy.pull.ledger import Findings, Ledger, Verdict, same, shown
+from oddsmith.economy.pull.merging import MergeBase, MergeOutcome, PullChanges, same, shown
 from oddsmith.economy.sources import Source
 from oddsmith.economy.workbook.snapshot import TypedColumn
-from oddsmith.tables.cells import Cell, Entry
+from oddsmith.tables.cells import Entry, RawCell
 from oddsmith.tables.columns import entries, plain
-from oddsmith.tables.editing import Edits, Speller
+from oddsmith.tables.editing import GridEdits, Speller
 
 
 def source_items(source: Source, columns: list[TypedColumn]) -> dict[str, Item]:
@@ -27,26 +27,26 @@ class TablePull:
     """Compares one table three ways: as written, as edited, and as its source now is."""
 
     def __init__(
-        self, source: Source, sheet: EditedTable, ledger: Ledger, findings: Findings
+        self, source: Source, sheet: EditedTable, merge_base: MergeBase, findings: PullChanges
     ) -> None:
         self.source, self.columns = source, sheet.columns
         self.expected: dict[tuple[str, int], Entry] = {}  # By label and column, once written.
         self._sheet, self._edited = sheet, sheet.edited
-        self._ledger, self._findings = ledger, findings
+        self._merge_base, self._findings = merge_base, findings
 
-    def plan(self, edits: Edits) -> None:
+    def plan(self, edits: GridEdits) -> None:
         added, removed = [], []
-        pulled = [key[1] for key in self._ledger.pulled if key[:-2] == (self.source.name,)]
+        pulled = [key[1] for key in self._merge_base.pulled if key[:-2] == (self.source.name,)]
         for label in dict.fromkeys([*self._sheet.touched(), *pulled]):
             verdicts = self._verdicts(label)
             if label in self._edited and label in self._current:
                 self._change_cells(edits, label, label, verdicts)
-            elif Verdict.CONFLICT in verdicts:
+            elif MergeOutcome.CONFLICT in verdicts:
                 states = ("deleted", "edited") if label in self._edited else ("edited", "deleted")
                 self._findings.conflict(f"{self.source.table.grid}: {label}", *states)
-            elif Verdict.TAKE in verdicts and label not in self._edited:
+            elif MergeOutcome.TAKE in verdicts and label not in self._edited:
                 removed.append(label)
-            elif Verdict.TAKE in verdicts and not self._is_filtered_out(label):
+            elif MergeOutcome.TAKE in verdicts and not self._is_filtered_out(label):
                 added.append(label)
         for label in added:
             if (old := self._renamed_from(label, removed)) is None:
@@ -77,11 +77,11 @@ class TablePull:
             spellers.append((table.positions[header], speller))
         return spellers
 
-    def _verdicts(self, label: str) -> list[Verdict]:
+    def _verdicts(self, label: str) -> list[MergeOutcome]:
         sides = self._sheet.written, self._edited, self._current
         items = (side.get(label, self._sheet.absent) for side in sides)
         return [
-            self._ledger.verdict(self._key(label, at), *cells)
+            self._merge_base.verdict(self._key(label, at), *cells)
             for at, cells in enumerate(zip(*items))
         ]
 
@@ -93,19 +93,21 @@ class TablePull:
 
     def _settle(self, label: str) -> None:
         for at, entry in enumerate(self._edited.get(label, self._sheet.absent)):
-            self._ledger.pulled[self._key(label, at)] = entry
+            self._merge_base.pulled[self._key(label, at)] = entry
 
-    def _change_cells(self, edits: Edits, old: str, label: str, verdicts: list[Verdict]) -> None:
+    def _change_cells(
+        self, edits: GridEdits, old: str, label: str, verdicts: list[MergeOutcome]
+    ) -> None:
         row = self._rows[old]
         cells = self.source.table.grid.rows[row]
         for at, verdict in enumerate(verdicts):
-            if verdict == Verdict.KEEP:
+            if verdict == MergeOutcome.KEEP:
                 continue
             (position, speller), entry = self._spellers[at], self._edited[label][at]
             before = cells[position] if position < len(cells) else ""
             after = speller.cell(entry, before)
             place = f"{self._place(old)}, {self.columns[at].header} of {old}"
-            if verdict == Verdict.CONFLICT:
+            if verdict == MergeOutcome.CONFLICT:
                 self._findings.conflict(place, _visible(before), _visible(after))
             elif (first := edits.cells.setdefault((row, position), after)) != after:
                 self._findings.left.append(
@@ -113,17 +115,17 @@ class TablePull:
                     f"{_visible(after)} on the sheet of {self.source.name}."
                 )
             else:
-                self.expected[label, at] = self._ledger.pulled[self._key(label, at)] = entry
+                self.expected[label, at] = self._merge_base.pulled[self._key(label, at)] = entry
                 self._findings.changes.append(f"{place}: {_visible(before)} → {_visible(after)}")
 
-    def _rename(self, edits: Edits, old: str, label: str) -> None:
+    def _rename(self, edits: GridEdits, old: str, label: str) -> None:
         alike = map(same, self._current[old], self._edited[label])
-        verdicts = [Verdict.KEEP if is_alike else Verdict.TAKE for is_alike in alike]
+        verdicts = [MergeOutcome.KEEP if is_alike else MergeOutcome.TAKE for is_alike in alike]
         self._change_cells(edits, old, label, verdicts)
         self._settle(old)
         self._settle(label)
 
-    def _add(self, edits: Edits, label: str) -> None:
+    def _add(self, edits: GridEdits, label: str) -> None:
         item = self._edited[label]
         cells = {at: speller.cell(entry) for (at, speller), entry in zip(self._spellers, item)}
         edits.added.setdefault(self.source.table.row_numbers[-1] - 1, []).append(cells)
@@ -138,7 +140,7 @@ class TablePull:
         name = shown(self._edited[label][0])
         if name not in self._hidden_names:
             return False
-        if self._key(label, 0) not in self._ledger.pulled:
+        if self._key(label, 0) not in self._merge_base.pulled:
             self._findings.left.append(
                 f"{self.source.table.grid} has a {name} already, which the economy file leaves "
                 "out. Edit that row by hand, or give the workbook's item another name."
@@ -157,5 +159,5 @@ class TablePull:
         )
 
 
-def _visible(cell: Cell) -> str:
+def _visible(cell: RawCell) -> str:
     return shown(cell) or "(empty)"

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from oddsmith.economy.pull.edited import EditedWorkbook, NotOurs
 from oddsmith.economy.pull.items import TablePull, source_items
-from oddsmith.economy.pull.ledger import Findings, Ledger, same, shown
+from oddsmith.economy.pull.merging import MergeBase, PullChanges, same, shown
 from oddsmith.economy.pull.variables import pulled_text
 from oddsmith.economy.sources import Source
 from oddsmith.economy.spec import parse_spec, read_spec
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
-from oddsmith.tables.editing import Edits, editable
+from oddsmith.tables.editing import GridEdits, editable
 from oddsmith.tables.grid import decode, encode_like, read_bytes
 from oddsmith.tables.table import listed
 
@@ -26,7 +26,7 @@ class Pull:
     notes: list[str]
     _originals: dict[Path, bytes] = field(repr=False)
     _drafts: dict[Path, bytes] = field(repr=False)
-    _ledger: Ledger = field(repr=False)
+    _merge_base: MergeBase = field(repr=False)
 
     def apply(self) -> list[Path]:
         """Write the changes, and return the files that were written."""
@@ -37,7 +37,7 @@ class Pull:
                 )
         for path, content in self._drafts.items():
             write_atomically(path, content)
-        self._ledger.save()
+        self._merge_base.save()
         return list(self._drafts)
 
 
@@ -46,7 +46,7 @@ def plan_pull(economy: Path, workbook: Path, *, force: bool) -> Pull:
 
 
 def _plan(economy: Path, book: EditedWorkbook, *, force: bool) -> Pull:
-    spec, workbook, findings = read_spec(economy), book.path, Findings(left=list(book.left))
+    spec, workbook, findings = read_spec(economy), book.path, PullChanges(left=list(book.left))
     if book.additions:
         findings.notes.append(f"What is new in the workbook stays there: {listed(book.additions)}.")
     if not set(book.tables) & set(spec.tables):
@@ -54,18 +54,18 @@ def _plan(economy: Path, book: EditedWorkbook, *, force: bool) -> Pull:
             f"{workbook.name} was not written from {economy.name}: they have no table in common. "
             "Give the economy file that it came from."
         )
-    ledger = Ledger(book.id, workbook, economy, force=force)
-    ledger.assume(book.unsaved)
+    merge_base = MergeBase(book.id, workbook, economy, force=force)
+    merge_base.assume(book.unsaved)
     originals, drafts = {economy: read_bytes(economy)}, {}
     text = decode(economy, originals[economy])[0]
-    if (new_text := pulled_text(economy.name, text, spec, book, ledger, findings)) != text:
+    if (new_text := pulled_text(economy.name, text, spec, book, merge_base, findings)) != text:
         try:
             parse_spec(new_text, economy)
         except InputError as error:
             raise InputError(f"With the edits of {workbook.name}: {error}") from error
         drafts[economy] = encode_like(economy, originals[economy], new_text)
 
-    pulls, edits = [], dict[tuple[Path, str | None], Edits]()
+    pulls, edits = [], dict[tuple[Path, str | None], GridEdits]()
     for name, sheet in book.tables.items():
         if name not in spec.tables:
             if any(sheet.touched()):
@@ -74,14 +74,17 @@ def _plan(economy: Path, book: EditedWorkbook, *, force: bool) -> Pull:
         findings.notes += sheet.notes
         source = Source(name, spec.tables[name], economy.parent)
         grid, path = source.table.grid, source.table.grid.path.resolve()
-        pulls.append(TablePull(source, sheet, ledger, findings))
-        planned, before = edits.setdefault((path, grid.sheet), Edits(grid)), len(findings.changes)
-        remembered = dict(ledger.pulled)
+        pulls.append(TablePull(source, sheet, merge_base, findings))
+        planned, before = (
+            edits.setdefault((path, grid.sheet), GridEdits(grid)),
+            len(findings.changes),
+        )
+        remembered = dict(merge_base.pulled)
         pulls[-1].plan(planned)
         if obstacle := _obstacle(planned, originals.setdefault(path, read_bytes(path))):
             findings.left += [f"{change}. {obstacle}" for change in findings.changes[before:]]
             del findings.changes[before:], edits[path, grid.sheet], pulls[-1]
-            ledger.pulled = remembered
+            merge_base.pulled = remembered
     for (path, _), planned in edits.items():
         if planned.cells or planned.added or planned.removed:
             drafts[path] = _draft(planned, drafts.get(path, originals[path]), findings)
@@ -91,7 +94,7 @@ def _plan(economy: Path, book: EditedWorkbook, *, force: bool) -> Pull:
     changes, left, notes = (
         list(dict.fromkeys(each)) for each in (findings.changes, findings.left, findings.notes)
     )
-    return Pull(changes, left, notes, originals, drafts, ledger)
+    return Pull(changes, left, notes, originals, drafts, merge_base)
 
 
 def refuse_to_lose_edits(economy: Path, workbook: Path) -> None:
@@ -114,7 +117,7 @@ def refuse_to_lose_edits(economy: Path, workbook: Path) -> None:
         )
 
 
-def _obstacle(edits: Edits, content: bytes) -> str | None:
+def _obstacle(edits: GridEdits, content: bytes) -> str | None:
     if edits.grid.sheet is None or not (edits.cells or edits.added or edits.removed):
         return None
     if not (book := editable(content)):
@@ -125,7 +128,7 @@ def _obstacle(edits: Edits, content: bytes) -> str | None:
     return None
 
 
-def _draft(edits: Edits, content: bytes, findings: Findings) -> bytes:
+def _draft(edits: GridEdits, content: bytes, findings: PullChanges) -> bytes:
     if edits.grid.sheet is None:
         return edits.in_text(content)
     draft, has_formulas = edits.in_workbook(content)
@@ -137,7 +140,7 @@ def _draft(edits: Edits, content: bytes, findings: Findings) -> bytes:
     return draft
 
 
-def _prove(pull: TablePull, draft: bytes, findings: Findings) -> None:
+def _prove(pull: TablePull, draft: bytes, findings: PullChanges) -> None:
     """The new source must give the numbers that the workbook has."""
     old = pull.source
     changed = sorted({0, *(at for _, at in pull.expected if pull.columns[at].is_input)})

@@ -6,8 +6,8 @@ import tomlkit
 
 from oddsmith.economy.editing import section_at, set_value
 from oddsmith.economy.pull.edited import FROM_ITEMS, EditedWorkbook
-from oddsmith.economy.pull.ledger import Findings, Ledger, Verdict, same, shown
-from oddsmith.economy.settings import Setting, settings_of
+from oddsmith.economy.pull.merging import MergeBase, MergeOutcome, PullChanges, same, shown
+from oddsmith.economy.settings import EconomySetting, settings_of
 from oddsmith.economy.spec import EconomySpec
 from oddsmith.economy.workbook.unsaved import shapes_of
 
@@ -17,15 +17,15 @@ def pulled_text(
     text: str,
     spec: EconomySpec,
     book: EditedWorkbook,
-    ledger: Ledger,
-    findings: Findings,
+    merge_base: MergeBase,
+    findings: PullChanges,
 ) -> str:
     document = tomlkit.parse(text)
     settings = {setting.key: setting for setting in settings_of(spec)}
     for key, cell in book.settings.items():
         place, edited = f"{file}, {key}", cell.edited
         if key not in settings:
-            if not same(ledger.pulled.get((key,), cell.written), edited):
+            if not same(merge_base.pulled.get((key,), cell.written), edited):
                 findings.left.append(
                     f"{place} is {shown(edited)} in the workbook, but the file no longer has it. "
                     "Enter it by hand if it is still wanted."
@@ -35,14 +35,14 @@ def pulled_text(
         current = (
             FROM_ITEMS if setting.amount is None else setting.amount.variable or setting.amount
         )
-        verdict = ledger.verdict((key,), cell.written, edited, current)
-        if verdict == Verdict.CONFLICT:
+        verdict = merge_base.verdict((key,), cell.written, edited, current)
+        if verdict == MergeOutcome.CONFLICT:
             findings.conflict(place, shown(current), shown(edited))
-        elif verdict == Verdict.TAKE and edited == FROM_ITEMS:
+        elif verdict == MergeOutcome.TAKE and edited == FROM_ITEMS:
             findings.left.append(f"{place} is a formula again. Remove the factor's range by hand.")
-        elif verdict == Verdict.TAKE:
+        elif verdict == MergeOutcome.TAKE:
             findings.changes.append(f"{place}: {shown(current)} → {shown(edited)}")
-            ledger.pulled[key,] = edited
+            merge_base.pulled[key,] = edited
             if setting.amount is None:
                 _fix_range(document, setting, book, findings)
             set_value(document, setting.path, edited)
@@ -56,7 +56,9 @@ def pulled_text(
     return tomlkit.dumps(document)
 
 
-def _fix_range(document: Any, setting: Setting, book: EditedWorkbook, findings: Findings) -> None:
+def _fix_range(
+    document: Any, setting: EconomySetting, book: EditedWorkbook, findings: PullChanges
+) -> None:
     """The file gives both ends of a range or neither, so one typed end fixes the other."""
     if "range" not in section_at(document, setting.path[:-2]):
         stem = setting.key.rpartition(".")[0]

@@ -12,7 +12,7 @@ from oddsmith.economy.results import PricedEconomy, PricedTable
 from oddsmith.economy.sources import numbered
 from oddsmith.economy.workbook import curve_blocks, snapshot, variables
 from oddsmith.economy.workbook.columns import SheetColumn, TableColumns
-from oddsmith.economy.workbook.names import Names
+from oddsmith.economy.workbook.names import DefinedNames
 from oddsmith.economy.workbook.snapshot import Snapshot, TableSheet, TypedColumn
 from oddsmith.economy.workbook.styles import TEXT, Role, Styles
 from oddsmith.economy.workbook.unsaved import saved_state
@@ -39,9 +39,9 @@ def workbook_bytes(economy: PricedEconomy) -> bytes:
     content = io.BytesIO()
     book = xlsxwriter.Workbook(content, {"in_memory": True, "strings_to_formulas": False})
     styles = Styles(book)
-    names = Names(variables.SHEET, curve_blocks.SHEET, _NOTES, snapshot.SHEET)
+    names = DefinedNames(variables.SHEET, curve_blocks.SHEET, _NOTES, snapshot.SHEET)
     sheets = [book.add_worksheet(names.sheet(table.name)) for table in economy.tables]
-    settings = variables.Variables(book, styles, names, economy.spec)
+    settings = variables.VariablesSheet(book, styles, names, economy.spec)
     notes, samples = book.add_worksheet(_NOTES), book.add_worksheet(curve_blocks.SHEET)
     blocks = curve_blocks.CurveBlocks(settings, samples)
     tables = {}

@@ -7,10 +7,10 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import Values
+from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.results import (
-    Column,
     ConvertedColumn,
+    DerivedColumn,
     FactorSteps,
     FittedColumn,
     HoursColumn,
@@ -22,7 +22,7 @@ from oddsmith.economy.results import (
 from oddsmith.economy.spec import Fit, TomlPath
 from oddsmith.economy.workbook.curve_blocks import CurveBlocks
 from oddsmith.economy.workbook.styles import SHARE, TEXT, Role, result_format, typed_format
-from oddsmith.economy.workbook.variables import Variables
+from oddsmith.economy.workbook.variables import VariablesSheet
 from oddsmith.tables.cells import Entry
 
 ROW = "#"  # Stands for the row's number in a formula.
@@ -44,7 +44,7 @@ class TableColumns:
     """Lays out a table's columns, and puts the numbers that they use on Variables."""
 
     def __init__(
-        self, table: PricedTable, sheet: str, variables: Variables, blocks: CurveBlocks
+        self, table: PricedTable, sheet: str, variables: VariablesSheet, blocks: CurveBlocks
     ) -> None:
         self.columns: list[SheetColumn] = []
         self._table, self._sheet, self._variables, self._blocks = table, sheet, variables, blocks
@@ -76,11 +76,11 @@ class TableColumns:
         return f"{xl_col_to_name(len(self.columns) - 1)}{ROW}"
 
     def _step(
-        self, title: str, values: Values, formula: str, shown: str, role: Role = Role.RESULT
+        self, title: str, values: CurveValues, formula: str, shown: str, role: Role = Role.RESULT
     ) -> str:
         return self._add(SheetColumn(title, role, values.tolist(), shown, _filled(formula, values)))
 
-    def _output(self, column: Column, formula: str, name: str, path: TomlPath = ()) -> None:
+    def _output(self, column: DerivedColumn, formula: str, name: str, path: TomlPath = ()) -> None:
         """The column's own cells. `path` leads to a rule that may round them."""
         rule = column.rule if isinstance(column, WeightedColumn | ConvertedColumn) else None
         if multiple := rule and rule.round:
@@ -118,7 +118,7 @@ class TableColumns:
         total = "+".join(f"{weight}*{cell}" for weight, cell in zip(weights, cells))
         self._output(column, f"{low}+({high}-{low})*({total})/({'+'.join(weights)})", stem, path)
 
-    def _factor(self, owner: Column, factor: FactorSteps, stem: str, path: TomlPath) -> str:
+    def _factor(self, owner: DerivedColumn, factor: FactorSteps, stem: str, path: TomlPath) -> str:
         spec, name = factor.spec, factor.column.name
         stem, title = f"{stem} {name}", f"{owner.name}: {name}"
         cell = self._cells[name] if spec.scale != "rank" else self._ranks(factor, title)
@@ -236,7 +236,7 @@ class TableColumns:
         return next(name for name, each in rules if each is rule)
 
 
-def _filled(formula: str, values: Values) -> Iterable[str]:
+def _filled(formula: str, values: CurveValues) -> Iterable[str]:
     return (formula.replace(ROW, str(row)) for row in range(2, len(values) + 2))
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import Values
+from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.spec import Converted, Curve, Growth, TomlPath
 from oddsmith.economy.workbook import variables
 from oddsmith.economy.workbook.styles import Role, result_format
-from oddsmith.economy.workbook.variables import LAST_COLUMN, VALUE, Variables
+from oddsmith.economy.workbook.variables import LAST_COLUMN, VALUE, VariablesSheet
 
 SHEET = "Curves"
 X, Y, SLOPE, TANGENT, SQUARE, CUBE = range(VALUE, VALUE + 6)
@@ -19,13 +19,13 @@ _SAMPLES = 51
 _CHART_ROWS = 14
 
 Formula = Callable[[str], str]  # From the formula of a curve's input to that of its output.
-Points = Sequence[tuple[float, float]]
+Knots = Sequence[tuple[float, float]]
 
 
 class CurveBlocks:
     """Writes each curve's numbers on Variables, and a chart beside them."""
 
-    def __init__(self, variables: Variables, samples_sheet: Any) -> None:
+    def __init__(self, variables: VariablesSheet, samples_sheet: Any) -> None:
         self._variables, self._samples = variables, samples_sheet
         self._count = 0
         self._free_chart_row = 2
@@ -54,7 +54,7 @@ class CurveBlocks:
     def of_raw_values(
         self,
         rule: Converted,
-        levels: Values,
+        levels: CurveValues,
         start: str | None,
         title: str,
         stem: str,
@@ -104,7 +104,7 @@ class CurveBlocks:
         return first, lambda start: lambda x: shape.format(start=start, rate=rate, level=x)
 
     def _segments(
-        self, points: Points, column: str, stem: str, path: TomlPath, *, extend: bool
+        self, points: Knots, column: str, stem: str, path: TomlPath, *, extend: bool
     ) -> Formula:
         def cells(index: int) -> list[tuple[float, str]]:
             if index < len(points) - 1:
@@ -121,7 +121,7 @@ class CurveBlocks:
 
         return formula
 
-    def _spline(self, points: Points, column: str, stem: str, path: TomlPath) -> Formula:
+    def _spline(self, points: Knots, column: str, stem: str, path: TomlPath) -> Formula:
         """The same cubics as SciPy's PCHIP, worked out live from the points."""
         spline, last = curves.spline(points), len(points) - 1
 
@@ -160,7 +160,7 @@ class CurveBlocks:
 
     def _points(
         self,
-        points: Points,
+        points: Knots,
         column: str,
         stem: str,
         path: TomlPath,
@@ -205,7 +205,7 @@ class CurveBlocks:
     def _width(self, rows_down: int) -> str:
         return f"({self._at(X, rows_down + 1)}-{self._at(X, rows_down)})"
 
-    def _slope(self, points: Points, index: int) -> tuple[float, str]:
+    def _slope(self, points: Knots, index: int) -> tuple[float, str]:
         (x0, y0), (x1, y1) = points[index : index + 2]
         return (y1 - y0) / (x1 - x0), f"({self._at(Y, 1)}-{self._at(Y)})/{self._width(0)}"
 
@@ -214,10 +214,10 @@ class CurveBlocks:
         top: int,
         title: str,
         input_name: str,
-        xs: Values,
-        ys: Values,
+        xs: CurveValues,
+        ys: CurveValues,
         formula: Formula,
-        points: Points | None,
+        points: Knots | None,
     ) -> None:
         styles, left = self._variables.styles, 2 * self._count
         self._count += 1
@@ -259,7 +259,7 @@ class CurveBlocks:
         self._variables.sheet.insert_chart(top, LAST_COLUMN + 2, chart)
         self._free_chart_row = top + _CHART_ROWS
 
-    def _verdict(self, column: str, heights: Values) -> None:
+    def _verdict(self, column: str, heights: CurveValues) -> None:
         """The curve's checks, kept live."""
         at = 2 * self._count - 1
         every, earlier, later = (

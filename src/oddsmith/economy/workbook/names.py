@@ -7,7 +7,7 @@ _RESERVED = re.compile(r"[a-z]{1,3}\d+|(r\d*)?(c\d*)?|[rc]\d.*|(true|false).*|\d
 _LONGEST_SHEET_NAME = 31
 
 
-class Names:
+class DefinedNames:
     def __init__(self, *fixed_sheets: str) -> None:
         self._cells: set[str] = set()
         self._sheets = {"history", *map(str.casefold, fixed_sheets)}  # Excel keeps "History".

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import Entry
-from oddsmith.tables.grid import Row
+from oddsmith.tables.grid import CellRow
 
 SHEET = "oddsmith"
 FORMAT, VERSION = "oddsmith economy workbook", 1
@@ -59,7 +59,7 @@ class Snapshot(BaseModel):
         return [(FORMAT, VERSION), *((text[start : start + _CELL_LENGTH],) for start in starts)]
 
     @staticmethod
-    def from_rows(path: Path, rows: Sequence[Row]) -> "Snapshot":
+    def from_rows(path: Path, rows: Sequence[CellRow]) -> "Snapshot":
         if rows and rows[0][0] == FORMAT and rows[0][1:2] != (VERSION,):
             raise InputError(f"{path.name} was written by a newer oddsmith. Upgrade to read it.")
         try:

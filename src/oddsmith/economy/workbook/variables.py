@@ -6,19 +6,19 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from oddsmith.economy.settings import settings_of
 from oddsmith.economy.spec import EconomySpec, TomlPath
-from oddsmith.economy.workbook.names import Names
+from oddsmith.economy.workbook.names import DefinedNames
 from oddsmith.economy.workbook.snapshot import SettingCell
 from oddsmith.economy.workbook.styles import Role, Styles
 
-SHEET = "Variables"
+SHEET = "VariablesSheet"
 LABEL, NAME, VALUE = 0, 1, 2
 LAST_COLUMN = 7
 
 
-class Variables:
+class VariablesSheet:
     """Written from the top down. `row` is the next free one."""
 
-    def __init__(self, book: Any, styles: Styles, names: Names, spec: EconomySpec) -> None:
+    def __init__(self, book: Any, styles: Styles, names: DefinedNames, spec: EconomySpec) -> None:
         self.book, self.styles, self.names = book, styles, names
         self.sheet = book.add_worksheet(SHEET)
         self.cells: dict[str, SettingCell] = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.engines.results import Metrics
+from oddsmith.engines.metrics.results import Metrics
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]

@@ -15,14 +15,14 @@ from oddsmith.compiler.ir.words import signed
 from oddsmith.compiler.native import NativeRunner, Sampler
 from oddsmith.compiler.runtime.play import control, scratch
 from oddsmith.compiler.runtime.play.search import TREE_WORDS
-from oddsmith.engines.bots import fouls
-from oddsmith.engines.bots.brains import Brain, Learning
-from oddsmith.engines.bots.referee import NO_LIMIT, Watch
+from oddsmith.engines.bots import violations
+from oddsmith.engines.bots.policies import LearnedPolicy, Learning
+from oddsmith.engines.bots.python_driver import NO_LIMIT, WatchOptions
 from oddsmith.engines.bots.settings import setting
-from oddsmith.engines.bots.training import Stopped, Tutor, self_play
+from oddsmith.engines.bots.training import Stopped, Trainer, self_play
 from oddsmith.engines.failures import Failure, TrialFailed
+from oddsmith.engines.models.user_code import quoted
 from oddsmith.engines.notes import GameNotes
-from oddsmith.engines.user_code import quoted
 from oddsmith.rules.stream import MASK, Stream
 
 
@@ -39,9 +39,9 @@ class SeatedGame:
     sampler: Sampler
     roster: Roster
     lineup: Sequence[Bot]
-    watch: Watch | None = None
+    watch: WatchOptions | None = None
     fork: Fork | None = None
-    tutor: Tutor = field(default_factory=Tutor)
+    trainer: Trainer = field(default_factory=Trainer)
 
     @property
     def labels(self) -> list[str]:
@@ -49,17 +49,17 @@ class SeatedGame:
 
     @property
     def notes(self) -> Notes:
-        return GameNotes(**vars(self.sampler.notes), warnings=self.tutor.warnings)
+        return GameNotes(**vars(self.sampler.notes), warnings=self.trainer.warnings)
 
     def runner(self, arguments: Mapping[str, object]) -> "SeatedRunner":
         if False in self.notes.first_choice and BotKind.SEARCH in {b.kind for b in self.lineup}:
-            raise fouls.cannot_search(self.notes.first_choice[False])
+            raise violations.cannot_search(self.notes.first_choice[False])
         return SeatedRunner(self, arguments)
 
     def fingerprint(self, arguments: Mapping[str, object]) -> str:
         return self.sampler.fingerprint(arguments)
 
-    def with_lineup(self, lineup: Sequence[Bot], watch: Watch | None) -> "SeatedGame":
+    def with_lineup(self, lineup: Sequence[Bot], watch: WatchOptions | None) -> "SeatedGame":
         return replace(self, lineup=tuple(lineup), watch=watch)
 
 
@@ -150,7 +150,7 @@ class SeatedRunner(NativeRunner):
 
     def _brief_bots(self, arguments: Mapping[str, Any]) -> None:
         """Training waits for the first trial, where it is watched and can be interrupted."""
-        self._brains: dict[Bot, Brain] = {}
+        self._brains: dict[Bot, LearnedPolicy] = {}
         self._untaught = [b for b in dict.fromkeys(self.game.lineup) if b.kind is BotKind.LEARNED]
         for bot in set(self.game.lineup):
             place = control.BOT_DATA + self.game.roster.bots.index(bot)
@@ -163,7 +163,7 @@ class SeatedRunner(NativeRunner):
             for bot in self._untaught:
                 place = game.roster.bots.index(bot)
                 train = partial(self_play, self.board, place, self._play_unseen)
-                self._brains[bot] = game.tutor.brain_for(
+                self._brains[bot] = game.trainer.brain_for(
                     game.sampler, bot, self._arguments, train, self._keep_waiting
                 )
                 self.board[control.BOT_DATA + place] = self._brains[bot].words.ctypes.data
@@ -192,9 +192,9 @@ class SeatedRunner(NativeRunner):
     def _out_of_sight(self, trial: int, stop: Stop, bot: str, where: str) -> Exception:
         """CPython cannot follow a game that a bot plays for itself."""
         if stop.what == "BadResult":
-            return fouls.not_a_game(f"`{bot}` cannot tell who won, or who leads")
+            return violations.not_a_game(f"`{bot}` cannot tell who won, or who leads")
         if stop.what == "BadSeat":
-            return fouls.no_seat(self.game.lineup, "a further seat", stop.place)
+            return violations.no_seat(self.game.lineup, "a further seat", stop.place)
         if stop.cause is Cause.RAISED:
             what = f"raised {stop.what} in {where}. To meet it in a game that can be replayed, "
             what += "try --bots random."

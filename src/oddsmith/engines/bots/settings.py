@@ -8,15 +8,15 @@ from oddsmith.compiler.runtime.play.search import MOST_SIMULATIONS
 from oddsmith.errors import InputError, suggestion
 
 
-class Setting(NamedTuple):
+class BotSetting(NamedTuple):
     default: int
     most: int
 
 
-BUILT_IN: dict[str, dict[str, Setting]] = {
+BUILT_IN: dict[str, dict[str, BotSetting]] = {
     "random": {},
-    "learned": {"budget": Setting(10_000_000, 10**11), "seed": Setting(1, 10**18)},
-    "search": {"simulations": Setting(200, MOST_SIMULATIONS)},
+    "learned": {"budget": BotSetting(10_000_000, 10**11), "seed": BotSetting(1, 10**18)},
+    "search": {"simulations": BotSetting(200, MOST_SIMULATIONS)},
     "human": {},
 }
 

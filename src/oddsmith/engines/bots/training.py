@@ -18,13 +18,13 @@ from oddsmith.compiler.contract import Bot, Stop
 from oddsmith.compiler.ir.model import Box
 from oddsmith.compiler.native import Sampler
 from oddsmith.compiler.runtime.play import control, learning, policy, scratch
-from oddsmith.engines.bots import brains
-from oddsmith.engines.bots.brains import Brain, Learning
+from oddsmith.engines.bots import policies
+from oddsmith.engines.bots.policies import LearnedPolicy, Learning
 from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 
 Words = NDArray[np.int64]
-Play = Callable[[int, int, int], None]  # The trials of a seed, from one number up to another.
+PlayGames = Callable[[int, int, int], None]  # The trials of a seed, from one number up to another.
 
 _FIRST_GAME = 1 << 50  # Far from the trials that it will play, whose dice it must not know.
 _GAMES_AT_ONCE = 256
@@ -39,11 +39,11 @@ class Stopped(Exception):
         self.stop = stop
 
 
-class Tutor:
+class Trainer:
     """All the runners of one compiled game share it."""
 
     def __init__(self) -> None:
-        self._brains: dict[str, Brain] = {}
+        self._brains: dict[str, LearnedPolicy] = {}
         self._busy: dict[str, threading.Event] = {}
         self._lock = threading.Lock()
         self.seconds = 0.0
@@ -54,9 +54,9 @@ class Tutor:
         sampler: Sampler,
         bot: Bot,
         arguments: Mapping[str, Any],
-        train: Callable[[int, int], Brain],
+        train: Callable[[int, int], LearnedPolicy],
         keep_waiting: Callable[[], None],
-    ) -> Brain:
+    ) -> LearnedPolicy:
         """`train` takes the budget and the seed. Raises `Stopped`."""
         budget, seed = (setting(bot, name, arguments) for name in ("budget", "seed"))
         key = hashlib.sha256(repr((_game(sampler, arguments), budget, seed)).encode()).hexdigest()
@@ -72,10 +72,10 @@ class Tutor:
                 self.warnings = self.warnings | {warning} if warning else self.warnings
         return replace(found, learning=replace(found.learning, warning=warning))
 
-    def _recalled_or_new(self, key: str, train: Callable[[], Brain]) -> Brain:
+    def _recalled_or_new(self, key: str, train: Callable[[], LearnedPolicy]) -> LearnedPolicy:
         started = time.perf_counter()
-        if not (found := brains.recalled(key)):
-            brains.remember(key, found := train())
+        if not (found := policies.recalled(key)):
+            policies.remember(key, found := train())
         with self._lock:
             self.seconds += time.perf_counter() - started
         return found
@@ -110,7 +110,7 @@ def _edition() -> object:
     return version("oddsmith"), Path(__file__).read_bytes()
 
 
-def self_play(words: Words, place: int, play: Play, budget: int, seed: int) -> Brain:
+def self_play(words: Words, place: int, play: PlayGames, budget: int, seed: int) -> LearnedPolicy:
     """On the board `words`, for the bot at that place in the roster. Raises `Stopped`."""
     pupil, notes, usual = reserved(8 * policy.SIZE), reserved(8 * scratch.SIZE), words.copy()
     words[control.SCRATCH], words[control.BOT_DATA + place] = notes.ctypes.data, pupil.ctypes.data
@@ -140,7 +140,7 @@ def self_play(words: Words, place: int, play: Play, budget: int, seed: int) -> B
     unfinished = 1 - tested[scratch.FINISHED] / tested[scratch.GAMES]
     views = int(pupil[policy.VIEWS])
     found = Learning(taught[scratch.GAMES], taught[scratch.SAMPLES], views, strange, unfinished)
-    return Brain(pupil[: policy.NODES + pupil[policy.USED]], found)
+    return LearnedPolicy(pupil[: policy.NODES + pupil[policy.USED]], found)
 
 
 def _warning(found: Learning, gives_sees: bool) -> str | None:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from types import FrameType, ModuleType
 from typing import Any
 
-from oddsmith.engines.user_code import is_users
+from oddsmith.engines.models.user_code import is_users
 from oddsmith.rules.deck import Deck
 
 
-class Variables(Mapping[str, Any]):
+class VisibleVariables(Mapping[str, Any]):
     """The model's variables, as `sees["score"]` or `sees.score`."""
 
     __slots__ = ("__dict__", "__shuffled")

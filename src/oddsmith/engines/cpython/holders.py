@@ -41,7 +41,7 @@ class Holder:
         return [self.name]
 
 
-class Items(Holder):
+class ListHolder(Holder):
     def __init__(self, name: str, thing: list[Any] | deque[Any]) -> None:
         super().__init__(name, thing)
         self.views = (thing,)
@@ -52,7 +52,7 @@ class Items(Holder):
         base.extend(self.thing, contents)
 
 
-class Members(Holder):
+class SetHolder(Holder):
     def size(self) -> int:
         return len(self.thing)
 
@@ -67,7 +67,7 @@ class Members(Holder):
         return bool(self.thing != saved[0])
 
 
-class Numbers(Holder):
+class ArrayHolder(Holder):
     """A NumPy array, an `array.array` or a bytearray."""
 
     def read(self) -> list[Any]:
@@ -87,7 +87,7 @@ class Numbers(Holder):
         return bool(self._as_bytes() != saved[1])
 
 
-class Entries(Holder):
+class DictHolder(Holder):
     """A dict. Its contents are its keys and then its values."""
 
     def __init__(self, name: str, thing: Any) -> None:
@@ -101,7 +101,7 @@ class Entries(Holder):
             base.__setitem__(self.thing, key, value)
 
 
-class Variables(Entries):
+class NamespaceHolder(DictHolder):
     """A module's globals, or a class's attributes. These must never be empty, even briefly."""
 
     def __init__(self, name: str, owner: dict[str, Any] | type) -> None:
@@ -130,7 +130,7 @@ class Variables(Entries):
         return [n for n in names if self.thing.get(n, _UNSET) is not wanted.get(n, _UNSET)]
 
 
-class Attributes(Holder):
+class SlotsHolder(Holder):
     """Attributes that are in no dict: slots, a closure's cell, a function's defaults."""
 
     def __init__(self, name: str, thing: Any, attributes: list[str]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engines.patches import patch
+from oddsmith.engines.models.patches import patch
 from oddsmith.rules import chance, numpy_chance, stream
 from oddsmith.rules.stream import Stream
 

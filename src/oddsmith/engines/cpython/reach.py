@@ -26,9 +26,9 @@ import numpy as np
 from oddsmith.compiler.contract import Place
 from oddsmith.compiler.frontend.analysis.source import import_helper
 from oddsmith.engines.cpython import holders
-from oddsmith.engines.cpython.holders import Holder, Variables, identical
+from oddsmith.engines.cpython.holders import Holder, NamespaceHolder, identical
 from oddsmith.engines.cpython.set_order import ordered
-from oddsmith.engines.user_code import is_users, place_of_frame
+from oddsmith.engines.models.user_code import is_users, place_of_frame
 
 _ATOMS = {type(None), bool, int, float, complex, str, bytes, range, object}
 _CACHED = type(functools.cache(len))
@@ -64,13 +64,13 @@ class Rewindable:
         return next(self._position)
 
 
-class Reach:
+class ReachableObjects:
     """`stand_in` gives the replacement for a value, or the value. `stack` undoes the changes."""
 
     def __init__(self, stand_in: Callable[[Any], Any], stack: ExitStack) -> None:
         self._stand_in, self._stack = stand_in, stack
         self._seen: dict[int, tuple[Any, Any]] = {}
-        self._variables: dict[int, Variables] = {}
+        self._variables: dict[int, NamespaceHolder] = {}
         self._pending: deque[tuple[str, Any]] = deque()
         self.holders: list[Holder] = []
         self.functions: list[FunctionType] = []
@@ -154,15 +154,15 @@ class Reach:
 
     def _explore_data(self, name: str, value: Any) -> None:
         if isinstance(value, list | deque):
-            self._hold(holders.Items(name, value))
+            self._hold(holders.ListHolder(name, value))
         elif isinstance(value, dict):
-            self._hold(holders.Entries(name, value))
+            self._hold(holders.DictHolder(name, value))
             if isinstance(value, defaultdict):
-                self._replace_in(holders.Attributes(name, value, ["default_factory"]))
+                self._replace_in(holders.SlotsHolder(name, value, ["default_factory"]))
         elif isinstance(value, set):
-            self.holders.append(holders.Members(name, value))
+            self.holders.append(holders.SetHolder(name, value))
         elif isinstance(value, np.ndarray | array | bytearray):
-            self.holders.append(holders.Numbers(name, value))
+            self.holders.append(holders.ArrayHolder(name, value))
         cls = type(value)
         if is_users_class(cls) or cls.__module__.startswith(_PLAIN_LIBRARIES):
             self._adopt(cls, name)
@@ -170,7 +170,7 @@ class Reach:
             members = [each for base in cls.__mro__ for each in vars(base).values()]
             slots = [each.__name__ for each in members if type(each) is MemberDescriptorType]
             if slots and hasattr(cls, "__slots__"):
-                self._hold(holders.Attributes(name, value, slots))
+                self._hold(holders.SlotsHolder(name, value, slots))
 
     def _explore_function(self, name: str, function: FunctionType) -> None:
         code = function.__code__
@@ -181,12 +181,12 @@ class Reach:
         self._adopt(vars(function), function.__name__)
         defaults = ["__defaults__", "__kwdefaults__"]
         self._replace_in(
-            holders.Attributes(f"a default of {function.__name__}", function, defaults)
+            holders.SlotsHolder(f"a default of {function.__name__}", function, defaults)
         )
         for variable, cell in zip(code.co_freevars, function.__closure__ or ()):
             if id(cell) not in self._seen:
                 self._seen[id(cell)] = cell, cell
-                self._hold(holders.Attributes(variable, cell, ["cell_contents"]))
+                self._hold(holders.SlotsHolder(variable, cell, ["cell_contents"]))
         # Only the names in use are followed: a notebook's globals hold much else.
         names = [name for each in nested_code(code) for name in each.co_names]
         if {"globals", "eval", "exec"} & set(names):
@@ -197,7 +197,7 @@ class Reach:
 
     def _adopt_variables(self, prefix: str, owner: dict[str, Any] | type, names: list[str]) -> None:
         if id(owner) not in self._variables:
-            self._variables[id(owner)] = Variables(prefix, owner)
+            self._variables[id(owner)] = NamespaceHolder(prefix, owner)
             self.holders.append(self._variables[id(owner)])
         variables = self._variables[id(owner)]
         for name in names:

@@ -15,9 +15,9 @@ import numpy as np
 
 from oddsmith.compiler.contract import Difference
 from oddsmith.engines.cpython.numpy_routing import GLOBAL_GENERATOR, NumpyRouting
-from oddsmith.engines.notes import Observed
-from oddsmith.engines.patches import patch
-from oddsmith.engines.user_code import is_users, place_of_frame
+from oddsmith.engines.models.patches import patch
+from oddsmith.engines.models.user_code import is_users, place_of_frame
+from oddsmith.engines.notes import Observations
 from oddsmith.rules import chance, decisions, stream
 from oddsmith.rules.stream import Stream
 
@@ -71,7 +71,7 @@ def _changes_draws(cls: type) -> bool:
 
 
 class Routing:
-    def __init__(self, observed: Observed, stack: ExitStack, overrides: dict[str, Any]) -> None:
+    def __init__(self, observed: Observations, stack: ExitStack, overrides: dict[str, Any]) -> None:
         self._observed = observed
         self._functions = chance.FUNCTIONS | overrides | {"seed": self._ignore_seed}
         self._decide = decisions.decide
@@ -136,7 +136,7 @@ def _skip_sleep(seconds: float, /) -> None:
         _sleep(seconds)
 
 
-def hide_logs(observed: Observed, stack: ExitStack) -> None:
+def hide_logs(observed: Observations, stack: ExitStack) -> None:
     """A handler keeps the terminal or the file that it was given, so redirecting misses it."""
 
     def note(logger: logging.Logger, record: logging.LogRecord) -> None:

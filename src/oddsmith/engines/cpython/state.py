@@ -5,8 +5,8 @@ from itertools import chain
 from operator import is_
 from typing import Any
 
-from oddsmith.engines.cpython.holders import Holder, Variables
-from oddsmith.engines.cpython.reach import Reach
+from oddsmith.engines.cpython.holders import Holder, NamespaceHolder
+from oddsmith.engines.cpython.reach import ReachableObjects
 from oddsmith.engines.cpython.routing import is_chance
 
 # Looking at an item takes about 30 ns. Data past this many items is nearly always a constant
@@ -16,13 +16,13 @@ _LONGEST_GAP = 256
 
 
 class LoadedState:
-    def __init__(self, reach: Reach) -> None:
+    def __init__(self, reach: ReachableObjects) -> None:
         near: list[Holder] = []
         bulk: list[Holder] = []
         room = _ITEMS_SEEN_EVERY_TRIAL
         for holder in reach.holders:
             size = holder.size()
-            if size <= room or isinstance(holder, Variables):
+            if size <= room or isinstance(holder, NamespaceHolder):
                 near.append(holder)
                 room -= size
             else:
@@ -104,5 +104,5 @@ def _may_draw(function: Any) -> bool:
         return value
 
     with ExitStack() as stack:
-        Reach(look, stack).add(function, "")
+        ReachableObjects(look, stack).add(function, "")
     return any(found)

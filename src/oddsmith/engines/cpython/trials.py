@@ -14,16 +14,16 @@ from typing import Any, Self
 
 from oddsmith.compiler.contract import Cause, Difference, Foul, Limits, Stop, TrialRecords
 from oddsmith.engines import chains
-from oddsmith.engines.bots.referee import UNFINISHED, Referee
+from oddsmith.engines.bots.python_driver import UNFINISHED, PythonGameDriver
 from oddsmith.engines.cpython import set_order
 from oddsmith.engines.cpython.flatten import NotAMetric, Recorder
-from oddsmith.engines.cpython.reach import Reach
+from oddsmith.engines.cpython.reach import ReachableObjects
 from oddsmith.engines.cpython.routing import OtherGenerators, Routing, hide_logs
 from oddsmith.engines.cpython.state import LoadedState
 from oddsmith.engines.failures import Failure, failure_of_error
-from oddsmith.engines.notes import Observed
-from oddsmith.engines.parameters import Define
-from oddsmith.engines.patches import patch
+from oddsmith.engines.models.parameters import Define
+from oddsmith.engines.models.patches import patch
+from oddsmith.engines.notes import Observations
 from oddsmith.errors import InputError
 from oddsmith.rules import stream
 from oddsmith.rules.stream import Stream
@@ -44,14 +44,14 @@ class PythonTrials:
         limits: Limits,
         *,
         silent: bool = True,
-        referee: Referee | None = None,
+        referee: PythonGameDriver | None = None,
     ) -> None:
         self.referee = referee
         self._function, self._arguments, self._defines = function, arguments, defines
         self._limits, self._silent = limits, silent
         self._recorder = Recorder()
         self.labels = self._recorder.labels
-        self.observed = Observed()
+        self.observed = Observations()
         self.failure: Failure | None = None
         self.on_result: Callable[[Any], None] = lambda result: None
         self.is_chained = False  # Then the trials of each `run` are one chain.
@@ -69,7 +69,7 @@ class PythonTrials:
             referee = self.referee
             overrides = referee.take_over(stack, self._recorder) if referee else {}
             routing = Routing(self.observed, stack, overrides)
-            reach = Reach(routing.stand_in, stack)
+            reach = ReachableObjects(routing.stand_in, stack)
             function = reach.add(self._function, "the model")
             arguments = {n: reach.add(v, n) for n, v in self._arguments.items() if "." not in n}
             self._call = _caller(function, arguments)
@@ -176,7 +176,7 @@ def _depth() -> int:
 
 
 class _Silence(io.TextIOBase):
-    def __init__(self, observed: Observed) -> None:
+    def __init__(self, observed: Observations) -> None:
         self._observed = observed
 
     def write(self, text: str) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.compiler.contract import Place
-from oddsmith.engines.results import Metrics
+from oddsmith.engines.metrics.results import Metrics
 
 Seats = Literal["together", "opposed"]
 
@@ -23,11 +23,11 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Column:
+class CodedColumn:
     """A value for each row, as an index into the distinct values.
 
     A value is a number, bool, string, enum member or None, or a list, tuple, set or dict of
-    those. An object is a dict of its fields. A list that has facedown cards is a `Facedown`.
+    those. An object is a dict of its fields. A list that has facedown cards is a `HiddenPile`.
     """
 
     codes: NDArray[np.int64]
@@ -35,7 +35,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Facedown:
+class HiddenPile:
     """A pile whose order is not known: its cards that are face up, and those the rest come from."""
 
     count: int
@@ -53,9 +53,9 @@ class Decisions:
 
     name: str  # The `name` that was given to `choose`, which may be empty.
     place: Place | None
-    variables: dict[str, Column]  # Those that differ between rows, by the model's own names.
+    variables: dict[str, CodedColumn]  # Those that differ between rows, by the model's own names.
     players: NDArray[np.int64]
-    options: Column
+    options: CodedColumn
     starts: NDArray[np.int64]
     worth: NDArray[np.float64]  # The goal's mean after the option, less what is already counted.
     is_best: NDArray[np.bool_]  # Ties included.
@@ -70,7 +70,7 @@ class Situation:
     player: int
     name: str
     place: Place | None
-    sees: Any  # Values are as in a `Column`.
+    sees: Any  # Values are as in a `CodedColumn`.
     options: list[Any]
     chances: list[float]
     worth: list[float] | None  # The goal's mean after each option. None if no game gets here.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.compiler.kernels import run_kernel
-from oddsmith.engines.exact.chain import Chain, Factors, positions_in
+from oddsmith.engines.exact.chain import Factors, MarkovChain, positions_in
 from oddsmith.engines.exact.graph import Floats, Indices, Words, edges_from
 from oddsmith.engines.exact.kernels import games
 from oddsmith.engines.exact.kernels.games import CHANCE, EPSILON, OPPONENT, PURSUER
@@ -22,21 +22,21 @@ class Unbounded(Exception):
 
 
 @dataclass(frozen=True)
-class Play:
+class OptimalPlay:
     values: Floats
     picks: Indices  # For each node of a choice, the edge that is taken.
     depths: Floats  # The size of the losses that each value nets off.
 
 
 def best_play(
-    chain: Chain, movers: NDArray[np.uint8], payoffs: Floats, rewards: Floats | None
-) -> Play:
+    chain: MarkovChain, movers: NDArray[np.uint8], payoffs: Floats, rewards: Floats | None
+) -> OptimalPlay:
     """`payoffs` has the value of each node with no edges, and 0 for the others."""
     floor = float(payoffs.min(initial=0.0))
     is_deep = floor < -_DEEP
     depths = np.maximum(-payoffs, 1.0) if is_deep else np.broadcast_to(-floor, chain.size)
-    play = Play(payoffs.copy(), np.zeros(chain.size, np.int32), depths)
-    game: Any = games.Game._make(
+    play = OptimalPlay(payoffs.copy(), np.zeros(chain.size, np.int32), depths)
+    game: Any = games.StochasticGame._make(
         [
             *(chain.edges, chain.components, movers),
             *(np.zeros(1) if rewards is None else rewards, rewards is not None),
@@ -57,11 +57,11 @@ class _SlowLoop:
 
     def __init__(
         self,
-        chain: Chain,
+        chain: MarkovChain,
         nodes: Words,
         movers: NDArray[np.uint8],
         rewards: Floats | None,
-        play: Play,
+        play: OptimalPlay,
         floor: float,
     ) -> None:
         self._nodes, self._play, self._floor, self._movers = nodes, play, floor, movers[nodes]

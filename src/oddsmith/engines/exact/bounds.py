@@ -8,8 +8,8 @@ import numpy as np
 from oddsmith.engines.exact.failures import NotSolvable
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
-from oddsmith.engines.exact.measuring import Measured
-from oddsmith.engines.results import Metric
+from oddsmith.engines.exact.measuring import BoundedMetric
+from oddsmith.engines.metrics.results import Metric
 from oddsmith.engines.sample.tally import ColumnName
 
 _USELESS = 0.01  # Of a metric's size.
@@ -26,7 +26,7 @@ def error_of_choices(flow: Flow, strategy: Strategy) -> float:
     return error
 
 
-def bounded(name: ColumnName, measured: Measured, of_play: float, goal: float) -> Metric:
+def bounded(name: ColumnName, measured: BoundedMetric, of_play: float, goal: float) -> Metric:
     """`of_play` is the error of best play, in a goal whose mean is `goal`."""
     metric = measured.metric
     size = max(1.0, abs(metric.mean or 0.0), metric.sd or 0.0)

@@ -12,7 +12,7 @@ from oddsmith.engines.exact.kernels import chains
 ROUNDING = 2.0**-53
 
 
-class Chain:
+class MarkovChain:
     def __init__(self, first: Indices, targets: Indices, weights: Floats) -> None:
         self.first, self.targets, self.weights = first, targets, weights
         self.size = size = len(first) - 1

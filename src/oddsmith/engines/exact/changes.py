@@ -9,7 +9,7 @@ from oddsmith.compiler.branching import Branching
 from oddsmith.compiler.ir.model import Box
 from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.lanes import Lane
+from oddsmith.engines.sample.trial_runner import TrialRunner
 from oddsmith.errors import OddsmithError
 
 _TRIALS, _SECONDS = 200, 0.25  # A play that can be solved may still never end.
@@ -23,9 +23,9 @@ def changed_state(job: Job, model: Branching) -> set[str]:
     rebound = {r.name for r in roots if isinstance(r.value, Box) and r not in arguments}
     if len(rebound) < len(roots) and model not in _seen:
         job = replace(job, limits=replace(job.limits, seconds=_SECONDS))
-        with closing(Lane(job, None, threading.Event())) as lane:
+        with closing(TrialRunner(job, None, threading.Event())) as trial_runner:
             with suppress(TrialFailed, OddsmithError):
-                lane.run(range(1))
-                lane.run(range(1, _TRIALS))
-            _seen[model] = lane.observed.changes_state
+                trial_runner.run(range(1))
+                trial_runner.run(range(1, _TRIALS))
+            _seen[model] = trial_runner.observed.changes_state
     return rebound | _seen.get(model, set())

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oddsmith.engines.exact.chain import ROUNDING, Chain
-from oddsmith.engines.exact.graph import Events, Floats, Graph, Indices
+from oddsmith.engines.exact.chain import ROUNDING, MarkovChain
+from oddsmith.engines.exact.graph import EdgeRewards, Floats, Graph, Indices
 
 _NEGLIGIBLE = 1e-17
 _MOST_WORK = 1_500_000_000  # nodes and edges, over all totals
 _MOST_TOTALS = 30_000
 
 
-class Counter:
-    def __init__(self, graph: Graph, chain: Chain, events: Events, falling: bool) -> None:
+class RewardCounter:
+    def __init__(
+        self, graph: Graph, chain: MarkovChain, events: EdgeRewards, falling: bool
+    ) -> None:
         self._chain, self.rises = chain, not falling
         sources = graph.sources(events.edges)
         used = np.flatnonzero((chain.weights[events.edges] > 0) & (chain.stuck[sources] == 0))
@@ -52,7 +54,7 @@ class Counter:
         size, direction = self._chain.size, 1 if self.rises else -1
         targets = self._chain.targets.copy()
         targets[self.edges] = size  # A step leaves the level, as if into one more node.
-        level = Chain(
+        level = MarkovChain(
             np.append(self._chain.first, self._chain.first[-1]), targets, self._chain.weights
         )
         bounds = np.flatnonzero(np.diff(self.steps, prepend=0, append=0))

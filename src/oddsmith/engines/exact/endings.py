@@ -9,8 +9,8 @@ from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind
 from oddsmith.compiler.ir.channels import Channels
 from oddsmith.compiler.runtime.channel_events import FIRST_MARK, MARK_SPACING, NEAR
 from oddsmith.engines.exact.graph import Floats, Graph, Words
-from oddsmith.engines.families import family_of
-from oddsmith.engines.model import Model
+from oddsmith.engines.metrics.families import family_of
+from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.tally import ColumnName, check_width, pooled
 from oddsmith.errors import ModelError
 
@@ -18,7 +18,7 @@ PLAIN = -1
 
 
 @dataclass(frozen=True)
-class Figures:
+class TerminalColumn:
     """One column. Where there is a channel, the value adds to a counter or is a log's index."""
 
     nodes: Words
@@ -29,7 +29,7 @@ class Figures:
     is_pooled: bool = False  # A terminal may have any number of figures.
 
 
-def columns_of(graph: Graph, labels: list[str], model: Model) -> dict[ColumnName, Figures]:
+def columns_of(graph: Graph, labels: list[str], model: Model) -> dict[ColumnName, TerminalColumn]:
     records, lists = pooled(graph.records, labels, model.pooled)
     keys, figures, ends = records.keys, records.figures, records.ends
     nodes = np.repeat(graph.terminals, np.diff(ends, prepend=0))
@@ -53,11 +53,11 @@ def columns_of(graph: Graph, labels: list[str], model: Model) -> dict[ColumnName
             raise ModelError(f"Two metrics are named {name[0]!r}. Give one another name.")
         kinds = keys[rows] % (1 << KIND_BITS)
         parts = nodes[rows], kinds, values[rows], channels[rows].astype(np.int64)
-        columns[name] = Figures(*parts, is_count, is_pooled)
+        columns[name] = TerminalColumn(*parts, is_count, is_pooled)
     return columns
 
 
-def misplaced_logs(columns: dict[ColumnName, Figures], channels: Channels) -> set[int]:
+def misplaced_logs(columns: dict[ColumnName, TerminalColumn], channels: Channels) -> set[int]:
     """The logs whose entries do not each go to one column, as one kind."""
     homes: dict[tuple[int, int], set[tuple[ColumnName, int]]] = {}
     for name, figures in columns.items():

@@ -20,12 +20,12 @@ from oddsmith.engines.exact.failures import (
 )
 from oddsmith.engines.exact.kernels import chains, exploring
 from oddsmith.engines.exact.solver import Solver
-from oddsmith.engines.model import Model
-from oddsmith.engines.notes import Observed, model_notes
+from oddsmith.engines.models.model import Model
+from oddsmith.engines.models.user_code import describe_error, quoted
+from oddsmith.engines.notes import Observations, model_notes
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.sampler import Plan, sample
+from oddsmith.engines.sample.sampler import SamplingPlan, sample
 from oddsmith.engines.sample.threads import start_on_deep_stack
-from oddsmith.engines.user_code import describe_error, quoted
 from oddsmith.errors import OddsmithError
 from oddsmith.rules.table import tables_read_as
 
@@ -61,14 +61,14 @@ def answer(
         found = _watched(machine, question, job.model, on_progress)
     except CanRaise:
         # Only CPython can give the exception's message, so a trial that meets it is looked for.
-        sample(job, Plan(_TRIALS_TO_MEET_AN_ERROR, None, "auto", 1))
+        sample(job, SamplingPlan(_TRIALS_TO_MEET_AN_ERROR, None, "auto", 1))
         raise
     except NotSolvable as error:
         if machine.model.hides:
             raise NoEquilibrium(str(error)) from None
         raise
     changed = set() if job.model.keeps_state else changed_state(job, machine.model)
-    observed = Observed(seeds=seen.seeds, changes_state=changed, differences=seen.differences)
+    observed = Observations(seeds=seen.seeds, changes_state=changed, differences=seen.differences)
     notes = [*model_notes(job.model, observed), *notes, *found.notes]
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
     return dataclasses.replace(found, seconds=seconds, notes=notes)

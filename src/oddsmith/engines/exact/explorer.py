@@ -15,9 +15,9 @@ from oddsmith.compiler.ir.channels import MOST_CHANNELS
 from oddsmith.compiler.kernels import run_kernel
 from oddsmith.compiler.runtime.channel_events import EVENT_WORDS
 from oddsmith.engines.exact.failures import NotSolvable, TooLarge, WrongGuess
-from oddsmith.engines.exact.graph import Events, Graph
+from oddsmith.engines.exact.graph import EdgeRewards, Graph
 from oddsmith.engines.exact.kernels import exploring as kernel
-from oddsmith.engines.user_code import quoted
+from oddsmith.engines.models.user_code import quoted
 
 ARENA = 32 * MEGABYTE
 _FIRST_ROOM = 8 * MEGABYTE
@@ -236,7 +236,7 @@ class Explorer:
                 self.store.ends[:terminals],
             ),
             {
-                channel: Events(*(events[events[:, 1] == channel, each] for each in (0, 2, 3)))
+                channel: EdgeRewards(*(events[events[:, 1] == channel, each] for each in (0, 2, 3)))
                 for channel in np.flatnonzero(np.bincount(events[:, 1])).tolist()
             },
             self._state["falling"],

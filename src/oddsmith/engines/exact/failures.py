@@ -2,8 +2,8 @@
 
 from oddsmith.compiler.contract import Cause, Limits, Place, Stop, Unsupported
 from oddsmith.compiler.runtime.exact.chance import CONTINUOUS
+from oddsmith.engines.models.user_code import quoted
 from oddsmith.engines.notes import MIXED_SEES
-from oddsmith.engines.user_code import quoted
 from oddsmith.errors import InputError, ModelError
 
 

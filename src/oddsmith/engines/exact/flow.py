@@ -8,7 +8,7 @@ import numpy as np
 
 from oddsmith.compiler.runtime.snapshots import CHOOSING, DRAWING, FORKING, REQUESTING
 from oddsmith.engines.exact.best_play import best_play
-from oddsmith.engines.exact.chain import ROUNDING, Chain
+from oddsmith.engines.exact.chain import ROUNDING, MarkovChain
 from oddsmith.engines.exact.graph import Floats, Graph
 
 
@@ -24,7 +24,7 @@ class Flow:
     def __init__(
         self,
         graph: Graph,
-        chain: Chain,
+        chain: MarkovChain,
         summary_error: float = 0.0,
         is_mixed: bool = False,
         start: Start | None = None,

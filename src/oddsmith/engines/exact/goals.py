@@ -7,9 +7,9 @@ import numpy as np
 
 from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.exact.answers import Question, Seats
-from oddsmith.engines.exact.best_play import HOPELESS, Play, Unbounded, best_play
-from oddsmith.engines.exact.chain import Chain
-from oddsmith.engines.exact.endings import PLAIN, Figures, check_finite, is_number
+from oddsmith.engines.exact.best_play import HOPELESS, OptimalPlay, Unbounded, best_play
+from oddsmith.engines.exact.chain import MarkovChain
+from oddsmith.engines.exact.endings import PLAIN, TerminalColumn, check_finite, is_number
 from oddsmith.engines.exact.explorer import Machine
 from oddsmith.engines.exact.failures import NeedsGoal
 from oddsmith.engines.exact.graph import Floats, Graph, Indices, Words, edges_from
@@ -24,7 +24,9 @@ _NO_HOPE = HOPELESS * 1e-50
 WINNING = "chance to win"
 
 
-def goal_column(goal: str, graph: Graph, columns: dict[ColumnName, Figures]) -> Figures:
+def goal_column(
+    goal: str, graph: Graph, columns: dict[ColumnName, TerminalColumn]
+) -> TerminalColumn:
     """`payoffs` stands for seat 0's, and `name[2]` for an index of a series."""
     indexed = re.fullmatch(r"(.+)\[(\d+)\]", goal)
     wanted = [(goal, 0), ("payoffs", 1) if goal == "payoffs" else None]
@@ -51,8 +53,8 @@ def goal_column(goal: str, graph: Graph, columns: dict[ColumnName, Figures]) -> 
 
 
 def obvious_goal(
-    question: Question, machine: Machine, graph: Graph, columns: dict[ColumnName, Figures]
-) -> tuple[str | None, Figures]:
+    question: Question, machine: Machine, graph: Graph, columns: dict[ColumnName, TerminalColumn]
+) -> tuple[str | None, TerminalColumn]:
     """For a game of two rivals. The name is None for seat 0's wins, with a draw as half of one."""
     players = set(np.unique(graph.players(graph.choices)).tolist())
     if question.seats != "together" and players <= {0, 1}:
@@ -67,7 +69,9 @@ def obvious_goal(
     raise NeedsGoal.at(machine.model.program.notes.first_choice[True])
 
 
-def seats_of(question: Question, graph: Graph, columns: dict[ColumnName, Figures]) -> Seats | None:
+def seats_of(
+    question: Question, graph: Graph, columns: dict[ColumnName, TerminalColumn]
+) -> Seats | None:
     players = np.unique(graph.players(graph.choices)).tolist()
     if players in ([], [0]):
         return None
@@ -82,7 +86,7 @@ def seats_of(question: Question, graph: Graph, columns: dict[ColumnName, Figures
     )
 
 
-def is_zero_sum(columns: dict[ColumnName, Figures]) -> bool:
+def is_zero_sum(columns: dict[ColumnName, TerminalColumn]) -> bool:
     seats = [
         figures for (name, position), figures in columns.items() if name == "payoffs" and position
     ]
@@ -95,7 +99,7 @@ def is_zero_sum(columns: dict[ColumnName, Figures]) -> bool:
 @dataclass(frozen=True)
 class Strategy:
     weights: Floats  # The graph's, with only the options that are taken.
-    play: Play
+    play: OptimalPlay
     rewards: Floats | None
     sign: float  # Times a value of the game, it gives the goal's.
     doubt: float  # How much the unexplored states could change the goal.
@@ -120,7 +124,7 @@ class Strategy:
 
 
 def strategy_for(
-    question: Question, machine: Machine, graph: Graph, columns: dict[ColumnName, Figures]
+    question: Question, machine: Machine, graph: Graph, columns: dict[ColumnName, TerminalColumn]
 ) -> tuple[Strategy, Seats | None]:
     if not question.seats:
         # Whether payoffs sum to zero can only be seen in their values.
@@ -161,7 +165,9 @@ def _stalling(what: str) -> ModelError:
     )
 
 
-def _goal_channel(machine: Machine, graph: Graph, goal: Figures, seats: Seats | None) -> int | None:
+def _goal_channel(
+    machine: Machine, graph: Graph, goal: TerminalColumn, seats: Seats | None
+) -> int | None:
     """A counter can stand outside the state only if all of it always counts towards the goal."""
     used = set(np.unique(goal.channels).tolist()) - {PLAIN}
     if not used:
@@ -177,9 +183,9 @@ def _goal_channel(machine: Machine, graph: Graph, goal: Figures, seats: Seats | 
 
 
 class _Match:
-    def __init__(self, name: str, graph: Graph, goal: Figures, channel: int | None) -> None:
+    def __init__(self, name: str, graph: Graph, goal: TerminalColumn, channel: int | None) -> None:
         self._name, self._graph, self._goal, self._channel = name, graph, goal, channel
-        self._chain = Chain(graph.first, graph.targets, graph.weights)
+        self._chain = MarkovChain(graph.first, graph.targets, graph.weights)
 
     def play(self, sign: float, opposing: np.ndarray) -> Strategy:
         graph, rewards = self._graph, None
@@ -220,14 +226,14 @@ class _Match:
 
     def _solve(
         self, opposing: np.ndarray, sign: float, unknown: float, rewards: Floats | None
-    ) -> Play:
+    ) -> OptimalPlay:
         graph = self._graph
         movers, payoffs = np.zeros(len(graph), np.uint8), np.zeros(len(graph))
         movers[graph.choices] = np.where(opposing, OPPONENT, PURSUER)
         payoffs[self._goal.nodes], payoffs[graph.unknown] = sign * self._goal.values, unknown
         return best_play(self._chain, movers, payoffs, rewards)
 
-    def _refuse_stalling(self, play: Play, mirrored: Play) -> None:
+    def _refuse_stalling(self, play: OptimalPlay, mirrored: OptimalPlay) -> None:
         reach = max(abs(play.values[0]), play.depths[0], mirrored.depths[0])
         if abs(play.values[0] + mirrored.values[0]) > _SAME * reach:
             raise _stalling(repr(self._name))

@@ -16,7 +16,7 @@ Indices = NDArray[np.int32]
 
 
 @dataclass(frozen=True)
-class Events:
+class EdgeRewards:
     """What one channel's edges add to a counter, or put at an index of a log."""
 
     edges: Words
@@ -36,7 +36,7 @@ class Graph:
     targets: Indices
     weights: Floats
     records: TrialRecords  # One trial's worth for each terminal.
-    events: dict[int, Events]
+    events: dict[int, EdgeRewards]
     falling: int  # A bit for each counter that counts down.
     onward: Indices  # In a long run, for each terminal, the node at which the next pass starts.
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.engines.exact.chain import ROUNDING, Chain
+from oddsmith.engines.exact.chain import ROUNDING, MarkovChain
 from oddsmith.engines.exact.failures import NotSolvable
 from oddsmith.engines.exact.flow import Flow, Start
 from oddsmith.engines.exact.graph import Graph, Indices, Words
@@ -29,7 +29,7 @@ class LongRun:
     def __init__(self, graph: Graph, summary_error: float, tolerance: float) -> None:
         self._graph, self._summary_error = _joined(graph), summary_error
         self._starts = np.union1d([0], graph.onward).astype(np.int64)
-        self._whole = Chain(self._graph.first, self._graph.targets, self._graph.weights)
+        self._whole = MarkovChain(self._graph.first, self._graph.targets, self._graph.weights)
         self._sources = np.repeat(np.arange(len(graph)), np.diff(self._graph.first))
         of, exists = self._whole.of, self._graph.weights > 0
         self._leaves = exists & (of[self._sources] != of[self._graph.targets])
@@ -59,7 +59,7 @@ class LongRun:
 
     def _cut(
         self, anchors: Words, fading: float = 1.0, within: bool = False
-    ) -> tuple[Graph, Chain]:
+    ) -> tuple[Graph, MarkovChain]:
         """A step to an anchor ends at a new node. `within`, so does one out of a component."""
         graph, size = self._graph, len(self._graph)
         sinks = np.arange(size, dtype=np.int32)
@@ -78,9 +78,9 @@ class LongRun:
         first, roles = np.pad(first, (0, added), "edge"), np.pad(graph.roles, (0, added))
         roles[size:] = _SINK
         cut = replace(graph, roles=roles, first=first, targets=targets, weights=weights)
-        return cut, Chain(first, targets, weights)
+        return cut, MarkovChain(first, targets, weights)
 
-    def _flow(self, inflow: Words, cut: tuple[Graph, Chain]) -> Flow:
+    def _flow(self, inflow: Words, cut: tuple[Graph, MarkovChain]) -> Flow:
         shares = np.zeros(len(cut[0]))
         shares[inflow] = 1.0
         return Flow(*cut, self._summary_error, start=Start(shares))

@@ -11,12 +11,12 @@ import numpy as np
 from oddsmith.compiler.contract import FigureKind
 from oddsmith.compiler.ir.channels import Channels
 from oddsmith.engines.exact.chain import ROUNDING
-from oddsmith.engines.exact.counting import Counter
-from oddsmith.engines.exact.endings import PLAIN, Figures, check_finite, is_number
+from oddsmith.engines.exact.counting import RewardCounter
+from oddsmith.engines.exact.endings import PLAIN, TerminalColumn, check_finite, is_number
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.graph import Floats, Words
 from oddsmith.engines.exact.growth import FAINT, power_tail
-from oddsmith.engines.results import Metric
+from oddsmith.engines.metrics.results import Metric
 from oddsmith.engines.sample.tally import ColumnName
 
 _NEGLIGIBLE = 1e-15
@@ -24,7 +24,7 @@ _SD_UNSETTLED = 0.03  # Of the sd. So much more, in quadrature, would show in it
 
 
 @dataclass
-class Entries:
+class WeightedValues:
     """Values with their chances and the errors of those."""
 
     kinds: list[Words] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Entries:
 class Counted(NamedTuple):
     """The terminals at which a column is a counter's total plus an offset."""
 
-    counter: Counter
+    counter: RewardCounter
     offsets: Floats
     chances: Floats
     errors: Floats
@@ -57,7 +57,7 @@ class Counted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Measured:
+class BoundedMetric:
     metric: Metric
     error: float  # from rounding
     shortfall: float  # from what was left unexplored, and infinite if the mean is
@@ -66,20 +66,24 @@ class Measured:
 
 class Measurer:
     def __init__(
-        self, flow: Flow, columns: dict[ColumnName, Figures], channels: Channels, labels: list[str]
+        self,
+        flow: Flow,
+        columns: dict[ColumnName, TerminalColumn],
+        channels: Channels,
+        labels: list[str],
     ) -> None:
         self.flow, self.columns, self._labels = flow, columns, labels
         self.logs = set(channels.logs.values())
         graph = flow.graph
         used = {int(c) for each in columns.values() for c in np.unique(each.channels)}
         self.counters = {
-            channel: Counter(
+            channel: RewardCounter(
                 graph, flow.chain, graph.events[channel], graph.falling >> channel & 1 > 0
             )
             for channel in used - self.logs - {PLAIN}
         }
 
-    def measure(self) -> dict[ColumnName, Measured]:
+    def measure(self) -> dict[ColumnName, BoundedMetric]:
         flow = self.flow
         moments = {
             channel: counter.moments(flow.visits, flow.errors, flow.slack)
@@ -96,7 +100,7 @@ class Measurer:
             measured[name] = self._column(name, counted, totals[name])
         return measured
 
-    def logged(self, figures: Figures) -> list[tuple[int, Words, Floats]]:
+    def logged(self, figures: TerminalColumn) -> list[tuple[int, Words, Floats]]:
         """For each log entry in the column: its kind, the edges that write it, and their values."""
         found = []
         rows = np.isin(figures.channels, list(self.logs))
@@ -110,8 +114,8 @@ class Measurer:
             found.append((kind, events.edges[events.indices == index], values))
         return found
 
-    def _totals(self) -> dict[ColumnName, Entries]:
-        totals: dict[ColumnName, Entries] = defaultdict(Entries)
+    def _totals(self) -> dict[ColumnName, WeightedValues]:
+        totals: dict[ColumnName, WeightedValues] = defaultdict(WeightedValues)
         for channel, counter in self.counters.items():
             users = [
                 (name, each.nodes[rows], *np.unique(each.values[rows], return_inverse=True))
@@ -129,7 +133,7 @@ class Measurer:
     def _listed(self, name: ColumnName) -> tuple[Words, Floats, Floats, Floats]:
         """The values that apply and need no counter."""
         figures = self.columns[name]
-        flow, entries, plain = self.flow, Entries(), figures.channels == PLAIN
+        flow, entries, plain = self.flow, WeightedValues(), figures.channels == PLAIN
         nodes = figures.nodes[plain]
         entries.add(
             figures.kinds[plain], figures.values[plain], flow.visits[nodes], flow.errors[nodes]
@@ -148,12 +152,14 @@ class Measurer:
         check_finite(name[0], values[kept], "Return None where a metric does not apply.")
         return kinds[kept], values[kept], chances[kept], errors[kept]
 
-    def _column(self, name: ColumnName, counted: list[Counted], totals: Entries) -> Measured:
+    def _column(
+        self, name: ColumnName, counted: list[Counted], totals: WeightedValues
+    ) -> BoundedMetric:
         flow, listed = self.flow, self._listed(name)
         kinds, values, chances, errors = listed
         applies = math.fsum(np.concatenate([chances, *(each.chances for each in counted)]))
         if not applies:
-            return Measured(Metric("number", None, None, [], 0.0), 0.0, 0.0)
+            return BoundedMetric(Metric("number", None, None, [], 0.0), 0.0, 0.0)
         totals.add(*listed)
         all_kinds, all_values, all_chances, _ = totals.joined()
         outcomes = self._outcomes(all_kinds, all_values, all_chances / applies)
@@ -162,7 +168,7 @@ class Measurer:
         is_whole = abs(applies - 1) <= misplaced + flow.unexplored + ROUNDING
         metric = Metric("category", None, None, outcomes, 1.0 if is_whole else applies)
         if not is_number(kinds).all():
-            return Measured(metric, error, shortfall)
+            return BoundedMetric(metric, error, shortfall)
         mean, sd, drift = _moments(values, chances, errors, counted, applies)
         unlisted = max(0.0, 1 - math.fsum(chance for _, chance in outcomes))
         cut = sum(each.counter.tail for each in counted)
@@ -186,7 +192,9 @@ class Measurer:
         if cut and not shortfall and all(each.counter.rises for each in counted):
             metric = dataclasses.replace(metric, extremes=(outcomes[0][0], math.inf))
         shortfall = max(lost * reach, tail.remainder(1) if tail else 0.0)
-        return Measured(metric, max(error, drift), shortfall, bool(tail and not tail.has_moment(2)))
+        return BoundedMetric(
+            metric, max(error, drift), shortfall, bool(tail and not tail.has_moment(2))
+        )
 
     def _outcomes(self, kinds: Words, values: Floats, chances: Floats) -> list[tuple[Any, float]]:
         def summed(rows: Any) -> list[tuple[float, float]]:

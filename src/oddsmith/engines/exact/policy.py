@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsmith.engines.exact.answers import Column, Decisions
+from oddsmith.engines.exact.answers import CodedColumn, Decisions
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
 from oddsmith.engines.exact.graph import Floats, Words, edges_from
 from oddsmith.engines.exact.kernels.exploring import ENDED, STOPPED
-from oddsmith.engines.exact.variables import NAME, OPTIONS, Variables
+from oddsmith.engines.exact.variables import NAME, OPTIONS, StateVariables
 
 _TIED = 1e-11
 # Near what was left unexplored, the worth of an option is not known.
@@ -20,12 +20,14 @@ _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Decisions]:
-    graph, variables = flow.graph, Variables(explorer)
+    graph, variables = flow.graph, StateVariables(explorer)
     nodes = graph.choices
     if len(graph.unknown):
         nodes = nodes[flow.visits[nodes] > _LIKELY_ENOUGH * max(flow.unexplored, strategy.doubt)]
     prints, pauses = variables.fingerprints(nodes), explorer.machine.model.pauses
-    names = variables.column(NAME, nodes, prints.pop(NAME)) if len(nodes) else Column(nodes, [])
+    names = (
+        variables.column(NAME, nodes, prints.pop(NAME)) if len(nodes) else CodedColumn(nodes, [])
+    )
     layouts, tables = graph.details[nodes] & 0xFFFFFFFF, []
     places = {number: pauses[number].instruction.place for number in np.unique(layouts).tolist()}
     for place in dict.fromkeys(places.values()):
@@ -72,9 +74,9 @@ def _merged(table: Decisions, noise: Floats) -> Decisions:
     entries, starts = edges_from(table.starts, kept)
     return replace(
         table,
-        variables={n: Column(c.codes[kept], c.values) for n, c in table.variables.items()},
+        variables={n: CodedColumn(c.codes[kept], c.values) for n, c in table.variables.items()},
         players=table.players[kept],
-        options=Column(table.options.codes[kept], table.options.values),
+        options=CodedColumn(table.options.codes[kept], table.options.values),
         starts=starts,
         worth=table.worth[entries],
         is_best=table.is_best[entries],
@@ -84,8 +86,8 @@ def _merged(table: Decisions, noise: Floats) -> Decisions:
 
 
 def _columns(
-    variables: Variables, nodes: Words, prints: dict[str, Words]
-) -> tuple[dict[str, Column], bool]:
+    variables: StateVariables, nodes: Words, prints: dict[str, Words]
+) -> tuple[dict[str, CodedColumn], bool]:
     """Also whether no variable had too many values to be listed."""
     columns, is_whole = {}, True
     for name, numbers in prints.items():
@@ -103,6 +105,6 @@ def largest_variables(explorer: Explorer) -> list[tuple[str, int]]:
     roles = explorer.graph().roles
     states = np.flatnonzero((roles != ENDED) & (roles != STOPPED))
     states = states[:: len(states) // _MOST_DECODED + 1]
-    prints = Variables(explorer, with_unnamed=True).fingerprints(states)
+    prints = StateVariables(explorer, with_unnamed=True).fingerprints(states)
     counts = [(name, len(np.unique(p[p != 0]))) for name, p in prints.items() if name[0] != " "]
     return sorted((pair for pair in counts if pair[1] > 1), key=lambda pair: -pair[1])

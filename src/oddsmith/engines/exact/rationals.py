@@ -10,8 +10,8 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from oddsmith.compiler.runtime.snapshots import DRAWING, REQUESTING
-from oddsmith.engines.exact.chain import Chain
-from oddsmith.engines.exact.endings import PLAIN, Figures, is_number
+from oddsmith.engines.exact.chain import MarkovChain
+from oddsmith.engines.exact.endings import PLAIN, TerminalColumn, is_number
 from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.measuring import Measurer
 
@@ -52,7 +52,7 @@ class Chances:
     def __init__(
         self,
         graph: Graph,
-        chain: Chain,
+        chain: MarkovChain,
         summarised: dict[float, Any],
         given: Mapping[int, list[Any]] | None = None,
     ) -> None:
@@ -84,7 +84,7 @@ class ExactFlow:
     def __init__(
         self,
         graph: Graph,
-        chain: Chain,
+        chain: MarkovChain,
         summarised: dict[float, Any],
         given: Mapping[int, list[Any]] | None = None,
         start: Mass | None = None,
@@ -177,7 +177,7 @@ class Fractions:
                 inflow[target] += amount
             self._totals[channel] = self._flow.flow(inflow)
 
-    def mean(self, figures: Figures) -> str | None:
+    def mean(self, figures: TerminalColumn) -> str | None:
         """None for a metric whose own values are not fractions."""
         total, applies, visits = fmpq(), fmpq(), self._flow.visits
         rows = is_number(figures.kinds) & ~np.isin(figures.channels, list(self._measurer.logs))

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from oddsmith.compiler.contract import FigureKind
-from oddsmith.engines.exact.endings import PLAIN, Figures
+from oddsmith.engines.exact.endings import PLAIN, TerminalColumn
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.graph import Graph
-from oddsmith.engines.exact.measuring import Measured
+from oddsmith.engines.exact.measuring import BoundedMetric
 from oddsmith.engines.sample.tally import ColumnName, check_width
 
 _NEGLIGIBLE = 1e-17
 
 
-def with_zeros(figures: Figures, graph: Graph) -> Figures:
+def with_zeros(figures: TerminalColumn, graph: Graph) -> TerminalColumn:
     """A key of a dict of counts, with 0 at each terminal that lacks it."""
     kept = figures.kinds != FigureKind.NONE
     missing = np.setdiff1d(graph.terminals, figures.nodes[kept], assume_unique=True)
@@ -24,10 +24,12 @@ def with_zeros(figures: Figures, graph: Graph) -> Figures:
     order = nodes.argsort()
     parts = (figures.kinds, kind), (figures.values, 0.0), (figures.channels, PLAIN)
     filled = (np.concatenate((old[kept], np.full(len(missing), new))) for old, new in parts)
-    return Figures(nodes[order], *(each[order] for each in filled))  # type: ignore[arg-type]
+    return TerminalColumn(nodes[order], *(each[order] for each in filled))  # type: ignore[arg-type]
 
 
-def counted(columns: dict[ColumnName, Figures], flow: Flow) -> dict[ColumnName, Figures]:
+def counted(
+    columns: dict[ColumnName, TerminalColumn], flow: Flow
+) -> dict[ColumnName, TerminalColumn]:
     """Where the keys have no end, those too rare to show in any figure are left out."""
     least = _NEGLIGIBLE if len(flow.graph.unknown) else 0.0
     kept = {
@@ -39,7 +41,7 @@ def counted(columns: dict[ColumnName, Figures], flow: Flow) -> dict[ColumnName, 
     return {name: with_zeros(f, flow.graph) if f.is_count else f for name, f in kept.items()}
 
 
-def pooled(measured: Measured, figures: Figures, flow: Flow) -> Measured:
+def pooled(measured: BoundedMetric, figures: TerminalColumn, flow: Flow) -> BoundedMetric:
     """It was measured over all items. It applies to the plays that have one."""
     nodes, items = np.unique(figures.nodes[figures.kinds != FigureKind.NONE], return_counts=True)
     applies = math.fsum(flow.visits[nodes])

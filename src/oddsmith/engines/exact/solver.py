@@ -9,8 +9,8 @@ import numpy as np
 from oddsmith.compiler.backend.workspace import MEGABYTE
 from oddsmith.engines.exact import bounds, goals, policy, samples
 from oddsmith.engines.exact.answers import Answer, Question, Seats
-from oddsmith.engines.exact.chain import Chain
-from oddsmith.engines.exact.endings import Figures, columns_of, misplaced_logs
+from oddsmith.engines.exact.chain import MarkovChain
+from oddsmith.engines.exact.endings import TerminalColumn, columns_of, misplaced_logs
 from oddsmith.engines.exact.explorer import Explorer, Machine
 from oddsmith.engines.exact.failures import NotSolvable, TooLarge, WrongGuess, error_of, is_fatal
 from oddsmith.engines.exact.flow import Flow
@@ -19,11 +19,11 @@ from oddsmith.engines.exact.growth import without_overflow
 from oddsmith.engines.exact.hidden.equilibrium import HiddenGame, Mixed
 from oddsmith.engines.exact.kernels import exploring
 from oddsmith.engines.exact.long_run import LongRun, passes_deep
-from oddsmith.engines.exact.measuring import Measured, Measurer
+from oddsmith.engines.exact.measuring import BoundedMetric, Measurer
 from oddsmith.engines.exact.summarising import Summaries
-from oddsmith.engines.families import in_natural_order
-from oddsmith.engines.model import Model
-from oddsmith.engines.results import Metric, Metrics, Series
+from oddsmith.engines.metrics.families import in_natural_order
+from oddsmith.engines.metrics.results import Metric, Metrics, Series
+from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError
 
@@ -97,7 +97,7 @@ class Solver:
             raise error_of(stop, self._machine.limits)
         raise NotSolvable("The model has no end of states, and its means do not settle.")
 
-    def _columns(self, graph: Graph) -> dict[ColumnName, Figures]:
+    def _columns(self, graph: Graph) -> dict[ColumnName, TerminalColumn]:
         columns, goal = columns_of(graph, self._labels, self._model), (self._question.goal or "", 0)
         if goal in columns and columns[goal].is_pooled and len(graph.choices):
             raise InputError(f"{goal[0]!r} has many values a game, so it cannot be the goal.")
@@ -137,7 +137,7 @@ class Solver:
             long_run = LongRun(graph, self._summaries.error, tolerance)
             if (start := long_run.start) is None:
                 return None
-        chain = Chain(graph.first, graph.targets, (strategy or mixed or graph).weights)
+        chain = MarkovChain(graph.first, graph.targets, (strategy or mixed or graph).weights)
         flow = Flow(graph, chain, self._summaries.error, bool(mixed), start)
         if flow.unexplored > tolerance:
             return None
@@ -180,7 +180,7 @@ class Solver:
     def _assembled(
         self,
         flow: Flow,
-        measured: dict[ColumnName, Measured],
+        measured: dict[ColumnName, BoundedMetric],
         strategy: goals.Strategy | None,
         mixed: Mixed | None,
         seats: Seats | None,
@@ -211,7 +211,7 @@ class Solver:
             of_ending + of_play / max(1.0, abs(value)),
         )
 
-    def _notes(self, flow: Flow, measured: dict[ColumnName, Measured]) -> list[str]:
+    def _notes(self, flow: Flow, measured: dict[ColumnName, BoundedMetric]) -> list[str]:
         notes = []
         if flow.unexplored > 1e-25:
             notes.append(
@@ -228,7 +228,7 @@ class Solver:
     def _add_fractions(
         self,
         measurer: Measurer,
-        measured: dict[ColumnName, Measured],
+        measured: dict[ColumnName, BoundedMetric],
         mixed: Mixed | None,
         long_run: LongRun | None,
     ) -> list[str]:
@@ -274,7 +274,7 @@ class Solver:
         return NotSolvable(text)
 
 
-def _spread_notes(measured: dict[ColumnName, Measured]) -> list[str]:
+def _spread_notes(measured: dict[ColumnName, BoundedMetric]) -> list[str]:
     """One for each metric that has a mean and no sd, at its first such index."""
     notes: dict[str, str] = {}
     for name, each in measured.items():

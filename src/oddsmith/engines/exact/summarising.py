@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
 from oddsmith.compiler.ir.words import float_bits
-from oddsmith.engines.exact.chain import Chain
+from oddsmith.engines.exact.chain import MarkovChain
 from oddsmith.engines.exact.explorer import Explorer, Machine
 from oddsmith.engines.exact.failures import TooLarge, is_fatal
 from oddsmith.engines.exact.flow import Flow
@@ -82,7 +82,9 @@ class Summaries:
                 return None
             if explorer.explored in (until, explorer.nodes):
                 graph = explorer.graph()
-                flow = Flow(graph, Chain(graph.first, graph.targets, graph.weights), self.error)
+                flow = Flow(
+                    graph, MarkovChain(graph.first, graph.targets, graph.weights), self.error
+                )
                 if explorer.explored == explorer.nodes or flow.unexplored < _NEGLIGIBLE:
                     return flow
                 until *= 4

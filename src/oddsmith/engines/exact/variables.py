@@ -27,7 +27,7 @@ from oddsmith.compiler.ir.types import (
 from oddsmith.compiler.kernels import run_kernel
 from oddsmith.compiler.runtime.channel_events import FIRST_MARK, MARK_SPACING
 from oddsmith.compiler.runtime.exact import lazy_shuffle
-from oddsmith.engines.exact.answers import Column, Facedown
+from oddsmith.engines.exact.answers import CodedColumn, HiddenPile
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.graph import Words
 from oddsmith.engines.exact.kernels import fingerprints
@@ -45,7 +45,7 @@ class _Held:
     words: tuple[tuple[bool, int], ...]
 
 
-class Variables:
+class StateVariables:
     def __init__(self, explorer: Explorer, with_unnamed: bool = False) -> None:
         self._explorer, self._model = explorer, explorer.machine.model
         self._met_a_mark = False
@@ -80,7 +80,7 @@ class Variables:
         run_kernel(fingerprints.fingerprint, self._explorer.store, *given, context=context)
         return dict(zip(self.names, found))
 
-    def column(self, name: str, nodes: Words, prints: Words) -> Column:
+    def column(self, name: str, nodes: Words, prints: Words) -> CodedColumn:
         _, examples, codes = np.unique(prints, return_index=True, return_inverse=True)
         self._met_a_mark = False
         values = [self.read(node, name)[0] for node in nodes[examples].tolist()]
@@ -88,7 +88,7 @@ class Variables:
             values = [None] * len(values)  # A counter or a log, which no choice depends on.
         places: dict[str, int] = {}
         merged = np.array([places.setdefault(repr(value), len(places)) for value in values])
-        return Column(merged[codes], list({repr(value): value for value in values}.values()))
+        return CodedColumn(merged[codes], list({repr(value): value for value in values}.values()))
 
     def read(self, node: int, *names: str) -> list[Any]:
         self._explorer.restore(node)
@@ -130,7 +130,7 @@ class Variables:
             return (
                 self._field(heap, address, "card", depth + 1)
                 if pool is None
-                else Facedown(1, [], pool)
+                else HiddenPile(1, [], pool)
             )
         if heap.keys.value is not None:
             return {
@@ -162,11 +162,11 @@ class Variables:
             self._decoded(item, [_word(data, start + n) for n in range(size)], depth)
             for start in range(0, size * _word(address, LIST_HEAD[LENGTH]), size)
         ]
-        hidden = [each for each in items if isinstance(each, Facedown)]
+        hidden = [each for each in items if isinstance(each, HiddenPile)]
         if not hidden:
             return tuple(items) if heap.cls is tuple else items
-        face_up = [each for each in items if not isinstance(each, Facedown)]
-        return Facedown(len(items), face_up, hidden[0].pool)
+        face_up = [each for each in items if not isinstance(each, HiddenPile)]
+        return HiddenPile(len(items), face_up, hidden[0].pool)
 
 
 def _word(address: int, index: int) -> int:

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from oddsmith.engines.user_code import describe_error
+from oddsmith.engines.models.user_code import describe_error
 from oddsmith.errors import ModelError, OddsmithError
 
 
@@ -30,7 +30,7 @@ def serve(root: Path) -> None:
     threading.Thread(target=_listen, args=(incoming, requests, root), daemon=True).start()
 
     from oddsmith.engines.remote.shipment import received
-    from oddsmith.engines.sample.parcel import packed
+    from oddsmith.engines.sample.serialized_job import packed
 
     shipment, job = requests.get(), None
     while True:

@@ -5,10 +5,10 @@ import pickle
 import sys
 from pathlib import Path
 
-from oddsmith.engines.remote.belongings import gather, portable
+from oddsmith.engines.models.user_code import is_users
+from oddsmith.engines.remote.model_files import gather, portable
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.parcel import Parcel
-from oddsmith.engines.user_code import is_users
+from oddsmith.engines.sample.serialized_job import SerializedJob
 
 # A study sends its job many times, and an edit made meanwhile must not reach the later points.
 _last: tuple[Job, bytes] | None = None
@@ -23,17 +23,17 @@ def shipped(job: Job) -> bytes:
 
 def received(shipment: bytes, root: Path) -> Job:
     """Takes over the process: see `Belongings.unpack`."""
-    belongings, file, parcel = pickle.loads(shipment)
-    belongings.unpack(root)
-    job: Job = parcel.open(file and root.joinpath(*file))
+    model_files, file, serialized = pickle.loads(shipment)
+    model_files.unpack(root)
+    job: Job = serialized.open(file and root.joinpath(*file))
     return job
 
 
 def _pack(job: Job) -> bytes:
-    model, parcel = job.model, Parcel(job)
+    model, serialized = job.model, SerializedJob(job)
     files = [*filter(None, [model.file]), *model.files_read, *model.tables.files]
     folders = [Path(os.path.abspath(each)) for each in sys.path]
-    for name in parcel.modules:
+    for name in serialized.modules:
         if (file := getattr(sys.modules[name], "__file__", None)) and Path(file) != model.file:
             files.append(Path(file))
             packages = Path(file).parents[: name.count(".") + (Path(file).stem == "__init__") + 1]
@@ -42,5 +42,5 @@ def _pack(job: Job) -> bytes:
     ours = Path(__file__).parents[3]
     folders = [each for each in dict.fromkeys(folders) if is_users(str(each)) and each != ours]
     names = [os.fspath(each) for each in job.arguments.values() if isinstance(each, str | Path)]
-    belongings = gather(files, parcel.sources, names, folders)
-    return pickle.dumps((belongings, model.file and portable(model.file), parcel))
+    model_files = gather(files, serialized.sources, names, folders)
+    return pickle.dumps((model_files, model.file and portable(model.file), serialized))

@@ -9,16 +9,16 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from oddsmith.compiler.contract import Stop
-from oddsmith.engines.cluster import spread
 from oddsmith.engines.failures import TrialFailed
-from oddsmith.engines.model import Model
-from oddsmith.engines.notes import Observed
+from oddsmith.engines.models.model import Model
+from oddsmith.engines.notes import Observations
+from oddsmith.engines.remote.cluster import spread
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.lanes import EnginesDisagree, Lane, NativeUse
 from oddsmith.engines.sample.sampler import OnProgress, native_or_notes
 from oddsmith.engines.sample.schedule import MOST_TRIALS, Schedule
 from oddsmith.engines.sample.tally import Tally
 from oddsmith.engines.sample.threads import start_on_deep_stack
+from oddsmith.engines.sample.trial_runner import EnginesDisagree, NativeUse, TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.errors import OddsmithError
 
@@ -36,7 +36,7 @@ class _Task:
 @dataclass(frozen=True)
 class _Answer:
     outcomes: list[tuple[range, Tally | Exception, float]]  # With the seconds that each took.
-    observed: Observed
+    observed: Observations
     deferrals: int
     first_deferral: tuple[int, Stop] | None
     is_native: bool
@@ -51,9 +51,9 @@ class ClusterSchedule(Schedule):
 
     def run(
         self, address: str, job: Job, engine: str, native: NativeUse | None, tell: OnProgress
-    ) -> Observed:
+    ) -> Observations:
         """`native` is this machine's build, and gathers what the workers' builds met."""
-        observed = Observed()
+        observed = Observations()
         while not self.ended.is_set():  # The first block sets the size of the rest.
             tasks = self._tasks(engine if native else "python")
             with closing(spread(address, job, _run_task, tasks)) as answers:
@@ -94,28 +94,28 @@ def _include_deferrals(native: NativeUse, answer: _Answer) -> None:
 
 # A worker's process serves one job. Its code serves every run, but a lane remembers what it met.
 _builds: dict[str, tuple[NativeUse | None, list[str]]] = {}
-_lanes: dict[str, tuple[Lane, NativeUse | None]] = {}
+_trial_runners: dict[str, tuple[TrialRunner, NativeUse | None]] = {}
 
 
 def _run_task(job: Job, task: _Task) -> _Answer:
     if task.engine not in _builds:
         _builds[task.engine] = native_or_notes(job, task.engine)
     built, notes = _builds[task.engine]
-    if task.run not in _lanes:
-        while _lanes:
-            _lanes.popitem()[1][0].close()
+    if task.run not in _trial_runners:
+        while _trial_runners:
+            _trial_runners.popitem()[1][0].close()
         unused = built and NativeUse(built.program, built.required)
-        _lanes[task.run] = Lane(job, unused, threading.Event()), unused
-    lane, native = _lanes[task.run]
+        _trial_runners[task.run] = TrialRunner(job, unused, threading.Event()), unused
+    trial_runner, native = _trial_runners[task.run]
     deferrals = native.deferrals if native else 0
-    running = start_on_deep_stack(lambda: list(_outcomes(lane.run, task.chunks)))
+    running = start_on_deep_stack(lambda: list(_outcomes(trial_runner.run, task.chunks)))
     while not wait([running], POLL_SECONDS).done:
-        lane.watch()
+        trial_runner.watch()
     if native is None:
-        return _Answer(running.result(), lane.observed, 0, None, False, notes)
-    lane.observed.include(Observed.in_code(native.program.notes))
+        return _Answer(running.result(), trial_runner.observed, 0, None, False, notes)
+    trial_runner.observed.include(Observations.in_code(native.program.notes))
     deferred = native.deferrals - deferrals, native.first_deferral
-    return _Answer(running.result(), lane.observed, *deferred, not native.abandoned, notes)
+    return _Answer(running.result(), trial_runner.observed, *deferred, not native.abandoned, notes)
 
 
 def _outcomes(

@@ -11,10 +11,10 @@ from copy import deepcopy
 
 from oddsmith.compiler.contract import DecisionLog, TrialRecords
 from oddsmith.engines.failures import TrialFailed
-from oddsmith.engines.notes import Observed
+from oddsmith.engines.notes import Observations
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.tally import Tally, tally_of
-from oddsmith.engines.sample.worker import Cancelled, Worker
+from oddsmith.engines.sample.worker import Cancelled, PythonWorker
 from oddsmith.errors import OddsmithError
 
 # The checks may take this long, and this share of one thread's time besides.
@@ -38,10 +38,10 @@ class CrossCheck:
     ) -> None:
         self._job, self._script = job, script
         self._deadline = _Deadline(ended)
-        self._worker: Worker | None = Worker(job, self._deadline)
+        self._worker: PythonWorker | None = PythonWorker(job, self._deadline)
         self._started, self._spent = time.perf_counter(), 0.0
         self._most, self._seconds_each = _GROWTH, 1e-9
-        self.observed = Observed()
+        self.observed = Observations()
 
     def agrees_at_first(self, trials: range, natively: Tally) -> bool:
         """`trials` are the run's first trial, or its first chain."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from oddsmith.compiler.contract import BotKind, Limits, Roster
-from oddsmith.engines.bots.referee import Referee, Watch
+from oddsmith.engines.bots.python_driver import PythonGameDriver, WatchOptions
 from oddsmith.engines.cpython.trials import PythonTrials
-from oddsmith.engines.model import Model
-from oddsmith.engines.parameters import Define
+from oddsmith.engines.models.model import Model
+from oddsmith.engines.models.parameters import Define
 from oddsmith.rules.table import tables_read_as
 
 
@@ -20,7 +20,7 @@ class Job:
     defines: dict[str, Define]
     seed: int
     limits: Limits
-    watch: Watch | None = None
+    watch: WatchOptions | None = None
     marked: bool = False  # Native code notes which branches the trials take.
 
     @property
@@ -62,7 +62,9 @@ class Job:
     @contextmanager
     def in_python(self, silent: bool = True) -> Iterator[PythonTrials]:
         function, tables = self.model.function, self.model.tables
-        referee = Referee(self.model.bots, self.arguments, self.watch) if self.roster else None
+        referee = (
+            PythonGameDriver(self.model.bots, self.arguments, self.watch) if self.roster else None
+        )
         trials = PythonTrials(
             function, self.arguments, self.defines, self.limits, silent=silent, referee=referee
         )

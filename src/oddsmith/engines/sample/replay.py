@@ -18,11 +18,11 @@ import psutil
 from oddsmith.compiler.contract import Limits, Place
 from oddsmith.engines.chains import chain_of
 from oddsmith.engines.failures import Overdue
-from oddsmith.engines.patches import patch, watch_calls
+from oddsmith.engines.models.patches import patch, watch_calls
+from oddsmith.engines.models.user_code import place_of_frame
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.sampler import native_or_notes
 from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock
-from oddsmith.engines.user_code import place_of_frame
 from oddsmith.rules import chance, decisions, deck, numpy_chance, stream
 
 MOST_DRAWS = 10_000

@@ -9,19 +9,19 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from oddsmith.compiler.contract import Cause, Roster, Unsupported
-from oddsmith.engines.bots import fouls
-from oddsmith.engines.families import in_natural_order
-from oddsmith.engines.model import Model
-from oddsmith.engines.notes import Observed, bot_notes, model_notes, rare_cases
-from oddsmith.engines.results import Metrics
+from oddsmith.engines.bots import violations
+from oddsmith.engines.metrics.families import in_natural_order
+from oddsmith.engines.metrics.results import Metrics
+from oddsmith.engines.models.model import Model
+from oddsmith.engines.models.user_code import describe_error
+from oddsmith.engines.notes import Observations, bot_notes, model_notes, rare_cases
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.lanes import EnginesDisagree, Lane, NativeUse
 from oddsmith.engines.sample.schedule import Schedule
 from oddsmith.engines.sample.tally import Tally
 from oddsmith.engines.sample.threads import start_on_deep_stack
-from oddsmith.engines.sample.totals import Estimate
+from oddsmith.engines.sample.totals import RunningEstimate
+from oddsmith.engines.sample.trial_runner import EnginesDisagree, NativeUse, TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
-from oddsmith.engines.user_code import describe_error
 from oddsmith.errors import ModelError, OddsmithError
 
 # Told the trials done so far, and how many are expected if that is known.
@@ -35,7 +35,7 @@ _SECONDS_TO_STOP = 0.5
 
 
 @dataclass(frozen=True)
-class Plan:
+class SamplingPlan:
     """With neither `trials` nor `precision`, the usual number of trials is run."""
 
     trials: int | None
@@ -51,12 +51,14 @@ class Sample:
     trials: int
     seconds: dict[str, float]
     metrics: Metrics
-    history: dict[str, list[Estimate]]
+    history: dict[str, list[RunningEstimate]]
     notes: list[str]
     chooses: bool
 
 
-def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: None) -> Sample:
+def sample(
+    job: Job, plan: SamplingPlan, on_progress: OnProgress = lambda done, total: None
+) -> Sample:
     started = time.perf_counter()
     job = replace(job, marked=not (job.roster or job.model.keeps_state or plan.cluster))
     native, notes = native_or_notes(job, plan.engine)
@@ -78,7 +80,7 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
     chooses = bool(observed.decisions)
     if native:
         seen = native.program.notes
-        observed.include(Observed.in_code(seen))
+        observed.include(Observations.in_code(seen))
         chooses |= seen.chooses
         native.abandoned |= native.deferrals >= schedule.totals.trials
         notes += deferral_notes(native)
@@ -87,7 +89,7 @@ def sample(job: Job, plan: Plan, on_progress: OnProgress = lambda done, total: N
     totals = schedule.totals
     notes += rare_cases(totals.untaken(marks), totals.always_zero(), totals.trials)
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
-    if native and job.roster and (training := native.program.tutor.seconds):
+    if native and job.roster and (training := native.program.trainer.seconds):
         seconds |= {"train": training, "run": seconds["run"] - training}
     return Sample(
         engine="native" if native and not native.abandoned else "python",
@@ -134,8 +136,10 @@ def compiled_or_reason(
 def without_native(job: Job, engine: str, reason: str | None) -> str:
     """The note for trials in CPython, or an error where they cannot run there."""
     for bot in job.model.bots:
-        if bot.kind in fouls.NATIVE_KINDS:
-            raise ModelError(fouls.needs_native_code(bot, reason or "Leave out --engine python."))
+        if bot.kind in violations.NATIVE_KINDS:
+            raise ModelError(
+                violations.needs_native_code(bot, reason or "Leave out --engine python.")
+            )
     if engine == "native":
         raise ModelError(f"{reason} Or leave out --engine native, to run it in CPython.")
     return f"{reason} The trials ran in CPython, which is slower."
@@ -152,8 +156,8 @@ def deferral_notes(native: NativeUse) -> list[str]:
 
 
 def _run(
-    job: Job, plan: Plan, native: NativeUse | None, on_progress: OnProgress
-) -> tuple[Schedule, Observed, list[str]]:
+    job: Job, plan: SamplingPlan, native: NativeUse | None, on_progress: OnProgress
+) -> tuple[Schedule, Observations, list[str]]:
     schedule: Schedule
     notes: list[str] = []
     fewest = usual_trials(job.model, is_slow=native is None)
@@ -176,15 +180,15 @@ def _run(
 
 def run_here(
     schedule: Schedule, job: Job, native: NativeUse | None, threads: int, on_progress: OnProgress
-) -> Observed:
-    lanes = [Lane(job, native, schedule.ended) for _ in range(threads)]
+) -> Observations:
+    trial_runners = [TrialRunner(job, native, schedule.ended) for _ in range(threads)]
     running = []
     try:
-        for lane in lanes:
-            running.append(start_on_deep_stack(partial(_keep_busy, lane, schedule)))
+        for trial_runner in trial_runners:
+            running.append(start_on_deep_stack(partial(_keep_busy, trial_runner, schedule)))
         while not schedule.ended.wait(POLL_SECONDS):
-            for lane, thread in zip(lanes, running):
-                lane.watch()
+            for trial_runner, thread in zip(trial_runners, running):
+                trial_runner.watch()
                 if thread.done():
                     thread.result()  # A thread that broke down would be waited for in vain.
             on_progress(schedule.done, schedule.expected)
@@ -192,24 +196,24 @@ def run_here(
         schedule.end()
         deadline = time.monotonic() + _SECONDS_TO_STOP
         while not all(each.done() for each in running) and time.monotonic() < deadline:
-            for lane in lanes:
-                lane.watch()
+            for trial_runner in trial_runners:
+                trial_runner.watch()
             wait(running, POLL_SECONDS, FIRST_EXCEPTION)
-    observed = Observed()
-    for lane in lanes:
-        observed.include(lane.observed)
+    observed = Observations()
+    for trial_runner in trial_runners:
+        observed.include(trial_runner.observed)
     return observed
 
 
-def _keep_busy(lane: Lane, schedule: Schedule) -> None:
+def _keep_busy(trial_runner: TrialRunner, schedule: Schedule) -> None:
     try:
         while chunk := schedule.take():
             started = time.perf_counter()
             outcome: Tally | Exception
             try:
-                outcome = lane.run(chunk)
+                outcome = trial_runner.run(chunk)
             except Exception as error:
                 outcome = error
             schedule.deliver(chunk, outcome, time.perf_counter() - started)
     finally:
-        lane.close()
+        trial_runner.close()

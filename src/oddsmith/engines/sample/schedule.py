@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 
 from oddsmith.engines.chains import chain_of
 from oddsmith.engines.failures import TrialFailed
-from oddsmith.engines.model import Model
+from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.batches import Batcher, Batches, of_chains
-from oddsmith.engines.sample.tally import Events, Tally
+from oddsmith.engines.sample.tally import EventRecords, Tally
 from oddsmith.engines.sample.totals import Marks, Totals
 from oddsmith.errors import ModelError
 
@@ -240,7 +240,7 @@ class GameSchedule(Schedule):
 
     def __init__(self, trials: range, threads: int) -> None:
         super().__init__(len(trials), None, threads)
-        self.events: list[Events] = []
+        self.events: list[EventRecords] = []
         self._next, self._end = trials.start, trials.stop
 
     def _add_block(self, tally: Tally) -> None:

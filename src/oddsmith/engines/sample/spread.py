@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from oddsmith.engines.chains import SHORTEST_WARM_UP
-from oddsmith.engines.intervals import Z, t_quantile
+from oddsmith.engines.metrics.intervals import Z, t_quantile
 from oddsmith.engines.sample.tally import Floats
 
 GROUPS = 256

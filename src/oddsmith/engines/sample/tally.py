@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind, TrialRecords
 from oddsmith.compiler.runtime.play import events
 from oddsmith.engines.failures import Failure, TrialFailed
-from oddsmith.engines.families import family_of
-from oddsmith.engines.model import Model
+from oddsmith.engines.metrics.families import family_of
+from oddsmith.engines.models.model import Model
 from oddsmith.errors import ModelError
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -30,7 +30,7 @@ _KINDS = list(FigureKind)
 
 
 @dataclass
-class Column:
+class TallyColumn:
     count: int = 0
     kinds: set[FigureKind] = field(default_factory=set)
     nones: int = 0
@@ -40,7 +40,7 @@ class Column:
     is_count: bool = False  # A trial that lacks it has 0.
     pooled_trials: int | None = None  # For a pooled list, the trials that have an item.
 
-    def include(self, other: "Column") -> None:
+    def include(self, other: "TallyColumn") -> None:
         self.is_count |= other.is_count
         if other.pooled_trials is not None:
             self.pooled_trials = (self.pooled_trials or 0) + other.pooled_trials
@@ -74,7 +74,7 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class Events:
+class EventRecords:
     """The records of watched games that are no metrics, and the names of their decisions."""
 
     keys: Counts
@@ -86,9 +86,9 @@ class Events:
 class Tally:
     trials: int = 0
     figures: int = 0
-    columns: dict[ColumnName, Column] = field(default_factory=dict)
+    columns: dict[ColumnName, TallyColumn] = field(default_factory=dict)
     traces: list[Trace] = field(default_factory=list)
-    events: list[Events] = field(default_factory=list)
+    events: list[EventRecords] = field(default_factory=list)
     age: float | None = None  # Of a chain: the passes before its middle trial, warm-up included.
     marks: int = 0  # As in `TrialRecords`.
 
@@ -129,7 +129,7 @@ def tally_of(
     records, lists = pooled(records, labels, model.pooled if model else frozenset())
     for key, figures, places in _grouped(records, bool(lists)):
         name = labels[key >> NAME_SHIFT], (key & _LOW_BITS) >> KIND_BITS
-        column = tally.columns.get(name) or tally.columns.setdefault(name, Column())
+        column = tally.columns.get(name) or tally.columns.setdefault(name, TallyColumn())
         kind = _KINDS[key % (1 << KIND_BITS)]
         column.count += len(figures)
         column.kinds.add(kind)
@@ -156,13 +156,15 @@ def tally_of(
 
 
 def _without_events(
-    records: TrialRecords, labels: Sequence[str], found: list[Events]
+    records: TrialRecords, labels: Sequence[str], found: list[EventRecords]
 ) -> TrialRecords:
     is_event = records.keys < 0
     keys = records.keys[is_event]
     moves = ~keys[~keys % (1 << events.EVENT_BITS) == events.MOVE]
     named = np.unique(moves >> events.EVENT_BITS + events.SEAT_BITS).tolist()
-    found.append(Events(keys, records.figures[is_event], {each: labels[each] for each in named}))
+    found.append(
+        EventRecords(keys, records.figures[is_event], {each: labels[each] for each in named})
+    )
     kept = np.flatnonzero(~is_event)
     return TrialRecords(records.keys[kept], records.figures[kept], kept.searchsorted(records.ends))
 

@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.contract import Branch, FigureKind
-from oddsmith.engines.intervals import Interval, Z, student, wilson
+from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
+from oddsmith.engines.metrics.results import Metric, Metrics, Series
 from oddsmith.engines.notes import listed, unsettled
-from oddsmith.engines.results import Metric, Metrics, Series
 from oddsmith.engines.sample.batches import Batches
 from oddsmith.engines.sample.spread import GROUPS, Spread, group_of
-from oddsmith.engines.sample.tally import Column, ColumnName, Counts, Floats, Tally, check_width
+from oddsmith.engines.sample.tally import (
+    ColumnName,
+    Counts,
+    Floats,
+    Tally,
+    TallyColumn,
+    check_width,
+)
 from oddsmith.errors import ModelError
 
 MOST_VALUES = 4096
@@ -32,7 +39,7 @@ Marks = Sequence[tuple[Branch | None, ...]]  # As in `Program.marks`.
 
 
 @dataclass(frozen=True)
-class Estimate:
+class RunningEstimate:
     """A metric's mean after the first `trials` trials."""
 
     trials: int
@@ -43,7 +50,7 @@ class Estimate:
 class ColumnTotal:
     def __init__(self, name: ColumnName, coarseness: int = 1) -> None:
         self.name, self.position = name
-        self.seen = Column()
+        self.seen = TallyColumn()
         self.spread: Spread | None = None  # Only where the figures are not independent.
         self.low, self.high = math.inf, -math.inf
         self._numbers = 0
@@ -52,7 +59,7 @@ class ColumnTotal:
         self._dropped_bits = 0
         self._most_values = (MOST_VALUES_IN_SERIES if self.position else MOST_VALUES) // coarseness
 
-    def add(self, block: Column, group: int = 0) -> None:
+    def add(self, block: TallyColumn, group: int = 0) -> None:
         if self.spread is None:
             self._add(block)
             return
@@ -67,7 +74,7 @@ class ColumnTotal:
         outcomes += [(None, self._draws - draws)] * (self._draws > draws)
         self.spread.add(group, self.count - before, total, outcomes)
 
-    def _add(self, block: Column) -> None:
+    def _add(self, block: TallyColumn) -> None:
         if block.pieces:
             self._add_moments(*block.numbers())
             if len(block.numbers()[0]) > 2 * self._most_values:
@@ -237,7 +244,7 @@ class ColumnTotal:
         return means.clip(values[starts], values[np.concatenate((edges, [-1]))]), sizes
 
 
-def _fill_with_zeros(column: Column, trials: int) -> Column:
+def _fill_with_zeros(column: TallyColumn, trials: int) -> TallyColumn:
     if missing := trials - column.count + column.nones:
         column.pieces.append((np.zeros(1), np.array([missing])))
         column.count, column.nones = trials, 0
@@ -250,7 +257,7 @@ class Totals:
     def __init__(self, coarseness: int = 1) -> None:
         self._coarseness = coarseness
         self.trials = self.blocks = self.marks = 0
-        self.history: dict[str, list[Estimate]] = {}
+        self.history: dict[str, list[RunningEstimate]] = {}
         self._columns: dict[ColumnName, ColumnTotal] = {}
         self._last_checkpoint = 0
         self._of_counts: list[ColumnName] = []
@@ -263,7 +270,7 @@ class Totals:
             if name not in self._columns:
                 self._begin(name, column, block.age is not None)
         for name in self._of_counts:
-            _fill_with_zeros(columns.setdefault(name, Column()), block.trials)
+            _fill_with_zeros(columns.setdefault(name, TallyColumn()), block.trials)
         for name, column in columns.items():
             self._columns[name].add(column, group)
         self.trials, self.blocks = self.trials + block.trials, self.blocks + 1
@@ -275,11 +282,11 @@ class Totals:
         if keeps_history and self.trials >= self._last_checkpoint * _CHECKPOINT_GROWTH:
             self.checkpoint()
 
-    def _begin(self, name: ColumnName, first: Column, is_chained: bool) -> None:
+    def _begin(self, name: ColumnName, first: TallyColumn, is_chained: bool) -> None:
         total = self._columns[name] = ColumnTotal(name, self._coarseness)
         if first.is_count:
             self._of_counts.append(name)
-            total.add(_fill_with_zeros(Column(kinds=set(first.kinds)), self.trials))
+            total.add(_fill_with_zeros(TallyColumn(kinds=set(first.kinds)), self.trials))
         if is_chained or first.pooled_trials is not None:
             total.spread = Spread(self._lengths if first.is_count else None)
 
@@ -296,7 +303,7 @@ class Totals:
             self._last_checkpoint = self.trials
             for (name, position), column in self._columns.items():
                 if not position and column.mean is not None and (ci95 := column.ci95):
-                    estimate = Estimate(self.trials, column.mean, ci95)
+                    estimate = RunningEstimate(self.trials, column.mean, ci95)
                     self.history.setdefault(name, []).append(estimate)
 
     def shortfall(self, precision: float) -> tuple[str, float] | None:

@@ -19,12 +19,12 @@ import psutil
 from oddsmith.compiler.contract import DecisionLog, Place
 from oddsmith.engines.cpython.trials import IDLE
 from oddsmith.engines.failures import Failure, TrialFailed, too_large, too_long
-from oddsmith.engines.notes import Observed
+from oddsmith.engines.models.user_code import describe_error, place_of_frame
+from oddsmith.engines.notes import Observations
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.tally import Tally, tally_of
 from oddsmith.engines.sample.threads import run_on_deep_stack
 from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock, cpu_time_of
-from oddsmith.engines.user_code import describe_error, place_of_frame
 from oddsmith.errors import ModelError, OddsmithError
 from oddsmith.shortages import shortage_behind
 
@@ -41,10 +41,10 @@ class Cancelled(Exception):
     """The run has ended, and these trials are not needed."""
 
 
-class Worker:
+class PythonWorker:
     def __init__(self, job: Job, cancelled: threading.Event) -> None:
         self._job, self._cancelled = job, cancelled
-        self.observed = Observed()
+        self.observed = Observations()
         self._is_idle = True
         self._changes: dict[str, Any] = {}
         context: Any = multiprocessing.get_context(START_METHOD)
@@ -130,15 +130,15 @@ class SpareWorker:
     """Keeps one thread's worker from point to point of a study: a fork costs more than a point."""
 
     def __init__(self) -> None:
-        self._worker: Worker | None = None
+        self._worker: PythonWorker | None = None
 
-    def take(self, job: Job, cancelled: threading.Event) -> Worker:
+    def take(self, job: Job, cancelled: threading.Event) -> PythonWorker:
         if self._worker and not self._worker.turn_to(job, cancelled):
             self.close()
         worker, self._worker = self._worker, None
-        return worker or Worker(job, cancelled)
+        return worker or PythonWorker(job, cancelled)
 
-    def keep(self, worker: Worker) -> None:
+    def keep(self, worker: PythonWorker) -> None:
         self.close()
         self._worker = worker
 
@@ -151,13 +151,13 @@ class SpareWorker:
 def _job_for_child(job: Job, stack: ExitStack) -> Callable[[], Job]:
     if START_METHOD == "fork":
         return lambda: job
-    from oddsmith.engines.sample.parcel import Parcel
+    from oddsmith.engines.sample.serialized_job import SerializedJob
 
-    parcel = Parcel(job)
+    serialized = SerializedJob(job)
     # Otherwise the child would run the script that called us, and so call us again.
     stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
     sys.modules["__main__"] = ModuleType("__main__")
-    return parcel.open
+    return serialized.open
 
 
 def _serve(get_job: Callable[[], Job], work: Any, whereabouts: Any, shared: Any) -> None:
@@ -174,7 +174,7 @@ def _serve(get_job: Callable[[], Job], work: Any, whereabouts: Any, shared: Any)
     except Exception as error:
         with suppress(OSError, EOFError):
             problem = shortage_behind(error) or f"The model cannot be run: {describe_error(error)}"
-            work.send((ModelError(problem), Observed()))
+            work.send((ModelError(problem), Observations()))
             work.recv()
 
 

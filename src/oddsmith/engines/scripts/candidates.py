@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from oddsmith.engines.notes import listed
 from oddsmith.engines.scripts import constants, counting, libraries, syntax, updates
 from oddsmith.engines.scripts.constants import FROM_INPUT
-from oddsmith.engines.scripts.sites import FEW, Finder, Site
-from oddsmith.engines.scripts.trial import Trial
+from oddsmith.engines.scripts.sites import FEW, Finder, LoopSite
+from oddsmith.engines.scripts.trial import TrialBody
 
 MANY = 1000
 _NAME_OF_A_COUNT = re.compile(
@@ -17,9 +17,9 @@ _NAME_OF_A_COUNT = re.compile(
 
 
 @dataclass(frozen=True)
-class Candidate:
-    site: Site
-    trial: Trial
+class CandidateLoop:
+    site: LoopSite
+    trial: TrialBody
 
     def description(self) -> str:
         trial = self.trial
@@ -29,7 +29,7 @@ class Candidate:
         return f"line {self.site.line}{''.join(within)}" + f": {listed(names, 4)}" * bool(names)
 
 
-def size_of(site: Site) -> float | None:
+def size_of(site: LoopSite) -> float | None:
     """How many passes the script makes, where its text tells."""
     size = site.count.limit and constants.value_of(site.count.limit, site.path.setup)
     return size if isinstance(size, int | float) else None
@@ -38,25 +38,25 @@ def size_of(site: Site) -> float | None:
 class Judge:
     """`runnable` is the function that would be the file's model if it had no loop."""
 
-    def __init__(self, finder: Finder, runnable: syntax.Function | None) -> None:
+    def __init__(self, finder: Finder, runnable: syntax.FunctionNode | None) -> None:
         self._finder, self._program, self._runnable = finder, finder.program, runnable
         self.takes_short_loops = False
-        self.trials: dict[tuple[int, bool], tuple[Site, Trial | None]] = {}
+        self.trials: dict[tuple[int, bool], tuple[LoopSite, TrialBody | None]] = {}
 
-    def trial_of(self, site: Site, fuses: bool = True) -> Trial | None:
+    def trial_of(self, site: LoopSite, fuses: bool = True) -> TrialBody | None:
         """None if its passes are no trials, whatever their number."""
         if (key := (id(site), fuses)) not in self.trials:
             self.trials[key] = site, self._trial_of(site, fuses)
         return self.trials[key][1]
 
-    def _trial_of(self, site: Site, fuses: bool) -> Trial | None:
-        trial = Trial(site.path, site.loop.body, site.count, self._finder, fuses)
+    def _trial_of(self, site: LoopSite, fuses: bool) -> TrialBody | None:
+        trial = TrialBody(site.path, site.loop.body, site.count, self._finder, fuses)
         is_setting = trial.needs_counter and (size_of(site) or MANY) < MANY
         is_prompt = site.count.limit is None and trial.program.effects(trial.body).asks
         is_valid = trial.tallies and trial.program.draws(*trial.body)
         return trial if is_valid and not (is_setting or is_prompt) else None
 
-    def candidates(self, site: Site) -> list[Candidate]:
+    def candidates(self, site: LoopSite) -> list[CandidateLoop]:
         """Of a loop and those within it."""
         inner = [found for each in site.inner for found in self.candidates(each)]
         # It draws besides, perhaps a board for the inner loop to play on.
@@ -67,9 +67,9 @@ class Judge:
         are_estimates = all(self._is_averaged(e.site) and not e.trial.carried for e in inner)
         if inner and (trial.needs_counter or (not is_more and (are_estimates or is_short))):
             return inner
-        return inner if is_short and trial.carried else [Candidate(site, trial)]
+        return inner if is_short and trial.carried else [CandidateLoop(site, trial)]
 
-    def _draws_beside(self, outer: Site, inner: list[Site]) -> bool:
+    def _draws_beside(self, outer: LoopSite, inner: list[LoopSite]) -> bool:
         first = inner[0].path
         later = first.after[: len(first.after) - len(outer.path.after)]
         leading = {line for each in inner for line in (each.line, *each.path.lines)}
@@ -78,7 +78,7 @@ class Judge:
             for each in (*first.setup[len(outer.path.setup) :], *later)
         )
 
-    def repeats(self, site: Site) -> bool:
+    def repeats(self, site: LoopSite) -> bool:
         """Whether its count, and what is done with its tallies, mark it as an experiment."""
         limit, size, outer = site.count.limit, size_of(site), site.path.outer
         is_named = any(map(_NAME_OF_A_COUNT.search, self._names_of_count(site)))
@@ -100,7 +100,7 @@ class Judge:
         is_in_game = any(isinstance(loop, ast.While) for loop, _ in outer)
         return size >= MANY or is_marked or (is_script and not is_in_game)
 
-    def _names_of_count(self, site: Site) -> set[str]:
+    def _names_of_count(self, site: LoopSite) -> set[str]:
         limit = [site.count.limit] if site.count.limit else []
         names = set(map(updates.place_of, syntax.walk(limit)))
         for statement in reversed(site.path.setup):
@@ -109,7 +109,7 @@ class Judge:
                     names |= set(map(updates.place_of, syntax.walk([value])))
         return names - {"", "int", "range", "next", "iter", constants.ASKED}
 
-    def _is_averaged(self, site: Site) -> bool:
+    def _is_averaged(self, site: LoopSite) -> bool:
         """Whether what the loop changes is later divided by its count, or given to a `mean`."""
         names, size, program = self._names_of_count(site), size_of(site), self._program
         effects = program.effects(site.loop.body)
@@ -119,7 +119,10 @@ class Judge:
         after = site.path.after[: len(site.path.after) - max(beyond, default=0)]
         for statement in syntax.flattened(after):
             header = syntax.header_of(statement)
-            if isinstance(statement, syntax.Definition) or not syntax.names_read(header) & totals:
+            if (
+                isinstance(statement, syntax.ScriptDefinition)
+                or not syntax.names_read(header) & totals
+            ):
                 continue
             own = program.direct(header[0])
             totals |= syntax.bound_in(header) | own.mutates
@@ -144,7 +147,7 @@ def _divisor(node: ast.AST) -> ast.expr | None:
     return None
 
 
-def collected_call(trial: Trial, name: str) -> ast.Call | None:
+def collected_call(trial: TrialBody, name: str) -> ast.Call | None:
     """The call, if the pass does nothing but call that function and keep what it gives."""
     call, program = trial.only_call(), trial.program
     if not call or syntax.called_name(call) != name or trial.carried or trial.needs_counter:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from oddsmith.engines.commands import command_text
-from oddsmith.engines.entry import likely_models
+from oddsmith.commands import command_text
+from oddsmith.engines.models.entry import likely_models
 from oddsmith.engines.scripts import candidates, constants, counting, setups, sites, syntax
-from oddsmith.engines.scripts.candidates import Candidate, Judge
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.candidates import CandidateLoop, Judge
+from oddsmith.engines.scripts.effects import ScriptProgram
 from oddsmith.engines.scripts.helpers import helpers_beside
-from oddsmith.engines.scripts.setups import Setup
-from oddsmith.engines.scripts.sites import Finder, Site
-from oddsmith.engines.scripts.trial import Trial
+from oddsmith.engines.scripts.setups import SetupCode
+from oddsmith.engines.scripts.sites import Finder, LoopSite
+from oddsmith.engines.scripts.trial import TrialBody
 from oddsmith.engines.scripts.whole_run import plays_by_itself, whole_run
 from oddsmith.errors import InputError
 
@@ -23,7 +23,7 @@ WHOLE_RUN = "__main__"
 _FOR_ANY_SCRIPT = ("oddsmith.roll", "oddsmith.Deck", "oddsmith.table")
 
 # The ways in which the script reaches one loop. The first is the one that is taken.
-Ways = list[Candidate]
+Ways = list[CandidateLoop]
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,19 @@ class Choice:
     """A `function`, or a `trial`, or both where the loop only collects that function's results."""
 
     function: str = ""
-    trial: Trial | None = None
-    calls: Sequence[Site] = ()  # As in `Ways`.
+    trial: TrialBody | None = None
+    calls: Sequence[LoopSite] = ()  # As in `Ways`.
     others: Sequence[int] = ()  # The lines of other loops that could be meant.
     left_out: Sequence[str] = ()  # What the script works out from the function's results.
 
 
-class Script:
+class ScriptAnalysis:
     def __init__(self, tree: ast.Module, path: Path) -> None:
         self.tree, self.path = tree, path
         self.statements = [
             part for each in sites.unguarded(tree.body) for part in constants.one_at_a_time(each)
         ]
-        self.program = Program(self.statements, helpers_beside(path))
+        self.program = ScriptProgram(self.statements, helpers_beside(path))
         self.finder = Finder(self.program)
         self._obvious = likely_models(tree, path.stem)
         # The function that is the model where the file has no loop to take.
@@ -54,11 +54,11 @@ class Script:
         self._is_by_line = False
 
     @cached_property
-    def _outermost(self) -> list[Site]:
+    def _outermost(self) -> list[LoopSite]:
         return list(self.finder.sites(self.statements))
 
     @cached_property
-    def _sites(self) -> list[Site]:
+    def _sites(self) -> list[LoopSite]:
         return _with_inner(self._outermost)
 
     def choose(self, target: str, given: Collection[str] = ()) -> Choice:
@@ -125,7 +125,7 @@ class Script:
             )
         ]
 
-    def _in_uncalled_functions(self) -> list[Candidate]:
+    def _in_uncalled_functions(self) -> list[CandidateLoop]:
         """A function that returns a result is a model as it is, unless it must be told a count."""
         called, found = syntax.names_read(self.statements), []
         for name, function in self.program.functions.items():
@@ -135,14 +135,14 @@ class Script:
                     found += self._judge.candidates(site)
         return found
 
-    def _sites_within(self, function: syntax.Function) -> list[Site]:
+    def _sites_within(self, function: syntax.FunctionNode) -> list[LoopSite]:
         """For a function that the script leaves to be called by hand."""
         if not isinstance(function, ast.FunctionDef):
             return []
         quiet = [each for each in self.statements if not self.finder.may_repeat(each)]
         return list(self.finder.sites([*quiet, *syntax.statements(f"{function.name}()", function)]))
 
-    def _preparing_lines(self, found: list[Candidate]) -> set[int]:
+    def _preparing_lines(self, found: list[CandidateLoop]) -> set[int]:
         """Of the loops that only make something ready for another, or for the function."""
         needed: list[ast.stmt] = []
         for each in found if len({each.site.line for each in found}) > 1 else ():
@@ -166,7 +166,7 @@ class Script:
 
     def setup_of_function(
         self, name: str, also: Collection[str], before: Sequence[ast.stmt]
-    ) -> Setup:
+    ) -> SetupCode:
         """`before` is what the script runs on its way to a loop that calls it, if that is known."""
         plain = self.finder.extended(sites.Path(), sites.as_imported(self.tree.body)).setup
         if not before:
@@ -184,7 +184,9 @@ class Script:
                 return setup
         bound = syntax.bound_in(before)
         later = [
-            each for each in plain if isinstance(each, syntax.Definition) and each.name not in bound
+            each
+            for each in plain
+            if isinstance(each, syntax.ScriptDefinition) and each.name not in bound
         ]
         setup = self._setup_among([*before, *later], name, also)
         # Of what is not needed, only what an import of the file would run.
@@ -194,17 +196,17 @@ class Script:
 
     def _setup_among(
         self, statements: Sequence[ast.stmt], name: str, also: Collection[str] = ()
-    ) -> Setup:
+    ) -> SetupCode:
         def simulates(statement: ast.stmt) -> bool:
             lines = syntax.lines_of(statement) if self.finder.may_repeat(statement) else ()
             return bool(lines) and any(
                 s.first_line in lines and self._judge.repeats(s) for s in self._sites
             )
 
-        program = Program(statements, self.program)
+        program = ScriptProgram(statements, self.program)
         return setups.of_function(name, program, simulates, self.finder.inputs.names, also)
 
-    def _collects(self, site: Site) -> Trial | None:
+    def _collects(self, site: LoopSite) -> TrialBody | None:
         """Its trial, if the loop only collects the results of the file's function."""
         is_called = self._only in map(syntax.called_name, syntax.walk(site.loop.body))
         trial = self._judge.trial_of(site, fuses=False) if is_called else None
@@ -221,7 +223,7 @@ class Script:
         trial.name_arguments()
         return Choice("", trial, calls, others)
 
-    def _is_batch(self, loop: syntax.Loop) -> bool:
+    def _is_batch(self, loop: syntax.LoopNode) -> bool:
         """An outer loop that only repeats the inner one."""
         count = counting.count_of(loop)
         quiet = [
@@ -251,7 +253,7 @@ class Script:
                     each for each in _with_inner(self._sites_within(function)) if each.line == line
                 ]
         if ways := [
-            Candidate(each, trial) for each in wanted if (trial := self._judge.trial_of(each))
+            CandidateLoop(each, trial) for each in wanted if (trial := self._judge.trial_of(each))
         ]:
             return self._of_loop(ways)
         loops = self.loops()
@@ -330,10 +332,10 @@ class Script:
         return "\n".join(lines)
 
 
-def _is_more(trial: Trial) -> bool:
+def _is_more(trial: TrialBody) -> bool:
     """Whether the script goes on to work on each result."""
     return bool(trial.later_figures or trial.changed_later)
 
 
-def _with_inner(outermost: Iterable[Site]) -> list[Site]:
+def _with_inner(outermost: Iterable[LoopSite]) -> list[LoopSite]:
     return [each for site in outermost for each in (site, *_with_inner(site.inner))]

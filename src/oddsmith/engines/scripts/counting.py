@@ -10,30 +10,30 @@ _CLOCKS = {"time", "perf_counter", "monotonic", "process_time", "now"}
 
 
 @dataclass(frozen=True)
-class Count:
+class LoopCount:
     limit: ast.expr | None  # None for a loop that runs until it is interrupted.
     counters: frozenset[str]  # The variables that number the passes.
     start: ast.expr | None = None  # A `for` loop's first number.
     stop: ast.stmt | None = None  # The `if …: break` that ends the loop, if that is how.
 
 
-def count_of(loop: syntax.Loop) -> Count | None:
+def count_of(loop: syntax.LoopNode) -> LoopCount | None:
     """None if what happens in a pass can end the loop, as it does in a game."""
     exits, steps = _exits(loop.body), frozenset(_steps(loop.body))
     if isinstance(loop, ast.For):
         bounds = _bounds(without_progress_bar(loop.iter))
         if exits or not bounds or not isinstance(loop.target, ast.Name):
             return None
-        return Count(bounds[1], steps | {loop.target.id}, bounds[0])
+        return LoopCount(bounds[1], steps | {loop.target.id}, bounds[0])
     test, stop = loop.test, None
     is_timed = not _CLOCKS.isdisjoint(map(syntax.called_name, syntax.walk([test])))
     if is_timed or constants.value_of(test) in (True, 1):
         if not exits:
-            return Count(None, steps)
+            return LoopCount(None, steps)
         if stops := [s for s in loop.body if isinstance(s, ast.If) and s.body[-1:] == exits]:
             test, stop, exits = stops[0].test, stops[0], []
     limit = None if exits else _limit(test, loop)
-    return Count(limit, steps, None, stop) if limit else None
+    return LoopCount(limit, steps, None, stop) if limit else None
 
 
 def _bounds(iterable: ast.expr) -> tuple[ast.expr, ast.expr] | None:
@@ -77,7 +77,7 @@ def _steps(body: list[ast.stmt]) -> set[str]:
     return found
 
 
-def _limit(test: ast.expr, loop: syntax.Loop) -> ast.expr | None:
+def _limit(test: ast.expr, loop: syntax.LoopNode) -> ast.expr | None:
     """The side of a comparison that stays the same, while the other counts passes or outcomes."""
     sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
     changed = {ast.unparse(n) for n in syntax.walk(loop.body) if _is_stored(n)}
@@ -114,7 +114,7 @@ def jumps(body: list[ast.stmt]) -> list[ast.stmt]:
     for statement in body:
         if isinstance(statement, ast.Break | ast.Continue):
             found.append(statement)
-        elif isinstance(statement, syntax.Loop):
+        elif isinstance(statement, syntax.LoopNode):
             found += jumps(statement.orelse)
         elif syntax.is_compound(statement):
             found += [each for block in syntax.blocks_of(statement) for each in jumps(block)]

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from oddsmith.engines.scripts import syntax
-from oddsmith.engines.scripts.effects import Effects, Program
+from oddsmith.engines.scripts.effects import Effects, ScriptProgram
 
 
-def remove_dead_code(body: list[ast.stmt], program: Program, wanted: Collection[ast.stmt]) -> None:
+def remove_dead_code(
+    body: list[ast.stmt], program: ScriptProgram, wanted: Collection[ast.stmt]
+) -> None:
     """In place. Keeps the `wanted` statements, all that draw, and whatever these depend on."""
     marker = _Marker(body, program, wanted)
     size = -1
@@ -17,7 +19,7 @@ def remove_dead_code(body: list[ast.stmt], program: Program, wanted: Collection[
     syntax.rewrite_block(body, lambda statement: None if statement in marker.kept else [])
 
 
-def remove_dead_locals(function: ast.FunctionDef, program: Program) -> None:
+def remove_dead_locals(function: ast.FunctionDef, program: ScriptProgram) -> None:
     """In place. What only fed a print that is gone may seem to read a tally."""
     own, wanted = syntax.locals_of(function), []
     for statement in syntax.flattened(function.body):
@@ -40,7 +42,7 @@ def remove_dead_locals(function: ast.FunctionDef, program: Program) -> None:
     function.body = function.body or syntax.statements("pass", function)
 
 
-def depending_on_chance(body: list[ast.stmt], program: Program) -> set[ast.stmt]:
+def depending_on_chance(body: list[ast.stmt], program: ScriptProgram) -> set[ast.stmt]:
     """The statements whose running, or whose values, may differ from one seed to another."""
     found, names = set[ast.stmt](), set[str]()
     while True:
@@ -67,7 +69,7 @@ def depending_on_chance(body: list[ast.stmt], program: Program) -> set[ast.stmt]
 
 class _Marker:
     def __init__(
-        self, body: list[ast.stmt], program: Program, wanted: Collection[ast.stmt]
+        self, body: list[ast.stmt], program: ScriptProgram, wanted: Collection[ast.stmt]
     ) -> None:
         self._program = program
         self.kept = set(wanted)
@@ -76,7 +78,7 @@ class _Marker:
         # A change through a variable that the pass itself sets may be a change to any object.
         self._objects = syntax.bound_in(body)
         # A function or a generator reads its variables whenever it is run.
-        lazy = syntax.Definition | ast.Lambda | ast.GeneratorExp
+        lazy = syntax.ScriptDefinition | ast.Lambda | ast.GeneratorExp
         self._always = syntax.names_read(
             each for each in syntax.walk(body) if isinstance(each, lazy)
         )
@@ -97,10 +99,10 @@ class _Marker:
 
     def _statement(self, statement: ast.stmt, live: set[str], loop: ast.stmt | None) -> set[str]:
         effects = self._program.effects(syntax.header_of(statement))
-        if isinstance(statement, syntax.Definition):
+        if isinstance(statement, syntax.ScriptDefinition):
             effects = Effects(syntax.names_read([statement]), {statement.name})
         blocks = syntax.blocks_of(statement) if syntax.is_compound(statement) else []
-        if isinstance(statement, syntax.Loop):
+        if isinstance(statement, syntax.LoopNode):
             head = self.at_head[statement]
             head |= self.block(statement.orelse, live, loop) | live
             head |= effects.reads if statement in self.kept else set()

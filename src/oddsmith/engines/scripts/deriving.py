@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engines.cpython.flatten import NotAMetric, Recorder
-from oddsmith.engines.loading import Loader
+from oddsmith.engines.models.loading import Loader
 from oddsmith.engines.scripts import constants, counting, liveness, slicing, syntax
-from oddsmith.engines.scripts.effects import Program
-from oddsmith.engines.scripts.metrics import Metric, Metrics
-from oddsmith.engines.scripts.probing import Probe, probe
-from oddsmith.engines.scripts.setups import Setup
+from oddsmith.engines.scripts.effects import ScriptProgram
+from oddsmith.engines.scripts.metrics import MetricWriter, ScriptMetric
+from oddsmith.engines.scripts.probing import StateProbe, probe
+from oddsmith.engines.scripts.setups import SetupCode
 from oddsmith.engines.scripts.sites import UNNAMED
-from oddsmith.engines.scripts.trial import Trial
+from oddsmith.engines.scripts.trial import TrialBody
 
 _LONGEST_LABEL = 48
 _CONTAINERS = (list, dict, set, deque, np.ndarray)
@@ -28,7 +28,7 @@ _CONTAINERS = (list, dict, set, deque, np.ndarray)
 class Derived:
     """Runs the set-up in `loader`, and then defines the `function` there."""
 
-    def __init__(self, trial: Trial, setup: Setup, loader: Loader) -> None:
+    def __init__(self, trial: TrialBody, setup: SetupCode, loader: Loader) -> None:
         self._trial, self._setup, self._loader = trial, setup, loader
         self._at, namespace = trial.body[0], loader.namespace
         loader.run(setup.slice.harmless, setup.constants)
@@ -37,7 +37,7 @@ class Derived:
         # These are asked before the metrics rewrite the body.
         state = trial.exposed - trial.pure_tallies
         self._variables, mutated = trial.carried, trial.effects.mutates & state
-        metrics = Metrics(trial, namespace)
+        metrics = MetricWriter(trial, namespace)
         self._metrics, self.dropped = metrics.found, list[str]()
         self._preamble = syntax.statements("\n".join(dict.fromkeys(metrics.setup)), self._at)
         loader.run(self._preamble)
@@ -48,7 +48,7 @@ class Derived:
         # A change that the code can make and the probe never saw is rare, and may well last.
         rare = {each for each in mutated if isinstance(namespace.get(each), _CONTAINERS)}
         iterators = {each for each in state if isinstance(namespace.get(each), Iterator)}
-        probed = self.probe.carried - ({Probe.ITERATOR} if iterators else set())
+        probed = self.probe.carried - ({StateProbe.ITERATOR} if iterators else set())
         self.carried = self._variables | probed | iterators | rare - self.probe.changed
         self.function = self._defined(self._result())
         # The objects that only the probe has shown to carry nothing over.
@@ -72,11 +72,11 @@ class Derived:
         old = {new: name for new, name in self._trial.path.old_names if name not in taken}
         return {each: old.get(each, each) for each in own}
 
-    def _probed(self, state: set[str]) -> Probe:
+    def _probed(self, state: set[str]) -> StateProbe:
         results = "".join(f"({each.result or None}), " for each in self._metrics)
         return probe(self._defined(f"({results})"), state)
 
-    def _fitted(self, results: list[Any]) -> list[Metric]:
+    def _fitted(self, results: list[Any]) -> list[ScriptMetric]:
         """The metrics, adapted to the values that they were seen to have."""
         fitted, odd = [], dict[int, Any]()
         for at, metric in enumerate(self._metrics):
@@ -99,9 +99,9 @@ class Derived:
                 self.dropped.append(metric.label.strip() or UNNAMED)
         return fitted
 
-    def labels(self) -> dict[str, Metric]:
+    def labels(self) -> dict[str, ScriptMetric]:
         shown = [each for each in self._metrics if each.result]
-        found: dict[str, Metric] = {}
+        found: dict[str, ScriptMetric] = {}
         for metric in shown:
             is_nameless = shown == [metric] and not metric.label[:1].strip()
             label = "" if is_nameless else metric.label.strip()[:_LONGEST_LABEL]
@@ -132,7 +132,7 @@ class Derived:
             once = f"for {syntax.unused_name('_', trial.program.names)} in range(1): pass"
             body = [syntax.with_body(syntax.statements(once, at)[0], body)]
         body += syntax.statements(f"return {result}", trial.body[-1])
-        program = Program([*trial.setup, *self._preamble, *body], trial.program)
+        program = ScriptProgram([*trial.setup, *self._preamble, *body], trial.program)
         exposed = liveness.exposed(body, program)
         body[:0] = [each for each in self._emptying() if syntax.bound_in([each]) <= exposed]
         called = [program.of_body(each) for each in program.reached(body)]
@@ -156,7 +156,7 @@ class Derived:
         defaults[:] = [constants.literal(namespace[ast.unparse(e)], e) or e for e in defaults]
         before = self._loader.as_set(self._setup.slice.needed, self._setup.constants)
         before += self._preamble
-        program = Program([*before, definition], self._trial.program)
+        program = ScriptProgram([*before, definition], self._trial.program)
         call = syntax.statements(f"{self.name}()", definition)
         wanted = liveness.exposed(call, program) | syntax.names_read(defaults) | self.carried
         cut = slicing.slice_setup(before, program, wanted, call, lambda _: False)

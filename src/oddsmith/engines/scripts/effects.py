@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from oddsmith.engines.scripts import constants, libraries, syntax
 from oddsmith.engines.scripts.freshness import fresh_in
-from oddsmith.engines.scripts.syntax import Function
+from oddsmith.engines.scripts.syntax import FunctionNode
 
 # Whether the designer's module of this name draws at random. None if it is not theirs.
 HelperDraws = Callable[[str], bool | None]
@@ -42,23 +42,25 @@ class Effects:
         return bool(self.writes or self.mutates or self.mutates_unknown or self.is_opaque)
 
 
-class Program:
+class ScriptProgram:
     """The definitions among `statements`, which all stand in the module's scope."""
 
-    def __init__(self, statements: Sequence[ast.stmt], source: "Program | HelperDraws") -> None:
+    def __init__(
+        self, statements: Sequence[ast.stmt], source: "ScriptProgram | HelperDraws"
+    ) -> None:
         """`source` is the whole file's program, if the statements were made from that."""
         self.statements = statements
         self.helper_draws: HelperDraws = (
-            source.helper_draws if isinstance(source, Program) else source
+            source.helper_draws if isinstance(source, ScriptProgram) else source
         )
-        self.functions: dict[str, Function] = {}
+        self.functions: dict[str, FunctionNode] = {}
         self.classes: dict[str, ast.ClassDef] = {}
         self.methods: dict[str, list[ast.FunctionDef]] = defaultdict(list)
         self._others: dict[str, list[ast.AST]] = defaultdict(list)
         self._direct: dict[ast.AST, Effects] = {}
-        self._bodies: dict[Function, Effects] = {}
+        self._bodies: dict[FunctionNode, Effects] = {}
         self._bound = syntax.bound_in(statements)
-        whole = source if isinstance(source, Program) else None
+        whole = source if isinstance(source, ScriptProgram) else None
         imports = [
             s
             for s in (statements if whole else syntax.walk(statements))
@@ -181,7 +183,7 @@ class Program:
         for node in nodes:
             total.include(self.direct(node))
         for each in self._closure(nodes):
-            if isinstance(each, Function):
+            if isinstance(each, FunctionNode):
                 total.include(self.of_body(each))
             else:
                 total.draws |= self.direct(each).draws
@@ -199,11 +201,11 @@ class Program:
         passed = [a for each in every for a in (*each.args, *(k.value for k in each.keywords))]
         return self.draws(*block, *(n for n in passed if isinstance(n, ast.Name | ast.Lambda)))
 
-    def reached(self, nodes: Iterable[ast.AST]) -> list[Function]:
+    def reached(self, nodes: Iterable[ast.AST]) -> list[FunctionNode]:
         """The functions and the methods that the nodes may call."""
-        return [each for each in self._closure(nodes) if isinstance(each, Function)]
+        return [each for each in self._closure(nodes) if isinstance(each, FunctionNode)]
 
-    def callees(self, call: ast.AST) -> list[Function]:
+    def callees(self, call: ast.AST) -> list[FunctionNode]:
         """What a call runs, where its name alone tells."""
         match getattr(call, "func", None):
             case ast.Name(id=name) if name in self.functions:
@@ -222,7 +224,7 @@ class Program:
             if node not in found:
                 found[node] = None
                 pending.append(self.direct(node))
-                pending.extend([self.of_body(node)] if isinstance(node, Function) else [])
+                pending.extend([self.of_body(node)] if isinstance(node, FunctionNode) else [])
 
         for special in self.methods:
             if special.startswith("__") and not special.endswith(("init__", *_SHOWING)):
@@ -241,7 +243,7 @@ class Program:
                     reach(each)
         return list(found)
 
-    def of_body(self, function: Function) -> Effects:
+    def of_body(self, function: FunctionNode) -> Effects:
         """Of a call, on the module's variables, leaving out the calls that it makes."""
         if function not in self._bodies:
             own, body = syntax.locals_of(function), syntax.body_of(function)
@@ -366,7 +368,7 @@ def _made_by(cls: ast.ClassDef) -> list[ast.AST]:
     return [*cls.bases, *made, *(each for each in methods if each.name.endswith("init__"))]
 
 
-def _extended_parameters(function: Function) -> set[str]:
+def _extended_parameters(function: FunctionNode) -> set[str]:
     """`hand += cards` changes the caller's list."""
     return {
         node.target.id

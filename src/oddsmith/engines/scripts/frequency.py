@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from oddsmith.engines.scripts import syntax
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 
 MANY = 2
 
@@ -12,9 +12,9 @@ MANY = 2
 class Frequency:
     """The most times, up to `MANY`, that any of some statements can run in one pass."""
 
-    def __init__(self, counted: Sequence[ast.stmt], program: Program) -> None:
+    def __init__(self, counted: Sequence[ast.stmt], program: ScriptProgram) -> None:
         self._counted, self._program = set(counted), program
-        self._of_calls: dict[syntax.Function, int] = {}
+        self._of_calls: dict[syntax.FunctionNode, int] = {}
 
     def most(self, block: Sequence[ast.stmt]) -> int:
         return min(MANY, max(self._block(block).values(), default=0))
@@ -36,7 +36,7 @@ class Frequency:
         if not syntax.is_compound(statement):
             return {type(statement) if isinstance(statement, syntax.Jump) else None: own}
         blocks = [self._block(each) for each in syntax.blocks_of(statement)]
-        if isinstance(statement, syntax.Loop):
+        if isinstance(statement, syntax.LoopNode):
             body, orelse = blocks
             again = max(body.pop(None, 0), body.pop(ast.Continue, 0))
             own = MANY if again or (own and isinstance(statement, ast.While)) else own
@@ -50,10 +50,10 @@ class Frequency:
         return ends
 
     def _in_calls(self, node: ast.AST) -> int:
-        if isinstance(node, syntax.Definition | ast.Lambda | syntax.Comprehension):
+        if isinstance(node, syntax.ScriptDefinition | ast.Lambda | syntax.Comprehension):
             return MANY * self._reaches(
                 [node, *getattr(node, "body", [])]
-                if isinstance(node, syntax.Definition)
+                if isinstance(node, syntax.ScriptDefinition)
                 else [node]
             )
         parts = list(syntax.children(node))
@@ -67,7 +67,7 @@ class Frequency:
     def _reaches(self, nodes: list[ast.AST]) -> bool:
         return not self._counted.isdisjoint(syntax.walk([*nodes, *self._program.reached(nodes)]))
 
-    def _in_function(self, function: syntax.Function) -> int:
+    def _in_function(self, function: syntax.FunctionNode) -> int:
         if function not in self._of_calls:
             self._of_calls[function] = MANY * self._reaches([function, *syntax.body_of(function)])
             if self._of_calls[function] and isinstance(function, ast.FunctionDef):

@@ -17,7 +17,7 @@ from oddsmith.engines.scripts import (
     syntax,
     updates,
 )
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 from oddsmith.engines.scripts.sites import Path
 
 
@@ -29,7 +29,7 @@ class Fusion:
         body: list[ast.stmt],
         setup: list[ast.stmt],
         path: Path,
-        program: Program,
+        program: ScriptProgram,
         slots: Collection[str],
     ) -> None:
         self._body, self._setup, self._program = body, setup, program
@@ -58,7 +58,7 @@ class Fusion:
                 self._follow(each)
 
     def _follow(self, statement: ast.stmt) -> None:
-        if isinstance(statement, syntax.Definition):
+        if isinstance(statement, syntax.ScriptDefinition):
             return
         if sorted_list := self._sorted_by(statement):
             self._sorted.add(sorted_list)

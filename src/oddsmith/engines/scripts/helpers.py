@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from oddsmith.engines.scripts import syntax
-from oddsmith.engines.scripts.effects import HelperDraws, Program
+from oddsmith.engines.scripts.effects import HelperDraws, ScriptProgram
 from oddsmith.files import read_bytes
 
 
@@ -24,8 +24,8 @@ def helpers_beside(path: Path) -> HelperDraws:
                 code = [each for file in files for each in ast.parse(read_bytes(file)).body]
         except (OSError, SyntaxError, ValueError):  # Importing it will say what is wrong.
             return True
-        program = Program(code, lambda other: False if other in seen else draws(other))
-        functions = [each for each in syntax.walk(code) if isinstance(each, syntax.Function)]
+        program = ScriptProgram(code, lambda other: False if other in seen else draws(other))
+        functions = [each for each in syntax.walk(code) if isinstance(each, syntax.FunctionNode)]
         return program.draws(*code) or any(program.of_body(each).draws for each in functions)
 
     return draws

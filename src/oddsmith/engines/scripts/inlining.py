@@ -5,13 +5,13 @@ import copy
 from collections.abc import Sequence
 
 from oddsmith.engines.scripts import constants, syntax
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 
 # A function, and what its first parameter is if it is a method.
-Callee = tuple[syntax.Function | None, ast.expr | None]
+Callee = tuple[syntax.FunctionNode | None, ast.expr | None]
 
 
-def callee_of(call: ast.Call, setup: Sequence[ast.stmt], program: Program) -> Callee:
+def callee_of(call: ast.Call, setup: Sequence[ast.stmt], program: ScriptProgram) -> Callee:
     match call.func:
         case ast.Name(id=name) if name in program.classes:
             made = _method_of(name, "__init__", program)
@@ -30,7 +30,9 @@ def callee_of(call: ast.Call, setup: Sequence[ast.stmt], program: Program) -> Ca
     return None, None
 
 
-def _receiver(method: syntax.Function, owner: ast.expr, program: Program) -> ast.expr | None:
+def _receiver(
+    method: syntax.FunctionNode, owner: ast.expr, program: ScriptProgram
+) -> ast.expr | None:
     marks = set(map(ast.unparse, getattr(method, "decorator_list", ())))
     is_class = getattr(owner, "id", None) in program.classes
     if "classmethod" in marks:
@@ -45,7 +47,7 @@ def _class_of(node: ast.expr, setup: Sequence[ast.stmt]) -> str:
     return syntax.called_name(node) or getattr(node, "id", "")
 
 
-def _method_of(cls: str, name: str, program: Program) -> ast.FunctionDef | None:
+def _method_of(cls: str, name: str, program: ScriptProgram) -> ast.FunctionDef | None:
     if not (node := program.classes.get(cls)):
         return None
     own = [each for each in program.methods.get(name, ()) if each in node.body]
@@ -54,7 +56,7 @@ def _method_of(cls: str, name: str, program: Program) -> ast.FunctionDef | None:
     return next(filter(None, [*own, *inherited]), None)
 
 
-def body_copy(function: syntax.Function) -> list[ast.stmt]:
+def body_copy(function: syntax.FunctionNode) -> list[ast.stmt]:
     if isinstance(function, ast.Lambda):
         return syntax.statements("return RESULT", function, RESULT=function.body)
     return copy.deepcopy(function.body[ast.get_docstring(function) is not None :])
@@ -65,7 +67,7 @@ def returning_into(result: str, body: list[ast.stmt]) -> list[ast.stmt] | None:
     looped = {
         s
         for each in syntax.flattened(body)
-        if isinstance(each, syntax.Loop)
+        if isinstance(each, syntax.LoopNode)
         for s in syntax.walk([each])
     }
     yields = any(isinstance(n, ast.Yield) for each in body for n in syntax.own_nodes(each))

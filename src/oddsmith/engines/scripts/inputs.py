@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from oddsmith.engines.scripts import constants, libraries, syntax
 from oddsmith.engines.scripts.constants import ASKED
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 
 _CONVERSIONS = {"int", "float", "str", "eval", "literal_eval", "strip", "lower", "upper", "abs"}
 _PARSING = {"parse_args", "parse_known_args"}
@@ -15,7 +15,7 @@ _PARSING = {"parse_args", "parse_known_args"}
 class Inputs:
     """Rewrites statements one by one, and gathers the `names` of what they ask for."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: ScriptProgram) -> None:
         self._program = program
         self.names: set[str] = set()
         self._parsed: set[str] = set()  # The variables that hold argparse's result.
@@ -24,7 +24,7 @@ class Inputs:
     def rewritten(self, statement: ast.stmt, before: Sequence[ast.stmt]) -> list[ast.stmt]:
         statement = self.with_options(statement)
         effects = self._program.effects([statement])
-        if not effects.asks or isinstance(statement, syntax.Definition) or effects.draws:
+        if not effects.asks or isinstance(statement, syntax.ScriptDefinition) or effects.draws:
             return [statement]
         reached = list(syntax.walk([statement, *self._program.reached([statement])]))
         names = sorted(effects.writes)
@@ -55,7 +55,7 @@ class Inputs:
                         return ast.copy_location(ast.Name(attribute, context), node)
             return None
 
-        if isinstance(statement, syntax.Definition) or not self._parsed:
+        if isinstance(statement, syntax.ScriptDefinition) or not self._parsed:
             return statement
         return syntax.replaced(copy.deepcopy(statement), option)
 

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from oddsmith.engines.scripts import constants, syntax
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 
 # The variables that are sure to have been written. None where no path arrives.
 Written = frozenset[str] | None
 
 
-def exposed(block: Sequence[ast.stmt], program: Program) -> set[str]:
+def exposed(block: Sequence[ast.stmt], program: ScriptProgram) -> set[str]:
     flow = _Flow(program, {})
     flow.block(block, frozenset())
     return flow.exposed
@@ -18,7 +18,9 @@ def exposed(block: Sequence[ast.stmt], program: Program) -> set[str]:
 
 class _Flow:
     def __init__(
-        self, program: Program, summaries: dict[syntax.Function, tuple[set[str], frozenset[str]]]
+        self,
+        program: ScriptProgram,
+        summaries: dict[syntax.FunctionNode, tuple[set[str], frozenset[str]]],
     ) -> None:
         self._program, self._summaries = program, summaries
         self.exposed: set[str] = set()
@@ -59,7 +61,7 @@ class _Flow:
             )
         return None if isinstance(statement, syntax.Jump) else written
 
-    def _loop(self, loop: syntax.Loop, written: frozenset[str]) -> Written:
+    def _loop(self, loop: syntax.LoopNode, written: frozenset[str]) -> Written:
         for part in syntax.header_of(loop)[:1]:
             written = self._run(part, written)
         outer, self._at_breaks = self._at_breaks, []
@@ -95,7 +97,7 @@ class _Flow:
             else written | syntax.bound_in([node]) - (set() if is_test else maybe)
         )
 
-    def _summary(self, function: syntax.Function) -> tuple[set[str], frozenset[str]]:
+    def _summary(self, function: syntax.FunctionNode) -> tuple[set[str], frozenset[str]]:
         """What a call exposes of the module's variables, and what it is sure to write."""
         if function not in self._summaries:
             # A call within the function itself gets this safe answer.
@@ -118,10 +120,10 @@ class _Flow:
         return (flow.exposed | own) & reads, end - own
 
 
-def _sure_calls(node: ast.AST, program: Program) -> Iterator[ast.Call]:
+def _sure_calls(node: ast.AST, program: ScriptProgram) -> Iterator[ast.Call]:
     """The calls of one known function that `node` always makes, in their order."""
     if isinstance(
-        node, ast.BoolOp | ast.IfExp | ast.Lambda | syntax.Comprehension | syntax.Definition
+        node, ast.BoolOp | ast.IfExp | ast.Lambda | syntax.Comprehension | syntax.ScriptDefinition
     ):
         return
     for part in syntax.children(node):

@@ -13,15 +13,15 @@ import numpy as np
 from oddsmith.engines.scripts import constants, syntax
 from oddsmith.engines.scripts.frequency import Frequency
 from oddsmith.engines.scripts.holders import holders_of
-from oddsmith.engines.scripts.tallies import Tally
-from oddsmith.engines.scripts.trial import Trial
+from oddsmith.engines.scripts.tallies import Accumulator
+from oddsmith.engines.scripts.trial import TrialBody
 from oddsmith.engines.scripts.updates import Update
 
 _MOST_FIELDS = 32
 
 
 @dataclass
-class Metric:
+class ScriptMetric:
     """A label that starts with a space is only the code of a figure that has no name."""
 
     label: str
@@ -35,16 +35,16 @@ class Metric:
 class _Kept(NamedTuple):
     """A tally in one variable, or in one object's attribute."""
 
-    tally: Tally
+    tally: Accumulator
     label: str
     code: str
     loaded: Any
 
 
-class Metrics:
+class MetricWriter:
     """Rewrites the trial's body where that is plainer. `setup` is what must be loaded besides."""
 
-    def __init__(self, trial: Trial, namespace: dict[str, Any]) -> None:
+    def __init__(self, trial: TrialBody, namespace: dict[str, Any]) -> None:
         self._trial, self._namespace = trial, namespace
         self._taken = trial.program.names | namespace.keys()
         self._own = set(syntax.flattened(trial.body))
@@ -54,7 +54,7 @@ class Metrics:
         self.found = [metric for each in places for metric in self._measured(each)]
         syntax.rewrite_block(trial.body, self._rewrites.get)
 
-    def _places(self, tally: Tally) -> Iterator[_Kept]:
+    def _places(self, tally: Accumulator) -> Iterator[_Kept]:
         trial, place = self._trial, tally.place
         if not place.startswith("."):
             label = "" if place in trial.unnamed else trial.labels.get(place, place)
@@ -86,7 +86,7 @@ class Metrics:
             label = (label + place).removeprefix("self.")
             yield _Kept(tally, label, held + place, getattr(holder, place[1:]))
 
-    def _measured(self, kept: _Kept) -> list[Metric]:
+    def _measured(self, kept: _Kept) -> list[ScriptMetric]:
         tally, adding = kept.tally, kept.tally.additions
         if tally.slot is not None:
             return [self._slot(kept, tally.slot)]
@@ -123,19 +123,21 @@ class Metrics:
         are_plain = all(isinstance(each, ast.Name | ast.Constant) for each in adding[0].keys)
         return is_one and are_plain and bool(own.reads) and not own.reads & changed
 
-    def _stored(self, kept: _Kept, first: str, value: str) -> Metric:
+    def _stored(self, kept: _Kept, first: str, value: str) -> ScriptMetric:
         """For a tally that a pass adds to at most once: it can simply be assigned."""
         for each in kept.tally.updates:
             key = each.keys[0] if len(each.keys) == 1 else ast.Tuple(list(each.keys), ast.Load())
             holes = {"AMOUNT": each.amount, "KEY": ast.copy_location(key, each.statement)}
             code = f"{kept.code} = {value}" * (each.kind != "prepare")
             self._rewrites[each.statement] = syntax.statements(code, each.statement, **holes)
-        return Metric(kept.label, kept.code, [f"{kept.code} = {first}"])
+        return ScriptMetric(kept.label, kept.code, [f"{kept.code} = {first}"])
 
-    def _emptied(self, kept: _Kept, result: str) -> Metric:
-        return Metric(kept.label, result, [f"{kept.code} = {self._empty(kept.loaded, kept.code)}"])
+    def _emptied(self, kept: _Kept, result: str) -> ScriptMetric:
+        return ScriptMetric(
+            kept.label, result, [f"{kept.code} = {self._empty(kept.loaded, kept.code)}"]
+        )
 
-    def _sum(self, kept: _Kept) -> Metric:
+    def _sum(self, kept: _Kept) -> ScriptMetric:
         first, *others = adding = kept.tally.additions
         if self._is_chance(adding):
             is_rewritable = self._is_rewritable(kept)
@@ -151,15 +153,15 @@ class Metrics:
             return self._stored(kept, "0", "-AMOUNT" if first.subtracts else "AMOUNT")
         return self._emptied(kept, kept.code)
 
-    def _items(self, kept: _Kept) -> Metric:
+    def _items(self, kept: _Kept) -> ScriptMetric:
         adding, code, before = kept.tally.additions, kept.code, [f"{kept.code} = []"]
         if not self._is_once(adding) or any(each.kind != "append" for each in adding):
-            return Metric(kept.label, code, before, pooled={""})
+            return ScriptMetric(kept.label, code, before, pooled={""})
         if self._is_rewritable(kept):
             return self._stored(kept, "None", "AMOUNT")
-        return Metric(kept.label, f"{code}[0] if len({code}) else None", before)
+        return ScriptMetric(kept.label, f"{code}[0] if len({code}) else None", before)
 
-    def _key(self, kept: _Kept) -> Metric | None:
+    def _key(self, kept: _Kept) -> ScriptMetric | None:
         """For a histogram, which counts one key a pass: that key."""
         adding, loaded = kept.tally.additions, kept.loaded
         depths = {len(each.keys) for each in adding}
@@ -175,7 +177,7 @@ class Metrics:
         counted = self._emptied(kept, f"next((key for key, count in {pairs} if count), None)")
         return replace(counted, is_key=True) if depths == {1} else None
 
-    def _table(self, kept: _Kept) -> Metric:
+    def _table(self, kept: _Kept) -> ScriptMetric:
         adding, code, loaded = kept.tally.additions, kept.code, kept.loaded
         metric = self._emptied(kept, code)
         is_nested = any(len(each.keys) + (each.kind != "add") > 1 for each in adding)
@@ -197,7 +199,7 @@ class Metrics:
             metric.result = "{" + ", ".join(entries) + "}"
         return metric
 
-    def _changes(self, kept: _Kept) -> Iterator[Metric]:
+    def _changes(self, kept: _Kept) -> Iterator[ScriptMetric]:
         """For a tally that the rules also read: what the pass adds to it."""
         for path, update in {_fixed_path(each): each for each in kept.tally.additions}.items():
             code = kept.code + "".join(f"[{ast.unparse(key)}]" for key in update.keys)
@@ -205,11 +207,11 @@ class Metrics:
             old = self._variable(f"{label}_before")
             value = self._evaluated(code)
             if isinstance(value, list):
-                yield Metric(label, f"{code}[{old}:]", [f"{old} = len({code})"], pooled={""})
+                yield ScriptMetric(label, f"{code}[{old}:]", [f"{old} = len({code})"], pooled={""})
             elif isinstance(value, Number):
-                yield Metric(label, f"{code} - {old}", [f"{old} = {code}"])
+                yield ScriptMetric(label, f"{code} - {old}", [f"{old} = {code}"])
 
-    def _slot(self, kept: _Kept, first: ast.expr) -> Metric:
+    def _slot(self, kept: _Kept, first: ast.expr) -> ScriptMetric:
         value = self._evaluated(ast.unparse(first))
         if isinstance(value, np.integer):  # An array of whole numbers cuts fractions off.
             for each in self._own:
@@ -217,11 +219,11 @@ class Metrics:
                     cast = syntax.statements(f"{kept.code} = int({kept.code})", each)
                     self._rewrites[each] = [each, *cast]
         if isinstance(value, np.ndarray):
-            return Metric(kept.label, kept.code, [f"{kept.code} = {self._empty(value, '')}"])
+            return ScriptMetric(kept.label, kept.code, [f"{kept.code} = {self._empty(value, '')}"])
         value = value.item() if isinstance(value, np.generic) else value
         # False adds up as 0, and leaves a chance a chance.
         code = constants.literal(False if value == 0 else value, first)
-        return Metric(kept.label, kept.code, [f"{kept.code} = {code and ast.unparse(code)}"])
+        return ScriptMetric(kept.label, kept.code, [f"{kept.code} = {code and ast.unparse(code)}"])
 
     def _evaluated(self, code: str) -> Any:
         try:

@@ -8,8 +8,9 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from oddsmith.engines.loading import Loader
-from oddsmith.engines.model import Model
+from oddsmith.engines.models.loading import Loader
+from oddsmith.engines.models.model import Model
+from oddsmith.engines.models.user_code import is_users, quoted
 from oddsmith.engines.notes import listed
 from oddsmith.engines.scripts import (
     candidates,
@@ -20,18 +21,17 @@ from oddsmith.engines.scripts import (
     syntax,
     wording,
 )
-from oddsmith.engines.scripts.choice import WHOLE_RUN, Choice, Script
+from oddsmith.engines.scripts.choice import WHOLE_RUN, Choice, ScriptAnalysis
 from oddsmith.engines.scripts.deriving import Derived
 from oddsmith.engines.scripts.probing import probe
 from oddsmith.engines.scripts.sites import FEW
-from oddsmith.engines.scripts.trial import Trial
-from oddsmith.engines.user_code import is_users, quoted
+from oddsmith.engines.scripts.trial import TrialBody
 from oddsmith.errors import InputError, suggestion
 
 
 def model_of(tree: ast.Module, target: str, loader: Loader) -> Model:
     """`target` is what follows the file's name and a colon."""
-    script = Script(tree, loader.path)
+    script = ScriptAnalysis(tree, loader.path)
     given = [name for name in loader.given if "." not in name]
     choice = script.choose(target, given)
     if choice.trial is None:
@@ -51,7 +51,7 @@ def model_of(tree: ast.Module, target: str, loader: Loader) -> Model:
     return replace(model, notes=(*model.notes, *wording.overwritten(overwritten)))
 
 
-def _may_change_state(trial: Trial) -> bool:
+def _may_change_state(trial: TrialBody) -> bool:
     program = trial.program
     called = [program.of_body(each) for each in program.reached(trial.body)]
     has_objects = set(filter(program.is_variable, trial.exposed)) - constants.scalars(trial.setup)
@@ -62,7 +62,7 @@ def _may_change_state(trial: Trial) -> bool:
 
 
 def _function_model(
-    script: Script,
+    script: ScriptAnalysis,
     name: str,
     loader: Loader,
     before: Sequence[ast.stmt] = (),
@@ -87,7 +87,7 @@ def _function_model(
     return loader.with_constants(model, set(setup.names) - setup.unlisted if before else ())
 
 
-def _collected_model(script: Script, choice: Choice, target: str, loader: Loader) -> Model:
+def _collected_model(script: ScriptAnalysis, choice: Choice, target: str, loader: Loader) -> Model:
     """The function is the model, with the script's arguments.
 
     Its own defaults come before those, unless the `target` names the script's line.
@@ -134,7 +134,7 @@ def _set_defaults(function: Any, given: Mapping[str, Any]) -> None:
 
 
 def _derived_model(
-    script: Script, choice: Choice, trial: Trial, target: str, loader: Loader
+    script: ScriptAnalysis, choice: Choice, trial: TrialBody, target: str, loader: Loader
 ) -> tuple[Model | None, set[str]]:
     """None if the loop turns out to be one game. Also gives what `Derived.overwritten` holds."""
     _refuse_questions(trial, loader)
@@ -183,7 +183,7 @@ def _derived_model(
     return model, derived.overwritten if site and not carried else set()
 
 
-def _refuse_questions(trial: Trial, loader: Loader) -> None:
+def _refuse_questions(trial: TrialBody, loader: Loader) -> None:
     for node in syntax.walk([*trial.body, *trial.program.reached(trial.body)]):
         if isinstance(node, ast.Call) and libraries.is_asking(trial.program.dotted(node)):
             raise InputError(

@@ -24,7 +24,7 @@ def with_defaults(
     last = takewhile(defaults.__contains__, reversed(positional))
     signature.defaults = [defaults[each] for each in last][::-1]
     signature.kw_defaults = [defaults.get(each.arg) for each in signature.kwonlyargs]
-    running = [each for each in statements if not isinstance(each, syntax.Definition)]
+    running = [each for each in statements if not isinstance(each, syntax.ScriptDefinition)]
     is_used = name in syntax.names_read(running)
     return [*(each for each in statements if is_used or each is not old), new]
 
@@ -35,7 +35,7 @@ def file_text(script: ast.Module, statements: Sequence[ast.stmt], repeated: str 
     parts = [ast.unparse(ast.Module(opening, [])) + "\n"] if opening else []
     for previous, each in pairwise([None, *statements]):
         gap = isinstance(previous, syntax.Import) and not isinstance(each, syntax.Import)
-        is_apart = any(isinstance(one, syntax.Definition) for one in (previous, each))
+        is_apart = any(isinstance(one, syntax.ScriptDefinition) for one in (previous, each))
         parts += ["\n" * (2 if previous and is_apart else gap) + ast.unparse(each)] if each else []
     parts += ["\n\n" + _RUN.format(repeated)] * bool(repeated)
     return "\n".join(parts) + "\n"

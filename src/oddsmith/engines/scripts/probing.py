@@ -19,12 +19,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from oddsmith.engines.cpython.holders import Holder, Variables
-from oddsmith.engines.cpython.reach import Reach
+from oddsmith.engines.cpython.holders import Holder, NamespaceHolder
+from oddsmith.engines.cpython.reach import ReachableObjects
 from oddsmith.engines.cpython.routing import Routing
 from oddsmith.engines.cpython.state import LoadedState
-from oddsmith.engines.notes import Observed
-from oddsmith.engines.patches import patch
+from oddsmith.engines.models.patches import patch
+from oddsmith.engines.notes import Observations
 from oddsmith.rules import chance, stream
 from oddsmith.rules.stream import Stream
 
@@ -37,11 +37,11 @@ _DEEPEST = 12
 _RESULT = ""  # In an ending, beside the names of what has changed.
 
 # By name, a picture of each part of the state that differs from the loaded one.
-Ending = dict[str, list[Any]]
+EndState = dict[str, list[Any]]
 
 
 @dataclass
-class Probe:
+class StateProbe:
     ITERATOR: ClassVar[str] = "an iterator"
 
     results: list[Any] = field(default_factory=list)
@@ -55,7 +55,7 @@ class _TooLong(BaseException):
     pass
 
 
-def probe(function: Callable[..., Any], variables: Collection[str]) -> Probe:
+def probe(function: Callable[..., Any], variables: Collection[str]) -> StateProbe:
     """Of the module's own variables, only those named count as state."""
     with ExitStack() as stack:
         for redirect in (redirect_stdout, redirect_stderr):
@@ -69,8 +69,8 @@ class _Prober:
         self, function: Callable[..., Any], variables: Collection[str], stack: ExitStack
     ) -> None:
         self._namespace, self._variables = getattr(function, "__globals__", {}), variables
-        routing = Routing(Observed(), stack, {"shuffle": self._shuffle})
-        self._reach = reach = Reach(routing.stand_in, stack)
+        routing = Routing(Observations(), stack, {"shuffle": self._shuffle})
+        self._reach = reach = ReachableObjects(routing.stand_in, stack)
         self._function = reach.add(function, "the model")
         self._loaded = [(holder, holder.read()) for holder in reach.holders]
         self._known = {id(holder.thing): at for at, holder in enumerate(reach.holders)}
@@ -78,8 +78,8 @@ class _Prober:
         stack.callback(self._restore)
         self._lines, self._library_seconds = 0, math.inf
 
-    def run(self) -> Probe:
-        found, endings, has_failed = Probe(), list[Ending](), False
+    def run(self) -> StateProbe:
+        found, endings, has_failed = StateProbe(), list[EndState](), False
         try:
             for result, ending in self._in_a_row():
                 found.results.append(result)
@@ -96,7 +96,7 @@ class _Prober:
         if lasting or self._reach.iterators:
             found.carried = self._differences(endings) if len(endings) > 1 else lasting
         if found.carried == {_RESULT}:
-            found.carried = lasting or {Probe.ITERATOR}
+            found.carried = lasting or {StateProbe.ITERATOR}
         found.carried = found.carried - {_RESULT} | set(self._reach.running_generators)
         if has_failed and endings:
             with suppress(_TooLong, Exception, SystemExit):
@@ -104,7 +104,7 @@ class _Prober:
                 found.runs_out = True
         return found
 
-    def _in_a_row(self) -> Iterator[tuple[Any, Ending]]:
+    def _in_a_row(self) -> Iterator[tuple[Any, EndState]]:
         for number in range(_MOST_PASSES):
             started, lines = time.thread_time(), self._lines
             played = self._play(number)
@@ -116,7 +116,7 @@ class _Prober:
             if number + 1 >= _FEWEST_PASSES and is_enough:
                 return
 
-    def _differences(self, endings: list[Ending]) -> set[str]:
+    def _differences(self, endings: list[EndState]) -> set[str]:
         """The names under which a pass ends differently when it is played by itself."""
         self._lines, names = 0, set[str]()
         with suppress(_TooLong, Exception, SystemExit):
@@ -134,7 +134,7 @@ class _Prober:
         self._state.was_restored_late()
         return names
 
-    def _play(self, number: int) -> tuple[Any, Ending]:
+    def _play(self, number: int) -> tuple[Any, EndState]:
         stream.active = Stream.of_trial(0, number)
         with _tracing(self._count_line):
             result = self._function()
@@ -149,7 +149,7 @@ class _Prober:
             raise _TooLong
         return self._count_line
 
-    def _ending(self, result: Any) -> Ending:
+    def _ending(self, result: Any) -> EndState:
         ending = {_RESULT: [self._picture(result)]}
         for at, (holder, loaded) in enumerate(self._loaded):
             for name, contents in self._changes(holder, loaded) if holder.differs(loaded) else ():
@@ -157,7 +157,7 @@ class _Prober:
         return ending
 
     def _changes(self, holder: Holder, loaded: list[Any]) -> Iterator[tuple[str, Any]]:
-        if isinstance(holder, Variables):
+        if isinstance(holder, NamespaceHolder):
             for name in holder.changed_names(loaded):
                 if holder.thing is not self._namespace or name in self._variables:
                     yield name, holder.thing.get(name.removeprefix(holder.name))

@@ -5,14 +5,14 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 
 from oddsmith.engines.scripts import libraries, syntax
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 
 
-def strip_reports(block: list[ast.stmt], program: Program) -> None:
+def strip_reports(block: list[ast.stmt], program: ScriptProgram) -> None:
     """In place, also within definitions. A draw or a change inside a report still happens."""
 
     def change(statement: ast.stmt) -> list[ast.stmt] | None:
-        if isinstance(statement, syntax.Definition):
+        if isinstance(statement, syntax.ScriptDefinition):
             # Numba only makes it faster, as the compiler here does.
             statement.decorator_list = [
                 each
@@ -45,10 +45,10 @@ def strip_reports(block: list[ast.stmt], program: Program) -> None:
     _drop_empty(block, program)
 
 
-def strip_seeds(body: list[ast.stmt], counters: set[str], program: Program) -> None:
+def strip_seeds(body: list[ast.stmt], counters: set[str], program: ScriptProgram) -> None:
     """Where a pass's number only seeds a generator, or goes to a function that ignores it."""
 
-    def is_ignored(function: syntax.Function, parameter: str) -> bool:
+    def is_ignored(function: syntax.FunctionNode, parameter: str) -> bool:
         code = copy.deepcopy(syntax.body_of(function))
         for call in syntax.walk(code):
             if isinstance(call, ast.Call) and _is_seeding(call):
@@ -82,7 +82,7 @@ def without_progress_bar(iterable: ast.expr) -> ast.expr:
     return iterable
 
 
-def _report_in(statement: ast.stmt, program: Program) -> ast.AST | None:
+def _report_in(statement: ast.stmt, program: ScriptProgram) -> ast.AST | None:
     match statement:
         case ast.Expr(value=ast.Call() as call):
             is_pause = program.dotted(call) == "builtins.input"
@@ -100,7 +100,7 @@ def _report_in(statement: ast.stmt, program: Program) -> ast.AST | None:
     return None
 
 
-def _only_reports(call: ast.Call, program: Program) -> bool:
+def _only_reports(call: ast.Call, program: ScriptProgram) -> bool:
     """A call of the designer's own `log` or `show_hand`."""
     if not program.callees(call):
         return False
@@ -109,7 +109,7 @@ def _only_reports(call: ast.Call, program: Program) -> bool:
     return effects.reports and not (effects.changes or effects.draws or effects.exits or raises)
 
 
-def _acting_parts(node: ast.AST, program: Program) -> Iterator[ast.expr]:
+def _acting_parts(node: ast.AST, program: ScriptProgram) -> Iterator[ast.expr]:
     for part in syntax.children(node):
         effects = program.effects([part])
         if effects.draws or effects.changes:
@@ -123,11 +123,11 @@ def _acting_parts(node: ast.AST, program: Program) -> Iterator[ast.expr]:
                 yield from _acting_parts(part, program)
 
 
-def _is_wrapper(call: ast.AST, program: Program) -> bool:
+def _is_wrapper(call: ast.AST, program: ScriptProgram) -> bool:
     return program.is_report(call) or syntax.called_name(call) in ("str", "format", "round", "join")
 
 
-def _drop_empty(block: list[ast.stmt], program: Program) -> None:
+def _drop_empty(block: list[ast.stmt], program: ScriptProgram) -> None:
     """An `if` or a `for` that did nothing but report."""
 
     def change(statement: ast.stmt) -> list[ast.stmt] | None:
@@ -149,14 +149,14 @@ def _is_idle_loop(statement: ast.stmt) -> bool:
 
 
 def record_prints(
-    block: list[ast.stmt], program: Program, varies: Callable[[ast.expr], bool]
+    block: list[ast.stmt], program: ScriptProgram, varies: Callable[[ast.expr], bool]
 ) -> dict[str, str]:
     """Has each print store what it shows. Gives the variable that holds each, by its label."""
     prints = [each for each in syntax.flattened(block) if _printed(each, program) is not None]
     looped = {
         s
         for each in syntax.flattened(block)
-        if isinstance(each, syntax.Loop)
+        if isinstance(each, syntax.LoopNode)
         for s in syntax.walk([each])
     }
     shown = {each: [*filter(varies, _printed(each, program) or ())] for each in prints}
@@ -195,7 +195,7 @@ def _verdicts(
                     yield statement, syntax.expression(repr(text.strip()), statement)
 
 
-def _printed(statement: ast.stmt, program: Program) -> list[ast.expr] | None:
+def _printed(statement: ast.stmt, program: ScriptProgram) -> list[ast.expr] | None:
     match statement:
         case ast.Expr(value=ast.Call(args=arguments) as call) if program.is_report(call):
             is_text = syntax.called_name(call) in ("print", "write", "writerow", "info", "pprint")

@@ -9,15 +9,18 @@ from itertools import islice, pairwise
 from typing import Any
 
 from oddsmith.engines.scripts import constants, syntax, updates
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 from oddsmith.engines.scripts.reports import without_progress_bar
-from oddsmith.engines.scripts.sites import Site
+from oddsmith.engines.scripts.sites import LoopSite
 
 _MOST_VALUES, _MOST_LISTED = 10_000, 40
 
 
 def other_settings(
-    calls: Sequence[Site], parameters: Collection[str], namespace: dict[str, Any], program: Program
+    calls: Sequence[LoopSite],
+    parameters: Collection[str],
+    namespace: dict[str, Any],
+    program: ScriptProgram,
 ) -> tuple[list[dict[str, str]], bool]:
     """Each setting as it is typed, and whether there are others that cannot be.
 
@@ -46,7 +49,7 @@ def other_settings(
     return [*filter(None, [ranges]), *others], has_more
 
 
-def _assigned(site: Site, name: str) -> tuple[ast.expr | None, Sequence[ast.stmt]]:
+def _assigned(site: LoopSite, name: str) -> tuple[ast.expr | None, Sequence[ast.stmt]]:
     setup = site.path.setup
     at = next(
         (at for at in reversed(range(len(setup))) if name in syntax.bound_in([setup[at]])), None
@@ -54,16 +57,16 @@ def _assigned(site: Site, name: str) -> tuple[ast.expr | None, Sequence[ast.stmt
     return (None, ()) if at is None else (constants.assigned_value(setup[at], name), setup[:at])
 
 
-def _code(site: Site, name: str) -> str | None:
+def _code(site: LoopSite, name: str) -> str | None:
     value = _assigned(site, name)[0]
     return _given(site, name) or (ast.unparse(value) if value else None)
 
 
-def _given(site: Site, name: str) -> str | None:
+def _given(site: LoopSite, name: str) -> str | None:
     value, before = _assigned(site, name)
     known = value and constants.value_of(value, before)
     is_defined = isinstance(value, ast.Name) and any(
-        isinstance(s, syntax.Definition) and s.name == value.id for s in before
+        isinstance(s, syntax.ScriptDefinition) and s.name == value.id for s in before
     )
     return value.id if is_defined else _typed(known)  # type: ignore[union-attr]
 
@@ -78,11 +81,11 @@ def _typed(value: Any) -> str | None:
 
 
 def _of_loop(
-    loop: syntax.Loop,
+    loop: syntax.LoopNode,
     before: Sequence[ast.stmt],
     parameters: Collection[str],
     namespace: dict[str, Any],
-    program: Program,
+    program: ScriptProgram,
 ) -> Iterator[tuple[str, str | None]]:
     if isinstance(loop, ast.While):
         yield from _of_steps(loop, before, parameters)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from oddsmith.engines.scripts import constants, syntax
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 from oddsmith.engines.scripts.slicing import Slice, slice_setup
-from oddsmith.engines.scripts.trial import Trial
+from oddsmith.engines.scripts.trial import TrialBody
 
 Simulates = Callable[[ast.stmt], bool]
 
@@ -16,7 +16,7 @@ _ANY_COUNT = "1000"
 
 
 @dataclass(frozen=True)
-class Setup:
+class SetupCode:
     slice: Slice
     constants: dict[ast.stmt, list[str]]  # For each statement that sets some, their names.
     unlisted: set[str]  # Those that only give another its value. They can be set all the same.
@@ -26,7 +26,7 @@ class Setup:
         return [name for names in self.constants.values() for name in names]
 
 
-def of_trial(trial: Trial, simulates: Simulates, also: Collection[str] = ()) -> Setup:
+def of_trial(trial: TrialBody, simulates: Simulates, also: Collection[str] = ()) -> SetupCode:
     """`also` are further names to load, such as a strategy that a parameter is set to."""
     program = trial.program
     extra = _mentions(name for name in also if name in program.functions or name in program.classes)
@@ -35,7 +35,9 @@ def of_trial(trial: Trial, simulates: Simulates, also: Collection[str] = ()) -> 
     def is_cheap(statement: ast.stmt) -> bool:
         is_plain = not any(isinstance(each, ast.Call) for each in syntax.walk([statement]))
         is_binding = isinstance(statement, ast.Assign) and not program.direct(statement).mutates
-        return isinstance(statement, syntax.Definition | syntax.Import) or (is_plain and is_binding)
+        return isinstance(statement, syntax.ScriptDefinition | syntax.Import) or (
+            is_plain and is_binding
+        )
 
     rules = slice_setup(trial.setup, program, reads, trial.body, simulates).needed
     reads |= {each.place for each in trial.tallies if not each.slot}
@@ -44,16 +46,16 @@ def of_trial(trial: Trial, simulates: Simulates, also: Collection[str] = ()) -> 
     for each in whole.needed:
         if each not in rules and (question := constants.question_in(each)):
             syntax.swap(each, question, syntax.expression(_ANY_COUNT, each))
-    return Setup(whole, *_constants(rules, program, trial.body, trial.arguments))
+    return SetupCode(whole, *_constants(rules, program, trial.body, trial.arguments))
 
 
 def of_function(
     name: str,
-    program: Program,
+    program: ScriptProgram,
     simulates: Simulates,
     asked: Collection[str],
     also: Collection[str] = (),
-) -> Setup:
+) -> SetupCode:
     """Of the program's statements. `asked` are the variables that hold the script's input."""
     call, function = _mentions([name]), program.functions.get(name)
 
@@ -63,7 +65,7 @@ def of_function(
 
     reads = program.effects([*call, *_mentions(also)]).reads
     cut = slice_setup(program.statements, program, reads, call, runs_trials)
-    return Setup(cut, *_constants(cut.needed, program, call, asked))
+    return SetupCode(cut, *_constants(cut.needed, program, call, asked))
 
 
 def _mentions(names: Iterable[str]) -> list[ast.expr]:
@@ -72,12 +74,14 @@ def _mentions(names: Iterable[str]) -> list[ast.expr]:
 
 def _constants(
     needed: Sequence[ast.stmt],
-    program: Program,
+    program: ScriptProgram,
     trial: Sequence[ast.AST],
     arguments: Collection[str],
 ) -> tuple[dict[ast.stmt, list[str]], set[str]]:
     own = program.effects(trial)
-    running = [each for each in needed if not isinstance(each, syntax.Definition | syntax.Import)]
+    running = [
+        each for each in needed if not isinstance(each, syntax.ScriptDefinition | syntax.Import)
+    ]
     effects = {each: program.effects([each]) for each in running}
     setters: dict[str, list[ast.stmt]] = {}
     for statement, each in effects.items():

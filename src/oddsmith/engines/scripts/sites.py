@@ -19,8 +19,8 @@ from oddsmith.engines.scripts.comprehensions import (
     name_given_to,
     over_a_range,
 )
-from oddsmith.engines.scripts.counting import Count
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.counting import LoopCount
+from oddsmith.engines.scripts.effects import ScriptProgram
 from oddsmith.engines.scripts.inputs import Inputs
 from oddsmith.engines.scripts.reports import without_progress_bar
 
@@ -39,21 +39,21 @@ class Path:
     unnamed: frozenset[str] = frozenset()  # Variables that stand for a result with no name.
     old_names: tuple[tuple[str, str], ...] = ()  # For each variable that had to be renamed.
     outer: tuple["Outer", ...] = ()
-    functions: tuple[syntax.Function, ...] = ()
+    functions: tuple[syntax.FunctionNode, ...] = ()
     lines: tuple[int, ...] = ()  # Of the calls.
 
 
 class Outer(NamedTuple):
-    loop: syntax.Loop
+    loop: syntax.LoopNode
     path: Path  # To that loop.
 
 
 @dataclass(frozen=True)
-class Site:
+class LoopSite:
     path: Path
-    loop: syntax.Loop
-    count: Count
-    inner: list["Site"] = field(default_factory=list)
+    loop: syntax.LoopNode
+    count: LoopCount
+    inner: list["LoopSite"] = field(default_factory=list)
 
     @property
     def line(self) -> int:
@@ -81,7 +81,7 @@ def unguarded(statements: Sequence[ast.stmt]) -> list[ast.stmt]:
 
 
 class Finder:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: ScriptProgram) -> None:
         self.program, self.inputs = program, Inputs(program)
         self._steps = 0
         self._repeats: dict[ast.AST, bool] = {}
@@ -96,7 +96,7 @@ class Finder:
             ):
                 self._bindings[node.id].append(parent)
 
-    def sites(self, block: Sequence[ast.stmt], path: Path = Path()) -> Iterator[Site]:
+    def sites(self, block: Sequence[ast.stmt], path: Path = Path()) -> Iterator[LoopSite]:
         done = 0
         for place, statement in enumerate(block):
             if self.may_repeat(statement) and self._steps < _MOST_STEPS:
@@ -107,28 +107,28 @@ class Finder:
 
     def may_repeat(self, node: ast.AST) -> bool:
         """Whether running it may reach a counted loop that draws."""
-        if isinstance(node, syntax.Definition | syntax.Import):
+        if isinstance(node, syntax.ScriptDefinition | syntax.Import):
             return False
         loops = [each for each in syntax.own_nodes(node) if self._counted(each)]
         return bool(loops) or any(map(self._has_long_loop, self.program.reached([node])))
 
-    def _has_long_loop(self, function: syntax.Function) -> bool:
+    def _has_long_loop(self, function: syntax.FunctionNode) -> bool:
         if function not in self._repeats:
             counts = filter(None, map(self._counted, syntax.walk(syntax.body_of(function))))
             sizes = [count.limit and constants.value_of(count.limit) for count in counts]
             self._repeats[function] = any(type(each) is not int or each >= FEW for each in sizes)
         return self._repeats[function]
 
-    def _counted(self, node: ast.AST) -> Count | None:
+    def _counted(self, node: ast.AST) -> LoopCount | None:
         written_out = syntax.flattened(as_loops(node, "items", "append"))
-        for loop in [node] if isinstance(node, syntax.Loop) else written_out:
-            if isinstance(loop, syntax.Loop):
+        for loop in [node] if isinstance(node, syntax.LoopNode) else written_out:
+            if isinstance(loop, syntax.LoopNode):
                 count = counting.count_of(plain := self._plain(loop))
                 if count and self.program.may_draw(plain.body):
                     return count
         return None
 
-    def _plain(self, loop: syntax.Loop) -> syntax.Loop:
+    def _plain(self, loop: syntax.LoopNode) -> syntax.LoopNode:
         return over_a_range(loop, self._made_by) if isinstance(loop, ast.For) else loop
 
     def _made_by(self, name: str) -> ast.expr | None:
@@ -145,7 +145,7 @@ class Finder:
                 setup += filter(_does_something, self.inputs.rewritten(each, setup))
         return replace(path, setup=tuple(setup))
 
-    def _in_statement(self, statement: ast.stmt, path: Path) -> Iterator[Site]:
+    def _in_statement(self, statement: ast.stmt, path: Path) -> Iterator[LoopSite]:
         match statement:
             case ast.If(test=test):
                 for block in self._live_branches(statement, test, path):
@@ -167,7 +167,7 @@ class Finder:
                 yield from self._in_expression(statement, statement, path)
 
     def _live_branches(self, statement: ast.If, test: ast.expr, path: Path) -> list[list[ast.stmt]]:
-        setup = [each for each in path.setup if not isinstance(each, syntax.Definition)]
+        setup = [each for each in path.setup if not isinstance(each, syntax.ScriptDefinition)]
         effects = self.program.effects(setup)
         calls = map(self.program.of_body, self.program.reached(setup))
         unsure = effects.mutates.union(self.inputs.names, *(each.writes for each in calls))
@@ -176,7 +176,7 @@ class Finder:
             return [statement.body if known else statement.orelse]
         return [statement.body, statement.orelse]
 
-    def _in_loop(self, loop: syntax.Loop, path: Path) -> Iterator[Site]:
+    def _in_loop(self, loop: syntax.LoopNode, path: Path) -> Iterator[LoopSite]:
         inside = replace(path, outer=(*path.outer, Outer(loop, path)))
         if isinstance(loop, ast.For):
             iterable = without_progress_bar(loop.iter)
@@ -187,9 +187,9 @@ class Finder:
             inside = replace(inside, arguments=inside.arguments | syntax.bound_in([loop.target]))
         inner = list(self.sites(loop.body, inside))
         count = self._counted(loop)
-        yield from [Site(path, loop, count, inner)] if count else inner
+        yield from [LoopSite(path, loop, count, inner)] if count else inner
 
-    def _in_expression(self, node: ast.AST, statement: ast.stmt, path: Path) -> Iterator[Site]:
+    def _in_expression(self, node: ast.AST, statement: ast.stmt, path: Path) -> Iterator[LoopSite]:
         if not self.may_repeat(node) or isinstance(node, ast.Lambda):
             return
         clauses = getattr(node, "generators", None)
@@ -203,7 +203,9 @@ class Finder:
             if isinstance(node, ast.Call) and (inlined := self.inlined(node, statement, path)):
                 yield from self.sites(*inlined)
 
-    def _in_comprehension(self, node: ast.AST, statement: ast.stmt, path: Path) -> Iterator[Site]:
+    def _in_comprehension(
+        self, node: ast.AST, statement: ast.stmt, path: Path
+    ) -> Iterator[LoopSite]:
         whole, how = consumer_of(node, statement)
         result = self._fresh()
         path = self._hoisted(whole, result, statement, path)
@@ -226,7 +228,9 @@ class Finder:
     def _renaming(self, own: set[str], path: Path, read: set[str]) -> dict[str, str]:
         """For the local variables that would hide something if they became the module's."""
         defined = [*self.program.statements, *path.setup]
-        definitions = [s for s in syntax.flattened(defined) if isinstance(s, syntax.Definition)]
+        definitions = [
+            s for s in syntax.flattened(defined) if isinstance(s, syntax.ScriptDefinition)
+        ]
         hidden = syntax.names_read([*definitions, *self.program.functions.values()])
         hidden |= read | syntax.bound_in(definitions)
         clashes = sorted(own & (hidden | self.program.imports.keys()))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from oddsmith.engines.scripts import constants, libraries, syntax, updates
-from oddsmith.engines.scripts.effects import Effects, Program
+from oddsmith.engines.scripts.effects import Effects, ScriptProgram
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Slice:
 
 def slice_setup(
     statements: Sequence[ast.stmt],
-    program: Program,
+    program: ScriptProgram,
     wanted: Collection[str],
     trial: Sequence[ast.AST],
     simulates: Callable[[ast.stmt], bool],
@@ -43,7 +43,7 @@ def slice_setup(
     outputs = {each: effects[each].writes | changes[each] for each in statements}
     unwanted, results, state = set[ast.stmt](), set[str](), dict[ast.stmt, set[str]]()
     for each in statements:
-        if not isinstance(each, syntax.Definition | syntax.Import) and simulates(each):
+        if not isinstance(each, syntax.ScriptDefinition | syntax.Import) and simulates(each):
             unclear = changes[each] - effects[each].mutates
             state[each] = _state_left_by(each, unclear, trial, program) - _must_write(each)
             outputs[each] -= state[each]
@@ -74,7 +74,7 @@ def slice_setup(
 
 
 def _state_left_by(
-    simulation: ast.stmt, unclear: set[str], trial: Sequence[ast.AST], program: Program
+    simulation: ast.stmt, unclear: set[str], trial: Sequence[ast.AST], program: ScriptProgram
 ) -> set[str]:
     """What a simulation changes just as the trial does, which makes it no set-up for the trial.
 
@@ -116,16 +116,16 @@ def _tallied(trial: Sequence[ast.AST]) -> set[str]:
     return {each.place for each in updates.updates_in(block) if each.kind == "add"}
 
 
-def _effects(statement: ast.stmt, program: Program) -> Effects:
-    if not isinstance(statement, syntax.Definition):
+def _effects(statement: ast.stmt, program: ScriptProgram) -> Effects:
+    if not isinstance(statement, syntax.ScriptDefinition):
         return program.effects([statement])
     # Of a definition only the header runs, and a decorator may well register it somewhere.
-    parts = [node for node in syntax.walk([statement]) if isinstance(node, syntax.Definition)]
+    parts = [node for node in syntax.walk([statement]) if isinstance(node, syntax.ScriptDefinition)]
     decorators = [each for part in parts for each in part.decorator_list]
     fields = [
         s
         for s in statement.body
-        if isinstance(statement, ast.ClassDef) and not isinstance(s, syntax.Definition)
+        if isinstance(statement, ast.ClassDef) and not isinstance(s, syntax.ScriptDefinition)
     ]
     header = statement.args if not isinstance(statement, ast.ClassDef) else ast.Pass()
     effects = program.effects([*decorators, *fields, header])
@@ -154,7 +154,7 @@ def _alias_groups(
     return groups
 
 
-def _is_special_import(statement: ast.stmt, program: Program) -> bool:
+def _is_special_import(statement: ast.stmt, program: ScriptProgram) -> bool:
     """One whose effect no name shows."""
     if not isinstance(statement, ast.ImportFrom):
         return False
@@ -168,7 +168,7 @@ def _harmless(
     effects: dict[ast.stmt, Effects],
     kept: set[ast.stmt],
     unwanted: set[ast.stmt],
-    program: Program,
+    program: ScriptProgram,
     is_plain: bool,
 ) -> list[ast.stmt]:
     """A bot, a strategy or a --define may use what the trial itself does not."""
@@ -177,7 +177,9 @@ def _harmless(
     used |= syntax.names_read(
         s
         for s in effects
-        if s not in unwanted and not effects[s].reports and not isinstance(s, syntax.Definition)
+        if s not in unwanted
+        and not effects[s].reports
+        and not isinstance(s, syntax.ScriptDefinition)
     )
     # An import that nothing mentions is there for its effect, unless the file is a script.
     mentioned = syntax.names_read(effects) if is_plain else set()
@@ -199,7 +201,7 @@ def _is_reporting(statement: syntax.Import) -> bool:
     return any(map(libraries.is_reporting, libraries.imported_by(statement).values()))
 
 
-def _is_at_hand(statement: syntax.Import, program: Program, is_used: bool) -> bool:
+def _is_at_hand(statement: syntax.Import, program: ScriptProgram, is_used: bool) -> bool:
     names = list(libraries.imported_by(statement).values())
     package = "".join(names[:1]).partition(".")[0]
     if program.helper_draws(package) is not None or package in ("numpy", "oddsmith"):

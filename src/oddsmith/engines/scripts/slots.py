@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from oddsmith.engines.scripts import syntax, updates
-from oddsmith.engines.scripts.effects import Program
-from oddsmith.engines.scripts.tallies import Tally, mentions_in
+from oddsmith.engines.scripts.effects import ScriptProgram
+from oddsmith.engines.scripts.tallies import Accumulator, mentions_in
 from oddsmith.engines.scripts.updates import place_of
 
 Parents = dict[ast.AST, ast.AST]
@@ -23,8 +23,8 @@ class _Item(NamedTuple):
 
 
 def take_slots(
-    body: list[ast.stmt], counters: Collection[str], program: Program
-) -> Iterator[tuple[Tally, str]]:
+    body: list[ast.stmt], counters: Collection[str], program: ScriptProgram
+) -> Iterator[tuple[Accumulator, str]]:
     """Rewrites `body`, and gives each such tally with its name."""
     effects, taken = program.effects(body), set(program.names)
     called = [n for each in program.reached(body) for n in mentions_in(syntax.body_of(each), each)]
@@ -57,12 +57,12 @@ def take_slots(
         for each in made:
             body[body.index(each.statement)] = syntax.assignment(name, each.amount, each.statement)
         yield (
-            Tally(name, slot=syntax.expression("None" if made else items[0].first, nodes[0])),
+            Accumulator(name, slot=syntax.expression("None" if made else items[0].first, nodes[0])),
             label,
         )
 
 
-def stored_only(body: list[ast.stmt], counters: Collection[str]) -> dict[str, Tally]:
+def stored_only(body: list[ast.stmt], counters: Collection[str]) -> dict[str, Accumulator]:
     """The lists that get this pass's item, and that are read only as a whole or by the slice."""
     items = [
         each
@@ -71,7 +71,7 @@ def stored_only(body: list[ast.stmt], counters: Collection[str]) -> dict[str, Ta
     ]
     read = {place_of(each.value) for each in items if isinstance(each.ctx, ast.Load)}
     own = {place_of(each.value) for each in items if syntax.names_read([each.slice]) & {*counters}}
-    return {name: Tally(name) for name in own - read - {""}}
+    return {name: Accumulator(name) for name in own - read - {""}}
 
 
 def _around(node: ast.AST, parents: Parents) -> Iterator[ast.Subscript]:

@@ -10,11 +10,11 @@ from oddsmith.compiler.frontend.analysis.scopes import defaults_of
 
 N = TypeVar("N", bound=ast.AST)
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+ScriptDefinition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
-Loop = ast.For | ast.While
+LoopNode = ast.For | ast.While
 Jump = ast.Break | ast.Continue | ast.Return | ast.Raise
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _NO_CODE = {"ctx", "op", "ops", "attr", "name", "arg", "type_comment", "conversion"}
@@ -109,7 +109,7 @@ def header_of(statement: ast.stmt) -> list[ast.AST]:
 
 
 def is_compound(statement: ast.AST) -> bool:
-    return isinstance(statement, ast.If | Loop | ast.With | ast.Try | ast.Match)
+    return isinstance(statement, ast.If | LoopNode | ast.With | ast.Try | ast.Match)
 
 
 def flattened(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
@@ -171,17 +171,17 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
             pending += reversed(children(each))
 
 
-def body_of(function: Function) -> list[ast.AST]:
+def body_of(function: FunctionNode) -> list[ast.AST]:
     return [function.body] if isinstance(function, ast.Lambda) else list(function.body)
 
 
-def parameters_of(function: Function) -> list[str]:
+def parameters_of(function: FunctionNode) -> list[str]:
     given = function.args
     every = [*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg]
     return [each.arg for each in every if each]
 
 
-def required_by(function: Function) -> set[str]:
+def required_by(function: FunctionNode) -> set[str]:
     """The parameters that have no default."""
     given = function.args
     named = {each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs)}
@@ -208,12 +208,12 @@ def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
     return found
 
 
-def declared_outer(function: Function) -> set[str]:
+def declared_outer(function: FunctionNode) -> set[str]:
     nodes = (node for part in body_of(function) for node in own_nodes(part))
     return {n for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for n in node.names}
 
 
-def locals_of(function: Function) -> set[str]:
+def locals_of(function: FunctionNode) -> set[str]:
     return {*parameters_of(function), *bound_in(body_of(function))} - declared_outer(function)
 
 
@@ -226,7 +226,7 @@ def outer_names(node: ast.AST) -> list[ast.Name]:
         outside: list[ast.AST] = children(each)
         if isinstance(each, ast.Name) and each.id not in hidden:
             found.append(each)
-        elif isinstance(each, Function):
+        elif isinstance(each, FunctionNode):
             inside = body_of(each)
             outside = outside[:1] + [n for n in outside[1:] if all(n is not i for i in inside)]
             pending += zip(inside, [hidden | locals_of(each)] * len(inside))
@@ -251,7 +251,7 @@ def rename(nodes: Iterable[ast.AST], new_names: Mapping[str, str]) -> None:
     for node in nodes:
         for name in outer_names(node):
             name.id = new_names.get(name.id, name.id)
-        if isinstance(node, Definition):
+        if isinstance(node, ScriptDefinition):
             node.name = new_names.get(node.name, node.name)
         for each in walk([node]):
             if isinstance(each, ast.Nonlocal):
@@ -301,14 +301,14 @@ def is_main_guard(statement: ast.stmt) -> bool:
     return False
 
 
-def returns_value(function: Function) -> bool:
+def returns_value(function: FunctionNode) -> bool:
     nodes = (node for part in body_of(function) for node in own_nodes(part))
     return isinstance(function, ast.Lambda) or any(
         isinstance(node, ast.Return) and node.value for node in nodes
     )
 
 
-def bind_call(function: Function, call: ast.Call, skip: int = 0) -> dict[str, ast.expr] | None:
+def bind_call(function: FunctionNode, call: ast.Call, skip: int = 0) -> dict[str, ast.expr] | None:
     """The argument that `call` gives each parameter after the first `skip`. None if unclear."""
     names = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][skip:]
     starred = any(isinstance(each, ast.Starred) for each in call.args)

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from oddsmith.engines.scripts import constants, syntax, updates
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 from oddsmith.engines.scripts.updates import Update, place_of
 
 
 @dataclass
-class Tally:
+class Accumulator:
     place: str  # As `updates.place_of` gives it.
     updates: list[Update] = field(default_factory=list)
     is_read: bool = False  # The rules depend on it, so it is state, and is measured by its change.
@@ -24,7 +24,7 @@ class Tally:
 
 
 def mentions_in(
-    block: Sequence[ast.AST], function: syntax.Function | None = None
+    block: Sequence[ast.AST], function: syntax.FunctionNode | None = None
 ) -> list[ast.expr]:
     """Of the module's variables, and of attributes."""
     own = syntax.locals_of(function) if function else set()
@@ -35,12 +35,14 @@ def mentions_in(
 class Accumulation:
     """How the pass, with all that it calls, uses each place."""
 
-    def __init__(self, body: list[ast.stmt], setup: Sequence[ast.stmt], program: Program) -> None:
+    def __init__(
+        self, body: list[ast.stmt], setup: Sequence[ast.stmt], program: ScriptProgram
+    ) -> None:
         self._setup, self._program = setup, program
-        self.tallies: dict[str, Tally] = {}
+        self.tallies: dict[str, Accumulator] = {}
         self._overwritten: set[str] = set()
         self._read: set[str] = set()
-        self._seen: set[tuple[syntax.Function, str]] = set()
+        self._seen: set[tuple[syntax.FunctionNode, str]] = set()
         self._scan(body, mentions_in(body), None)
         for function in program.reached(body):
             block = syntax.body_of(function)
@@ -56,7 +58,7 @@ class Accumulation:
         block: Sequence[ast.AST],
         mentions: list[ast.expr],
         alias: str | None,
-        function: syntax.Function | None = None,
+        function: syntax.FunctionNode | None = None,
     ) -> None:
         """With `alias`, the mentions are of a parameter, to which that place was passed."""
         own: set[ast.AST] = set()
@@ -65,7 +67,7 @@ class Accumulation:
             text = ast.unparse(update.base)
             if text in spelled and not self._is_method(update):
                 place = alias or update.place
-                self.tallies.setdefault(place, Tally(place)).updates.append(update)
+                self.tallies.setdefault(place, Accumulator(place)).updates.append(update)
                 if text not in map(ast.unparse, syntax.walk([*update.keys, update.amount])):
                     own.update(
                         n
@@ -117,7 +119,7 @@ class Accumulation:
                 return whole is node and self._has_fixed_keys(place, as_dict=True)
         return False
 
-    def _parameter_for(self, call: ast.Call, text: str) -> tuple[syntax.Function, str] | None:
+    def _parameter_for(self, call: ast.Call, text: str) -> tuple[syntax.FunctionNode, str] | None:
         match self._program.callees(call):
             case [function]:
                 given = (
@@ -186,7 +188,10 @@ class Accumulation:
 
 
 def drop_running_figures(
-    body: list[ast.stmt], found: Mapping[str, Tally], counters: Collection[str], program: Program
+    body: list[ast.stmt],
+    found: Mapping[str, Accumulator],
+    counters: Collection[str],
+    program: ScriptProgram,
 ) -> None:
     """Drops what is collected only to plot progress, such as `rates.append(wins / (i + 1))`.
 

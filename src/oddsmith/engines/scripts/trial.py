@@ -15,27 +15,27 @@ from oddsmith.engines.scripts import (
     tallies,
     updates,
 )
-from oddsmith.engines.scripts.counting import Count
+from oddsmith.engines.scripts.counting import LoopCount
 from oddsmith.engines.scripts.dead_code import (
     depending_on_chance,
     remove_dead_code,
     remove_dead_locals,
 )
-from oddsmith.engines.scripts.effects import Effects, Program
+from oddsmith.engines.scripts.effects import Effects, ScriptProgram
 from oddsmith.engines.scripts.fusion import Fusion
 from oddsmith.engines.scripts.sites import Finder, Path
 from oddsmith.engines.scripts.slots import stored_only, take_slots
-from oddsmith.engines.scripts.tallies import Accumulation, Tally
+from oddsmith.engines.scripts.tallies import Accumulation, Accumulator
 
 
-class Trial:
+class TrialBody:
     """`count` is None for a script that plays once, which is measured by what it prints."""
 
     def __init__(
         self,
         path: Path,
         block: Sequence[ast.stmt],
-        count: Count | None,
+        count: LoopCount | None,
         finder: Finder,
         fuses: bool = True,
     ) -> None:
@@ -103,9 +103,9 @@ class Trial:
                 found[place] = are_steps and len({u.subtracts for u in tally.updates}) == 1
         return found
 
-    def _analyse(self) -> Program:
+    def _analyse(self) -> ScriptProgram:
         """To be called after each change to the code."""
-        self.program = Program([*self.setup, *self.body], self._whole)
+        self.program = ScriptProgram([*self.setup, *self.body], self._whole)
         return self.program
 
     def _places_shown(self, body: list[ast.stmt]) -> set[str]:
@@ -122,7 +122,7 @@ class Trial:
         reports.strip_seeds(self.body, self._counters, self._analyse())
         self._analyse()
 
-    def _find_tallies(self, fuses: bool) -> list[Tally]:
+    def _find_tallies(self, fuses: bool) -> list[Accumulator]:
         self._strip_reports()
         self._clean_helpers()
         moving = self._accumulated() | stored_only(self.body, self._counters)
@@ -148,7 +148,7 @@ class Trial:
         found = [each for place, each in self._accumulated().items() if place in wanted]
         order = {name: at for at, each in enumerate(self.setup) for name in syntax.bound_in([each])}
 
-        def rank(tally: Tally) -> tuple[bool, int]:
+        def rank(tally: Accumulator) -> tuple[bool, int]:
             is_steady = tally.updates and all(map(self._is_steady, tally.updates))
             return bool(is_steady) or tally.is_read, order.get(tally.place, len(order))
 
@@ -178,7 +178,7 @@ class Trial:
         self._strip_reports()
         return fusion.consumed & self.unnamed
 
-    def _accumulated(self) -> dict[str, Tally]:
+    def _accumulated(self) -> dict[str, Accumulator]:
         return Accumulation(self.body, self.setup, self._analyse()).tallies
 
     def _keep_only(self, places: set[str]) -> None:
@@ -189,7 +189,7 @@ class Trial:
         remove_dead_code(self.body, self.program, wanted)
         self._analyse()
 
-    def _is_wanted(self, tally: Tally) -> bool:
+    def _is_wanted(self, tally: Accumulator) -> bool:
         if tally.place.startswith("."):
             is_loaded = self._has_loaded_objects()
         else:
@@ -207,7 +207,7 @@ class Trial:
             return False
         return not tally.is_read or (tally.place in self._shown and not has_entries)
 
-    def _only_keeps_time(self, tally: Tally) -> bool:
+    def _only_keeps_time(self, tally: Accumulator) -> bool:
         """As a count of the progress reports does."""
         own = set(syntax.flattened(self.body))
         statements = {each.statement for each in tally.updates}
@@ -228,7 +228,7 @@ class Trial:
     def _has_loaded_objects(self) -> bool:
         """Whether the pass can reach a class, or an object that was made before it."""
         program, exposed = self.program, self.exposed
-        running = [each for each in self.setup if not isinstance(each, syntax.Definition)]
+        running = [each for each in self.setup if not isinstance(each, syntax.ScriptDefinition)]
         made = [
             effects
             for each in running
@@ -259,7 +259,7 @@ class Trial:
                 case ast.BinOp(left=left, op=ast.Div(), right=right) if syntax.same(right, limit):
                     syntax.swap(update.statement, update.amount, left)
 
-    def _records(self) -> list[Tally]:
+    def _records(self) -> list[Accumulator]:
         """A highest or a lowest value is no mean, so what it is the highest of is measured."""
         parts = [
             part for each in updates.updates_in(self.body) for part in (each.amount, *each.keys)
@@ -267,12 +267,12 @@ class Trial:
         fresh = syntax.bound_in(self.body) - self.exposed - set(map(ast.unparse, parts))
         names = dict.fromkeys(map(ast.unparse, tallies.record_values(self.body)))
         return [
-            Tally(name, slot=syntax.expression("None", self.body[0]))
+            Accumulator(name, slot=syntax.expression("None", self.body[0]))
             for name in names
             if name in fresh
         ]
 
-    def _take_prints(self) -> list[Tally]:
+    def _take_prints(self) -> list[Accumulator]:
         moving = self._counters | (self._accumulated().keys() if self._count else set())
         program = self._analyse()
         changed = (self.effects.writes | self.effects.mutates) - moving
@@ -295,7 +295,8 @@ class Trial:
             name: " " * (not text.isidentifier()) + text for text, name in variables.items()
         }
         return [
-            Tally(name, slot=syntax.expression("None", self.body[0])) for name in variables.values()
+            Accumulator(name, slot=syntax.expression("None", self.body[0]))
+            for name in variables.values()
         ]
 
     def _carry_counter(self, name: str) -> None:

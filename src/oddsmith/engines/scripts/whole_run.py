@@ -6,28 +6,30 @@ from dataclasses import replace
 
 from oddsmith.engines.scripts import liveness, syntax
 from oddsmith.engines.scripts.sites import Finder, Path
-from oddsmith.engines.scripts.trial import Trial
+from oddsmith.engines.scripts.trial import TrialBody
 
 
-def whole_run(statements: Sequence[ast.stmt], finder: Finder) -> Trial | None:
+def whole_run(statements: Sequence[ast.stmt], finder: Finder) -> TrialBody | None:
     """None if it prints nothing that depends on chance."""
     program, inliner = finder.program, _Inliner(finder)
     flat = list(inliner.flattened(statements))
-    running = [each for each in flat if not isinstance(each, syntax.Definition | syntax.Import)]
+    running = [
+        each for each in flat if not isinstance(each, syntax.ScriptDefinition | syntax.Import)
+    ]
     first = next((at for at, each in enumerate(running) if program.draws(each)), len(running))
     play = running[first:]
     effects = program.effects(play)
     changed, fresh, setup = effects.writes | effects.mutates, [], []
     for each in finder.extended(inliner.path, [s for s in flat if s not in play]).setup:
         own = program.effects([each])
-        is_plain = not isinstance(each, syntax.Definition | syntax.Import) and not own.asks
+        is_plain = not isinstance(each, syntax.ScriptDefinition | syntax.Import) and not own.asks
         if is_plain and (own.writes | own.mutates | own.reads) & changed:
             fresh.append(each)
             changed |= own.writes
         else:
             setup.append(each)
     path = replace(inliner.path, setup=tuple(setup))
-    trial = Trial(path, [*fresh, *play], None, finder) if play else None
+    trial = TrialBody(path, [*fresh, *play], None, finder) if play else None
     return trial if trial and trial.tallies else None
 
 
@@ -36,7 +38,7 @@ class _Inliner:
 
     def __init__(self, finder: Finder) -> None:
         self._finder, self.path = finder, Path()
-        self._called: set[syntax.Function] = set()
+        self._called: set[syntax.FunctionNode] = set()
 
     def flattened(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
         program = self._finder.program
@@ -59,11 +61,11 @@ class _Inliner:
             yield statement
 
 
-def plays_by_itself(trial: Trial) -> bool:
+def plays_by_itself(trial: TrialBody) -> bool:
     """Whether the script's own statements make up a game, and do more than call one."""
     program = trial.program
     for node in syntax.walk(trial.body):
-        if isinstance(node, syntax.Loop) and program.draws(node):
+        if isinstance(node, syntax.LoopNode) and program.draws(node):
             goes_on = liveness.exposed(node.body, program) & syntax.bound_in(node.body)
             if (isinstance(node, ast.While) or goes_on) and not program.effects([node]).asks:
                 return True

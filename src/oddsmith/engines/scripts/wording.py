@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from oddsmith.engines.commands import command_text
-from oddsmith.engines.loading import Loader
+from oddsmith.commands import command_text
+from oddsmith.engines.models.loading import Loader
 from oddsmith.engines.notes import listed
 from oddsmith.engines.scripts import candidates, settings
 from oddsmith.engines.scripts.choice import WHOLE_RUN, Choice
-from oddsmith.engines.scripts.effects import Program
+from oddsmith.engines.scripts.effects import ScriptProgram
 from oddsmith.engines.scripts.slicing import Slice
 
 _MOST_COMMANDS = 3
@@ -60,7 +60,7 @@ def collected(choice: Choice, differing: Mapping[str, Any], loader: Loader) -> I
 
 
 def other_runs(
-    choice: Choice, parameters: Mapping[str, str], loader: Loader, program: Program
+    choice: Choice, parameters: Mapping[str, str], loader: Loader, program: ScriptProgram
 ) -> Iterator[str]:
     """`parameters` gives the one that each of the script's variables stands for."""
     site, commands = choice.calls[0], []

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from oddsmith.engines.results import Metric, Series
+from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.errors import InputError, suggestion
 from oddsmith.studies.phase.probe import figure
 from oddsmith.studies.settings import Point

@@ -8,20 +8,20 @@ import numpy as np
 
 from oddsmith.studies.phase.boundary import distance
 from oddsmith.studies.phase.probe import Spot, mean_of
-from oddsmith.studies.phase.search import GRID, Findings
+from oddsmith.studies.phase.search import GRID, Transitions
 from oddsmith.studies.settings import Point
 
 _SETTLED = 0.15  # A payoff that grows as a lower power of size than this counts as finite.
 
 
 @dataclass(frozen=True)
-class Cell:
+class MapCell:
     spot: Spot
     point: Point  # At the largest size.
     is_finite: bool  # On the side where the payoff does not grow with size.
 
 
-def cells(found: Findings) -> list[Cell]:
+def cells(found: Transitions) -> list[MapCell]:
     """The valid points of the first grid. Without a boundary, all count as finite."""
     metric = found.roles.metric
     rows = {
@@ -30,7 +30,7 @@ def cells(found: Findings) -> list[Cell]:
         if math.isfinite(mean_of(found.scouted[spot][-1], metric))
     }
     if not found.critical:
-        return [Cell(spot, row[-1], True) for spot, row in rows.items()]
+        return [MapCell(spot, row[-1], True) for spot, row in rows.items()]
     levels = {
         (spot := tuple(each.params.values())): _level(found, spot, each.along)
         for each in found.critical
@@ -49,12 +49,12 @@ def cells(found: Findings) -> list[Cell]:
     # On the boundary itself the payoff diverges, whichever side the noise puts a cell on.
     most = min(low, high) + 2 * _SETTLED
     return [
-        Cell(spot, row[-1], bool(is_high[spot] == finite_side and growth[spot] < most))
+        MapCell(spot, row[-1], bool(is_high[spot] == finite_side and growth[spot] < most))
         for spot, row in rows.items()
     ]
 
 
-def _level(found: Findings, spot: Spot, along: str) -> float:
+def _level(found: Transitions, spot: Spot, along: str) -> float:
     """The metric at a critical point, from its neighbours on the line that found it."""
     moving = [axis.name for axis in found.axes].index(along)
     line = sorted(
@@ -67,7 +67,7 @@ def _level(found: Findings, spot: Spot, along: str) -> float:
     return float(np.interp(spot[moving], places, means))
 
 
-def _growth(found: Findings, row: list[Point]) -> float:
+def _growth(found: Transitions, row: list[Point]) -> float:
     """The power of size that the payoff grows as."""
     small, large = (mean_of(point, found.roles.payoff or "") for point in (row[0], row[-1]))
     return math.log(large / small, found.sizes[-1] / found.sizes[0]) if small * large > 0 else 0.0

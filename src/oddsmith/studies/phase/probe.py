@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.engines.intervals import Z
-from oddsmith.engines.results import Metric, Series
+from oddsmith.engines.metrics.intervals import Z
+from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
 
@@ -112,7 +112,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Line:
+class Transect:
     """One axis varies, and any other stays as it is in `through`."""
 
     probe: Probe

@@ -17,7 +17,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from oddsmith.studies.phase.probe import Floats, Line
+from oddsmith.studies.phase.probe import Floats, Transect
 from oddsmith.studies.phase.scouting import Curves
 
 _T95 = 2.04  # Student's t for 32 batches.
@@ -35,7 +35,7 @@ _Humps: TypeAlias = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Estimate:
+class CriticalEstimate:
     place: float
     statistical: float  # Half of a 95% interval.
     finite_size: float
@@ -70,13 +70,13 @@ def _error(resampled: Floats) -> Floats:
     return np.maximum(error, rounding)
 
 
-def locate(line: Line, window: Curves, trials: int, patient: bool) -> list[Estimate]:
+def locate(line: Transect, window: Curves, trials: int, patient: bool) -> list[CriticalEstimate]:
     """If `patient`, a window with no clear crossing gets a last look with yet more trials."""
     places = _survey_places(line, window)
     floor = max(window.floors, key=partial(_swing, window))
     for effort in (trials // 4, trials, 4 * trials)[: 2 + patient]:
         means = line.resampled(places, line.sizes, effort)
-        found: list[Estimate] = []
+        found: list[CriticalEstimate] = []
         for family in (_Family(None), _Family(floor)):
             gap = np.diff(family.curves(means, line.sizes))[..., -1]
             for bracket in _sign_changes(places, gap, _CLEAR):
@@ -98,7 +98,7 @@ def _swing(window: Curves, floor: float) -> float:
     return float(np.nan_to_num(np.abs(effect) - 2 * noise).max())
 
 
-def _survey_places(line: Line, window: Curves) -> Floats:
+def _survey_places(line: Transect, window: Curves) -> Floats:
     """As dense as the scouted points are, since those gather where the curves bend."""
     count = len(window.places)
     ranks = np.linspace(0, count - 1, max(_SURVEY_POINTS, min(count, 2 * _SURVEY_POINTS)))
@@ -115,8 +115,8 @@ def _sign_changes(places: Floats, gap: Floats, least: float) -> list[tuple[float
 
 
 def _crossing(
-    line: Line, family: _Family, bracket: tuple[float, float], trials: int, window: Curves
-) -> Estimate | None:
+    line: Transect, family: _Family, bracket: tuple[float, float], trials: int, window: Curves
+) -> CriticalEstimate | None:
     """Close in on where the last two curves cross, each time with fresh trials."""
     # The drift of a crossing takes three curves, and three sizes give only two exponents.
     sizes = line.sizes if family.floor is None or len(line.sizes) > 3 else line.with_smaller_size
@@ -160,8 +160,8 @@ def _gain(places: Floats, means: Floats, sizes: list[float]) -> float:
 
 
 def _fitted(
-    line: Line, family: _Family, places: Floats, curves: Floats, window: float
-) -> Estimate | None:
+    line: Transect, family: _Family, places: Floats, curves: Floats, window: float
+) -> CriticalEstimate | None:
     known = np.isfinite(curves[..., -2:]).all(axis=(0, 2))
     places, curves = places[known], curves[:, known]
     gap = np.diff(curves)[..., -1]
@@ -188,7 +188,7 @@ def _fitted(
     between_points = np.ptp(places) / 2 if degree == 1 else 0.0
     statistical = _T95 * float(_error(roots)) + between_points
     evidence = "crossing" if family.floor is None else "power law"
-    return Estimate(place, float(statistical), float(finite_size), evidence)
+    return CriticalEstimate(place, float(statistical), float(finite_size), evidence)
 
 
 def _root(curve: Callable[[Floats], Floats], places: Floats) -> float:
@@ -202,9 +202,9 @@ def _root(curve: Callable[[Floats], Floats], places: Floats) -> float:
     return float(fine[at] + (fine[1] - fine[0]) * abs(values[at]) / steps[at])
 
 
-def _distinct(estimates: list[Estimate]) -> list[Estimate]:
+def _distinct(estimates: list[CriticalEstimate]) -> list[CriticalEstimate]:
     """A transition can have an echo beside it: a second crossing that drifts towards it."""
-    kept: list[Estimate] = []
+    kept: list[CriticalEstimate] = []
     for each in sorted(estimates, key=lambda estimate: estimate.error):
         if all(abs(each.place - other.place) > 4 * (each.error + other.error) for other in kept):
             kept.append(each)
@@ -227,8 +227,8 @@ def _known(places: Floats, heights: Floats) -> _Humps:
 
 
 def _narrowing(
-    line: Line, humps_of: Callable[[Floats, Floats], _Humps], surveyed: _Humps, trials: int
-) -> Estimate | None:
+    line: Transect, humps_of: Callable[[Floats, Floats], _Humps], surveyed: _Humps, trials: int
+) -> CriticalEstimate | None:
     """Where nothing crosses, as at a peak: follow a hump to where its width would be 0."""
     if not (extent := _hump_extent(*surveyed)):
         return None
@@ -246,7 +246,7 @@ def _narrowing(
     if line.axis.whole and step == 1 and widths[0, 1] < 0.5:
         # Narrower than a whole step. It must last, as a power law does and a mere lag does not.
         lasts = humps[0, :, 1].max() > 0.04 * humps[0, :, 0].max()
-        return Estimate(float(centres[0, 1]), 0.0, 1.0, "narrowing") if lasts else None
+        return CriticalEstimate(float(centres[0, 1]), 0.0, 1.0, "narrowing") if lasts else None
     widths = np.hypot(widths, step / math.sqrt(12))
     growth = math.log(line.sizes[-1] / line.sizes[-3]) / 2
     power = np.log(widths[:, 0] / widths[:, 1]) / growth
@@ -258,7 +258,9 @@ def _narrowing(
     onward = np.diff(centres)[:, 0] * widths[:, 1] / -np.diff(widths)[:, 0]
     ends = centres[:, 1] + onward
     finite_size = max(abs(onward[0]), widths[0, 1] / 2)
-    return Estimate(float(ends[0]), _T95 * float(_error(ends)), float(finite_size), "narrowing")
+    return CriticalEstimate(
+        float(ends[0]), _T95 * float(_error(ends)), float(finite_size), "narrowing"
+    )
 
 
 def _hump_extent(places: Floats, gaps: Floats) -> tuple[float, float] | None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from oddsmith.studies.phase.probe import Floats, Line
+from oddsmith.studies.phase.probe import Floats, Transect
 
 _ROUNDS = 9
 _SPLITS_A_ROUND = 5
@@ -42,7 +42,7 @@ class Curves:
         return effect / (small + large), 2 * spread / (small + large) ** 2
 
 
-def scout(line: Line, start: list[float]) -> Curves:
+def scout(line: Transect, start: list[float]) -> Curves:
     places = sorted(start)
     curves = Curves(np.array(places), *line.scout(places))
     for turn in range(_ROUNDS):

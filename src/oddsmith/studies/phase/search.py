@@ -9,8 +9,8 @@ import numpy as np
 from oddsmith.errors import ModelError
 from oddsmith.studies.phase import boundary, scouting
 from oddsmith.studies.phase.choosing import Roles, check_names, chosen_roles
-from oddsmith.studies.phase.probe import Axis, Line, Probe, Spot
-from oddsmith.studies.phase.scaling import Estimate, locate
+from oddsmith.studies.phase.probe import Axis, Probe, Spot, Transect
+from oddsmith.studies.phase.scaling import CriticalEstimate, locate
 from oddsmith.studies.settings import Point
 
 GRID = 21
@@ -33,7 +33,7 @@ class Critical:
 
 
 @dataclass
-class Findings:
+class Transitions:
     axes: list[Axis]
     size: str | None
     sizes: list[float]
@@ -54,7 +54,7 @@ def search(
     metric: str | None,
     payoff: str | None,
     on_progress: Callable[[int, int | None], None],
-) -> Findings:
+) -> Transitions:
     grids = [axis.grid(GRID) for axis in probe.axes]
     spots = list(product(*grids))
     courses = _courses(grids) if probe.size else []
@@ -74,18 +74,18 @@ def search(
     roles = chosen_roles(probe.points, metric, payoff)
 
     sizes = probe.sizes if probe.size else []
-    found = Findings(list(probe.axes), probe.size, sizes, roles, probe.scouted, probe.points)
+    found = Transitions(list(probe.axes), probe.size, sizes, roles, probe.scouted, probe.points)
     with np.errstate(all="ignore"):  # An invalid point is NaN, and so fails every test.
         if not probe.size and len(grids) == 1:
-            scouting.scout(Line(probe, roles.metric, 0, (0,)), grids[0])
+            scouting.scout(Transect(probe, roles.metric, 0, (0,)), grids[0])
         for done, (along, through) in enumerate(courses, start=1):
-            _search_line(Line(probe, roles.metric, along, through), grids[along], found)
+            _search_line(Transect(probe, roles.metric, along, through), grids[along], found)
             total = scouting_trials + (probe.spent - scouting_trials) * len(courses) // done
         if len(grids) == 2 and len(found.doubts) > len(found.critical):
             # Too few trials, perhaps. The scouted points are kept, so only the studies run again.
             found.critical, found.doubts = [], []
             for along, through in courses:
-                _search_line(Line(probe, roles.metric, along, through), grids[along], found, 4)
+                _search_line(Transect(probe, roles.metric, along, through), grids[along], found, 4)
         if len(grids) == 2:
             _follow_corners(probe, found, {(at, spot[1 - at]) for at, spot in courses})
     found.critical.sort(key=lambda each: tuple(each.params.values()))
@@ -109,7 +109,7 @@ def _is_searchable(grids: list[list[float]], along: int) -> bool:
     return len(grids[along]) >= min(GRID // 2, len(grids[1 - along]))
 
 
-def _follow_corners(probe: Probe, found: Findings, searched: set[tuple[int, float]]) -> None:
+def _follow_corners(probe: Probe, found: Transitions, searched: set[tuple[int, float]]) -> None:
     """Short lines across the boundary, where it turns too sharply for the first ones."""
     grids = [axis.grid(GRID) for axis in found.axes]
     for _ in range(_CORNER_PASSES):
@@ -120,14 +120,16 @@ def _follow_corners(probe: Probe, found: Findings, searched: set[tuple[int, floa
                     near = [
                         at for at in axis.grid(GRID) if abs(at - middle[along]) < axis.width / 5
                     ]
-                    _search_line(Line(probe, found.roles.metric, along, middle), near, found)
+                    _search_line(Transect(probe, found.roles.metric, along, middle), near, found)
 
 
-def _search_line(line: Line, grid: list[float], found: Findings, effort: int = 1) -> None:
+def _search_line(line: Transect, grid: list[float], found: Transitions, effort: int = 1) -> None:
     axis = line.axis
     curves = scouting.scout(line, grid)
     steps = [] if axis.whole else scouting.jumps(curves, axis.width * _FINEST_SHARE)
-    estimates = [Estimate((low + high) / 2, (high - low) / 2, 0.0, "jump") for low, high in steps]
+    estimates = [
+        CriticalEstimate((low + high) / 2, (high - low) / 2, 0.0, "jump") for low, high in steps
+    ]
     for window in scouting.windows(curves):
         low, high = float(window.places[0]), float(window.places[-1])
         if any(low < each.place < high for each in estimates):

@@ -7,14 +7,14 @@ import numpy as np
 
 from oddsmith.compiler.contract import BotKind
 from oddsmith.engines.bots.games import Flags, Games, Moves, Words
+from oddsmith.studies.playtest.budget import GameBatch
 from oddsmith.studies.playtest.evidence import FEWEST, Estimate, mean_of, ratio_of, score_of
-from oddsmith.studies.playtest.venue import Play
 
 _MOST_OPTIONS = 400  # Of one decision. The rest are those that are offered least.
 
 
 @dataclass(frozen=True)
-class Load:
+class DecisionLoad:
     """Of the decisions that have a choice of options, over all seats."""
 
     a_game: Estimate
@@ -23,15 +23,15 @@ class Load:
 
 
 @dataclass(frozen=True)
-class Thinking:
-    load: Load
-    by_name: dict[str, Load]
+class SearchEffort:
+    load: DecisionLoad
+    by_name: dict[str, DecisionLoad]
     forced: float  # The share of all decisions that had only one option.
 
 
 @dataclass(frozen=True)
 class Position:
-    play: Play
+    play: GameBatch
     row: int  # Of its moves.
 
     @property
@@ -55,7 +55,7 @@ class Usage:
     by_bot: dict[str, float]
     by_chance: float  # What the rate would be at random.
     offers: int
-    plays: Sequence[Play]
+    plays: Sequence[GameBatch]
     where: Words  # For each offer, its play, its row, and whether it was taken.
 
     def positions(self, count: int, taken: bool, rng: np.random.Generator) -> list[Position]:
@@ -65,24 +65,24 @@ class Usage:
         return [Position(self.plays[play], row) for play, row, _ in found[picked].tolist()]
 
 
-def thinking_of(games: Games) -> Thinking | None:
+def thinking_of(games: Games) -> SearchEffort | None:
     moves = games.moves
     if moves is None or not (real := np.diff(moves.starts) > 1).any():
         return None
 
-    def load(rows: Flags) -> Load:
+    def load(rows: Flags) -> DecisionLoad:
         counts = np.bincount(moves.game[rows], minlength=len(games))
         options = np.bincount(moves.game[rows], np.diff(moves.starts)[rows], len(games))
         a_round = ratio_of(counts, games.rounds) if games.rounds.any() else None
-        return Load(mean_of(counts), a_round, ratio_of(options, counts))
+        return DecisionLoad(mean_of(counts), a_round, ratio_of(options, counts))
 
     counts = np.bincount(moves.name[real])
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:_MOST_OPTIONS]
     by_name = {moves.names[each]: load(real & (moves.name == each)) for each in commonest}
-    return Thinking(load(real), by_name, 1 - float(real.mean()))
+    return SearchEffort(load(real), by_name, 1 - float(real.mean()))
 
 
-def usage_of(plays: Sequence[Play]) -> dict[str, list[Usage]]:
+def usage_of(plays: Sequence[GameBatch]) -> dict[str, list[Usage]]:
     """By decision, the option taken most readily first. What `random` does is left out."""
     bots = list(dict.fromkeys(bot.name for play in plays for bot in play.lineup))
     names = sorted({name for play in plays if play.games.moves for name in play.games.moves.names})
@@ -115,7 +115,7 @@ def usage_of(plays: Sequence[Play]) -> dict[str, list[Usage]]:
     return {name: sorted(each, key=lambda it: -it.rate.value) for name, each in found.items()}
 
 
-def _offers(play: Play, number: int, names: list[str], bots: list[str]) -> Words:
+def _offers(play: GameBatch, number: int, names: list[str], bots: list[str]) -> Words:
     """A column for each option that a good bot could have taken or left."""
     moves = play.games.moves
     assert moves

@@ -7,20 +7,20 @@ from typing import Any
 from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, admitted, difference
 from oddsmith.studies.playtest.options import gathered
 from oddsmith.studies.playtest.outcomes import SEAT_POINTS
-from oddsmith.studies.playtest.study import Tested
+from oddsmith.studies.playtest.study import PlaytestData
 
 
 @dataclass(frozen=True)
 class Measure:
     is_share: bool
-    read: Callable[[Tested], Estimate | None]
+    read: Callable[[PlaytestData], Estimate | None]
     least: float = 0.05  # The gap between two shares that matters.
 
     def matters(self, high: Estimate, low: Estimate) -> bool:
         return high.value - low.value >= (self.least if self.is_share else 0.1 * abs(high.value))
 
 
-def _part(path: str) -> Callable[[Tested], Estimate | None]:
+def _part(path: str) -> Callable[[PlaytestData], Estimate | None]:
     def read(found: Any) -> Estimate | None:
         for name in path.split("."):
             found = found and getattr(found, name)
@@ -44,7 +44,7 @@ MEASURES = {
 }
 
 
-def judged(tests: Sequence[Tested]) -> tuple[list[list[Finding]], list[Finding]]:
+def judged(tests: Sequence[PlaytestData]) -> tuple[list[list[Finding]], list[Finding]]:
     """Each setting's findings, flaws first, and the differences between settings."""
     differences = [claim for name in MEASURES if (claim := _widest(name, tests))]
     passed = set(map(id, admitted([*differences, *(c for each in tests for c in each.claims)])))
@@ -56,7 +56,7 @@ def judged(tests: Sequence[Tested]) -> tuple[list[list[Finding]], list[Finding]]
     return [findings(each.claims) for each in tests], findings(differences)
 
 
-def _widest(name: str, tests: Sequence[Tested]) -> Claim | None:
+def _widest(name: str, tests: Sequence[PlaytestData]) -> Claim | None:
     measure = MEASURES[name]
     figures = {at: found for at, each in enumerate(tests) if (found := measure.read(each))}
     units = {each.outcomes.length.unit for each in tests if each.outcomes.length}

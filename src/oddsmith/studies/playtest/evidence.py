@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.engines.intervals import Interval, Z, student, wilson
+from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
 
 FALSE_ALARMS = 0.02  # The most that noise alone may give a report any finding.
 FEWEST = 30  # Under this many games, the tests' approximations do not hold.

@@ -1,15 +1,15 @@
 """Whether a game returns in mid-round, before `standings` has marked that round."""
 
 from oddsmith.rules import stream
+from oddsmith.studies.playtest.budget import BudgetedRunner, GameBatch
 from oddsmith.studies.playtest.outcomes import Contest
 from oddsmith.studies.playtest.rounds import NOBODY, rounds_of
-from oddsmith.studies.playtest.venue import Play, Venue
 
 
-def last_round_notes(venue: Venue, play: Play, contest: Contest) -> list[str]:
+def last_round_notes(runner: BudgetedRunner, play: GameBatch, contest: Contest) -> list[str]:
     """Only the designer knows whether what follows is a round or final scoring, so it is not
     counted as one."""
-    if not (_decides_afterwards(play) or _rolls_afterwards(venue, play, contest)):
+    if not (_decides_afterwards(play) or _rolls_afterwards(runner, play, contest)):
         return []
     return [
         "Warning: play goes on after the last standings(), and that part is not counted as a "
@@ -18,17 +18,17 @@ def last_round_notes(venue: Venue, play: Play, contest: Contest) -> list[str]:
     ]
 
 
-def _decides_afterwards(play: Play) -> bool:
+def _decides_afterwards(play: GameBatch) -> bool:
     games, moves = play.games, play.games.moves
     if moves is None or not games.rounds.any():
         return False
     return bool((games.finished[moves.game] & (moves.round == games.rounds[moves.game])).any())
 
 
-def _rolls_afterwards(venue: Venue, play: Play, contest: Contest) -> bool:
+def _rolls_afterwards(runner: BudgetedRunner, play: GameBatch, contest: Contest) -> bool:
     """A late draw may only refill a hand. So it counts where the last leader then lost."""
     games = play.games
-    if venue.room.chooses or contest.is_shared or not (rounds := rounds_of(games, contest)):
+    if runner.game_runner.chooses or contest.is_shared or not (rounds := rounds_of(games, contest)):
         return False
     last = rounds.rows_at(rounds.counts)
     upsets = (rounds.leader[last] != NOBODY) & ~rounds.leader_wins[last]
@@ -41,6 +41,6 @@ def _rolls_afterwards(venue: Venue, play: Play, contest: Contest) -> bool:
         assert stream.active
         marks.append((stream.active, stream.active.state))
 
-    venue.room.watch(venue.ready(play.lineup), int(trial), lambda *_: None, mark)
+    runner.game_runner.watch(runner.ready(play.lineup), int(trial), lambda *_: None, mark)
     chance, state = marks[-1]
     return chance.state != state

@@ -8,6 +8,7 @@ import numpy as np
 
 from oddsmith.compiler.contract import Bot
 from oddsmith.engines.bots.games import Floats
+from oddsmith.studies.playtest.budget import RANDOM, BudgetedRunner, GameBatch, Lineup, round_count
 from oddsmith.studies.playtest.evidence import (
     FEWEST,
     Claim,
@@ -19,7 +20,6 @@ from oddsmith.studies.playtest.evidence import (
 )
 from oddsmith.studies.playtest.outcomes import Contest
 from oddsmith.studies.playtest.strategies import Scores
-from oddsmith.studies.playtest.venue import RANDOM, Lineup, Play, Venue, round_count
 
 MOST_GAMES = 10_000
 _LEAST_GAP = 0.03
@@ -27,7 +27,7 @@ _NO_SKILL = 0.55
 
 
 @dataclass(frozen=True)
-class Rung:
+class SkillStep:
     """`score` is the bot's share of the wins, where a half means that the two are level.
 
     Where the players share the result, it is that of a table of this bot, with none `against`.
@@ -46,10 +46,10 @@ class Rotation:
     gap: Estimate  # From the first to the second.
 
 
-def rotated(venue: Venue, lineup: Lineup, steps: float) -> Rotation:
+def rotated(runner: BudgetedRunner, lineup: Lineup, steps: float) -> Rotation:
     lineups = list(dict.fromkeys(lineup[at:] + lineup[:at] for at in range(len(lineup))))
-    count = round_count(steps / venue.cost(lineup), FEWEST, MOST_GAMES)
-    plays = _play_all(venue, lineups, count)
+    count = round_count(steps / runner.cost(lineup), FEWEST, MOST_GAMES)
+    plays = _play_all(runner, lineups, count)
     wins = {
         bot.name: np.concatenate([_seats_of(bot, each).mean(axis=1) for each in plays])
         for bot in dict.fromkeys(lineup)
@@ -70,35 +70,35 @@ def rotation_claims(found: Rotation | None) -> list[Claim]:
 
 
 def pair_scores(
-    venue: Venue, contest: Contest, bots: Sequence[Bot], steps: float, games: int | None
+    runner: BudgetedRunner, contest: Contest, bots: Sequence[Bot], steps: float, games: int | None
 ) -> tuple[Scores, int]:
     """Each pair of bots, and the games that each pair played."""
     pairs = list(combinations(range(len(bots)), 2))
     if games is None:
-        cost = sum(venue.cost(_half_and_half(contest, bots[a], bots[b])[0]) for a, b in pairs)
+        cost = sum(runner.cost(_half_and_half(contest, bots[a], bots[b])[0]) for a, b in pairs)
         games = round_count(steps / cost, 2 * FEWEST, MOST_GAMES)
-    played = {(a, b): _duel(venue, contest, bots[a], bots[b], games) for a, b in pairs}
+    played = {(a, b): _duel(runner, contest, bots[a], bots[b], games) for a, b in pairs}
     return {pair: score_of(each) for pair, each in played.items()}, len(played[0, 1])
 
 
 def ladder(
-    venue: Venue, contest: Contest, pairs: Sequence[tuple[Bot, Bot]], steps: float
-) -> list[Rung]:
+    runner: BudgetedRunner, contest: Contest, pairs: Sequence[tuple[Bot, Bot]], steps: float
+) -> list[SkillStep]:
     """Each pair that the steps can pay for."""
     if contest.is_shared:
         bots = dict.fromkeys([RANDOM, *(bot for pair in pairs for bot in pair)])
-        rungs = [_together(venue, contest, bot, steps / len(bots)) for bot in bots]
+        rungs = [_together(runner, contest, bot, steps / len(bots)) for bot in bots]
         return [each for each in rungs if each]
     found = []
     for bot, against in pairs:
         lineup = _half_and_half(contest, bot, against)[0]
-        if count := _affordable(venue, lineup, steps / len(pairs)):
-            scores = _duel(venue, contest, bot, against, count)
-            found.append(Rung(bot.name, against.name, score_of(scores), len(scores)))
+        if count := _affordable(runner, lineup, steps / len(pairs)):
+            scores = _duel(runner, contest, bot, against, count)
+            found.append(SkillStep(bot.name, against.name, score_of(scores), len(scores)))
     return found
 
 
-def skill_claims(rungs: Sequence[Rung], experts: Sequence[str]) -> list[Claim]:
+def skill_claims(rungs: Sequence[SkillStep], experts: Sequence[str]) -> list[Claim]:
     """That nothing beats random play. A designer's bot alone may just be a poor one."""
     tried = [each for each in rungs if each.against == RANDOM.name]
     if not any(each.bot in experts for each in tried):
@@ -108,25 +108,25 @@ def skill_claims(rungs: Sequence[Rung], experts: Sequence[str]) -> list[Claim]:
     return [Claim(Finding("all_luck", best.score, {"bot": best.bot}), doubt)]
 
 
-def _affordable(venue: Venue, lineup: Lineup, steps: float) -> int:
-    if steps < FEWEST * venue.guessed_cost(lineup) or steps < FEWEST * venue.cost(lineup):
+def _affordable(runner: BudgetedRunner, lineup: Lineup, steps: float) -> int:
+    if steps < FEWEST * runner.guessed_cost(lineup) or steps < FEWEST * runner.cost(lineup):
         return 0
-    return round_count(steps / venue.cost(lineup), FEWEST, MOST_GAMES)
+    return round_count(steps / runner.cost(lineup), FEWEST, MOST_GAMES)
 
 
-def _together(venue: Venue, contest: Contest, bot: Bot, steps: float) -> Rung | None:
-    lineup = venue.seating([bot])
-    if not (count := _affordable(venue, lineup, steps)):
+def _together(runner: BudgetedRunner, contest: Contest, bot: Bot, steps: float) -> SkillStep | None:
+    lineup = runner.seating([bot])
+    if not (count := _affordable(runner, lineup, steps)):
         return None
-    games = venue.play(lineup, venue.fresh(count))
+    games = runner.play(lineup, runner.fresh(count))
     estimate = mean_of if contest.has_payoffs else share_of
-    return Rung(bot.name, None, estimate(contest.results(games)), count)
+    return SkillStep(bot.name, None, estimate(contest.results(games)), count)
 
 
-def _duel(venue: Venue, contest: Contest, bot: Bot, against: Bot, count: int) -> Floats:
+def _duel(runner: BudgetedRunner, contest: Contest, bot: Bot, against: Bot, count: int) -> Floats:
     """For each game, the share of its winners that `bot` played, or a half if it had none."""
     scores = []
-    for play in _play_all(venue, _half_and_half(contest, bot, against), count):
+    for play in _play_all(runner, _half_and_half(contest, bot, against), count):
         own, everyone = _seats_of(bot, play).sum(axis=1), play.games.winners.sum(axis=1)
         scores.append(np.where(everyone > 0, own / everyone.clip(1), 0.5))
     return np.concatenate(scores)
@@ -144,11 +144,11 @@ def _half_and_half(contest: Contest, first: Bot, second: Bot) -> list[Lineup]:
     return list(dict.fromkeys(lineups))
 
 
-def _play_all(venue: Venue, lineups: Sequence[Lineup], count: int) -> list[Play]:
+def _play_all(runner: BudgetedRunner, lineups: Sequence[Lineup], count: int) -> list[GameBatch]:
     each = -(-count // len(lineups))
-    return [Play(lineup, venue.play(lineup, venue.fresh(each))) for lineup in lineups]
+    return [GameBatch(lineup, runner.play(lineup, runner.fresh(each))) for lineup in lineups]
 
 
-def _seats_of(bot: Bot, play: Play) -> Floats:
+def _seats_of(bot: Bot, play: GameBatch) -> Floats:
     seats = [seat for seat, each in enumerate(play.lineup) if each == bot]
     return play.games.winners[:, seats].astype(np.float64)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oddsmith.compiler.contract import BotKind
+from oddsmith.studies.playtest.budget import BudgetedRunner
 from oddsmith.studies.playtest.choices import Usage
 from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, around, mean_of
-from oddsmith.studies.playtest.stakes import sized, tried_out
-from oddsmith.studies.playtest.venue import Venue
+from oddsmith.studies.playtest.impact import sized, tried_out
 
 _NEVER = 0.02  # And under a tenth of what chance would give it.
 _SELDOM = 0.9  # Of what chance would give it.
@@ -22,7 +22,7 @@ _MOST_TOLD_APART = 2
 
 
 @dataclass(frozen=True)
-class Taken:
+class OptionUsage:
     option: str
     rate: Estimate
     by_chance: float
@@ -30,7 +30,7 @@ class Taken:
 
 
 @dataclass(frozen=True)
-class Trial:
+class OptionProbe:
     """One position at which an option was tried."""
 
     picked: int  # The key of the option that the bot took.
@@ -38,19 +38,19 @@ class Trial:
 
 
 def options_of(
-    venue: Venue,
+    runner: BudgetedRunner,
     usage: Mapping[str, Sequence[Usage]],
     unit: float,
     steps: float,
     rng: np.random.Generator,
     times_fatal: Callable[[Usage], int],
-) -> tuple[dict[str, list[Taken]], list[Claim]]:
+) -> tuple[dict[str, list[OptionUsage]], list[Claim]]:
     """The commonest options of each decision, and the claims about them."""
     decisions = {
         name: _commonest(each, _MOST_ON_A_MENU if len(each) <= _MOST_ON_A_MENU else _FEW_OPTIONS)
         for name, each in list(usage.items())[:_MOST_DECISIONS]
     }
-    labels = _labels(venue, [it for each in decisions.values() for it in each])
+    labels = _labels(runner, [it for each in decisions.values() for it in each])
     menus = [
         each
         for name, each in decisions.items()
@@ -62,7 +62,7 @@ def options_of(
     suspects = [it for it in suspects if it not in fatal]
     # One that is never taken is reported anyway, so it waits for those that need the evidence.
     suspects = sorted(suspects, key=_is_never)[:_MOST_TRIED]
-    trials = {it: _tried(venue, it, steps / math.sqrt(len(suspects)), rng) for it in suspects}
+    trials = {it: _tried(runner, it, steps / math.sqrt(len(suspects)), rng) for it in suspects}
     claims = []
     for menu in menus:
         has_unused = any(_is_never(it) or it in fatal for it in menu)
@@ -77,7 +77,7 @@ def options_of(
             elif _is_always(it) and not (has_unused and it.by_chance > _A_PAIR):
                 claims.append(_always(it, labels[it]))
     taken = {
-        name: [Taken(labels[it], it.rate, it.by_chance, it.offers) for it in each]
+        name: [OptionUsage(labels[it], it.rate, it.by_chance, it.offers) for it in each]
         for name, each in decisions.items()
     }
     return taken, [replace(each, doubt=each.doubt * len(judged)) for each in claims]
@@ -134,7 +134,9 @@ def _about(usage: Usage, label: str) -> dict[str, object]:
     }
 
 
-def _unused(usage: Usage, label: str, rivals: Sequence[str], tried: list[Trial] | None) -> Claim:
+def _unused(
+    usage: Usage, label: str, rivals: Sequence[str], tried: list[OptionProbe] | None
+) -> Claim:
     """An option that pays when it is tried is the bots' oversight, and no flaw of the game."""
     about = _about(usage, label)
     about |= {"options": [label], "instead": rivals[0] if len(rivals) == 1 else None}
@@ -158,7 +160,7 @@ def _pointless(
     usage: Usage,
     menu: Sequence[Usage],
     labels: Mapping[Usage, str],
-    tried: Sequence[Trial],
+    tried: Sequence[OptionProbe],
     unit: float,
 ) -> list[Claim]:
     """Bots take a useless option by mistake, or once the game is decided. Even there it gains
@@ -198,28 +200,32 @@ def _pooled(tried: Sequence[Estimate]) -> Estimate:
     return around(_mean(tried).value, math.hypot(*(each.error for each in tried)) / len(tried))
 
 
-def _tried(venue: Venue, usage: Usage, steps: float, rng: np.random.Generator) -> list[Trial]:
+def _tried(
+    runner: BudgetedRunner, usage: Usage, steps: float, rng: np.random.Generator
+) -> list[OptionProbe]:
     """Mostly where the bots took it, if they ever do, since it should be at its best there."""
-    lineup = max((each.lineup for each in usage.plays), key=venue.cost)
-    if not (size := sized(venue, lineup, 1 / usage.by_chance, steps, _POSITIONS)):
+    lineup = max((each.lineup for each in usage.plays), key=runner.cost)
+    if not (size := sized(runner, lineup, 1 / usage.by_chance, steps, _POSITIONS)):
         return []
     count, rollouts = size
     taken = 0 if _is_never(usage) else count * 2 // 3
     positions = usage.positions(taken, True, rng) + usage.positions(count - taken, False, rng)
     trials = []
     for position in positions if len(positions) == count else ():
-        payoffs = dict(zip(position.options, tried_out(venue, position, rollouts)))
+        payoffs = dict(zip(position.options, tried_out(runner, position, rollouts)))
         own = payoffs.pop(usage.key)
         picked = position.options[position.moves.taken[position.row]]
-        trials.append(Trial(picked, {key: mean_of(own - each) for key, each in payoffs.items()}))
+        trials.append(
+            OptionProbe(picked, {key: mean_of(own - each) for key, each in payoffs.items()})
+        )
     return trials
 
 
-def _labels(venue: Venue, wanted: Sequence[Usage]) -> dict[Usage, str]:
+def _labels(runner: BudgetedRunner, wanted: Sequence[Usage]) -> dict[Usage, str]:
     found: dict[Usage, str] = {}
     for number, play in enumerate(wanted[0].plays if wanted else ()):
         if own := [each for each in wanted if each.where[0, 0] == number]:
             keys = {each.key for each in own}
-            labels = venue.room.option_labels(venue.ready(play.lineup), play.games, keys)
+            labels = runner.game_runner.option_labels(runner.ready(play.lineup), play.games, keys)
             found |= {each: labels[each.key] for each in own}
     return found

@@ -10,27 +10,27 @@ import numpy as np
 
 from oddsmith.compiler.contract import Bot, BotKind
 from oddsmith.engines.bots.games import Games
-from oddsmith.engines.results import Metrics
+from oddsmith.engines.metrics.results import Metrics
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studies.playtest import forfeits, matches, outcomes, twins
-from oddsmith.studies.playtest.choices import Thinking, Usage, thinking_of, usage_of
-from oddsmith.studies.playtest.course import Course, course_of
-from oddsmith.studies.playtest.evidence import FALSE_ALARMS, FEWEST, Claim, admitted
-from oddsmith.studies.playtest.last_round import last_round_notes
-from oddsmith.studies.playtest.options import Taken, options_of
-from oddsmith.studies.playtest.outcomes import Contest, Outcomes
-from oddsmith.studies.playtest.stakes import Stakes, stake_claims, stakes_of, unit_of
-from oddsmith.studies.playtest.strategies import Matchups, matchup_claims, matchups_of
-from oddsmith.studies.playtest.venue import (
+from oddsmith.studies.playtest.budget import (
     LEARNED,
     MAIN_STEPS,
     RANDOM,
     SEARCHES,
+    BudgetedRunner,
+    GameBatch,
     Lineup,
-    Play,
-    Venue,
     round_count,
 )
+from oddsmith.studies.playtest.choices import SearchEffort, Usage, thinking_of, usage_of
+from oddsmith.studies.playtest.dynamics import Dynamics, course_of
+from oddsmith.studies.playtest.evidence import FALSE_ALARMS, FEWEST, Claim, admitted
+from oddsmith.studies.playtest.impact import DecisionImpacts, stake_claims, stakes_of, unit_of
+from oddsmith.studies.playtest.last_round import last_round_notes
+from oddsmith.studies.playtest.options import OptionUsage, options_of
+from oddsmith.studies.playtest.outcomes import Contest, Outcomes
+from oddsmith.studies.playtest.strategies import Matchups, matchup_claims, matchups_of
 
 _USUAL_GAMES, _FEWEST_GAMES = 20_000, 50
 _MOST_DETAILED, _DETAILED_STEPS = 4000, 2_000_000  # They are held in memory, move by move.
@@ -40,7 +40,7 @@ _BEYOND_A_QUIRK = 2.5  # Times the usual least edge.
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlaytestPlan:
     bots: Lineup  # Empty for the default.
     strategies: Lineup
     games: int | None
@@ -64,7 +64,7 @@ class Plan:
 
 
 @dataclass
-class Tested:
+class PlaytestData:
     """`outcomes` and `metrics` are of the lineup as given. The game's design is judged on `alike`,
     in which one bot has every seat, if there is such a lineup."""
 
@@ -77,11 +77,11 @@ class Tested:
     like_for_like: Outcomes | None = None
     rotation: matches.Rotation | None = None
     detailed: int = 0
-    course: Course = field(default_factory=Course)
-    thinking: Thinking | None = None
-    stakes: Stakes | None = None
-    ladder: list[matches.Rung] = field(default_factory=list)
-    options: dict[str, list[Taken]] = field(default_factory=dict)
+    course: Dynamics = field(default_factory=Dynamics)
+    thinking: SearchEffort | None = None
+    stakes: DecisionImpacts | None = None
+    ladder: list[matches.SkillStep] = field(default_factory=list)
+    options: dict[str, list[OptionUsage]] = field(default_factory=dict)
     unlisted_options: int = 0
     judges: list[str] = field(default_factory=list)  # The bots whose options were counted.
     matchups: Matchups | None = None
@@ -91,42 +91,48 @@ class Tested:
     seconds: dict[str, float] = field(default_factory=dict)
 
 
-class Study:
-    def __init__(self, venue: Venue, plan: Plan) -> None:
-        self._venue, self._plan, self._room = venue, plan, venue.room
-        self._rng = np.random.default_rng(venue.job.seed % 2**64)
+class PlaytestStudy:
+    def __init__(self, runner: BudgetedRunner, plan: PlaytestPlan) -> None:
+        self._runner, self._plan, self._game_runner = runner, plan, runner.game_runner
+        self._rng = np.random.default_rng(runner.job.seed % 2**64)
         self._steps = 0.0 if plan.is_quick else plan.work * _SIDE_STEPS
         self._notes: list[str] = []
         self._matchups: Matchups | None = None
 
     def lineup(self) -> Lineup:
         """That of the main games, for which the strategies may have to play first."""
-        venue, plan = self._venue, self._plan
+        runner, plan = self._runner, self._plan
         if plan.bots:
-            return venue.seating(plan.bots)
+            return runner.seating(plan.bots)
         if champion := self._champion():
             self._notes.append(
                 f"No bots were given, so {champion.name}, the strongest strategy, has every seat."
             )
-            return venue.seating([champion])
-        if self._room.chooses:
-            self._notes.append(_why_default(venue))
-        return venue.seating([venue.expert()])
+            return runner.seating([champion])
+        if self._game_runner.chooses:
+            self._notes.append(_why_default(runner))
+        return runner.seating([runner.expert()])
 
-    def run(self) -> Tested:
-        venue, room, started = self._venue, self._room, time.perf_counter()
+    def run(self) -> PlaytestData:
+        runner, game_runner, started = self._runner, self._game_runner, time.perf_counter()
         lineup = self.lineup()
         count = self._count(lineup)
-        before = room.seconds["run"]
-        games = venue.play(lineup, range(count), detail=count <= self._detailed_count(venue.pilot))
-        running = room.seconds["run"] - before
+        before = game_runner.seconds["run"]
+        games = runner.play(
+            lineup, range(count), detail=count <= self._detailed_count(runner.pilot)
+        )
+        running = game_runner.seconds["run"] - before
         lineup = (lineup * games.winners.shape[1])[: games.winners.shape[1]]
         contest = self._contest(games)
-        found = Tested(
-            lineup, contest, outcomes.outcomes_of(games, contest), games.metrics, room.chooses
+        found = PlaytestData(
+            lineup,
+            contest,
+            outcomes.outcomes_of(games, contest),
+            games.metrics,
+            game_runner.chooses,
         )
-        found.claims += outcomes.outcome_claims(games, found.outcomes, venue.max_moves(lineup))
-        judged = self._like_for_like(found, Play(lineup, games))
+        found.claims += outcomes.outcome_claims(games, found.outcomes, runner.max_moves(lineup))
+        judged = self._like_for_like(found, GameBatch(lineup, games))
         detailed = self._in_detail(judged)
         found.detailed, found.thinking = len(detailed.games), thinking_of(detailed.games)
         found.course = course_of(detailed.games, contest, self._rng)
@@ -139,13 +145,17 @@ class Study:
         found.claims[:0] = matchup_claims(found.matchups) if found.matchups else []
         found.notes = [
             *self._warnings(),
-            *last_round_notes(venue, detailed, contest),
+            *last_round_notes(runner, detailed, contest),
             *self._notes,
             *_limits(found, detailed.games, self._plan),
-            *room.notes,
+            *game_runner.notes,
         ]
-        found.engine, training = room.engine, room.seconds["train"]
-        found.seconds = {"compile": room.seconds["compile"], "train": training, "run": running}
+        found.engine, training = game_runner.engine, game_runner.seconds["train"]
+        found.seconds = {
+            "compile": game_runner.seconds["compile"],
+            "train": training,
+            "run": running,
+        }
         found.seconds["studies"] = max(0.0, time.perf_counter() - started - running - training)
         return found
 
@@ -153,47 +163,49 @@ class Study:
         if self._plan.games:
             return self._plan.games
         effort = self._plan.work
-        affordable = effort * MAIN_STEPS / self._venue.cost(lineup)
+        affordable = effort * MAIN_STEPS / self._runner.cost(lineup)
         return round_count(
             affordable, _FEWEST_GAMES, min(self._plan.effort or 1, 100) * _USUAL_GAMES
         )
 
     def _detailed_count(self, like: Games) -> int:
-        return round_count(_DETAILED_STEPS / self._venue.size(like), FEWEST, _MOST_DETAILED)
+        return round_count(_DETAILED_STEPS / self._runner.size(like), FEWEST, _MOST_DETAILED)
 
-    def _in_detail(self, play: Play) -> Play:
+    def _in_detail(self, play: GameBatch) -> GameBatch:
         if play.games.moves:
             return play
         trials = range(min(len(play.games), self._detailed_count(play.games)))
-        return Play(play.lineup, self._venue.play(play.lineup, trials, detail=True))
+        return GameBatch(play.lineup, self._runner.play(play.lineup, trials, detail=True))
 
     def _contest(self, games: Games) -> Contest:
         """Random play can show seats apart that good play does not, and the other way round."""
-        pilot = self._venue.pilot
+        pilot = self._runner.pilot
         names = {*pilot.metrics, *games.metrics}
         returns = next((each for each in ("winner", "payoffs") if each in names), "winners")
         returns = "winners" if returns == "payoffs" and "winners" in names else returns
         seen = [each for each in (pilot, games) if each.winners.shape[1] == games.winners.shape[1]]
         return outcomes.contest_of(seen, returns)
 
-    def _like_for_like(self, found: Tested, given: Play) -> Play:
+    def _like_for_like(self, found: PlaytestData, given: GameBatch) -> GameBatch:
         """Among unequal bots the stronger one wins, wherever it sits, which hides the seats."""
-        venue, contest, play = self._venue, found.contest, given
+        runner, contest, play = self._runner, found.contest, given
         if _has_unequal_bots(found):
             try:
                 found.rotation = matches.rotated(
-                    venue, given.lineup, 2 * (self._steps or _SIDE_STEPS)
+                    runner, given.lineup, 2 * (self._steps or _SIDE_STEPS)
                 )
                 good = {bot.name: bot for bot in given.lineup if bot.kind is not BotKind.RANDOM}
-                lineup = venue.seating([next(good[n] for n in found.rotation.wins if n in good)])
+                lineup = runner.seating([next(good[n] for n in found.rotation.wins if n in good)])
                 count = self._count(lineup)
                 if self._plan.games:
                     count = max(
                         1,
-                        min(count, int(2 * count * venue.cost(given.lineup) / venue.cost(lineup))),
+                        min(
+                            count, int(2 * count * runner.cost(given.lineup) / runner.cost(lineup))
+                        ),
                     )
                 detail = count <= self._detailed_count(given.games)
-                play = Play(lineup, venue.play(lineup, range(count), detail))
+                play = GameBatch(lineup, runner.play(lineup, range(count), detail))
             except OddsmithError as error:
                 self._notes.append(
                     "Warning: the bots could not play in each other's seats, so the seats and the "
@@ -211,17 +223,17 @@ class Study:
             seats = [self._second_opinion(each, play, contest) for each in seats]
         found.claims[:0] = seats
         found.claims += outcomes.difficulty_claims(play.games, contest, bot, is_good)
-        found.claims += outcomes.stall_claims(play.games, venue.pilot, contest, bot)
+        found.claims += outcomes.stall_claims(play.games, runner.pilot, contest, bot)
         return play
 
-    def _second_opinion(self, claim: Claim, play: Play, contest: Contest) -> Claim:
+    def _second_opinion(self, claim: Claim, play: GameBatch, contest: Contest) -> Claim:
         """`learned` can play one seat better than another, even where the seats are alike."""
         if not admitted([claim]):
             return claim
-        venue, about = self._venue, claim.finding.about
-        lineup = venue.seating([RANDOM])
-        count = round_count(_SIDE_STEPS / venue.cost(lineup), FEWEST, _USUAL_GAMES)
-        for other in outcomes.seat_claims(venue.play(lineup, venue.fresh(count)), contest, ""):
+        runner, about = self._runner, claim.finding.about
+        lineup = runner.seating([RANDOM])
+        count = round_count(_SIDE_STEPS / runner.cost(lineup), FEWEST, _USUAL_GAMES)
+        for other in outcomes.seat_claims(runner.play(lineup, runner.fresh(count)), contest, ""):
             if other.doubt < FALSE_ALARMS and other.finding.about["seats"] == about["seats"]:
                 return claim
         if outcomes.seat_claims(play.games, contest, "", _BEYOND_A_QUIRK)[0].matters:
@@ -232,13 +244,13 @@ class Study:
         )
         return replace(claim, matters=False)
 
-    def _with_cause(self, claim: Claim, found: Tested, detailed: Play) -> Claim:
+    def _with_cause(self, claim: Claim, found: PlaytestData, detailed: GameBatch) -> Claim:
         if claim.finding.kind != "lasting_lead" or not admitted([claim]):
             return claim
         assert found.course.momentum
         try:
             return twins.explained(
-                claim, found.course.momentum, self._venue, detailed, found.contest
+                claim, found.course.momentum, self._runner, detailed, found.contest
             )
         except OddsmithError as error:
             self._notes.append(
@@ -247,13 +259,15 @@ class Study:
             )
             return claim
 
-    def _study_decisions(self, found: Tested, detailed: Play) -> None:
-        venue, rng = self._venue, self._rng
+    def _study_decisions(self, found: PlaytestData, detailed: GameBatch) -> None:
+        runner, rng = self._runner, self._rng
         assert found.thinking
         plays, are_all = self._good_plays(found.lineup, detailed)
         judged = plays[0] if plays else detailed
         if thinking := thinking_of(judged.games):
-            found.stakes = stakes_of(venue, judged, found.contest, thinking, 1.5 * self._steps, rng)
+            found.stakes = stakes_of(
+                runner, judged, found.contest, thinking, 1.5 * self._steps, rng
+            )
         usage, unit = usage_of(plays), unit_of(detailed, found.contest)
         at_random = cache(self._random_games)
 
@@ -262,7 +276,7 @@ class Study:
 
         try:
             steps = self._steps * are_all
-            found.options, claims = options_of(venue, usage, unit, steps, rng, times_fatal)
+            found.options, claims = options_of(runner, usage, unit, steps, rng, times_fatal)
             listed = sum(map(len, found.options.values()))
             found.unlisted_options = sum(map(len, usage.values())) - listed
         except OddsmithError as error:
@@ -275,29 +289,29 @@ class Study:
         found.claims += [*claims * are_all, *stake_claims(found.stakes)]
 
     def _random_games(self) -> Games:
-        venue = self._venue
-        lineup = venue.seating([RANDOM])
-        most = self._detailed_count(venue.pilot)
-        count = round_count(_SIDE_STEPS / 10 / venue.cost(lineup), FEWEST, most)
-        return venue.play(lineup, venue.fresh(count), detail=True)
+        runner = self._runner
+        lineup = runner.seating([RANDOM])
+        most = self._detailed_count(runner.pilot)
+        count = round_count(_SIDE_STEPS / 10 / runner.cost(lineup), FEWEST, most)
+        return runner.play(lineup, runner.fresh(count), detail=True)
 
-    def _good_plays(self, given: Lineup, detailed: Play) -> tuple[list[Play], bool]:
+    def _good_plays(self, given: Lineup, detailed: GameBatch) -> tuple[list[GameBatch], bool]:
         """Detailed games of each bot that the user named, and of the default one, since an option
         that a designer's bot ignores may be a good one. Also whether all of them could play."""
-        venue = self._venue
+        runner = self._runner
         plays = [detailed] if set(detailed.lineup) != {RANDOM} else []
-        lineups = [venue.seating([each]) for each in self._plan.strategies if each != RANDOM]
+        lineups = [runner.seating([each]) for each in self._plan.strategies if each != RANDOM]
         lineups += [given] if set(given) - {RANDOM, *detailed.lineup} else []
         named = {bot.kind for bot in (*given, *self._plan.strategies)}
-        if self._steps and (expert := venue.expert()) != RANDOM and expert.kind not in named:
-            lineups.append(venue.seating([expert]))
+        if self._steps and (expert := runner.expert()) != RANDOM and expert.kind not in named:
+            lineups.append(runner.seating([expert]))
         most = min(_MORE_DETAILED, self._detailed_count(detailed.games))
         are_all = True
         for lineup in (each for each in lineups if each != detailed.lineup):
             try:
-                affordable = self._steps / len(lineups) / venue.cost(lineup)
-                trials = venue.fresh(round_count(affordable, FEWEST, most))
-                plays.append(Play(lineup, venue.play(lineup, trials, detail=True)))
+                affordable = self._steps / len(lineups) / runner.cost(lineup)
+                trials = runner.fresh(round_count(affordable, FEWEST, most))
+                plays.append(GameBatch(lineup, runner.play(lineup, trials, detail=True)))
             except OddsmithError as error:
                 are_all = False
                 self._notes.append(
@@ -306,10 +320,10 @@ class Study:
                 )
         return plays, are_all
 
-    def _study_skill(self, found: Tested) -> None:
+    def _study_skill(self, found: PlaytestData) -> None:
         if not self._steps:
             return
-        expert = self._venue.expert()
+        expert = self._runner.expert()
         experts = SEARCHES[::-1] if expert in SEARCHES else [expert] * (expert != RANDOM)
         named = found.lineup if found.alike else ()
         bots = dict.fromkeys([*experts, *named, *self._plan.strategies])
@@ -318,7 +332,7 @@ class Study:
         if expert != RANDOM:
             pairs += [(bot, expert) for bot in bots if bot.kind is BotKind.OWN][:1]
         try:
-            found.ladder = matches.ladder(self._venue, found.contest, pairs, 2 * self._steps)
+            found.ladder = matches.ladder(self._runner, found.contest, pairs, 2 * self._steps)
         except OddsmithError as error:
             self._notes.append(f"Skill was not measured. {str(error).splitlines()[0]}")
         trusted = [each.name for each in experts if found.ladder and not self._warning(each)]
@@ -326,15 +340,15 @@ class Study:
             found.claims += matches.skill_claims(found.ladder, trusted)
 
     def _strategies(self) -> Matchups | None:
-        bots, venue = self._plan.strategies, self._venue
+        bots, runner = self._plan.strategies, self._runner
         if self._matchups or not bots:
             return self._matchups
-        if not self._room.chooses:
+        if not self._game_runner.chooses:
             raise InputError("The game has no choose(), so there are no strategies to compare.")
-        if (contest := self._contest(venue.pilot)).is_shared:
+        if (contest := self._contest(runner.pilot)).is_shared:
             return None
         steps = 2 * (self._steps or _SIDE_STEPS)
-        scores, games = matches.pair_scores(venue, contest, bots, steps, self._plan.games)
+        scores, games = matches.pair_scores(runner, contest, bots, steps, self._plan.games)
         self._matchups = matchups_of([each.name for each in bots], scores, games, self._rng)
         return self._matchups
 
@@ -346,37 +360,37 @@ class Study:
         return None
 
     def _warning(self, bot: Bot) -> str | None:
-        if bot.kind is not BotKind.LEARNED or bot not in self._venue.seated:
+        if bot.kind is not BotKind.LEARNED or bot not in self._runner.seated:
             return None
         try:
-            return self._room.learning(bot).warning
+            return self._game_runner.learning(bot).warning
         except OddsmithError:  # Its training failed, which a note has said.
             return None
 
     def _warnings(self) -> list[str]:
-        found = map(self._warning, sorted(self._venue.seated, key=lambda bot: bot.name))
+        found = map(self._warning, sorted(self._runner.seated, key=lambda bot: bot.name))
         return [each for each in found if each]
 
 
-def _has_unequal_bots(found: Tested) -> bool:
+def _has_unequal_bots(found: PlaytestData) -> bool:
     return len(set(found.lineup)) > 1 and found.chooses and not found.contest.is_shared
 
 
-def _why_default(venue: Venue) -> str:
-    bot = venue.expert()
+def _why_default(runner: BudgetedRunner) -> str:
+    bot = runner.expert()
     if bot == LEARNED:
         reason = "the game has `sees`, so it learns by playing itself"
     elif bot != RANDOM:
         reason = "the game has no `sees`, so it tries out moves"
         reason += ", and fewer than usual to save time" * (bot != SEARCHES[0])
-    elif venue.is_native:
+    elif runner.is_native:
         reason = "the games are too long for `search`. Players who think may fare otherwise"
     else:
         reason = "the better bots need a compiled game. Players who think may fare otherwise"
     return f"No bots were given, so {bot.name} has every seat: {reason}. --bots seats others."
 
 
-def _limits(found: Tested, detailed: Games, plan: Plan) -> Sequence[str]:
+def _limits(found: PlaytestData, detailed: Games, plan: PlaytestPlan) -> Sequence[str]:
     """What the report could not judge, and why."""
     notes = []
     if found.outcomes.games < FEWEST:

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from oddsmith.engines.bots.games import Floats, Words
+from oddsmith.studies.playtest.budget import BudgetedRunner, GameBatch
 from oddsmith.studies.playtest.evidence import (
     FALSE_ALARMS,
     FEWEST,
@@ -26,7 +27,6 @@ from oddsmith.studies.playtest.momentum import (
 )
 from oddsmith.studies.playtest.outcomes import Contest
 from oddsmith.studies.playtest.rounds import NOBODY, Rounds, rounds_of
-from oddsmith.studies.playtest.venue import Play, Venue
 
 _CLEAR = FALSE_ALARMS / 4
 # Of what leaders gain over others, the part that is due to being ahead.
@@ -34,14 +34,14 @@ _LEAST_PART, _MINOR_PART = 0.1, 1 / 3
 
 
 def explained(
-    claim: Claim, momentum: Momentum, venue: Venue, play: Play, contest: Contest
+    claim: Claim, momentum: Momentum, runner: BudgetedRunner, play: GameBatch, contest: Contest
 ) -> Claim:
     """The claim that leads last, with its cause if the twins show one."""
     rounds, trials = rounds_of(play.games, contest), play.games.trials
     assert rounds
     again = range(int(trials[0]), int(trials[-1]) + 1)
     stride = rows_a_round(rounds)
-    twins = rounds_of(venue.play(play.lineup, again, detail=True, reroll=stride), contest)
+    twins = rounds_of(runner.play(play.lineup, again, detail=True, reroll=stride), contest)
     if not twins or not (compared := _compared(rounds, twins, stride, momentum.late)):
         return claim
     worth, usual = compared

@@ -8,15 +8,15 @@ from oddsmith.errors import InputError
 from oddsmith.studies.figures import Figures, Reading, combined, margin
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune import several
-from oddsmith.studies.tune.ledger import Ledger
-from oddsmith.studies.tune.space import Setting, moved
+from oddsmith.studies.tune.evaluations import Evaluations
+from oddsmith.studies.tune.space import Coordinates, moved
 from oddsmith.studies.tune.targets import Target
 
 _PROBES = 7
 _CAUTION = 20  # Luck passes for an effect about one time in 20 times this.
 
 
-def without_effect(ledgers: Sequence[Ledger], best: Setting) -> list[int]:
+def without_effect(ledgers: Sequence[Evaluations], best: Coordinates) -> list[int]:
     """The axes that can be moved from `best`, alone or together. Cheap ledgers come first."""
     idle: list[int] = []
     for index in ledgers[0].space.free:
@@ -28,12 +28,12 @@ def without_effect(ledgers: Sequence[Ledger], best: Setting) -> list[int]:
 
 
 def _tries(
-    ledgers: Sequence[Ledger], best: Setting, idle: list[int], index: int
-) -> Iterator[tuple[Ledger, list[Setting]]]:
+    ledgers: Sequence[Evaluations], best: Coordinates, idle: list[int], index: int
+) -> Iterator[tuple[Evaluations, list[Coordinates]]]:
     space, moving = ledgers[0].space, [*idle, index]
-    for ledger in ledgers:
-        known = [each for each in ledger.points if each == moved(best, index, each[index])]
-        yield ledger, known
+    for evaluations in ledgers:
+        known = [each for each in evaluations.points if each == moved(best, index, each[index])]
+        yield evaluations, known
         probes = [moved(best, index, at) for at in space.axes[index].spaced(_PROBES)]
         # Of two parameters that each suffice, neither seems to matter until both move.
         corners = space.corner, tuple(axis.high for axis in space.axes)
@@ -41,14 +41,14 @@ def _tries(
             probes.append(
                 tuple(other[at] if at in moving else each for at, each in enumerate(best))
             )
-        yield ledger, [best, *known, *probes]
+        yield evaluations, [best, *known, *probes]
 
 
-def _differ(ledger: Ledger, settings: list[Setting]) -> bool:
-    ledger.measure(settings := list(dict.fromkeys(settings)))
-    points = [ledger[each] for each in settings]
-    rivals = _CAUTION * len(ledger.targets) * len(points) * (len(points) - 1) // 2
-    for target in ledger.targets if len(points) > 1 else ():
+def _differ(evaluations: Evaluations, settings: list[Coordinates]) -> bool:
+    evaluations.measure(settings := list(dict.fromkeys(settings)))
+    points = [evaluations[each] for each in settings]
+    rivals = _CAUTION * len(evaluations.targets) * len(points) * (len(points) - 1) // 2
+    for target in evaluations.targets if len(points) > 1 else ():
         if not all(map(target.metric, points)):
             if any(map(target.metric, points)):
                 return True

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
 
-from oddsmith.studies.tune.ledger import Ledger
-from oddsmith.studies.tune.space import Setting, moved
+from oddsmith.studies.tune.evaluations import Evaluations
+from oddsmith.studies.tune.space import Coordinates, moved
 from oddsmith.studies.tune.targets import Target
 
 _MOST_CROSSINGS = 3
@@ -19,27 +19,27 @@ class _Stop(Exception):
     """The root finder is close enough, or has met a setting at which the model fails."""
 
 
-class Line:
+class LineSearch:
     """The settings that differ from `through` on axis `index` alone."""
 
-    def __init__(self, ledger: Ledger, through: Setting, index: int) -> None:
-        self._ledger, self._through, self._index = ledger, through, index
-        self._axis = ledger.space.axes[index]
+    def __init__(self, evaluations: Evaluations, through: Coordinates, index: int) -> None:
+        self._evaluations, self._through, self._index = evaluations, through, index
+        self._axis = evaluations.space.axes[index]
         self._followed: set[tuple[Target, float]] = set()
 
-    def scan(self, count: int) -> Setting:
+    def scan(self, count: int) -> Coordinates:
         self._measure(self._axis.spaced(count))
         return self._narrow()
 
-    def search_nearby(self) -> Setting:
+    def search_nearby(self) -> Coordinates:
         """Looks ever further from `through`, for as long as that can help."""
-        axis, ledger, start = self._axis, self._ledger, self._through[self._index]
+        axis, evaluations, start = self._axis, self._evaluations, self._through[self._index]
         width = axis.high - axis.low
         step = min(width, abs(start) or width) / 100 if axis.is_real else 1
-        while not ledger.is_close(self._best()):
+        while not evaluations.is_close(self._best()):
             ends = [axis.nearest(start - step), axis.nearest(start + step)]
             self._measure(ends)
-            if step >= width or any(map(self._crossings, ledger.targets)):
+            if step >= width or any(map(self._crossings, evaluations.targets)):
                 break
             if not any(self._is_as_good(end) for end in ends if end != start):
                 break
@@ -47,15 +47,15 @@ class Line:
         return self._narrow()
 
     def _is_as_good(self, position: float) -> bool:
-        return self._ledger.loss(self._at(position)) <= self._ledger.loss(self._best())
+        return self._evaluations.loss(self._at(position)) <= self._evaluations.loss(self._best())
 
-    def _narrow(self) -> Setting:
+    def _narrow(self) -> Coordinates:
         for _ in range(_REAL_ZOOMS if self._axis.is_real else _WHOLE_ZOOMS):
-            for target in self._ledger.targets:
+            for target in self._evaluations.targets:
                 for low, high in self._crossings(target)[:_MOST_CROSSINGS]:
                     self._find_root(target, low, high)
             best, seen = self._best(), self._seen()
-            if self._ledger.is_close(best):
+            if self._evaluations.is_close(best):
                 break
             # A peak, or the edge of where the model fails, may hide next to the best so far.
             place = seen.index(best[self._index])
@@ -73,7 +73,9 @@ class Line:
             for low, high in pairwise(self._seen())
             if self._offset(target, low) * self._offset(target, high) < 0
         ]
-        return sorted(pairs, key=lambda pair: min(self._ledger.loss(self._at(x)) for x in pair))
+        return sorted(
+            pairs, key=lambda pair: min(self._evaluations.loss(self._at(x)) for x in pair)
+        )
 
     def _find_root(self, target: Target, low: float, high: float) -> None:
         if {(target, low), (target, high)} <= self._followed:
@@ -88,8 +90,8 @@ class Line:
         from scipy.optimize import brentq
 
         def offset(position: float) -> float:
-            found, point = self._offset(target, position), self._ledger[self._at(position)]
-            if not abs(found) > self._ledger.closeness(target, point):
+            found, point = self._offset(target, position), self._evaluations[self._at(position)]
+            if not abs(found) > self._evaluations.closeness(target, point):
                 raise _Stop
             return found
 
@@ -104,18 +106,18 @@ class Line:
             low, high = (middle, high) if offset * self._offset(target, low) > 0 else (low, middle)
 
     def _offset(self, target: Target, position: float) -> float:
-        return target.mean(self._ledger[self._at(position)]) - target.aim
+        return target.mean(self._evaluations[self._at(position)]) - target.aim
 
-    def _at(self, position: float) -> Setting:
+    def _at(self, position: float) -> Coordinates:
         return moved(self._through, self._index, self._axis.nearest(position))
 
     def _measure(self, positions: Iterable[float]) -> None:
-        self._ledger.measure(map(self._at, positions))
+        self._evaluations.measure(map(self._at, positions))
 
     def _seen(self) -> list[float]:
-        self._ledger.measure([self._through])
-        index, points = self._index, self._ledger.points
+        self._evaluations.measure([self._through])
+        index, points = self._index, self._evaluations.points
         return sorted(each[index] for each in points if each == self._at(each[index]))
 
-    def _best(self) -> Setting:
-        return self._ledger.best(map(self._at, self._seen()))
+    def _best(self) -> Coordinates:
+        return self._evaluations.best(map(self._at, self._seen()))

@@ -11,9 +11,9 @@ from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune import several
 from oddsmith.studies.tune.effects import without_effect
-from oddsmith.studies.tune.ledger import Ledger
-from oddsmith.studies.tune.lines import Line
-from oddsmith.studies.tune.space import Setting, Space, moved
+from oddsmith.studies.tune.evaluations import Evaluations
+from oddsmith.studies.tune.lines import LineSearch
+from oddsmith.studies.tune.space import Coordinates, Space, moved
 from oddsmith.studies.tune.targets import Target, check_measurable
 from oddsmith.studies.tune.verdicts import Verdict, judge, seems_to_reach
 
@@ -30,7 +30,7 @@ _REFITS, _MORE_TRIALS = 2, 4
 
 
 @dataclass(frozen=True)
-class Tuned:
+class TuneData:
     answer: Point  # On fresh trials, unless it was solved.
     verdicts: list[Verdict]
     seemed_reached: bool  # On the trials that chose it.
@@ -65,13 +65,13 @@ class Search:
         self._on_progress, self._done, self._expected = on_progress, 0, 0
         self._scales: dict[Target, float] = {}
         self._trials, self._first_unused = trials, 0
-        self._fine = self._rough = self._fresh = self._ledger(trials)
+        self._fine = self._rough = self._fresh = self._evaluations(trials)
         if not evaluator.method.exact:
             self._fresh = self._unused(trials)
             if trials > _FEWEST_TO_SURVEY:
-                self._rough = self._ledger(max(trials // _SURVEY_SHARE, _FEWEST_TO_SURVEY))
+                self._rough = self._evaluations(max(trials // _SURVEY_SHARE, _FEWEST_TO_SURVEY))
 
-    def run(self) -> Tuned:
+    def run(self) -> TuneData:
         self._survey(thoroughly=False)
         best = self._settle()
         if not seems_to_reach(self._fine, best):
@@ -88,7 +88,7 @@ class Search:
             if all(each.reached for each in verdicts) or not (better := self._refitted(best)):
                 break
             best, verdicts, refits = better, self._checked(better), refits + 1
-        return Tuned(
+        return TuneData(
             self._fresh[best],
             verdicts,
             seemed,
@@ -100,37 +100,37 @@ class Search:
             is_flat,
         )
 
-    def _checked(self, best: Setting) -> list[Verdict]:
+    def _checked(self, best: Coordinates) -> list[Verdict]:
         if error := self._fine[best].error or self._fresh[best].error:
             setting = ", ".join(f"{key}={each}" for key, each in self._space.params(best).items())
             raise ModelError(f"The best setting found, {setting}, fails on further trials. {error}")
         return judge(self._fresh, best, chosen_on=self._fine)
 
-    def _refitted(self, best: Setting) -> Setting | None:
+    def _refitted(self, best: Coordinates) -> Coordinates | None:
         """A fit is only as good as its trials, so one that fails its check gets more of them."""
-        ledger = self._unused(_MORE_TRIALS * self._trials)
-        best = self._tidied(ledger, self._descend(ledger, best, Line.search_nearby))
-        if not seems_to_reach(ledger, best):
+        evaluations = self._unused(_MORE_TRIALS * self._trials)
+        best = self._tidied(evaluations, self._descend(evaluations, best, LineSearch.search_nearby))
+        if not seems_to_reach(evaluations, best):
             return None
-        self._fine, self._fresh = ledger, self._unused(self._trials)
+        self._fine, self._fresh = evaluations, self._unused(self._trials)
         return best
 
-    def _unused(self, trials: int) -> Ledger:
+    def _unused(self, trials: int) -> Evaluations:
         self._first_unused += FIRST_FRESH_TRIAL
-        return self._ledger(trials, self._first_unused)
+        return self._evaluations(trials, self._first_unused)
 
-    def _ledger(self, trials: int, first_trial: int = 0) -> Ledger:
-        def evaluate(settings: list[Setting]) -> list[Point]:
+    def _evaluations(self, trials: int, first_trial: int = 0) -> Evaluations:
+        def evaluate(settings: list[Coordinates]) -> list[Point]:
             before, self._done = self._done, self._done + len(settings)
             total = max(self._expected, self._done + _FINALISTS)
             self._evaluator.on_progress = lambda done: self._on_progress(before + int(done), total)
             points = [self._space.params(setting) for setting in settings]
             return self._evaluator.evaluate(points, trials, first_trial)
 
-        return Ledger(self._space, self._targets, evaluate, self._scales)
+        return Evaluations(self._space, self._targets, evaluate, self._scales)
 
     def _survey(self, thoroughly: bool) -> None:
-        space, ledger, seed = self._space, self._rough, self._evaluator.job.seed + thoroughly
+        space, evaluations, seed = self._space, self._rough, self._evaluator.job.seed + thoroughly
         effort = len(space.free) * (2 if thoroughly else 1)
         scan = _FINE_SCAN if thoroughly else _SCAN
         is_exhaustive = space.size <= (_MOST_TO_EXHAUST if thoroughly else _SMALL_SPACE)
@@ -143,62 +143,68 @@ class Search:
             opening = several.scattered(space, _SCATTERED * effort, seed)
         later = _SCAN if is_exhaustive or space.is_a_line else (_EXPLORED + _SCAN) * effort
         self._expected = self._done + len(opening) + later
-        ledger.measure(opening)
+        evaluations.measure(opening)
         for target in self._targets:
-            check_measurable(target, list(ledger.points.values()))
-        ledger.fit_scales()
+            check_measurable(target, list(evaluations.points.values()))
+        evaluations.fit_scales()
         if is_exhaustive:
             return
         if space.is_a_line:
-            Line(ledger, space.corner, space.free[0]).scan(scan)
+            LineSearch(evaluations, space.corner, space.free[0]).scan(scan)
             return
-        several.explore(ledger, _EXPLORED * effort, seed)
-        for start in self._finalists(ledger)[: _FINALISTS if thoroughly else 1]:
-            self._descend(ledger, start, lambda line: line.scan(_SIDE_SCAN))
+        several.explore(evaluations, _EXPLORED * effort, seed)
+        for start in self._finalists(evaluations)[: _FINALISTS if thoroughly else 1]:
+            self._descend(evaluations, start, lambda line: line.scan(_SIDE_SCAN))
 
-    def _finalists(self, ledger: Ledger) -> list[Setting]:
+    def _finalists(self, evaluations: Evaluations) -> list[Coordinates]:
         """The nearest overall, and the nearest of those that are inside every range."""
-        ranked = sorted(ledger.points, key=lambda each: (ledger.rank(each), each))
+        ranked = sorted(evaluations.points, key=lambda each: (evaluations.rank(each), each))
         ranges = [target for target in self._targets if not target.is_point]
-        inside = [each for each in ranked if all(t.miss(ledger[each]) == 0 for t in ranges)]
+        inside = [each for each in ranked if all(t.miss(evaluations[each]) == 0 for t in ranges)]
         return list(dict.fromkeys(ranked[:_FINALISTS] + inside[:_FINALISTS]))
 
-    def _settle(self) -> Setting:
-        ledger = self._fine
-        start = ledger.best(self._finalists(self._rough))
-        best = self._descend(ledger, start, Line.search_nearby)
+    def _settle(self) -> Coordinates:
+        evaluations = self._fine
+        start = evaluations.best(self._finalists(self._rough))
+        best = self._descend(evaluations, start, LineSearch.search_nearby)
         ranges = [target for target in self._targets if not target.is_point]
-        if not seems_to_reach(ledger, best) and 0 < len(ranges) < len(self._targets):
+        if not seems_to_reach(evaluations, best) and 0 < len(ranges) < len(self._targets):
             # A single value has some slack and a range has none, so let the ranges lead.
             usual = dict(self._scales)
             self._scales.update({target: usual[target] / _RANGE_WEIGHT for target in ranges})
-            inside = self._descend(ledger, best, Line.search_nearby)
-            if seems_to_reach(ledger, inside):
+            inside = self._descend(evaluations, best, LineSearch.search_nearby)
+            if seems_to_reach(evaluations, inside):
                 return inside
             self._scales.update(usual)
         return next(
-            (each for each in self._finalists(ledger) if seems_to_reach(ledger, each)), best
+            (each for each in self._finalists(evaluations) if seems_to_reach(evaluations, each)),
+            best,
         )
 
-    def _descend(self, ledger: Ledger, best: Setting, along: Callable[[Line], Setting]) -> Setting:
+    def _descend(
+        self,
+        evaluations: Evaluations,
+        best: Coordinates,
+        along: Callable[[LineSearch], Coordinates],
+    ) -> Coordinates:
         space = self._space
         for _ in range(1 if space.is_a_line else _ROUNDS):
-            before = ledger.loss(best)
+            before = evaluations.loss(best)
             if len(space.real) > 1:
-                best = several.solve_together(ledger, best)
+                best = several.solve_together(evaluations, best)
             for index in space.free:
-                if ledger.is_close(best):
+                if evaluations.is_close(best):
                     return best
                 if index in space.ordered:
-                    best = along(Line(ledger, best, index))
-                elif ledger is self._rough:
+                    best = along(LineSearch(evaluations, best, index))
+                elif evaluations is self._rough:
                     choices = space.axes[index].spaced(0)
-                    best = ledger.best(moved(best, index, each) for each in choices)
-            if not ledger.loss(best) < 0.9 * before:
+                    best = evaluations.best(moved(best, index, each) for each in choices)
+            if not evaluations.loss(best) < 0.9 * before:
                 break
         return best
 
-    def _tidied(self, ledger: Ledger, best: Setting) -> Setting:
+    def _tidied(self, evaluations: Evaluations, best: Coordinates) -> Coordinates:
         """With no more digits than make a difference."""
         axes = self._space.axes
         for digits in range(2, 13) if self._space.real else ():
@@ -206,16 +212,16 @@ class Search:
                 axis.nearest(float(f"{position:.{digits}g}")) if axis.is_real else position
                 for axis, position in zip(axes, best)
             )
-            is_as_near = ledger.loss(rounded) <= 1.001 * ledger.loss(best)
-            is_as_good = is_as_near and seems_to_reach(ledger, rounded) >= seems_to_reach(
-                ledger, best
+            is_as_near = evaluations.loss(rounded) <= 1.001 * evaluations.loss(best)
+            is_as_good = is_as_near and seems_to_reach(evaluations, rounded) >= seems_to_reach(
+                evaluations, best
             )
-            if is_as_good or ledger.is_close(rounded):
+            if is_as_good or evaluations.is_close(rounded):
                 return rounded
         return best
 
     def _other_crossings(
-        self, tried: dict[Setting, Point], best: Setting
+        self, tried: dict[Coordinates, Point], best: Coordinates
     ) -> list[tuple[Point, Point]]:
         """Where else the only parameter takes the only metric clearly across its target."""
         if not self._space.is_a_line or len(self._targets) > 1:

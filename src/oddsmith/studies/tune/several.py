@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.studies.tune.ledger import Ledger
-from oddsmith.studies.tune.space import Axis, Setting, Space, moved
+from oddsmith.studies.tune.evaluations import Evaluations
+from oddsmith.studies.tune.space import Coordinates, SearchAxis, Space, moved
 
 _AT_ONCE = 4  # Not the number of cores, or the answer would depend on the machine.
 _MOST_NEWTON_STEPS = 15
@@ -20,7 +20,7 @@ class _Stop(Exception):
     """The solver is close enough, or has met a setting at which the model fails."""
 
 
-def scattered(space: Space, count: int, seed: int) -> list[Setting]:
+def scattered(space: Space, count: int, seed: int) -> list[Coordinates]:
     """A Latin hypercube: every parameter is tried evenly from end to end."""
     chance, columns = random.Random(seed), []
     for axis in space.axes:
@@ -30,36 +30,36 @@ def scattered(space: Space, count: int, seed: int) -> list[Setting]:
     return list(zip(*columns))
 
 
-def explore(ledger: Ledger, count: int, seed: int) -> None:
+def explore(evaluations: Evaluations, count: int, seed: int) -> None:
     """Lets Optuna try up to `count` more settings, knowing those tried so far."""
     import optuna
 
-    axes = ledger.space.axes
+    axes = evaluations.space.axes
     kinds = {axis.name: _distribution(axis) for axis in axes}
 
-    def score(setting: Setting) -> float:
-        return min(ledger.loss(setting), 1e300)
+    def score(setting: Coordinates) -> float:
+        return min(evaluations.loss(setting), 1e300)
 
     with ExitStack() as stack:
         stack.callback(optuna.logging.set_verbosity, optuna.logging.get_verbosity())
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed % 2**32))
-        for setting in ledger.points:
+        for setting in evaluations.points:
             params = {axis.name: position for axis, position in zip(axes, setting)}
             study.add_trial(
                 optuna.trial.create_trial(params=params, distributions=kinds, value=score(setting))
             )
         for _ in range(count // _AT_ONCE):
-            if ledger.is_close(ledger.best()):
+            if evaluations.is_close(evaluations.best()):
                 return
             asked = [study.ask(kinds) for _ in range(_AT_ONCE)]
             settings = [tuple(trial.params[axis.name] for axis in axes) for trial in asked]
-            ledger.measure(settings)
+            evaluations.measure(settings)
             for trial, setting in zip(asked, settings):
                 study.tell(trial, score(setting))
 
 
-def _distribution(axis: Axis) -> Any:
+def _distribution(axis: SearchAxis) -> Any:
     from optuna import distributions
 
     if axis.is_real:
@@ -69,22 +69,22 @@ def _distribution(axis: Axis) -> Any:
     return distributions.CategoricalDistribution(range(int(axis.size)))
 
 
-def solve_together(ledger: Ledger, start: Setting) -> Setting:
+def solve_together(evaluations: Evaluations, start: Coordinates) -> Coordinates:
     """Moves all real parameters at once, where one at a time would zigzag between the targets."""
     from scipy.optimize import least_squares
 
-    space, tried = ledger.space, [start]
+    space, tried = evaluations.space, [start]
     axes = [space.axes[index] for index in space.real]
-    step = _SAMPLED_STEP if ledger[start].trials else _EXACT_STEP
+    step = _SAMPLED_STEP if evaluations[start].trials else _EXACT_STEP
 
     def misses(shares: Any) -> Any:
         setting = start
         for index, axis, share in zip(space.real, axes, shares):
             setting = moved(setting, index, axis.nearest(axis.low + (axis.high - axis.low) * share))
         tried.append(setting)
-        if ledger.is_close(setting):
+        if evaluations.is_close(setting):
             raise _Stop
-        return np.array(ledger.misses(setting))
+        return np.array(evaluations.misses(setting))
 
     def slopes(shares: Any) -> Any:
         steps = np.where(shares > 0.5, -step, step)
@@ -95,8 +95,8 @@ def solve_together(ledger: Ledger, start: Setting) -> Setting:
         return np.transpose(found)
 
     shares = [(start[at] - axis.low) / (axis.high - axis.low) for at, axis in zip(space.real, axes)]
-    if math.isfinite(ledger.loss(start)):
+    if math.isfinite(evaluations.loss(start)):
         with suppress(_Stop), np.errstate(all="ignore"):
             limits = {"max_nfev": _MOST_NEWTON_STEPS, "gtol": None, "xtol": 1e-12}
             least_squares(misses, shares, slopes, bounds=(0, 1), method="dogbox", **limits)
-    return ledger.best(tried)
+    return evaluations.best(tried)

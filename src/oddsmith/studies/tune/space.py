@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from oddsmith.errors import InputError
 from oddsmith.studies.ranges import Span, Varied
 
-Setting: TypeAlias = tuple[float, ...]
+Coordinates: TypeAlias = tuple[float, ...]
 
 MOST_PARAMETERS = 12
 _LARGEST_END = 1e15  # Every whole number up to here is a float.
@@ -18,7 +18,7 @@ _WIDE_RATIO = 200
 
 
 @dataclass(frozen=True)
-class Axis:
+class SearchAxis:
     """A position is the value itself, or else an index into `items`."""
 
     name: str
@@ -73,16 +73,16 @@ class Space:
         return len(self.free) == len(self.ordered) == 1
 
     @property
-    def corner(self) -> Setting:
+    def corner(self) -> Coordinates:
         return tuple(axis.low for axis in self.axes)
 
-    def params(self, setting: Setting) -> dict[str, Any]:
+    def params(self, setting: Coordinates) -> dict[str, Any]:
         return {axis.name: axis.value(position) for axis, position in zip(self.axes, setting)}
 
-    def everything(self) -> list[Setting]:
+    def everything(self) -> list[Coordinates]:
         return list(product(*(axis.spaced(int(axis.size)) for axis in self.axes)))
 
-    def neighbours(self, setting: Setting) -> list[Setting]:
+    def neighbours(self, setting: Coordinates) -> list[Coordinates]:
         """One step away, along an axis that has steps."""
         return [
             moved(setting, index, position)
@@ -92,7 +92,7 @@ class Space:
             if axis.low <= position <= axis.high
         ]
 
-    def has_nothing_between(self, one: Setting, other: Setting) -> bool:
+    def has_nothing_between(self, one: Coordinates, other: Coordinates) -> bool:
         """Of two neighbours: whether they are consecutive whole numbers."""
         pairs = zip(self.params(one).values(), self.params(other).values(), one, other)
         return all(
@@ -102,16 +102,16 @@ class Space:
         )
 
 
-def moved(setting: Setting, index: int, position: float) -> Setting:
+def moved(setting: Coordinates, index: int, position: float) -> Coordinates:
     return (*setting[:index], position, *setting[index + 1 :])
 
 
-def _axis(name: str, varied: Varied) -> Axis:
+def _axis(name: str, varied: Varied) -> SearchAxis:
     if isinstance(varied, Span):
         if not max(abs(varied.low), abs(varied.high)) <= _LARGEST_END:
             raise InputError(f"The range of {name} must lie within ±{_LARGEST_END:g}.")
-        return Axis(name, varied.low, varied.high, is_real=not varied.whole)
+        return SearchAxis(name, varied.low, varied.high, is_real=not varied.whole)
     items: Sequence[Any] = varied.items
     are_numbers = all(isinstance(each, Real) and not isinstance(each, bool) for each in items)
     items = sorted(items) if are_numbers else items
-    return Axis(name, 0, len(items) - 1, items=items, is_ordered=are_numbers)
+    return SearchAxis(name, 0, len(items) - 1, items=items, is_ordered=are_numbers)

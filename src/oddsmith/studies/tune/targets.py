@@ -8,8 +8,8 @@ from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from oddsmith.engines.intervals import Z
-from oddsmith.engines.results import Metric, Series, seat_wins
+from oddsmith.engines.metrics.intervals import Z
+from oddsmith.engines.metrics.results import Metric, Series, seat_wins
 from oddsmith.errors import InputError, ModelError, suggestion
 from oddsmith.studies.figures import Figures, metric_named
 from oddsmith.studies.settings import Point

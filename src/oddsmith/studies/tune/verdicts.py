@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from oddsmith.engines.intervals import Z
+from oddsmith.engines.metrics.intervals import Z
 from oddsmith.studies.settings import Point
-from oddsmith.studies.tune.ledger import Ledger
-from oddsmith.studies.tune.space import Setting
+from oddsmith.studies.tune.evaluations import Evaluations
+from oddsmith.studies.tune.space import Coordinates
 from oddsmith.studies.tune.targets import Target
 
 _PROMISING = 3.0  # Standard errors. On the trials of the search, so near a miss is worth a check.
@@ -26,44 +26,48 @@ class Verdict:
         return self.reached and self.across is None
 
 
-def judge(ledger: Ledger, setting: Setting, chosen_on: Ledger) -> list[Verdict]:
+def judge(evaluations: Evaluations, setting: Coordinates, chosen_on: Evaluations) -> list[Verdict]:
     """Which of two neighbours is nearer is left to `chosen_on`, so that a tie cannot fail."""
-    point, verdicts = ledger[setting], []
-    for target in ledger.targets:
+    point, verdicts = evaluations[setting], []
+    for target in evaluations.targets:
         # The interval that is shown decides, on the side where the target lies.
         mean, metric = target.mean(point), target.metric(point)
         low, high = (metric and metric.ci95) or (mean, mean)
         noise = high - mean if target.miss(point) < 0 else mean - low
-        verdicts.append(_judge(ledger, setting, target, chosen_on, noise))
+        verdicts.append(_judge(evaluations, setting, target, chosen_on, noise))
     return verdicts
 
 
-def seems_to_reach(ledger: Ledger, setting: Setting) -> bool:
-    point = ledger[setting]
+def seems_to_reach(evaluations: Evaluations, setting: Coordinates) -> bool:
+    point = evaluations[setting]
     return all(
-        _judge(ledger, setting, target, ledger, _PROMISING * target.noise(point)).reached
-        for target in ledger.targets
+        _judge(evaluations, setting, target, evaluations, _PROMISING * target.noise(point)).reached
+        for target in evaluations.targets
     )
 
 
 def _judge(
-    ledger: Ledger, setting: Setting, target: Target, chosen_on: Ledger, noise: float
+    evaluations: Evaluations,
+    setting: Coordinates,
+    target: Target,
+    chosen_on: Evaluations,
+    noise: float,
 ) -> Verdict:
-    space, point = ledger.space, ledger[setting]
+    space, point = evaluations.space, evaluations[setting]
     miss = target.miss(point)
-    tolerance = noise or _WITHIN_IF_EXACT * ledger.size_of(target)
+    tolerance = noise or _WITHIN_IF_EXACT * evaluations.size_of(target)
     # Rounding must not put a solved figure outside a range that ends on it.
-    rounding = 1e-12 * ledger.size_of(target)
+    rounding = 1e-12 * evaluations.size_of(target)
     if abs(miss) <= (max(tolerance, rounding) if target.is_point else rounding):
         return Verdict(target, True, tolerance)
-    ledger.measure(neighbours := space.neighbours(setting))
-    across = [each for each in neighbours if _is_across(target, point, ledger[each])]
-    across.sort(key=lambda each: abs(target.miss(ledger[each])))
+    evaluations.measure(neighbours := space.neighbours(setting))
+    across = [each for each in neighbours if _is_across(target, point, evaluations[each])]
+    across.sort(key=lambda each: abs(target.miss(evaluations[each])))
     for other in across if target.is_point else []:
         gap = abs(target.miss(chosen_on[setting])) - abs(target.miss(chosen_on[other]))
         if gap <= rounding and space.has_nothing_between(setting, other):
-            return Verdict(target, True, tolerance, ledger[other])
-    return Verdict(target, False, tolerance, ledger[across[0]] if across else None)
+            return Verdict(target, True, tolerance, evaluations[other])
+    return Verdict(target, False, tolerance, evaluations[across[0]] if across else None)
 
 
 def _is_across(target: Target, point: Point, other: Point) -> bool:

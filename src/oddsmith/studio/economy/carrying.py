@@ -3,12 +3,14 @@
 from oddsmith.economy.sources import numbered
 from oddsmith.economy.spec import EconomySpec, TomlPath, dotted
 from oddsmith.errors import InputError
-from oddsmith.studio.economy.edits import Edits, SheetEdits, part_at, shown, value_at
+from oddsmith.studio.economy.edits import SheetEdits, UnsavedEdits, part_at, shown, value_at
 from oddsmith.studio.economy.saved import SavedEconomy, Sheet
 from oddsmith.tables.table import listed
 
 
-def carried(edits: Edits, old: SavedEconomy, new: SavedEconomy) -> tuple[Edits, list[str]]:
+def carried(
+    edits: UnsavedEdits, old: SavedEconomy, new: SavedEconomy
+) -> tuple[UnsavedEdits, list[str]]:
     """The edits for `new`, and the places changed on both sides, where the edit is kept."""
     carrier = _Carrier(old, new)
     carrier.carry_settings(edits)
@@ -25,11 +27,11 @@ def carried(edits: Edits, old: SavedEconomy, new: SavedEconomy) -> tuple[Edits, 
 class _Carrier:
     def __init__(self, old: SavedEconomy, new: SavedEconomy) -> None:
         self._old, self._new = old, new
-        self.edits = Edits()
+        self.edits = UnsavedEdits()
         self.lost: list[str] = []
         self.clashes: list[str] = []
 
-    def carry_settings(self, edits: Edits) -> None:
+    def carry_settings(self, edits: UnsavedEdits) -> None:
         old, new = self._old.spec, self._new.spec
         for path, value in edits.settings.items():
             try:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import Values
-from oddsmith.economy.editing import Value
+from oddsmith.economy.curves import CurveValues
+from oddsmith.economy.editing import TomlValue
 from oddsmith.economy.results import (
     ConvertedColumn,
     FactorSteps,
@@ -25,7 +25,7 @@ from oddsmith.economy.results import (
 from oddsmith.economy.spec import Amount, Converted, Curve, Factor, TomlPath
 
 Json = dict[str, Any]
-Points = Sequence[tuple[Amount, Amount]]
+CurvePoints = Sequence[tuple[Amount, Amount]]
 
 _LEAST_BINS, _MOST_BINS = 10, 30
 _SAMPLES, _MOST_DOTS = 121, 150
@@ -34,22 +34,22 @@ _FIRST_POWER = 2.0
 
 
 @dataclass(frozen=True)
-class Axis:
+class CurveAxis:
     title: str
     low: float
     high: float
     is_log: bool = False
 
     @staticmethod
-    def around(title: str, values: Values) -> "Axis":
+    def around(title: str, values: CurveValues) -> "CurveAxis":
         """With room to drag a point further out."""
         low, high = float(values.min()), float(values.max())
         if low > 0 and high / low >= _RATIO_FOR_LOG:
-            return Axis(f"{title} (log scale)", low / 1.6, high * 1.6, is_log=True)
+            return CurveAxis(f"{title} (log scale)", low / 1.6, high * 1.6, is_log=True)
         room = (high - low or abs(high) or 1) / 10
-        return Axis(title, 0 if 0 <= low <= high / 2 else low - room, high + room)
+        return CurveAxis(title, 0 if 0 <= low <= high / 2 else low - room, high + room)
 
-    def spaced(self, count: int) -> Values:
+    def spaced(self, count: int) -> CurveValues:
         return (np.geomspace if self.is_log else np.linspace)(self.low, self.high, count)
 
     def drawn(self, ticks: Sequence[tuple[float, str]] = ()) -> Json:
@@ -75,7 +75,7 @@ def kind_of(curve: Curve | None) -> str:
     return next(kind for kind, given in curve if given is not None) if curve else "none"
 
 
-def as_kind(curve: Curve | None, kind: str) -> Value:
+def as_kind(curve: Curve | None, kind: str) -> TomlValue:
     """The curve of another kind that is nearest to this one."""
     if kind in ("none", "power"):
         return {"power": _FIRST_POWER} if kind == "power" else None
@@ -85,7 +85,7 @@ def as_kind(curve: Curve | None, kind: str) -> Value:
     return {kind: np.round(np.transpose([xs, curves.bent(curve, xs)]), 3).tolist()}
 
 
-def written_points(points: list[Json], *, is_inverted: bool) -> Value:
+def written_points(points: list[Json], *, is_inverted: bool) -> TomlValue:
     def height(y: float) -> float:
         return round(1 - y, 12) if is_inverted else y
 
@@ -96,18 +96,18 @@ def written_points(points: list[Json], *, is_inverted: bool) -> Value:
 
 
 def factor_picture(now: Factor, saved: Factor, table: PricedTable | None, path: TomlPath) -> Json:
-    def counts_as(factor: Factor, shares: Values) -> Values:
+    def counts_as(factor: Factor, shares: CurveValues) -> CurveValues:
         heights = curves.bent(factor.curve, shares)
         return 1 - heights if factor.invert else heights
 
     given = (now.curve and (now.curve.points or now.curve.spline)) or []
     points = _points(given, is_inverted=now.invert)
-    across = Axis(
+    across = CurveAxis(
         now.column, min([0.0, *(x for x, _ in given)]), max([1.0, *(x for x, _ in given)])
     )
     xs = np.union1d(across.spaced(_SAMPLES), [x for x, _ in given])
     heights = np.append(counts_as(now, xs), [0, 1])
-    upward = Axis("counts as", float(heights.min()), float(heights.max()))
+    upward = CurveAxis("counts as", float(heights.min()), float(heights.max()))
     steps = _steps_at(table, path) if table else None
     return {
         "x": across.drawn(_value_ticks(steps) if steps else ()),
@@ -123,7 +123,7 @@ def factor_picture(now: Factor, saved: Factor, table: PricedTable | None, path: 
 def converted_picture(
     now: Converted, saved: Converted, table: PricedTable | None, path: TomlPath
 ) -> Json:
-    def gives(rule: Converted, values: Values) -> Values:
+    def gives(rule: Converted, values: CurveValues) -> CurveValues:
         if rule.curve:
             return curves.extended(rule.curve.points, values)
         assert rule.growth
@@ -136,7 +136,7 @@ def converted_picture(
     given = now.curve.points if now.curve else []
     known = np.union1d([x for x, _ in given], [] if raw is None else raw)
     known = known if len(known) else np.array([1.0, 10.0])
-    across = Axis.around(now.column, known)
+    across = CurveAxis.around(now.column, known)
     xs = across.spaced(_SAMPLES)
     xs = np.union1d(xs[(xs > known[0]) & (xs < known[-1])], [*known[[0, -1]], *dict(given)])
     line = _line(xs, gives(now, xs))
@@ -144,7 +144,7 @@ def converted_picture(
     title = "times its start" if has_own_starts else str(path[3])
     return {
         "x": across.drawn(),
-        "y": Axis.around(title, np.array([y for _, y in line] or [0])).drawn(),
+        "y": CurveAxis.around(title, np.array([y for _, y in line] or [0])).drawn(),
         "snap": None,
         "points": _points(given, is_inverted=False),
         "line": line,
@@ -171,13 +171,13 @@ def _value_ticks(steps: FactorSteps) -> list[tuple[float, str]]:
     if steps.spec.scale == "rank":
         values = np.interp(shares, np.sort(steps.shares), np.sort(steps.column.values))
     else:
-        values = Axis("", steps.low, steps.high, steps.spec.scale == "log").spaced(len(shares))
+        values = CurveAxis("", steps.low, steps.high, steps.spec.scale == "log").spaced(len(shares))
     rough = [figure(float(f"{value:.3g}")) for value in values[1:-1]]
     labels = [figure(values[0]), *rough, figure(values[-1])]
     return list(zip(shares.tolist(), labels if len(set(labels)) == 5 else map(figure, values)))
 
 
-def _points(points: Points, *, is_inverted: bool) -> list[Json]:
+def _points(points: CurvePoints, *, is_inverted: bool) -> list[Json]:
     return [
         {
             "x": float(x),
@@ -189,12 +189,15 @@ def _points(points: Points, *, is_inverted: bool) -> list[Json]:
     ]
 
 
-def _line(xs: Values, ys: Values) -> list[tuple[float, float]]:
+def _line(xs: CurveValues, ys: CurveValues) -> list[tuple[float, float]]:
     return [(x, y) for x, y in zip(xs.tolist(), ys.tolist()) if abs(y) < 1e300]
 
 
 def _items(
-    axis: Axis, xs: Values | None, curve: Callable[[Values], Values], table: PricedTable | None
+    axis: CurveAxis,
+    xs: CurveValues | None,
+    curve: Callable[[CurveValues], CurveValues],
+    table: PricedTable | None,
 ) -> Json:
     if xs is None or table is None:
         return {"bars": [], "dots": []}

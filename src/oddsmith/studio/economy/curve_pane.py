@@ -6,13 +6,13 @@ from typing import Any
 from nicegui import ui
 from nicegui.events import GenericEventArguments
 
-from oddsmith.economy.editing import Value
+from oddsmith.economy.editing import TomlValue
 from oddsmith.economy.results import PricedTable, figure
 from oddsmith.economy.spec import MOST_POINTS, Converted, EconomySpec, Factor, TomlPath, dotted
 from oddsmith.studio.economy import curve_data
 from oddsmith.studio.economy.curve_data import kind_of
-from oddsmith.studio.economy.dials import Dial, Set
-from oddsmith.studio.economy.edits import Edits, part_at, value_at
+from oddsmith.studio.economy.dials import Dial, SetValue
+from oddsmith.studio.economy.edits import UnsavedEdits, part_at, value_at
 from oddsmith.studio.frame import button
 from oddsmith.tables.cells import printable
 
@@ -26,7 +26,7 @@ class CurveEditor(ui.element, component="curve.js", default_classes="economy-cur
 
 
 class CurvePane(ui.element, default_classes="economy-curve-pane"):
-    def __init__(self, set_value: Set) -> None:
+    def __init__(self, set_value: SetValue) -> None:
         super().__init__()
         self._set, self._is_showing, self._last_move = set_value, False, 0
         self._path: TomlPath = ()
@@ -53,7 +53,7 @@ class CurvePane(ui.element, default_classes="economy-curve-pane"):
         path: TomlPath,
         saved: EconomySpec,
         spec: EconomySpec,
-        edits: Edits,
+        edits: UnsavedEdits,
         table: PricedTable | None,
     ) -> None:
         """`spec` is the last that was valid, so the choices come from `edits`."""
@@ -95,7 +95,7 @@ class CurvePane(ui.element, default_classes="economy-curve-pane"):
             about = " + ".join(terms).replace("+ -", "- ")
         self._about.set_text(printable(about))
 
-    def _choose(self, key: str, value: Value) -> None:
+    def _choose(self, key: str, value: TomlValue) -> None:
         if not self._is_showing:
             self._set((*self._path, key), value)
 

@@ -5,12 +5,12 @@ from functools import partial
 
 from nicegui import ui
 
-from oddsmith.economy.editing import Value
+from oddsmith.economy.editing import TomlValue
 from oddsmith.economy.spec import (
     Converted,
     Factor,
     Fit,
-    Priced,
+    PricedSpec,
     Simulated,
     TomlPath,
     Weighted,
@@ -22,7 +22,7 @@ from oddsmith.studio.economy.saved import SavedEconomy
 from oddsmith.studio.tracks import track_around
 from oddsmith.tables.cells import printable
 
-Set = Callable[[TomlPath, Value], None]
+SetValue = Callable[[TomlPath, TomlValue], None]
 _MOST_WEIGHT = 10
 _GROWTH = {"linear": "Added per level", "power": "Power", "exponential": "Times per level"}
 
@@ -71,7 +71,7 @@ class Dials:
         live: LiveEconomy,
         saved: SavedEconomy,
         table: str,
-        set_value: Set,
+        set_value: SetValue,
         choose_curve: Callable[[TomlPath], None],
     ) -> None:
         self._live, self._spec, self._set, self._choose = live, saved.spec, set_value, choose_curve
@@ -105,7 +105,7 @@ class Dials:
     def _number(self, path: TomlPath) -> float:
         return _as_number(self._live.edits.value(self._spec, path))
 
-    def _rule(self, name: str, path: TomlPath, rule: Priced | Simulated) -> None:
+    def _rule(self, name: str, path: TomlPath, rule: PricedSpec | Simulated) -> None:
         match rule:
             case Weighted():
                 with self._section(name, "a weighted average"):
@@ -165,7 +165,7 @@ class Dials:
             elif given is not None:
                 self._dial(_GROWTH.get(key, "At level 1"), (*path, key))
 
-    def _extras(self, rule: Priced, path: TomlPath) -> None:
+    def _extras(self, rule: PricedSpec, path: TomlPath) -> None:
         if getattr(rule, "round", None):
             self._dial("Round to", (*path, "round")).slider.classes("invisible")
         if rule.income_per_hour:
@@ -200,6 +200,6 @@ class Dials:
             ui.label(printable(f"= {path[1]}")).classes("variable")
 
 
-def _as_number(value: Value) -> float:
+def _as_number(value: TomlValue) -> float:
     assert isinstance(value, int | float)
     return value

@@ -11,7 +11,7 @@ import tomlkit
 from oddsmith.economy.editing import set_value
 from oddsmith.economy.spec import EconomySpec, parse_spec
 from oddsmith.errors import InputError
-from oddsmith.studio.economy.edits import Edits, SheetEdits, shown
+from oddsmith.studio.economy.edits import SheetEdits, UnsavedEdits, shown
 from oddsmith.studio.economy.saved import SavedEconomy, Sheet, SheetId
 from oddsmith.studio.folder import Document
 from oddsmith.tables import editing
@@ -32,7 +32,7 @@ class Draft:
         return self.origins[sheet][row_in_draft] if sheet in self.origins else row_in_draft
 
 
-def draft_of(saved: SavedEconomy, edits: Edits) -> Draft:
+def draft_of(saved: SavedEconomy, edits: UnsavedEdits) -> Draft:
     saved.check_paths()
     contents, origins = dict(saved.contents), {}
     if edits.settings:
@@ -44,7 +44,7 @@ def draft_of(saved: SavedEconomy, edits: Edits) -> Draft:
     return Draft(contents, origins)
 
 
-def edited_spec(saved: SavedEconomy, edits: Edits) -> EconomySpec:
+def edited_spec(saved: SavedEconomy, edits: UnsavedEdits) -> EconomySpec:
     return parse_spec(_edited_text(saved, edits), saved.path) if edits.settings else saved.spec
 
 
@@ -74,7 +74,7 @@ def _edited_documents(saved: SavedEconomy, draft: Draft) -> list[Document]:
 
 
 @lru_cache(maxsize=4)
-def _edited_text(saved: SavedEconomy, edits: Edits) -> str:
+def _edited_text(saved: SavedEconomy, edits: UnsavedEdits) -> str:
     document = tomlkit.parse(saved.text)
     for path, value in edits.settings.items():
         set_value(document, path, value)
@@ -90,7 +90,7 @@ def _edited_sheet(
     grid = readers[0].table.grid
     cells = {address: cell for address, cell in edits.cells.items() if address[0] >= 0}
     planned, saved_rows = (
-        editing.Edits(grid, cells, removed=set(edits.removed)),
+        editing.GridEdits(grid, cells, removed=set(edits.removed)),
         list(range(len(grid.rows))),
     )
     new_rows = sorted(edits.added, key=edits.added.__getitem__)

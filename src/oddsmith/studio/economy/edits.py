@@ -4,26 +4,26 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from oddsmith.economy.editing import Value
-from oddsmith.economy.spec import Amount, EconomySpec, Section, TomlPath
+from oddsmith.economy.editing import TomlValue
+from oddsmith.economy.spec import Amount, EconomySpec, SpecSection, TomlPath
 from oddsmith.errors import InputError
 from oddsmith.studio.economy.saved import Sheet, SheetId
-from oddsmith.tables.cells import Cell, as_text, unguarded
-from oddsmith.tables.xlsx import Address
+from oddsmith.tables.cells import RawCell, as_text, unguarded
+from oddsmith.tables.xlsx import CellAddress
 
 
 @dataclass(frozen=True, eq=False)
 class SheetEdits:
     """A row is known by its place in the saved file. New rows are numbered -1, -2, …"""
 
-    cells: dict[Address, Cell] = field(default_factory=dict)
+    cells: dict[CellAddress, RawCell] = field(default_factory=dict)
     added: dict[int, int] = field(default_factory=dict)  # The saved row that each one follows.
     removed: frozenset[int] = frozenset()
 
     def __len__(self) -> int:
         return sum(row >= 0 for row, _ in self.cells) + len(self.added) + len(self.removed)
 
-    def cell(self, sheet: Sheet, row: int, position: int) -> Cell:
+    def cell(self, sheet: Sheet, row: int, position: int) -> RawCell:
         edited = self.cells.get((row, position))
         return sheet.cell(row, position) if edited is None else edited
 
@@ -39,8 +39,8 @@ UNEDITED = SheetEdits()
 
 
 @dataclass(frozen=True, eq=False)
-class Edits:
-    settings: dict[TomlPath, Value] = field(default_factory=dict)
+class UnsavedEdits:
+    settings: dict[TomlPath, TomlValue] = field(default_factory=dict)
     sheets: dict[SheetId, SheetEdits] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -49,29 +49,29 @@ class Edits:
     def of(self, sheet: Sheet) -> SheetEdits:
         return self.sheets.get(sheet.id, UNEDITED)
 
-    def value(self, saved: EconomySpec, path: TomlPath) -> Value:
+    def value(self, saved: EconomySpec, path: TomlPath) -> TomlValue:
         return self.settings[path] if path in self.settings else value_at(saved, path)
 
-    def with_setting(self, saved: EconomySpec, path: TomlPath, value: Value) -> "Edits":
+    def with_setting(self, saved: EconomySpec, path: TomlPath, value: TomlValue) -> "UnsavedEdits":
         settings = self.settings | {path: value}
         if value == value_at(saved, path):
             del settings[path]
         return replace(self, settings=settings)
 
-    def with_typed(self, sheet: Sheet, row: int, position: int, text: str) -> "Edits":
+    def with_typed(self, sheet: Sheet, row: int, position: int, text: str) -> "UnsavedEdits":
         saved, now = sheet.cell(row, position), self.of(sheet).cell(sheet, row, position)
         if text.strip() == shown(saved):
             return self.with_cell(sheet, row, position, saved)
         model = now if any(map(str.isdigit, as_text(now))) else saved  # Whose unit it takes.
         return self.with_cell(sheet, row, position, sheet.typed(position, text, model))
 
-    def with_cell(self, sheet: Sheet, row: int, position: int, cell: Cell) -> "Edits":
+    def with_cell(self, sheet: Sheet, row: int, position: int, cell: RawCell) -> "UnsavedEdits":
         cells = self.of(sheet).cells | {(row, position): cell}
         if row >= 0 and cell == sheet.cell(row, position):
             del cells[row, position]
         return self._with(sheet, replace(self.of(sheet), cells=cells))
 
-    def with_copy(self, sheet: Sheet, row: int) -> "Edits":
+    def with_copy(self, sheet: Sheet, row: int) -> "UnsavedEdits":
         """A new item below `row`, with its values and a name of its own."""
         edits, key = self.of(sheet), sheet.table.positions[sheet.key]
         new = min(edits.added, default=0) - 1
@@ -82,7 +82,7 @@ class Edits:
         added = edits.added | {new: edits.added.get(row, row)}
         return self._with(sheet, replace(edits, cells=edits.cells | cells, added=added))
 
-    def without_row(self, sheet: Sheet, row: int) -> "Edits":
+    def without_row(self, sheet: Sheet, row: int) -> "UnsavedEdits":
         edits = self.of(sheet)
         if edits.in_order(sheet.rows) == [row]:
             raise InputError("A table needs at least one item. Edit this one instead.")
@@ -91,33 +91,33 @@ class Edits:
         removed = edits.removed | {row} if row >= 0 else edits.removed
         return self._with(sheet, SheetEdits(cells, added, removed))
 
-    def _with(self, sheet: Sheet, edits: SheetEdits) -> "Edits":
+    def _with(self, sheet: Sheet, edits: SheetEdits) -> "UnsavedEdits":
         if sheet.why_locked:
             raise InputError(sheet.why_locked)
         sheets = self.sheets | {sheet.id: edits}
         return replace(self, sheets={key: each for key, each in sheets.items() if each})
 
 
-def shown(cell: Cell) -> str:
+def shown(cell: RawCell) -> str:
     return unguarded(as_text(cell))
 
 
 def part_at(spec: EconomySpec, path: TomlPath) -> Any:
     part: Any = spec
     for step in path:
-        part = getattr(part, str(step)) if isinstance(part, Section) else part[step]
+        part = getattr(part, str(step)) if isinstance(part, SpecSection) else part[step]
     return part
 
 
-def value_at(spec: EconomySpec, path: TomlPath) -> Value:
+def value_at(spec: EconomySpec, path: TomlPath) -> TomlValue:
     """As the file has it, with a variable's name where it gives one."""
     return _as_written(part_at(spec, path))
 
 
-def _as_written(part: Any) -> Value:
+def _as_written(part: Any) -> TomlValue:
     if isinstance(part, Amount):
         return part.variable or float(part)
-    if isinstance(part, Section):
+    if isinstance(part, SpecSection):
         return {name: _as_written(inner) for name, inner in part if inner is not None}
-    value: Value = list(map(_as_written, part)) if isinstance(part, list | tuple) else part
+    value: TomlValue = list(map(_as_written, part)) if isinstance(part, list | tuple) else part
     return value

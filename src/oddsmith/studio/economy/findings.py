@@ -5,21 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 from nicegui import ui
 
+from oddsmith.analyses.economy.text import about
 from oddsmith.economy import curves
 from oddsmith.economy.results import FittedColumn, HoursColumn, PricedEconomy, PricedTable, figure
-from oddsmith.report.economy_text import about
 from oddsmith.studio.economy.grid_data import saved_values
-from oddsmith.studio.economy.live import Priced
+from oddsmith.studio.economy.live import PricedView
 from oddsmith.tables.cells import printable
 from oddsmith.tables.table import listed
 
 
-class Findings(ui.element, default_classes="economy-findings"):
+class WarningsPane(ui.element, default_classes="economy-findings"):
     def __init__(self) -> None:
         super().__init__()
         self._lines: list[tuple[str, str]] = []
 
-    def show(self, name: str, priced: Priced | None, baseline: Priced | None) -> None:
+    def show(self, name: str, priced: PricedView | None, baseline: PricedView | None) -> None:
         lines = list(_lines(name, priced, baseline)) if priced else []
         if lines != self._lines:
             self._lines = lines
@@ -35,7 +35,7 @@ def warnings_of(name: str, economy: PricedEconomy) -> list[str]:
     return [each for each in economy.warnings if not each.startswith(theirs)]
 
 
-def moves(table: PricedTable, priced: Priced, baseline: Priced | None) -> Iterator[str]:
+def moves(table: PricedTable, priced: PricedView, baseline: PricedView | None) -> Iterator[str]:
     for column in table.results:
         before = saved_values(table.name, column, priced, baseline)
         if before is None or isinstance(column, HoursColumn):
@@ -52,7 +52,7 @@ def moves(table: PricedTable, priced: Priced, baseline: Priced | None) -> Iterat
             )
 
 
-def _lines(name: str, priced: Priced, baseline: Priced | None) -> Iterator[tuple[str, str]]:
+def _lines(name: str, priced: PricedView, baseline: PricedView | None) -> Iterator[tuple[str, str]]:
     if not (table := priced.table(name)):
         return
     economy = priced.economy

@@ -9,11 +9,11 @@ from nicegui.events import GenericEventArguments
 
 from oddsmith.errors import InputError
 from oddsmith.studio.economy import grid_data
-from oddsmith.studio.economy.edits import Edits, SheetEdits
-from oddsmith.studio.economy.live import LiveEconomy, Priced
+from oddsmith.studio.economy.edits import SheetEdits, UnsavedEdits
+from oddsmith.studio.economy.live import LiveEconomy, PricedView
 from oddsmith.studio.economy.saved import Sheet
 
-Edit = Callable[[Callable[[Edits], Edits]], None]
+Edit = Callable[[Callable[[UnsavedEdits], UnsavedEdits]], None]
 
 ui.aggrid  # noqa: B018 Loading it registers the AG Grid module that grid.js imports.
 
@@ -25,7 +25,7 @@ class ItemGrid(ui.element, component="grid.js", default_classes="economy-items")
         super().__init__()
         self._live, self._sheet, self._edit = live, sheet, edit
         self._cells_of = lru_cache(maxsize=1)(self._cells_text)
-        self._priced: tuple[Priced | None, Priced | None] | None = None
+        self._priced: tuple[PricedView | None, PricedView | None] | None = None
         self.on("typed", self._typed)
         self.on("copy-item", lambda event: edit(lambda e: e.with_copy(self._sheet, event.args)))
         self.on("remove-item", lambda event: edit(lambda e: e.without_row(self._sheet, event.args)))
@@ -50,7 +50,7 @@ class ItemGrid(ui.element, component="grid.js", default_classes="economy-items")
         return json.dumps(grid_data.typed_cells(sheet, edits), separators=(",", ":"))
 
     def _typed(self, event: GenericEventArguments) -> None:
-        def typed_in(edits: Edits) -> Edits:
+        def typed_in(edits: UnsavedEdits) -> UnsavedEdits:
             cell = event.args
             if cell["sheet"] != self._sheet.number:
                 raise InputError(

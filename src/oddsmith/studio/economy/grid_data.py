@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.analyses.economy.text import play_time
 from oddsmith.economy import curves
-from oddsmith.economy.curves import Values
+from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.results import (
-    Column,
     ConvertedColumn,
+    DerivedColumn,
     FittedColumn,
     HoursColumn,
     PricedTable,
@@ -17,9 +18,8 @@ from oddsmith.economy.results import (
     WeightedColumn,
 )
 from oddsmith.economy.workbook.styles import result_format
-from oddsmith.report.economy_text import play_time
 from oddsmith.studio.economy.edits import SheetEdits, shown
-from oddsmith.studio.economy.live import Priced
+from oddsmith.studio.economy.live import PricedView
 from oddsmith.studio.economy.saved import Sheet
 from oddsmith.tables.columns import plain
 
@@ -46,7 +46,7 @@ def typed_cells(sheet: Sheet, edits: SheetEdits) -> Json:
     }
 
 
-def worked_out(name: str, priced: Priced | None, baseline: Priced | None) -> Json:
+def worked_out(name: str, priced: PricedView | None, baseline: PricedView | None) -> Json:
     if not (priced and (table := priced.table(name))):
         return {"rows": None, "readings": {}, "columns": []}
     columns: list[Json] = []
@@ -62,8 +62,8 @@ def worked_out(name: str, priced: Priced | None, baseline: Priced | None) -> Jso
 
 
 def saved_values(
-    name: str, column: Column, priced: Priced, baseline: Priced | None
-) -> Values | None:
+    name: str, column: DerivedColumn, priced: PricedView, baseline: PricedView | None
+) -> CurveValues | None:
     """What the saved files give for the same items. NaN for an item that they lack."""
     if not (baseline and (table := baseline.table(name))):
         return None
@@ -72,7 +72,7 @@ def saved_values(
     return np.array([by_row.get(row, np.nan) for row in priced.rows[name]])
 
 
-def _listed(values: Values) -> list[Any]:
+def _listed(values: CurveValues) -> list[Any]:
     return plain(curves.snapped(values).tolist())
 
 
@@ -81,7 +81,7 @@ def _readings(table: PricedTable) -> dict[int, list[Any]]:
     return {positions[header]: _listed(each.values) for header, each in table.inputs.items()}
 
 
-def _output(column: Column) -> Json:
+def _output(column: DerivedColumn) -> Json:
     multiple = column.rule.round if isinstance(column, WeightedColumn | ConvertedColumn) else None
     digits = result_format(column.values, multiple).partition(".")[2]
     shown: Json = {
@@ -98,10 +98,10 @@ def _output(column: Column) -> Json:
     return shown
 
 
-def _steps(column: Column) -> Iterator[Json]:
+def _steps(column: DerivedColumn) -> Iterator[Json]:
     """As the workbook has them."""
 
-    def step(title: str, values: Values, role: str = "result") -> Json:
+    def step(title: str, values: CurveValues, role: str = "result") -> Json:
         rounded = np.round(values, _STEP_DECIMALS).tolist()
         return {
             "title": title,

@@ -5,34 +5,34 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from oddsmith import files
-from oddsmith.api.economy import Prices, price
+from oddsmith.analyses.economy.api import Prices, price
+from oddsmith.analyses.economy.page import economy_page
 from oddsmith.economy.results import PricedEconomy
-from oddsmith.economy.simulated import Measure, Memory, remembering
+from oddsmith.economy.simulated import Memory, SimulatedValue, remembering
 from oddsmith.errors import OddsmithError
-from oddsmith.report.economy import economy_page
 from oddsmith.report.page import body_html
 from oddsmith.report.progress import listening, progress_bar
 from oddsmith.studio.economy.saved import SheetId
 from oddsmith.tables.columns import BadCells
-from oddsmith.tables.xlsx import Address
+from oddsmith.tables.xlsx import CellAddress
 
 _MOST_REMEMBERED = 50_000
-_known: dict[str, Measure] = {}  # So that an edit simulates only the items that it changes.
+_known: dict[str, SimulatedValue] = {}  # So that an edit simulates only the items that it changes.
 
 
 @dataclass
-class Outcome:
+class PricingOutcome:
     economy: PricedEconomy | None = None
     problem: str = ""
-    bad_cells: dict[SheetId, dict[Address, str]] = field(default_factory=dict)
+    bad_cells: dict[SheetId, dict[CellAddress, str]] = field(default_factory=dict)
     model_files: set[Path] = field(default_factory=set)
     read_from_disk: set[Path] = field(default_factory=set)  # By a model, which so sees no draft.
 
 
-def priced(path: Path, contents: dict[Path, bytes]) -> Outcome:
+def priced(path: Path, contents: dict[Path, bytes]) -> PricingOutcome:
     if len(_known) > _MOST_REMEMBERED:
         _known.clear()
-    outcome, items = Outcome(), [0, 0]
+    outcome, items = PricingOutcome(), [0, 0]
 
     def on_run(done: int, total: int) -> None:
         items[:] = done, total

@@ -13,20 +13,20 @@ from oddsmith.report.progress import Progress
 from oddsmith.studio.economy import drafting, jobs
 from oddsmith.studio.economy.carrying import carried
 from oddsmith.studio.economy.drafting import Draft
-from oddsmith.studio.economy.edits import Edits
+from oddsmith.studio.economy.edits import UnsavedEdits
 from oddsmith.studio.economy.saved import SavedEconomy, SheetId, load
 from oddsmith.studio.folder import Folder, stamp_of
-from oddsmith.studio.worker import Cancelled, Worker
+from oddsmith.studio.worker import Cancelled, StudioWorker
 from oddsmith.tables.table import listed
-from oddsmith.tables.xlsx import Address
+from oddsmith.tables.xlsx import CellAddress
 
 _PATIENCE = 1.0  # Seconds that a pricing may run on for, once it is out of date.
 _SECONDS_TO_CHECK_A_SAVE = 3.0
-_unsaved: dict[Path, tuple[SavedEconomy, Edits]] = {}  # For a page that is opened again.
+_unsaved: dict[Path, tuple[SavedEconomy, UnsavedEdits]] = {}  # For a page that is opened again.
 
 
 @dataclass(frozen=True, eq=False)
-class Priced:
+class PricedView:
     economy: PricedEconomy
     rows: dict[str, list[int | None]]  # For each table's items, what the page calls their rows.
 
@@ -37,16 +37,16 @@ class Priced:
 class LiveEconomy:
     """`on_change` is called whenever there is something new to show."""
 
-    def __init__(self, folder: Folder, path: Path, worker: Worker) -> None:
+    def __init__(self, folder: Folder, path: Path, worker: StudioWorker) -> None:
         self.folder, self.path, self._worker = folder, path, worker
         self.on_change: Callable[[], None] = lambda: None
         self.on_progress: Callable[[Progress], None] = lambda progress: None
         self.saved: SavedEconomy | None = None
-        self.edits = Edits()
-        self.priced: Priced | None = None  # The last that succeeded.
-        self.baseline: Priced | None = None  # What the saved files give.
+        self.edits = UnsavedEdits()
+        self.priced: PricedView | None = None  # The last that succeeded.
+        self.baseline: PricedView | None = None  # What the saved files give.
         self.problem = ""
-        self.bad_cells: dict[SheetId, dict[Address, str]] = {}
+        self.bad_cells: dict[SheetId, dict[CellAddress, str]] = {}
         self.conflicts: list[Path] = []  # Changed on disk, under unsaved edits.
         self.is_current = self.is_busy = self.is_cancelled = self.is_unloadable = False
         self.saved_fails = False
@@ -65,7 +65,7 @@ class LiveEconomy:
         self._note_conflicts()
         self.price()
 
-    def change(self, edits: Edits) -> None:
+    def change(self, edits: UnsavedEdits) -> None:
         self.edits = edits
         _unsaved.pop(self.path, None)
         if edits:
@@ -139,7 +139,7 @@ class LiveEconomy:
         if self.problem and not self.is_busy and not self.saved_fails:
             raise InputError("Nothing was saved. First mend what the message names.")
         written = drafting.save(self._loaded(), draft)
-        self.edits = Edits()
+        self.edits = UnsavedEdits()
         self.reload()
         return written
 
@@ -204,13 +204,13 @@ class LiveEconomy:
             self.on_change()
             if not is_latest or self.baseline or self.saved_fails:
                 return
-            draft, outcome = await self._outcome(saved, Edits(), version)
+            draft, outcome = await self._outcome(saved, UnsavedEdits(), version)
         if saved is self.saved and is_latest:
             self.saved_fails = outcome.economy is None
             if outcome.economy:
                 self.baseline = _found_by_row(outcome.economy, saved, draft)
 
-    async def _run(self, draft: Draft, version: int) -> jobs.Outcome:
+    async def _run(self, draft: Draft, version: int) -> jobs.PricingOutcome:
         if self.is_cancelled:
             raise Cancelled
         if version != self._version:  # Out of date already, so it is stopped if it proves slow.
@@ -220,14 +220,14 @@ class LiveEconomy:
         )
 
     async def _outcome(
-        self, saved: SavedEconomy, edits: Edits, version: int
-    ) -> tuple[Draft, jobs.Outcome]:
+        self, saved: SavedEconomy, edits: UnsavedEdits, version: int
+    ) -> tuple[Draft, jobs.PricingOutcome]:
         draft = Draft(saved.contents, {})
         try:
             draft = await asyncio.to_thread(drafting.draft_of, saved, edits)
             outcome = await self._run(draft, version)
         except OddsmithError as error:
-            return draft, jobs.Outcome(problem=str(error))
+            return draft, jobs.PricingOutcome(problem=str(error))
         self._watch(outcome.model_files)
         unseen = [
             path.name
@@ -242,16 +242,16 @@ class LiveEconomy:
         return draft, outcome
 
 
-def _found_by_row(economy: PricedEconomy, saved: SavedEconomy, draft: Draft) -> Priced:
+def _found_by_row(economy: PricedEconomy, saved: SavedEconomy, draft: Draft) -> PricedView:
     rows: dict[str, list[int | None]] = {}
     for table in economy.tables:
         key = saved.sheets[table.name].id
         rows[table.name] = [draft.row(key, number - 1) for number in table.source.row_numbers]
-    return Priced(economy, rows)
+    return PricedView(economy, rows)
 
 
-def _found_by_name(economy: PricedEconomy, saved: SavedEconomy) -> Priced:
+def _found_by_name(economy: PricedEconomy, saved: SavedEconomy) -> PricedView:
     """Old prices beside the rows of files that have been loaded anew."""
     tables = [table for table in economy.tables if table.name in saved.sheets]
     rows = {t.name: list(map(saved.sheets[t.name].rows_by_label.get, t.labels)) for t in tables}
-    return Priced(replace(economy, tables=tables), rows)
+    return PricedView(replace(economy, tables=tables), rows)

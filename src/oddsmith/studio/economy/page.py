@@ -10,13 +10,13 @@ from oddsmith.economy.results import PricedEconomy
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.report.wording import counted
 from oddsmith.studio.economy import jobs
-from oddsmith.studio.economy.edits import Edits
+from oddsmith.studio.economy.edits import UnsavedEdits
 from oddsmith.studio.economy.findings import warnings_of
 from oddsmith.studio.economy.live import LiveEconomy
 from oddsmith.studio.economy.table_view import TableView
 from oddsmith.studio.folder import SECONDS_BETWEEN_LOOKS, Folder
 from oddsmith.studio.frame import button, header, page_worker, warn_on_leaving
-from oddsmith.studio.report_view import ExportBar, Problem, Working
+from oddsmith.studio.report_view import ErrorLabel, ExportBar, Working
 from oddsmith.studio.worker import Cancelled
 from oddsmith.tables.cells import printable
 from oddsmith.tables.table import listed
@@ -35,7 +35,9 @@ class _Page:
         self._chart_worker, self._file_worker = page_worker(folder), page_worker(folder)
         self._view: TableView | None = None
         self._badges: dict[str, ui.label] = {}  # Each table's count of warnings.
-        self._reverted: tuple[object, Edits] | None = None  # With the files that they belong to.
+        self._reverted: tuple[object, UnsavedEdits] | None = (
+            None  # With the files that they belong to.
+        )
         self._had_edits = self._was_busy = self._is_due = False
         with header(folder.name_of(path)):
             self._header_buttons()
@@ -72,12 +74,14 @@ class _Page:
             control.on_value_change(self._show_soon)
 
     def _messages(self) -> None:
-        self._problem = Problem()
+        self._problem = ErrorLabel()
         with ui.element().classes("notice line economy-conflict") as self._conflict:
             self._conflict_text = ui.label().props("role=alert")
             button("Add my edits to theirs").props("dense").on_click(self._keep_both)
             button("Save mine as copies").props("dense").on_click(self._save_copies)
-            button("Discard mine").props("dense").on_click(lambda: self._live.change(Edits()))
+            button("Discard mine").props("dense").on_click(
+                lambda: self._live.change(UnsavedEdits())
+            )
 
     def _show_soon(self) -> None:
         """Once for all the changes of this turn of the event loop."""
@@ -154,7 +158,7 @@ class _Page:
             self._view.on_curve_chosen = lambda: self._mode.set_value("Items")
         self._view.show(with_charts=self._mode.value == "Charts")
 
-    def _edit(self, change: Callable[[Edits], Edits]) -> None:
+    def _edit(self, change: Callable[[UnsavedEdits], UnsavedEdits]) -> None:
         try:
             if not self._live.is_unloadable:
                 self._live.change(change(self._live.edits))
@@ -167,7 +171,7 @@ class _Page:
             live.change(self._reverted[1])
         else:
             self._reverted = live.saved, live.edits
-            live.change(Edits())
+            live.change(UnsavedEdits())
 
     async def _save_files(self) -> None:
         try:

@@ -16,7 +16,7 @@ from oddsmith.economy.spec import (
 )
 from oddsmith.errors import InputError
 from oddsmith.studio.folder import Document, Folder
-from oddsmith.tables.cells import Cell, fold, printable
+from oddsmith.tables.cells import RawCell, fold, printable
 from oddsmith.tables.columns import Spelling, is_mostly_words, read_numbers
 from oddsmith.tables.editing import Speller, editable
 from oddsmith.tables.grid import check_is_table, decode, grid_in, read_bytes
@@ -43,7 +43,7 @@ class Sheet:
         wanted, spec = mentioned_columns(self.spec), self.spec
         return table_in(grid_in(self._path, content, wanted, spec.sheet, spec.encoding), wanted)
 
-    def cell(self, row: int, position: int) -> Cell:
+    def cell(self, row: int, position: int) -> RawCell:
         cells = self.table.grid.rows[row] if row >= 0 else ()
         return cells[position] if position < len(cells) else ""
 
@@ -55,7 +55,7 @@ class Sheet:
         column = columns.get(fold(header)) or ColumnSpec()
         return Spelling(self.spec.decimal, column.units, column.values)
 
-    def typed(self, position: int, text: str, old: Cell) -> Cell:
+    def typed(self, position: int, text: str, old: RawCell) -> RawCell:
         header = self.header_at(position)
         speller = Speller(self.table, header, self.spelling(header), header in self.numeric)
         return speller.typed(printable(text).strip(), old)

@@ -6,25 +6,27 @@ from dataclasses import replace
 
 from nicegui import background_tasks, ui
 
-from oddsmith.economy.editing import Value
+from oddsmith.economy.editing import TomlValue
 from oddsmith.economy.spec import EconomySpec, TomlPath
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.economy import jobs
 from oddsmith.studio.economy.curve_pane import CurvePane
 from oddsmith.studio.economy.dials import Dials
 from oddsmith.studio.economy.drafting import edited_spec
-from oddsmith.studio.economy.findings import Findings, warnings_of
+from oddsmith.studio.economy.findings import WarningsPane, warnings_of
 from oddsmith.studio.economy.grid import Edit, ItemGrid
-from oddsmith.studio.economy.live import LiveEconomy, Priced
+from oddsmith.studio.economy.live import LiveEconomy, PricedView
 from oddsmith.studio.economy.saved import SavedEconomy
-from oddsmith.studio.report_view import Problem, ReportView
-from oddsmith.studio.worker import Cancelled, Worker
+from oddsmith.studio.report_view import ErrorLabel, ReportView
+from oddsmith.studio.worker import Cancelled, StudioWorker
 
 _PATIENCE = 3.0
 
 
 class TableView(ui.element, default_classes="economy-table"):
-    def __init__(self, live: LiveEconomy, name: str, edit: Edit, chart_worker: Worker) -> None:
+    def __init__(
+        self, live: LiveEconomy, name: str, edit: Edit, chart_worker: StudioWorker
+    ) -> None:
         super().__init__()
         assert live.saved
         self.name, self._live, self._edit, self._chart_worker = name, live, edit, chart_worker
@@ -33,15 +35,15 @@ class TableView(ui.element, default_classes="economy-table"):
         self._spec: EconomySpec
         self._dials: Dials
         self._curve: TomlPath | None = None
-        self._charted: Priced | None = None
+        self._charted: PricedView | None = None
         with self:
             self._side = ui.element("aside").classes("economy-side")
             with ui.element().classes("economy-work") as self._work:
                 self._grid = ItemGrid(live, live.saved.sheets[name], edit)
                 with ui.element().classes("economy-lower"):
-                    self._pane, self._findings = CurvePane(self._set), Findings()
+                    self._pane, self._findings = CurvePane(self._set), WarningsPane()
             with ui.element().classes("economy-charts") as self._charts:
-                self._chart_problem, self._report = Problem(), ReportView()
+                self._chart_problem, self._report = ErrorLabel(), ReportView()
         self._charts.visible = False
 
     def show(self, *, with_charts: bool) -> None:
@@ -72,7 +74,7 @@ class TableView(ui.element, default_classes="economy-table"):
         if self._curve not in (places := self._dials.curve_places):
             self._curve = places[0] if places else None
 
-    def _set(self, path: TomlPath, value: Value) -> None:
+    def _set(self, path: TomlPath, value: TomlValue) -> None:
         saved = self._saved
         assert saved
         self._edit(lambda edits: edits.with_setting(saved.spec, path, value))
@@ -82,7 +84,7 @@ class TableView(ui.element, default_classes="economy-table"):
         self.on_curve_chosen()
         self._live.on_change()
 
-    async def _draw_charts(self, priced: Priced) -> None:
+    async def _draw_charts(self, priced: PricedView) -> None:
         tables = [table for table in priced.economy.tables if table.name == self.name]
         part = replace(
             priced.economy, tables=tables, warnings=warnings_of(self.name, priced.economy)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from nicegui import background_tasks, ui
 
 from oddsmith.errors import OddsmithError
-from oddsmith.report.glance import Figures, details_html, tiles_html
-from oddsmith.report.page import Note, body_html
+from oddsmith.report.metrics.tiles import MetricsSummary, details_html, tiles_html
+from oddsmith.report.page import Callout, body_html
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import button, page_worker
 from oddsmith.studio.model import tasks
-from oddsmith.studio.model.question import Question
-from oddsmith.studio.report_view import ExportBar, Problem, ReportView, Working, download_page
+from oddsmith.studio.model.query import Query
+from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Working, download_page
 from oddsmith.studio.worker import Cancelled
 
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 100, 100_000, 1_000_000
@@ -25,12 +25,12 @@ _SECONDS_AT_REST = 0.3  # A slider that is still moving needs nothing sharper.
 
 
 class Shown(NamedTuple):
-    question: Question
-    figures: Figures
+    question: Query
+    figures: MetricsSummary
     turn: int  # The same as it sharpens.
 
 
-class Answer:
+class AnswerPane:
     def __init__(
         self,
         folder: Folder,
@@ -56,7 +56,7 @@ class Answer:
                 ui.icon("push_pin")
                 self._pin_label = ui.label().classes("grows")
                 button("Unpin").props("dense").on_click(self._unpin)
-            self._problem, self._tiles, self._details = Problem(), ReportView(), ReportView()
+            self._problem, self._tiles, self._details = ErrorLabel(), ReportView(), ReportView()
         self.exports = ExportBar(self._export)
         self._pin_row.set_visibility(False)
         self._pin.disable()
@@ -101,7 +101,7 @@ class Answer:
         self.sampler.cancel()
         self._solver.cancel()
 
-    def fail(self, error: OddsmithError, question: Question | None = None) -> None:
+    def fail(self, error: OddsmithError, question: Query | None = None) -> None:
         self._wanted_from = self._turn = self._turn + 1
         self.sampler.supersede()
         self.working.end()
@@ -110,7 +110,7 @@ class Answer:
         if question:
             self.exports.show(question.words())
 
-    async def ask(self, question: Question) -> None:
+    async def ask(self, question: Query) -> None:
         turn = self.begin()
         try:
             await self._sharpen(question, turn)
@@ -119,7 +119,7 @@ class Answer:
         if self.is_current(turn):
             self.working.end()
 
-    async def _sharpen(self, question: Question, turn: int) -> None:
+    async def _sharpen(self, question: Query, turn: int) -> None:
         trials = self._trials_within(_SECONDS_AT_FIRST, _USUAL_TRIALS)
         patience, may_solve = _SECONDS_OF_PATIENCE, True
         while True:
@@ -154,7 +154,7 @@ class Answer:
         possible = max(self._trials_a_second * seconds, _FEWEST_TRIALS)
         return min(int(10 ** math.floor(math.log10(possible))), most)
 
-    async def _solved(self, question: Question, turn: int) -> bool:
+    async def _solved(self, question: Query, turn: int) -> bool:
         """A model that cannot be solved is no error here, as the trials go on."""
         if not self.is_current(turn):
             return False
@@ -199,7 +199,7 @@ class Answer:
         except Cancelled:
             return
         except OddsmithError as error:
-            body = body_html("", [Note(f"The charts could not be drawn. {error}")])
+            body = body_html("", [Callout(f"The charts could not be drawn. {error}")])
         if not self._problem.visible:
             self._details.show(body)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from nicegui import ui
 
-from oddsmith.api.outline import Parameter
+from oddsmith.catalogue.outline import Parameter
 from oddsmith.studio.tracks import Track, track_around
 
 _LARGEST_ON_A_SLIDER = 1e12

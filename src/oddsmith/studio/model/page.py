@@ -9,18 +9,18 @@ from typing import Any
 
 from nicegui import background_tasks, ui
 
-from oddsmith.api.catalogue import commands_in, models_in, opening_text
-from oddsmith.api.outline import Outline
+from oddsmith.catalogue.outline import Outline
+from oddsmith.catalogue.sources import commands_in, models_in, opening_text
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.folder import SECONDS_BETWEEN_LOOKS, Folder, stamp_of
 from oddsmith.studio.frame import button, header
 from oddsmith.studio.model import tasks
-from oddsmith.studio.model.answer import Answer
+from oddsmith.studio.model.analysis_tab import AnalysisTab
+from oddsmith.studio.model.answer import AnswerPane
 from oddsmith.studio.model.controls import Controls, text_box
 from oddsmith.studio.model.editor import Editor
 from oddsmith.studio.model.forms import FORMS
-from oddsmith.studio.model.question import Question, read_words, split_words
-from oddsmith.studio.model.study import Study
+from oddsmith.studio.model.query import Query, read_words, split_words
 from oddsmith.studio.model.study_form import choice_box, offer
 from oddsmith.studio.worker import Cancelled
 
@@ -74,20 +74,20 @@ class ModelPage:
 
     def _add_answers(self) -> None:
         with ui.tabs().props("dense no-caps align=left").classes("tabs") as tabs:
-            for title in ("Answer", *(form.title for form in FORMS)):
+            for title in ("AnswerPane", *(form.title for form in FORMS)):
                 ui.tab(title)
         titles = {form.command: form.title for form in FORMS}
-        opening, self._studies = titles.get(self._opening_study, "Answer"), []
+        opening, self._studies = titles.get(self._opening_study, "AnswerPane"), []
         # Only the open panel is mounted. NiceGUI renders all that is mounted at every update.
         with ui.tab_panels(tabs, value=opening, animated=False).classes("panels"):
-            with _panel("Answer"):
-                self._answer = Answer(self._folder, self._answered, self._editor.mark)
+            with _panel("AnswerPane"):
+                self._answer = AnswerPane(self._folder, self._answered, self._editor.mark)
             for form in FORMS:
                 with _panel(form.title):
                     callbacks = self._question, self._answer.giving_way, self._editor.mark
-                    self._studies.append(Study(form, self._folder, *callbacks))
+                    self._studies.append(AnalysisTab(form, self._folder, *callbacks))
 
-    def _question(self) -> Question:
+    def _question(self) -> Query:
         params, options = read_words(split_words(self._more.value), _SHARED_OPTIONS.split())
         if self._players.value:
             options["bots"] = [self._players.value]
@@ -95,10 +95,10 @@ class ModelPage:
         question = replace(self._bare_question(), params=params, options=options)
         return question.within(self._folder)
 
-    def _bare_question(self) -> Question:
+    def _bare_question(self) -> Query:
         function = f":{self._function.value}" if self._function.value else ""
         model = self._folder.name_of(self._path) + function
-        return Question("run", model, drafts={self._path: self._editor.content})
+        return Query("run", model, drafts={self._path: self._editor.content})
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         background_tasks.create(work, context=self._client)

@@ -8,11 +8,11 @@ from typing import Any
 
 from nicegui import ui
 
-from oddsmith.engines.results import Metric, Metrics
+from oddsmith.engines.metrics.results import Metric, Metrics
 from oddsmith.errors import InputError
 from oddsmith.studio.model.controls import Control, number_text, text_box
 from oddsmith.studio.model.forms import Field, Form
-from oddsmith.studio.model.question import Options, read_words, split_words
+from oddsmith.studio.model.query import Options, read_words, split_words
 
 _MOST_POINTS = 20
 

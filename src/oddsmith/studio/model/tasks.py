@@ -4,35 +4,35 @@ import os
 import time
 from typing import NamedTuple
 
-from oddsmith.api.outline import Outline, outline_of
-from oddsmith.api.pages import Page, figures_of, makes_choices, page_of
+from oddsmith.catalogue.outline import Outline, outline_of
 from oddsmith.errors import ModelError
 from oddsmith.files import drafts
-from oddsmith.report.glance import Figures
+from oddsmith.report.metrics.tiles import MetricsSummary
 from oddsmith.report.progress import Progress, listening
-from oddsmith.studio.model.question import Question
+from oddsmith.studio.model.query import Query
+from oddsmith.studio.pages import Page, figures_of, makes_choices, page_of
 
 _NICENESS = 5
 _CHEAP_STATES, _CHEAP_SECONDS = 1_000_000, 10  # The processor's seconds, so that load is no cause.
 
 
 class Sampled(NamedTuple):
-    figures: Figures
+    figures: MetricsSummary
     chooses: bool
     seconds: float  # Of the trials alone.
 
 
-def outline(question: Question) -> Outline:
+def outline(question: Query) -> Outline:
     with drafts(question.drafts):
         return outline_of(question.model)
 
 
-def sample(question: Question) -> Sampled:
+def sample(question: Query) -> Sampled:
     result = question.ask()
     return Sampled(figures_of(result), makes_choices(result), result.seconds["run"])
 
 
-def solve_on_the_side(question: Question) -> Figures:
+def solve_on_the_side(question: Query) -> MetricsSummary:
     """Nobody asked for it, so it gives way to the next move of a slider."""
     if hasattr(os, "nice"):
         os.nice(max(0, _NICENESS - os.nice(0)))
@@ -46,5 +46,5 @@ def solve_on_the_side(question: Question) -> Figures:
         return figures_of(question.but("solve", options={"max_states": [str(_CHEAP_STATES)]}).ask())
 
 
-def report(question: Question) -> Page:
+def report(question: Query) -> Page:
     return page_of(question.ask())

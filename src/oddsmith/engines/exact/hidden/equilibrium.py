@@ -14,13 +14,13 @@ from oddsmith.engines.exact.chain import ROUNDING
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.failures import NoEquilibrium
 from oddsmith.engines.exact.graph import Floats, Graph
-from oddsmith.engines.exact.hidden.course import Course, Numbers
 from oddsmith.engines.exact.hidden.forgetting import Forgetting
 from oddsmith.engines.exact.hidden.mixes import mixes_of
-from oddsmith.engines.exact.hidden.sequences import ONE, Form
+from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
+from oddsmith.engines.exact.hidden.payoffs import Columns, stakes_of, too_many_seats
+from oddsmith.engines.exact.hidden.sequences import ONE, SequenceForm
 from oddsmith.engines.exact.hidden.situations import Views, situations_of, total_worth
 from oddsmith.engines.exact.hidden.stages import Stages
-from oddsmith.engines.exact.hidden.stakes import Columns, stakes_of, too_many_seats
 from oddsmith.engines.exact.hidden.widening import optimal_plans
 from oddsmith.engines.exact.summarising import Summaries
 
@@ -40,16 +40,16 @@ class Mixed:
 
 
 class _Strategies(NamedTuple):
-    mixes: Numbers
+    mixes: AnyArray
     low: Any  # What side 0 is sure of.
     high: Any  # The most that side 1 gives away.
     slack: float
     notes: list[str]
-    exact: Numbers | None = None  # The mixes as fractions.
+    exact: AnyArray | None = None  # The mixes as fractions.
     value: Any = None  # Side 0's, as a fraction.
 
 
-def _is_certified(low: Any, high: Any, payoffs: Numbers) -> bool:
+def _is_certified(low: Any, high: Any, payoffs: AnyArray) -> bool:
     return bool(high - low <= _CERTIFIED * np.ptp(payoffs) + 8 * ROUNDING * abs(high))
 
 
@@ -58,11 +58,11 @@ class HiddenGame:
 
     def __init__(self, explorer: Explorer, graph: Graph, question: Question) -> None:
         self._explorer, self._graph, self._question = explorer, graph, question
-        course = Course(graph, question.seats == "together", self._place_of)
+        course = Occupancy(graph, question.seats == "together", self._place_of)
         if not question.seats and not np.isin(course.seats, (0, 1)).all():
             raise too_many_seats()
         affordable = question.megabytes * MEGABYTE // _BYTES_A_HISTORY
-        self.form = Form(course, min(_HISTORIES_A_STATE * explorer.most_nodes, affordable))
+        self.form = SequenceForm(course, min(_HISTORIES_A_STATE * explorer.most_nodes, affordable))
         self._views = Views(explorer, course)
         self._too_large: NoEquilibrium | None = None
         try:
@@ -105,7 +105,7 @@ class HiddenGame:
         fractions = None if best.exact is None else self._by_choice(best.exact)
         return Mixed(found, stakes.seats, course.weights_with(best.mixes), fractions, error, notes)
 
-    def _strategies(self, payoffs: Numbers, summaries: Summaries) -> _Strategies:
+    def _strategies(self, payoffs: AnyArray, summaries: Summaries) -> _Strategies:
         """`payoffs` are side 0's, by node."""
         form, staged = self.form, None
         if form.forgets and not len(self._graph.unknown):
@@ -122,7 +122,7 @@ class HiddenGame:
                 return staged
             raise
 
-    def _by_stages(self, payoffs: Numbers, summaries: Summaries) -> _Strategies | None:
+    def _by_stages(self, payoffs: AnyArray, summaries: Summaries) -> _Strategies | None:
         stages = Stages(self.form.course)
         mixes = stages.mixes(payoffs)
         low, high = stages.bounds(mixes, payoffs)
@@ -132,7 +132,7 @@ class HiddenGame:
         slack = self._slack(stages.depth, len(self._graph.targets), summaries)
         return _Strategies(mixes, low, high, slack, notes)
 
-    def _by_sequences(self, payoffs: Numbers, summaries: Summaries) -> _Strategies:
+    def _by_sequences(self, payoffs: AnyArray, summaries: Summaries) -> _Strategies:
         form, notes, exact, value = self.form, [], None, None
         optimal = optimal_plans(form, payoffs)
         mixes = self._certified(optimal, payoffs)
@@ -150,7 +150,7 @@ class HiddenGame:
         slack = self._slack(form.depth, len(form.ends), summaries) + 2 * form.lost
         return _Strategies(mixes, low, high, slack, notes, exact, value)
 
-    def _certified(self, optimal: list[Numbers], payoffs: Numbers) -> Numbers:
+    def _certified(self, optimal: list[AnyArray], payoffs: AnyArray) -> AnyArray:
         """Where `sees` forgets, mixes that go by it alone must hold against a side that doesn't."""
         form = self.form
         for by_reach in (False, True):
@@ -167,7 +167,7 @@ class HiddenGame:
         loops = np.bincount(course.chain.of[course.looping]).max(initial=0)
         return depth * a_step * (1 + 2 * int(loops)) + summing
 
-    def _by_choice(self, mixes: Numbers) -> dict[int, list[Any]]:
+    def _by_choice(self, mixes: AnyArray) -> dict[int, list[Any]]:
         course, choices, cells = self.form.course, self._graph.choices, mixes.tolist()
         by_view = [cells[start:stop] for start, stop in pairwise(course.cells[1:].tolist())]
         views = course.view_of[choices].tolist()

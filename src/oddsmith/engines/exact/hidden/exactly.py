@@ -9,9 +9,9 @@ import numpy as np
 from flint import fmpq
 
 from oddsmith.engines.exact.graph import Words
-from oddsmith.engines.exact.hidden.course import Course, Numbers, Steps
 from oddsmith.engines.exact.hidden.mixes import mixes_of
-from oddsmith.engines.exact.hidden.sequences import Form
+from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy, Steps
+from oddsmith.engines.exact.hidden.sequences import SequenceForm
 from oddsmith.engines.exact.hidden.sides import Side
 from oddsmith.engines.exact.rationals import (
     MOST_EDGES,
@@ -31,8 +31,8 @@ Linear = dict[int, Any]  # The factor of each unknown, and of `_CONSTANT`.
 
 
 def exact_equilibrium(
-    rough: Form, plans: Sequence[Numbers], payoffs: Numbers, summarised: dict[float, Any]
-) -> tuple[Numbers, Any]:
+    rough: SequenceForm, plans: Sequence[AnyArray], payoffs: AnyArray, summarised: dict[float, Any]
+) -> tuple[AnyArray, Any]:
     """The mixes and side 0's value. Raises `NoFraction`."""
     if rough.lost:
         raise NoFraction("the model has no end of states")
@@ -66,8 +66,8 @@ def exact_equilibrium(
     raise NoFraction(_UNPROVED)
 
 
-def _exact_steps(course: Course, summarised: dict[float, Any]) -> Steps:
-    def visits(nodes: Words, entries: Words) -> Iterator[Numbers]:
+def _exact_steps(course: Occupancy, summarised: dict[float, Any]) -> Steps:
+    def visits(nodes: Words, entries: Words) -> Iterator[AnyArray]:
         edges = {node: slice(*graph.first[node : node + 2]) for node in nodes.tolist()}
         steps = {n: list(zip(graph.targets[at].tolist(), weights[at])) for n, at in edges.items()}
         for entry in entries.tolist():
@@ -82,7 +82,7 @@ def _exact_steps(course: Course, summarised: dict[float, Any]) -> Steps:
     return course.steps_with(weights, visits)
 
 
-def _terms(side: Side, plan: Numbers) -> dict[int, Linear]:
+def _terms(side: Side, plan: AnyArray) -> dict[int, Linear]:
     """Each played sequence's chance. In a mix, every option but the last is an unknown."""
     terms = {0: {_CONSTANT: fmpq(1)}}
     for spot, sequences in groupby(np.flatnonzero(plan)[1:].tolist(), side.spot_of.__getitem__):
@@ -93,12 +93,12 @@ def _terms(side: Side, plan: Numbers) -> dict[int, Linear]:
 
 
 def _ties(
-    form: Form,
+    form: SequenceForm,
     side: int,
     terms: dict[int, Linear],
-    payoffs: Numbers,
-    values: Numbers,
-    reach: Numbers,
+    payoffs: AnyArray,
+    values: AnyArray,
+    reach: AnyArray,
     tolerance: float,
 ) -> list[Linear]:
     """What is 0 if the options that tie for the other side in floats tie exactly."""

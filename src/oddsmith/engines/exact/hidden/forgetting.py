@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engines.exact.failures import NoEquilibrium
-from oddsmith.engines.exact.hidden.course import Numbers
 from oddsmith.engines.exact.hidden.mixes import mixes_of
-from oddsmith.engines.exact.hidden.sequences import Form
-from oddsmith.engines.exact.hidden.situations import View, Views
-from oddsmith.engines.user_code import quoted
+from oddsmith.engines.exact.hidden.occupancy import AnyArray
+from oddsmith.engines.exact.hidden.sequences import SequenceForm
+from oddsmith.engines.exact.hidden.situations import Observation, Views
+from oddsmith.engines.models.user_code import quoted
 
 _MOST_MOVES_TOLD = 4
 _DIFFERENT = 1e-9
@@ -22,7 +22,7 @@ _FORGETS = "`sees` forgets what a player knew or did (imperfect recall)."
 class Forgetting:
     """With the `plans` of sides that remember, it picks two pasts after which those differ."""
 
-    def __init__(self, views: Views, form: Form, plans: Sequence[Numbers] = ()) -> None:
+    def __init__(self, views: Views, form: SequenceForm, plans: Sequence[AnyArray] = ()) -> None:
         course = form.course
         number, spots = (_conflict(form, plans) if plans else None) or _first_repeat(form)
         side = form.sides[number]
@@ -59,13 +59,13 @@ class Forgetting:
         )
 
 
-def _first_repeat(form: Form) -> tuple[int, list[int]]:
+def _first_repeat(form: SequenceForm) -> tuple[int, list[int]]:
     number = int(not len(form.sides[0].repeated_spots()))
     views, spots = form.sides[number].views, form.sides[number].repeated_spots()
     return number, spots[views[spots] == views[spots[0]]][:2].tolist()
 
 
-def _conflict(form: Form, plans: Sequence[Numbers]) -> tuple[int, list[int]] | None:
+def _conflict(form: SequenceForm, plans: Sequence[AnyArray]) -> tuple[int, list[int]] | None:
     """The earliest view that is played differently after two pasts, at best two that games meet."""
     mixes = mixes_of(form, plans, by_reach=True)
     for only_met in (True, False):
@@ -81,7 +81,7 @@ def _conflict(form: Form, plans: Sequence[Numbers]) -> tuple[int, list[int]] | N
     return None
 
 
-def _evidence(views: Views, seen: View, pasts: list[list[tuple[int, int]]]) -> str:
+def _evidence(views: Views, seen: Observation, pasts: list[list[tuple[int, int]]]) -> str:
     shared = next(
         (n for n, (one, other) in enumerate(zip(*pasts)) if one != other), min(map(len, pasts))
     )
@@ -96,7 +96,7 @@ def _evidence(views: Views, seen: View, pasts: list[list[tuple[int, int]]]) -> s
     )
 
 
-def _story(moves: list[tuple[View, int]], has_begun: bool, in_full: bool) -> str:
+def _story(moves: list[tuple[Observation, int]], has_begun: bool, in_full: bool) -> str:
     clauses = [
         f"seat {view.seat} saw {_text(view.sees, in_full)}"
         + f" in {view.name!r}" * bool(view.name)

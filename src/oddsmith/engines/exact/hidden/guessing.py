@@ -5,8 +5,8 @@ This is predictive CFR+ (Farina, Kroer and Sandholm, 2021). A poor guess costs o
 
 import numpy as np
 
-from oddsmith.engines.exact.hidden.course import Numbers
-from oddsmith.engines.exact.hidden.sequences import Form
+from oddsmith.engines.exact.hidden.occupancy import AnyArray
+from oddsmith.engines.exact.hidden.sequences import SequenceForm
 from oddsmith.engines.exact.hidden.sides import Flags
 
 _ROUNDS = 50
@@ -14,7 +14,7 @@ _OFTEN_TAKEN, _OFTEN_MET = 3e-3, 3e-6
 _LEAST_SHARE = 1e-300  # So that a spot with no regrets is played evenly.
 
 
-def likely_options(form: Form, payoffs: Numbers) -> list[Flags]:
+def likely_options(form: SequenceForm, payoffs: AnyArray) -> list[Flags]:
     """For each side. Every spot gets at least one."""
     plans, likely = _self_play(form, payoffs), []
     for number, (side, plan) in enumerate(zip(form.sides, plans)):
@@ -25,7 +25,7 @@ def likely_options(form: Form, payoffs: Numbers) -> list[Flags]:
     return likely
 
 
-def _self_play(form: Form, payoffs: Numbers) -> list[Numbers]:
+def _self_play(form: SequenceForm, payoffs: AnyArray) -> list[AnyArray]:
     from scipy.sparse import coo_array
 
     sides, entries = form.sides, (form.chances * payoffs).astype(np.float64)

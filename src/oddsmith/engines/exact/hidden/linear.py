@@ -7,8 +7,8 @@ import numpy as np
 
 from oddsmith.engines.exact.failures import NoEquilibrium
 from oddsmith.engines.exact.graph import Words
-from oddsmith.engines.exact.hidden.course import Numbers
-from oddsmith.engines.exact.hidden.sequences import Form
+from oddsmith.engines.exact.hidden.occupancy import AnyArray
+from oddsmith.engines.exact.hidden.sequences import SequenceForm
 from oddsmith.engines.exact.hidden.sides import Flags, Side
 
 MOST_SECONDS = 120
@@ -40,7 +40,7 @@ class Narrowed:
         signs = np.repeat([1.0, -1.0], [self.size, len(parents)])
         return coo_array((signs, (rows, columns)), (len(spots), self.size))
 
-    def plan(self, unknowns: Numbers) -> Numbers:
+    def plan(self, unknowns: AnyArray) -> AnyArray:
         """One that adds up, without the specks that rounding leaves on options never played."""
         side, shares = self.side, np.zeros(self.side.size, np.longdouble)
         shares[self._free] = np.where(unknowns > _DUST, unknowns, 0.0)
@@ -49,8 +49,8 @@ class Narrowed:
 
 
 def programmed(
-    form: Form, sides: Sequence[Narrowed], payoffs: Numbers, seconds: float
-) -> list[Numbers]:
+    form: SequenceForm, sides: Sequence[Narrowed], payoffs: AnyArray, seconds: float
+) -> list[AnyArray]:
     from scipy.sparse import coo_array
 
     ours, theirs = sides
@@ -65,8 +65,8 @@ def programmed(
 
 
 def matrix_games(
-    entries: tuple[Words, Words, Numbers], shapes: tuple[Words, Words], seconds: float
-) -> tuple[Numbers, Numbers, Numbers]:
+    entries: tuple[Words, Words, AnyArray], shapes: tuple[Words, Words], seconds: float
+) -> tuple[AnyArray, AnyArray, AnyArray]:
     """Their values, and the chances of their rows and columns, which are numbered throughout.
 
     `entries` are rows, columns and what they pay for the rows, game by game.
@@ -85,7 +85,9 @@ def matrix_games(
     return np.add.reduceat(amounts * ours[rows] * theirs[columns], starts), ours, theirs
 
 
-def _saddle(paid: Any, own: Any, other: Any, roots: int, seconds: float) -> tuple[Numbers, Numbers]:
+def _saddle(
+    paid: Any, own: Any, other: Any, roots: int, seconds: float
+) -> tuple[AnyArray, AnyArray]:
     """Our plan is found beside a value for each of the other's spots. Their plan is the dual.
 
     The first `roots` rows of `own` and `other` add up to 1, and the rest to 0.

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oddsmith.engines.exact.hidden.course import Course, Numbers
-from oddsmith.engines.exact.hidden.sequences import Form
+from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
+from oddsmith.engines.exact.hidden.sequences import SequenceForm
 
 
-def mixes_of(form: Form, plans: Sequence[Numbers], by_reach: bool) -> Numbers:
+def mixes_of(form: SequenceForm, plans: Sequence[AnyArray], by_reach: bool) -> AnyArray:
     """Where a view is several spots, their plans are averaged, as play meets them or else alike."""
     course, one = form.course, plans[0][0]
     shares = _summed(form, plans)
@@ -22,7 +22,7 @@ def mixes_of(form: Form, plans: Sequence[Numbers], by_reach: bool) -> Numbers:
     return shares
 
 
-def _summed(form: Form, plans: Sequence[Numbers]) -> Numbers:
+def _summed(form: SequenceForm, plans: Sequence[AnyArray]) -> AnyArray:
     shares = np.full(form.course.cells[-1], 0 * plans[0][0])
     for side, plan in zip(form.sides, plans):
         played = np.flatnonzero(plan)
@@ -30,5 +30,5 @@ def _summed(form: Form, plans: Sequence[Numbers]) -> Numbers:
     return shares
 
 
-def _totals(course: Course, shares: Numbers) -> Numbers:
+def _totals(course: Occupancy, shares: AnyArray) -> AnyArray:
     return np.repeat(np.add.reduceat(shares, course.cells[:-1]), np.diff(course.cells))

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddsmith.engines.exact.failures import NoEquilibrium
 from oddsmith.engines.exact.graph import Words, edges_from
-from oddsmith.engines.exact.hidden.course import Course, Numbers, Steps
+from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy, Steps
 from oddsmith.engines.exact.hidden.sides import Flags, Side, Spots
 from oddsmith.engines.exact.kernels.exploring import ENDED
 
@@ -19,10 +19,10 @@ LONGEST_GAME = 10_000
 _NEGLIGIBLE = 1e-30
 
 
-class Form:
+class SequenceForm:
     """Every way that the game ends, as a sequence for each side, a terminal and a chance."""
 
-    def __init__(self, course: Course, most_histories: int) -> None:
+    def __init__(self, course: Occupancy, most_histories: int) -> None:
         self.course, self._most_histories = course, most_histories
         self.lost = 0.0  # At least the chance of the plays that were not followed to their end.
         self.depth = self._histories = 0
@@ -57,7 +57,7 @@ class Form:
         self.ends, pairs, self.chances = map(np.concatenate, zip(*ends))
         self.sequences: Words = np.ascontiguousarray(pairs.T)
 
-    def retraced(self, steps: Steps, one: Any, played: Sequence[Flags]) -> "Form":
+    def retraced(self, steps: Steps, one: Any, played: Sequence[Flags]) -> "SequenceForm":
         """With other numbers, and only as far as either side keeps to its `played` sequences."""
         form = copy(self)
         form.unroll(steps, one, played)
@@ -82,8 +82,8 @@ class Form:
             )
 
     def _step(
-        self, steps: Steps, nodes: Words, pairs: Words, chances: Numbers
-    ) -> tuple[Words, Words, Numbers]:
+        self, steps: Steps, nodes: Words, pairs: Words, chances: AnyArray
+    ) -> tuple[Words, Words, AnyArray]:
         edges, starts = edges_from(steps.first, nodes)
         rows = np.repeat(np.arange(len(nodes)), np.diff(starts))
         views, following = self.course.view_of[nodes], pairs[:, rows]
@@ -96,10 +96,10 @@ class Form:
                 following[side, chosen] = chosen + shifts
         return steps.targets[edges], following, chances[rows] * steps.weights[edges]
 
-    def plans(self, mixes: Numbers) -> list[Numbers]:
+    def plans(self, mixes: AnyArray) -> list[AnyArray]:
         return [side.plan(mixes[side.cells]) for side in self.sides]
 
-    def best_values(self, side: int, plans: Sequence[Numbers], payoffs: Numbers) -> Numbers:
+    def best_values(self, side: int, plans: Sequence[AnyArray], payoffs: AnyArray) -> AnyArray:
         """What each of the side's sequences gains at best, against the other's plan.
 
         `payoffs` are side 0's, one an end. The values are in the side's own favour.
@@ -111,17 +111,17 @@ class Form:
         np.add.at(gains, self.sequences[side][rows], -amounts if side else amounts)
         return self.sides[side].best_values(gains)
 
-    def reach(self, side: int, plans: Sequence[Numbers]) -> Numbers:
+    def reach(self, side: int, plans: Sequence[AnyArray]) -> AnyArray:
         """For each sequence, how likely chance and the other side are to allow it."""
         one = plans[side][0]
         return self.best_values(side, plans, np.full(len(self.ends), -one if side else one))
 
-    def bounds(self, plans: Sequence[Numbers], payoffs: Numbers) -> tuple[Any, Any]:
+    def bounds(self, plans: Sequence[AnyArray], payoffs: AnyArray) -> tuple[Any, Any]:
         """What side 0's plan is sure of, and the most that side 1's plan gives away."""
         return -self.best_values(1, plans, payoffs)[0], self.best_values(0, plans, payoffs)[0]
 
 
-def _merged(nodes: Words, pairs: Words, chances: Numbers) -> tuple[Words, Words, Numbers]:
+def _merged(nodes: Words, pairs: Words, chances: AnyArray) -> tuple[Words, Words, AnyArray]:
     if not len(nodes):
         return nodes, pairs, chances
     both = pairs[0] << 32 | pairs[1]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.engines.exact.graph import Words
-from oddsmith.engines.exact.hidden.course import Course, Numbers
+from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
 
 Flags = NDArray[np.bool_]
 
@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 class Spots:
     """Numbers a side's sequences as its spots are met."""
 
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: Occupancy) -> None:
         self._course, self.size = course, 1
         self._starts: dict[int, int] = {}
         self._batches: list[Words] = []
@@ -42,7 +42,7 @@ class Spots:
 class Side:
     """Spot i's sequences run from `starts[i]` up to `starts[i + 1]`, after those of its parent."""
 
-    def __init__(self, course: Course, batches: list[Words]) -> None:
+    def __init__(self, course: Occupancy, batches: list[Words]) -> None:
         keys = np.concatenate([[-1 << 32], *batches])
         self.views, self.parents = keys >> 32, keys & 0xFFFFFFFF
         self.sizes = np.concatenate(([1], course.sizes[self.views[1:]]))
@@ -69,26 +69,26 @@ class Side:
             sequence = self.parents[spot]
         return moves[::-1]
 
-    def across_spots(self, fold: np.ufunc, values: Numbers) -> Numbers:
+    def across_spots(self, fold: np.ufunc, values: AnyArray) -> AnyArray:
         """For each sequence, the fold of the values of its spot."""
-        folded: Numbers = fold.reduceat(values, self.starts[:-1])[self.spot_of]
+        folded: AnyArray = fold.reduceat(values, self.starts[:-1])[self.spot_of]
         return folded
 
-    def along_paths(self, fold: np.ufunc, values: Numbers) -> Numbers:
+    def along_paths(self, fold: np.ufunc, values: AnyArray) -> AnyArray:
         """For each sequence, the fold of its value and those of the sequences on the way to it."""
         folded = values.copy()
         for _, run in self._layers:
             folded[run] = fold(folded[run], folded[self.parent_of[run]])
         return folded
 
-    def plan(self, shares: Numbers) -> Numbers:
+    def plan(self, shares: AnyArray) -> AnyArray:
         """How likely the side is to follow each sequence, if it splits each spot in `shares`."""
         totals, chances = self.across_spots(np.add, shares), shares.copy()
         played = np.flatnonzero(shares)
         chances[played] /= totals[played]
         return self.along_paths(np.multiply, chances)
 
-    def best_values(self, gains: Numbers) -> Numbers:
+    def best_values(self, gains: AnyArray) -> AnyArray:
         """What each sequence gains, with the best choices after it."""
         values = gains.copy()
         for spots, run in reversed(self._layers):
@@ -96,16 +96,16 @@ class Side:
             np.add.at(values, self.parents[spots], best)
         return values
 
-    def advantages(self, gains: Numbers, chances: Numbers) -> Numbers:
+    def advantages(self, gains: AnyArray, chances: AnyArray) -> AnyArray:
         """How much more each sequence gains than its spot, where options have these `chances`."""
         values, means = gains.copy(), np.zeros(len(self.sizes))
         for spots, run in reversed(self._layers):
             means[spots] = np.bincount(self.spot_of[run] - spots.start, values[run] * chances[run])
             np.add.at(values, self.parents[spots], means[spots])
-        above: Numbers = values - means[self.spot_of]
+        above: AnyArray = values - means[self.spot_of]
         return above
 
-    def best_options(self, values: Numbers) -> Flags:
+    def best_options(self, values: AnyArray) -> Flags:
         """In each spot, the first sequence with the highest value."""
         numbers = np.arange(self.size)
         tied = np.where(values == self.across_spots(np.maximum, values), numbers, self.size)

@@ -7,12 +7,12 @@ import numpy as np
 from oddsmith.compiler.contract import Place
 from oddsmith.engines.exact.answers import Situation
 from oddsmith.engines.exact.explorer import Explorer
-from oddsmith.engines.exact.hidden.course import Course, Numbers
-from oddsmith.engines.exact.hidden.sequences import Form
-from oddsmith.engines.exact.variables import NAME, OPTIONS, ORDER, SEES, Variables
+from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
+from oddsmith.engines.exact.hidden.sequences import SequenceForm
+from oddsmith.engines.exact.variables import NAME, OPTIONS, ORDER, SEES, StateVariables
 
 
-class View(NamedTuple):
+class Observation(NamedTuple):
     seat: int
     name: str
     place: Place | None
@@ -22,17 +22,17 @@ class View(NamedTuple):
 
 
 class Views:
-    def __init__(self, explorer: Explorer, course: Course) -> None:
-        self._variables, self._course = Variables(explorer), course
+    def __init__(self, explorer: Explorer, course: Occupancy) -> None:
+        self._variables, self._course = StateVariables(explorer), course
 
-    def __getitem__(self, view: int) -> View:
+    def __getitem__(self, view: int) -> Observation:
         node, seat = int(self._course.examples[view]), int(self._course.seats[view])
         name, *rest = self._variables.read(node, NAME, SEES, OPTIONS, ORDER)
-        return View(seat, name, self._course.place_of(node), *rest)
+        return Observation(seat, name, self._course.place_of(node), *rest)
 
 
 def situations_of(
-    views: Views, course: Course, mixes: Numbers, worth: Numbers | None
+    views: Views, course: Occupancy, mixes: AnyArray, worth: AnyArray | None
 ) -> list[Situation]:
     """Those that a side's own strategy allows, whatever the other side plays."""
     owners = np.repeat([-1, *course.sides], np.diff(course.cells))
@@ -48,7 +48,7 @@ def situations_of(
     return found
 
 
-def total_worth(form: Form, mixes: Numbers, payoffs: Numbers) -> Numbers:
+def total_worth(form: SequenceForm, mixes: AnyArray, payoffs: AnyArray) -> AnyArray:
     """Side 0's mean payoff after each option, times how often a game meets its view."""
     plans, totals = form.plans(mixes), np.zeros(len(mixes))
     for number, (side, plan) in enumerate(zip(form.sides, plans)):

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engines.exact.graph import Words, edges_from
-from oddsmith.engines.exact.hidden.course import Course, Numbers
 from oddsmith.engines.exact.hidden.linear import MOST_SECONDS, matrix_games
+from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
 
 
 class Stages:
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: Occupancy) -> None:
         self._course, self._steps = course, course.steps()
         self._counts = np.diff(self._steps.first)
         self._movers = np.where(course.view_of >= 0, course.sides[course.view_of], -1)
@@ -66,18 +66,18 @@ class Stages:
         columns = np.arange(len(rows)) + shifts[rows]
         return rows, columns, self._steps.targets[replies], followers[starts[:-1]]
 
-    def _fold(self, fold: np.ufunc, nodes: Words, values: Numbers, times: Any = 1) -> Numbers:
+    def _fold(self, fold: np.ufunc, nodes: Words, values: AnyArray, times: Any = 1) -> AnyArray:
         edges, starts = self._edges(nodes)
-        folded: Numbers = fold.reduceat(values[self._steps.targets[edges]] * times, starts[:-1])
+        folded: AnyArray = fold.reduceat(values[self._steps.targets[edges]] * times, starts[:-1])
         return folded
 
-    def _chance(self, level: Words, values: Numbers) -> None:
+    def _chance(self, level: Words, values: AnyArray) -> None:
         nodes = level[self._movers[level] < 0]
         values[nodes] = self._fold(
             np.add, nodes, values, self._steps.weights[self._edges(nodes)[0]]
         )
 
-    def mixes(self, payoffs: Numbers) -> Numbers:
+    def mixes(self, payoffs: AnyArray) -> AnyArray:
         """Optimal if the game is of this kind, which `bounds` tells. `payoffs` are by node."""
         values, deadline = payoffs.copy(), time.monotonic() + MOST_SECONDS
         mixes = np.ones(self._course.cells[-1], np.longdouble)
@@ -100,18 +100,18 @@ class Stages:
                         is_staged[self._course.view_of[movers]] = True
         return mixes
 
-    def _first_best(self, nodes: Words, values: Numbers) -> Numbers:
+    def _first_best(self, nodes: Words, values: AnyArray) -> AnyArray:
         edges, starts = self._edges(nodes)
         is_best = values[self._steps.targets[edges]] == np.repeat(values[nodes], np.diff(starts))
         bests, chances = np.flatnonzero(is_best), np.zeros(len(edges))
         chances[bests[np.searchsorted(bests, starts[:-1])]] = 1
         return chances
 
-    def bounds(self, mixes: Numbers, payoffs: Numbers) -> tuple[Any, Any]:
+    def bounds(self, mixes: AnyArray, payoffs: AnyArray) -> tuple[Any, Any]:
         """As a `Form`'s. They hold in any game, as nobody can know more than these replies do."""
         return -self._best_reply(1, mixes, -payoffs), self._best_reply(0, mixes, payoffs)
 
-    def _best_reply(self, side: int, mixes: Numbers, payoffs: Numbers) -> Any:
+    def _best_reply(self, side: int, mixes: AnyArray, payoffs: AnyArray) -> Any:
         """For a side that knows the whole state, except the move of a leader that it follows."""
         values = payoffs.copy()
         for level in reversed(self._levels):

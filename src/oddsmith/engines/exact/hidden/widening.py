@@ -8,17 +8,17 @@ import time
 
 import numpy as np
 
-from oddsmith.engines.exact.hidden.course import Numbers
 from oddsmith.engines.exact.hidden.guessing import likely_options
 from oddsmith.engines.exact.hidden.linear import MOST_SECONDS, Narrowed, programmed
-from oddsmith.engines.exact.hidden.sequences import ONE, Form
+from oddsmith.engines.exact.hidden.occupancy import AnyArray
+from oddsmith.engines.exact.hidden.sequences import ONE, SequenceForm
 
 _SMALL = 1000  # A game with no more sequences is solved whole.
 _WIDEST = 0.2  # So is one where more than this share of them matter.
 _TIED = 1e-15  # Of the payoffs' range.
 
 
-def optimal_plans(form: Form, payoffs: Numbers) -> list[Numbers]:
+def optimal_plans(form: SequenceForm, payoffs: AnyArray) -> list[AnyArray]:
     """`payoffs` are side 0's, one an end."""
     deadline, sides = time.monotonic() + MOST_SECONDS, form.sides
     payoffs = payoffs - (payoffs.max() + payoffs.min()) / 2
@@ -44,7 +44,7 @@ def _size(sides: list[Narrowed]) -> int:
     return sum(side.size for side in sides)
 
 
-def _widened(narrowed: Narrowed, values: Numbers, tied: float) -> Narrowed:
+def _widened(narrowed: Narrowed, values: AnyArray, tied: float) -> Narrowed:
     """A better option joins those that are in use, and replaces one that is not."""
     side, allowed = narrowed.side, narrowed.allowed
     so_far = side.across_spots(np.maximum, np.where(allowed, values, -np.inf))

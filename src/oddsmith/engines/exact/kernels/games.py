@@ -11,7 +11,7 @@ EPSILON = 2.0**-52
 _TIE, _NEAR_TIE = 16 * EPSILON, 1e-9
 
 
-class Game(NamedTuple):
+class StochasticGame(NamedTuple):
     e: Edges
     c: Components
     movers: Bytes
@@ -28,16 +28,16 @@ class Game(NamedTuple):
     is_deep: int  # If not, the floor stands for them all.
 
 
-def _depth(g: Game, node: int) -> float:
+def _depth(g: StochasticGame, node: int) -> float:
     return g.depths[node] if g.is_deep else -g.floor
 
 
-def _worth(g: Game, edge: int) -> float:
+def _worth(g: StochasticGame, edge: int) -> float:
     value = g.values[g.e.targets[edge]]
     return value + g.rewards[edge] if g.has_rewards else value
 
 
-def _backed_up(g: Game, node: int, as_picked: bool) -> float:
+def _backed_up(g: StochasticGame, node: int, as_picked: bool) -> float:
     begin, end = g.e.first[node], g.e.first[node + 1]
     if g.movers[node] == CHANCE:
         total = leaving = 0.0
@@ -58,7 +58,7 @@ def _backed_up(g: Game, node: int, as_picked: bool) -> float:
     return best
 
 
-def solve(g: Game, component: int, count: int, solved: int) -> int:
+def solve(g: StochasticGame, component: int, count: int, solved: int) -> int:
     """From `component` up. Returns one that mixes too slowly, with picks that end, or else -1."""
     while component < count:
         begin, end = g.c.starts[component], g.c.starts[component + 1]
@@ -73,7 +73,7 @@ def solve(g: Game, component: int, count: int, solved: int) -> int:
     return -1
 
 
-def _value(g: Game, begin: int, end: int) -> bool:
+def _value(g: StochasticGame, begin: int, end: int) -> bool:
     can_end, is_loop = False, end - begin > 1
     for position in range(begin, end):
         node = g.c.order[position]
@@ -111,7 +111,7 @@ def _value(g: Game, begin: int, end: int) -> bool:
 
 
 @outlined
-def _depth_beyond(g: Game, node: int, blur: float) -> float:
+def _depth_beyond(g: StochasticGame, node: int, blur: float) -> float:
     """Over the edges that leave the component: chance's mean, or the most that may be picked."""
     total, leaving, deepest = 0.0, 0.0, 1.0
     for edge in range(g.e.first[node], g.e.first[node + 1]):
@@ -128,7 +128,7 @@ def _depth_beyond(g: Game, node: int, blur: float) -> float:
 
 
 @outlined
-def _sweep(g: Game, begin: int, end: int, as_picked: bool, depth: float) -> bool:
+def _sweep(g: StochasticGame, begin: int, end: int, as_picked: bool, depth: float) -> bool:
     sweeps, earlier = 0, 0.0
     while True:
         unsettled = 0.0
@@ -147,13 +147,13 @@ def _sweep(g: Game, begin: int, end: int, as_picked: bool, depth: float) -> bool
         sweeps += 1
 
 
-def _pick(g: Game, begin: int, end: int) -> None:
+def _pick(g: StochasticGame, begin: int, end: int) -> None:
     if not _attract(g, begin, end, _TIE, g.ends) and end - begin > 1:
         _attract(g, begin, end, _NEAR_TIE, g.ends)
 
 
 @outlined
-def _attract(g: Game, begin: int, end: int, tie: float, outside: Bytes) -> bool:
+def _attract(g: StochasticGame, begin: int, end: int, tie: float, outside: Bytes) -> bool:
     """Pick among tied options: towards an end, and then the first. A negative `tie` allows all."""
     component, left = g.c.of[g.c.order[begin]], end - begin
     for position in range(begin, end):
@@ -173,7 +173,7 @@ def _attract(g: Game, begin: int, end: int, tie: float, outside: Bytes) -> bool:
 
 
 def _leads_out(
-    g: Game, node: int, component: int, tie: float, only_first: bool, outside: Bytes
+    g: StochasticGame, node: int, component: int, tie: float, only_first: bool, outside: Bytes
 ) -> bool:
     chooses, met = g.movers[node] != CHANCE, False
     slack = tie * (abs(g.values[node]) + _depth(g, node))

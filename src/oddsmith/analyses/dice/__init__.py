@@ -1,0 +1,1 @@
+"""Give the exact odds of rolls in dice notation, side by side."""

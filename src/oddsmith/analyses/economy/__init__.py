@@ -1,0 +1,1 @@
+"""Price the items of your tables, and check the prices."""

@@ -1,0 +1,1 @@
+"""Have bots play a game many times, and find its flaws."""

@@ -1,0 +1,289 @@
+"""Whole games played by bots, and what they say of the design."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from rich.console import Console, ConsoleOptions, RenderableType
+
+from oddsmith.analyses.playtest import screen as playtest_terminal
+from oddsmith.analyses.playtest.export import finding_json, tested_json
+from oddsmith.analyses.playtest.findings import WordedFinding, told
+from oddsmith.analyses.playtest.game import Game
+from oddsmith.analyses.playtest.sections import comparison, sections_of
+from oddsmith.analyses.playtest.variants import MOST_GAMES, Variant, checked_setup, variants_of
+from oddsmith.analyses.playtest.words import INTERVALS, verdict
+from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared.result import Measured
+from oddsmith.analyses.tune.text import setting_text, value_text
+from oddsmith.compiler.contract import BotKind, Limits
+from oddsmith.engines.bots.lineup import Bots
+from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.parameters import Define, Typed
+from oddsmith.engines.sample.sampler import OnProgress
+from oddsmith.errors import InputError, ModelError, OddsmithError
+from oddsmith.report import terminal, wording
+from oddsmith.report.policy.columns import value_json
+from oddsmith.report.progress import progress_bar
+from oddsmith.report.text import printable
+from oddsmith.report.wording import counted
+from oddsmith.studies.playtest.budget import BudgetedRunner, RunnerOptions
+from oddsmith.studies.playtest.comparing import judged
+from oddsmith.studies.playtest.study import PlaytestData, PlaytestStudy
+
+if TYPE_CHECKING:
+    from oddsmith.report.page import ReportBlock
+    from oddsmith.report.theme import Chart
+
+
+class Playtest(Measured):
+    """`findings` and `seats` are lists of dicts, as in the JSON. `result["rounds"]` is a metric.
+
+    Where several settings were compared, `rows` has a playtest for each, `findings` covers them
+    all, and the other figures are the first one's.
+    """
+
+    def __init__(
+        self,
+        variant: Variant,
+        runner: BudgetedRunner,
+        tested: PlaytestData,
+        findings: Sequence[WordedFinding],
+        rows: Sequence["Playtest"] = (),
+    ) -> None:
+        super().__init__(variant.job, tested.metrics, tested.seconds, tested.notes)
+        self._variant, self._runner, self._tested, self._told = variant, runner, tested, findings
+        self._setting = setting_text(variant.params)
+        self.games, self.engine, self.seed = tested.outcomes.games, tested.engine, variant.job.seed
+        self.seats, self.rows = tested_json(tested)["seats"], list(rows)
+        self.findings = [finding_json(each.finding, each.text) for each in findings]
+        if rows:
+            self._gather(rows)
+
+    def replay(self, game: int) -> Game:
+        """One of the games again, move by move. They are counted from 0."""
+        game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
+        return Game(self._runner, self._tested.lineup, game)
+
+    def to_json(self) -> dict[str, Any]:
+        rows = {"rows": [each.to_json() for each in self.rows]} if self.rows else {}
+        return tested_json(self._tested) | {
+            "params": self._params_json(),
+            "seed": self.seed,
+            "seconds": self.seconds,
+            "findings": self.findings,
+            "notes": self.notes,
+            **rows,
+        }
+
+    def chart(self, metric: str | None = None) -> "Chart":
+        """An Altair chart of the playtest, or of one of the model's metrics."""
+        from oddsmith.analyses.playtest import charts
+        from oddsmith.report.theme import side_by_side
+
+        if metric is not None:
+            return super().chart(metric)
+        drawn = charts.comparison_charts(*self._compared()) if self.rows else []
+        remark = "" if drawn else charts.uncharted(self._tested)
+        drawn = drawn or [
+            it for each in charts.section_charts(self._tested).values() for it in each
+        ]
+        return side_by_side(drawn, printable(self._title), remark)
+
+    def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Iterator[RenderableType]:
+        yield terminal.line(self._title, "bold")
+        yield terminal.line(f"{self._summary()}. {INTERVALS}", "dim")
+        yield from self._findings()
+        if self.rows:
+            yield playtest_terminal.heading("Side by side")
+            yield playtest_terminal.grid_table(comparison(*self._compared()))
+        else:
+            for section in sections_of(self._tested):
+                yield from playtest_terminal.section_lines(section)
+            if self.metrics:
+                yield playtest_terminal.heading("What the model returns")
+                yield terminal.metrics_table(self.metrics, screen.max_width)
+        if notes := [each for each in self.notes if each not in self._warnings()]:
+            yield ""
+            yield from map(terminal.note, notes)
+
+    def _gather(self, rows: Sequence["Playtest"]) -> None:
+        self.findings += [
+            finding | {"params": row._params_json()} for row in rows for finding in row.findings
+        ]
+        self.seconds = {name: sum(row.seconds[name] for row in rows) for name in self.seconds}
+        self.notes = []
+        for note in dict.fromkeys(note for row in rows for note in row.notes):
+            where = [row._setting for row in rows if note in row.notes]
+            self.notes.append(note + f" (With {'; '.join(where)}.)" * (len(where) < len(rows)))
+        varied = dict.fromkeys(self._variant.params, Typed("…"))
+        model = self._variant.job.model
+        self._title = wording.call_text(model.name, self.params | varied)
+        self._question = wording.question_text(model.question, self.params | varied)
+
+    def _params_json(self) -> dict[str, Any]:
+        return {
+            name: value_text(value) if callable(value) else value_json(value)
+            for name, value in self.params.items()
+        }
+
+    def _compared(self) -> tuple[list[str], list[PlaytestData]]:
+        names = [row._setting for row in self.rows]
+        values = [each.partition("=")[2] for each in names]
+        if len(self._variant.params) == 1 and all("(" in each for each in values):
+            names = values  # An ending speaks for itself.
+        return names, [row._tested for row in self.rows]
+
+    def _warnings(self) -> list[str]:
+        return [each for each in self.notes if each.startswith("Warning")]
+
+    def _groups(self) -> list[tuple[str, Sequence[WordedFinding], str]]:
+        """Each list of findings, with its heading and what to say if it has no flaw."""
+        if not self.rows:
+            return [("Findings", self._told, verdict(self._tested))]
+        alike = "" if self._told else "No measure differs between the settings by much."
+        own = [(f"Findings with {r._setting}", r._told, verdict(r._tested)) for r in self.rows]
+        return [("How the settings differ", self._told, alike), *own]
+
+    def _method(self) -> str:
+        rows = self.rows or [self]
+        games = counted(sum(each.games for each in rows), "game")
+        settings = f" over {counted(len(rows), 'setting')}" * bool(self.rows)
+        engines = " and ".join(dict.fromkeys(wording.ENGINE_NAMES[each.engine] for each in rows))
+        lineups = {each._tested.lineup for each in rows if each._tested.chooses}
+        bots = wording.bots_text([bot.name for bot in lineups.pop()]) if len(lineups) == 1 else ""
+        return f"{games}{settings}, seed {self.seed}, {engines}{bots}"
+
+    def _findings(self) -> Iterator[RenderableType]:
+        for title, findings, all_clear in self._groups():
+            yield playtest_terminal.heading(title)
+            if all_clear and not any(each.finding.flaw for each in findings):
+                yield terminal.line(all_clear)
+            yield from playtest_terminal.finding_lines(findings)
+        yield from map(terminal.note, self._warnings())
+
+    def _blocks(self) -> "list[ReportBlock]":
+        from oddsmith.report.page import Callout, Heading
+
+        blocks: list[ReportBlock] = [each for each in (self._question,) if each]
+        blocks.append(f"{self._summary()}. {INTERVALS}")
+        for title, findings, all_clear in self._groups():
+            blocks.append(Heading(title))
+            if all_clear and not any(each.finding.flaw for each in findings):
+                blocks.append(all_clear)
+            blocks += [Callout(each.text) if each.finding.flaw else each.text for each in findings]
+        if self.notes:
+            blocks.append(Heading("Good to know"))
+            blocks += [Callout(each) if each in self._warnings() else each for each in self.notes]
+        return [*blocks, *self._sections()]
+
+    def _sections(self) -> "list[ReportBlock]":
+        from oddsmith.analyses.playtest import page
+
+        if not self.rows:
+            return page.tested_blocks(self._tested)
+        details = (page.tested_blocks(row._tested, row._setting) for row in self.rows)
+        compared = page.comparison_blocks(*self._compared())
+        return [*compared, *(block for each in details for block in each)]
+
+
+def playtest(
+    model: ModelSource,
+    /,
+    params: Mapping[str, Any] | None = None,
+    *,
+    bots: Bots | None = None,
+    strategies: Bots | None = None,
+    games: int | None = None,
+    effort: float | None = None,
+    seed: int = 0,
+    engine: Literal["auto", "native", "python"] = "auto",
+    threads: int | None = None,
+    define: Mapping[str, str | Define] | None = None,
+    max_moves: int | None = None,
+    max_seconds: float = Limits.seconds,
+    max_depth: int = Limits.depth,
+    max_memory: int = Limits.megabytes,
+    **more_params: Any,
+) -> Playtest:
+    """Have bots play a game many times, and find its flaws.
+
+        playtest(perudo, players=4).findings
+
+    `bots` is one for all seats, or a list with one a seat. `strategies` are bots to match against
+    each other. A parameter that is given several values, such as a list of endings, is compared.
+    `effort` multiplies the work, and `max_moves` is where a game counts as never ending.
+    """
+    setup = checked_setup(engine, threads, max_moves)
+    limits = checks.checked_limits(max_seconds, max_depth, max_memory)
+    given = {**(params or {}), **more_params}
+    variants = variants_of(model, given, bots, strategies, games, effort, define, seed, limits)
+    if any(bot.kind is BotKind.HUMAN for bot in variants[0].plan.bots):
+        raise InputError("A human plays in a terminal: use `oddsmith playtest --bots human,…`.")
+    with progress_bar("games") as on_progress:
+        runners, tests = zip(*_test_each(variants, setup, on_progress))
+    findings, differences = judged(tests)
+    rows = [
+        Playtest(variant, runner, tested, [told(it, tested.contest.has_payoffs) for it in own])
+        for variant, runner, tested, own in zip(variants, runners, tests, findings)
+    ]
+    if len(rows) == 1:
+        return rows[0]
+    names = [setting_text(each.params) for each in variants]
+    return Playtest(
+        variants[0], runners[0], tests[0], [told(d, False, names) for d in differences], rows
+    )
+
+
+def play_one(
+    model: ModelSource,
+    game: int,
+    /,
+    params: Mapping[str, Any],
+    *,
+    bots: Bots | None = None,
+    strategies: Bots | None = None,
+    games: int | None = None,
+    effort: float | None = None,
+    seed: int = 0,
+    engine: str = "auto",
+    threads: int | None = None,
+    define: Mapping[str, str | Define] | None = None,
+    max_moves: int | None = None,
+    max_seconds: float = Limits.seconds,
+    max_depth: int = Limits.depth,
+    max_memory: int = Limits.megabytes,
+) -> Game:
+    """One game of the playtest that has the same options. A `human` may have a seat in it."""
+    game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
+    setup = checked_setup(engine, threads, max_moves)
+    limits = checks.checked_limits(max_seconds, max_depth, max_memory)
+    first, *others = variants_of(
+        model, params, bots, strategies, games, effort, define, seed, limits
+    )
+    if others:
+        raise InputError(
+            f"One game has one setting. Give {next(iter(first.params))} a single value."
+        )
+    runner = BudgetedRunner(first.job, setup)
+    return Game(runner, PlaytestStudy(runner, first.plan).lineup(), game)
+
+
+def _test_each(
+    variants: Sequence[Variant], setup: RunnerOptions, on_progress: OnProgress
+) -> Iterator[tuple[BudgetedRunner, PlaytestData]]:
+    played = 0
+
+    def on_games(count: int) -> None:
+        nonlocal played
+        played += count
+        on_progress(played, None)
+
+    for each in variants:
+        try:
+            runner = BudgetedRunner(each.job, setup, on_games)
+            yield runner, PlaytestStudy(runner, each.plan).run()
+        except OddsmithError as error:
+            if not each.params:
+                raise
+            kind = InputError if isinstance(error, InputError) else ModelError
+            raise kind(f"With {setting_text(each.params)}: {error}") from None

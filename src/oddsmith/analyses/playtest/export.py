@@ -1,0 +1,68 @@
+"""A playtest as JSON."""
+
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from oddsmith.engines.metrics.results import metrics_json
+from oddsmith.studies.playtest.evidence import Estimate, Finding
+from oddsmith.studies.playtest.outcomes import Outcomes
+from oddsmith.studies.playtest.study import PlaytestData
+
+
+def tested_json(found: PlaytestData) -> dict[str, Any]:
+    outcomes, course = found.outcomes, found.course
+    alike = found.like_for_like and _seats([found.alike] * len(found.lineup), found.like_for_like)
+    studies = {
+        "sides": found.contest.sides,
+        "draws": outcomes.draws,
+        "unfinished": outcomes.unfinished,
+        "length": outcomes.length,
+        "like_for_like": alike,
+        "rotated": found.rotation and found.rotation.wins,
+        "leads": course.leads,
+        "momentum": course.momentum,
+        "decided": course.decided,
+        "foresight": course.foresight,
+        "sitting_out": course.waiting,
+        "thinking": found.thinking,
+        "stakes": found.stakes,
+        "skill": found.ladder,
+        "options": found.options,
+        "strategies": found.matchups,
+    }
+    return {
+        "engine": found.engine,
+        "games": outcomes.games,
+        "seconds": found.seconds,
+        "seats": _plain(_seats([bot.name for bot in found.lineup], outcomes)),
+        "metrics": metrics_json(found.metrics),
+        **_plain(studies),
+    }
+
+
+def finding_json(finding: Finding, text: str) -> dict[str, Any]:
+    return {
+        "kind": finding.kind,
+        "text": text,
+        "flaw": finding.flaw,
+        **_plain(finding.figure),
+        "evidence": _plain(finding.about),
+    }
+
+
+def _seats(bots: list[Any], outcomes: Outcomes) -> list[dict[str, Any]]:
+    return [
+        {"bot": bot, "win_rate": wins.value, "ci95": wins.ci95}
+        | ({"payoff": outcomes.payoffs[seat]} if outcomes.payoffs else {})
+        for seat, (bot, wins) in enumerate(zip(bots, outcomes.wins))
+    ]
+
+
+def _plain(part: Any) -> Any:
+    if isinstance(part, Estimate):
+        return {"value": part.value, "ci95": list(part.ci95)}
+    if is_dataclass(part):
+        return {each.name: _plain(getattr(part, each.name)) for each in fields(part)}
+    if isinstance(part, dict):
+        return {str(key): _plain(value) for key, value in part.items()}
+    return [_plain(each) for each in part] if isinstance(part, list | tuple) else part

@@ -1,0 +1,1 @@
+"""Run a model many times, and measure what it returns."""

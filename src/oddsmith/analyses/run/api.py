@@ -1,0 +1,174 @@
+"""Many trials of a model, and one trial again."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from rich.console import RenderableType
+
+from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared.result import Measured
+from oddsmith.compiler.contract import Limits
+from oddsmith.engines.bots.lineup import Bots
+from oddsmith.engines.metrics.results import metrics_json
+from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.parameters import Define
+from oddsmith.engines.sample.job import Job
+from oddsmith.engines.sample.replay import TrialStory, replay_trial
+from oddsmith.engines.sample.sampler import Sample, SamplingPlan, sample
+from oddsmith.engines.sample.schedule import MOST_TRIALS
+from oddsmith.errors import InputError
+from oddsmith.report import terminal, wording
+from oddsmith.report.progress import progress_bar
+from oddsmith.report.text import printable
+
+if TYPE_CHECKING:
+    from oddsmith.report.page import ReportBlock
+
+
+class Simulation(Measured):
+    """The metrics of many trials. It draws itself in a notebook, and prints as a table.
+
+    `result["win"].mean` is the chance of a win, and `result["lost"][2]` is index 2 of a series.
+    """
+
+    def __init__(self, job: Job, found: Sample) -> None:
+        super().__init__(job, found.metrics, found.seconds, found.notes)
+        self.trials, self.seed, self.engine = found.trials, job.seed, found.engine
+        self.bots = [bot.name for bot in job.model.bots]
+        self._history, self._chooses = found.history, found.chooses
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "engine": self.engine,
+            "trials": self.trials,
+            "seed": self.seed,
+            "bots": self.bots,
+            "seconds": self.seconds,
+            "metrics": metrics_json(self.metrics),
+            "notes": self.notes,
+        }
+
+    def _method(self) -> str:
+        trials = f"{self.trials:,} trial{'s' * (self.trials != 1)}"
+        bots = wording.bots_text(self.bots)
+        engine = wording.ENGINE_NAMES[self.engine]
+        return f"{self._long_run}{trials}, seed {self.seed}, {engine}{bots}"
+
+    def _findings(self) -> Iterator[RenderableType]:
+        if self.metrics:
+            yield terminal.line("\n" + wording.sentence(*next(iter(self.metrics.items()))))
+
+    def _sections(self) -> "list[ReportBlock]":
+        from oddsmith.report.metrics.sections import metric_blocks
+
+        return metric_blocks(self.metrics, self._history)
+
+
+class Replay:
+    """One trial's `draws`, and its `result` as text, or the `error` that ended it."""
+
+    def __init__(self, job: Job, trial: int, story: TrialStory) -> None:
+        self.trial, self.seed = trial, job.seed
+        self.draws, self.result, self.error = story.draws, story.result, story.error
+        self._draw_count = story.draw_count
+        self._title = wording.call_text(job.model.name, job.params)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "trial": self.trial,
+            "seed": self.seed,
+            "draws": [dataclasses.asdict(draw) for draw in self.draws],
+            "result": self.result,
+            "error": self.error,
+        }
+
+    def __repr__(self) -> str:
+        lines = [f"{self._title}, trial {self.trial} of seed {self.seed}"]
+        width = max((len(draw.place) for draw in self.draws), default=0)
+        lines += [f"  {draw.place:{width}}  {draw.call} -> {draw.result}" for draw in self.draws]
+        if unlisted := self._draw_count - len(self.draws):
+            lines.append(f"  and {unlisted:,} more draws")
+        if self.result is not None:
+            lines.append(f"Returned {self.result}")
+        if self.error:
+            lines.append(self.error)
+        return printable("\n".join(lines))
+
+
+def simulate(
+    model: ModelSource,
+    /,
+    params: Mapping[str, Any] | None = None,
+    *,
+    trials: int | None = None,
+    precision: float | None = None,
+    bots: Bots | None = None,
+    keep_state: bool = False,
+    seed: int = 0,
+    engine: Literal["auto", "native", "python"] = "auto",
+    threads: int | None = None,
+    cluster: str | None = None,
+    define: Mapping[str, str | Define] | None = None,
+    max_seconds: float = Limits.seconds,
+    max_depth: int = Limits.depth,
+    max_memory: int = Limits.megabytes,
+    **more_params: Any,
+) -> Simulation:
+    """Run a model many times, and measure what it returns.
+
+        simulate(battle, attackers=10, defenders=8, trials=1_000_000)["win"].mean
+
+    `model` is a function, or "file.py:function". Its parameters are keywords, or go in `params`
+    if an option has the same name. `precision` runs until every 95% interval is within ± that
+    much. `define` adds metrics, each a function of the result or an expression in `result`.
+    `bots` make the model's choices: one for all seats, or a list with one a seat.
+    With `keep_state`, each trial goes on from the state that the last one left: a long run.
+    The limits apply to one trial, and `max_memory` is in MB. `cluster` is the address of a
+    Dask scheduler, whose workers then run the trials, with the same result.
+    """
+    if trials is not None and precision is not None:
+        raise InputError("Give either trials or precision, not both.")
+    if trials is not None:
+        trials = checks.whole_number("trials", trials, 1, MOST_TRIALS)
+    if precision is not None:
+        precision = checks.positive_number("precision", precision)
+    checks.check_engine(engine)
+    if cluster is not None:
+        from oddsmith.engines.remote.cluster import checked_address
+
+        cluster = checked_address(cluster)
+    plan = SamplingPlan(trials, precision, engine, checks.thread_count(threads), cluster)
+    limits = checks.checked_limits(max_seconds, max_depth, max_memory)
+    given = {**(params or {}), **more_params}
+    job = checks.prepared_job(model, given, define, seed, limits, bots, keep_state)
+    checks.refuse_humans(job.model)
+    with progress_bar("trials") as on_progress:
+        return Simulation(job, sample(job, plan, on_progress))
+
+
+def replay(
+    model: ModelSource,
+    trial: int,
+    /,
+    params: Mapping[str, Any] | None = None,
+    *,
+    bots: Bots | None = None,
+    keep_state: bool = False,
+    seed: int = 0,
+    define: Mapping[str, str | Define] | None = None,
+    max_seconds: float = Limits.seconds,
+    max_depth: int = Limits.depth,
+    max_memory: int = Limits.megabytes,
+    **more_params: Any,
+) -> Replay:
+    """Run one trial of `simulate` again, in CPython, and list its draws.
+
+    The model's prints show, and a `breakpoint()` in it stops.
+    """
+    trial = checks.whole_number("The trial to replay", trial, 0, MOST_TRIALS)
+    limits = checks.checked_limits(max_seconds, max_depth, max_memory)
+    given = {**(params or {}), **more_params}
+    job = checks.prepared_job(model, given, define, seed, limits, bots, keep_state)
+    checks.refuse_humans(job.model)
+    return Replay(job, trial, replay_trial(job, trial))

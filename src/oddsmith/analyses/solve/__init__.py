@@ -1,0 +1,1 @@
+"""Work out a model's odds exactly, and its best play."""

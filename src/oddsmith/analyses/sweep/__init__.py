@@ -1,0 +1,1 @@
+"""Measure a model at every combination of several values."""

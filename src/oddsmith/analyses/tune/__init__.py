@@ -1,0 +1,1 @@
+"""Find the parameters at which a model reaches your targets."""

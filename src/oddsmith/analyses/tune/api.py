@@ -1,0 +1,196 @@
+"""The parameters at which a model reaches its targets."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from rich.console import RenderableType
+
+from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared.result import Measured
+from oddsmith.analyses.shared.studying import Study, method_text, prepared_study
+from oddsmith.analyses.tune import text
+from oddsmith.compiler.contract import Limits
+from oddsmith.engines.bots.lineup import Bots
+from oddsmith.engines.exact.answers import Question
+from oddsmith.engines.metrics.results import metrics_json
+from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.parameters import Define, Typed
+from oddsmith.errors import InputError
+from oddsmith.report import terminal, wording
+from oddsmith.report.policy.columns import value_json
+from oddsmith.report.progress import progress_bar
+from oddsmith.report.text import printable
+from oddsmith.studies.figures import metric_named
+from oddsmith.studies.points import Evaluator
+from oddsmith.studies.ranges import Span
+from oddsmith.studies.tune.search import FEWEST_TRIALS, MOST_TRIALS, Search, TuneData
+from oddsmith.studies.tune.space import Space
+from oddsmith.studies.tune.targets import read_targets
+
+if TYPE_CHECKING:
+    from oddsmith.report.page import ReportBlock
+    from oddsmith.report.theme import Chart
+
+DEFAULT_TRIALS = 100_000
+
+
+class Tuning(Measured):
+    """`params` is the answer if `reached`, and otherwise the nearest setting.
+
+    `result["win"].mean` is measured there, on trials that had no part in choosing it.
+    The nearest whole number counts as `reached`, and is not `on_target` if it is known to miss.
+    The values of the parameters in `no_effect` are arbitrary.
+    """
+
+    def __init__(self, study: Study, space: Space, evaluator: Evaluator, tuned: TuneData) -> None:
+        # Notes on the figures at other settings, such as their outliers, do not concern this one.
+        notes = [*text.notes(tuned), *tuned.answer.notes]
+        super().__init__(study.job, tuned.answer.metrics or {}, evaluator.seconds, notes)
+        self.params, self.reached = tuned.answer.params, tuned.reached
+        self.on_target = all(verdict.on_target for verdict in tuned.verdicts)
+        self.no_effect = tuned.no_effect
+        self._study, self._space, self._tuned, self._engine = study, space, tuned, evaluator.engine
+        self._targets = [verdict.target for verdict in tuned.verdicts]
+        ranges = {name: _range_text(each) for name, each in study.varied.items()}
+        self._title = wording.call_text(study.job.model.name, study.job.params | ranges)
+
+    def __getitem__(self, name: str) -> Any:
+        found = metric_named(self._tuned.answer, name) if isinstance(name, str) else None
+        return super().__getitem__(name) if found is None else found
+
+    def to_json(self) -> dict[str, Any]:
+        answer = self._tuned.answer
+        return {
+            "params": {name: _value_json(value) for name, value in self.params.items()},
+            "reached": self.reached,
+            "on_target": self.on_target,
+            "no_effect": self.no_effect,
+            "metrics": metrics_json(self.metrics),
+            "targets": {
+                each.target.name: {
+                    "low": value_json(each.target.low),
+                    "high": value_json(each.target.high),
+                    "miss": value_json(each.target.miss(answer)),
+                    "reached": each.reached,
+                    "on_target": each.on_target,
+                }
+                for each in self._tuned.verdicts
+            },
+            "summary": " ".join([text.headline(self._tuned), *text.findings(self._tuned)]),
+            "engine": self._engine,
+            "trials": answer.trials,
+            "seed": self._study.job.seed,
+            "seconds": self.seconds,
+            "notes": self.notes,
+        }
+
+    def chart(self, metric: str | None = None) -> "Chart":
+        """An Altair chart of the search, or of one metric at the answer."""
+        from oddsmith.analyses.tune.charts import tuning_figure
+
+        if metric is not None:
+            return super().chart(metric)
+        return tuning_figure(self._tuned, self._space, self._targets, printable(self._title))
+
+    def _method(self) -> str:
+        count, trials = len(self._tuned.tried), self._tuned.answer.trials
+        checked = f"checked on {trials:,} fresh trials, " if trials else ""
+        how = method_text(self._study, None, self._engine)
+        return f"{count:,} setting{'s' * (count != 1)} tried, {checked}{how}"
+
+    def _findings(self) -> Iterator[RenderableType]:
+        yield terminal.line("\n" + text.headline(self._tuned), "bold")
+        yield from map(terminal.line, text.findings(self._tuned))
+
+    def _sections(self) -> "list[ReportBlock]":
+        from oddsmith.analyses.tune.charts import tuning_charts
+        from oddsmith.report.metrics.sections import metric_blocks
+        from oddsmith.report.page import Heading
+
+        return [
+            Heading(text.headline(self._tuned)),
+            *text.findings(self._tuned),
+            *tuning_charts(self._tuned, self._space, self._targets),
+            Heading(f"Every metric at {text.setting_text(self.params)}"),
+            *metric_blocks(self.metrics, {}),
+        ]
+
+
+def tune(
+    model: ModelSource,
+    /,
+    params: Mapping[str, Any] | None = None,
+    *,
+    target: Mapping[str, float | str | tuple[float | None, float | None]]
+    | str
+    | Sequence[str]
+    | None = None,
+    trials: int | None = None,
+    exact: bool = False,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    together: bool = False,
+    opposed: bool = False,
+    bots: Bots | None = None,
+    keep_state: bool = False,
+    seed: int = 0,
+    engine: Literal["auto", "native", "python"] = "auto",
+    threads: int | None = None,
+    define: Mapping[str, str | Define] | None = None,
+    max_states: int = Question.max_states,
+    max_seconds: float = Limits.seconds,
+    max_depth: int = Limits.depth,
+    max_memory: int | None = None,
+    **more_params: Any,
+) -> Tuning:
+    """Find the parameters at which the means of a model's metrics reach their targets.
+
+        tune(battle, attackers=range(1, 61), defenders=20, target={"win": 0.75}).params
+
+    A parameter that may change is a range, a list, or "0.0..1.0" for any real number between.
+    A target is a number, or `(low, high)` with None for an open end. `target` may also be a
+    text such as "win>=0.75", or a list of them. The answer is checked on `trials` fresh trials.
+    With `exact`, each setting is solved, and a goal is given as in `solve`.
+    """
+    targets = read_targets(target)
+    if exact and trials is not None:
+        raise InputError("--exact runs no trials. Leave out either --exact or --trials.")
+    trials = DEFAULT_TRIALS if trials is None else trials
+    trials = checks.whole_number("trials", trials, FEWEST_TRIALS, MOST_TRIALS)
+    study = prepared_study(
+        model,
+        {**(params or {}), **more_params},
+        exact=exact,
+        maximize=maximize,
+        minimize=minimize,
+        together=together,
+        opposed=opposed,
+        bots=bots,
+        keep_state=keep_state,
+        engine=engine,
+        threads=threads,
+        define=define,
+        seed=seed,
+        max_states=max_states,
+        max_seconds=max_seconds,
+        max_depth=max_depth,
+        max_memory=max_memory,
+    )
+    space = Space(study.varied)
+    with study.evaluator() as evaluator, progress_bar("settings") as on_progress:
+        tuned = Search(evaluator, space, targets, trials, on_progress).run()
+        return Tuning(study, space, evaluator, tuned)
+
+
+def _range_text(varied: Any) -> Typed:
+    if isinstance(varied, Span):
+        return Typed(f"{varied.low}..{varied.high}")
+    items = varied.items
+    if isinstance(items, range) and items.step == 1:
+        return Typed(f"{items[0]}..{items[-1]}")
+    shown = items if len(items) <= 6 else [items[0], items[1], Typed("…"), items[-1]]
+    return Typed(",".join(map(text.value_text, shown)))
+
+
+def _value_json(value: Any) -> Any:
+    return text.value_text(value) if callable(value) else value_json(value)

@@ -1,1 +1,0 @@
-"""The public functions, whose results can draw themselves."""

@@ -1,0 +1,232 @@
+"""One game, compiled once, in which any lineup of some bots can be played and looked into."""
+
+import reprlib
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from oddsmith.compiler.contract import Bot, BotKind, Roster
+from oddsmith.compiler.runtime.play.events import Detail
+from oddsmith.engines.bots import violations
+from oddsmith.engines.bots.event_log import EventLog
+from oddsmith.engines.bots.games import Floats, Games
+from oddsmith.engines.bots.lineup import built_in
+from oddsmith.engines.bots.native import Fork, SeatedGame
+from oddsmith.engines.bots.policies import Learning
+from oddsmith.engines.bots.python_driver import GameObserver, WatchOptions
+from oddsmith.engines.notes import Observations, model_notes
+from oddsmith.engines.sample.job import Job
+from oddsmith.engines.sample.sampler import OnProgress, deferral_notes, native_or_notes, run_here
+from oddsmith.engines.sample.schedule import GameSchedule
+from oddsmith.engines.sample.trial_runner import NativeUse
+from oddsmith.errors import ModelError
+from oddsmith.rules.decisions import Decision
+
+_PROBES = 64
+_ROLLOUTS_FROM = 1 << 40  # Their trial numbers, far from those of any game.
+_MOST_REPLAYS = 200
+_RANDOM = built_in("random")
+
+_short = reprlib.Repr()
+_short.maxstring = _short.maxother = 60
+
+
+def label_of(option: Any) -> str:
+    name = option if isinstance(option, Enum) else getattr(option, "name", option)
+    if isinstance(name, Enum | str):
+        return name.name if isinstance(name, Enum) else name
+    return getattr(option, "__name__", None) or _short.repr(option)
+
+
+class GameRunner:
+    """A lineup is a bot a seat, or a single one for all."""
+
+    def __init__(
+        self, job: Job, roster: Sequence[Bot], engine: str, threads: int, max_moves: int
+    ) -> None:
+        self._job, self._threads, self._most_moves = job, threads, max_moves
+        self._required, self._observed = engine == "native", Observations()
+        self._roster = Roster(tuple(dict.fromkeys([_RANDOM, *roster])), is_watched=True)
+        started = time.perf_counter()
+        native, self._notes = native_or_notes(self._seated([_RANDOM]), engine, self._roster)
+        self._game: SeatedGame | None = native.program if native else None
+        self.seconds = {"compile": time.perf_counter() - started, "train": 0.0, "run": 0.0}
+        self.seats = 1
+        self._learnings: dict[Bot, Learning] = {}
+        self._probe()
+
+    @property
+    def engine(self) -> str:
+        return "native" if self._game else "python"
+
+    @property
+    def chooses(self) -> bool:
+        return bool(self._observed.decisions or (self._game and self._game.notes.chooses))
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the game gives no `sees`."""
+        compiled = self._game.notes.first_choice if self._game else {}
+        return True not in self._observed.decisions and False not in compiled
+
+    @property
+    def notes(self) -> list[str]:
+        if self._game:
+            self._observed.include(Observations.in_code(self._game.notes))
+        return list(dict.fromkeys(self._notes + model_notes(self._job.model, self._observed)))
+
+    def can_seat(self, bot: Bot) -> bool:
+        if bot.kind in violations.NATIVE_KINDS and not self._game:
+            return False
+        return bot in self._roster.bots and (bot.kind is not BotKind.SEARCH or self.is_open)
+
+    def learning(self, bot: Bot) -> Learning:
+        """How the training of a `learned` bot went. It is trained now if it has not been."""
+        if bot not in self._learnings:
+            started, job = time.perf_counter(), self._seated([bot])
+            game = self._game or self._compiled(job)
+            assert game
+            game = game.with_lineup([bot], job.watch)
+            schedule = GameSchedule(range(1), 1)
+            run_here(schedule, job, NativeUse(game, True, 0, False), 1, lambda done, total: None)
+            schedule.raise_any_error()
+            self._learnings[bot] = game.runner(job.arguments).learning(bot)
+            self.seconds["train"] += time.perf_counter() - started
+        return self._learnings[bot]
+
+    def play(
+        self,
+        lineup: Sequence[Bot],
+        trials: range,
+        detail: bool = False,
+        on_progress: OnProgress = lambda done, total: None,
+        reroll: int = 0,
+    ) -> Games:
+        """With `reroll`, each game goes as usual for that many rounds, and then has other luck."""
+        job = self._seated(lineup, Detail.MOVES if detail else Detail.ENDS, reroll)
+        return self._play(job, self._compiled(job), trials, on_progress)
+
+    def cut_off_after(self, max_moves: int) -> None:
+        self._most_moves = max_moves
+
+    def what_if(
+        self, lineup: Sequence[Bot], trial: int, move: int, rollouts: int, then: Sequence[Bot] = ()
+    ) -> Floats:
+        """Payoffs by option, rollout and seat, with each option taken at one move of a game.
+
+        The lineup `then`, if given, plays on from there.
+        """
+        job = self._seated(lineup, Detail.MOVES)
+        if (game := self._compiled(job)) is None:
+            raise ModelError("Trying out other moves needs a game that compiles.")
+        started = time.perf_counter()
+        runner = game.runner(job.arguments)
+        script = runner.script_after([], job.seed, trial)[:move]
+        moves = self._play(job, game, range(trial, trial + 1)).moves
+        assert moves
+        count = int(moves.starts[move + 1] - moves.starts[move])
+        first = _ROLLOUTS_FROM + (trial * self._most_moves + move) * rollouts % _ROLLOUTS_FROM
+        job, found = self._seated(then or lineup), []
+        self.seconds["run"] += time.perf_counter() - started
+        for option in range(count):
+            fork = Fork(trial, [*script, (option, 0)])
+            forked = replace(game, lineup=job.model.bots, watch=job.watch, fork=fork)
+            found.append(self._play(job, forked, range(first, first + rollouts)).payoffs)
+        return np.stack(found)
+
+    def option_labels(
+        self, lineup: Sequence[Bot], games: Games, keys: Collection[int]
+    ) -> dict[int, str]:
+        """Found by watching games in which the options were on offer."""
+        moves, labels = games.moves, dict[int, str]()
+        assert moves
+        for _ in range(_MOST_REPLAYS):
+            wanted = [key for key in keys if key not in labels]
+            if not len(places := np.flatnonzero(np.isin(moves.options, wanted))):
+                break
+            game = moves.game[moves.starts.searchsorted(places[0], side="right") - 1]
+            offered = self._options_on_offer(lineup, int(games.trials[game]))
+            first = moves.starts[moves.game.searchsorted(game)]
+            labels = (
+                dict(zip(moves.options[first : first + len(offered)].tolist(), offered)) | labels
+            )
+            labels.setdefault(int(moves.options[places[0]]), "an option")
+        return {int(key): labels.get(key, "an option") for key in keys}
+
+    def watch(
+        self,
+        lineup: Sequence[Bot],
+        trial: int,
+        on_move: Callable[[Decision, int], None],
+        on_standings: Callable[[list[float], list[int]], None],
+        ask: Callable[[Decision], int] | None = None,
+    ) -> Any:
+        """One game in CPython, in this process. The result is None if it was cut off."""
+        return self._show(lineup, trial, GameObserver(on_move, on_standings, ask), silent=False)
+
+    def _options_on_offer(self, lineup: Sequence[Bot], trial: int) -> list[str]:
+        offered: list[str] = []
+        audience = GameObserver(lambda decision, _: offered.extend(map(label_of, decision.options)))
+        self._show(lineup, trial, audience, silent=True)
+        return offered
+
+    def _show(self, lineup: Sequence[Bot], trial: int, audience: GameObserver, silent: bool) -> Any:
+        job, results = self._seated(lineup), list[Any]()
+        if game := self._compiled(job):
+            runner = game.runner(job.arguments)
+            extend = lambda script: runner.script_after(script, job.seed, trial)  # noqa: E731
+            audience = replace(audience, extend=extend)
+        with job.in_python(silent) as python:
+            assert python.referee
+            python.seed_every_generator()
+            python.referee.audience, python.on_result = audience, results.append
+            python.run(job.seed, trial, trial + 1)
+        if python.failure:
+            raise ModelError(str(python.failure))
+        return next(iter(results), None)
+
+    def _seated(self, lineup: Sequence[Bot], detail: Detail = Detail.ENDS, reroll: int = 0) -> Job:
+        model = replace(self._job.model, bots=tuple(lineup))
+        return replace(self._job, model=model, watch=WatchOptions(detail, self._most_moves, reroll))
+
+    def _compiled(self, job: Job) -> SeatedGame | None:
+        if self._game:
+            for bot in job.model.bots:
+                if bot.kind is BotKind.LEARNED:
+                    self.learning(bot)
+            return self._game.with_lineup(job.model.bots, job.watch)
+        for bot in job.model.bots:
+            if bot.kind in violations.NATIVE_KINDS:
+                reason = self._notes[0] if self._notes else "Leave out --engine python."
+                raise ModelError(violations.needs_native_code(bot, reason))
+        return None
+
+    def _play(
+        self,
+        job: Job,
+        game: SeatedGame | None,
+        trials: range,
+        on_progress: OnProgress = lambda done, total: None,
+    ) -> Games:
+        assert job.watch
+        started = time.perf_counter()
+        required = self._required or bool(game and game.fork)  # CPython cannot fork a game.
+        native = NativeUse(game, required, trials.start) if game else None
+        schedule = GameSchedule(trials, self._threads)
+        self._observed.include(run_here(schedule, job, native, self._threads, on_progress))
+        self._observed.refuse_mixed_sees()
+        schedule.raise_any_error()
+        if native:
+            self._notes += deferral_notes(native)[: len(self._notes) < 2]
+        record = EventLog(schedule.events)
+        self.seats = max(self.seats, record.seats)
+        metrics = schedule.totals.metrics()
+        self.seconds["run"] += time.perf_counter() - started
+        return record.games(trials, self.seats, job.watch.detail is Detail.MOVES, metrics)
+
+    def _probe(self) -> None:
+        self.play([_RANDOM], range(_PROBES))

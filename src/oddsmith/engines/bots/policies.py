@@ -1,0 +1,65 @@
+"""What `learned` has learned, and the cache of that on disk."""
+
+import json
+import time
+import zlib
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsmith.files import cache_folder, read_cached, write_cached
+
+_DAYS_KEPT = 30
+_MOST_BYTES = 1 << 29
+
+
+@dataclass(frozen=True)
+class Learning:
+    """How a training went. The shares are of the games that it played itself afterwards."""
+
+    games: int
+    decisions: int
+    views: int  # Those that it met often enough to keep.
+    strange: float  # The share of decisions whose view it had hardly met.
+    unfinished: float  # The share of games that were cut off.
+    warning: str | None = None
+
+
+@dataclass(frozen=True)
+class LearnedPolicy:
+    words: NDArray[np.int64]  # As `compiler/runtime/play/brain.py` lays them out.
+    learning: Learning
+
+
+def recalled(key: str) -> LearnedPolicy | None:
+    if not (stored := read_cached(path := _path_of(key))):
+        return None
+    with suppress(OSError):
+        path.touch()
+    about, _, packed = stored.partition(b"\n")
+    return LearnedPolicy(
+        np.frombuffer(zlib.decompress(packed), np.int64), Learning(**json.loads(about))
+    )
+
+
+def remember(key: str, policy: LearnedPolicy) -> None:
+    about, packed = (
+        json.dumps(asdict(policy.learning)).encode(),
+        zlib.compress(policy.words.data, 1),
+    )
+    write_cached(_path_of(key), about + b"\n" + packed, _forget_old_files)
+
+
+def _path_of(key: str) -> Path:
+    return cache_folder() / "learned" / key
+
+
+def _forget_old_files(folder: Path) -> None:
+    files, room = [(file.stat(), file) for file in folder.iterdir()], _MOST_BYTES
+    for about, file in sorted(files, key=lambda each: -each[0].st_mtime):
+        room -= about.st_size
+        if room < 0 or about.st_mtime < time.time() - _DAYS_KEPT * 86_400:
+            file.unlink(missing_ok=True)

@@ -1,0 +1,249 @@
+"""A game with bots in CPython. It does what `compiler/runtime/play/turns.py` does natively.
+
+`learned` and `search` exist only there, so their moves come here in a script.
+"""
+
+import math
+import reprlib
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral, Real
+from operator import index
+from typing import Any
+
+from oddsmith.compiler.contract import Bot, BotKind, DecisionLog, Foul
+from oddsmith.compiler.frontend.analysis.generated import field_names
+from oddsmith.compiler.runtime.play import events
+from oddsmith.compiler.runtime.play.control import MOST_SEATS, REROLL_MASK
+from oddsmith.compiler.runtime.play.events import Detail
+from oddsmith.engines.bots import violations
+from oddsmith.engines.bots.keys import option_key
+from oddsmith.engines.bots.variables import VisibleVariables
+from oddsmith.engines.cpython.flatten import Recorder
+from oddsmith.engines.models.patches import patch
+from oddsmith.engines.models.user_code import place_of_frame, quoted
+from oddsmith.errors import InputError
+from oddsmith.rules import chance, decisions, stream
+from oddsmith.rules.decisions import Decision, Sees
+
+UNFINISHED = object()  # In place of the result of a game that was cut off.
+NO_LIMIT = 1 << 60
+
+
+@dataclass(frozen=True)
+class WatchOptions:
+    """What is recorded of each game, and where one is cut off."""
+
+    detail: Detail
+    most_moves: int = NO_LIMIT
+    reroll: int = 0  # The round after which the game has other luck than usual, if any.
+
+
+@dataclass(frozen=True)
+class GameObserver:
+    on_move: Callable[[Decision, int], None] = lambda decision, taken: None
+    on_standings: Callable[[list[float], list[int]], None] = lambda scores, out: None
+    ask: Callable[[Decision], int] | None = None  # For a human's seat.
+    # Given the decisions so far, adds those of the bots up to a human's next.
+    extend: Callable[[DecisionLog], DecisionLog] | None = None
+
+
+class _CutOff(BaseException):
+    pass
+
+
+class PythonGameDriver:
+    def __init__(
+        self, lineup: Sequence[Bot], arguments: Mapping[str, Any], watch: WatchOptions | None
+    ) -> None:
+        self._lineup, self._arguments, self._watch = lineup, arguments, watch
+        self._detail = watch.detail if watch else Detail.NONE
+        self._most_moves = watch.most_moves if watch else NO_LIMIT
+        self._functions: dict[Bot, Callable[[Decision], Any]] = {}
+        self._shuffled: list[Any] = []
+        self.script: DecisionLog = []
+        self.audience: GameObserver | None = None
+        self.seats_ever = 0
+        self.shows_shuffles = False  # Whether a bot could have read the order of a shuffled list.
+
+    def take_over(self, stack: ExitStack, recorder: Recorder) -> dict[str, Callable[..., Any]]:
+        """Gives the functions of `random` that it must hear of."""
+        self._recorder = recorder
+        patch(stack, decisions, "decide", self._decide)
+        patch(stack, decisions, "mark_round", self._mark_round)
+        return {"shuffle": self._shuffle, "sample": self._sample}
+
+    def seat(self, as_loaded: Callable[[Any, str], Any]) -> None:
+        for bot in self._lineup:
+            if bot.function:
+                given = {**bot.own_among(self._arguments), **bot.settings}
+                named = {name: as_loaded(value, name) for name, value in given.items()}
+                self._functions[bot] = partial(as_loaded(bot.function, bot.name), **named)
+
+    def play(self, model: Callable[[], Any]) -> Any:
+        self._frame, self._is_thinking = sys._getframe(), False
+        self._decisions = self._rounds = self._seats = 0
+        self._shuffled.clear()
+        try:
+            result = model()
+        except _CutOff:
+            self._recorder.forget_trial()
+            self._write_end(0)
+            return UNFINISHED
+        if self._watch:
+            self._write_end(self._read_outcome(result))
+        self.seats_ever = max(self.seats_ever, self._seats)
+        return result
+
+    def _shuffle(self, x: Any) -> None:
+        chance.shuffle(x)
+        self._shuffled.append(x)
+
+    def _sample(self, population: Any, k: int, *, counts: Iterable[int] | None = None) -> list[Any]:
+        cards = chance.sample(population, k, counts=counts)
+        if 2 * k > len(population):  # Fewer are more likely a hand than a pile.
+            self._shuffled.append(cards)
+        return cards
+
+    def _decide(self, options: list[Any], player: Any, sees: object, name: str) -> int:
+        if self._is_thinking:
+            return stream.below(len(options))
+        seat, number, bot = int(index(player)), self._decisions, self._bot_of(int(index(player)))
+        if number >= self._most_moves:
+            raise _CutOff
+        self._decisions += 1
+        if sees is Sees.EVERYTHING and (bot.function or self.audience):
+            sees = VisibleVariables(sys._getframe(), self._frame, self._shuffled)
+            self.shows_shuffles |= bool(self._shuffled and bot.function and not self.script)
+        decision = Decision(list(options), sees, seat, name)
+        taken = self._taken(bot, number, decision, options)
+        if self.audience:
+            self.audience.on_move(decision._replace(options=list(options)), taken)
+        if self._detail >= Detail.MOVES:
+            self._write(events.MOVE, self._recorder.number(name) << events.SEAT_BITS | seat, taken)
+            for option in options:
+                self._write(events.OPTION, option_key(option), 0)
+        return taken
+
+    def _bot_of(self, seat: int) -> Bot:
+        if not 0 <= seat < (len(self._lineup) if len(self._lineup) > 1 else MOST_SEATS):
+            raise violations.no_seat(self._lineup, f"seat {seat}", place_of_frame(sys._getframe()))
+        self._seats = max(self._seats, seat + 1)
+        return self._lineup[seat % len(self._lineup)]
+
+    def _taken(self, bot: Bot, number: int, decision: Decision, options: list[Any]) -> int:
+        assert stream.active
+        audience, taken = self.audience, 0
+        if audience and audience.extend and number == len(self.script):
+            self.script = audience.extend(self.script)
+        if bot.function:
+            taken = self._ask(bot, decision, options)
+        if number < len(self.script):
+            taken, stream.active.state = self.script[number]
+        elif bot.kind is BotKind.RANDOM:
+            taken = stream.below(len(options))
+        elif bot.kind is BotKind.HUMAN:
+            if not (audience and audience.ask):
+                raise InputError("A human plays one game at a time, in `oddsmith playtest`.")
+            taken = audience.ask(decision)
+        elif bot.kind in violations.NATIVE_KINDS:
+            raise Foul(
+                f"needs CPython, where `{bot.family}` cannot play. To see which line does, "
+                "add --engine native."
+            )
+        if audience and audience.extend and number == len(self.script):
+            self.script.append((taken, stream.active.state))
+        return taken
+
+    def _ask(self, bot: Bot, decision: Decision, options: list[Any]) -> int:
+        self._is_thinking = True
+        try:
+            answer = self._functions[bot](decision)
+        finally:
+            self._is_thinking = False
+        if answer not in options:
+            about = f" for {decision.name!r}" * bool(decision.name)
+            raise Foul(
+                f"has the bot {bot.name} return {reprlib.repr(answer)}{about}, but the options are "
+                f"{reprlib.repr(options)}. Return one of decision.options."
+                + quoted(place_of_frame(sys._getframe()))
+            )
+        return options.index(answer)
+
+    def _mark_round(self, scores: Iterable[float], out: Iterable[int]) -> None:
+        if self._is_thinking or not self._watch:
+            return
+        if self._rounds >= self._most_moves:
+            raise _CutOff
+        self._rounds += 1
+        if self._rounds == self._watch.reroll and stream.active:
+            stream.active.state ^= REROLL_MASK
+        try:
+            figures, gone = self._figures(scores), [self._seat(each) for each in out]
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"standings() takes a list with a number a seat, and the seats that are out, but "
+                f"{error}.{quoted(place_of_frame(sys._getframe()))}"
+            ) from None
+        if self.audience:
+            self.audience.on_standings(figures, gone)
+        if self._detail >= Detail.MOVES:
+            self._write(events.ROUND, sum(1 << seat for seat in set(gone)), 0)
+            for seat, score in enumerate(figures):
+                self._write(events.SCORE, seat, score)
+
+    def _read_outcome(self, result: Any) -> int:
+        fields = _fields_of(result)
+        name = next((each for each in ("winner", "winners", "payoffs") if each in fields), None)
+        if name is None:
+            raise violations.not_a_game(f"The model returns {reprlib.repr(result)}, with no winner")
+        value = fields[name]
+        try:
+            if name == "winner":
+                return 0b11 if value is None else 1 << self._seat(value) << 2 | 1
+            if not isinstance(value, list | tuple) or (name == "payoffs" and not value):
+                raise TypeError(f"{reprlib.repr(value)} is not a list with an entry a seat")
+            if name == "winners":
+                return sum({1 << self._seat(each) for each in value}) << 2 | 1
+            for seat, payoff in enumerate(self._figures(value)):
+                self._write(events.PAYOFF, seat, payoff)
+        except (TypeError, ValueError) as error:
+            raise violations.not_a_game(f"The model returns `{name}`, but {error}") from None
+        return 1
+
+    def _seat(self, seat: Any) -> int:
+        if (
+            isinstance(seat, bool)
+            or not isinstance(seat, Integral)
+            or not 0 <= int(seat) < MOST_SEATS
+        ):
+            raise ValueError(f"{reprlib.repr(seat)} is not a seat from 0 to {MOST_SEATS - 1}")
+        self._seats = max(self._seats, int(seat) + 1)
+        return int(seat)
+
+    def _figures(self, given: Iterable[Any]) -> list[float]:
+        if isinstance(given, dict):
+            raise TypeError("it was given a dict")
+        figures = list(given)
+        for figure in figures:
+            if not (isinstance(figure, Real) and math.isfinite(figure)):
+                raise ValueError(f"{reprlib.repr(figure)} is not a finite number")
+        self._seat(max(len(figures) - 1, 0))
+        return [float(each) for each in figures]
+
+    def _write_end(self, outcome: int) -> None:
+        self._write(events.LENGTH, self._seats, self._rounds)
+        self._write(events.END, outcome, self._decisions)
+
+    def _write(self, event: int, payload: int, figure: float) -> None:
+        if self._detail:
+            self._recorder.add_event(~(payload << events.EVENT_BITS | event), figure)
+
+
+def _fields_of(result: Any) -> Mapping[str, Any]:
+    if (names := field_names(type(result))) is not None:
+        return {name: getattr(result, name) for name in names}
+    return result if isinstance(result, dict) else getattr(result, "_asdict", dict)()

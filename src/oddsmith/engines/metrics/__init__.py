@@ -1,0 +1,1 @@
+"""What the engines give back: metrics and their intervals."""

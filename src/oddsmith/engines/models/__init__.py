@@ -1,0 +1,1 @@
+"""Loading a designer's model, and binding its parameters."""

@@ -1,0 +1,135 @@
+"""Loading a model: `file.py`, `file.py:function`, `file.py:LINE`, or a function itself."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from oddsmith.compiler.contract import Bot, Place
+from oddsmith.compiler.nesting import deep_recursion
+from oddsmith.errors import InputError, suggestion
+from oddsmith.rules.table import TableOverrides, tables_read_as
+
+ModelSource: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Model:
+    function: Callable[..., Any]
+    name: str
+    file: Path | None = None  # None for a function that was passed as it is.
+    draws_on_loading: Place | None = None
+    seeds_on_loading: Place | None = None
+    copies_on_loading: Place | None = None  # Of a random generator.
+    # Whatever runs or compiles the function does so inside `tables_read_as(model.tables)`.
+    tables: TableOverrides = field(default_factory=TableOverrides)
+    files_read: tuple[Path, ...] = ()  # The helpers and the data that loading it took.
+    bots: tuple[Bot, ...] = ()  # A bot a seat, or a single one for all.
+    keeps_state: bool = False  # Each trial goes on from the state that the last one left.
+    # Metrics, with those nested under them. A pooled list is a sample of any size from one
+    # quantity, and not a series. A key that is missing from a dict of counts is 0.
+    pooled: frozenset[str] = frozenset()
+    counts: frozenset[str] = frozenset()
+    target: str = ""  # What follows the file's name and a colon, to load the same model again.
+    # The file's constants, which are set by loading it again. Then the values of those that are
+    # shown among the parameters, and of those that the user has set, as they were given.
+    constants: Mapping[str, inspect.Parameter] = field(default_factory=dict)
+    constant_values: Mapping[str, Any] = field(default_factory=dict)
+    constants_given: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # On what was taken from the file.
+    renewed: frozenset[str] = frozenset()  # State that trials change, but never depend on.
+    lines_a_trial: int = 0  # Of Python, where that was measured.
+    text: Callable[[], str] | None = None  # Gives the model as a file of its own.
+
+    @property
+    def namespace(self) -> dict[str, Any]:
+        """The global variables of the function's file or notebook."""
+        return getattr(inspect.unwrap(self.function), "__globals__", {})
+
+    @property
+    def question(self) -> str:
+        """The first paragraph of the file's docstring, or else of the function's."""
+        own = self.function.__doc__ if inspect.isroutine(self.function) else None
+        text = (self.file and self.namespace.get("__doc__")) or own or ""
+        return " ".join(inspect.cleandoc(text).split("\n\n")[0].split())
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The table cells and the constants that it was loaded with."""
+        return {**self.tables.changes, **self.constants_given}
+
+    def is_set_by_loading(self, name: str) -> bool:
+        return is_cell(name) or name in self.constants
+
+    def refuse_unused_cells(self) -> None:
+        """To be called once the model has had the chance to read its tables."""
+        for cell in self.tables.changes:
+            if cell not in self.tables.applied:
+                name, read = cell.partition(".")[0], [file.stem for file in self.tables.files]
+                remedy = "Pass the model as a file, so that it reads its tables afresh."
+                raise InputError(
+                    f"{cell}: the model reads no table {name!r}. "
+                    + (suggestion(name, read) if read or self.file else remedy)
+                )
+
+
+@dataclass(frozen=True)
+class PendingValue:
+    """What was `given` for a parameter, to be read once loading has shown its type."""
+
+    given: Any
+    read: Callable[[Model], Any]
+
+
+def is_cell(name: str) -> bool:
+    """As in `cards.Strike.damage`. A name with one dot is a bot's parameter."""
+    return name.count(".") > 1
+
+
+def load_model(source: ModelSource, params: Mapping[str, Any] | None = None) -> Model:
+    """Of `params`, loading uses those that name a constant of the file, or a table's cell."""
+    params = params or {}
+    tables = TableOverrides({name: value for name, value in params.items() if is_cell(name)})
+    if callable(source):
+        return Model(source, getattr(source, "__name__", type(source).__name__), tables=tables)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"A model is a function or a file's name, not {source!r}. "
+            "Pass the function without calling it."
+        )
+    from oddsmith.engines.models import loading
+    from oddsmith.engines.scripts.models import model_of
+
+    path, target = _split(os.fspath(source))
+    with deep_recursion():
+        tree = loading.parse(path)
+        loading.forget_last_load()
+        with tables_read_as(tables), loading.files_read() as files:
+            model = model_of(tree, target, loading.Loader(path, tree, params, "oddsmith_model"))
+    return replace(model, tables=tables, files_read=tuple(files))
+
+
+def load_beside(model: Model, path: Path) -> tuple[Model, dict[str, Any]]:
+    """The variables of a further file, such as one of bots. It may import the model's."""
+    from oddsmith.engines.models import loading
+
+    file = str(path.resolve())
+    loaded = [model.namespace, *map(vars, loading.modules_loaded.values() if model.file else ())]
+    if same := [each for each in loaded if each.get("__file__") == file]:
+        return model, same[0]
+    with deep_recursion(), tables_read_as(model.tables), loading.files_read() as files:
+        tree = loading.parse(path)
+        loader = loading.Loader(path, tree, {}, f"oddsmith_beside_{len(loading.modules_loaded)}")
+        loader.run(tree.body)
+    read = tuple(dict.fromkeys([*model.files_read, *files]))
+    draws = model.draws_on_loading or loader.watch.draws
+    return replace(model, files_read=read, draws_on_loading=draws), loader.namespace
+
+
+def _split(text: str) -> tuple[Path, str]:
+    file, colon, name = text.rpartition(":")
+    if colon and not os.path.exists(text) and not {"/", "\\", "."} & set(name):
+        return Path(file), name
+    return Path(text), ""

@@ -1,0 +1,1 @@
+"""Metrics as table rows, sentences and charts."""

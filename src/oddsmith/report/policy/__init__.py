@@ -1,0 +1,1 @@
+"""Best play as tables, sentences, charts and exports."""

@@ -1,0 +1,208 @@
+"""A playroom that knows what its games cost, so that a study is sized by work and not by time.
+
+A step is one decision, option or score of a game: some 100 ns of native code.
+"""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oddsmith.compiler.contract import Bot, BotKind
+from oddsmith.engines.bots.game_runner import GameRunner
+from oddsmith.engines.bots.games import Floats, Games
+from oddsmith.engines.bots.lineup import built_in
+from oddsmith.engines.bots.settings import setting
+from oddsmith.engines.sample.job import Job
+from oddsmith.errors import InputError, ModelError
+
+Lineup = tuple[Bot, ...]
+
+MAX_MOVES = 10_000
+MAIN_STEPS = 100_000_000
+RANDOM, LEARNED = built_in("random"), built_in("learned")
+SEARCHES = (built_in("search"), *(built_in("search", simulations=each) for each in (50, 12)))
+
+_PILOT, _COSTLY_PILOT = 200, 4
+_PILOTS_FROM, _TRIALS_APART = 1 << 30, 1 << 24  # Far from the trials of the main games.
+_A_GAME, _A_CALL = 30, 60_000  # The steps that it takes to begin one.
+_A_RECALL = 150_000  # Each call must also find what `learned` has learned.
+_IN_CPYTHON = 100
+_A_SEARCHED_STEP = 0.25  # Search replays a game's decisions, which is quicker than making them.
+_LONGEST_SIMULATION = 2000
+_SEARCH_CUT_OFF, _SHORTEST_CUT_OFF = 10, 240
+_GRACE = 1.25
+_REPLAY_HINT = "\nTo watch it again, add --replay "
+_GAMES_WANTED, _FEWEST_GAMES = 1000, 50
+
+
+@dataclass(frozen=True)
+class RunnerOptions:
+    engine: str
+    threads: int
+    max_moves: int | None
+
+
+@dataclass(frozen=True)
+class GameBatch:
+    lineup: Lineup
+    games: Games
+
+
+class BudgetedRunner:
+    def __init__(
+        self, job: Job, setup: RunnerOptions, on_games: Callable[[int], None] = lambda count: None
+    ) -> None:
+        self.job, self._setup, self._on_games = job, setup, on_games
+        roster = [*job.model.bots, *SEARCHES * (SEARCHES[0] in job.model.bots)]
+        limit = setup.max_moves or MAX_MOVES
+        with _replayable([RANDOM]):
+            self.game_runner = GameRunner(job, roster, setup.engine, setup.threads, limit)
+        self.seated: set[Bot] = set()
+        self._next, self._costs = _PILOTS_FROM, dict[Lineup, float]()
+        few = self._at_random(_PILOT // 10, detail=True)
+        assert few.moves
+        self._a_decision = 1 + len(few.moves.options) / max(1, len(few.moves.taken))
+        is_costly = self.size(few) > MAX_MOVES or not self.is_native
+        self.pilot = few if is_costly else self._at_random(_PILOT)
+
+    @property
+    def is_native(self) -> bool:
+        return self.game_runner.engine == "native"
+
+    def seating(self, bots: Sequence[Bot]) -> Lineup:
+        seats = self.game_runner.seats
+        if len(bots) not in (1, seats):
+            raise InputError(
+                f"{len(bots)} bots were given, but the game has {seats} seat{'s' * (seats != 1)}. "
+                "Give one a seat, or one name for all. To compare bots, use --strategies."
+            )
+        return tuple(bots) * (seats // len(bots))
+
+    def expert(self) -> Bot:
+        """The strongest built-in bot that can play, and that leaves time for enough games."""
+        if not self.game_runner.chooses or not self.is_native:
+            return RANDOM
+        if (bot := SEARCHES[0] if self.game_runner.is_open else LEARNED) not in self.job.model.bots:
+            return RANDOM
+        if bot == LEARNED:
+            return LEARNED
+        if SEARCHES[0].own_among(self.job.arguments):
+            return SEARCHES[0]
+        counts = [MAIN_STEPS / self._cost(self.seating([each]), self.pilot) for each in SEARCHES]
+        wanted = (_GAMES_WANTED, _GAMES_WANTED / 2, _FEWEST_GAMES)
+        return next((bot for bot, n, least in zip(SEARCHES, counts, wanted) if n >= least), RANDOM)
+
+    def fresh(self, count: int) -> range:
+        """Trials that no other part of the study has played."""
+        self._next += _TRIALS_APART
+        return range(self._next, self._next + count)
+
+    def max_moves(self, lineup: Lineup) -> int:
+        """An endless game costs `search` the square of its length, so it is cut off sooner."""
+        if self._setup.max_moves or not _searches(lineup) or not self.pilot.finished.any():
+            return self._setup.max_moves or MAX_MOVES
+        longest = np.maximum(self.pilot.decisions, self.pilot.rounds)[self.pilot.finished].max()
+        return min(MAX_MOVES, max(_SHORTEST_CUT_OFF, _SEARCH_CUT_OFF * int(longest)))
+
+    def cut_off(self, lineup: Lineup) -> int:
+        """`search` sees a cut-off coming, and would end a stalemate just to beat it. So it plays on
+        a little, and a game that ends in that time counts as unfinished."""
+        return int(self.max_moves(lineup) * (_GRACE if _searches(lineup) else 1))
+
+    def play(self, lineup: Lineup, trials: range, detail: bool = False, reroll: int = 0) -> Games:
+        done = 0
+
+        def on_progress(now: int, _: int | None) -> None:
+            nonlocal done
+            self._on_games(now - done)
+            done = now
+
+        with _replayable(self.ready(lineup)):
+            games = self.game_runner.play(self.ready(lineup), trials, detail, on_progress, reroll)
+        on_progress(len(trials), None)
+        in_time = np.maximum(games.decisions, games.rounds) <= self.max_moves(lineup)
+        if (in_time | ~games.finished).all():
+            return games
+        winners = games.winners & in_time[:, None]
+        return replace(games, finished=games.finished & in_time, winners=winners)
+
+    def ready(self, lineup: Lineup) -> Lineup:
+        """The lineup as the room takes it. One bot for all also fills any seat not yet met."""
+        self.game_runner.cut_off_after(self.cut_off(lineup))
+        self.seated.update(lineup)
+        return lineup if len(set(lineup)) > 1 else lineup[:1]
+
+    def what_if(self, lineup: Lineup, trial: int, move: int, rollouts: int) -> Floats:
+        """Where `search` played, the game is played on at random, as in its own simulations."""
+        then = [RANDOM] if _searches(lineup) else []
+        with _replayable([]):
+            return self.game_runner.what_if(self.ready(lineup), trial, move, rollouts, then)
+
+    def what_if_cost(self, lineup: Lineup, options: float) -> tuple[float, float]:
+        """The steps for each position, and for each of its rollouts."""
+        then = self.seating([RANDOM]) if _searches(lineup) else lineup
+        a_call = _A_CALL + _A_RECALL * any(each.kind is BotKind.LEARNED for each in lineup)
+        return 2 * self.cost(lineup) + (options + 2) * a_call, options * self.cost(then)
+
+    def cost(self, lineup: Lineup) -> float:
+        """The steps in one game, going by a few."""
+        if lineup not in self._costs:
+            count = _COSTLY_PILOT if _searches(lineup) else max(2, len(self.pilot) // 4)
+            few = self.pilot if set(lineup) == {RANDOM} else self.play(lineup, self.fresh(count))
+            self._costs[lineup] = self._cost(lineup, few)
+        return self._costs[lineup]
+
+    def guessed_cost(self, lineup: Lineup) -> float:
+        """Without playing the lineup, as if its games were as long as random ones."""
+        return self._cost(lineup, self.pilot)
+
+    def size(self, games: Games) -> float:
+        """The steps in one of these games, were no thought put into it."""
+        moves = games.decisions * self._a_decision + games.rounds * self.game_runner.seats
+        return _A_GAME + float(moves.mean())
+
+    def _at_random(self, count: int, detail: bool = False) -> Games:
+        with _replayable([RANDOM]):
+            return self.game_runner.play([RANDOM], self.fresh(count), detail)
+
+    def _cost(self, lineup: Lineup, like: Games) -> float:
+        steps = self.size(like) * (1 if self.is_native else _IN_CPYTHON)
+        if searchers := [each for each in lineup if each.kind is BotKind.SEARCH]:
+            total = sum(setting(each, "simulations", self.job.arguments) for each in searchers)
+            decisions = like.decisions.clip(0, self.cut_off(lineup))
+            played_on = float(self.pilot.decisions.clip(0, _LONGEST_SIMULATION).mean())
+            a_pass = _A_GAME + (decisions + played_on) / 2 * self._a_decision
+            steps += _A_SEARCHED_STEP * total / len(lineup) * float((decisions * a_pass).mean())
+        return steps
+
+
+def round_count(count: float, least: int, most: float) -> int:
+    """Down to two digits, and within the bounds."""
+    whole = int(max(least, min(count, most)))
+    unit = 10 ** max(0, len(str(whole)) - 2)
+    return int(whole // unit * unit)
+
+
+@contextmanager
+def _replayable(lineup: Sequence[Bot]) -> Iterator[None]:
+    """A game that fails may be a side study's, which only `run` can show, given its bots."""
+    try:
+        yield
+    except ModelError as error:
+        what, hint, rest = str(error).rpartition(_REPLAY_HINT)
+        if not hint:
+            raise
+        if not lineup:
+            raise ModelError(f"{what}\nIt happened while other options were tried out.") from None
+        bots = shlex.quote(
+            ",".join(b.source if isinstance(b.source, str) else b.name for b in lineup)
+        )
+        flags = f"--bots {bots} --replay {rest.partition(',')[0]}"
+        raise ModelError(f"{what}\nTo watch it again, use `oddsmith run` with {flags}") from None
+
+
+def _searches(lineup: Lineup) -> bool:
+    return any(each.kind is BotKind.SEARCH for each in lineup)

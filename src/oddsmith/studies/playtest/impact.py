@@ -1,0 +1,143 @@
+"""What is at stake in a decision: each option is tried, and the game played out many times.
+
+An option is picked on one half of the playouts and measured on the other, so that the luck by
+which it was picked does not count as an effect.
+"""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from oddsmith.engines.bots.games import Floats
+from oddsmith.studies.playtest.budget import BudgetedRunner, GameBatch, Lineup
+from oddsmith.studies.playtest.choices import Position, SearchEffort
+from oddsmith.studies.playtest.evidence import (
+    Claim,
+    Estimate,
+    Finding,
+    mean_of,
+    share_of,
+    weighted,
+)
+from oddsmith.studies.playtest.outcomes import Contest
+
+MATTERS = 0.05  # In the chance of winning, or else in twice the sd of the payoffs.
+_FEWEST_POSITIONS, _MOST_POSITIONS, _MOST_NAMES = 12, 60, 6
+_FEWEST_ROLLOUTS, _USUAL_ROLLOUTS, _MOST_ROLLOUTS = 64, 512, 1024
+_CLEAR = 0.02  # The chance that a decision with nothing at stake is taken to matter.
+_RARELY = 0.25
+
+
+@dataclass(frozen=True)
+class DecisionImpact:
+    gap: Estimate  # From the best option to the worst.
+    matter: Estimate  # The share of decisions whose gap is clear and large.
+    positions: int
+
+
+@dataclass(frozen=True)
+class DecisionImpacts:
+    overall: DecisionImpact
+    by_name: dict[str, DecisionImpact]
+    large: float  # The least gap that counts.
+    rollouts: int
+    idle: dict[str, Estimate]  # The share of open positions in which the option changed nothing.
+
+
+def sized(
+    runner: BudgetedRunner, lineup: Lineup, options: float, steps: float, most: int
+) -> tuple[int, int] | None:
+    """How many positions and rollouts the steps pay for."""
+    if not runner.is_native or not steps:
+        return None
+    fixed, a_rollout = runner.what_if_cost(lineup, options)
+    positions = max(
+        _FEWEST_POSITIONS, min(most, int(steps / (fixed + _USUAL_ROLLOUTS * a_rollout)))
+    )
+    # The fewest positions may take twice the budget, rather than go untried.
+    spare = steps * (2 if positions == _FEWEST_POSITIONS else 1) / positions - fixed
+    rollouts = min(_MOST_ROLLOUTS, int(spare / a_rollout))
+    return (positions, rollouts // 2 * 2) if rollouts >= _FEWEST_ROLLOUTS else None
+
+
+def tried_out(runner: BudgetedRunner, position: Position, rollouts: int) -> Floats:
+    """The chooser's payoffs, by option and rollout."""
+    moves, row = position.moves, position.row
+    game = moves.game[row]
+    trial, move = int(position.play.games.trials[game]), int(row - moves.game.searchsorted(game))
+    return runner.what_if(position.play.lineup, trial, move, rollouts)[:, :, moves.seat[row]]
+
+
+def unit_of(play: GameBatch, contest: Contest) -> float:
+    """What counts as much as the gap between a win and a loss."""
+    return 2 * float(play.games.payoffs.std()) or 1.0 if contest.has_payoffs else 1.0
+
+
+def stakes_of(
+    runner: BudgetedRunner,
+    play: GameBatch,
+    contest: Contest,
+    thinking: SearchEffort,
+    steps: float,
+    rng: np.random.Generator,
+) -> DecisionImpacts | None:
+    moves = play.games.moves
+    size = sized(runner, play.lineup, thinking.load.options.value, steps, _MOST_POSITIONS)
+    if moves is None or size is None:
+        return None
+    positions, rollouts = size
+    names = list(thinking.by_name)[: min(_MOST_NAMES, max(1, positions // _FEWEST_POSITIONS))]
+    large = MATTERS * unit_of(play, contest)
+    # The first game is left out, as the engine checks that one against CPython each time.
+    usable = (np.diff(moves.starts) > 1) & (play.games.finished & (play.games.trials > 0))[
+        moves.game
+    ]
+    by_name, idle = {}, {}
+    for name in names:
+        rows = np.flatnonzero(usable & (moves.name == moves.names.index(name)))
+        if len(rows) < _FEWEST_POSITIONS:
+            continue
+        picked = rng.choice(rows, min(len(rows), positions // len(names)), replace=False)
+        tried = [tried_out(runner, Position(play, row), rollouts) for row in picked.tolist()]
+        gaps, clear = (np.array(each) for each in zip(*map(_gap, tried)))
+        by_name[name] = DecisionImpact(mean_of(gaps), share_of(clear & (gaps >= large)), len(tried))
+        if is_idle := [bool((each == each[0]).all()) for each in tried if np.ptp(each)]:
+            idle[name] = share_of(np.array(is_idle))
+    if not by_name:
+        return None
+    counts = np.array([thinking.by_name[name].a_game.value for name in by_name])
+    weights, parts = (counts / counts.sum()).tolist(), list(by_name.values())
+    overall = DecisionImpact(
+        weighted(zip(weights, (each.gap for each in parts))),
+        weighted(zip(weights, (each.matter for each in parts))),
+        sum(each.positions for each in parts),
+    )
+    return DecisionImpacts(overall, by_name, large, rollouts, idle)
+
+
+def stake_claims(found: DecisionImpacts | None) -> list[Claim]:
+    return [
+        Claim(
+            Finding("empty_decision", each, {"decision": name, "positions": int(each.trials or 0)}),
+            each.doubt_above(1 - _RARELY),
+            each.value == 1,
+        )
+        for name, each in (found.idle if found else {}).items()
+    ]
+
+
+def _gap(payoffs: Floats) -> tuple[float, bool]:
+    """Also whether it is clear of noise."""
+    gains = [
+        half[guide.mean(axis=1).argmax()] - half[guide.mean(axis=1).argmin()]
+        for half, guide in zip(np.split(payoffs, 2, axis=1), _swapped(payoffs))
+    ]
+    means, count = payoffs.mean(axis=1), len(payoffs)
+    widest = mean_of(payoffs[means.argmax()] - payoffs[means.argmin()])
+    needed = NormalDist().inv_cdf(1 - _CLEAR / (count * (count - 1)))
+    return float(np.mean(gains)), widest.value > needed * widest.error
+
+
+def _swapped(payoffs: Floats) -> list[Floats]:
+    return np.split(payoffs, 2, axis=1)[::-1]

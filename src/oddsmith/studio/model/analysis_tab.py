@@ -1,0 +1,97 @@
+"""A tab that runs one study when asked to, with progress and a way to cancel."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from nicegui import ui
+
+from oddsmith.errors import InputError, OddsmithError
+from oddsmith.studio.folder import Folder
+from oddsmith.studio.frame import button, page_worker
+from oddsmith.studio.model import tasks
+from oddsmith.studio.model.forms import Form
+from oddsmith.studio.model.query import Query
+from oddsmith.studio.model.study_form import StudyForm
+from oddsmith.studio.pages import Page
+from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Working, download_page
+from oddsmith.studio.worker import Cancelled
+
+
+class AnalysisTab:
+    def __init__(
+        self,
+        form: Form,
+        folder: Folder,
+        question_now: Callable[[], Query],
+        take_cores: Callable[[], AbstractContextManager[None]],
+        on_error: Callable[[str], None],
+    ) -> None:
+        self.command, self._folder, self._worker = form.command, folder, page_worker(folder)
+        self._question_now, self._take_cores, self._on_error = question_now, take_cores, on_error
+        self._shown: tuple[Query, Page] | None = None
+        with ui.element().classes("scrolls padded"):
+            ui.label(form.purpose).classes("quiet")
+            self.form = StudyForm(form)
+            with self.form.option_row:
+                self._start = button(form.action, "play_arrow", main=True).on_click(self.run)
+                self._working = Working(self._worker.cancel)
+            self._outdated = ui.label(
+                "The rules or the settings have changed since this was run."
+            ).classes("notice")
+            self._problem, self._report = ErrorLabel(), ReportView()
+        self.exports = ExportBar(self._export)
+        self._outdated.set_visibility(False)
+        self._is_outdated = False
+
+    def mark_outdated(self) -> None:
+        self._is_outdated = True
+        self._outdated.set_visibility(self._shown is not None)
+
+    async def run(self) -> None:
+        if self._start.enabled:
+            with self._take_cores():
+                await self._run()
+
+    async def _run(self) -> None:
+        self._start.disable()
+        self._working.begin()
+        self._problem.tell(None)
+        self._report.mark_stale()
+        self._is_outdated = False
+        try:
+            question = self._question()
+            page = await self._worker.run(tasks.report, question, on_progress=self._working.advance)
+        except Cancelled:
+            self._problem.tell("Cancelled.")
+        except OddsmithError as error:
+            self._problem.tell(error)
+            self._on_error(str(error))
+        else:
+            self._shown = question, page
+            self._report.show(page.body)
+            self._outdated.set_visibility(self._is_outdated)
+            self.exports.show(question.words())
+        finally:
+            self._worker.cancel()  # A study can leave gigabytes behind.
+            self._start.enable()
+            self._working.end()
+
+    def _question(self) -> Query:
+        shared = self._question_now()
+        if self.command == "playtest":  # It has players of its own.
+            shared.options.pop("bots", None)
+        question = shared.but(self.command, *self.form.filled_in())
+        if sizes := question.options.get("size"):
+            question.params.pop(sizes[-1].partition("=")[0].strip(), None)
+        needs_players = self.command in ("sweep", "tune", "phase") and self.form.chooses
+        if needs_players and not {"bots", "exact"} & set(question.options):
+            exactly = ", or tick Exact and give a goal" * (self.command != "phase")
+            raise InputError(
+                f"This game has decisions. Say who makes them, under Bots at the left{exactly}."
+            )
+        return question.within(self._folder)
+
+    def _export(self) -> None:
+        if self._shown:
+            question, page = self._shown
+            download_page(page, question.file_name())
