@@ -103,7 +103,7 @@ def test_a_rare_way_out_is_taken_in_the_end(tmp_path):
         return s < 0
     """
     found = solve(written(tmp_path, body), keep_state=True)
-    assert abs(found["value"].mean - 1) <= found.error_bound
+    assert abs(found["value"].mean - 1) <= found.error_bound < 1e-9
 
 
 @pytest.mark.slow

@@ -134,6 +134,10 @@ class LongRun:
         if arriving.never_ends or not self.classes:
             raise NotSolvable("A pass of the model may never end, so it has no long run.")
         weights, doubts = (each[size:-1] for each in (arriving.visits, arriving.errors))
+        # A lone class gets all the play that is not lost, however slowly that arrives.
+        elsewhere = arriving.unexplored + math.fsum(arriving.errors[self._graph.unknown])
+        if self.classes == 1 and 0 <= elsewhere < doubts[0]:
+            weights, doubts = np.ones(1), np.full(1, elsewhere)
         lost = arriving.unexplored + math.fsum(weights * self._leaks[self._whole.of[self._anchors]])
         if not 0 <= lost <= tolerance:
             return None
