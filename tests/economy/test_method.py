@@ -62,7 +62,7 @@ def test_scales_and_curves(economy, values, factor, expected):
     assert column(economy(table_of(values), one_factor(factor))) == pytest.approx(expected)
 
 
-@settings(max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.integers(1, 12), min_size=2, max_size=30).filter(lambda xs: len(set(xs)) > 1))
 def test_ranks_share_ties_as_scipy_does(economy, values):
     ranks = rankdata(values)

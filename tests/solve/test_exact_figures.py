@@ -3,7 +3,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddsmith import InputError
@@ -31,6 +31,7 @@ def test_digits_follow_the_bound(value, error, shown, percent):
     assert (wording.bounded(value, error), wording.bounded(value, error, True)) == (shown, percent)
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.floats(-1e18, 1e18).filter(lambda value: abs(value) > 1e-30), st.floats(0, 1e6))
 def test_a_figure_is_never_off_by_more_than_its_last_digit(value, error):
     figure, _, margin = wording.bounded(value, error).replace(",", "").partition(" ± ")

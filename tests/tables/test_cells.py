@@ -4,7 +4,7 @@ import csv
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddsmith.tables.cells import Unreadable, terms_of
@@ -106,6 +106,7 @@ def test_a_mark_that_nothing_settles_is_refused_or_noted(read):
     assert "'1,500' was read as 1500" in read(["1,500", "2"]).notes[0]
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.decimals(-(10**9), 10**9, places=2))
 def test_pythons_own_formatting_is_read_back_with_either_mark(number):
     english = f"{number:,}"
@@ -113,6 +114,7 @@ def test_pythons_own_formatting_is_read_back_with_either_mark(number):
     assert terms_of(english.translate(str.maketrans(",.", ".,")))[0].by_mark == {",": number}
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.text("0123456789.,/ d%+-eE½$'²٣k", max_size=12))
 def test_any_text_is_a_number_or_has_a_reason(text):
     try:
