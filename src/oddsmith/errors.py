@@ -3,11 +3,31 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from oddsmith.places import Place
+
 
 class OddsmithError(Exception):
-    """Anything that oddsmith reports as a message, not as a traceback."""
+    """Anything that oddsmith reports as a message, not as a traceback.
+
+    Its class is its kind, and its fields are as in a `Note`. `trial` is one that can be replayed.
+    """
 
     exit_status = 1
+
+    def __init__(
+        self,
+        fact: str,
+        remedy: str = "",
+        *,
+        place: Place | None = None,
+        trial: int | None = None,
+        flag: str = "",
+    ) -> None:
+        super().__init__(fact)
+        self.fact, self.remedy, self.place, self.trial, self.flag = fact, remedy, place, trial, flag
+
+    def __str__(self) -> str:
+        return f"{self.fact}\n{self.remedy}" if self.remedy else self.fact
 
 
 class InputError(OddsmithError):

@@ -7,6 +7,7 @@ import pytest
 
 from oddsmith.analyses.phase import charts as phase_charts
 from oddsmith.analyses.playtest import charts as playtest_charts
+from oddsmith.analyses.tune import charts as tuning_charts
 from oddsmith.report.theme import to_svg
 from oddsmith.studies.phase.probe import Axis
 from oddsmith.studies.playtest.evidence import Estimate

@@ -21,7 +21,7 @@ def cache(tmp_path, monkeypatch):
     with suppress(OSError):  # Windows may refuse a link.
         (tmp_path / "cache" / "code").symlink_to(code)
     monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache" / "sweeps-1"
+    return tmp_path / "cache" / "sweeps-2"
 
 
 def means(result):

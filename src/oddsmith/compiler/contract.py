@@ -1,33 +1,18 @@
 """What the compiler and the engines hand to each other."""
 
-import linecache
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.places import Place as Place
+
 T = TypeVar("T")
 # For each decision of a trial: the index of the option taken, and the stream's state after it.
 DecisionLog = list[tuple[int, int]]
-
-
-@dataclass(frozen=True)
-class Place:
-    """A line of the user's source."""
-
-    file: str
-    line: int
-
-    def __str__(self) -> str:
-        return f"{Path(self.file).name}:{self.line}"
-
-    @property
-    def source(self) -> str:
-        return linecache.getline(self.file, self.line).strip()
 
 
 class Difference(Enum):

@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,6 +18,7 @@ from oddsmith.engines.metrics.results import Metric, Metrics
 from oddsmith.engines.models.model import Model, load_model
 from oddsmith.engines.models.parameters import Typed
 from oddsmith.errors import InputError, OddsmithError, suggestion
+from oddsmith.notes import Note
 from oddsmith.tables.cells import as_text
 from oddsmith.tables.table import listed
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 MOST_RUNS = 5000
 
 # From a model, its parameters and a number of trials, to its metrics and the run's notes.
-RunModel = Callable[[str, dict[str, Any], int], tuple[Metrics, list[str]]]
+RunModel = Callable[[str, dict[str, Any], int], tuple[Metrics, list[Note]]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class SimulatedValue:
     mean: float
     margin: float  # Half of the 95% interval.
     is_partial: bool  # The metric does not apply to every trial.
-    notes: list[str]
+    notes: list[Note]
 
 
 @dataclass
@@ -133,16 +133,15 @@ def _fingerprint(model: Model, memory: Memory) -> list[bytes | None]:
     return [files.digest_of(path) for path in found]
 
 
-def _measure(metrics: Metrics, notes: list[str], wanted: str | None) -> SimulatedValue:
+def _measure(metrics: Metrics, notes: list[Note], wanted: str | None) -> SimulatedValue:
     name, metric = _chosen(metrics, wanted)
-    subjects = {note: set(re.findall(r"\w+", note)) & set(metrics) for note in notes}
     assert metric.mean is not None
     return SimulatedValue(
         name,
         float(metric.mean),
         margin=float(np.ptp(metric.ci95)) / 2 if metric.ci95 else 0.0,
         is_partial=metric.applies < 1,
-        notes=[note for note, about in subjects.items() if name in about or not about],
+        notes=[note for note in notes if name in note.metrics or not note.metrics],
     )
 
 

@@ -13,6 +13,7 @@ _MOST_CALLERS = 4
 class Failure:
     trial: int
     what: str  # Finishes the sentence "Trial 7 …".
+    place: Place | None = None
     is_limit: bool = False
     can_be_replayed: bool = True  # Not if it was in a game that a bot played for itself.
 
@@ -40,7 +41,7 @@ def failure_of_error(trial: int, error: BaseException, limits: Limits) -> Failur
     if isinstance(error, Overdue):
         return too_long(trial, limits, innermost)
     lines = "".join(map(quoted, places[-1 - _MOST_CALLERS :]))
-    return Failure(trial, f"raised {describe_error(error)}{lines}")
+    return Failure(trial, f"raised {describe_error(error)}{lines}", innermost)
 
 
 def too_long(trial: int, limits: Limits, place: Place | None) -> Failure:
@@ -48,6 +49,7 @@ def too_long(trial: int, limits: Limits, place: Place | None) -> Failure:
         trial,
         f"was still running after {limits.seconds:g} s. Look for a loop that never ends, "
         f"or raise the limit with --max-seconds.{quoted(place)}",
+        place,
         is_limit=True,
     )
 
@@ -57,6 +59,7 @@ def too_deep(trial: int, limits: Limits, place: Place | None) -> Failure:
         trial,
         f"went more than {limits.depth:,} calls deep (RecursionError). Look for a recursion "
         f"that never ends, or raise the limit with --max-depth.{quoted(place)}",
+        place,
         is_limit=True,
     )
 
@@ -66,5 +69,6 @@ def too_large(trial: int, limits: Limits, place: Place | None) -> Failure:
         trial,
         f"needed more than {limits.megabytes:,} MB of memory. Look for a list that grows "
         f"without end, or raise the limit with --max-memory.{quoted(place)}",
+        place,
         is_limit=True,
     )

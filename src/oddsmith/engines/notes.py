@@ -9,17 +9,19 @@ from oddsmith.engines.differences.warnings import warnings_of
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.user_code import place_of_frame, quoted
 from oddsmith.errors import ModelError
+from oddsmith.notes import Note, listed, warning
 
 MIXED_SEES = "Some decisions give `sees` and some do not. Give it at every choose(), or at none."
-RANDOM_DECISIONS = (
-    "Every decision was made at random, each option as likely as the others. "
-    "Real players will choose better."
+RANDOM_DECISIONS = Note(
+    "random_decisions",
+    "Every decision was made at random, each option as likely as the others. Real "
+    "players will choose better.",
 )
 
 
 @dataclass
 class GameNotes(Notes):
-    warnings: frozenset[str] = frozenset()
+    warnings: frozenset[Note] = frozenset()
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Observations:
     decisions: dict[bool, Place | None] = field(default_factory=dict)
     seats: int = 0  # How many the bots have met.
     shows_shuffles: bool = False
-    warnings: set[str] = field(default_factory=set)  # About what `learned` has learned.
+    warnings: set[Note] = field(default_factory=set)  # About what `learned` has learned.
 
     @classmethod
     def in_code(cls, notes: Notes) -> "Observations":
@@ -65,28 +67,39 @@ class Observations:
             )
 
 
-def bot_notes(model: Model, observed: Observations, chooses: bool) -> list[str]:
+def bot_notes(model: Model, observed: Observations, chooses: bool) -> list[Note]:
     if all(bot.kind is BotKind.RANDOM for bot in model.bots):
         return [RANDOM_DECISIONS] * chooses
     if not chooses:
-        return ["Warning: the model never calls choose(), so the bots had nothing to do."]
+        return [
+            warning("idle_bots", "the model never calls choose(), so the bots had nothing to do.")
+        ]
     if len(model.bots) > max(observed.seats, 1):
         return [
-            f"Warning: {len(model.bots)} bots were given, but no seat after seat "
-            f"{observed.seats - 1} made a decision. Check the `player` of each choose().",
+            warning(
+                "idle_bots",
+                f"{len(model.bots)} bots were given, but no seat after seat "
+                f"{observed.seats - 1} made a decision.",
+                "Check the `player` of each choose().",
+            ),
             *sorted(observed.warnings),
         ]
     return sorted(observed.warnings)
 
 
-def model_notes(model: Model, observed: Observations) -> list[str]:
+def model_notes(model: Model, observed: Observations) -> list[Note]:
     """The notes that hold whatever the analysis."""
-    notes = list(dict.fromkeys([*model.notes, *model.tables.notes, *observed.table_notes]))
+    of_tables = (Note("table", each) for each in (*model.tables.notes, *observed.table_notes))
+    notes = list(dict.fromkeys([*model.notes, *of_tables]))
     if place := model.draws_on_loading:
         notes.append(
-            f"Warning: {place.file if not place.line else place} draws at random while the file "
-            "loads, so that draw is the same in every trial. To draw afresh each time, move it "
-            f"into {model.name}()."
+            warning(
+                "draw_on_loading",
+                f"{place.file if not place.line else place} draws at random while the file "
+                "loads, so that draw is the same in every trial.",
+                f"To draw afresh each time, move it into {model.name}().",
+                place=place,
+            )
         )
     seeds = {(Difference.SEED, at) for at in (observed.seeds, model.seeds_on_loading) if at}
     copies = {(Difference.GENERATOR_COPY, at) for at in [model.copies_on_loading] if at}
@@ -96,26 +109,44 @@ def model_notes(model: Model, observed: Observations) -> list[str]:
     notes += warnings_of(differences)
     if place := observed.seeds or model.seeds_on_loading:
         notes.append(
-            f"{place}: random.seed and other seeds are ignored, because each trial has its own "
-            "random stream. For other trials, use --seed."
+            Note(
+                "seed_ignored",
+                f"{place}: random.seed and other seeds are ignored, because each trial has "
+                "its own random stream.",
+                "For other trials, use --seed.",
+                place=place,
+            )
         )
     if (changed := observed.changes_state - model.renewed) and not model.keeps_state:
         notes.append(
-            "Warning: the model changes state that outlives a trial: "
-            f"{listed(changed)}. Every trial starts again from the state as "
-            "loaded. To carry it from one trial to the next, add --keep-state."
+            warning(
+                "state_reset",
+                f"the model changes state that outlives a trial: {listed(changed)}. Every "
+                "trial starts again from the state as loaded.",
+                "To carry it from one trial to the next, add --keep-state.",
+            )
         )
     if observed.shows_shuffles:
         notes.append(
-            "Warning: in CPython, a bot's `.sees` holds shuffled lists in their true order. "
-            "Keep your bots from reading them, or give `sees`."
+            warning(
+                "shuffles_shown",
+                "in CPython, a bot's `.sees` holds shuffled lists in their true order.",
+                "Keep your bots from reading them, or give `sees`.",
+            )
         )
     if observed.prints:
-        notes.append("What the model prints is hidden. To see it for one trial, use --replay 0.")
+        notes.append(
+            Note(
+                "prints_hidden",
+                "What the model prints is hidden.",
+                "To see it for one trial, use --replay 0.",
+                flag="--replay",
+            )
+        )
     return notes
 
 
-def rare_cases(untaken: list[Branch], always_zero: list[str], trials: int) -> list[str]:
+def rare_cases(untaken: list[Branch], always_zero: list[str], trials: int) -> list[Note]:
     cases = [
         f"the rarest row at {each.place} was never drawn"
         if each.column is None
@@ -125,21 +156,23 @@ def rare_cases(untaken: list[Branch], always_zero: list[str], trials: int) -> li
     if not cases:
         return []
     return [
-        f"In all these trials, {listed(list(dict.fromkeys(cases)), 3)}. If such a case can happen, "
-        f"its chance is likely under 1 in {max(1, trials // 3):,}, and the means leave out what "
-        "it is worth."
+        Note(
+            "rare_case",
+            f"In all these trials, {listed(list(dict.fromkeys(cases)), 3)}. If such a case "
+            f"can happen, its chance is likely under 1 in {max(1, trials // 3):,}, and the "
+            "means leave out what it is worth.",
+            place=untaken[0].place if untaken else None,
+            metrics=() if untaken else always_zero,
+        )
     ]
 
 
-def unsettled(names: list[str]) -> str:
-    return (
-        f"Warning: the long run has not settled for {listed(names)}. Such a figure depends on "
-        "how long play has gone on, or on how it began, as a bankroll or a running total does. "
-        "Measure what one pass adds instead, or run more trials if it only settles slowly."
+def unsettled(names: list[str]) -> Note:
+    return warning(
+        "unsettled",
+        f"the long run has not settled for {listed(names)}. Such a figure depends on how "
+        "long play has gone on, or on how it began, as a bankroll or a running total "
+        "does.",
+        "Measure what one pass adds instead, or run more trials if it only settles slowly.",
+        metrics=names,
     )
-
-
-def listed(names: set[str] | list[str], most: int = 6) -> str:
-    ordered = sorted(names) if isinstance(names, set) else names
-    more = f" and {len(ordered) - most:,} more" if len(ordered) > most else ""
-    return ", ".join(ordered[:most]) + more

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from oddsmith.engines.metrics.results import Metrics, listed_part
+from oddsmith.notes import Note
 from oddsmith.report.metrics.histogram import histogram
 from oddsmith.report.metrics.rows import HEADINGS, MetricRow, columns_in_use, metric_rows
 from oddsmith.report.text import printable
@@ -27,9 +28,8 @@ def line(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def note(text: str) -> Text:
-    is_warning = text.startswith("Warning")
-    return line(text if is_warning else f"Note: {text}", "bold yellow" if is_warning else "")
+def note(note: Note) -> Text:
+    return line(note, "bold yellow") if note.is_warning else line(f"Note: {note}")
 
 
 def metrics_table(metrics: Metrics, width: int) -> Table:

@@ -18,6 +18,7 @@ from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
 from oddsmith.engines.metrics.results import NOBODY, Metric, Series, seat_wins
 from oddsmith.engines.sample.tally import ColumnName, Floats
 from oddsmith.errors import InputError, suggestion
+from oddsmith.notes import Note
 from oddsmith.studies.settings import Point
 
 _MOST_OUTCOMES, _MOST_SEATS = 8, 32
@@ -133,10 +134,15 @@ class Figures:
         readings: list[Reading | None] = [Reading(float(at.params[name])) for at in self._points]
         return Figure(f"params.{name}" if name in self._metrics else name, name, readings)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return [
-            f"Only the {_MOST_OUTCOMES} commonest of the {count:,} outcomes of {name} are shown. "
-            "--json has them all."
+            Note(
+                "outcomes_omitted",
+                f"Only the {_MOST_OUTCOMES} commonest of the {count:,} outcomes of {name} are "
+                "shown.",
+                "--json has them all.",
+                flag="--json",
+            )
             for name in self._metrics
             if self._is_category(name) and not self._is_series(name) and not self._is_seated(name)
             if (count := len(self._outcomes(name))) > _MOST_OUTCOMES

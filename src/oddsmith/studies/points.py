@@ -15,6 +15,7 @@ from oddsmith.engines.notes import Observations, bot_notes, model_notes
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.trial_runner import EnginesDisagree, NativeUse
 from oddsmith.errors import InputError, ModelError
+from oddsmith.notes import Note
 from oddsmith.rules.stream import Stream
 from oddsmith.studies import variants
 from oddsmith.studies.counts import KnownKeys
@@ -50,7 +51,7 @@ class Evaluator:
         self.on_progress: Callable[[float], None] = lambda points: None
         self.seconds = {"compile": 0.0, "run": 0.0}
         self._examples = {name: list(each)[:_MOST_EXAMPLES] for name, each in examples.items()}
-        self._notes: dict[str, None] = {}
+        self._notes: dict[Note, None] = {}
         self._engines: set[str] = set()
         self._done = 0
         # The model as loaded with one setting of the cells and constants, and its code.
@@ -67,7 +68,7 @@ class Evaluator:
         self._programs = self._solver = None
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return sorted(self._notes)
 
     @property
@@ -215,7 +216,8 @@ class Evaluator:
                 "The model has a choice, so say how the players choose: --exact with --maximize "
                 "METRIC or --minimize METRIC for best play, or --bots, with learned, search or a "
                 "function of your own. --bots random works too, but a game that is "
-                f"tuned for random players is tuned wrong.{quoted(place)}"
+                f"tuned for random players is tuned wrong.{quoted(place)}",
+                place=place,
             )
         return observed, chooses
 
@@ -278,10 +280,16 @@ def _work(job: Job, task: _Task) -> list[Point]:
     return [replace(point, params={}) for point in found]
 
 
-def _deferral_notes(native: NativeUse | None) -> list[str]:
+def _deferral_notes(native: NativeUse | None) -> list[Note]:
     if native is None or native.first_deferral is None:
         return []
     _, stop = native.first_deferral
     where = f"{stop.place}: " if stop.place else ""
     cause = stop.what if stop.cause is Cause.BEYOND else f"handling {stop.what}"
-    return [f"{where}{cause} needs CPython, so some of the trials ran there, more slowly."]
+    return [
+        Note(
+            "deferral",
+            f"{where}{cause} needs CPython, so some of the trials ran there, more slowly.",
+            place=stop.place,
+        )
+    ]

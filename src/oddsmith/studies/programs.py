@@ -11,6 +11,7 @@ from oddsmith.compiler.contract import Unsupported
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.sampler import compiled_or_reason, without_native
 from oddsmith.engines.sample.trial_runner import Runner
+from oddsmith.notes import Note
 
 ModelArguments = Mapping[str, Any]
 
@@ -37,7 +38,7 @@ class Programs:
         self.runners = [Runners() for _ in range(threads)]
         self.compiled: list[Any] = []
         self._refusals: dict[object, str] = {}
-        self._fault: str | None = None
+        self._fault: Note | None = None
         self._lock = threading.Lock()
         # The program that takes the types of all the `others`, if there is one.
         self.general: Any = None
@@ -48,7 +49,7 @@ class Programs:
 
     def fitting(
         self, arguments: ModelArguments, runners: Runners
-    ) -> tuple[Any, Runner | None, str | None]:
+    ) -> tuple[Any, Runner | None, Note | None]:
         """A program and its runner, or else the reason why there is none."""
         if self.engine == "python" or self._fault:
             return None, None, self._fault
@@ -74,7 +75,7 @@ class Programs:
         """A thread that could not be stopped is still using its own."""
         self.runners = [Runners() for _ in self.runners]
 
-    def _without_native(self, reason: str | None) -> str:
+    def _without_native(self, reason: str | None) -> Note:
         return without_native(self.job, self.engine, reason)
 
     def _compile(self, arguments: ModelArguments, others: Sequence[ModelArguments]) -> str | None:

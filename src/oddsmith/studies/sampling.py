@@ -17,6 +17,7 @@ from oddsmith.engines.sample.threads import start_on_deep_stack
 from oddsmith.engines.sample.trial_runner import NativeUse, TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.engines.sample.worker import SpareWorker
+from oddsmith.notes import Note
 from oddsmith.studies.programs import Programs, Runners
 
 _SECONDS_TO_STOP = 0.5
@@ -31,7 +32,7 @@ class Run:
     job: Job
     schedule: PointSchedule
     native: NativeUse | None = None
-    refusal: str | None = None  # Why it runs in CPython.
+    refusal: Note | None = None  # Why it runs in CPython.
     observed: Observations = field(default_factory=Observations)
     threads: int = 1
     is_set_up: threading.Event = field(default_factory=threading.Event)

@@ -1,6 +1,6 @@
 """Finished points, kept on disk as they come, so that a sweep that is killed can go on.
 
-Format 1: the cache's folder `sweeps-1` has a file for each model and its settings, named by their
+Format 2: the cache's folder `sweeps-2` has a file for each model and its settings, named by their
 digest. A line is a CRC-32 in 8 hex digits, and then one point as JSON. Lines are only ever
 added, and one that fails its check is passed over.
 """
@@ -22,6 +22,8 @@ import numpy as np
 
 from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.files import cache_folder
+from oddsmith.notes import Note
+from oddsmith.places import Place
 from oddsmith.studies import variants
 from oddsmith.studies.identity import Unknowable, identity
 from oddsmith.studies.points import Evaluator, Params
@@ -30,7 +32,7 @@ from oddsmith.studies.settings import Point
 # The file of a point, and its name there.
 CacheKey: TypeAlias = tuple[str, str]
 
-_FOLDER = "sweeps-1"
+_FOLDER = "sweeps-2"
 _DAYS_KEPT = 30
 _PLAIN = (type(None), bool, int, float, str)
 
@@ -41,7 +43,7 @@ class ResumableSweep:
     def __init__(self, evaluator: Evaluator, trials: int, reuse: bool) -> None:
         self._evaluator, self._trials, self._reuse = evaluator, trials, reuse
         self.reused = 0
-        self.notes: dict[str, None] = {}
+        self.notes: dict[Note, None] = {}
         job, method = evaluator.job, evaluator.method
         how = method.exact or (job.seed, trials, method.bots, method.engine)
         measuring = job.model.keeps_state, sorted(job.model.pooled), sorted(job.model.counts)
@@ -93,8 +95,12 @@ class ResumableSweep:
             return [(self._file_of(params), "") for params in points]
         except Unknowable as what:
             self.notes[
-                f"Finished points are not saved: the model runs in CPython and uses {what}, so a "
-                "change in what it reads could go unseen. Read data at the top of the file."
+                Note(
+                    "not_saved",
+                    "Finished points are not saved: the model runs in CPython and uses "
+                    f"{what}, so a change in what it reads could go unseen.",
+                    "Read data at the top of the file.",
+                )
             ] = None
             return [None] * len(points)
 
@@ -127,8 +133,11 @@ class ResumableSweep:
         except OSError as error:
             self._can_write = False
             self.notes[
-                f"Finished points are not saved in {self._folder}: {error.strerror}. "
-                "Set ODDSMITH_CACHE to a folder with room."
+                Note(
+                    "not_saved",
+                    f"Finished points are not saved in {self._folder}: {error.strerror}.",
+                    "Set ODDSMITH_CACHE to a folder with room.",
+                )
             ] = None
 
     def close(self) -> None:
@@ -174,7 +183,7 @@ def _entry(point: Point) -> dict[str, Any]:
         "metrics": metrics,
         "trials": point.trials,
         "batches": batches or None,
-        "notes": point.notes,
+        "notes": [{**vars(n), "place": n.place and vars(n.place)} for n in point.notes],
         "engine": point.engine,
     }
 
@@ -188,7 +197,8 @@ def _point(entry: dict[str, Any]) -> Point:
         (name, position): np.frombuffer(base64.b64decode(text), "<f8").reshape(2, -1)
         for name, position, text in entry["batches"]
     }
-    return Point({}, metrics, None, entry["trials"], batches, (*entry["notes"],), entry["engine"])
+    notes = (Note(**n | {"place": n["place"] and Place(**n["place"])}) for n in entry["notes"])
+    return Point({}, metrics, None, entry["trials"], batches, tuple(notes), entry["engine"])
 
 
 def _metric(fields: dict[str, Any]) -> Metric:

@@ -6,6 +6,7 @@ from typing import Any
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.sample.batches import Batches
+from oddsmith.notes import Note
 
 
 @dataclass(frozen=True)
@@ -26,5 +27,5 @@ class Point:
     error: str | None = None
     trials: int | None = None  # None if it was solved.
     batches: Batches | None = field(default=None, repr=False, compare=False)
-    notes: tuple[str, ...] = field(default=(), compare=False)
+    notes: tuple[Note, ...] = field(default=(), compare=False)
     engine: str = field(default="exact", compare=False)

@@ -13,6 +13,7 @@ from oddsmith.engines.exact.engine import answer, compile_for_solving
 from oddsmith.engines.exact.failures import NoEquilibrium, NotSolvable
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import ModelError
+from oddsmith.notes import warning
 from oddsmith.studies.settings import Point
 
 
@@ -42,8 +43,8 @@ class Solving:
         try:
             found = answer(job, self._question, lambda *_: on_progress(), self._fitting(job))
         except (ModelError, Unsupported) as error:
-            # Only `run` can replay a trial.
-            reason = str(error).partition("\nTo watch it again")[0]
+            is_replayable = isinstance(error, ModelError) and error.trial is not None
+            reason = error.args[0] if is_replayable else str(error)  # Only `run` can replay.
             if isinstance(error, NoEquilibrium):
                 reason += "\nTo let bots learn it instead, give --bots learned in place of --exact."
         else:
@@ -63,5 +64,7 @@ class Solving:
 def _point(found: Answer) -> Point:
     if found.never_ends and not found.metrics:
         return Point({}, None, "The game never ends, so it returns nothing to measure.")
-    endless = ["Warning: the game may never end, and the figures are for games that end."]
+    endless = [
+        warning("never_ends", "the game may never end, and the figures are for games that end.")
+    ]
     return Point({}, found.metrics, notes=(*endless * bool(found.never_ends), *found.notes))

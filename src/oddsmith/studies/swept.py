@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from oddsmith.notes import Note, warning
 from oddsmith.studies.figures import Figure, Figures, Gap
 from oddsmith.studies.goals import GoalSpec, Ranking
 from oddsmith.studies.grid import ParameterGrid
@@ -34,28 +35,46 @@ class SweepData:
         gaps = ((*pair, figure.gap(*pair)) for pair in self.grid.neighbours())
         return [(first, second, gap) for first, second, gap in gaps if gap]
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """A note that holds at only some points says so."""
         counts = Counter(note for point in self.points for note in dict.fromkeys(point.notes))
         measured = sum(not point.error for point in self.points)
         notes = [
-            note if count >= measured else f"{note} ({count:,} of {len(self.points):,} points)"
+            note
+            if count >= measured
+            else note.qualified(f"{count:,} of {len(self.points):,} points")
             for note, count in counts.most_common(_MOST_NOTES)
         ]
         if self.ranking:
             notes += [
-                f"Warning: {goal.figure.label} differs between the points by no more than noise, "
-                "so its scores mean nothing. Run more trials, or drop that goal."
+                warning(
+                    "goal_is_noise",
+                    f"{goal.figure.label} differs between the points by no more than noise, "
+                    "so its scores mean nothing.",
+                    "Run more trials, or drop that goal.",
+                )
                 if self.is_sampled and len({each.value for each in goal.scores if each}) > 1
-                else f"{goal.figure.label} is the same at every point, so each scores 1 for it."
+                else Note(
+                    "goal_is_flat",
+                    f"{goal.figure.label} is the same at every point, so each scores 1 for it.",
+                )
                 for goal in self.ranking.goals
                 if goal.is_noise
             ]
             notes += [
-                f"The goal {name} is what the model returns. For the parameter, use params.{name}."
+                Note(
+                    "goal_name",
+                    f"The goal {name} is what the model returns.",
+                    f"For the parameter, use params.{name}.",
+                )
                 for goal in self.ranking.goals
                 if (name := goal.figure.name) in self.grid.axes and goal.figure.label != name
             ]
             if unscored := measured - len(self.ranking.points):
-                notes.append(f"{unscored:,} of the points lack a goal's metric, so have no score.")
+                notes.append(
+                    Note(
+                        "unscored",
+                        f"{unscored:,} of the points lack a goal's metric, so have no score.",
+                    )
+                )
         return notes

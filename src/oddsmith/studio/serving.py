@@ -41,7 +41,9 @@ def _outcome(function: Callable[..., Any], args: tuple[Any, ...]) -> tuple[str, 
     except KeyboardInterrupt:
         return STOPPED, None
     except OddsmithError as error:
-        return FAILED, (InputError if isinstance(error, InputError) else ModelError)(str(error))
+        message = error.fact if error.flag else str(error)  # No flag can be typed in the page.
+        kind = InputError if isinstance(error, InputError) else ModelError
+        return FAILED, kind(message, place=error.place, trial=error.trial)
     except (Exception, SystemExit) as error:
         traceback.print_exc()
         return FAILED, ModelError(

@@ -11,6 +11,7 @@ from oddsmith.analyses.shared.checks import checked_destination
 from oddsmith.engines.metrics.dice import Roll
 from oddsmith.engines.metrics.results import Metric
 from oddsmith.errors import InputError, suggestion
+from oddsmith.notes import Note
 from oddsmith.report import terminal
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class DiceOdds:
         return [dice_text.sentence(self._rolls), *map(Callout, self.notes), *body]
 
 
-def _notes(rolls: list[Roll]) -> list[str]:
+def _notes(rolls: list[Roll]) -> list[Note]:
     concerned: dict[str, list[str]] = {}
     for roll in rolls:
         for note in roll.notes:
@@ -88,7 +89,7 @@ def _notes(rolls: list[Roll]) -> list[str]:
         if roll.is_cut:
             note = "The rarest results are left out. Their chance in all is below 1e-18."
             concerned.setdefault(note, []).append(roll.name)
-    return [f"{', '.join(names)}: {note}" for note, names in concerned.items()]
+    return [Note("dice", f"{', '.join(names)}: {note}") for note, names in concerned.items()]
 
 
 def dice(*rolls: str, view: str | None = None, fractions: bool = False) -> DiceOdds:

@@ -15,6 +15,7 @@ from oddsmith.economy.spec import Simulated
 from oddsmith.economy.starter import starter_text
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
+from oddsmith.notes import Note
 from oddsmith.tables.cells import Entry
 from oddsmith.tables.table import read_table
 
@@ -105,7 +106,7 @@ def price(file: str | Path, *, seed: int = 0, threads: int | None = None) -> Pri
         from oddsmith.analyses.run.api import simulate
         from oddsmith.economy.simulated import simulated_column
 
-        def run(model: str, params: dict[str, Any], trials: int) -> tuple["Metrics", list[str]]:
+        def run(model: str, params: dict[str, Any], trials: int) -> tuple["Metrics", list[Note]]:
             # One seed for every item, so that their differences owe less to chance.
             result = simulate(model, params, trials=trials, seed=seed, threads=threads)
             return result.metrics, result.notes

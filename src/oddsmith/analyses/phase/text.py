@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Table
 
 from oddsmith.engines.metrics.results import seat_wins
+from oddsmith.notes import Note, warning
 from oddsmith.report import terminal, wording
 from oddsmith.report.wording import number
 from oddsmith.studies.phase.probe import figure, mean_of
@@ -99,36 +100,51 @@ def _averages_seats(found: Transitions) -> bool:
     )
 
 
-def notes(found: Transitions, of_the_model: list[str]) -> list[str]:
+def notes(found: Transitions, of_the_model: list[Note]) -> list[Note]:
     said = []
     failed = [point for row in found.scouted.values() for point in row if point.metrics is None]
     if failed:
         where = ", ".join(f"{name}={value:g}" for name, value in failed[0].params.items())
         reason = (failed[0].error or "").splitlines()[0]
         said.append(
-            f"The model failed at {len(failed):,} point{'s' * (len(failed) != 1)}, which are left "
-            f"blank. At {where}: {reason}"
+            Note(
+                "points_failed",
+                f"The model failed at {len(failed):,} point{'s' * (len(failed) != 1)}, which "
+                f"are left blank. At {where}: {reason}",
+            )
         )
     if found.critical and found.doubts:
         count = len(found.doubts)
         said.append(
-            f"{found.size} also matters along {count} other stretch{'es' * (count != 1)}, where no "
-            "transition was clear. More --trials could show one."
+            Note(
+                "unclear_stretch",
+                f"{found.size} also matters along {count} other stretch{'es' * (count != 1)}, "
+                "where no transition was clear.",
+                "More --trials could show one.",
+            )
         )
     if found.size and not found.critical and any(axis.whole for axis in found.axes):
         said.append(
-            "A transition that falls between two whole numbers may not show. If the parameter can "
-            "take fractions, give its default as a float."
+            Note(
+                "whole_axis",
+                "A transition that falls between two whole numbers may not show.",
+                "If the parameter can take fractions, give its default as a float.",
+            )
         )
     if _averages_seats(found):
         said.append(
-            f"Warning: {found.roles.metric} here is the mean of a seat's number, and no chance to "
-            """win. For seat 0's chance, add --define "first=0 in result['winners']" and follow """
-            "--metric first."
+            warning(
+                "seat_numbers",
+                f"{found.roles.metric} here is the mean of a seat's number, and no chance to win.",
+                """For seat 0's chance, add --define "first=0 in result['winners']" and follow """
+                "--metric first.",
+            )
         )
     # Long tails are the rule near a transition, and matter only in the metric that is followed.
     return said + [
-        note for note in of_the_model if "extreme trials" not in note or found.roles.metric in note
+        note
+        for note in of_the_model
+        if note.kind != "outliers" or found.roles.metric in note.metrics
     ]
 
 

@@ -21,6 +21,7 @@ from oddsmith.engines.models.model import ModelSource
 from oddsmith.engines.models.parameters import Define, Typed
 from oddsmith.engines.sample.sampler import OnProgress
 from oddsmith.errors import InputError, ModelError, OddsmithError
+from oddsmith.notes import Note
 from oddsmith.report import terminal, wording
 from oddsmith.report.policy.columns import value_json
 from oddsmith.report.progress import progress_bar
@@ -114,7 +115,8 @@ class Playtest(Measured):
         self.notes = []
         for note in dict.fromkeys(note for row in rows for note in row.notes):
             where = [row._setting for row in rows if note in row.notes]
-            self.notes.append(note + f" (With {'; '.join(where)}.)" * (len(where) < len(rows)))
+            is_partial = len(where) < len(rows)
+            self.notes.append(note.qualified(f"With {'; '.join(where)}.") if is_partial else note)
         varied = dict.fromkeys(self._variant.params, Typed("…"))
         model = self._variant.job.model
         self._title = wording.call_text(model.name, self.params | varied)
@@ -133,8 +135,8 @@ class Playtest(Measured):
             names = values  # An ending speaks for itself.
         return names, [row._tested for row in self.rows]
 
-    def _warnings(self) -> list[str]:
-        return [each for each in self.notes if each.startswith("Warning")]
+    def _warnings(self) -> list[Note]:
+        return [each for each in self.notes if each.is_warning]
 
     def _groups(self) -> list[tuple[str, Sequence[WordedFinding], str]]:
         """Each list of findings, with its heading and what to say if it has no flaw."""

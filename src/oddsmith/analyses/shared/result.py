@@ -11,6 +11,7 @@ from oddsmith.analyses.shared import checks
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError, suggestion
+from oddsmith.notes import Note
 from oddsmith.report import terminal, wording
 from oddsmith.report.text import printable
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 class Measured(ABC):
     def __init__(
-        self, job: Job, metrics: Metrics, seconds: dict[str, float], notes: list[str]
+        self, job: Job, metrics: Metrics, seconds: dict[str, float], notes: list[Note]
     ) -> None:
         self.metrics, self.params = metrics, job.params
         self.seconds, self.notes = seconds, notes

@@ -19,6 +19,7 @@ from oddsmith.engines.models.parameters import Define
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
+from oddsmith.notes import Note
 from oddsmith.report import wording
 from oddsmith.report.policy import export
 from oddsmith.report.policy import mixed as policy_mixed
@@ -37,7 +38,8 @@ class Unsolved(NotSolvable):
     """A reason, and the way to sample the model instead. One that `hides` is left to bots."""
 
     def __init__(self, reason: str, sampling: str, hides: bool = False) -> None:
-        super().__init__(reason, sampling, hides)
+        super().__init__(reason)
+        self.args = reason, sampling, hides
         self.reason, self.sampling, self.hides = reason, sampling, hides
 
     def __str__(self) -> str:
@@ -90,8 +92,13 @@ class Solution(Measured):
         situations = len(mixed.situations) if mixed else sum(len(p.rows) for p in self._policies)
         if situations > POLICY_LIMIT:
             notes.append(
-                f"The policy lists the {POLICY_LIMIT:,} commonest of {situations:,} situations. "
-                "For all, add --policy OUT.csv, or in Python call policy() or save_policy()."
+                Note(
+                    "policy_cut",
+                    f"The policy lists the {POLICY_LIMIT:,} commonest of {situations:,} "
+                    "situations.",
+                    "For all, add --policy OUT.csv, or in Python call policy() or save_policy().",
+                    flag="--policy",
+                )
             )
         return {
             "states": self.states,

@@ -21,6 +21,7 @@ from oddsmith.engines.models.parameters import Define, Typed
 from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.errors import InputError, ModelError
 from oddsmith.files import write_atomically
+from oddsmith.notes import Note
 from oddsmith.report import terminal, wording
 from oddsmith.report.progress import progress_bar
 from oddsmith.studies.goals import GoalSpecs, read_wishes
@@ -48,7 +49,7 @@ class Sweep:
         swept: SweepData,
         trials: int | None,
         seconds: dict[str, float],
-        notes: list[str],
+        notes: list[Note],
         reused: int,
     ) -> None:
         self.rows, self.trials, self.seed = swept.points, trials, study.job.seed

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from oddsmith.engines.metrics.results import Metric
+from oddsmith.notes import Note, warning
 from oddsmith.report import wording
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune.search import TuneData
@@ -66,11 +67,14 @@ def findings(tuned: TuneData) -> Iterator[str]:
         yield f"The target is also crossed between {', and between '.join(places)}."
 
 
-def notes(tuned: TuneData) -> Iterator[str]:
+def notes(tuned: TuneData) -> Iterator[Note]:
     if failed := [point for point in tuned.tried if point.error]:
         yield (
-            f"The model fails at {len(failed):,} of the {len(tuned.tried):,} settings tried, "
-            f"which are left out. At {_short(failed[0].params)}: {failed[0].error}"
+            Note(
+                "points_failed",
+                f"The model fails at {len(failed):,} of the {len(tuned.tried):,} settings "
+                f"tried, which are left out. At {_short(failed[0].params)}: {failed[0].error}",
+            )
         )
     for verdict in tuned.verdicts:
         target, metric = verdict.target, verdict.target.metric(tuned.answer)
@@ -80,18 +84,29 @@ def notes(tuned: TuneData) -> Iterator[str]:
         size = abs(target.aim) or metric.sd or math.inf
         if not target.is_point and any(low < end < high for end in ends):
             yield (
-                f"Warning: {target.name} is too near the end of its range to be sure on which "
-                "side it lies. Raise --trials."
+                warning(
+                    "few_trials",
+                    f"{target.name} is too near the end of its range to be sure on which side "
+                    "it lies.",
+                    "Raise --trials.",
+                )
             )
         elif target.is_point and verdict.tolerance > _TOO_ROUGH * size:
             yield (
-                f"Warning: these trials cannot tell {target.name} from its target to better than "
-                f"±{_gap(tuned, target, verdict.tolerance)}. Raise --trials."
+                warning(
+                    "few_trials",
+                    f"these trials cannot tell {target.name} from its target to better than "
+                    f"±{_gap(tuned, target, verdict.tolerance)}.",
+                    "Raise --trials.",
+                )
             )
     if tuned.refits:
         yield (
-            f"The first fit missed on its fresh trials, so it was redone on more. The figures are "
-            f"from check {tuned.refits + 1}."
+            Note(
+                "refit",
+                "The first fit missed on its fresh trials, so it was redone on more. The "
+                f"figures are from check {tuned.refits + 1}.",
+            )
         )
 
 

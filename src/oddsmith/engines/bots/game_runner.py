@@ -24,6 +24,7 @@ from oddsmith.engines.sample.sampler import OnProgress, deferral_notes, native_o
 from oddsmith.engines.sample.schedule import GameSchedule
 from oddsmith.engines.sample.trial_runner import NativeUse
 from oddsmith.errors import ModelError
+from oddsmith.notes import Note
 from oddsmith.rules.decisions import Decision
 
 _PROBES = 64
@@ -74,7 +75,7 @@ class GameRunner:
         return True not in self._observed.decisions and False not in compiled
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         if self._game:
             self._observed.include(Observations.in_code(self._game.notes))
         return list(dict.fromkeys(self._notes + model_notes(self._job.model, self._observed)))

@@ -200,4 +200,6 @@ class SeatedRunner(NativeRunner):
             what += "try --bots random."
         else:
             what = f"needs CPython, for {stop.what}, in {where}."
-        return TrialFailed(Failure(trial, what + quoted(stop.place), can_be_replayed=False))
+        return TrialFailed(
+            Failure(trial, what + quoted(stop.place), stop.place, can_be_replayed=False)
+        )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.files import cache_folder, read_cached, write_cached
+from oddsmith.notes import Note
 
 _DAYS_KEPT = 30
 _MOST_BYTES = 1 << 29
@@ -25,7 +26,7 @@ class Learning:
     views: int  # Those that it met often enough to keep.
     strange: float  # The share of decisions whose view it had hardly met.
     unfinished: float  # The share of games that were cut off.
-    warning: str | None = None
+    warning: Note | None = None
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from oddsmith.engines.bots import policies
 from oddsmith.engines.bots.policies import LearnedPolicy, Learning
 from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
+from oddsmith.notes import Note, warning
 
 Words = NDArray[np.int64]
 PlayGames = Callable[[int, int, int], None]  # The trials of a seed, from one number up to another.
@@ -47,7 +48,7 @@ class Trainer:
         self._busy: dict[str, threading.Event] = {}
         self._lock = threading.Lock()
         self.seconds = 0.0
-        self.warnings = frozenset[str]()
+        self.warnings = frozenset[Note]()
 
     def brain_for(
         self,
@@ -68,9 +69,9 @@ class Trainer:
                 self._brains[key] = found
                 for old in list(self._brains)[:-_KEPT_IN_MEMORY]:
                     del self._brains[old]
-                warning = _warning(found.learning, False in sampler.notes.first_choice)
-                self.warnings = self.warnings | {warning} if warning else self.warnings
-        return replace(found, learning=replace(found.learning, warning=warning))
+                note = _warning(found.learning, False in sampler.notes.first_choice)
+                self.warnings = self.warnings | {note} if note else self.warnings
+        return replace(found, learning=replace(found.learning, warning=note))
 
     def _recalled_or_new(self, key: str, train: Callable[[], LearnedPolicy]) -> LearnedPolicy:
         started = time.perf_counter()
@@ -143,13 +144,14 @@ def self_play(words: Words, place: int, play: PlayGames, budget: int, seed: int)
     return LearnedPolicy(pupil[: policy.NODES + pupil[policy.USED]], found)
 
 
-def _warning(found: Learning, gives_sees: bool) -> str | None:
+def _warning(found: Learning, gives_sees: bool) -> Note | None:
     """It has no figures, so that the points of a sweep share one."""
     if found.unfinished > _TOO_UNFINISHED:
-        return (
-            "Warning: many of the games that `learned` played to train itself were cut off before "
-            "they ended, so it may play badly. Give the game a limit on its rounds, or raise "
-            "learned.budget to allow longer games."
+        return warning(
+            "training_cut_off",
+            "many of the games that `learned` played to train itself were cut off before "
+            "they ended, so it may play badly.",
+            "Give the game a limit on its rounds, or raise learned.budget to allow longer games.",
         )
     if found.strange <= _TOO_STRANGE:
         return None
@@ -158,11 +160,14 @@ def _warning(found: Learning, gives_sees: bool) -> str | None:
         "rules of thumb, so real players may do better."
     )
     if gives_sees:
-        return (
-            f"Warning: `sees` is too fine for `learned` to learn from. {effect} Leave out of "
-            "`sees` what matters little, round its numbers, or raise learned.budget."
+        return warning(
+            "views_too_fine",
+            f"`sees` is too fine for `learned` to learn from. {effect}",
+            "Leave out of `sees` what matters little, round its numbers, or raise learned.budget.",
         )
-    return (
-        f"Warning: the game has too many situations for `learned` to learn them. {effect} Give "
-        "each choose() a `sees` with only what matters, raise learned.budget, or use `search`."
+    return warning(
+        "too_many_situations",
+        f"the game has too many situations for `learned` to learn them. {effect}",
+        "Give each choose() a `sees` with only what matters, raise learned.budget, or "
+        "use `search`.",
     )

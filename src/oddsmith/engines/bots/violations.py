@@ -24,13 +24,16 @@ def no_seat(lineup: Sequence[Bot], seat: str, place: Place | None) -> InputError
         remedy += ", or one name for all."
     else:
         remedy = f"Count the seats from 0, up to {MOST_SEATS - 1}."
-    return InputError(f"A decision is for {seat}, which has no bot. {remedy}{quoted(place)}")
+    return InputError(
+        f"A decision is for {seat}, which has no bot. {remedy}{quoted(place)}", place=place
+    )
 
 
 def cannot_search(place: Place | None) -> InputError:
     return InputError(
         "`search` tries out moves on the real game, so it would know what `sees` hides. "
-        f"Use `learned` for this game.{quoted(place)}"
+        f"Use `learned` for this game.{quoted(place)}",
+        place=place,
     )
 
 

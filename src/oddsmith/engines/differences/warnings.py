@@ -7,6 +7,7 @@ from oddsmith.compiler.contract import Difference, Place
 from oddsmith.engines.differences.seeds import lines_that_repeat_a_seed
 from oddsmith.engines.differences.set_order import hangs_on_order
 from oddsmith.engines.differences.syntax import SourceTree
+from oddsmith.notes import Note, listed, warning
 
 _MOST_PLACES = 3
 _WORDING = {
@@ -35,7 +36,7 @@ _WORDING = {
 }
 
 
-def warnings_of(seen: Collection[tuple[Difference, Place]]) -> list[str]:
+def warnings_of(seen: Collection[tuple[Difference, Place]]) -> list[Note]:
     tree_of = cache(SourceTree)
     found: dict[Difference, set[Place]] = {kind: set() for kind in _WORDING}
     for kind, place in seen:
@@ -44,10 +45,9 @@ def warnings_of(seen: Collection[tuple[Difference, Place]]) -> list[str]:
             found[kind].update(Place(place.file, line) for line in lines)
         elif kind is not Difference.SET_ORDER or hangs_on_order(tree_of(place.file), place.line):
             found[kind].add(place)
-    return [f"Warning: {_listed(at)}: {_WORDING[kind]}" for kind, at in found.items() if at]
+    return [_warning(kind, sorted(places)) for kind, places in found.items() if places]
 
 
-def _listed(places: set[Place]) -> str:
-    first = sorted(places, key=lambda each: (each.file, each.line))[:_MOST_PLACES]
-    more = f" and {len(places) - len(first)} more" * (len(places) > len(first))
-    return ", ".join(map(str, first)) + more
+def _warning(kind: Difference, places: list[Place]) -> Note:
+    where = listed([str(each) for each in places], _MOST_PLACES)
+    return warning(kind.name.lower(), f"{where}: {_WORDING[kind]}", place=places[0])

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from oddsmith.compiler.contract import Place
 from oddsmith.engines.metrics.results import Metrics
+from oddsmith.notes import Note
 
 Seats = Literal["together", "opposed"]
 
@@ -96,7 +97,7 @@ class Answer:
     seats: Seats | None  # None where at most one seat decides.
     decisions: list[Decisions]
     seconds: dict[str, float]
-    notes: list[str]
+    notes: list[Note]
     equilibrium: Equilibrium | None = None  # In place of `decisions`, for a model with `sees`.
     goal: str | None = None  # What `decisions` pursue. None is seat 0's chance of winning.
     never_ends_error: float = 0.0

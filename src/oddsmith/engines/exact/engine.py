@@ -27,6 +27,7 @@ from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.sampler import SamplingPlan, sample
 from oddsmith.engines.sample.threads import start_on_deep_stack
 from oddsmith.errors import OddsmithError
+from oddsmith.notes import Note
 from oddsmith.rules.table import tables_read_as
 
 _POLL_SECONDS = 0.05
@@ -93,15 +94,17 @@ def compile_for_solving(job: Job, others: Sequence[Mapping[str, object]] = ()) -
     return model
 
 
-def _check_choices(machine: Machine, question: Question) -> list[str]:
+def _check_choices(machine: Machine, question: Question) -> list[Note]:
     choices = machine.model.program.notes.first_choice
     may_be_a_game = not {"winner", "payoffs"}.isdisjoint(machine.model.program.labels.texts)
     if True in choices and question.goal is None and not may_be_a_game:
         raise NeedsGoal.at(choices[True])
     if question.goal is not None and not choices:
-        return [f"The model has no choices, so there is nothing to do about {question.goal!r}."]
+        fact = f"The model has no choices, so there is nothing to do about {question.goal!r}."
+        return [Note("idle_goal", fact)]
     if question.goal == "winner" and question.maximize:
-        return ["`winner` is a seat's number, so seat 0 played to lose. To win, it minimizes it."]
+        fact = "`winner` is a seat's number, so seat 0 played to lose."
+        return [Note("seat_numbers", fact, "To win, it minimizes it.")]
     return []
 
 

@@ -182,7 +182,8 @@ class Explorer:
                 raise NotSolvable(
                     "At this choice the player knows the exact value of a random() that is used "
                     "again later, so there is no end of states. Compare it before the choice, or "
-                    f"call random() after it.{quoted(pause.instruction.place)}"
+                    f"call random() after it.{quoted(pause.instruction.place)}",
+                    place=pause.instruction.place,
                 )
             case kernel.NEW_STOP:
                 return list(self.stops().values())

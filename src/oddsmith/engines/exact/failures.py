@@ -38,12 +38,13 @@ class TooLarge(Exception):
 
 def not_compiled(refusal: Unsupported) -> ModelError:
     if "with and without `sees`" in refusal.construct:
-        return ModelError(MIXED_SEES + quoted(refusal.place))
+        return ModelError(MIXED_SEES + quoted(refusal.place), place=refusal.place)
     if CONTINUOUS in refusal.construct:
         return _continuous(quoted(refusal.place))
     return NotSolvable(
         f"Only a model that compiles can be solved, and {refusal.construct} does not. "
-        f"To solve it, {refusal.remedy}.{quoted(refusal.place)}"
+        f"To solve it, {refusal.remedy}.{quoted(refusal.place)}",
+        place=refusal.place,
     )
 
 

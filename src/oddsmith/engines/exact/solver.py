@@ -26,6 +26,7 @@ from oddsmith.engines.metrics.results import Metric, Metrics, Series
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError
+from oddsmith.notes import Note, warning
 
 # A model with an end to its states is seldom cut short, as a whole graph gives more.
 _FIRST_CHECK, _FIRST_CHECK_IF_WHOLE_IS_BETTER = 20_000, 2_000_000
@@ -162,8 +163,12 @@ class Solver:
         notes = self._notes(flow, measured)
         if long_run and long_run.classes > 1:
             notes.append(
-                f"Warning: a long run settles for good in one of {long_run.classes:,} ways. The "
-                "figures are the mean over all of them, and any one run may be far from that."
+                warning(
+                    "several_long_runs",
+                    f"a long run settles for good in one of {long_run.classes:,} ways. The "
+                    "figures are the mean over all of them, and any one run may be far from "
+                    "that.",
+                )
             )
         if self._question.fractions and (not mixed or mixed.fractions):
             notes += self._add_fractions(measurer, measured, mixed, long_run)
@@ -184,7 +189,7 @@ class Solver:
         strategy: goals.Strategy | None,
         mixed: Mixed | None,
         seats: Seats | None,
-        notes: list[str],
+        notes: list[Note],
     ) -> Answer:
         of_play, value, decisions = 0.0, 0.0, []
         if strategy:
@@ -211,18 +216,31 @@ class Solver:
             of_ending + of_play / max(1.0, abs(value)),
         )
 
-    def _notes(self, flow: Flow, measured: dict[ColumnName, BoundedMetric]) -> list[str]:
+    def _notes(self, flow: Flow, measured: dict[ColumnName, BoundedMetric]) -> list[Note]:
         notes = []
         if flow.unexplored > 1e-25:
             notes.append(
-                f"Plays with a total chance of {flow.unexplored:.1g} were not followed to their "
-                "end. The error bound takes their values to be within those that were seen."
+                Note(
+                    "unexplored",
+                    f"Plays with a total chance of {flow.unexplored:.1g} were not followed to "
+                    "their end. The error bound takes their values to be within those that "
+                    "were seen.",
+                )
             )
         notes += _spread_notes(measured)
         if flow.never_ends and len(flow.graph.choices):
-            notes.append("In choosing best play, a game that never ends counted as 0 for the goal.")
+            notes.append(
+                Note(
+                    "never_ends",
+                    "In choosing best play, a game that never ends counted as 0 for the goal.",
+                )
+            )
         if not measured and not flow.never_ends:
-            notes.append("Warning: the model returns no value. Return what you want measured.")
+            notes.append(
+                warning(
+                    "no_result", "the model returns no value.", "Return what you want measured."
+                )
+            )
         return notes
 
     def _add_fractions(
@@ -231,7 +249,7 @@ class Solver:
         measured: dict[ColumnName, BoundedMetric],
         mixed: Mixed | None,
         long_run: LongRun | None,
-    ) -> list[str]:
+    ) -> list[Note]:
         from oddsmith.engines.exact.rationals import Fractions, NoFraction
 
         try:
@@ -239,7 +257,7 @@ class Solver:
             start = long_run.exact_start(known) if long_run else None
             fractions = Fractions(measurer, known, mixed.fractions if mixed else None, start)
         except NoFraction as reason:
-            return [f"There are no fractions, because {reason}."]
+            return [Note("no_fractions", f"There are no fractions, because {reason}.")]
         for name, each in measured.items():
             if each.metric.mean is not None:
                 fraction = fractions.mean(measurer.columns[name])
@@ -274,16 +292,20 @@ class Solver:
         return NotSolvable(text)
 
 
-def _spread_notes(measured: dict[ColumnName, BoundedMetric]) -> list[str]:
+def _spread_notes(measured: dict[ColumnName, BoundedMetric]) -> list[Note]:
     """One for each metric that has a mean and no sd, at its first such index."""
-    notes: dict[str, str] = {}
+    notes: dict[str, Note] = {}
     for name, each in measured.items():
         if each.metric.mean is not None and each.metric.sd is None:
             how = "infinite" if each.has_infinite_variance else "too slow to settle"
             notes.setdefault(
                 name[0],
-                f"Warning: the variance of {bounds.label(name)!r} is {how}, so it has no sd here. "
-                "Its mean holds, but rests on rare, vast values. Read its percentiles too.",
+                warning(
+                    "infinite_variance",
+                    f"the variance of {bounds.label(name)!r} is {how}, so it has no sd here. "
+                    "Its mean holds, but rests on rare, vast values.",
+                    "Read its percentiles too.",
+                ),
             )
     return list(notes.values())
 

@@ -36,10 +36,10 @@ from oddsmith.engines.models.user_code import (
     places_of_error,
     quoted,
 )
-from oddsmith.engines.notes import listed
 from oddsmith.engines.scripts import constants, syntax
 from oddsmith.errors import InputError, OddsmithError, suggestion
 from oddsmith.files import draft_of, read_bytes
+from oddsmith.notes import Note, listed
 
 _SLOW_SECONDS = 2.0
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
@@ -97,7 +97,7 @@ class Loader:
         self._changes: dict[str, Any] = {}
         self._entries: dict[ast.stmt, list[ast.stmt]] = defaultdict(list)
         self.watch = _ChanceWatch()
-        self._slow: list[str] = []
+        self._slow: list[Note] = []
 
     def run(
         self, statements: Sequence[ast.stmt], settable: Mapping[ast.stmt, list[str]] | None = None
@@ -125,8 +125,9 @@ class Loader:
             if isinstance(error, ModuleNotFoundError):
                 remedy = "Install that package, or put that file beside this one."
             raise InputError(
-                f"{self.path} failed while loading, with {describe_error(error)}"
-                f"{quoted(place)}\n{remedy}"
+                f"{self.path} failed while loading, with {describe_error(error)}{quoted(place)}",
+                remedy,
+                place=place,
             ) from error
         finally:
             for name in set(sys.modules) - before:
@@ -254,7 +255,12 @@ class Loader:
                         file=sys.stderr,
                     )
                     self._slow.append(
-                        f"Loading was slow at {place}, which the trial may need: {place.source}"
+                        Note(
+                            "slow_load",
+                            f"Loading was slow at {place}, which the trial may need: "
+                            f"{place.source}",
+                            place=place,
+                        )
                     )
 
         finished = threading.Event()
@@ -337,14 +343,15 @@ def parse(path: Path) -> ast.Module:
 
 def _not_python(path: Path, error: Exception) -> InputError:
     if isinstance(error, SyntaxError) and error.lineno:
-        place = f"{Path(error.filename or path).name}:{error.lineno}"
+        place = Place(error.filename or str(path), error.lineno)
         line = f"\n  {error.text.strip()}" if error.text else ""
         if _PYTHON_2.search(f"{error.msg}\n{error.text or ''}"):
             return InputError(
                 f"{place} is written for Python 2, and oddsmith runs Python 3. Convert the file "
-                f"first, as with `2to3 -w`, and check that each `/` still divides as meant.{line}"
+                f"first, as with `2to3 -w`, and check that each `/` still divides as meant.{line}",
+                place=place,
             )
-        return InputError(f"{place} is not valid Python: {error.msg}.{line}")
+        return InputError(f"{place} is not valid Python: {error.msg}.{line}", place=place)
     return InputError(f"{path} is not a Python file in UTF-8: {error}.")
 
 

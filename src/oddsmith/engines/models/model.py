@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from oddsmith.compiler.contract import Bot, Place
 from oddsmith.compiler.nesting import deep_recursion
 from oddsmith.errors import InputError, suggestion
+from oddsmith.notes import Note
 from oddsmith.rules.table import TableOverrides, tables_read_as
 
 ModelSource: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
@@ -38,7 +39,7 @@ class Model:
     constants: Mapping[str, inspect.Parameter] = field(default_factory=dict)
     constant_values: Mapping[str, Any] = field(default_factory=dict)
     constants_given: Mapping[str, Any] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()  # On what was taken from the file.
+    notes: tuple[Note, ...] = ()  # On what was taken from the file.
     renewed: frozenset[str] = frozenset()  # State that trials change, but never depend on.
     lines_a_trial: int = 0  # Of Python, where that was measured.
     text: Callable[[], str] | None = None  # Gives the model as a file of its own.

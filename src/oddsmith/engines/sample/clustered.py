@@ -21,6 +21,7 @@ from oddsmith.engines.sample.threads import start_on_deep_stack
 from oddsmith.engines.sample.trial_runner import EnginesDisagree, NativeUse, TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.errors import OddsmithError
+from oddsmith.notes import Note
 
 # A task costs Dask some milliseconds, and its tallies must fit in a message.
 _TASK_SECONDS, _MOST_CHUNKS = 0.3, 64
@@ -40,14 +41,14 @@ class _Answer:
     deferrals: int
     first_deferral: tuple[int, Stop] | None
     is_native: bool
-    notes: list[str]  # Why the model did not compile there.
+    notes: list[Note]  # Why the model did not compile there.
 
 
 class ClusterSchedule(Schedule):
     def __init__(self, trials: int | None, precision: float | None, model: Model) -> None:
         super().__init__(trials, precision, MOST_TRIALS, model)  # `spread` limits what is open.
         self._name, self._chunks_a_task = uuid.uuid4().hex, 1
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
 
     def run(
         self, address: str, job: Job, engine: str, native: NativeUse | None, tell: OnProgress
@@ -79,7 +80,9 @@ class ClusterSchedule(Schedule):
     def _include(self, answer: _Answer) -> None:
         for outcome in answer.outcomes:
             self.deliver(*outcome)
-        self.notes = self.notes or [f"On a worker: {note}" for note in answer.notes]
+        self.notes = self.notes or [
+            note.replace_fields(fact=f"On a worker: {note.fact}") for note in answer.notes
+        ]
         seconds = sum(seconds for _, _, seconds in answer.outcomes) / len(answer.outcomes)
         fitting = int(_TASK_SECONDS / max(seconds, 1e-6))
         self._chunks_a_task = max(1, min(fitting, 2 * self._chunks_a_task, _MOST_CHUNKS))
@@ -93,7 +96,7 @@ def _include_deferrals(native: NativeUse, answer: _Answer) -> None:
 
 
 # A worker's process serves one job. Its code serves every run, but a lane remembers what it met.
-_builds: dict[str, tuple[NativeUse | None, list[str]]] = {}
+_builds: dict[str, tuple[NativeUse | None, list[Note]]] = {}
 _trial_runners: dict[str, tuple[TrialRunner, NativeUse | None]] = {}
 
 

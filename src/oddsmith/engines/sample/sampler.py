@@ -23,6 +23,7 @@ from oddsmith.engines.sample.totals import RunningEstimate
 from oddsmith.engines.sample.trial_runner import EnginesDisagree, NativeUse, TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.errors import ModelError, OddsmithError
+from oddsmith.notes import Note
 
 # Told the trials done so far, and how many are expected if that is known.
 OnProgress: TypeAlias = Callable[[int, int | None], None]
@@ -52,7 +53,7 @@ class Sample:
     seconds: dict[str, float]
     metrics: Metrics
     history: dict[str, list[RunningEstimate]]
-    notes: list[str]
+    notes: list[Note]
     chooses: bool
 
 
@@ -67,7 +68,11 @@ def sample(
         trials = usual_trials(job.model, is_slow=native is None and plan.engine == "auto")
         plan = replace(plan, trials=trials)
         notes += [
-            f"A trial of this script is long, so {trials:,} were run. For more, use --trials."
+            Note(
+                "fewer_trials",
+                f"A trial of this script is long, so {trials:,} were run.",
+                "For more, use --trials.",
+            )
         ] * (trials < DEFAULT_TRIALS)
     try:
         schedule, observed, workers_notes = _run(job, plan, native, on_progress)
@@ -110,7 +115,7 @@ def usual_trials(model: Model, is_slow: bool) -> int:
 
 def native_or_notes(
     job: Job, engine: str, roster: Roster | None = None
-) -> tuple[NativeUse | None, list[str]]:
+) -> tuple[NativeUse | None, list[Note]]:
     program, reason = (None, None) if engine == "python" else compiled_or_reason(job, (), roster)
     if program is None:
         note = without_native(job, engine, reason)
@@ -120,20 +125,20 @@ def native_or_notes(
 
 def compiled_or_reason(
     job: Job, others: Sequence[Mapping[str, Any]], roster: Roster | None = None
-) -> tuple[Any, str | None]:
+) -> tuple[Any, Note | None]:
     try:
         program = job.compiled(others, roster)
     except Unsupported as refusal:
-        return None, str(refusal)
+        return None, Note("fallback", str(refusal), place=refusal.place)
     except OddsmithError:
         raise
     except Exception as error:
-        return None, f"The compiler failed, with {describe_error(error)}."
+        return None, Note("fallback", f"The compiler failed, with {describe_error(error)}.")
     job.model.refuse_unused_cells()
     return program, None
 
 
-def without_native(job: Job, engine: str, reason: str | None) -> str:
+def without_native(job: Job, engine: str, reason: str | None) -> Note:
     """The note for trials in CPython, or an error where they cannot run there."""
     for bot in job.model.bots:
         if bot.kind in violations.NATIVE_KINDS:
@@ -142,24 +147,31 @@ def without_native(job: Job, engine: str, reason: str | None) -> str:
             )
     if engine == "native":
         raise ModelError(f"{reason} Or leave out --engine native, to run it in CPython.")
-    return f"{reason} The trials ran in CPython, which is slower."
+    place = reason.place if isinstance(reason, Note) else None
+    return Note("fallback", f"{reason} The trials ran in CPython, which is slower.", place=place)
 
 
-def deferral_notes(native: NativeUse) -> list[str]:
+def deferral_notes(native: NativeUse) -> list[Note]:
     if native.first_deferral is None:
         return []
     _, stop = native.first_deferral
     where = f"{stop.place}: " if stop.place else ""
     cause = stop.what if stop.cause is Cause.BEYOND else f"handling {stop.what}"
     which = "the trials" if native.abandoned else f"{native.deferrals:,} of the trials"
-    return [f"{where}{cause} needs CPython, so {which} ran there, more slowly."]
+    return [
+        Note(
+            "deferral",
+            f"{where}{cause} needs CPython, so {which} ran there, more slowly.",
+            place=stop.place,
+        )
+    ]
 
 
 def _run(
     job: Job, plan: SamplingPlan, native: NativeUse | None, on_progress: OnProgress
-) -> tuple[Schedule, Observations, list[str]]:
+) -> tuple[Schedule, Observations, list[Note]]:
     schedule: Schedule
-    notes: list[str] = []
+    notes: list[Note] = []
     fewest = usual_trials(job.model, is_slow=native is None)
     if plan.cluster:
         from oddsmith.engines.sample.clustered import ClusterSchedule

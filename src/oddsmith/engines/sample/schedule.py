@@ -111,11 +111,15 @@ class Schedule:
         if isinstance(self.error, TrialFailed):
             failure = self.error.failure
             if not failure.can_be_replayed:
-                raise ModelError(str(failure))
+                raise ModelError(str(failure), place=failure.place)
             option = ", keep_state=True" * self._is_chained
             raise ModelError(
-                f"{failure}\nTo watch it again, add --replay {failure.trial}, "
-                f"or in Python call replay(model, {failure.trial}{option})."
+                str(failure),
+                f"To watch it again, add --replay {failure.trial}, "
+                f"or in Python call replay(model, {failure.trial}{option}).",
+                place=failure.place,
+                trial=failure.trial,
+                flag="--replay",
             )
         if self.error:
             raise self.error

@@ -10,7 +10,7 @@ import numpy as np
 from oddsmith.compiler.contract import Branch, FigureKind
 from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
 from oddsmith.engines.metrics.results import Metric, Metrics, Series
-from oddsmith.engines.notes import listed, unsettled
+from oddsmith.engines.notes import unsettled
 from oddsmith.engines.sample.batches import Batches
 from oddsmith.engines.sample.spread import GROUPS, Spread, group_of
 from oddsmith.engines.sample.tally import (
@@ -22,6 +22,7 @@ from oddsmith.engines.sample.tally import (
     check_width,
 )
 from oddsmith.errors import ModelError
+from oddsmith.notes import Note, listed, warning
 
 MOST_VALUES = 4096
 MOST_VALUES_IN_SERIES = 1024
@@ -361,13 +362,15 @@ class Totals:
                 found[name] = Series(indices[0 in columns :])
         return found
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         columns = self._columns.values()
         in_series = {column.name for column in columns if column.position}
         singles = [column for column in columns if column.name not in in_series]
         notes = []
         if not any(column.count for column in columns):
-            notes.append("Warning: no trial returned a value. Return what you want measured.")
+            notes.append(
+                warning("no_result", "no trial returned a value.", "Return what you want measured.")
+            )
         if self._lengths.any():
             ages, rivals = self._ages / self._lengths.clip(min=1), len(columns)
             if drifting := {each.name: None for each in columns if each.drifts(ages, rivals)}:
@@ -375,15 +378,31 @@ class Totals:
         unpooled = [column for column in singles if column.seen.pooled_trials is None]
         if names := [column.name for column in unpooled if column.seen.count < self.trials]:
             notes.append(
-                f"Some trials do not return {listed(names)}, and are left out of those figures. "
-                "If missing means 0, return 0."
+                Note(
+                    "missing_metric",
+                    f"Some trials do not return {listed(names)}, and are left out of those "
+                    "figures.",
+                    "If missing means 0, return 0.",
+                    metrics=names,
+                )
             )
         if names := [column.name for column in singles if column.rests_on_an_outlier()]:
             notes.append(
-                f"A few extreme trials make much of the spread of {listed(names)}, so the true "
-                "mean may well lie outside the interval. Run more trials, or go by the percentiles."
+                Note(
+                    "outliers",
+                    f"A few extreme trials make much of the spread of {listed(names)}, so the "
+                    "true mean may well lie outside the interval.",
+                    "Run more trials, or go by the percentiles.",
+                    metrics=names,
+                )
             )
         huge = [each for each in columns if max(-each.low, each.high) >= 2**53]
         if rounded := {each.name for each in huge if FigureKind.INT in each.seen.kinds}:
-            notes.append(f"Whole numbers are rounded to 15 digits in {listed(rounded)}.")
+            notes.append(
+                Note(
+                    "rounding",
+                    f"Whole numbers are rounded to 15 digits in {listed(rounded)}.",
+                    metrics=rounded,
+                )
+            )
         return notes

@@ -181,7 +181,7 @@ class TrialRunner:
             raise TrialFailed(failures.too_large(trial, limits, stop.place))
         if stop.cause is Cause.BEYOND and native.required:
             what = f"needs CPython, for {stop.what}. Leave out --engine native."
-            raise TrialFailed(Failure(trial, what + quoted(stop.place)))
+            raise TrialFailed(Failure(trial, what + quoted(stop.place), stop.place))
         tally = self._again_in_python(trials)
         native.note_deferral(trials, stop)
         return tally

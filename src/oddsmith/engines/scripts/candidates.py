@@ -4,11 +4,11 @@ import ast
 import re
 from dataclasses import dataclass
 
-from oddsmith.engines.notes import listed
 from oddsmith.engines.scripts import constants, counting, libraries, syntax, updates
 from oddsmith.engines.scripts.constants import FROM_INPUT
 from oddsmith.engines.scripts.sites import FEW, Finder, LoopSite
 from oddsmith.engines.scripts.trial import TrialBody
+from oddsmith.notes import listed
 
 MANY = 1000
 _NAME_OF_A_COUNT = re.compile(

@@ -11,7 +11,6 @@ from typing import Any
 from oddsmith.engines.models.loading import Loader
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.user_code import is_users, quoted
-from oddsmith.engines.notes import listed
 from oddsmith.engines.scripts import (
     candidates,
     constants,
@@ -27,6 +26,7 @@ from oddsmith.engines.scripts.probing import probe
 from oddsmith.engines.scripts.sites import FEW
 from oddsmith.engines.scripts.trial import TrialBody
 from oddsmith.errors import InputError, suggestion
+from oddsmith.notes import Note, listed
 
 
 def model_of(tree: ast.Module, target: str, loader: Loader) -> Model:
@@ -161,7 +161,12 @@ def _derived_model(
         names = {each: each for each in loader.constants} | derived.parameters
         notes += wording.other_runs(choice, names, loader, script.program)
     if derived.dropped:
-        notes.append(f"{listed(derived.dropped)} is left out, as it holds more than plain figures.")
+        notes.append(
+            Note(
+                "tally_dropped",
+                f"{listed(derived.dropped)} is left out, as it holds more than plain figures.",
+            )
+        )
     renewed = derived.probe.changed | derived.shared | trial.pure_tallies
     drawn = [trial.program.effects([each]) for each in setup.slice.needed]
     if all((each.writes | each.mutates) & (renewed | carried) for each in drawn if each.draws):

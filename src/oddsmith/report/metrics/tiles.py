@@ -4,6 +4,7 @@ from html import escape
 from typing import NamedTuple
 
 from oddsmith.engines.metrics.results import Metric, Metrics, Series, by_seat, seat_wins
+from oddsmith.notes import Note
 from oddsmith.report import wording
 from oddsmith.report.metrics.charts import metric_chart
 from oddsmith.report.metrics.comparison import change_text, comparison_chart, rounded
@@ -18,7 +19,7 @@ class MetricsSummary(NamedTuple):
     title: str
     method: str
     metrics: Metrics
-    notes: list[str]
+    notes: list[Note]
 
 
 def tiles_html(now: MetricsSummary, before: MetricsSummary | None) -> str:

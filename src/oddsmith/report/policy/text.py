@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from oddsmith.engines.exact.goals import WINNING
-from oddsmith.engines.notes import listed
+from oddsmith.notes import listed
 from oddsmith.report import wording
 from oddsmith.report.policy.columns import is_number, shown, value_text
 from oddsmith.report.policy.table import OptionFigures, Policy

@@ -34,7 +34,6 @@ _A_SEARCHED_STEP = 0.25  # Search replays a game's decisions, which is quicker t
 _LONGEST_SIMULATION = 2000
 _SEARCH_CUT_OFF, _SHORTEST_CUT_OFF = 10, 240
 _GRACE = 1.25
-_REPLAY_HINT = "\nTo watch it again, add --replay "
 _GAMES_WANTED, _FEWEST_GAMES = 1000, 50
 
 
@@ -192,16 +191,17 @@ def _replayable(lineup: Sequence[Bot]) -> Iterator[None]:
     try:
         yield
     except ModelError as error:
-        what, hint, rest = str(error).rpartition(_REPLAY_HINT)
-        if not hint:
+        if error.trial is None:
             raise
         if not lineup:
-            raise ModelError(f"{what}\nIt happened while other options were tried out.") from None
+            error.remedy, error.trial = "It happened while other options were tried out.", None
+            raise
         bots = shlex.quote(
             ",".join(b.source if isinstance(b.source, str) else b.name for b in lineup)
         )
-        flags = f"--bots {bots} --replay {rest.partition(',')[0]}"
-        raise ModelError(f"{what}\nTo watch it again, use `oddsmith run` with {flags}") from None
+        flags = f"--bots {bots} --replay {error.trial}"
+        error.remedy, error.trial = f"To watch it again, use `oddsmith run` with {flags}", None
+        raise
 
 
 def _searches(lineup: Lineup) -> bool:

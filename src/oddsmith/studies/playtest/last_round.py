@@ -1,20 +1,25 @@
 """Whether a game returns in mid-round, before `standings` has marked that round."""
 
+from oddsmith.notes import Note, warning
 from oddsmith.rules import stream
 from oddsmith.studies.playtest.budget import BudgetedRunner, GameBatch
 from oddsmith.studies.playtest.outcomes import Contest
 from oddsmith.studies.playtest.rounds import NOBODY, rounds_of
 
 
-def last_round_notes(runner: BudgetedRunner, play: GameBatch, contest: Contest) -> list[str]:
+def last_round_notes(runner: BudgetedRunner, play: GameBatch, contest: Contest) -> list[Note]:
     """Only the designer knows whether what follows is a round or final scoring, so it is not
     counted as one."""
     if not (_decides_afterwards(play) or _rolls_afterwards(runner, play, contest)):
         return []
     return [
-        "Warning: play goes on after the last standings(), and that part is not counted as a "
-        "round. If it is one, games are a round longer than reported, and the figures on the lead "
-        "are off too. Call standings() just before the game returns as well."
+        warning(
+            "last_round",
+            "play goes on after the last standings(), and that part is not counted as a "
+            "round. If it is one, games are a round longer than reported, and the figures on "
+            "the lead are off too.",
+            "Call standings() just before the game returns as well.",
+        )
     ]
 
 

@@ -1,7 +1,6 @@
 """One playtest: the games that were asked for, and the side studies that explain them."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise
@@ -12,6 +11,7 @@ from oddsmith.compiler.contract import Bot, BotKind
 from oddsmith.engines.bots.games import Games
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.errors import InputError, OddsmithError
+from oddsmith.notes import Note, warning
 from oddsmith.studies.playtest import forfeits, matches, outcomes, twins
 from oddsmith.studies.playtest.budget import (
     LEARNED,
@@ -86,7 +86,7 @@ class PlaytestData:
     judges: list[str] = field(default_factory=list)  # The bots whose options were counted.
     matchups: Matchups | None = None
     claims: list[Claim] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     engine: str = "native"
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -96,7 +96,7 @@ class PlaytestStudy:
         self._runner, self._plan, self._game_runner = runner, plan, runner.game_runner
         self._rng = np.random.default_rng(runner.job.seed % 2**64)
         self._steps = 0.0 if plan.is_quick else plan.work * _SIDE_STEPS
-        self._notes: list[str] = []
+        self._notes: list[Note] = []
         self._matchups: Matchups | None = None
 
     def lineup(self) -> Lineup:
@@ -106,7 +106,11 @@ class PlaytestStudy:
             return runner.seating(plan.bots)
         if champion := self._champion():
             self._notes.append(
-                f"No bots were given, so {champion.name}, the strongest strategy, has every seat."
+                Note(
+                    "default_bots",
+                    f"No bots were given, so {champion.name}, the strongest strategy, has "
+                    "every seat.",
+                )
             )
             return runner.seating([champion])
         if self._game_runner.chooses:
@@ -208,8 +212,11 @@ class PlaytestStudy:
                 play = GameBatch(lineup, runner.play(lineup, range(count), detail))
             except OddsmithError as error:
                 self._notes.append(
-                    "Warning: the bots could not play in each other's seats, so the seats and the "
-                    f"lead were not judged. {str(error).splitlines()[0]}"
+                    warning(
+                        "evidence_failed",
+                        "the bots could not play in each other's seats, so the seats and the "
+                        f"lead were not judged. {str(error).splitlines()[0]}",
+                    )
                 )
                 return given
             found.like_for_like = outcomes.outcomes_of(play.games, contest)
@@ -239,8 +246,12 @@ class PlaytestStudy:
         if outcomes.seat_claims(play.games, contest, "", _BEYOND_A_QUIRK)[0].matters:
             return replace(claim, finding=replace(claim.finding, about=about | {"in_doubt": True}))
         self._notes.append(
-            f"Seat {about['seats'][0]} does a little better with {about['bot']}, but not with "
-            "random play. That may be a quirk of the training: see if it stays with learned.seed=2."
+            Note(
+                "training_quirk",
+                f"Seat {about['seats'][0]} does a little better with {about['bot']}, but not "
+                "with random play. That may be a quirk of the training: see if it stays with "
+                "learned.seed=2.",
+            )
         )
         return replace(claim, matters=False)
 
@@ -254,8 +265,11 @@ class PlaytestStudy:
             )
         except OddsmithError as error:
             self._notes.append(
-                "Warning: a game failed when it was played again with other luck, so the reason "
-                f"why leads last is not known. {str(error).splitlines()[0]}"
+                warning(
+                    "evidence_failed",
+                    "a game failed when it was played again with other luck, so the reason "
+                    f"why leads last is not known. {str(error).splitlines()[0]}",
+                )
             )
             return claim
 
@@ -280,7 +294,11 @@ class PlaytestStudy:
             listed = sum(map(len, found.options.values()))
             found.unlisted_options = sum(map(len, usage.values())) - listed
         except OddsmithError as error:
-            self._notes.append(f"Warning: a game failed, so the options were not judged. {error}")
+            self._notes.append(
+                warning(
+                    "evidence_failed", f"a game failed, so the options were not judged. {error}"
+                )
+            )
             claims = []
         found.judges = list(
             dict.fromkeys(bot for each in usage.values() for it in each for bot in it.by_bot)
@@ -315,8 +333,11 @@ class PlaytestStudy:
             except OddsmithError as error:
                 are_all = False
                 self._notes.append(
-                    f"Warning: a game of {lineup[0].name} failed, so the options were not judged. "
-                    f"{error}"
+                    warning(
+                        "evidence_failed",
+                        f"a game of {lineup[0].name} failed, so the options were not judged. "
+                        f"{error}",
+                    )
                 )
         return plays, are_all
 
@@ -334,7 +355,9 @@ class PlaytestStudy:
         try:
             found.ladder = matches.ladder(self._runner, found.contest, pairs, 2 * self._steps)
         except OddsmithError as error:
-            self._notes.append(f"Skill was not measured. {str(error).splitlines()[0]}")
+            self._notes.append(
+                Note("evidence_failed", f"Skill was not measured. {str(error).splitlines()[0]}")
+            )
         trusted = [each.name for each in experts if found.ladder and not self._warning(each)]
         if not (found.matchups and found.matchups.mix):  # Else one strategy beats another.
             found.claims += matches.skill_claims(found.ladder, trusted)
@@ -344,7 +367,12 @@ class PlaytestStudy:
         if self._matchups or not bots:
             return self._matchups
         if not self._game_runner.chooses:
-            raise InputError("The game has no choose(), so there are no strategies to compare.")
+            raise InputError(
+                Note(
+                    "no_decisions",
+                    "The game has no choose(), so there are no strategies to compare.",
+                )
+            )
         if (contest := self._contest(runner.pilot)).is_shared:
             return None
         steps = 2 * (self._steps or _SIDE_STEPS)
@@ -359,7 +387,7 @@ class PlaytestStudy:
                 return bot
         return None
 
-    def _warning(self, bot: Bot) -> str | None:
+    def _warning(self, bot: Bot) -> Note | None:
         if bot.kind is not BotKind.LEARNED or bot not in self._runner.seated:
             return None
         try:
@@ -367,7 +395,7 @@ class PlaytestStudy:
         except OddsmithError:  # Its training failed, which a note has said.
             return None
 
-    def _warnings(self) -> list[str]:
+    def _warnings(self) -> list[Note]:
         found = map(self._warning, sorted(self._runner.seated, key=lambda bot: bot.name))
         return [each for each in found if each]
 
@@ -376,7 +404,7 @@ def _has_unequal_bots(found: PlaytestData) -> bool:
     return len(set(found.lineup)) > 1 and found.chooses and not found.contest.is_shared
 
 
-def _why_default(runner: BudgetedRunner) -> str:
+def _why_default(runner: BudgetedRunner) -> Note:
     bot = runner.expert()
     if bot == LEARNED:
         reason = "the game has `sees`, so it learns by playing itself"
@@ -387,36 +415,71 @@ def _why_default(runner: BudgetedRunner) -> str:
         reason = "the games are too long for `search`. Players who think may fare otherwise"
     else:
         reason = "the better bots need a compiled game. Players who think may fare otherwise"
-    return f"No bots were given, so {bot.name} has every seat: {reason}. --bots seats others."
+    return Note(
+        "default_bots",
+        f"No bots were given, so {bot.name} has every seat: {reason}.",
+        "--bots seats others.",
+    )
 
 
-def _limits(found: PlaytestData, detailed: Games, plan: PlaytestPlan) -> Sequence[str]:
+def _limits(found: PlaytestData, detailed: Games, plan: PlaytestPlan) -> list[Note]:
     """What the report could not judge, and why."""
     notes = []
     if found.outcomes.games < FEWEST:
-        notes.append(f"Under {FEWEST} games are too few to judge a game by. Raise --games.")
+        notes.append(
+            Note(
+                "few_games",
+                f"Under {FEWEST} games are too few to judge a game by.",
+                "Raise --games.",
+            )
+        )
     if found.outcomes.unfinished.value:
-        notes.append("The model's own metrics leave out the games that were cut off.")
+        notes.append(
+            Note("games_cut_off", "The model's own metrics leave out the games that were cut off.")
+        )
     if not found.chooses:
-        notes.append("The game has no choose(), so it is all luck and needs no bots.")
+        notes.append(
+            Note("no_decisions", "The game has no choose(), so it is all luck and needs no bots.")
+        )
     elif plan.is_quick:
         notes.append(
-            "Only random played, so skill and the options were not judged, and players who think "
-            "may fare otherwise. Leave out --bots for a fuller report."
+            Note(
+                "not_judged",
+                "Only random played, so skill and the options were not judged, and players "
+                "who think may fare otherwise.",
+                "Leave out --bots for a fuller report.",
+            )
         )
     elif not plan.wants_expert:
-        notes.append("Only the bots that you named played. --effort 1 also brings in the default.")
+        notes.append(
+            Note(
+                "not_judged",
+                "Only the bots that you named played.",
+                "--effort 1 also brings in the default.",
+            )
+        )
     elif found.thinking and not found.judges:
-        notes.append("No bot better than random played enough games to judge the options.")
+        notes.append(
+            Note(
+                "not_judged", "No bot better than random played enough games to judge the options."
+            )
+        )
     if not detailed.rounds.any():
         notes.append(
-            "The game never calls standings(scores), so its leads were not followed. Call it at "
-            "the end of each round, the last one included."
+            Note(
+                "no_standings",
+                "The game never calls standings(scores), so its leads were not followed.",
+                "Call it at the end of each round, the last one included.",
+            )
         )
     if found.course.upside_down:
         notes.append(
-            "Warning: the highest final score in standings() seldom wins, so the leads were not "
-            "followed. If a lower score is better, negate the scores."
+            warning(
+                "scores_reversed",
+                "the highest final score in standings() seldom wins, so the leads were not "
+                "followed.",
+                "If a lower score is better, negate the scores.",
+            )
         )
     if detailed.moves and len(detailed) >= FEWEST and len(detailed.moves.taken):
         columns = (detailed.decisions, detailed.rounds, detailed.payoffs)
@@ -424,7 +487,10 @@ def _limits(found: PlaytestData, detailed: Games, plan: PlaytestPlan) -> Sequenc
             moves = detailed.moves.taken.reshape(len(detailed), -1)
             if not np.ptp(moves, axis=0).any():
                 notes.append(
-                    "Every game had the same moves and the same result, so the figures say only "
-                    "how these bots play that one game."
+                    Note(
+                        "one_game",
+                        "Every game had the same moves and the same result, so the figures "
+                        "say only how these bots play that one game.",
+                    )
                 )
     return notes

@@ -24,7 +24,7 @@ class AnalysisTab:
         folder: Folder,
         question_now: Callable[[], Query],
         take_cores: Callable[[], AbstractContextManager[None]],
-        on_error: Callable[[str], None],
+        on_error: Callable[[OddsmithError], None],
     ) -> None:
         self.command, self._folder, self._worker = form.command, folder, page_worker(folder)
         self._question_now, self._take_cores, self._on_error = question_now, take_cores, on_error
@@ -65,7 +65,7 @@ class AnalysisTab:
             self._problem.tell("Cancelled.")
         except OddsmithError as error:
             self._problem.tell(error)
-            self._on_error(str(error))
+            self._on_error(error)
         else:
             self._shown = question, page
             self._report.show(page.body)

@@ -35,7 +35,7 @@ class AnswerPane:
         self,
         folder: Folder,
         on_answer: Callable[[tasks.Sampled], None],
-        on_error: Callable[[str], None],
+        on_error: Callable[[OddsmithError], None],
     ) -> None:
         self.sampler, self._solver = page_worker(folder), page_worker(folder)
         self._painter, self._exporter = page_worker(folder), page_worker(folder)
@@ -106,7 +106,7 @@ class AnswerPane:
         self.sampler.supersede()
         self.working.end()
         self._go_stale(str(error))
-        self._on_error(str(error))
+        self._on_error(error)
         if question:
             self.exports.show(question.words())
 

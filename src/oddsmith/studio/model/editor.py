@@ -1,15 +1,15 @@
 """A model's source: edits that are not saved yet, errors at their line, and safe saves."""
 
 import io
-import re
 import tokenize
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import decode_source
 from pathlib import Path
 
 from nicegui import ui
 
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, OddsmithError
+from oddsmith.notes import Note
 from oddsmith.studio.folder import MOST_SOURCE_BYTES, ChangedOnDisk, Document, Folder
 from oddsmith.studio.frame import address_of, button, warn_on_leaving
 
@@ -88,21 +88,22 @@ class Editor:
         if has_changed and not self.is_unsaved:
             self._load()
 
-    def mark(self, error: str = "", notes: tuple[str, ...] = ()) -> None:
-        """Each message goes to the last of this file's lines that it names."""
-        name, count = re.escape(self._document.path.name), self._typed.count("\n") + 1
+    def mark(self, error: OddsmithError | None = None, notes: Sequence[Note] = ()) -> None:
+        """Each message that is about a line of this file goes to that line."""
         marks: list[dict[str, object]] = []
         tips = {}
         for message in (*notes, error):
-            if not (lines := re.findall(rf"(?<![\w.]){name}:(\d+)", message)):
+            place = message.place if message else None
+            if not place or Path(place.file).resolve() != self._document.path.resolve():
                 continue
-            line = min(max(int(lines[-1]), 1), count)
+            line = min(max(place.line, 1), self._typed.count("\n") + 1)
             kind = "failing" if message is error else "noted"
             marks.append({"kind": "line", "line": line, "class": f"{kind}-line"})
-            tips[line] = message
-            if message is error:
+            tips[line] = str(message)
+            if error and message is error:
                 end = len("\n".join(self._typed.split("\n")[:line]))
-                gist = re.sub(rf"^{name}:\d+ is |^Trial \d+ raised ", "", error.split("\n")[0])
+                gist = error.fact.split("\n")[0].removeprefix(f"{place} is ")
+                gist = gist.removeprefix(f"Trial {error.trial} raised ")
                 marks.append({"kind": "widget", "position": end, "text": gist, "class": "gist"})
                 self._code.reveal_line(line)
         if marks or self._code.decorations:

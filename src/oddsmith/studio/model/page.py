@@ -184,7 +184,7 @@ class ModelPage:
             await self._answer.ask(question)
 
     def _answered(self, sampled: tasks.Sampled) -> None:
-        self._editor.mark(notes=tuple(sampled.figures.notes))
+        self._editor.mark(notes=sampled.figures.notes)
         bots = [*self._outline.bots, *_BUILT_IN_BOTS]
         offer(self._players, bots)
         self._players.set_visibility(sampled.chooses or bool(self._players.value))

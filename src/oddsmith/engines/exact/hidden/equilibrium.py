@@ -23,6 +23,7 @@ from oddsmith.engines.exact.hidden.situations import Views, situations_of, total
 from oddsmith.engines.exact.hidden.stages import Stages
 from oddsmith.engines.exact.hidden.widening import optimal_plans
 from oddsmith.engines.exact.summarising import Summaries
+from oddsmith.notes import Note
 
 _BYTES_A_HISTORY, _HISTORIES_A_STATE = 200, 3
 _FEW_SEQUENCES = 20_000  # Only the sequence form gives fractions, so up to here it goes first.
@@ -36,7 +37,7 @@ class Mixed:
     weights: Floats  # The graph's, with each option's chance.
     fractions: dict[int, list[Any]] | None  # The same exactly, by choice.
     error: float  # How far the goal's mean under these weights can be from the game's value.
-    notes: list[str]
+    notes: list[Note]
 
 
 class _Strategies(NamedTuple):
@@ -44,7 +45,7 @@ class _Strategies(NamedTuple):
     low: Any  # What side 0 is sure of.
     high: Any  # The most that side 1 gives away.
     slack: float
-    notes: list[str]
+    notes: list[Note]
     exact: AnyArray | None = None  # The mixes as fractions.
     value: Any = None  # Side 0's, as a fraction.
 
@@ -128,7 +129,9 @@ class HiddenGame:
         low, high = stages.bounds(mixes, payoffs)
         if not _is_certified(low, high, payoffs[self._graph.terminals]):
             return None
-        notes = ["There are no fractions, because `sees` forgets."] * self._question.fractions
+        notes = [
+            Note("no_fractions", "There are no fractions, because `sees` forgets.")
+        ] * self._question.fractions
         slack = self._slack(stages.depth, len(self._graph.targets), summaries)
         return _Strategies(mixes, low, high, slack, notes)
 
@@ -143,7 +146,7 @@ class HiddenGame:
             try:
                 exact, value = exact_equilibrium(form, optimal, payoffs, summaries.exact)
             except NoFraction as reason:
-                notes.append(f"There are no fractions, because {reason}.")
+                notes.append(Note("no_fractions", f"There are no fractions, because {reason}."))
             else:
                 mixes = exact.astype(np.float64).astype(np.longdouble)
         low, high = form.bounds(form.plans(mixes), payoffs)
@@ -173,9 +176,12 @@ class HiddenGame:
         views = course.view_of[choices].tolist()
         return {node: by_view[view] for node, view in zip(choices.tolist(), views)}
 
-    def _notes(self) -> list[str]:
+    def _notes(self) -> list[Note]:
         notes = [
-            "Only the goal's mean is settled. Other strategies may be just as good, and give "
-            "other figures for the other metrics."
+            Note(
+                "other_equilibria",
+                "Only the goal's mean is settled. Other strategies may be just as good, and "
+                "give other figures for the other metrics.",
+            )
         ]
         return notes + (Forgetting(self._views, self.form).notes() if self.form.forgets else [])

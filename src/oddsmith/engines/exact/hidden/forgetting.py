@@ -13,6 +13,7 @@ from oddsmith.engines.exact.hidden.occupancy import AnyArray
 from oddsmith.engines.exact.hidden.sequences import SequenceForm
 from oddsmith.engines.exact.hidden.situations import Observation, Views
 from oddsmith.engines.models.user_code import quoted
+from oddsmith.notes import Note, warning
 
 _MOST_MOVES_TOLD = 4
 _DIFFERENT = 1e-9
@@ -39,12 +40,16 @@ class Forgetting:
     def too_large(self, error: NoEquilibrium) -> NoEquilibrium:
         return self._error(f"If it is remembered: {error}")
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         if len(self._seats) > 1:
-            return [f"{self._team()} would gain nothing by sharing all that they see and choose."]
+            fact = f"{self._team()} would gain nothing by sharing all that they see and choose."
+            return [Note("team", fact)]
         return [
-            f"Warning: {_FORGETS}{self._evidence}\n"
-            "The value stands, since a player who remembered everything would gain nothing."
+            warning(
+                "forgetting",
+                f"{_FORGETS}{self._evidence}\nThe value stands, since a player who remembered "
+                "everything would gain nothing.",
+            )
         ]
 
     def _team(self) -> str:
