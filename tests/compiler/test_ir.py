@@ -7,6 +7,7 @@ import pytest
 from oddsmith.compiler.frontend.entry import lower_trial
 from oddsmith.compiler.ir.checker import MalformedIR, check
 from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.printer import format_function
 from oddsmith.engines.models.model import load_model
 
@@ -25,9 +26,9 @@ def test_lowering(file, tmp_path):
 @pytest.mark.parametrize(
     ("instructions", "fault"),
     [
-        ([Instruction("add", (Register(),), (1, 2))], "wrong place"),
-        ([Instruction("add", (Register(),), (1,)), Instruction("return")], "operands"),
-        ([Instruction("record", (), (Register(), 0)), Instruction("return")], "before it is set"),
+        ([Instruction(Op.ADD, (Register(),), (1, 2))], "wrong place"),
+        ([Instruction(Op.ADD, (Register(),), (1,)), Instruction(Op.RETURN)], "operands"),
+        ([Instruction(Op.RECORD, (), (Register(), 0)), Instruction(Op.RETURN)], "before it is set"),
     ],
 )
 def test_checker_rejects(instructions, fault):

@@ -12,6 +12,7 @@ from oddsmith.compiler.frontend.entry import ModelFunction, lower_trial
 from oddsmith.compiler.ir.channels import find_channels, settle_reads, slot_key
 from oddsmith.compiler.ir.effects import changed_heaps
 from oddsmith.compiler.ir.model import Slot
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import Pause, make_resumable
 from oddsmith.compiler.ir.summaries import add_requests
 from oddsmith.compiler.ir.types import ITEM, Heap
@@ -19,12 +20,12 @@ from oddsmith.compiler.runtime import snapshots
 from oddsmith.compiler.runtime.exact.chance import UnitInterval
 
 _ROLES = {
-    "call": snapshots.CALLING,
-    "draw": snapshots.DRAWING,
-    "rest": snapshots.DRAWING,
-    "fork": snapshots.FORKING,
-    "choose": snapshots.CHOOSING,
-    "request": snapshots.REQUESTING,
+    Op.CALL: snapshots.CALLING,
+    Op.DRAW: snapshots.DRAWING,
+    Op.REST: snapshots.DRAWING,
+    Op.FORK: snapshots.FORKING,
+    Op.CHOOSE: snapshots.CHOOSING,
+    Op.REQUEST: snapshots.REQUESTING,
 }
 
 
@@ -44,7 +45,7 @@ class Branching:
         self.channels = find_channels(program)
         self.helpers = add_requests(program, self.channels)
         changed = changed_heaps(program)
-        pauses = make_resumable(program, lambda each: each.op != "call" and each.op in _ROLES)
+        pauses = make_resumable(program, lambda each: each.op is not Op.CALL and each.op in _ROLES)
         self.module = Module(program, changed)
         self.pauses: dict[int, Pause] = {self.module.layouts.number(p.heap): p for p in pauses}
         self._builds = {False: MachineCode(self.module.text, quickly=True)}

@@ -15,6 +15,7 @@ from oddsmith.compiler.contract import Cause, DecisionLog, Limits, Roster, Stop,
 from oddsmith.compiler.frontend.entry import ModelFunction, lower_trial
 from oddsmith.compiler.ir.effects import changed_heaps
 from oddsmith.compiler.ir.model import ProgramIR
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import make_resumable
 from oddsmith.compiler.ir.words import signed
 from oddsmith.compiler.kernels import run_kernel
@@ -66,7 +67,7 @@ class Sampler:
         with self._building:
             if self._collecting is None:
                 changed = changed_heaps(self.program)
-                make_resumable(self.program, lambda instruction: instruction.op == "poll")
+                make_resumable(self.program, lambda instruction: instruction.op is Op.POLL)
                 module = Module(self.program, changed)
                 self._collecting = module, MachineCode(module.text)
             return self._collecting

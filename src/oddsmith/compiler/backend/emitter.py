@@ -11,6 +11,7 @@ from oddsmith.compiler.backend.writer import Writer
 from oddsmith.compiler.contract import Cause, Stop
 from oddsmith.compiler.ir.flow import definitions, reverse_postorder
 from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, Register, Word
+from oddsmith.compiler.ir.ops import Op
 
 if TYPE_CHECKING:
     from oddsmith.compiler.backend.module import Module
@@ -75,24 +76,24 @@ class Emitter:
         operands = [self._read(word) for word in instruction.operands]
         targets = [self.labels[block] for block in instruction.targets]
         match op:
-            case "move":
+            case Op.MOVE:
                 self._assign(instruction.results, operands)
-            case "jump":
+            case Op.JUMP:
                 w.line(f"br label %{targets[0]}")
-            case "branch":
+            case Op.BRANCH:
                 hint = _hint(*instruction.targets)
                 w.line(
                     f"br i1 {w.truth(operands[0])}, label %{targets[0]}, label %{targets[1]}{hint}"
                 )
-            case "stop":
-                w.line(f"br label %{w.stop_label(instruction.detail)}")
-            case "return":
+            case Op.STOP:
+                w.line(f"br label %{w.stop_label(instruction.detail_as(Stop))}")
+            case Op.RETURN:
                 if self.function.recursive:
                     w.set("depth", self._depth)
                 self._leave(Status.DONE, operands)
-            case "suspend":
+            case Op.SUSPEND:
                 self._leave(Status.PAUSED, [])
-            case "call" | "invoke":
+            case Op.CALL | Op.INVOKE:
                 self._call(instruction, operands, targets)
             case _:
                 emit = heap_code.emit if op in heap_code.OPS else word_code.emit
@@ -100,7 +101,7 @@ class Emitter:
                 self._assign(instruction.results, [result] if result else [])
 
     def _call(self, instruction: Instruction, operands: list[str], targets: list[str]) -> None:
-        w, callee = self.w, instruction.detail.function
+        w, callee = self.w, instruction.callee
         shape = _returned(callee)
         passed = ", ".join(["ptr %context", *(f"i64 {each}" for each in operands)])
         returned = w.value(f"call fastcc {shape} {symbol(callee)}({passed})")
@@ -134,7 +135,7 @@ class Emitter:
 def _hint(taken: BasicBlock, passed: BasicBlock) -> str:
     def is_rare(block: BasicBlock) -> bool:
         last = block.instructions[-1].op
-        return last == "stop" or any(each.op == "grow" for each in block.instructions)
+        return last is Op.STOP or any(each.op is Op.GROW for each in block.instructions)
 
     if is_rare(taken) == is_rare(passed):
         return ""

@@ -3,40 +3,39 @@
 from oddsmith.compiler.backend.layout import DATA, LIST_HEAD, LIST_WORDS
 from oddsmith.compiler.backend.writer import Writer
 from oddsmith.compiler.contract import Cause, Stop
-from oddsmith.compiler.ir.effects import heap_in
+from oddsmith.compiler.ir.effects import CHANGING, MAKING
 from oddsmith.compiler.ir.model import CAPACITY, LENGTH, ORDER, Instruction, Root, Slot
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import ITEM, Heap
 
-OPS = {"new", "new_list", "clone", "grow", "drop_front", "get", "set", "get_item", "set_item"}
-OPS |= {"root", "is_a", "load", "store"}
+OPS = {*MAKING, *CHANGING, Op.GET, Op.GET_ITEM, Op.ROOT, Op.IS_A, Op.LOAD, Op.STORE}
 
 _MOST_ITEMS = 1 << 40
 
 
 def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None:
-    op, detail, layouts = instruction.op, instruction.detail, w.module.layouts
-    if op == "root":
-        return _root(w, detail)
-    if op in ("load", "store"):
-        return _raw(w, f"i{detail}", *operands)
-    heap, full = heap_in(instruction), Stop(Cause.MEMORY, "memory", instruction.place)
+    op, layouts = instruction.op, w.module.layouts
+    if op is Op.ROOT:
+        return _root(w, instruction.detail_as(Root))
+    if op in (Op.LOAD, Op.STORE):
+        return _raw(w, f"i{instruction.detail_as(int)}", *operands)
+    heap, full = instruction.heap, Stop(Cause.MEMORY, "memory", instruction.place)
     match op:
-        case "get":
-            return w.load(operands[0], layouts.offset(detail), _region(w, heap, detail.field))
-        case "set":
-            w.store(
-                operands[0], layouts.offset(detail), operands[1], _region(w, heap, detail.field)
-            )
-        case "get_item":
-            return w.load(*_item(w, detail, operands[0], operands[1]), _region(w, heap, ITEM))
-        case "set_item":
-            data, index = _item(w, detail, operands[0], operands[1])
+        case Op.GET:
+            return w.load(operands[0], *_field(w, instruction.slot))
+        case Op.SET:
+            offset, region = _field(w, instruction.slot)
+            w.store(operands[0], offset, operands[1], region)
+        case Op.GET_ITEM:
+            return w.load(*_item(w, instruction.slot, *operands[:2]), _region(w, heap, ITEM))
+        case Op.SET_ITEM:
+            data, index = _item(w, instruction.slot, *operands[:2])
             w.store(data, index, operands[2], _region(w, heap, ITEM))
-        case "new" | "clone" if not heap.is_sequence:
+        case Op.NEW | Op.CLONE if not heap.is_sequence:
             return _new_object(w, heap, operands[0] if operands else None, full)
-        case "new_list":
+        case Op.NEW_LIST:
             return _new_list(w, heap, operands[0], full)
-        case "clone":
+        case Op.CLONE:
             size = _head(w, heap, operands[0], LENGTH)
             made = _new_list(w, heap, size, full)
             _copy_items(w, heap, _head(w, heap, made, DATA), operands[0])
@@ -44,16 +43,16 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
             if w.module.headers:
                 _set_head(w, heap, made, ORDER, _head(w, heap, operands[0], ORDER))
             return made
-        case "grow":
+        case Op.GROW:
             data = _allocate(w, _bytes_for(w, heap, operands[1], full), full)
             _copy_items(w, heap, data, operands[0])
             _set_head(w, heap, operands[0], DATA, data)
             _set_head(w, heap, operands[0], CAPACITY, operands[1])
-        case "drop_front":
+        case Op.DROP_FRONT:
             for name, step in ((DATA, 8 * layouts.size(heap)), (LENGTH, -1), (CAPACITY, -1)):
                 moved = w.value(f"add i64 {_head(w, heap, operands[0], name)}, {step}")
                 _set_head(w, heap, operands[0], name, moved)
-        case "is_a":
+        case Op.IS_A:
             header = w.load(operands[0], 0, w.module.region("header"))
             return w.flag(f"icmp eq i64 {header}, {layouts.number(heap)}")
     return None
@@ -61,6 +60,10 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
 
 def _region(w: Writer, heap: Heap, field: str) -> str:
     return w.module.region((heap, field))
+
+
+def _field(w: Writer, slot: Slot) -> tuple[int, str]:
+    return w.module.layouts.offset(slot), _region(w, slot.heap.root, slot.field)
 
 
 def _head(w: Writer, heap: Heap, sequence: str, name: str) -> str:
@@ -97,12 +100,11 @@ def _stamp(w: Writer, heap: Heap, made: str) -> None:
 
 
 def _new_object(w: Writer, heap: Heap, original: str | None, full: Stop) -> str:
-    layouts = w.module.layouts
-    made = _allocate(w, 8 + 8 * layouts.size(heap), full)
+    made = _allocate(w, 8 + 8 * w.module.layouts.size(heap), full)
     _stamp(w, heap, made)
     for name in sorted(heap.fields):
         for word in range(heap.fields[name].value.size):
-            offset, region = layouts.offset(Slot(heap, name, word)), _region(w, heap, name)
+            offset, region = _field(w, Slot(heap, name, word))
             w.store(made, offset, w.load(original, offset, region) if original else 0, region)
     return made
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from oddsmith.compiler.ir.effects import reachable_heaps
 from oddsmith.compiler.ir.model import CAPACITY, LENGTH, ORDER, ProgramIR, Root, Slot
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import ITEM, Heap, Ref, Type, leaves
 
 DATA = "data"
@@ -26,7 +27,7 @@ class Layouts:
         self._changed = changed
         self.is_volatile = cache(self._is_volatile)
         self.pointers = cache(self._pointers)
-        roots = list(dict.fromkeys(i.detail for i in program.instructions() if i.op == "root"))
+        roots = dict.fromkeys(i.detail_as(Root) for i in program.instructions() if i.op is Op.ROOT)
         self.volatile_roots: list[Root] = [r for r in roots if self._can_change(r.type)]
         self.frozen_roots: list[Root] = [r for r in roots if not self._can_change(r.type)]
         # Whatever an image can need is numbered now, so that no number depends on an earlier one.

@@ -4,96 +4,99 @@ from oddsmith.compiler.backend.context import HOST_ARGUMENTS
 from oddsmith.compiler.backend.support import CACHED_WORDS
 from oddsmith.compiler.backend.writer import Writer
 from oddsmith.compiler.contract import Cause, Stop, Unsupported
-from oddsmith.compiler.ir.model import Instruction
+from oddsmith.compiler.ir.model import HostCall, Instruction
+from oddsmith.compiler.ir.ops import Op
+from oddsmith.compiler.ir.types import STR
 from oddsmith.compiler.ir.words import NARROW, float_bits
 
 RECORDS_FULL = Stop(Cause.MEMORY, "records", None)
 TEXT_OVERFLOW = "a very large number of different strings"
 
-_PLAIN = {name: name for name in ("add", "sub", "mul", "and", "or", "xor")}
-_PLAIN |= {"div": "sdiv", "rem": "srem"}
-_COMPARISONS = {"eq": "eq", "ne": "ne", "lt": "slt", "le": "sle", "ult": "ult"}
-_FLOAT_COMPARISONS = {"feq": "oeq", "flt": "olt", "fle": "ole"}
-_CHECKED = {"add!": "add", "sub!": "sub", "mul!": "mul", "up!": "add", "down!": "sub"}
+_PLAIN = {op: op.mnemonic for op in (Op.ADD, Op.SUB, Op.MUL, Op.AND, Op.OR, Op.XOR)}
+_PLAIN |= {Op.DIV: "sdiv", Op.REM: "srem"}
+_COMPARISONS = {Op.EQ: "eq", Op.NE: "ne", Op.LT: "slt", Op.LE: "sle", Op.ULT: "ult"}
+_FLOAT_COMPARISONS = {Op.FEQ: "oeq", Op.FLT: "olt", Op.FLE: "ole"}
+_CHECKED = {Op.ADD_CHECKED: "add", Op.SUB_CHECKED: "sub", Op.MUL_CHECKED: "mul"}
+_CHECKED |= {Op.ADD_SMALL: "add", Op.SUB_SMALL: "sub"}
 # These have one right answer. The others must come from the C library, as CPython's do.
 _EXACT_MATH = ("ceil", "copysign", "fabs", "floor", "rint", "sqrt")
 
 
 def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None:
-    op, detail = instruction.op, instruction.detail
+    op, detail = instruction.op, instruction.detail_as
     match operands:
         case [x, y] if op in _PLAIN:
             return w.value(f"{_PLAIN[op]} i64 {x}, {y}")
         case [x, y] if op in _COMPARISONS:
             return w.flag(f"icmp {_COMPARISONS[op]} i64 {x}, {y}")
         case [x, y] if op in _CHECKED:
-            return _checked(w, op, x, y, detail)
-        case [x, y] if op in ("shl", "ashr", "lshr"):
-            return w.value(f"{op} i64 {x}, {w.value(f'and i64 {y}, 63')}")
-        case [x, y] if op in ("fadd", "fsub", "fmul", "fdiv"):
-            return w.bits(f"{op} double {w.real(x)}, {w.real(y)}")
+            return _checked(w, op, x, y, detail(Stop))
+        case [x, y] if op in (Op.SHL, Op.ASHR, Op.LSHR):
+            return w.value(f"{op.mnemonic} i64 {x}, {w.value(f'and i64 {y}, 63')}")
+        case [x, y] if op in (Op.FADD, Op.FSUB, Op.FMUL, Op.FDIV):
+            return w.bits(f"{op.mnemonic} double {w.real(x)}, {w.real(y)}")
         case [x, y] if op in _FLOAT_COMPARISONS:
             return w.flag(f"fcmp {_FLOAT_COMPARISONS[op]} double {w.real(x)}, {w.real(y)}")
-        case [test, yes, no] if op == "select":
+        case [test, yes, no] if op is Op.SELECT:
             return w.value(f"select i1 {w.truth(test)}, i64 {yes}, i64 {no}")
     match op:
-        case "address":
+        case Op.ADDRESS:
             return operands[0]
-        case "to_float":
+        case Op.TO_FLOAT:
             return w.bits(f"sitofp i64 {operands[0]} to double")
-        case "to_int":
+        case Op.TO_INT:
             return w.value(f"fptosi double {w.real(operands[0])} to i64")
-        case "count_ones":
+        case Op.COUNT_ONES:
             return w.value(f"call i64 @llvm.ctpop.i64(i64 {operands[0]})")
-        case "leading_zeros":
+        case Op.LEADING_ZEROS:
             return w.value(f"call i64 @llvm.ctlz.i64(i64 {operands[0]}, i1 false)")
-        case "math":
-            return _math(w, detail, operands)
-        case "draw" | "choose":
+        case Op.MATH:
+            return _math(w, detail(str), operands)
+        case Op.DRAW | Op.CHOOSE:
             return w.value(f"call i64 @below(ptr {w.field('stream')}, i64 {operands[0]})")
-        case "unit":
+        case Op.UNIT:
             high = w.value(
                 f"lshr i64 {w.value(f'''call i64 @word(ptr {w.field('stream')})''')}, 11"
             )
             whole = w.value(f"sitofp i64 {high} to double")
             return w.bits(f"fmul double {whole}, 0x{float_bits(2.0**-53):016X}")
-        case "host" | "text":
+        case Op.HOST | Op.TEXT:
             return _host(w, instruction, operands)
-        case "get_context":
-            return w.get(detail)
-        case "argument":
+        case Op.GET_CONTEXT:
+            return w.get(detail(str))
+        case Op.ARGUMENT:
             return w.value(f"load i64, ptr {w.field('host_arguments', int(operands[0]))}")
-        case "step":
+        case Op.STEP:
             stepper = w.value(f"inttoptr i64 {w.get('stepper')} to ptr")
             return w.value(f"call i64 {stepper}(ptr %context)")
-        case "set_context":
-            w.set(detail, operands[0])
-        case "mark":
+        case Op.SET_CONTEXT:
+            w.set(detail(str), operands[0])
+        case Op.MARK:
             seen = w.value(f"add i64 {w.flag(f'icmp ne i64 {operands[0]}, 0')}, 1")
-            w.set("marks", w.value(f"or i64 {w.get('marks', detail)}, {seen}"), detail)
-        case "unmarked":
-            marks = 2 if detail is None else w.get("marks", detail)
+            w.set("marks", w.value(f"or i64 {w.get('marks', detail(int))}, {seen}"), detail(int))
+        case Op.UNMARKED:
+            marks = 2 if instruction.detail is None else w.get("marks", detail(int))
             return w.flag(f"icmp ult i64 {marks}, 2")
-        case "fit!":
-            _fit(w, operands[0], detail)
-        case "check":
-            w.check(f"ne i64 {operands[0]}, 0", detail)
-        case "poll":
+        case Op.CHECK_RANGE:
+            _fit(w, operands[0], detail(Stop))
+        case Op.CHECK:
+            w.check(f"ne i64 {operands[0]}, 0", detail(Stop))
+        case Op.POLL:
             flag = w.value(
                 f"load volatile i64, ptr {w.field('interrupt')}, {w.module.region('flag')}"
             )
             w.check(f"eq i64 {flag}, 0", Stop(Cause.INTERRUPTED, "a loop", instruction.place))
-        case "record":
+        case Op.RECORD:
             _record(w, *operands)
         case _:
             raise NotImplementedError(op)
     return None
 
 
-def _checked(w: Writer, op: str, x: str, y: str, stop: Stop) -> str:
-    if not w.module.program.wide and op != "mul!":
+def _checked(w: Writer, op: Op, x: str, y: str, stop: Stop) -> str:
+    if not w.module.program.wide and op is not Op.MUL_CHECKED:
         # Both are within 2**62, give or take small steps, so a wrapped result is far outside.
-        if op in ("up!", "down!"):
+        if op in (Op.ADD_SMALL, Op.SUB_SMALL):
             return w.value(f"{_CHECKED[op]} nsw i64 {x}, {y}")
         return _fit(w, w.value(f"{_CHECKED[op]} i64 {x}, {y}"), stop)
     pair = w.value(f"call {{i64, i1}} @llvm.s{_CHECKED[op]}.with.overflow.i64(i64 {x}, i64 {y})")
@@ -117,7 +120,8 @@ def _math(w: Writer, name: str, operands: list[str]) -> str:
 
 
 def _host(w: Writer, instruction: Instruction, operands: list[str]) -> str:
-    number, place = w.module.host_number(instruction.detail), instruction.place
+    call, place = instruction.detail_as(HostCall), instruction.place
+    number = w.module.host_number(call)
     if len(operands) > HOST_ARGUMENTS:
         raise Unsupported("text made of this many values", "build it in steps", place)
     if len(operands) <= CACHED_WORDS:
@@ -130,7 +134,7 @@ def _host(w: Writer, instruction: Instruction, operands: list[str]) -> str:
             w.line(f"store i64 {word}, ptr {w.field('host_arguments', position)}")
         cause = w.value(f"call i64 @ask(ptr %context, i64 {number})")
     w.check(f"ne i64 {cause}, {Cause.RAISED}", Stop(Cause.RAISED, "an exception", place))
-    what = TEXT_OVERFLOW if instruction.detail.result.cls is str else "an integer this large"
+    what = TEXT_OVERFLOW if call.result is STR else "an integer this large"
     w.check(f"eq i64 {cause}, 0", Stop(Cause.BEYOND, what, place))
     return w.get("host_answer")
 

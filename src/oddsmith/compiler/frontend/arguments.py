@@ -11,6 +11,7 @@ from oddsmith.compiler.frontend import calls, displays, memory, values
 from oddsmith.compiler.frontend.analysis import generated
 from oddsmith.compiler.frontend.frames import Routine
 from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import Static
 from oddsmith.compiler.runtime import dicts, sequences
 from oddsmith.compiler.runtime.primitives import Unset
@@ -77,7 +78,7 @@ def bind(
     if signature.vararg:
         found.append(_left_over(b, spare, given.rest, taken))
     elif given.rest:
-        b.require(b.op("le", memory.length(b, given.rest), taken), TypeError)
+        b.require(b.op(Op.LE, memory.length(b, given.rest), taken), TypeError)
     if signature.kwarg:
         found.append(displays.record_dict(b, spare_named))
     return found
@@ -97,8 +98,8 @@ def spread(b: Builder, callee: Value, given: CallArguments, table: Value) -> dic
     for name in (each for each in names if each not in given.named):
         key, left_out = values.literal(b, name), Value(_LEFT_OUT, ())
         named[name] = calls.run(b, dicts.Dict.get, table, key, left_out)
-        count = b.op("add", count, values.has_member(b, named[name], _LEFT_OUT.__ne__))
-    b.require(b.op("eq", count, calls.run(b, len, table).words[0]), TypeError)
+        count = b.op(Op.ADD, count, values.has_member(b, named[name], _LEFT_OUT.__ne__))
+    b.require(b.op(Op.EQ, count, calls.run(b, len, table).words[0]), TypeError)
     return named
 
 
@@ -107,7 +108,7 @@ def _or_default(b: Builder, value: Value, default: Callable[[], Value]) -> Value
 
 
 def _item_or(b: Builder, items: Value, position: int, otherwise: Callable[[], Value]) -> Value:
-    present = b.op("lt", position, memory.length(b, items))
+    present = b.op(Op.LT, position, memory.length(b, items))
     read = [items, values.integer(position)]
     return b.either(present, lambda: calls.run(b, sequences.Sequence._at, *read), otherwise)
 

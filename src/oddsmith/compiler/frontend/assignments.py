@@ -18,6 +18,7 @@ from oddsmith.compiler.frontend import (
 )
 from oddsmith.compiler.frontend.frames import UNSET
 from oddsmith.compiler.ir.model import Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.runtime import sequences
 
 if TYPE_CHECKING:
@@ -67,15 +68,19 @@ def _unpack(b: Builder, value: Value, count: int, star: int | None) -> Value:
     if values.class_of(value.type) not in (list, tuple):
         value = calls.run(b, sequences.list_of, value)
     [size] = calls.run(b, len, value).words
-    b.require(b.op("eq", size, count) if star is None else b.op("le", count - 1, size), ValueError)
+    b.require(
+        b.op(Op.EQ, size, count) if star is None else b.op(Op.LE, count - 1, size), ValueError
+    )
     parts = []
     for position in range(count):
         if position == star:
-            bounds = values.integer(star), values.integer(b.op("sub", size, count - 1))
+            bounds = values.integer(star), values.integer(b.op(Op.SUB, size, count - 1))
             parts.append(calls.run(b, sequences.stretch, value, *bounds))
         else:
             at = (
-                position if star is None or position < star else b.op("sub", size, count - position)
+                position
+                if star is None or position < star
+                else b.op(Op.SUB, size, count - position)
             )
             parts.append(calls.special(b, value, "_at", values.integer(at)))
     return values.record(b, tuple, parts)

@@ -21,6 +21,7 @@ from oddsmith.compiler.frontend import (
 from oddsmith.compiler.frontend.analysis.scopes import Scope
 from oddsmith.compiler.frontend.frames import NOTHING
 from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import Fact, Ref, Scalar, Static, Struct, Type
 from oddsmith.compiler.runtime import (
     choosing,
@@ -125,7 +126,7 @@ def ask_bot(b: Builder, number: Value, decision: Value) -> Value:
         _, bot = bots[position]
         if bot.kind is not BotKind.OWN:
             return ask(position + 1)
-        is_it = b.op("eq", *number.words, position)
+        is_it = b.op(Op.EQ, *number.words, position)
         return b.either(is_it, partial(answer, position), partial(ask, position + 1))
 
     def answer(position: int) -> Value:

@@ -23,34 +23,35 @@ from oddsmith.compiler.frontend.frames import (
 )
 from oddsmith.compiler.ir.effects import CHANGING, MAKING
 from oddsmith.compiler.ir.model import (
-    OPS,
     BasicBlock,
+    Detail,
     Instruction,
     Register,
     Value,
     Word,
     registers_for,
 )
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import UNBOUND, Type, TypeCell
 from oddsmith.compiler.ir.words import signed
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.inference import Inference, Instance
 
-_FOLDS: dict[str, Callable[[int, int], int]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-    "eq": operator.eq,
-    "ne": operator.ne,
-    "lt": operator.lt,
-    "le": operator.le,
-    "ult": lambda left, right: left % 2**64 < right % 2**64,
-    "shl": lambda word, by: word << (by & 63),
-    "ashr": lambda word, by: word >> (by & 63),
+_FOLDS: dict[Op, Callable[[int, int], int]] = {
+    Op.ADD: operator.add,
+    Op.SUB: operator.sub,
+    Op.MUL: operator.mul,
+    Op.AND: operator.and_,
+    Op.OR: operator.or_,
+    Op.XOR: operator.xor,
+    Op.EQ: operator.eq,
+    Op.NE: operator.ne,
+    Op.LT: operator.lt,
+    Op.LE: operator.le,
+    Op.ULT: lambda left, right: left % 2**64 < right % 2**64,
+    Op.SHL: lambda word, by: word << (by & 63),
+    Op.ASHR: lambda word, by: word >> (by & 63),
 }
 _place = lru_cache(maxsize=1024)(Place)
 
@@ -73,10 +74,10 @@ class Builder:
 
     def emit(
         self,
-        op: str,
+        op: Op,
         operands: Iterable[Word] = (),
         results: tuple[Register, ...] = (),
-        detail: Any = None,
+        detail: Detail = None,
         targets: tuple[BasicBlock, ...] = (),
     ) -> None:
         made = Instruction(op, results, tuple(operands), detail, targets, self.place)
@@ -84,29 +85,29 @@ class Builder:
         if self.inference.exact:
             if op in MAKING:
                 self.born[results[0]] = self.frames_entered
-            elif op in CHANGING or op == "choose":
+            elif op in CHANGING or op is Op.CHOOSE:
                 exact_mode.note_change(self, made.operands[0])
 
-    def op(self, op: str, *operands: Word, detail: Any = None, pointer: bool = False) -> Word:
+    def op(self, op: Op, *operands: Word, detail: Detail = None, pointer: bool = False) -> Word:
         """An instruction with one result, folded if its operands allow."""
         if op in _FOLDS:
             left, right = operands
             if isinstance(left, int) and isinstance(right, int):
                 return signed(_FOLDS[op](left, right))
-            if left == 0 and op in ("add", "or"):
+            if left == 0 and op in (Op.ADD, Op.OR):
                 return right
-            if right == 0 and op in ("add", "or", "sub"):
+            if right == 0 and op in (Op.ADD, Op.OR, Op.SUB):
                 return left
-            if op == "and" and 0 in operands:
+            if op is Op.AND and 0 in operands:
                 return 0
-        elif op == "select" and isinstance(operands[0], int):
+        elif op is Op.SELECT and isinstance(operands[0], int):
             return operands[1 if operands[0] else 2]
         result = Register(pointer)
         self.emit(op, operands, (result,), detail)
         return result
 
     def negate(self, test: Word) -> Word:
-        return self.op("xor", test, 1)
+        return self.op(Op.XOR, test, 1)
 
     @property
     def place(self) -> Place | None:
@@ -143,8 +144,8 @@ class Builder:
 
     def stop(self, cause: Cause, what: str) -> Unreachable:
         """End the current block, unless a refusal on its way out has done so already."""
-        if not self.block.instructions or OPS[self.block.instructions[-1].op].targets is None:
-            self.emit("stop", detail=Stop(cause, what, self.place))
+        if not self.block.instructions or self.block.instructions[-1].op.targets is None:
+            self.emit(Op.STOP, detail=Stop(cause, what, self.place))
         return Unreachable()
 
     def fail(self, error: type[BaseException], made: Value | None = None) -> Unreachable:
@@ -164,14 +165,14 @@ class Builder:
                 self.fail(error)
             self.arrive(passed)
         else:
-            self.emit("check", [test], detail=Stop(Cause.RAISED, error.__name__, self.place))
+            self.emit(Op.CHECK, [test], detail=Stop(Cause.RAISED, error.__name__, self.place))
 
     def insist(self, test: Word, what: str) -> None:
         """Leave the trial to CPython unless `test` holds."""
         if test == 0:
             raise self.stop(Cause.BEYOND, what)
         if test != 1:
-            self.emit("check", [test], detail=self.beyond(what))
+            self.emit(Op.CHECK, [test], detail=self.beyond(what))
 
     def rescue(self, error: type, lower: Callable[[], Value], otherwise: Value) -> Value:
         """The value of some code, or `otherwise` where it raises `error`."""
@@ -195,7 +196,7 @@ class Builder:
             self.instance.refusal = self.instance.refusal or refusal
 
     def poll(self) -> None:
-        self.emit("poll")
+        self.emit(Op.POLL)
 
     @property
     def catching(self) -> bool:
@@ -238,7 +239,7 @@ class Builder:
                 self.goto(label, value)
             return not test
         taken, passed = self._new_block(), self._new_block()
-        self.emit("branch", [test], targets=(taken, passed))
+        self.emit(Op.BRANCH, [test], targets=(taken, passed))
         self.block = taken
         self.goto(label, value)
         self.block = passed
@@ -337,8 +338,8 @@ class Builder:
         operands = [w for to, held in moves for w in values.coerce(self, held, to.type).words]
         results = tuple(w for to, _ in moves for w in to.words if isinstance(w, Register))
         if results:
-            self.emit("move", operands, results)
-        self.emit("jump", targets=(target,))
+            self.emit(Op.MOVE, operands, results)
+        self.emit(Op.JUMP, targets=(target,))
         self.env = env
 
     def _new_block(self) -> BasicBlock:

@@ -23,6 +23,7 @@ from oddsmith.compiler.frontend import (
 from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.frames import NOTHING, Partial, Super
 from oddsmith.compiler.ir.model import Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import BOOL, INT, SCALARS, STR, Ref
 from oddsmith.compiler.runtime import reporting
 from oddsmith.rules.table import rows_beside
@@ -116,7 +117,7 @@ def _each_name(
         done = b.label()
         for candidate in _attribute_names(b, one):
             others = b.label()
-            b.leave_if(b.op("ne", label.words[0], b.program.labels.number(candidate)), others)
+            b.leave_if(b.op(Op.NE, label.words[0], b.program.labels.number(candidate)), others)
             b.attempt(done, lambda: lower(one, candidate))  # noqa: B023
             b.arrive(others)
         b.stop(Cause.BEYOND, "an attribute whose name is computed")

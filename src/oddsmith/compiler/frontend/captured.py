@@ -30,6 +30,7 @@ from oddsmith.compiler.frontend import enums, library, memory, values
 from oddsmith.compiler.frontend.analysis import attrs_classes, classes
 from oddsmith.compiler.frontend.frames import Bound, Deferred, Partial
 from oddsmith.compiler.ir.model import Box, Labels, Root, Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import (
     INNER_LIST,
     INT,
@@ -238,7 +239,7 @@ def _when_set(b: Builder, held: Value) -> Value:
 
 
 def read_root(b: Builder, root: Root) -> Value:
-    return Value(root.type, (b.op("root", detail=root, pointer=True),))
+    return Value(root.type, (b.op(Op.ROOT, detail=root, pointer=True),))
 
 
 def is_static(thing: object) -> bool:

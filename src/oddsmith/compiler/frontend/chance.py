@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from oddsmith.compiler.frontend import bot_mode, builtin_calls, debug_names, exact_mode, values
 from oddsmith.compiler.frontend.frames import NOTHING
 from oddsmith.compiler.ir.model import DecisionInfo, Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import NONE, STR
 from oddsmith.compiler.runtime.numpy import generators
 from oddsmith.rules.decisions import Sees
@@ -21,12 +22,14 @@ _GENERATOR = random.Random.__new__(random.Random)  # Stands for any that the mod
 
 def below(b: Builder, bound: Value) -> Value:
     return values.integer(
-        b.op("draw", *builtin_calls.as_index(b, bound).words, detail=debug_names.named_variables(b))
+        b.op(
+            Op.DRAW, *builtin_calls.as_index(b, bound).words, detail=debug_names.named_variables(b)
+        )
     )
 
 
 def unit(b: Builder) -> Value:
-    return values.real(b.op("unit"))
+    return values.real(b.op(Op.UNIT))
 
 
 def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) -> Value:
@@ -48,7 +51,7 @@ def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) 
     detail = DecisionInfo(
         options, name, None if in_the_open else sees, debug_names.named_variables(b)
     )
-    return values.integer(b.op("choose", *operands, detail=detail))
+    return values.integer(b.op(Op.CHOOSE, *operands, detail=detail))
 
 
 def seed(b: Builder, a: Value = NOTHING, version: Value = NOTHING) -> Value:

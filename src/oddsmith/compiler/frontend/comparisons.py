@@ -11,6 +11,7 @@ from oddsmith.compiler.frontend import arithmetic, attributes, calls, enums, ope
 from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.frames import Bound
 from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import BOOL, INT, STR, Member, Ref, Static, Type, Union
 from oddsmith.compiler.runtime import folds, lists, objects
 
@@ -47,12 +48,12 @@ def _rich(b: Builder, name: str, left: Value, right: Value) -> Value:
         return values.boolean(b.negate(operators.truth(b, _rich(b, "eq", left, right))))
     if not (own or mirrored):
         if name == "eq" and isinstance(left.type, Member) and left.type == right.type:
-            return values.boolean(b.op("eq", left.words[0], right.words[0]))
+            return values.boolean(b.op(Op.EQ, left.words[0], right.words[0]))
         left, right = enums.decayed(b, left), enums.decayed(b, right)
         if arithmetic.is_number(left) and arithmetic.is_number(right):
             return values.boolean(arithmetic.compare(b, name, left, right))
         if name == "eq" and left.type is STR and right.type is STR:
-            return values.boolean(b.op("eq", left.words[0], right.words[0]))
+            return values.boolean(b.op(Op.EQ, left.words[0], right.words[0]))
     in_registers = values.is_tuple(left.type) and values.is_tuple(right.type)
     if in_registers and own is getattr(lists.Tuple, f"__{name}__"):
         return _tuples(b, name, values.parts(left), values.parts(right))
@@ -88,7 +89,7 @@ def _tuples(b: Builder, name: str, left: list[Value], right: list[Value]) -> Val
     alike = same(b, left[0], right[0])
     if name == "eq" and not any(any(each.type.pointers) for each in left):
         rest = operators.truth(b, _tuples(b, name, left[1:], right[1:]))
-        return values.boolean(b.op("and", alike, rest))
+        return values.boolean(b.op(Op.AND, alike, rest))
     return b.either(
         alike,
         lambda: _tuples(b, name, left[1:], right[1:]),
@@ -102,7 +103,7 @@ def same(b: Builder, left: Value, right: Value) -> Word:
     def lower(two: list[Value]) -> Value:
         objects_of_a_kind = isinstance(two[0].type, Ref) and two[0].type.kind == two[1].type.kind
         return b.either(
-            b.op("eq", two[0].words[0], two[1].words[0]) if objects_of_a_kind else 0,
+            b.op(Op.EQ, two[0].words[0], two[1].words[0]) if objects_of_a_kind else 0,
             lambda: values.boolean(1),
             lambda: values.boolean(operators.truth(b, _rich(b, "eq", *two))),
         )
@@ -120,13 +121,13 @@ def identical(b: Builder, left: Value, right: Value) -> Word:
     if values.class_of(left.type) is not values.class_of(right.type):
         return 0
     if _has_identity(left.type):
-        return b.op("eq", left.words[0], right.words[0])
+        return b.op(Op.EQ, left.words[0], right.words[0])
     if left.type is INT:
         [x], [y] = left.words, right.words
         known = y if isinstance(y, int) else x
-        is_shared = b.op("ult", b.op("sub", known, _SHARED_INTEGERS.start), len(_SHARED_INTEGERS))
-        b.insist(is_shared if is_shared == 1 else b.op("or", is_shared, b.op("ne", x, y)), _LARGE)
-        return b.op("eq", x, y)
+        is_shared = b.op(Op.ULT, b.op(Op.SUB, known, _SHARED_INTEGERS.start), len(_SHARED_INTEGERS))
+        b.insist(is_shared if is_shared == 1 else b.op(Op.OR, is_shared, b.op(Op.NE, x, y)), _LARGE)
+        return b.op(Op.EQ, x, y)
     if values.class_of(left.type) is FunctionType:
         if left.type.kind != right.type.kind:
             return 0
@@ -145,7 +146,7 @@ def contains(b: Builder, container: Value, wanted: Value) -> Word:
         if values.is_tuple(one.type) and method is lists.Tuple.__contains__:
             found: Word = 0
             for part in values.parts(one):
-                found = b.op("or", found, same(b, part, wanted))
+                found = b.op(Op.OR, found, same(b, part, wanted))
             return values.boolean(found)
         answer = calls.run(b, method or folds.found_in, one, wanted)
         return values.boolean(operators.truth(b, answer))

@@ -13,13 +13,11 @@ from typing import TYPE_CHECKING
 from oddsmith.compiler.contract import Branch, Place
 from oddsmith.compiler.frontend import values
 from oddsmith.compiler.frontend.frames import NOTHING
-from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.model import Sides, Value, Word
+from oddsmith.compiler.ir.ops import Op
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
-
-# The branches that an operand leads to when it is false, and when it is true.
-Sides = tuple[Branch | None, Branch | None]
 
 
 def watch(b: Builder, node: ast.If | ast.IfExp) -> None:
@@ -40,19 +38,19 @@ def watch(b: Builder, node: ast.If | ast.IfExp) -> None:
 
 
 def mark(b: Builder, operand: ast.expr, truth: Word) -> None:
-    if b.inference.marks and any(sides := b.inference.marks.get(operand, ())):
-        b.emit("mark", [truth], detail=sides)
+    if b.inference.marks and any(sides := b.inference.marks.get(operand, (None, None))):
+        b.emit(Op.MARK, [truth], detail=sides)
 
 
 def awaits_rarest_row(b: Builder) -> Value:
     """Finding a table's rarest row takes a scan, which stops once that row has come up."""
     if b.inference.marks is None or b.place is None:
         return values.literal(b, False)
-    return values.boolean(b.op("unmarked", detail=_rarest_row(b)))
+    return values.boolean(b.op(Op.UNMARKED, detail=_rarest_row(b)))
 
 
 def note_row(b: Builder, is_rarest: Value) -> Value:
-    b.emit("mark", is_rarest.words, detail=_rarest_row(b))
+    b.emit(Op.MARK, is_rarest.words, detail=_rarest_row(b))
     return NOTHING
 
 

@@ -16,6 +16,7 @@ from oddsmith.compiler.ir.cleanup import clean
 from oddsmith.compiler.ir.coroutines import make_coroutines
 from oddsmith.compiler.ir.coverage import number_marks
 from oddsmith.compiler.ir.model import ProgramIR, Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import INT, SCALARS
 from oddsmith.compiler.runtime import chains, results
 from oddsmith.compiler.runtime.play import turns
@@ -127,16 +128,16 @@ def lower_kernel(function: Any, kinds: Sequence[type]) -> ProgramIR:
         def argument(kind: Any) -> Value:
             if issubclass(kind, tuple):
                 return values.record(b, kind, [*map(argument, kind.__annotations__.values())])
-            scalar = Value(SCALARS.get(kind, INT), (b.op("argument", next(positions)),))
+            scalar = Value(SCALARS.get(kind, INT), (b.op(Op.ARGUMENT, next(positions)),))
             return scalar if kind in SCALARS else values.record(b, kind, [scalar])
 
         given = [*map(argument, kinds)]
-        b.emit("set_context", calls.run(b, function, *given).words or [0], detail="result")
+        b.emit(Op.SET_CONTEXT, calls.run(b, function, *given).words or [0], detail="result")
         return NOTHING
 
     program = Inference().finish(function, kernel)
     for block in (block for each in program.functions for block in each.blocks):
-        block.instructions = [each for each in block.instructions if each.op != "poll"]
+        block.instructions = [each for each in block.instructions if each.op is not Op.POLL]
     return finished(program)
 
 

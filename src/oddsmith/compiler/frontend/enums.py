@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend import calls, memory, values
 from oddsmith.compiler.ir.model import Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import Member
 from oddsmith.compiler.ir.words import NARROW
 from oddsmith.compiler.runtime import flags
@@ -58,7 +59,7 @@ def attribute(b: Builder, member: Value, name: str) -> Value | None:
     if isinstance(position, int):
         return b.inference.captured.value_of(b, column[position], shown)
     if all(type(each) is int and each == column[0] + step for step, each in enumerate(column)):
-        return values.integer(b.op("add", position, values.literal(b, column[0]).words[0]))
+        return values.integer(b.op(Op.ADD, position, values.literal(b, column[0]).words[0]))
     return memory.get_item(b, b.inference.captured.table(b, (cls, name), column, shown), position)
 
 

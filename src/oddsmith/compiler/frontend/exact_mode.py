@@ -16,6 +16,7 @@ from oddsmith.compiler.frontend.analysis.reductions import tally_in
 from oddsmith.compiler.frontend.analysis.scopes import ComprehensionNode
 from oddsmith.compiler.frontend.frames import Closure, Generator
 from oddsmith.compiler.ir.model import ORDER, DecisionInfo, Value, Word
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import UNBOUND, Member, Ref, Scalar, Static, Struct, Type, Union
 from oddsmith.compiler.runtime import (
     counters,
@@ -132,17 +133,17 @@ def as_a_tally(b: Builder, loop: ast.For, source: Value) -> Iterator[Value]:
 
 def rest_at_times(b: Builder) -> None:
     """Pause a loop that has gone on for long with no chance in it, so that a cycle is found."""
-    left = b.op("sub", b.op("get_context", detail="crowded"), _BYTES_A_PASS)
-    b.emit("set_context", [left], detail="crowded")
+    left = b.op(Op.SUB, b.op(Op.GET_CONTEXT, detail="crowded"), _BYTES_A_PASS)
+    b.emit(Op.SET_CONTEXT, [left], detail="crowded")
     onward = b.label()
-    b.leave_if(b.op("le", b.op("get_context", detail="top"), left), onward)
-    b.emit("rest", [1], detail=debug_names.named_variables(b))
+    b.leave_if(b.op(Op.LE, b.op(Op.GET_CONTEXT, detail="top"), left), onward)
+    b.emit(Op.REST, [1], detail=debug_names.named_variables(b))
     b.goto(onward)
     b.arrive(onward)
 
 
 def fork(b: Builder, count: Value) -> Value:
-    return values.integer(b.op("fork", *count.words, detail=debug_names.named_variables(b)))
+    return values.integer(b.op(Op.FORK, *count.words, detail=debug_names.named_variables(b)))
 
 
 def decide_unseen(b: Builder, options: Value, seat: Value, sees: Value, name: Value) -> Value:
@@ -151,7 +152,7 @@ def decide_unseen(b: Builder, options: Value, seat: Value, sees: Value, name: Va
     # The explorer reads the view. The rest is held so that it can be shown.
     held = (word for each in (seat, name, view, order, options, sees) for word in each.words)
     detail = DecisionInfo(options, name, sees, debug_names.named_variables(b) | {" order": order})
-    branch = b.op("choose", memory.length(b, options), *held, detail=detail)
+    branch = b.op(Op.CHOOSE, memory.length(b, options), *held, detail=detail)
     return memory.get_item(b, order, branch)
 
 
@@ -177,8 +178,8 @@ def chooses(b: Builder) -> Value:
 def guess(b: Builder) -> Value:
     site = b.new_site("guess")
     site.guess = site.guess or b.program.new_switch()
-    switch = b.op("load", b.op("get_context", detail="switches"), site.guess, detail=8)
-    return values.integer(b.op("select", switch, site.guess, 0))
+    switch = b.op(Op.LOAD, b.op(Op.GET_CONTEXT, detail="switches"), site.guess, detail=8)
+    return values.integer(b.op(Op.SELECT, switch, site.guess, 0))
 
 
 def get_order(b: Builder, sequence: Value) -> Value:
@@ -229,21 +230,21 @@ def interchangeable(b: Builder, sequence: Value) -> Value:
 def identical_words(b: Builder, left: Value, right: Value) -> Value:
     alike: Word = 1
     for x, y in zip(left.words, right.words):  # Their types differ only in a pass that is stale.
-        alike = b.op("and", alike, b.op("eq", x, y))
+        alike = b.op(Op.AND, alike, b.op(Op.EQ, x, y))
     return values.boolean(alike)
 
 
 def words_before(b: Builder, left: Value, right: Value) -> Value:
     before: Word = 0
     for x, y in reversed(list(zip(left.words, right.words))):
-        before = b.op("select", b.op("eq", x, y), before, b.op("lt", x, y))
+        before = b.op(Op.SELECT, b.op(Op.EQ, x, y), before, b.op(Op.LT, x, y))
     return values.boolean(before)
 
 
 def keys_are_read(b: Builder, pairs: Value) -> Value:
     """Whether the first parts of a list's pairs ever matter. It is settled once all is lowered."""
     return values.boolean(
-        b.op("keys_are_read", detail=memory.heap_of(memory.as_sequence(b, pairs)))
+        b.op(Op.KEYS_ARE_READ, detail=memory.heap_of(memory.as_sequence(b, pairs)))
     )
 
 

@@ -11,14 +11,15 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from oddsmith.compiler.contract import Cause, Place, Roster, Unsupported
-from oddsmith.compiler.frontend import bot_mode, coverage, debug_names, exact_mode, local_classes
+from oddsmith.compiler.frontend import bot_mode, debug_names, exact_mode, local_classes
 from oddsmith.compiler.frontend.analysis.scopes import Scope, scope_of
 from oddsmith.compiler.frontend.analysis.source import definition_of
 from oddsmith.compiler.frontend.builder import Builder
 from oddsmith.compiler.frontend.captured import Captured
 from oddsmith.compiler.frontend.frames import Frame, InlineSite, Label, Routine, Unreachable
 from oddsmith.compiler.ir.flow import reverse_postorder
-from oddsmith.compiler.ir.model import CallInfo, FuncIR, ProgramIR, Value, registers_for
+from oddsmith.compiler.ir.model import CallInfo, FuncIR, ProgramIR, Sides, Value, registers_for
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import NEVER, Fact, Heap, Type, TypeCell
 from oddsmith.compiler.nesting import deep_recursion
 
@@ -53,7 +54,7 @@ class Inference:
         self.exact = exact
         self.game = bot_mode.GameFacts(roster) if roster else None
         self.program = ProgramIR()
-        self.marks: dict[ast.expr, coverage.Sides] | None = None  # if branches are to be marked
+        self.marks: dict[ast.expr, Sides] | None = None  # if branches are to be marked
         self.chooses = Fact(False)
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
         self.acts: dict[object, Fact[bool]] = defaultdict(lambda: Fact(False))
@@ -113,7 +114,7 @@ class Inference:
         returned = callee.returns.read(b.instance)
         results = registers_for(returned)
         detail = CallInfo(callee.function, debug_names.named_variables(b))
-        b.emit("call", [word for each in passed for word in each.words], results, detail)
+        b.emit(Op.CALL, [word for each in passed for word in each.words], results, detail)
         if returned == NEVER:
             raise b.stop(Cause.BEYOND, "a function that never returns")
         return Value(returned, results)
@@ -159,7 +160,7 @@ class Inference:
         function.place = Place(scope.file, scope.node.lineno) if users else instance.called_at
         unfinished = "code that does not compile"
         try:
-            b.emit("return", b.stored_as(instance.returns, instance.body(b, arguments)).words)
+            b.emit(Op.RETURN, b.stored_as(instance.returns, instance.body(b, arguments)).words)
         except Unreachable:
             pass
         except Unsupported as refusal:

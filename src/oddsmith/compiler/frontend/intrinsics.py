@@ -27,7 +27,9 @@ from oddsmith.compiler.frontend import (
 from oddsmith.compiler.frontend.analysis import attrs_classes, classes, generated
 from oddsmith.compiler.frontend.analysis.scopes import Scope, own_nodes, yields_in
 from oddsmith.compiler.frontend.frames import NOTHING, UNSET, Closure, Generator
+from oddsmith.compiler.frontend.values import known
 from oddsmith.compiler.ir.model import CAPACITY, Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import (
     INNER_LIST,
     NEVER,
@@ -79,12 +81,12 @@ def set_length(b: Builder, sequence: Value, count: Value) -> None:
 
 def grow(b: Builder, sequence: Value, room: Value) -> None:
     sequence = memory.as_sequence(b, sequence)
-    b.emit("grow", [*sequence.words, *room.words], detail=memory.heap_of(sequence))
+    b.emit(Op.GROW, [*sequence.words, *room.words], detail=memory.heap_of(sequence))
 
 
 def drop_front(b: Builder, sequence: Value) -> None:
     sequence = memory.as_sequence(b, sequence)
-    b.emit("drop_front", sequence.words, detail=memory.heap_of(sequence))
+    b.emit(Op.DROP_FRONT, sequence.words, detail=memory.heap_of(sequence))
 
 
 def peek(b: Builder, sequence: Value, position: Value) -> Value:
@@ -115,28 +117,28 @@ def new_tuple(b: Builder, room: Value) -> Value:
 
 
 def new(b: Builder, cls: Value) -> Value:
-    return memory.new_object(b, memory.heap_here(b, values.known(b, cls)))
+    return memory.new_object(b, memory.heap_here(b, known(b, cls)))
 
 
 def pack(b: Builder, cls: Value, *parts: Value) -> Value:
-    return values.record(b, values.known(b, cls), parts)
+    return values.record(b, known(b, cls), parts)
 
 
 def clone(b: Builder, value: Value) -> Value:
     heap = memory.heap_of(value)
-    made = Value(value.type, (b.op("clone", value.words[0], detail=heap, pointer=True),))
+    made = Value(value.type, (b.op(Op.CLONE, value.words[0], detail=heap, pointer=True),))
     if classes.extends_list(heap.cls):
         memory.set_field(b, made, INNER_LIST, clone(b, memory.as_sequence(b, value)))
     return made
 
 
 def get_field(b: Builder, owner: Value, name: Value) -> Value:
-    held = memory.get_field(b, owner, values.known(b, name))
+    held = memory.get_field(b, owner, known(b, name))
     return values.without_unbound(b, held, lambda: values.static(Unset))
 
 
 def set_field(b: Builder, owner: Value, name: Value, value: Value) -> None:
-    if not isinstance(field := values.known(b, name), str):
+    if not isinstance(field := known(b, name), str):
         raise b.refuse("setting a field by a name that varies", "name it")
     if Static(Unset) in value.type.members:
         value = values.dispatch(b, value, lambda one: UNSET if one.type == Static(Unset) else one)
@@ -148,11 +150,11 @@ def record_keys(b: Builder, table: Value) -> Value:
 
 
 def get_entry(b: Builder, table: Value, key: Value) -> Value:
-    return memory.get_field(b, table, key_field(values.known(b, key)))
+    return memory.get_field(b, table, key_field(known(b, key)))
 
 
 def set_entry(b: Builder, table: Value, key: Value, value: Value) -> None:
-    memory.set_field(b, table, key_field(values.known(b, key)), value)
+    memory.set_field(b, table, key_field(known(b, key)), value)
 
 
 def copy_record(b: Builder, table: Value) -> Value:
@@ -160,19 +162,19 @@ def copy_record(b: Builder, table: Value) -> Value:
 
 
 def members_of(b: Builder, cls: Value) -> Value:
-    return enums.members(b, values.known(b, cls))
+    return enums.members(b, known(b, cls))
 
 
 def as_member(b: Builder, cls: Value, word: Value) -> Value:
-    return Value(Member(values.known(b, cls)), word.words)
+    return Value(Member(known(b, cls)), word.words)
 
 
 def named_bits(b: Builder, cls: Value) -> Value:
-    return values.literal(b, enums.named_bits(values.known(b, cls)))
+    return values.literal(b, enums.named_bits(known(b, cls)))
 
 
 def is_constant(b: Builder, value: Value) -> Value:
-    return values.boolean(int(type(values.known(b, value)) in SCALARS))
+    return values.boolean(int(type(known(b, value)) in SCALARS))
 
 
 def _is_generator(of: Type) -> bool:
@@ -213,12 +215,12 @@ is_on_heap = _asks(lambda of: isinstance(of, Ref))
 
 
 def has_method(b: Builder, value: Value, name: Value) -> Value:
-    wanted = values.known(b, name)
+    wanted = known(b, name)
     return _asks(lambda of: classes.method(values.class_of(of), wanted) is not None)(b, value)
 
 
 def overrides(b: Builder, value: Value, name: Value) -> Value:
-    wanted = values.known(b, name)
+    wanted = known(b, name)
     return _asks(lambda of: classes.is_users_method(values.class_of(of), wanted))(b, value)
 
 
@@ -233,7 +235,7 @@ def has_attributes(b: Builder, container: Value) -> Value:
 
 def holds_only(b: Builder, sequence: Value, cls: Value) -> Value:
     held = memory.item_type(b, sequence.type) or NEVER
-    return values.boolean(int(set(held.members) <= {SCALARS[values.known(b, cls)]}))
+    return values.boolean(int(set(held.members) <= {SCALARS[known(b, cls)]}))
 
 
 def declared_fields(b: Builder, value: Value) -> Value:
@@ -263,7 +265,7 @@ def stored_fields(b: Builder, value: Value) -> Value:
 
 
 def compared(b: Builder, value: Value, operation: Value) -> Value:
-    names = classes.compared_fields(values.class_of(value.type), values.known(b, operation))
+    names = classes.compared_fields(values.class_of(value.type), known(b, operation))
     return NOTHING if names is None else comparisons.fields_of(b, value, names)
 
 
@@ -290,7 +292,7 @@ def may_catch(b: Builder, generator: Value) -> Value:
 
 def suspend(b: Builder, coroutine: Value) -> None:
     b.instance.returns.widen(NOTHING.type)
-    b.emit("yield", detail=memory.heap_of(coroutine))
+    b.emit(Op.YIELD, detail=memory.heap_of(coroutine))
 
 
 def source_of(b: Builder, generator: Value) -> Value:
@@ -299,7 +301,7 @@ def source_of(b: Builder, generator: Value) -> Value:
 
 
 def raw(b: Builder, op: Value, *operands: Value) -> Value:
-    return values.integer(b.op(values.known(b, op), *(each.words[0] for each in operands)))
+    return values.integer(b.op(Op[known(b, op).upper()], *(each.words[0] for each in operands)))
 
 
 def pick(b: Builder, test: Value, yes: Value, no: Value) -> Value:
@@ -308,11 +310,11 @@ def pick(b: Builder, test: Value, yes: Value, no: Value) -> Value:
 
 def word_of(b: Builder, value: Value) -> Value:
     [word] = value.words
-    return values.integer(b.op("address", word) if isinstance(value.type, Ref) else word)
+    return values.integer(b.op(Op.ADDRESS, word) if isinstance(value.type, Ref) else word)
 
 
 def typed_like(b: Builder, model: Value, word: Value) -> Value:
-    return Value(model.type, (b.op("address", word.words[0], pointer=model.type.pointers[0]),))
+    return Value(model.type, (b.op(Op.ADDRESS, word.words[0], pointer=model.type.pointers[0]),))
 
 
 def to_float(b: Builder, value: Value) -> Value:
@@ -325,12 +327,12 @@ def to_float(b: Builder, value: Value) -> Value:
 
 
 def truncated(b: Builder, number: Value) -> Value:
-    return values.integer(b.op("to_int", number.words[0]))
+    return values.integer(b.op(Op.TO_INT, number.words[0]))
 
 
 def c_math(b: Builder, name: Value, *operands: Value) -> Value:
     words = [each.words[0] for each in operands]
-    return values.real(b.op("math", *words, detail=values.known(b, name)))
+    return values.real(b.op(Op.MATH, *words, detail=known(b, name)))
 
 
 def same(b: Builder, left: Value, right: Value) -> Value:
@@ -338,20 +340,20 @@ def same(b: Builder, left: Value, right: Value) -> Value:
 
 
 def host(b: Builder, function: Value, result: Value, *given: Value) -> Value:
-    return texts.host(b, values.known(b, function), values.known(b, result), given)
+    return texts.host(b, known(b, function), known(b, result), given)
 
 
 def record(b: Builder, key: Value, figure: Value) -> None:
     if b.is_recording:
-        b.emit("record", [*key.words, *figure.words])
+        b.emit(Op.RECORD, [*key.words, *figure.words])
 
 
 def give_up(b: Builder, what: Value) -> None:
-    raise b.stop(Cause.BEYOND, values.known(b, what))
+    raise b.stop(Cause.BEYOND, known(b, what))
 
 
 def refuse(b: Builder, construct: Value, remedy: Value) -> None:
-    raise b.refuse(values.known(b, construct), values.known(b, remedy))
+    raise b.refuse(known(b, construct), known(b, remedy))
 
 
 def note_set_order(b: Builder) -> Value:
@@ -368,20 +370,20 @@ def note_copy(b: Builder, value: Value) -> Value:
 
 
 def load(b: Builder, bits: Value, address: Value, position: Value) -> Value:
-    return values.integer(b.op("load", *address.words, *position.words, detail=bits.words[0]))
+    return values.integer(b.op(Op.LOAD, *address.words, *position.words, detail=known(b, bits)))
 
 
 def store(b: Builder, bits: Value, address: Value, position: Value, word: Value) -> None:
-    b.emit("store", [*address.words, *position.words, *word.words], detail=bits.words[0])
+    b.emit(Op.STORE, [*address.words, *position.words, *word.words], detail=known(b, bits))
 
 
 def get_context(b: Builder, name: Value) -> Value:
-    return values.integer(b.op("get_context", detail=values.known(b, name)))
+    return values.integer(b.op(Op.GET_CONTEXT, detail=known(b, name)))
 
 
 def set_context(b: Builder, name: Value, word: Value) -> None:
-    b.emit("set_context", word.words, detail=values.known(b, name))
+    b.emit(Op.SET_CONTEXT, word.words, detail=known(b, name))
 
 
 def step(b: Builder) -> Value:
-    return values.integer(b.op("step"))
+    return values.integer(b.op(Op.STEP))

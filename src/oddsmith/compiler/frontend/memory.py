@@ -9,6 +9,7 @@ from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import generators
 from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.ir.model import LENGTH, Slot, Value, Word
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import INNER_LIST, ITEM, NEVER, UNBOUND, Heap, Ref, Type, TypeCell
 
 if TYPE_CHECKING:
@@ -45,11 +46,11 @@ def item_type(b: Builder, of: Type) -> Type | None:
 
 
 def new_object(b: Builder, heap: Heap) -> Value:
-    return Value(Ref(heap), (b.op("new", detail=heap, pointer=True),))
+    return Value(Ref(heap), (b.op(Op.NEW, detail=heap, pointer=True),))
 
 
 def new_empty(b: Builder, heap: Heap, capacity: Word) -> Value:
-    return Value(Ref(heap), (b.op("new_list", capacity, detail=heap, pointer=True),))
+    return Value(Ref(heap), (b.op(Op.NEW_LIST, capacity, detail=heap, pointer=True),))
 
 
 def new_sequence(b: Builder, heap: Heap, items: Sequence[Value]) -> Value:
@@ -66,12 +67,12 @@ def new_sequence(b: Builder, heap: Heap, items: Sequence[Value]) -> Value:
 
 def length(b: Builder, sequence: Value, which: str = LENGTH) -> Word:
     sequence = as_sequence(b, sequence)
-    return b.op("get", sequence.words[0], detail=Slot(heap_of(sequence), which))
+    return b.op(Op.GET, sequence.words[0], detail=Slot(heap_of(sequence), which))
 
 
 def set_length(b: Builder, sequence: Value, count: Word, which: str = LENGTH) -> None:
     sequence = as_sequence(b, sequence)
-    b.emit("set", [sequence.words[0], count], detail=Slot(heap_of(sequence), which))
+    b.emit(Op.SET, [sequence.words[0], count], detail=Slot(heap_of(sequence), which))
 
 
 def field_cell(heap: Heap, name: str) -> TypeCell:
@@ -79,23 +80,23 @@ def field_cell(heap: Heap, name: str) -> TypeCell:
 
 
 def get_field(b: Builder, owner: Value, name: str) -> Value:
-    return _read(b, "get", owner, name, ())
+    return _read(b, Op.GET, owner, name, ())
 
 
 def get_item(b: Builder, sequence: Value, position: Word) -> Value:
-    return _read(b, "get_item", as_sequence(b, sequence), ITEM, (position,))
+    return _read(b, Op.GET_ITEM, as_sequence(b, sequence), ITEM, (position,))
 
 
 def set_field(b: Builder, owner: Value, name: str, value: Value, as_it_is: bool = False) -> None:
-    _write(b, "set", owner, name, (), value if as_it_is else generators.lasting(b, value))
+    _write(b, Op.SET, owner, name, (), value if as_it_is else generators.lasting(b, value))
 
 
 def set_item(b: Builder, sequence: Value, position: Word, value: Value) -> None:
     sequence = as_sequence(b, sequence)
-    _write(b, "set_item", sequence, ITEM, (position,), generators.lasting(b, value))
+    _write(b, Op.SET_ITEM, sequence, ITEM, (position,), generators.lasting(b, value))
 
 
-def _read(b: Builder, op: str, owner: Value, name: str, index: tuple[Word, ...]) -> Value:
+def _read(b: Builder, op: Op, owner: Value, name: str, index: tuple[Word, ...]) -> Value:
     heap = heap_of(owner)
     held = field_cell(heap, name).read(b.instance)
     if held == NEVER:
@@ -108,7 +109,7 @@ def _read(b: Builder, op: str, owner: Value, name: str, index: tuple[Word, ...])
 
 
 def _write(
-    b: Builder, op: str, owner: Value, name: str, index: tuple[Word, ...], value: Value
+    b: Builder, op: Op, owner: Value, name: str, index: tuple[Word, ...], value: Value
 ) -> None:
     stored = b.stored_as(field_cell(heap_of(owner), name), value)
     for number, word in enumerate(stored.words):

@@ -12,6 +12,7 @@ from oddsmith.compiler.frontend import arithmetic, attributes, calls, enums, val
 from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.frames import NOTHING, Unreachable
 from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, STR, Static, Union
 from oddsmith.compiler.runtime import lists
 
@@ -108,9 +109,9 @@ def truth(b: Builder, value: Value) -> Word:
     if isinstance(kind, Union):
         return values.dispatch(b, value, lambda one: values.boolean(truth(b, one))).words[0]
     if kind is INT or kind is STR:
-        return b.op("ne", value.words[0], 0 if kind is INT else b.program.labels.number(""))
+        return b.op(Op.NE, value.words[0], 0 if kind is INT else b.program.labels.number(""))
     if kind is FLOAT:
-        return b.negate(b.op("feq", value.words[0], 0))
+        return b.negate(b.op(Op.FEQ, value.words[0], 0))
     if isinstance(kind, Static):
         return int(kind.value is NotImplemented or bool(kind.value))
     for name in ("__bool__", "__len__"):

@@ -22,6 +22,7 @@ from oddsmith.compiler.frontend import (
 from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.frames import NOTHING, Label, Unreachable
 from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.ops import Op
 
 if TYPE_CHECKING:
     from oddsmith.compiler.frontend.builder import Builder
@@ -98,7 +99,7 @@ def _sequence(b: Builder, patterns: list[ast.pattern], subject: Value, failed: L
     stars = [isinstance(each, ast.MatchStar) for each in patterns]
     star, count = stars.index(True) if any(stars) else None, len(patterns)
     [size] = calls.run(b, len, subject).words
-    _unless(b, b.op("eq", size, count) if star is None else b.op("le", count - 1, size), failed)
+    _unless(b, b.op(Op.EQ, size, count) if star is None else b.op(Op.LE, count - 1, size), failed)
     for pattern, part in zip(patterns, assignments.unpacked(b, subject, count, star)):
         _match(b, pattern, part, failed)
     return NOTHING

@@ -8,6 +8,7 @@ from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend import calls, displays, memory, values
 from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.runtime import lists
 
 if TYPE_CHECKING:
@@ -55,5 +56,5 @@ def fixed_item(b: Builder, whole: Value, position: Word) -> Value:
         return memory.get_item(b, displays.sequence(b, tuple, parts), position)
     found = parts[-1]
     for number in reversed(range(len(parts) - 1)):
-        found = values.pick(b, b.op("eq", position, number), parts[number], found)
+        found = values.pick(b, b.op(Op.EQ, position, number), parts[number], found)
     return found

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.frontend import calls, expressions, operators, values
 from oddsmith.compiler.ir.model import HostCall, Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import SCALARS, Member, Scalar, Static, Struct, Type, Union, leaves
 from oddsmith.compiler.runtime import decimals, strings
 
@@ -49,7 +50,7 @@ def host(b: Builder, function: Callable[..., Any], result: type, given: Sequence
         _raise_to_handler(b, function, given)
     detail = HostCall(function, tuple(each.type for each in given), SCALARS[result])
     words = [word for each in given for word in each.words]
-    op = "text" if function in _CANNOT_FAIL else "host"
+    op = Op.TEXT if function in _CANNOT_FAIL else Op.HOST
     return Value(SCALARS[result], (b.op(op, *words, detail=detail),))
 
 
@@ -60,7 +61,7 @@ def _is_huge(constant: object) -> bool:
 def _raise_to_handler(b: Builder, function: Callable[..., Any], given: Sequence[Value]) -> None:
     """Lets `try: int(text)` be handled natively."""
     detail = HostCall(_accepts(function), tuple(each.type for each in given), SCALARS[bool])
-    b.require(b.op("host", *(w for each in given for w in each.words), detail=detail), ValueError)
+    b.require(b.op(Op.HOST, *(w for each in given for w in each.words), detail=detail), ValueError)
 
 
 @cache

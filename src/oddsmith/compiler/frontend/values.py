@@ -12,6 +12,7 @@ from oddsmith.compiler.contract import Cause, Unsupported
 from oddsmith.compiler.frontend import memory
 from oddsmith.compiler.frontend.frames import Generator, Unreachable
 from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import (
     BOOL,
     FLOAT,
@@ -144,7 +145,7 @@ def has_member(b: Builder, value: Value, test: Callable[[Type], bool]) -> Word:
         return int(bool(passing))
     found: Word = 0
     for member in passing:
-        found = b.op("or", found, b.op("eq", value.words[0], b.program.tag(member)))
+        found = b.op(Op.OR, found, b.op(Op.EQ, value.words[0], b.program.tag(member)))
     return found
 
 
@@ -153,7 +154,7 @@ def pick(b: Builder, test: Word, yes: Value, no: Value) -> Value:
     if yes.type != no.type:
         return b.either(test, lambda: yes, lambda: no)
     columns = zip(yes.words, no.words, yes.type.pointers)
-    return Value(yes.type, tuple(b.op("select", test, x, y, pointer=p) for x, y, p in columns))
+    return Value(yes.type, tuple(b.op(Op.SELECT, test, x, y, pointer=p) for x, y, p in columns))
 
 
 def without_unbound(b: Builder, value: Value, otherwise: Callable[[], Value]) -> Value:
@@ -197,7 +198,7 @@ def dispatch_all(
 def _arms(b: Builder, value: Value) -> Iterator[Value]:
     for member in value.type.members[:-1]:
         others = b.label()
-        if b.leave_if(b.op("ne", value.words[0], b.program.tag(member)), others):
+        if b.leave_if(b.op(Op.NE, value.words[0], b.program.tag(member)), others):
             yield as_member(value, member)
         if not others.edges:
             return

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 
 from oddsmith.compiler.ir.flow import reverse_postorder
 from oddsmith.compiler.ir.model import FuncIR, Instruction, ProgramIR, Register, Slot
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import ITEM, Heap, Scalar, Struct
 
 MOST_CHANNELS = 60
-_SUMS = ("add!", "sub!", "up!", "down!")
+SUMS = (Op.ADD_CHECKED, Op.SUB_CHECKED, Op.ADD_SMALL, Op.SUB_SMALL)
 
 # Besides registers, slots and a function's results, words can flow to these.
 _USED: Hashable = "used"
@@ -60,13 +61,13 @@ def settle_reads(program: ProgramIR) -> None:
     for function in program.functions:
         for source, target, _ in _flows(function):
             onward[source].append(target)
-    for question in [each for each in program.instructions() if each.op == "keys_are_read"]:
-        pair = question.detail.field(ITEM).value
+    for question in [each for each in program.instructions() if each.op is Op.KEYS_ARE_READ]:
+        pair = question.heap.field(ITEM).value
         words = pair.items[0].size if isinstance(pair, Struct) else pair.size
-        onward[question] = [Slot(question.detail.root, ITEM, word) for word in range(words)]
+        onward[question] = [Slot(question.heap, ITEM, word) for word in range(words)]
         start: Hashable = question
         reached = reverse_postorder(start, onward.__getitem__)
-        question.op, question.operands = "move", (int(_USED in reached or _RECORDED in reached),)
+        question.op, question.operands = Op.MOVE, (int(_USED in reached or _RECORDED in reached),)
 
 
 def _is_plain_item(slot: Slot) -> bool:
@@ -119,25 +120,25 @@ def _flows_in(
     pairs: list[tuple[Hashable, Hashable]] = []
     used: tuple[Register | int, ...] = ()
     match op:
-        case "move":
+        case Op.MOVE:
             pairs = list(zip(operands, results))
-        case "select":
+        case Op.SELECT:
             used, pairs = operands[:1], [(each, results[0]) for each in operands[1:]]
-        case "get" | "get_item":
-            used, pairs = operands, [(slot_key(instruction.detail), results[0])]
-        case "set" | "set_item":
-            used, pairs = operands[:-1], [(operands[-1], slot_key(instruction.detail))]
-        case "call":
-            callee = instruction.detail.function
+        case Op.GET | Op.GET_ITEM:
+            used, pairs = operands, [(slot_key(instruction.slot), results[0])]
+        case Op.SET | Op.SET_ITEM:
+            used, pairs = operands[:-1], [(operands[-1], slot_key(instruction.slot))]
+        case Op.CALL:
+            callee = instruction.callee
             pairs = [*zip(operands, callee.parameters)]
             pairs += [((callee, position), result) for position, result in enumerate(results)]
-        case "return":
+        case Op.RETURN:
             pairs = [(each, (function, position)) for position, each in enumerate(operands)]
-        case "record":
+        case Op.RECORD:
             used, pairs = operands[:1], [(operands[1], _RECORDED)]
-        case "to_float":
+        case Op.TO_FLOAT:
             yield operands[0], results[0], "figure"
-        case _ if op in _SUMS:
+        case _ if op in SUMS:
             yield from ((each, results[0], "sum") for each in operands)
         case _:
             used = operands

@@ -1,7 +1,8 @@
 """Checks that a program is well formed, so that a compiler fault cannot reach machine code."""
 
 from oddsmith.compiler.ir.flow import live_out, step_back
-from oddsmith.compiler.ir.model import OPS, FuncIR, Instruction, ProgramIR, Slot
+from oddsmith.compiler.ir.model import FuncIR, Instruction, ProgramIR, Slot
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import ITEM
 
 
@@ -14,7 +15,7 @@ def check(program: ProgramIR) -> None:
         for block in function.blocks:
             for instruction in block.instructions:
                 if fault := _fault(function, instruction, instruction is block.instructions[-1]):
-                    raise MalformedIR(f"{function.name}: {instruction.op} {fault}")
+                    raise MalformedIR(f"{function.name}: {instruction.op.mnemonic} {fault}")
         live = live_out(function)[function.blocks[0]]
         for instruction in reversed(function.blocks[0].instructions):
             step_back(instruction, live)
@@ -23,14 +24,15 @@ def check(program: ProgramIR) -> None:
 
 
 def _fault(function: FuncIR, instruction: Instruction, last: bool) -> str | None:
-    operands, results, _, targets = OPS[instruction.op]
-    match instruction.op:
-        case "move":
+    op = instruction.op
+    operands, results, targets = op.operands, op.results, op.targets
+    match op:
+        case Op.MOVE:
             operands = len(instruction.results)
-        case "return":
+        case Op.RETURN:
             operands = len(function.returns)
-        case "call" | "invoke":
-            callee = instruction.detail.function
+        case Op.CALL | Op.INVOKE:
+            callee = instruction.callee
             operands, results = len(callee.parameters), len(callee.returns)
     if last != (targets is not None) or len(instruction.targets) != (targets or 0):
         return "is in the wrong place or has the wrong targets"

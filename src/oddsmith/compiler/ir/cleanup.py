@@ -2,7 +2,6 @@
 
 from oddsmith.compiler.ir.flow import definitions, predecessors, reverse_postorder
 from oddsmith.compiler.ir.model import (
-    OPS,
     BasicBlock,
     FuncIR,
     Instruction,
@@ -10,6 +9,7 @@ from oddsmith.compiler.ir.model import (
     Register,
     Word,
 )
+from oddsmith.compiler.ir.ops import Op
 
 
 def clean(program: ProgramIR) -> None:
@@ -23,7 +23,7 @@ def clean(program: ProgramIR) -> None:
 def _skip_empty_blocks(function: FuncIR) -> None:
     def destination(block: BasicBlock) -> BasicBlock:
         seen = set()
-        while block.instructions[0].op == "jump" and block not in seen:
+        while block.instructions[0].op is Op.JUMP and block not in seen:
             seen.add(block)
             block = block.successors[0]
         return block
@@ -41,7 +41,7 @@ def _join_straight_lines(function: FuncIR) -> None:
     for block in function.blocks:
         if block in joined:
             continue
-        while block.instructions[-1].op == "jump" and len(before[block.successors[0]]) == 1:
+        while block.instructions[-1].op is Op.JUMP and len(before[block.successors[0]]) == 1:
             following = block.instructions.pop().targets[0]
             block.instructions += following.instructions
             joined.add(following)
@@ -52,26 +52,24 @@ def _drop_dead_code(function: FuncIR) -> None:
     defined = definitions(function)
     used: set[Register] = set()
     waiting: list[Word] = [
-        word for i in function.instructions() if not OPS[i.op].removable for word in i.operands
+        word for i in function.instructions() if not i.op.is_pure for word in i.operands
     ]
     while waiting:
         word = waiting.pop()
         if isinstance(word, Register) and word not in used:
             used.add(word)
             for source in defined.get(word, ()):
-                moved = source.op == "move"
+                moved = source.op is Op.MOVE
                 waiting += (
                     [source.operands[source.results.index(word)]] if moved else source.operands
                 )
     for block in function.blocks:
         for move in block.instructions:
-            if move.op == "move":
+            if move.op is Op.MOVE:
                 move.operands = tuple(w for r, w in zip(move.results, move.operands) if r in used)
                 move.results = tuple(result for result in move.results if result in used)
         block.instructions = [
-            i
-            for i in block.instructions
-            if not (OPS[i.op].removable and used.isdisjoint(i.results))
+            i for i in block.instructions if not (i.op.is_pure and used.isdisjoint(i.results))
         ]
 
 
@@ -81,4 +79,4 @@ def _mark_recursion(program: ProgramIR) -> None:
         reached = reverse_postorder(function, calls.__getitem__) if callees else []
         function.recursive = any(function in calls[each] for each in reached)
         if function.recursive and function.is_users:
-            function.blocks[0].instructions.insert(0, Instruction("poll", place=function.place))
+            function.blocks[0].instructions.insert(0, Instruction(Op.POLL, place=function.place))

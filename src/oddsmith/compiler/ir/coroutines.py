@@ -6,14 +6,16 @@ registers are packed into a frame, which that object keeps.
 
 from oddsmith.compiler.ir.flow import drop_dead_stores, live_out, step_back
 from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register, Slot
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import in_order, packed, unpacked
+from oddsmith.compiler.ir.types import Heap
 
 FRAME, POSITION = "frame", "position"
 
 
 def make_coroutines(program: ProgramIR) -> None:
     for function in program.functions:
-        if any(each.op == "yield" for each in function.instructions()):
+        if any(each.op is Op.YIELD for each in function.instructions()):
             _rewrite(function)
 
 
@@ -25,25 +27,25 @@ def _rewrite(function: FuncIR) -> None:
     for block, live in live_out(function).items():
         for at in reversed(range(len(block.instructions))):
             instruction = block.instructions[at]
-            if instruction.op == "yield":
-                family, saved = instruction.detail, ordered(live - {owner})
+            if instruction.op is Op.YIELD:
+                family, saved = instruction.detail_as(Heap), ordered(live - {owner})
                 heap, made, packing = packed([*saved])
-                resuming = [Instruction("get", (frame,), (owner,), Slot(family, FRAME))]
+                resuming = [Instruction(Op.GET, (frame,), (owner,), Slot(family, FRAME))]
                 resuming += [*unpacked(frame, heap, saved, 0), *block.instructions[at + 1 :]]
                 entries.append(BasicBlock(resuming))
                 block.instructions[at:] = [
                     *packing,
-                    Instruction("set", (), (owner, made), Slot(family, FRAME)),
-                    Instruction("set", (), (owner, len(entries)), Slot(family, POSITION)),
-                    Instruction("return"),
+                    Instruction(Op.SET, (), (owner, made), Slot(family, FRAME)),
+                    Instruction(Op.SET, (), (owner, len(entries)), Slot(family, POSITION)),
+                    Instruction(Op.RETURN),
                 ]
             step_back(instruction, live)
     for number, entry in enumerate(entries, 1):
         here = Register()
         testing = [
-            Instruction("eq", (here,), (position, number)),
-            Instruction("branch", (), (here,), targets=(entry, start)),
+            Instruction(Op.EQ, (here,), (position, number)),
+            Instruction(Op.BRANCH, (), (here,), targets=(entry, start)),
         ]
         function.blocks += [entry, start := BasicBlock(testing)]
-    reading = Instruction("get", (position,), (owner,), Slot(family, POSITION))
-    function.blocks.insert(0, BasicBlock([reading, Instruction("jump", targets=(start,))]))
+    reading = Instruction(Op.GET, (position,), (owner,), Slot(family, POSITION))
+    function.blocks.insert(0, BasicBlock([reading, Instruction(Op.JUMP, targets=(start,))]))

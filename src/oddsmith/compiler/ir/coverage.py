@@ -4,34 +4,35 @@ A register is fixed if it is the same whenever it is set. That is found as in sp
 propagation: all start as fixed, and what depends on one that varies is taken to vary too.
 """
 
-from oddsmith.compiler.ir.effects import MAKING, changed_heaps, heap_in
+from oddsmith.compiler.ir.effects import MAKING, changed_heaps
 from oddsmith.compiler.ir.flow import definitions, functions_reaching
 from oddsmith.compiler.ir.model import Instruction, ProgramIR, Register
+from oddsmith.compiler.ir.ops import Op
 
 MOST_MARKS = 256
-_UNSTEADY = {"draw", "unit", "choose", "fork", "get_context", "load", "argument", "step"}
+_UNSTEADY = {Op.DRAW, Op.UNIT, Op.CHOOSE, Op.FORK, Op.GET_CONTEXT, Op.LOAD, Op.ARGUMENT, Op.STEP}
 
 
 def number_marks(program: ProgramIR) -> None:
-    marks = [each for each in program.instructions() if each.op == "mark"]
+    marks = [(i.operands[0], i.detail_as(tuple)) for i in program.instructions() if i.op is Op.MARK]
     varying = _varying(program) if marks else set()
     wanted = {
         side
-        for each in marks
-        for side in each.detail
-        if side and (side.column is None or each.operands[0] in varying)
+        for truth, sides in marks
+        for side in sides
+        if side and (side.column is None or truth in varying)
     }
-    kept = dict.fromkeys(each.detail for each in marks if wanted.intersection(each.detail))
+    kept = dict.fromkeys(sides for _, sides in marks if wanted.intersection(sides))
     numbers = {sides: number for number, sides in enumerate(list(kept)[:MOST_MARKS])}
     # A branch with a mark that found no room could be taken unseen.
     wanted -= {side for sides in kept if sides not in numbers for side in sides}
     program.marks = [tuple(side if side in wanted else None for side in each) for each in numbers]
     for each in program.instructions():
-        if each.op in ("mark", "unmarked"):
-            each.detail = numbers.get(each.detail)
+        if each.op in (Op.MARK, Op.UNMARKED):
+            each.detail = numbers.get(each.detail_as(tuple))
     for block in (block for function in program.functions for block in function.blocks):
         block.instructions[:] = [
-            each for each in block.instructions if each.op != "mark" or each.detail is not None
+            each for each in block.instructions if each.op is not Op.MARK or each.detail is not None
         ]
 
 
@@ -39,8 +40,8 @@ def _varying(program: ProgramIR) -> set[Register]:
     changed = changed_heaps(program)
 
     def is_unsteady(each: Instruction) -> bool:
-        is_read = each.op in ("get", "get_item")
-        return each.op in _UNSTEADY or (is_read and heap_in(each) in changed)
+        is_read = each.op in (Op.GET, Op.GET_ITEM)
+        return each.op in _UNSTEADY or (is_read and each.heap in changed)
 
     unsteady = functions_reaching(program, is_unsteady)
     found: list[Register] = []
@@ -48,16 +49,12 @@ def _varying(program: ProgramIR) -> set[Register]:
     for function in program.functions:
         found += [each for each, sources in definitions(function).items() if len(sources) > 1]
         for each in function.instructions():
-            is_call = each.op == "call"
-            if (
-                is_unsteady(each)
-                or each.op in MAKING
-                or (is_call and each.detail.function in unsteady)
-            ):
+            is_call = each.op is Op.CALL
+            if is_unsteady(each) or each.op in MAKING or (is_call and each.callee in unsteady):
                 found += each.results
             for at, operand in enumerate(each.operands):
-                passed = each.detail.function.parameters[at : at + 1] if is_call else ()
-                results = each.results[at : at + 1] if each.op == "move" else each.results
+                passed = each.callee.parameters[at : at + 1] if is_call else ()
+                results = each.results[at : at + 1] if each.op is Op.MOVE else each.results
                 dependents.setdefault(operand, []).extend((*results, *passed))
     varying: set[Register] = set()
     while found:

@@ -3,16 +3,12 @@
 from collections.abc import Iterable
 
 from oddsmith.compiler.ir.flow import definitions
-from oddsmith.compiler.ir.model import FuncIR, Instruction, ProgramIR, Register, Slot
+from oddsmith.compiler.ir.model import FuncIR, Instruction, ProgramIR, Register
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import Heap, Ref, Type, leaves
 
-MAKING = ("new", "new_list", "clone")
-CHANGING = ("set", "set_item", "grow", "drop_front")
-
-
-def heap_in(instruction: Instruction) -> Heap:
-    detail = instruction.detail
-    return (detail.heap if isinstance(detail, Slot) else detail).root
+MAKING = (Op.NEW, Op.NEW_LIST, Op.CLONE)
+CHANGING = (Op.SET, Op.SET_ITEM, Op.GROW, Op.DROP_FRONT)
 
 
 def changes(function: FuncIR) -> list[Instruction]:
@@ -27,7 +23,7 @@ def changes(function: FuncIR) -> list[Instruction]:
 
 
 def changed_heaps(program: ProgramIR) -> set[Heap]:
-    return {heap_in(each) for function in program.functions for each in changes(function)}
+    return {each.heap for function in program.functions for each in changes(function)}
 
 
 def reachable_heaps(types: Iterable[Type]) -> list[Heap]:

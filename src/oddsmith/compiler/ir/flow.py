@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from oddsmith.compiler.ir.model import (
-    OPS,
     BasicBlock,
     FuncIR,
     Instruction,
@@ -12,6 +11,7 @@ from oddsmith.compiler.ir.model import (
     Register,
     Word,
 )
+from oddsmith.compiler.ir.ops import Op
 
 Vertex = TypeVar("Vertex")
 
@@ -60,9 +60,9 @@ def functions_reaching(program: ProgramIR, test: Callable[[Instruction], bool]) 
 
 def needed_operands(instruction: Instruction, live: set[Register]) -> Iterable[Word]:
     """The operands that matter, given the registers that are live afterwards."""
-    if instruction.op == "move":
+    if instruction.op is Op.MOVE:
         return [w for r, w in zip(instruction.results, instruction.operands) if r in live]
-    if OPS[instruction.op].removable and live.isdisjoint(instruction.results):
+    if instruction.op.is_pure and live.isdisjoint(instruction.results):
         return ()
     return instruction.operands
 
@@ -95,13 +95,13 @@ def drop_dead_stores(function: FuncIR) -> None:
     for block, live in live_out(function).items():
         kept = []
         for instruction in reversed(block.instructions):
-            if instruction.op == "move":
+            if instruction.op is Op.MOVE:
                 pairs = [
                     (r, w) for r, w in zip(instruction.results, instruction.operands) if r in live
                 ]
                 instruction.results = tuple(result for result, _ in pairs)
                 instruction.operands = tuple(operand for _, operand in pairs)
-            if not (OPS[instruction.op].removable and live.isdisjoint(instruction.results)):
+            if not (instruction.op.is_pure and live.isdisjoint(instruction.results)):
                 kept.append(instruction)
                 step_back(instruction, live)
         block.instructions = kept[::-1]

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from oddsmith.compiler.contract import Branch, Difference, Place
+from oddsmith.compiler.contract import Branch, Difference, Place, Stop
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import UNBOUND, Heap, Type
+
+T = TypeVar("T")
 
 
 class Register:
@@ -29,84 +32,41 @@ def registers_for(of: Type) -> tuple[Register, ...]:
     return tuple(Register(pointer) for pointer in of.pointers)
 
 
-class Op(NamedTuple):
-    """An operation's operand and result counts, None where they vary."""
-
-    operands: int | None
-    results: int | None
-    removable: bool = False  # when nothing uses its results
-    targets: int | None = None  # set for an operation that ends a block
-
-
-_ARITHMETIC = "add sub mul div rem and or xor shl ashr lshr eq ne lt le ult"
-_FLOATING = "fadd fsub fmul fdiv feq flt fle"
-
-OPS: dict[str, Op] = {
-    **dict.fromkeys(f"{_ARITHMETIC} {_FLOATING}".split(), Op(2, 1, True)),
-    **dict.fromkeys(
-        ["to_float", "to_int", "count_ones", "leading_zeros", "address"], Op(1, 1, True)
-    ),
-    "select": Op(3, 1, True),
-    "move": Op(None, None, True),  # all at once, so that it can swap
-    "math": Op(None, 1, True),  # detail: the name of a C function
-    # These give up the trial on overflow. detail: a Stop
-    **dict.fromkeys(["add!", "sub!", "mul!"], Op(2, 1)),
-    **dict.fromkeys(["up!", "down!"], Op(2, 1)),  # by a step so small that only `wide` checks it
-    "fit!": Op(1, 0),
-    "check": Op(1, 0),
-    "poll": Op(0, 0),  # where a long trial can be interrupted, or have its garbage collected
-    # The heap. detail: a Heap, or a Slot
-    "new": Op(0, 1, True),
-    "new_list": Op(1, 1, True),
-    "clone": Op(1, 1, True),
-    "grow": Op(2, 0),
-    "drop_front": Op(1, 0),
-    "get": Op(1, 1, True),
-    "set": Op(2, 0),
-    "get_item": Op(2, 1, True),
-    "set_item": Op(3, 0),
-    "root": Op(0, 1, True),  # detail: a Root
-    # Raw memory, for the engines' own kernels. detail: the width in bits
-    "load": Op(2, 1, True),
-    "store": Op(3, 0),
-    "get_context": Op(0, 1, True),  # detail: the field's name
-    "set_context": Op(1, 0),
-    "argument": Op(1, 1),
-    "step": Op(0, 1),
-    # Chance and choice
-    "draw": Op(1, 1),
-    "fork": Op(1, 1),  # like a draw, but the code that follows gives each branch its weight
-    "rest": Op(1, 0),  # a pause with one branch
-    "keys_are_read": Op(0, 1, True),  # until `channels.settle_reads` has its answer
-    "request": Op(None, 1),  # a helper's switch, then its arguments. detail: a Call
-    "unit": Op(0, 1),
-    "choose": Op(None, 1),  # count, player, name. detail: a Decision
-    "host": Op(None, 1),  # detail: a HostCall
-    "text": Op(None, 1, True),  # a HostCall that cannot fail
-    "mark": Op(1, 0),  # a truth, for branch coverage. detail: two Branches, and then a number
-    "unmarked": Op(0, 1),  # whether that mark has yet to be true. detail: as for a mark
-    "record": Op(2, 0),  # key, figure
-    "yield": Op(0, 0),  # until `coroutines` has rewritten it. detail: a Heap
-    "call": Op(None, None),  # detail: a Call
-    "jump": Op(0, 0, targets=1),
-    "branch": Op(1, 0, targets=2),
-    "return": Op(None, 0, targets=0),
-    "stop": Op(0, 0, targets=0),
-    # Only in resumable code: a call that goes on at its second target if the callee suspends.
-    "invoke": Op(None, None, targets=2),
-    "suspend": Op(0, 0, targets=0),
-    "is_a": Op(1, 1, True),
-}
-
-
 @dataclass(slots=True, eq=False)
 class Instruction:
-    op: str
+    op: Op
     results: tuple[Register, ...] = ()
     operands: tuple[Word, ...] = ()
-    detail: Any = None
+    detail: Detail = None
     targets: tuple[BasicBlock, ...] = ()
     place: Place | None = None
+
+    def detail_as(self, kind: type[T]) -> T:
+        assert isinstance(self.detail, kind)
+        return self.detail
+
+    @property
+    def slot(self) -> Slot:
+        return self.detail_as(Slot)
+
+    @property
+    def heap(self) -> Heap:
+        """The family of objects that the instruction makes, reads or writes."""
+        return (self.slot.heap if isinstance(self.detail, Slot) else self.detail_as(Heap)).root
+
+    @property
+    def variables(self) -> NamedValues:
+        """The model's variables at a call or a pause, by their names in its source."""
+        detail = self.detail
+        return (
+            detail.variables
+            if isinstance(detail, CallInfo | DecisionInfo)
+            else self.detail_as(dict)
+        )
+
+    @property
+    def callee(self) -> FuncIR:
+        return self.detail_as(CallInfo).function
 
 
 @dataclass(slots=True, eq=False)
@@ -134,7 +94,7 @@ class FuncIR:
             yield from block.instructions
 
     def callees(self) -> list[FuncIR]:
-        return [i.detail.function for i in self.instructions() if i.op in ("call", "invoke")]
+        return [i.callee for i in self.instructions() if i.op in (Op.CALL, Op.INVOKE)]
 
 
 class Slot(NamedTuple):
@@ -177,6 +137,25 @@ class Root:
     name: str
     value: object
     type: Type
+
+
+# The branches that a condition leads to when it is false, and when it is true.
+Sides = tuple[Branch | None, Branch | None]
+# What an instruction needs beside its operands. `Op` says which of these each opcode takes.
+Detail = (
+    Stop
+    | Heap
+    | Slot
+    | Root
+    | CallInfo
+    | DecisionInfo
+    | HostCall
+    | NamedValues
+    | Sides
+    | str
+    | int
+    | None
+)
 
 
 class Box:

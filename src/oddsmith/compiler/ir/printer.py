@@ -38,7 +38,7 @@ def format_function(function: FuncIR) -> str:
         for instruction in block.instructions:
             parts = [
                 f"{listed(instruction.results)} =" if instruction.results else "",
-                instruction.op,
+                instruction.op.mnemonic,
                 _format_detail(instruction.detail),
                 listed(instruction.operands),
                 *(labels[target] for target in instruction.targets),

@@ -17,6 +17,7 @@ from oddsmith.compiler.ir.model import (
     Slot,
     Word,
 )
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import INT, Heap, Ref
 
 ANY_OBJECT = Ref(Heap(object))
@@ -41,7 +42,7 @@ def make_resumable(program: ProgramIR, pauses_at: Callable[[Instruction], bool])
     pausing = functions_reaching(program, pauses_at)
 
     def can_pause(instruction: Instruction) -> bool:
-        calls = instruction.op == "call" and instruction.detail.function in pausing
+        calls = instruction.op is Op.CALL and instruction.callee in pausing
         return calls or pauses_at(instruction)
 
     return [
@@ -61,7 +62,7 @@ def _rewrite(function: FuncIR, can_pause: Callable[[Instruction], bool]) -> list
             instruction = block.instructions[position]
             if can_pause(instruction):
                 saved = ordered(live - set(instruction.results))
-                split = _split_call if instruction.op == "call" else _split_pause
+                split = _split_call if instruction.op is Op.CALL else _split_pause
                 rest = BasicBlock(block.instructions[position + 1 :])
                 del block.instructions[position:]
                 heap, held, made = split(instruction, saved, frame, block, rest)
@@ -87,27 +88,27 @@ def _split_pause(
     block: BasicBlock,
     rest: BasicBlock,
 ) -> tuple[Heap, list[Word], list[BasicBlock]]:
-    optional = instruction.op == "poll"
+    optional = instruction.op is Op.POLL
     held: list[Word] = [*instruction.operands, *saved]
     heap, packing = _suspending(held)
     resuming = [
         *unpacked(frame, heap, saved, len(instruction.operands)),
-        Instruction("set_context", (), (0,), "frame"),
-        *(Instruction("get_context", (r,), (), "answer") for r in instruction.results),
-        Instruction("jump", targets=(rest,)),
+        Instruction(Op.SET_CONTEXT, (), (0,), "frame"),
+        *(Instruction(Op.GET_CONTEXT, (r,), (), "answer") for r in instruction.results),
+        Instruction(Op.JUMP, targets=(rest,)),
     ]
     made = [BasicBlock(packing), BasicBlock(resuming)]
     if optional:
         top, crowded, full = Register(), Register(), Register()
         block.instructions += [
             instruction,
-            Instruction("get_context", (top,), (), "top"),
-            Instruction("get_context", (crowded,), (), "crowded"),
-            Instruction("lt", (full,), (crowded, top)),
-            Instruction("branch", (), (full,), targets=(made[0], rest)),
+            Instruction(Op.GET_CONTEXT, (top,), (), "top"),
+            Instruction(Op.GET_CONTEXT, (crowded,), (), "crowded"),
+            Instruction(Op.LT, (full,), (crowded, top)),
+            Instruction(Op.BRANCH, (), (full,), targets=(made[0], rest)),
         ]
     else:
-        block.instructions.append(Instruction("jump", targets=(made[0],)))
+        block.instructions.append(Instruction(Op.JUMP, targets=(made[0],)))
     return heap, held, made
 
 
@@ -116,18 +117,18 @@ def _split_call(
 ) -> tuple[Heap, list[Word], list[BasicBlock]]:
     inner = Register(True)
     heap, packing = _suspending([*saved, inner])
-    paused = BasicBlock([Instruction("get_context", (inner,), (), "frame"), *packing])
+    paused = BasicBlock([Instruction(Op.GET_CONTEXT, (inner,), (), "frame"), *packing])
     callee = Register(True)
 
     def invoke(operands: tuple[Word, ...]) -> Instruction:
         return Instruction(
-            "invoke", call.results, operands, call.detail, (rest, paused), call.place
+            Op.INVOKE, call.results, operands, call.detail, (rest, paused), call.place
         )
 
     block.instructions.append(invoke(call.operands))
     resuming = [
         *unpacked(frame, heap, [*saved, callee], 0),
-        Instruction("set_context", (), (callee,), "frame"),
+        Instruction(Op.SET_CONTEXT, (), (callee,), "frame"),
         invoke((0,) * len(call.operands)),
     ]
     return heap, [*saved, inner], [paused, BasicBlock(resuming)]
@@ -139,23 +140,23 @@ def _field_name(position: int) -> str:
 
 def packed(words: list[Word]) -> tuple[Heap, Register, list[Instruction]]:
     heap, frame = Heap(SavedFrame), Register(True)
-    packing = [Instruction("new", (frame,), (), heap)]
+    packing = [Instruction(Op.NEW, (frame,), (), heap)]
     for position, word in enumerate(words):
         pointer = isinstance(word, Register) and word.pointer
         heap.field(_field_name(position), ANY_OBJECT if pointer else INT)
-        packing.append(Instruction("set", (), (frame, word), Slot(heap, _field_name(position))))
+        packing.append(Instruction(Op.SET, (), (frame, word), Slot(heap, _field_name(position))))
     return heap, frame, packing
 
 
 def _suspending(words: list[Word]) -> tuple[Heap, list[Instruction]]:
     heap, frame, packing = packed(words)
-    leaving = [Instruction("set_context", (), (frame,), "frame"), Instruction("suspend")]
+    leaving = [Instruction(Op.SET_CONTEXT, (), (frame,), "frame"), Instruction(Op.SUSPEND)]
     return heap, packing + leaving
 
 
 def unpacked(frame: Register, heap: Heap, saved: list[Register], first: int) -> list[Instruction]:
     return [
-        Instruction("get", (register,), (frame,), Slot(heap, _field_name(position)))
+        Instruction(Op.GET, (register,), (frame,), Slot(heap, _field_name(position)))
         for position, register in enumerate(saved, first)
     ]
 
@@ -167,14 +168,14 @@ def _dispatcher(
     following = [*tests, entries[-1]] if entries else [start]
     resumed = Register()
     first = [
-        Instruction("get_context", (frame,), (), "frame"),
-        Instruction("ne", (resumed,), (frame, 0)),
-        Instruction("branch", (), (resumed,), targets=(following[0], start)),
+        Instruction(Op.GET_CONTEXT, (frame,), (), "frame"),
+        Instruction(Op.NE, (resumed,), (frame, 0)),
+        Instruction(Op.BRANCH, (), (resumed,), targets=(following[0], start)),
     ]
     for test, pause, entry, otherwise in zip(tests, pauses, entries, following[1:]):
         here = Register()
         test.instructions += [
-            Instruction("is_a", (here,), (frame,), pause.heap),
-            Instruction("branch", (), (here,), targets=(entry, otherwise)),
+            Instruction(Op.IS_A, (here,), (frame,), pause.heap),
+            Instruction(Op.BRANCH, (), (here,), targets=(entry, otherwise)),
         ]
     return [BasicBlock(first), *tests]

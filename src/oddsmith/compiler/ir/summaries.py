@@ -4,8 +4,8 @@ A call of such a helper becomes a `request`. Its answer is the address of one ou
 if the helper should run after all. The first function learns to run a helper alone.
 """
 
-from oddsmith.compiler.ir.channels import Channels
-from oddsmith.compiler.ir.effects import MAKING, changed_heaps, heap_in, reachable_heaps
+from oddsmith.compiler.ir.channels import SUMS, Channels
+from oddsmith.compiler.ir.effects import MAKING, changed_heaps, reachable_heaps
 from oddsmith.compiler.ir.flow import definitions, functions_reaching, reverse_postorder
 from oddsmith.compiler.ir.model import (
     BasicBlock,
@@ -14,10 +14,12 @@ from oddsmith.compiler.ir.model import (
     Instruction,
     ProgramIR,
     Register,
+    Root,
 )
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import Heap, Type
 
-CHANCE = ("draw", "fork")
+CHANCE = (Op.DRAW, Op.FORK)
 
 
 def add_requests(program: ProgramIR, channels: Channels) -> dict[int, FuncIR]:
@@ -26,7 +28,7 @@ def add_requests(program: ProgramIR, channels: Channels) -> dict[int, FuncIR]:
     for function in program.functions:
         for block in list(function.blocks):
             for position, call in reversed(list(enumerate(block.instructions))):
-                callee = call.detail.function if call.op == "call" else None
+                callee = call.callee if call.op is Op.CALL else None
                 if callee in helpers and function not in _reached_from(callee):
                     function.blocks += _request(block, position, helpers[callee])
     for helper, number in helpers.items():
@@ -40,17 +42,15 @@ def _reached_from(function: FuncIR) -> list[FuncIR]:
 
 def _worth_summarising(program: ProgramIR, channels: Channels) -> list[FuncIR]:
     changed = changed_heaps(program)
-    made: set[Heap] = {heap_in(each) for each in program.instructions() if each.op in MAKING}
+    made: set[Heap] = {each.heap for each in program.instructions() if each.op in MAKING}
 
     def is_constant(of: Type) -> bool:
         heaps = reachable_heaps([of])
         return changed.isdisjoint(heaps) and made.isdisjoint(heaps)
 
     def is_impure(each: Instruction) -> bool:
-        reads_state = each.op == "root" and not changed.isdisjoint(
-            reachable_heaps([each.detail.type])
-        )
-        return reads_state or each.op == "choose"
+        read = reachable_heaps([each.detail.type]) if isinstance(each.detail, Root) else ()
+        return each.op is Op.CHOOSE or not changed.isdisjoint(read)
 
     impure = functions_reaching(program, is_impure)
     return [
@@ -69,40 +69,42 @@ def _draws_repeatedly(function: FuncIR) -> bool:
     if any(i.op in CHANCE for each in drawing for i in each.instructions()):
         return True
     draws = sum(each.op in CHANCE for each in function.instructions())
-    return draws > 1 or (draws == 1 and any(each.op == "poll" for each in function.instructions()))
+    return draws > 1 or (draws == 1 and any(each.op is Op.POLL for each in function.instructions()))
 
 
 def _keeps_a_counter(function: FuncIR, channels: Channels) -> bool:
     """A channel can follow a count without end, which a summary would have to cut short."""
-    counting = [each for each in definitions(function).values() if each[0].op.endswith("!")]
+    counting = [
+        each for each in definitions(function).values() if each[0].op in (*SUMS, Op.MUL_CHECKED)
+    ]
     steps = [each[0] for each in counting if each[0].results[0] in channels.counters]
-    looping = any(each.op == "poll" for each in function.instructions()) and not function.recursive
+    looping = any(each.op is Op.POLL for each in function.instructions()) and not function.recursive
     return (looping and bool(steps)) or any(r in channels.counters for r in function.parameters)
 
 
 def _request(block: BasicBlock, position: int, switch: int) -> list[BasicBlock]:
     call, rest = block.instructions[position], BasicBlock(block.instructions[position + 1 :])
     switches, wanted, answer = Register(), Register(), Register()
-    running = BasicBlock([call, Instruction("jump", targets=(rest,))])
-    reading = BasicBlock([*_loads(call.results, answer), Instruction("jump", targets=(rest,))])
+    running = BasicBlock([call, Instruction(Op.JUMP, targets=(rest,))])
+    reading = BasicBlock([*_loads(call.results, answer), Instruction(Op.JUMP, targets=(rest,))])
     asking = BasicBlock(
         [
             Instruction(
-                "request", (answer,), (switch, *call.operands), call.detail, (), call.place
+                Op.REQUEST, (answer,), (switch, *call.operands), call.detail, (), call.place
             ),
-            Instruction("branch", (), (answer,), targets=(reading, running)),
+            Instruction(Op.BRANCH, (), (answer,), targets=(reading, running)),
         ]
     )
     block.instructions[position:] = [
-        Instruction("get_context", (switches,), (), "switches"),
-        Instruction("load", (wanted,), (switches, switch), 8),
-        Instruction("branch", (), (wanted,), targets=(asking, running)),
+        Instruction(Op.GET_CONTEXT, (switches,), (), "switches"),
+        Instruction(Op.LOAD, (wanted,), (switches, switch), 8),
+        Instruction(Op.BRANCH, (), (wanted,), targets=(asking, running)),
     ]
     return [asking, reading, running, rest]
 
 
 def _loads(registers: tuple[Register, ...], address: Register) -> list[Instruction]:
-    return [Instruction("load", (r,), (address, n), 64) for n, r in enumerate(registers)]
+    return [Instruction(Op.LOAD, (r,), (address, n), 64) for n, r in enumerate(registers)]
 
 
 def _add_task(entry: FuncIR, helper: FuncIR, number: int) -> None:
@@ -111,17 +113,17 @@ def _add_task(entry: FuncIR, helper: FuncIR, number: int) -> None:
     arguments = tuple(Register(each.pointer) for each in helper.parameters)
     results = tuple(Register(pointer) for pointer in helper.returns)
     running = [
-        Instruction("get_context", (request,), (), "request"),
+        Instruction(Op.GET_CONTEXT, (request,), (), "request"),
         *_loads(arguments, request),
-        Instruction("call", results, arguments, CallInfo(helper, {})),
-        *(Instruction("record", (), (0, each)) for each in results),
-        Instruction("return"),
+        Instruction(Op.CALL, results, arguments, CallInfo(helper, {})),
+        *(Instruction(Op.RECORD, (), (0, each)) for each in results),
+        Instruction(Op.RETURN),
     ]
     testing = [
-        Instruction("get_context", (task,), (), "task"),
-        Instruction("eq", (chosen,), (task, number)),
+        Instruction(Op.GET_CONTEXT, (task,), (), "task"),
+        Instruction(Op.EQ, (chosen,), (task, number)),
         Instruction(
-            "branch", (), (chosen,), targets=(alone := BasicBlock(running), entry.blocks[0])
+            Op.BRANCH, (), (chosen,), targets=(alone := BasicBlock(running), entry.blocks[0])
         ),
     ]
     entry.blocks[:0] = [BasicBlock(testing), alone]

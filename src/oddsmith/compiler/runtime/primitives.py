@@ -1,7 +1,7 @@
 """The operations that the runtime is built from. The compiler supplies their code."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, Protocol, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,6 +34,15 @@ def unnoticed(function: F) -> F:
 def _marked(function: F, mark: str) -> F:
     vars(function).setdefault("marks", set()).add(mark)
     return function
+
+
+_RawOp = Literal["add", "sub", "mul", "div", "and", "or", "xor", "shl", "lshr", "ult"]
+
+
+class _RawOperation(Protocol):
+    def __call__(
+        self, op: _RawOp | Literal["count_ones", "leading_zeros"], /, *words: int
+    ) -> int: ...
 
 
 class Absent:
@@ -98,7 +107,7 @@ may_catch: Callable[[Any], bool] = Primitive("may_catch")  # an exception that i
 suspend: Callable[[Any], None] = Primitive("suspend")
 
 # Words
-raw: Callable[..., int] = Primitive("raw")  # an operation of the IR, unchecked
+raw: _RawOperation = Primitive("raw")  # an instruction of the IR, with no check for overflow
 pick: Callable[[Any, Any, Any], Any] = Primitive("pick")  # a choice without a branch
 word_of: Callable[[Any], int] = Primitive("word_of")
 typed_like: Callable[[Any, int], Any] = Primitive("typed_like")

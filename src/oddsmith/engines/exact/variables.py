@@ -10,7 +10,8 @@ import numpy as np
 
 from oddsmith.compiler.backend.host_calls import decoded
 from oddsmith.compiler.backend.layout import DATA, LIST_HEAD
-from oddsmith.compiler.ir.model import LENGTH, Box, Register, Slot, Value
+from oddsmith.compiler.ir.model import LENGTH, Box, DecisionInfo, Register, Slot, Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import Pause
 from oddsmith.compiler.ir.types import (
     INNER_LIST,
@@ -102,7 +103,7 @@ class StateVariables:
                 words = [_word(frame, 1 + word) if there else word for there, word in held.words]
                 found = self._decoded(held.type, words, fingerprints.DEEPEST)
             frame, following = following, 0
-            if frame and (pause := self._model.pauses[_word(frame, 0)]).instruction.op == "call":
+            if frame and (pause := self._model.pauses[_word(frame, 0)]).instruction.op is Op.CALL:
                 following = _word(frame, len(pause.held))
         return found
 
@@ -189,8 +190,7 @@ def _placed(pause: Pause, value: Value) -> _Held | None:
 
 
 def _variables_of(pause: Pause) -> dict[str, _Held]:
-    detail = pause.instruction.detail
-    named = detail if isinstance(detail, dict) else detail.variables
+    named = pause.instruction.variables
     return {
         name: held
         for name, value in named.items()
@@ -204,7 +204,7 @@ def _variables_of(pause: Pause) -> dict[str, _Held]:
 def _unnamed(pause: Pause, named: dict[str, _Held]) -> dict[str, _Held]:
     """What an expression holds while it is being worked out. It can be told apart, but not read."""
     known = {word for held in named.values() for there, word in held.words if there}
-    words = pause.held[:-1] if pause.instruction.op == "call" else pause.held
+    words = pause.held[:-1] if pause.instruction.op is Op.CALL else pause.held
     rest = tuple((True, position) for position in range(len(words)) if position not in known)
     is_users = pause.function.is_users or not pause.function.place
     return (
@@ -217,9 +217,9 @@ def _is_data(of: Type) -> bool:
 
 
 def _about_decision(pause: Pause) -> dict[str, _Held]:
-    if pause.instruction.op != "choose":
+    if pause.instruction.op is not Op.CHOOSE:
         return {}
-    decision = pause.instruction.detail
+    decision = pause.instruction.detail_as(DecisionInfo)
     parts = {OPTIONS: decision.options, NAME: decision.name}
     if decision.sees:
         parts |= {SEES: decision.sees, ORDER: decision.variables[ORDER]}
