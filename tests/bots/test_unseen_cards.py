@@ -10,7 +10,7 @@ from programs import programs
 
 from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Cause, Limits, Roster, Unsupported
-from oddsmith.compiler.frontend import bot_mode
+from oddsmith.compiler.frontend.core import inference
 from oddsmith.engines.sample.threads import run_on_deep_stack
 
 SCRIPTS = Path(__file__).parents[1] / "designer_scripts"
@@ -18,7 +18,7 @@ SCRIPTS = Path(__file__).parents[1] / "designer_scripts"
 PROGRAMS = int(os.environ.get("PROGRAMS", "0"))
 
 
-class AlwaysHiding(bot_mode.GameFacts):
+class AlwaysHiding(inference.GameFacts):
     def __init__(self, roster):
         super().__init__(roster)
         self.hides_cards.set(True)
@@ -27,7 +27,7 @@ class AlwaysHiding(bot_mode.GameFacts):
 def assert_plays_as_in_cpython(model, trials):
     job = prepared_job(model, {}, None, 1, Limits(), "random")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(bot_mode, "GameFacts", AlwaysHiding)
+        patch.setattr(inference, "GameFacts", AlwaysHiding)
         game = job.compiled(roster=Roster(job.model.bots))
     natives = run_on_deep_stack(lambda: outcomes(game.runner(job.arguments), game, 1, trials))
     for native, python in zip(natives, python_outcomes(job.model.function, trials=trials)):

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from oddsmith.compiler.backend.layout import LIST_WORDS, STATE
 from oddsmith.compiler.backend.module import Module
 from oddsmith.compiler.contract import Unsupported
-from oddsmith.compiler.frontend import captured, library
+from oddsmith.compiler.frontend.core import captured
+from oddsmith.compiler.frontend.library import replacements
 from oddsmith.compiler.ir.model import Box, Labels, Root
 from oddsmith.compiler.ir.types import (
     ITEM,
@@ -87,7 +88,7 @@ class Image:
         return address
 
     def _words(self, thing: Any, of: Type) -> list[int | ImageAddress]:
-        thing = library.loaded_form(thing)
+        thing = replacements.loaded_form(thing)
         kind = _kind_of(thing)
         member = next((each for each in of.members if each.kind == kind), None)
         if member is None:

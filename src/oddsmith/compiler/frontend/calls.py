@@ -1,35 +1,21 @@
 """Calls: of functions, closures, methods and classes."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import operator
 from collections.abc import Sequence
 from enum import Enum, Flag
 from types import FunctionType, MethodDescriptorType, WrapperDescriptorType
-from typing import TYPE_CHECKING, Any, NamedTuple, get_origin, is_typeddict
+from typing import Any, get_origin, is_typeddict
 
 from oddsmith.compiler.contract import Cause
-from oddsmith.compiler.frontend import (
-    arguments,
-    attributes,
-    bot_mode,
-    displays,
-    enums,
-    exact_mode,
-    library,
-    local_classes,
-    memory,
-    statements,
-    texts,
-    values,
-    variables,
-)
 from oddsmith.compiler.frontend.analysis import attrs_classes, classes, generated
-from oddsmith.compiler.frontend.analysis.source import is_library, is_runtime
-from oddsmith.compiler.frontend.frames import (
+from oddsmith.compiler.frontend.analysis.source import is_library
+from oddsmith.compiler.frontend.core import memory, values
+from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import (
     Bound,
+    CallArguments,
     Closure,
     Consumer,
     Frame,
@@ -38,15 +24,16 @@ from oddsmith.compiler.frontend.frames import (
     Routine,
     Variable,
 )
+from oddsmith.compiler.frontend.intrinsics import registry
+from oddsmith.compiler.frontend.library import replacements
+from oddsmith.compiler.frontend.modes import bot_mode, exact_mode
+from oddsmith.compiler.frontend.operations import arguments, attributes, texts, variables
+from oddsmith.compiler.frontend.syntax import local_classes
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import INNER_LIST, STR, Static, Struct, Union
 from oddsmith.compiler.runtime import choosing, dicts, flags, folds, objects
 from oddsmith.compiler.runtime.primitives import Primitive
 from oddsmith.rules import decisions
-
-if TYPE_CHECKING:
-    from oddsmith.compiler.frontend.arguments import CallArguments
-    from oddsmith.compiler.frontend.builder import Builder
 
 _DEEPEST_INLINING = 150
 _SMALL = 200  # syntax nodes
@@ -55,75 +42,31 @@ _CACHED = type(functools.cache(len))
 _OF_TWO: dict[Any, Any] = {folds.smallest: folds.lesser, folds.largest: folds.greater}
 
 
-def run(b: Builder, function: object, *positional: Value) -> Value:
-    """Call a function of the runtime."""
-    return _call_known(b, function, arguments.CallArguments(positional))
-
-
-def special(b: Builder, owner: Value, name: str, *others: Value) -> Value:
-    """Call a special method, such as `__len__`."""
-    if isinstance(owner.type, Union):
-        return values.dispatch(b, owner, lambda one: special(b, one, name, *others))
-    cls = values.class_of(owner.type)
-    if (method := classes.method(cls, name)) is None:
-        raise attributes.missing(b, cls, name, TypeError)
-    return run(b, method, owner, *others)
-
-
 def call(b: Builder, callee: Value, given: CallArguments) -> Value:
     match callee.type:
         case Static():
-            return _call_known(b, callee.type.value, given)
+            return call_known(b, callee.type.value, given)
         case Union():
             return values.dispatch(b, callee, lambda one: call(b, one, given))
         case Struct(Closure(routine)):
             captures, defaults = variables.opened(callee)
             return _start(b, routine, arguments.bind(b, routine, given, defaults.get) + captures)
         case Struct(Bound(function, _)):
-            return _call_known(b, function, given.after(*values.parts(callee)))
+            return call_known(b, function, given.after(*values.parts(callee)))
         case Struct(Partial(names)):
             function, *held = values.parts(callee)
             cut = len(held) - len(names)
             named = {**dict(zip(names, held[cut:])), **given.named}
             return call(b, function, given.after(*held[:cut])._replace(named=named))
     if method := classes.method(values.class_of(callee.type), "__call__"):
-        return _call_known(b, method, given.after(callee))
+        return call_known(b, method, given.after(callee))
     raise b.fail(TypeError)
 
 
-class Callee(NamedTuple):
-    routine: Routine
-    taken: int  # How many of its parameters are filled before the call's arguments.
-
-
-def target_of(b: Builder, callee: Value) -> Callee | None:
-    """The code that a call will start, where that is the model's own or is written for it."""
-    match callee.type:
-        case Struct(Closure(routine)):
-            return Callee(routine, 0)
-        case Struct(Bound(function, _)):
-            taken = 1
-        case Static(value=type() as cls) if issubclass(cls, tuple) and hasattr(cls, "_fields"):
-            function, taken = generated.named_tuple_maker(cls), 0
-        case Static(value=type() as cls) if not (classes.is_own(cls) or issubclass(cls, Enum)):
-            function, taken = classes.method(cls, "__init__"), 1
-        case Static(value=function):
-            taken = 0
-        case _:
-            return None
-    if not isinstance(function, FunctionType):
-        return None
-    file = function.__code__.co_filename
-    if is_library(file) or generated.is_generated(function):
-        return None
-    is_written = not is_runtime(file) or generated.is_written_out(function)
-    return Callee(b.inference.routine_of(function), taken) if is_written else None
-
-
-def _call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
+def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
     if not isinstance(thing, (FunctionType, Primitive)):
         thing = get_origin(thing) or thing
-    thing = library.replacement_for(thing)
+    thing = replacements.replacement_for(thing)
     if thing in _OF_TWO and len(given.positional) == 2 and not (given.named or given.rest):
         thing = _OF_TWO[thing]
     if b.inference.exact:
@@ -132,7 +75,7 @@ def _call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
         thing, given = bot_mode.replacement_for(b, thing, given)
     elif thing is decisions.each_once:
         thing = choosing.each_once
-    if lower := library.lowering_of(thing):
+    if lower := registry.lowering_of(thing):
         return lower(b, given)
     if isinstance(thing, FunctionType):
         if is_library(thing.__code__.co_filename) and not classes.is_derived_order(thing):
@@ -148,9 +91,9 @@ def _call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
         if thing.__objclass__ is str and classes.method(str, thing.__name__) is None:
             return texts.call_method(b, thing.__name__, given)
         if method := classes.method(thing.__objclass__, thing.__name__):
-            return _call_known(b, method, given)
+            return call_known(b, method, given)
     if thing is print and "file" not in given.named:  # Passed around, as a model's logger.
-        return library.result_of_showing(b, print)
+        return texts.result_of_showing(b, print)
     if thing is input:
         raise b.stop(Cause.BEYOND, "input()")  # A game often asks only where a human is playing.
     if isinstance(thing, _CACHED):
@@ -158,10 +101,10 @@ def _call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
             raise b.refuse("calling a cached function with keywords", "pass them by position")
         answers = b.inference.captured.answers_of(b, thing)
         wrapped = values.static(thing.__wrapped__)
-        return _call_known(b, objects.remembered, given.after(answers, wrapped))
+        return call_known(b, objects.remembered, given.after(answers, wrapped))
     if isinstance(thing, operator.itemgetter | operator.attrgetter):
         maker, keys = type(thing), thing.__reduce__()[1]
-        getter = run(b, maker, *[b.inference.captured.value_of(b, key, "a key") for key in keys])
+        getter = b.run(maker, *[b.inference.captured.value_of(b, key, "a key") for key in keys])
         return call(b, getter, given)
     raise _foreign(b, thing) if callable(thing) else b.fail(TypeError)
 
@@ -182,7 +125,7 @@ def _evolve(b: Builder, original: Value, given: CallArguments) -> Value:
         for name, parameter in attrs_classes.arguments_by_field(cls).items()
         if parameter not in given.named
     }
-    return _construct(b, cls, arguments.CallArguments((), {**kept, **given.named}))
+    return _construct(b, cls, CallArguments((), {**kept, **given.named}))
 
 
 def _default(b: Builder, function: FunctionType, name: str) -> Value | None:
@@ -196,27 +139,27 @@ def _construct(b: Builder, cls: type, given: CallArguments) -> Value:
     if issubclass(cls, Enum) and cls._missing_.__module__ != "enum":
         raise b.refuse(f"{cls.__name__}._missing_", "look the member up in a dict")
     if issubclass(cls, Flag):
-        enums.check(cls)
-        return _call_known(b, flags.with_value, given.after(values.static(cls)))
+        classes.check_enum(cls)
+        return call_known(b, flags.with_value, given.after(values.static(cls)))
     if issubclass(cls, Enum):
-        return _call_known(b, objects.member_with_value, given.after(values.static(cls)))
+        return call_known(b, objects.member_with_value, given.after(values.static(cls)))
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
-        return _call_known(b, generated.named_tuple_maker(cls), given)
+        return call_known(b, generated.named_tuple_maker(cls), given)
     if is_typeddict(cls):
-        return _call_known(b, dict, given)
+        return call_known(b, dict, given)
     classes.check_plain(cls)
     if inspect.isabstract(cls):
         raise b.fail(TypeError)
     heap = memory.heap_here(b, cls) if classes.is_own(cls) else b.inference.heap_of_class(cls)
     made = memory.new_object(b, heap)
     if issubclass(cls, list):
-        memory.set_field(b, made, INNER_LIST, displays.sequence(b, list, []))
+        memory.set_field(b, made, INNER_LIST, memory.sequence(b, list, []))
     elif issubclass(cls, dict):
-        run(b, dicts.blank, made)
+        b.run(dicts.blank, made)
     elif issubclass(cls, BaseException) and not given.rest:
-        memory.set_field(b, made, "args", values.record(b, tuple, given.positional))
+        memory.set_field(b, made, "args", values.struct(b, tuple, given.positional))
     if initialiser := classes.method(cls, "__init__"):
-        _call_known(b, initialiser, given.after(made))
+        call_known(b, initialiser, given.after(made))
     elif given.positional or given.rest or (given.named and not classes.takes_any_field(cls)):
         raise b.fail(TypeError)
     else:
@@ -228,7 +171,7 @@ def _construct(b: Builder, cls: type, given: CallArguments) -> Value:
 def _start(b: Builder, routine: Routine, given: list[Value]) -> Value:
     """Begin a call whose parameters and captures are in hand."""
     if routine.scope.is_generator:
-        return values.record(b, Generator(routine), given)
+        return values.struct(b, Generator(routine), given)
     if _should_inline(b, routine, given):
         return inline(b, routine, given)
     if routine.is_users and routine.scope.raises and b.catching:
@@ -239,7 +182,7 @@ def _start(b: Builder, routine: Routine, given: list[Value]) -> Value:
 def _should_inline(b: Builder, routine: Routine, given: list[Value]) -> bool:
     if not routine.is_users:
         return not routine.has("outlined")
-    if is_running(b, routine) or any(each.routine == routine for each in b.instance.lineage):
+    if b.is_running(routine) or any(each.routine == routine for each in b.instance.lineage):
         return False
     scope = routine.scope
     # A constant string often names a field, which must be known while compiling.
@@ -252,10 +195,6 @@ def _should_inline(b: Builder, routine: Routine, given: list[Value]) -> bool:
         or scope.defines_class
         or bool(b.inference.game and b.inference.game.deciding[scope].read(b.instance))
     )
-
-
-def is_running(b: Builder, routine: Routine) -> bool:
-    return any(frame.is_users and frame.routine == routine for frame in b.frame.chain())
 
 
 def inline(
@@ -280,7 +219,7 @@ def inline(
     with b.at(site, frame):
         variables.enter(b, given)
         in_use = local_classes.enter(b)
-        b.attempt(done, lambda: statements.block(b, scope.body))
+        b.attempt(done, lambda: b.execute(scope.body))
     returned = b.arrive(done)
     if in_use and not consumer:
         local_classes.leave(b, in_use, [returned, *given])

@@ -6,11 +6,13 @@ from itertools import count
 from typing import Any
 
 from oddsmith.compiler.contract import Roster
-from oddsmith.compiler.frontend import calls, captured, loops, memory, operators, values
-from oddsmith.compiler.frontend.arguments import CallArguments
-from oddsmith.compiler.frontend.builder import Builder
-from oddsmith.compiler.frontend.frames import NOTHING
-from oddsmith.compiler.frontend.inference import Inference
+from oddsmith.compiler.frontend import calls
+from oddsmith.compiler.frontend.core import captured, coercion, memory, values
+from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
+from oddsmith.compiler.frontend.core.inference import Inference
+from oddsmith.compiler.frontend.operations import iteration, operators
+from oddsmith.compiler.frontend.syntax import expressions, statements
 from oddsmith.compiler.ir.checker import check
 from oddsmith.compiler.ir.cleanup import clean
 from oddsmith.compiler.ir.coroutines import make_coroutines
@@ -22,6 +24,12 @@ from oddsmith.compiler.runtime import chains, results
 from oddsmith.compiler.runtime.play import turns
 
 ModelFunction = Callable[..., Any]
+
+
+class _Builder(Builder):
+    evaluate, execute = expressions.evaluate, statements.block
+    call, call_known, inline = calls.call, calls.call_known, calls.inline
+    coerce = coercion.coerce
 
 
 def lower_trial(
@@ -39,7 +47,7 @@ def lower_trial(
     An argument with a dot in its name is for a bot of the `roster`. A `chained` trial calls the
     model many times: see `runtime/chains.py`. A `marked` one notes its branches: see `coverage.py`.
     """
-    inference = Inference(exact, roster)
+    inference = Inference(_Builder, exact, roster)
     inference.marks = {} if marked else None
     roots = {
         name: inference.captured.boxed(name, value, [each[name] for each in others if name in each])
@@ -55,7 +63,7 @@ def lower_trial(
         }
         positional = [named.pop(name) for name in _positional_only(function) if name in named]
         model = inference.captured.value_of(b, function, "the model")
-        return calls.call(b, model, CallArguments(positional, named))
+        return b.call(model, CallArguments(positional, named))
 
     def trial(b: Builder, _: list[Value]) -> Value:
         if roster:
@@ -75,9 +83,9 @@ def _one_pass(
     b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, ModelFunction]
 ) -> None:
     def unless_over() -> None:
-        b.leave_if(b.negate(operators.truth(b, calls.run(b, turns.begin))), done)
+        b.leave_if(b.negate(operators.truth(b, b.run(turns.begin))), done)
         result = play(b)
-        b.leave_if(b.negate(operators.truth(b, calls.run(b, turns.end, result))), done)
+        b.leave_if(b.negate(operators.truth(b, b.run(turns.end, result))), done)
         _report(b, result, defines)
 
     done = b.label()
@@ -98,25 +106,25 @@ def _chain(
         b.attempt(done, play_and_report)
         b.arrive(done)
 
-    loops.consume(b, calls.run(b, chains.passes), one, ())
+    iteration.consume(b, b.run(chains.passes), one, ())
 
 
 def _report(b: Builder, result: Value, defines: Mapping[str, ModelFunction]) -> None:
-    calls.run(b, results.report, result)
+    b.run(results.report, result)
     for name, define in defines.items():
-        calls.run(b, results.report_field, values.literal(b, name), calls.run(b, define, result))
+        b.run(results.report_field, values.literal(b, name), b.run(define, result))
 
 
 def _report_after_looking(b: Builder, result: Value, defines: Mapping[str, ModelFunction]) -> None:
     """Reading a facedown card pauses the trial, which must not happen between two records."""
-    figures = {name: calls.run(b, define, result) for name, define in defines.items()}
+    figures = {name: b.run(define, result) for name, define in defines.items()}
     for define in filter(inspect.isfunction, defines.values()):
         if b.inference.acts[b.inference.routine_of(define).scope].read(b.instance):
             raise b.refuse("a --define that changes the result", "have it only read the result")
     for b.is_recording in (False, True):
-        calls.run(b, results.report, result)
+        b.run(results.report, result)
         for name, figure in figures.items():
-            calls.run(b, results.report_field, values.literal(b, name), figure)
+            b.run(results.report_field, values.literal(b, name), figure)
 
 
 def lower_kernel(function: Any, kinds: Sequence[type]) -> ProgramIR:
@@ -127,15 +135,15 @@ def lower_kernel(function: Any, kinds: Sequence[type]) -> ProgramIR:
 
         def argument(kind: Any) -> Value:
             if issubclass(kind, tuple):
-                return values.record(b, kind, [*map(argument, kind.__annotations__.values())])
+                return values.struct(b, kind, [*map(argument, kind.__annotations__.values())])
             scalar = Value(SCALARS.get(kind, INT), (b.op(Op.ARGUMENT, next(positions)),))
-            return scalar if kind in SCALARS else values.record(b, kind, [scalar])
+            return scalar if kind in SCALARS else values.struct(b, kind, [scalar])
 
         given = [*map(argument, kinds)]
-        b.emit(Op.SET_CONTEXT, calls.run(b, function, *given).words or [0], detail="result")
+        b.emit(Op.SET_CONTEXT, b.run(function, *given).words or [0], detail="result")
         return NOTHING
 
-    program = Inference().finish(function, kernel)
+    program = Inference(_Builder).finish(function, kernel)
     for block in (block for each in program.functions for block in each.blocks):
         block.instructions = [each for each in block.instructions if each.op is not Op.POLL]
     return finished(program)

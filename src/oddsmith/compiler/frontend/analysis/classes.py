@@ -5,9 +5,10 @@ import builtins
 import sys
 from abc import ABC
 from collections import Counter, OrderedDict, defaultdict, deque
-from enum import EnumType, Flag, IntFlag
+from enum import Enum, EnumType, Flag, FlagBoundary, IntFlag
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import or_
 from types import FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, Generic, Protocol
 
@@ -17,6 +18,7 @@ from oddsmith.compiler.frontend.analysis.generated import is_generated
 from oddsmith.compiler.frontend.analysis.source import definition_of, is_library, is_runtime
 from oddsmith.compiler.ir.model import Box
 from oddsmith.compiler.ir.types import INNER_LIST, Missing
+from oddsmith.compiler.ir.words import NARROW
 from oddsmith.compiler.runtime import (
     counters,
     decimals,
@@ -257,3 +259,18 @@ def _set_at_once(cls: type, initialiser: FunctionType) -> set[str]:
             break
         sure |= {n.attr for n in settled}
     return {name for name in sure if isinstance(name, str)}
+
+
+def check_enum(cls: type[Enum]) -> None:
+    """Refuse flags unless each union of them is a member whose value is that union."""
+    if not issubclass(cls, Flag):
+        return
+    held = [each.value for each in cls.__members__.values()]
+    if not all(type(each) is int and 0 <= each < NARROW for each in held):
+        raise Unsupported(f"{cls.__name__}, a Flag with such values,", "number them with auto()")
+    if reduce(or_, held, 0) != named_bits(cls) or vars(cls)["_boundary_"] is FlagBoundary.EJECT:
+        raise Unsupported(f"{cls.__name__}, a Flag with unnamed bits,", "give each bit a member")
+
+
+def named_bits(cls: type[Flag]) -> int:
+    return sum(each.value for each in cls)

@@ -25,7 +25,7 @@ class Reduction:
         return True
 
 
-def tally_in(scope: Scope, loop: ast.For) -> Reduction | None:
+def reduction_in(scope: Scope, loop: ast.For) -> Reduction | None:
     tally, carried = Reduction(), scope.liveness.at_head[loop]
     if loop.orelse or assigned_in(loop.target) & carried or not _only_names(loop.target):
         return None

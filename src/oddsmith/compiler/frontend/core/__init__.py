@@ -1,0 +1,1 @@
+"""The builder, type inference, and values in registers and on the heap."""

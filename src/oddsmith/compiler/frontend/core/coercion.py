@@ -1,0 +1,45 @@
+"""x"""
+
+from oddsmith.compiler.frontend.core import memory, values
+from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import Unreachable
+from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.types import (
+    Ref,
+    Struct,
+    Type,
+    Union,
+)
+
+
+def coerce(b: Builder, value: Value, target: Type) -> Value:
+    """`value` in a type that is at least as wide."""
+    source = value.type
+    if source == target:
+        return value
+    if isinstance(source, Union):
+        if not source.members:
+            raise Unreachable
+        if isinstance(target, Union) and all(each in target.members for each in source.members):
+            return Value(target, _padded(value, target))
+        return values.dispatch(b, value, lambda member: coerce(b, member, target))
+    if isinstance(target, Union):
+        member = next(each for each in target.members if each.kind == source.kind)
+        words: list[Word] = [b.program.tag(member), *[0] * (target.size - 1)]
+        for slot, word in zip(target.slots(member), coerce(b, value, member).words):
+            words[slot] = word
+        return Value(target, tuple(words))
+    if isinstance(target, Ref):
+        return memory.new_sequence(b, target.heap, values.parts(value))
+    assert isinstance(target, Struct)
+    items = [
+        coerce(b, part, item) for part, item in zip(values.parts(value), target.items, strict=True)
+    ]
+    return Value(target, tuple(word for item in items for word in item.words))
+
+
+def _padded(value: Value, target: Union) -> tuple[Word, ...]:
+    plain = value.type.pointers.count(False)
+    gap = target.pointers.count(False) - plain
+    words = (*value.words[:plain], *[0] * gap, *value.words[plain:])
+    return (*words, *[0] * (target.size - len(words)))

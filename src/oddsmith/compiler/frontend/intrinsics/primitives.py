@@ -1,0 +1,381 @@
+"""The code of the runtime's primitives. Each function here has a primitive's name."""
+
+import ast
+import dataclasses
+import random
+from collections.abc import Callable
+from typing import Any
+
+from oddsmith.compiler.contract import Cause, Difference
+from oddsmith.compiler.frontend.analysis import attrs_classes, classes, generated
+from oddsmith.compiler.frontend.analysis.scopes import Scope, own_nodes, yields_in
+from oddsmith.compiler.frontend.core import memory, values
+from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import NOTHING, UNSET, CallArguments, Closure, Generator
+from oddsmith.compiler.frontend.core.values import known
+from oddsmith.compiler.frontend.operations import (
+    arithmetic,
+    attributes,
+    comparisons,
+    containers,
+    enums,
+    iteration,
+    operators,
+    subscripts,
+    texts,
+)
+from oddsmith.compiler.ir.model import CAPACITY, Value
+from oddsmith.compiler.ir.ops import Op
+from oddsmith.compiler.ir.types import (
+    INNER_LIST,
+    NEVER,
+    SCALARS,
+    UNBOUND,
+    Member,
+    Ref,
+    Static,
+    Struct,
+    Type,
+    key_field,
+    leaves,
+)
+from oddsmith.compiler.runtime.numpy.generators import STAND_INS
+from oddsmith.compiler.runtime.primitives import Unset
+
+_HARMLESS_CALLS = {"abs", "enumerate", "float", "int", "len", "max", "min", "range", "str", "sum"}
+_ENDLESS = {"drain", "repeat", "_until"}
+
+
+def _asks(test: Callable[[Type], bool]) -> Callable[[Builder, Value], Value]:
+    return lambda b, value: values.boolean(values.has_member(b, value, test))
+
+
+def _names(b: Builder, names: Any) -> Value:
+    if names is None:
+        return NOTHING
+    return values.struct(b, tuple, [values.literal(b, name) for name in names])
+
+
+def length(b: Builder, sequence: Value) -> Value:
+    def lower(one: Value) -> Value:
+        fixed = isinstance(one.type, Struct)
+        return values.integer(len(values.parts(one)) if fixed else memory.length(b, one))
+
+    return values.dispatch(b, sequence, lower)
+
+
+def capacity(b: Builder, sequence: Value) -> Value:
+    return values.integer(memory.length(b, sequence, CAPACITY))
+
+
+def set_length(b: Builder, sequence: Value, count: Value) -> None:
+    memory.set_length(b, sequence, count.words[0])
+
+
+def grow(b: Builder, sequence: Value, room: Value) -> None:
+    sequence = memory.as_sequence(b, sequence)
+    b.emit(Op.GROW, [*sequence.words, *room.words], detail=memory.heap_of(sequence))
+
+
+def drop_front(b: Builder, sequence: Value) -> None:
+    sequence = memory.as_sequence(b, sequence)
+    b.emit(Op.DROP_FRONT, sequence.words, detail=memory.heap_of(sequence))
+
+
+def peek(b: Builder, sequence: Value, position: Value) -> Value:
+    def lower(one: Value) -> Value:
+        read = subscripts.fixed_item if isinstance(one.type, Struct) else memory.get_item
+        return read(b, one, position.words[0])
+
+    return values.dispatch(b, sequence, lower)
+
+
+item = fetch = peek
+
+
+def observe(b: Builder, sequence: Value) -> None:
+    """Only the exact engine has lists that are not in order."""
+
+
+def set_item(b: Builder, sequence: Value, position: Value, value: Value) -> None:
+    memory.set_item(b, sequence, position.words[0], value)
+
+
+def new_list(b: Builder, room: Value) -> Value:
+    return memory.new_empty(b, memory.heap_here(b, list), room.words[0])
+
+
+def new_tuple(b: Builder, room: Value) -> Value:
+    return memory.new_empty(b, memory.heap_here(b, tuple), room.words[0])
+
+
+def new(b: Builder, cls: Value) -> Value:
+    return memory.new_object(b, memory.heap_here(b, known(b, cls)))
+
+
+def pack(b: Builder, cls: Value, *parts: Value) -> Value:
+    return values.struct(b, known(b, cls), parts)
+
+
+def clone(b: Builder, value: Value) -> Value:
+    heap = memory.heap_of(value)
+    made = Value(value.type, (b.op(Op.CLONE, value.words[0], detail=heap, pointer=True),))
+    if classes.extends_list(heap.cls):
+        memory.set_field(b, made, INNER_LIST, clone(b, memory.as_sequence(b, value)))
+    return made
+
+
+def get_field(b: Builder, owner: Value, name: Value) -> Value:
+    held = memory.get_field(b, owner, known(b, name))
+    return values.without_unbound(b, held, lambda: values.static(Unset))
+
+
+def set_field(b: Builder, owner: Value, name: Value, value: Value) -> None:
+    if not isinstance(field := known(b, name), str):
+        raise b.refuse("setting a field by a name that varies", "name it")
+    if Static(Unset) in value.type.members:
+        value = values.dispatch(b, value, lambda one: UNSET if one.type == Static(Unset) else one)
+    memory.set_field(b, owner, field, value)
+
+
+def record_keys(b: Builder, table: Value) -> Value:
+    return _names(b, containers.record_keys(b, table))
+
+
+def get_entry(b: Builder, table: Value, key: Value) -> Value:
+    return memory.get_field(b, table, key_field(known(b, key)))
+
+
+def set_entry(b: Builder, table: Value, key: Value, value: Value) -> None:
+    memory.set_field(b, table, key_field(known(b, key)), value)
+
+
+def copy_record(b: Builder, table: Value) -> Value:
+    return containers.record_dict(b, containers.entries(b, table))
+
+
+def members_of(b: Builder, cls: Value) -> Value:
+    return enums.members(b, known(b, cls))
+
+
+def as_member(b: Builder, cls: Value, word: Value) -> Value:
+    return Value(Member(known(b, cls)), word.words)
+
+
+def named_bits(b: Builder, cls: Value) -> Value:
+    return values.literal(b, classes.named_bits(known(b, cls)))
+
+
+def is_constant(b: Builder, value: Value) -> Value:
+    return values.boolean(int(type(known(b, value)) in SCALARS))
+
+
+def _is_generator(of: Type) -> bool:
+    return isinstance(of, Struct) and isinstance(of.tag, Generator)
+
+
+def _is_pure(of: Type) -> bool:
+    for leaf in leaves(of):
+        if isinstance(leaf, Struct) and isinstance(leaf.tag, Generator | Closure):
+            routine = leaf.tag.routine
+            if _acts(routine.scope) if routine.is_users else routine.scope.name in _ENDLESS:
+                return False
+        elif isinstance(leaf, Static) and callable(leaf.value):
+            if getattr(leaf.value, "__name__", "") not in _HARMLESS_CALLS:
+                return False
+        elif classes.method(values.class_of(leaf), "__next__"):
+            return False
+    return True
+
+
+def _acts(scope: Scope) -> bool:
+    """Whether running this code could draw, or change something."""
+    if isinstance(scope.node, ast.FunctionDef):
+        return True
+    return any(
+        isinstance(node, ast.NamedExpr)
+        or (isinstance(node, ast.Call) and ast.unparse(node.func) not in _HARMLESS_CALLS)
+        for statement in scope.body
+        for node in ast.walk(statement)
+    )
+
+
+is_fixed = _asks(values.is_tuple)
+is_generator = _asks(_is_generator)
+is_pure = _asks(_is_pure)
+is_plain = _asks(texts.is_plain)
+is_on_heap = _asks(lambda of: isinstance(of, Ref))
+
+
+def has_method(b: Builder, value: Value, name: Value) -> Value:
+    wanted = known(b, name)
+    return _asks(lambda of: classes.method(values.class_of(of), wanted) is not None)(b, value)
+
+
+def overrides(b: Builder, value: Value, name: Value) -> Value:
+    wanted = known(b, name)
+    return _asks(lambda of: classes.is_users_method(values.class_of(of), wanted))(b, value)
+
+
+def has_attributes(b: Builder, container: Value) -> Value:
+    heap = memory.heap_of(container)
+    if not (classes.extends_dict(heap.cls) or classes.extends_list(heap.cls)):
+        return values.boolean(0)
+    heap.field_count.read(b.instance)
+    names = [name for name in heap.fields if not classes.holds_contents(heap.cls, name)]
+    return values.boolean(int(any(heap.fields[n].read(b.instance) != UNBOUND for n in names)))
+
+
+def holds_only(b: Builder, sequence: Value, cls: Value) -> Value:
+    held = memory.item_type(b, sequence.type) or NEVER
+    return values.boolean(int(set(held.members) <= {SCALARS[known(b, cls)]}))
+
+
+def declared_fields(b: Builder, value: Value) -> Value:
+    def lower(one: Value) -> Value:
+        cls = values.class_of(one.type)
+        if isinstance(one.type, Ref):
+            return _names(b, generated.field_names(cls))
+        return _names(b, getattr(cls, "_fields", None) if values.is_tuple(one.type) else None)
+
+    return values.dispatch(b, value, lower)
+
+
+def shown_fields(b: Builder, value: Value) -> Value:
+    owner, found = classes.lookup(values.class_of(value.type), "__repr__")
+    if attrs_classes.is_declared(owner) and generated.is_generated(found):
+        return _names(b, attrs_classes.shown_fields(owner))
+    if not (dataclasses.is_dataclass(owner) and hasattr(found, "__wrapped__")):
+        return NOTHING
+    return _names(b, [each.name for each in dataclasses.fields(owner) if each.repr])
+
+
+def stored_fields(b: Builder, value: Value) -> Value:
+    heap = memory.heap_of(value)
+    heap.keys.read(b.instance)
+    heap.field_count.read(b.instance)
+    return _names(b, sorted(heap.fields.keys() - {INNER_LIST}))
+
+
+def compared(b: Builder, value: Value, operation: Value) -> Value:
+    names = classes.compared_fields(values.class_of(value.type), known(b, operation))
+    return NOTHING if names is None else comparisons.fields_of(b, value, names)
+
+
+lasting = memory.materialised
+
+
+def drive(b: Builder, generator: Value, consumer: Value) -> Value:
+    def consume(item: Value) -> Value:
+        return b.call(consumer, CallArguments([item]))
+
+    return iteration.consume(b, generator, consume, [])
+
+
+def may_catch(b: Builder, generator: Value) -> Value:
+    def test(of: Type) -> bool:
+        assert isinstance(of, Struct)
+        scope = of.tag.routine.scope
+        nodes = own_nodes(scope.body) if of.tag.routine.is_users else []
+        return any(isinstance(n, ast.Try | ast.YieldFrom) and yields_in(n) for n in nodes)
+
+    return _asks(test)(b, generator)
+
+
+def suspend(b: Builder, coroutine: Value) -> None:
+    b.instance.returns.widen(NOTHING.type)
+    b.emit(Op.YIELD, detail=memory.heap_of(coroutine))
+
+
+def source_of(b: Builder, generator: Value) -> Value:
+    assert isinstance(generator.type, Struct)
+    return values.parts(generator)[0] if generator.type.tag.routine.scope.keeps_length else NOTHING
+
+
+def raw(b: Builder, op: Value, *operands: Value) -> Value:
+    return values.integer(b.op(Op[known(b, op).upper()], *(each.words[0] for each in operands)))
+
+
+def pick(b: Builder, test: Value, yes: Value, no: Value) -> Value:
+    return values.pick(b, operators.truth(b, test), yes, no)
+
+
+def word_of(b: Builder, value: Value) -> Value:
+    [word] = value.words
+    return values.integer(b.op(Op.ADDRESS, word) if isinstance(value.type, Ref) else word)
+
+
+def typed_like(b: Builder, model: Value, word: Value) -> Value:
+    return Value(model.type, (b.op(Op.ADDRESS, word.words[0], pointer=model.type.pointers[0]),))
+
+
+def to_float(b: Builder, value: Value) -> Value:
+    def lower(one: Value) -> Value:
+        if not arithmetic.is_number(one := enums.decayed(b, one)):
+            return attributes.call_special(b, one, "__float__")
+        return values.real(arithmetic.as_float(b, one))
+
+    return values.dispatch(b, value, lower)
+
+
+def truncated(b: Builder, number: Value) -> Value:
+    return values.integer(b.op(Op.TO_INT, number.words[0]))
+
+
+def c_math(b: Builder, name: Value, *operands: Value) -> Value:
+    words = [each.words[0] for each in operands]
+    return values.real(b.op(Op.MATH, *words, detail=known(b, name)))
+
+
+def same(b: Builder, left: Value, right: Value) -> Value:
+    return values.boolean(comparisons.same(b, left, right))
+
+
+def host(b: Builder, function: Value, result: Value, *given: Value) -> Value:
+    return texts.host(b, known(b, function), known(b, result), given)
+
+
+def record(b: Builder, key: Value, figure: Value) -> None:
+    if b.is_recording:
+        b.emit(Op.RECORD, [*key.words, *figure.words])
+
+
+def give_up(b: Builder, what: Value) -> None:
+    raise b.stop(Cause.BEYOND, known(b, what))
+
+
+def refuse(b: Builder, construct: Value, remedy: Value) -> None:
+    raise b.refuse(known(b, construct), known(b, remedy))
+
+
+def note_set_order(b: Builder) -> Value:
+    if b.place:
+        b.program.notes.differences.add((Difference.SET_ORDER, b.place))
+    return NOTHING
+
+
+def note_copy(b: Builder, value: Value) -> Value:
+    kinds = (values.class_of(member) for member in leaves(value.type))
+    if b.place and any(issubclass(kind, (random.Random, *STAND_INS)) for kind in kinds):
+        b.program.notes.differences.add((Difference.GENERATOR_COPY, b.place))
+    return NOTHING
+
+
+def load(b: Builder, bits: Value, address: Value, position: Value) -> Value:
+    return values.integer(b.op(Op.LOAD, *address.words, *position.words, detail=known(b, bits)))
+
+
+def store(b: Builder, bits: Value, address: Value, position: Value, word: Value) -> None:
+    b.emit(Op.STORE, [*address.words, *position.words, *word.words], detail=known(b, bits))
+
+
+def get_context(b: Builder, name: Value) -> Value:
+    return values.integer(b.op(Op.GET_CONTEXT, detail=known(b, name)))
+
+
+def set_context(b: Builder, name: Value, word: Value) -> None:
+    b.emit(Op.SET_CONTEXT, word.words, detail=known(b, name))
+
+
+def step(b: Builder) -> Value:
+    return values.integer(b.op(Op.STEP))

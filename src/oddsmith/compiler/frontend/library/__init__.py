@@ -1,0 +1,1 @@
+"""Which library functions and objects the runtime stands in for. These tables emit no code."""

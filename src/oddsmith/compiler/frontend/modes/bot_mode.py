@@ -1,0 +1,191 @@
+"""How lowering differs for a game whose seats have bots: see `runtime/play`."""
+
+from decimal import Decimal
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from oddsmith.compiler.contract import BotKind, Cause
+from oddsmith.compiler.frontend.core import captured, memory, values
+from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
+from oddsmith.compiler.frontend.operations import boxing, observations
+from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.ops import Op
+from oddsmith.compiler.ir.types import Ref, Scalar, Static, Struct, Type
+from oddsmith.compiler.runtime import (
+    choosing,
+    counters,
+    folds,
+    primitives,
+    sequences,
+    sets,
+    sorting,
+)
+from oddsmith.compiler.runtime.lists import List
+from oddsmith.compiler.runtime.play import digests, features, hidden_cards, turns
+from oddsmith.rules import chance, decisions
+
+_EVERYWHERE: dict[Any, Any] = {
+    primitives.item: hidden_cards.look,
+    decisions.each_once: choosing.listed_once,
+    decisions.mark_round: turns.mark_round,
+}
+_WITH_HIDDEN_CARDS: dict[Any, Any] = {
+    chance.shuffle: hidden_cards.shuffle,
+    chance.deal: hidden_cards.deal,
+}
+_IN_THE_MODEL: dict[Any, Any] = {
+    sequences.Sequence.__getitem__: hidden_cards.subscript,
+    List.remove: hidden_cards.remove,
+}
+_GLANCES: set[Any] = {
+    *(sequences.Sequence.count, sequences.Sequence.__contains__, counters.counter_of),
+    *(folds.total, folds.any_of, folds.all_of, sets.set_of, sets.frozenset_of, sorting.sorted_list),
+}
+_GLANCES_IF_ALONE: set[Any] = {folds.smallest, folds.largest}
+
+
+def replacement_for(b: Builder, thing: Any, given: CallArguments) -> tuple[Any, CallArguments]:
+    game = b.inference.game
+    assert game
+    if thing in _EVERYWHERE:
+        return _EVERYWHERE[thing], given
+    if b.frame.routine.scope.file == hidden_cards.__file__ or not game.hides_cards.read(b.instance):
+        return thing, given
+    if not b.frame.is_users:
+        return _WITH_HIDDEN_CARDS.get(thing, thing), given
+    count = len(given.positional)
+    if (count and thing in _GLANCES) or (count == 1 and thing in _GLANCES_IF_ALONE):
+        first, *others = given.positional
+        return thing, given._replace(positional=[b.run(hidden_cards.glanced, first), *others])
+    return _IN_THE_MODEL.get(thing) or _WITH_HIDDEN_CARDS.get(thing, thing), given
+
+
+def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) -> Value:
+    game = b.inference.game
+    assert game
+    if not observations.is_left_out(b, sees):
+        game.gives_sees.set(True)
+    elif game.roster.is_watched or game.kinds & {BotKind.SEARCH, BotKind.LEARNED}:
+        game.hides_cards.set(True)
+    return b.run(turns.decide, options, player, sees, name)
+
+
+# The primitives.
+
+
+def seats(b: Builder, kind: Value) -> Value:
+    game, wanted = b.inference.game, values.known(b, kind)
+    assert game
+    is_barred = wanted == BotKind.SEARCH and game.gives_sees.read(b.instance)
+    return values.boolean(int(wanted in game.kinds and not is_barred))
+
+
+def is_watched(b: Builder) -> Value:
+    assert b.inference.game
+    return values.boolean(int(b.inference.game.roster.is_watched))
+
+
+def ask_bot(b: Builder, number: Value, decision: Value) -> Value:
+    assert b.inference.game
+    bots = list(enumerate(b.inference.game.roster.bots))
+
+    def ask(position: int) -> Value:
+        if position == len(bots):
+            raise b.stop(Cause.BEYOND, "a bot that is not seated")
+        _, bot = bots[position]
+        if bot.kind is not BotKind.OWN:
+            return ask(position + 1)
+        is_it = b.op(Op.EQ, *number.words, position)
+        return b.either(is_it, partial(answer, position), partial(ask, position + 1))
+
+    def answer(position: int) -> Value:
+        _, bot = bots[position]
+        constant = b.inference.captured.value_of
+        named = {
+            name: memory.get_field(b, captured.read_root(b, root), "value")
+            for name, root in bot.own_among(b.program.arguments).items()
+        }
+        named |= {name: constant(b, value, name) for name, value in bot.settings.items()}
+        function = constant(b, bot.function, f"the bot {bot.name}")
+        return b.call(function, CallArguments([decision], named))
+
+    return ask(0)
+
+
+def may_hide(b: Builder, sequence: Value) -> Value:
+    def test(of: Type) -> bool:
+        if (items := memory.item_type(b, of)) is None:
+            return False
+        return any(values.class_of(each) is hidden_cards.HiddenCard for each in items.members)
+
+    return values.boolean(values.has_member(b, sequence, test))
+
+
+def view_of(b: Builder, sees: Value) -> Value:
+    """A digest of what the player knows."""
+    known = observations.live_variables(b) if observations.is_left_out(b, sees) else {"": sees}
+    mixed: Word = digests.text_number(" ".join(sorted(known)))
+    for name in sorted(known):
+        b.run(digests.renew_budget)
+        mixed = _joined(b, mixed, digest(b, known[name], values.integer(0)))
+    return values.integer(mixed)
+
+
+def digest(b: Builder, value: Value, depth: Value) -> Value:
+    def lower(one: Value) -> Value:
+        match (one := boxing.unboxed(b, one)).type:
+            case Static():
+                return values.integer(digests.text_number(_name_of(one.type.value)))
+            case Scalar(cls) if cls in (str, float):
+                return b.run(digests.of_text if cls is str else digests.of_float, one)
+            case _ if issubclass(values.class_of(one.type), Fraction | Decimal):
+                return digest(b, b.run(float, one), depth)
+            case Struct():
+                mixed: Word = digests.SEQUENCE + len(one.type.items)
+                for part in values.parts(one):
+                    mixed = _joined(b, mixed, digest(b, part, depth))
+                return values.integer(mixed)
+            case Ref():
+                return b.run(digests.of_object, one, depth)
+        return values.integer(one.words[0])
+
+    return values.dispatch(b, value, lower)
+
+
+def take_view_apart(b: Builder, sees: Value, path: Value) -> None:
+    """Lists come last, so that long ones do not crowd out the rest."""
+    known = observations.live_variables(b) if observations.is_left_out(b, sees) else {"": sees}
+    for name in sorted(known, key=lambda name: (any(known[name].type.pointers), name)):
+        where = _joined(b, path.words[0], values.integer(digests.text_number(name)))
+        take_apart(b, known[name], values.integer(where), values.integer(0))
+
+
+def take_apart(b: Builder, value: Value, path: Value, depth: Value) -> None:
+    def lower(one: Value) -> Value:
+        match (one := boxing.unboxed(b, one)).type:
+            case Scalar(cls) if cls in (int, float):
+                b.run(features.of_number, one, path)
+            case Struct():
+                for place, part in enumerate(values.parts(one)):
+                    where = _joined(b, path.words[0], values.integer(place))
+                    take_apart(b, part, values.integer(where), depth)
+            case Ref():
+                b.run(features.of_object, one, path, depth)
+            case _:
+                b.run(features.note, path, digest(b, one, depth))
+        return NOTHING
+
+    values.dispatch(b, value, lower)
+
+
+known_to_player, variable = observations.known_to_player, observations.variable
+
+
+def _name_of(thing: object) -> str:
+    return str(getattr(thing, "__qualname__", type(thing).__name__))
+
+
+def _joined(b: Builder, mixed: Word, part: Value) -> Word:
+    return b.run(digests.joined, values.integer(mixed), part).words[0]

@@ -1,0 +1,1 @@
+"""Python's operations on typed values: operators, attributes, subscripts and iteration."""

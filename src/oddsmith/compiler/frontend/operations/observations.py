@@ -1,0 +1,81 @@
+"""The model's variables at a decision, for a game that gives no `sees`."""
+
+from functools import cache
+
+from oddsmith.compiler.frontend.core import debug_names, memory, values
+from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import UNSET
+from oddsmith.compiler.ir.model import NamedValues, Value
+from oddsmith.compiler.runtime.play import variables as runtime
+from oddsmith.rules.decisions import Sees
+
+# Marks the copy of a variable that a bot reads, which is kept when the model has done with its own.
+KEPT = ".kept "
+
+
+def is_left_out(b: Builder, sees: Value) -> bool:
+    return values.known(b, sees) is Sees.EVERYTHING
+
+
+def keep_if_asked(b: Builder, name: str, value: Value) -> None:
+    game, frame = b.inference.game, b.frame
+    if (
+        game
+        and frame.is_users
+        and game.deciding[frame.routine.scope].read(b.instance)
+        and name in game.asked.read(b.instance)
+    ):
+        b.env[frame.site, KEPT + name] = UNSET if values.holds_generator(value.type) else value
+
+
+def live_variables(b: Builder) -> NamedValues:
+    _bring_callers_here(b)
+    return debug_names.held_variables(b)
+
+
+def known_to_player(b: Builder, sees: Value) -> Value:
+    if not is_left_out(b, sees):
+        return sees
+    assert b.inference.game
+    _bring_callers_here(b)
+    found: NamedValues = {}
+    for frame in (each for each in b.frame.chain() if each.is_users):
+        for name in sorted(b.inference.game.asked.read(b.instance) - found.keys()):
+            if name in frame.routine.scope.boxed:
+                found[name] = memory.get_field(b, b.env[frame.site, name], "value")
+            elif held := b.env.get((frame.site, KEPT + name)):
+                found[name] = held
+    if any(any(each.type.pointers) for each in found.values()):
+        b.inference.game.hides_cards.set(True)
+    return values.struct(b, _class_with(tuple(found)), list(found.values()))
+
+
+def holds_variables(cls: type) -> bool:
+    return issubclass(cls, runtime.VisibleVariables)
+
+
+def lookup(b: Builder, sees: Value, name: str) -> Value:
+    """It may be unbound. The first call for a name has the model lowered again, to keep it."""
+    assert b.inference.game
+    asked = b.inference.game.asked
+    asked.set(asked.value | {name})
+    names = values.class_of(sees.type)._fields  # type: ignore[attr-defined]
+    return dict(zip(names, values.parts(sees))).get(name, UNSET)
+
+
+def variable(b: Builder, sees: Value, name: Value, otherwise: Value) -> Value:
+    if not isinstance(wanted := values.known(b, name), str):
+        raise b.refuse("reading `.sees` by a name that varies", 'spell it out: sees["score"]')
+    return values.without_unbound(b, lookup(b, sees, wanted), lambda: otherwise)
+
+
+def _bring_callers_here(b: Builder) -> None:
+    assert b.inference.game
+    for frame in b.frame.chain():
+        if frame.is_users:
+            b.inference.game.deciding[frame.routine.scope].set(True)
+
+
+@cache
+def _class_with(names: tuple[str, ...]) -> type:
+    return type("Variables", (runtime.VisibleVariables,), {"_fields": names})

@@ -1,0 +1,1 @@
+"""Lowers each kind of statement and expression, by way of `operations`."""

@@ -1,0 +1,321 @@
+"""Expressions."""
+
+import ast
+from functools import partial
+
+from oddsmith.compiler.frontend.analysis import classes, print_only
+from oddsmith.compiler.frontend.core import memory, values
+from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments, Label, Unreachable
+from oddsmith.compiler.frontend.library import replacements
+from oddsmith.compiler.frontend.modes import coverage
+from oddsmith.compiler.frontend.operations import (
+    arguments,
+    attributes,
+    comparisons,
+    containers,
+    iteration,
+    operators,
+    subscripts,
+    texts,
+    variables,
+)
+from oddsmith.compiler.frontend.syntax import displays, local_classes
+from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.runtime import dicts, sequences, sets, sorting, strings
+
+_COLLECTORS = {
+    ast.ListComp: sequences.list_of,
+    ast.SetComp: sets.set_of,
+    ast.DictComp: dicts.dict_of,
+}
+
+
+def evaluate(b: Builder, node: ast.expr) -> Value:
+    if isinstance(node, ast.Name) and (held := variables.at_hand(b, node.id)):
+        return held
+    if isinstance(node, ast.Constant):
+        return b.inference.captured.value_of(b, node.value, "a constant")
+    frame = b.frame
+    outer = frame.node, frame.line
+    frame.node, frame.line = node, node.lineno
+    try:
+        return _lower(b, node)
+    finally:
+        frame.node, frame.line = outer
+
+
+def _lower(b: Builder, node: ast.expr) -> Value:
+    match node:
+        case ast.Name():
+            return variables.load(b, node.id, node)
+        case ast.Call():
+            return _call(b, node)
+        case ast.Attribute():
+            return attributes.get(b, evaluate(b, node.value), attributes.mangled(b, node.attr))
+        case ast.Compare():
+            return _compare(b, node)
+        case ast.BinOp():
+            left, right = evaluate(b, node.left), evaluate(b, node.right)
+            return operators.binary(b, type(node.op), left, right)
+        case ast.Subscript():
+            return subscripts.get(b, evaluate(b, node.value), evaluate(b, node.slice))
+        case ast.Slice():
+            bounds = node.lower, node.upper, node.step
+            return values.struct(b, slice, [evaluate(b, e) if e else NOTHING for e in bounds])
+        case ast.UnaryOp(op=ast.Not()):
+            return values.boolean(b.negate(test(b, node.operand)))
+        case ast.UnaryOp():
+            return operators.unary(b, type(node.op), evaluate(b, node.operand))
+        case ast.BoolOp():
+            return _short_circuit(b, node)
+        case ast.IfExp():
+            coverage.watch(b, node)
+            return _branch(b, node.test, partial(evaluate, b, node.body), node.orelse)
+        case ast.NamedExpr():
+            value = memory.materialised(b, evaluate(b, node.value))
+            variables.store(b, node.target.id, value)
+            return value
+        case ast.Tuple() | ast.List() | ast.Set() | ast.Dict():
+            return displays.display(b, node)
+        case ast.GeneratorExp():
+            return variables.comprehension(b, node)
+        case ast.ListComp() | ast.SetComp() | ast.DictComp():
+            return b.run(_COLLECTORS[type(node)], variables.comprehension(b, node))
+        case ast.Lambda():
+            return variables.closure(b, node)
+        case ast.JoinedStr():
+            return f_string(b, node)
+        case ast.Yield():
+            return iteration.yield_value(b, evaluate(b, node.value) if node.value else NOTHING)
+        case ast.YieldFrom():
+            return iteration.yield_from(b, evaluate(b, node.value))
+    raise b.refuse(f"`{ast.unparse(node)}`", "use a simpler expression")
+
+
+def discard(b: Builder, node: ast.expr) -> None:
+    """Lower an expression for its effects alone. Text that nobody reads is not put together."""
+    match node:
+        case ast.Constant():
+            pass
+        case ast.JoinedStr():
+            for piece in node.values:
+                discard(b, piece)
+        case ast.FormattedValue():
+            for piece in filter(None, [node.value, node.format_spec]):
+                discard(b, piece)
+        case ast.BinOp(left=ast.Constant(value=str()), op=ast.Mod()):
+            discard(b, node.right)
+        case ast.Call(func=ast.Attribute(value=ast.Constant(value=str()), attr="format")):
+            _discard_arguments(b, node)
+        case ast.BinOp(op=ast.Add()) if _is_text(b, node):
+            for part in _terms(node):
+                if _is_text(b, part):
+                    discard(b, part)
+                else:  # Adding anything but text is still an error.
+                    values.dispatch(b, evaluate(b, part), partial(_require_text, b))
+        case ast.Call(func=ast.Name(), args=[shown], keywords=[]) if _is_text(b, node):
+            discard(b, shown)
+        case ast.Starred():
+            b.run(sequences.list_of, evaluate(b, node.value))
+        case _:
+            evaluate(b, node)
+
+
+def _terms(node: ast.expr) -> list[ast.expr]:
+    later = []
+    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        later.append(node.right)
+        node = node.left
+    return [node, *later[::-1]]
+
+
+def _require_text(b: Builder, value: Value) -> Value:
+    cls = values.class_of(value.type)
+    if any(classes.is_users_method(cls, name) for name in ("__add__", "__radd__")):
+        raise b.refuse(f"printing a {cls.__name__} that is added to text", "use an f-string")
+    b.require(int(issubclass(cls, str)), TypeError)
+    return NOTHING
+
+
+def _is_text(b: Builder, node: ast.expr) -> bool:
+    match node:
+        case ast.BinOp(op=ast.Add()):
+            return any(_is_text(b, each) for each in _terms(node))
+        case ast.BinOp(ast.Constant(str()), ast.Mod()):
+            return True
+        case ast.Call(ast.Attribute(ast.Constant(str()), "format")):
+            return True
+        case ast.Call(func=ast.Name(id="str" | "repr")):
+            return values.known(b, evaluate(b, node.func)) in (str, repr)
+    return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)
+
+
+def _discard_arguments(b: Builder, node: ast.Call) -> None:
+    for argument in (*node.args, *(each.value for each in node.keywords if each.arg != "file")):
+        discard(b, argument)
+
+
+def _call(b: Builder, node: ast.Call) -> Value:
+    callee = evaluate(b, node.func)
+    function = values.known(b, callee)
+    if (function is print and print_only.goes_to_terminal(node)) or replacements.only_shows(
+        function
+    ):
+        _discard_arguments(b, node)
+        return texts.result_of_showing(b, function)
+    if local_classes.is_factory(function, node):
+        return local_classes.factory_call(b, function, node)
+    if function is sorted and [type(each) for each in node.args] == [ast.ListComp]:
+        callee = values.static(sorting.sorted_in_place)
+    quiet = _without_unread_text(b, callee, node.args) if b.frame.is_users else None
+    positional, rest = (quiet, None) if quiet else displays.spread(b, node.args)
+    named: dict[str, Value] = {}
+    for keyword in node.keywords:
+        value = evaluate(b, keyword.value)
+        if keyword.arg:
+            more = {keyword.arg: value}
+        elif keyword is node.keywords[-1]:
+            more = arguments.spread(b, callee, CallArguments(positional, named, rest), value)
+        else:
+            more = containers.entries(b, value)
+        if more.keys() & named.keys():
+            raise b.fail(TypeError)
+        named |= more
+    return b.call(callee, CallArguments(positional, named, rest))
+
+
+def _without_unread_text(b: Builder, callee: Value, nodes: list[ast.expr]) -> list[Value] | None:
+    """The arguments of a call such as `log(f"…")`, if the function only prints some of them."""
+    if not any(_is_text(b, each) and not isinstance(each, ast.Constant) for each in nodes):
+        return None
+    found = arguments.target_of(b, callee)
+    if not found or not found.routine.is_users or any(isinstance(n, ast.Starred) for n in nodes):
+        return None
+    routine, signature = found.routine, found.routine.scope.signature
+    if "print" in (*routine.scope.locals, *routine.scope.captures):
+        return None
+    if variables.outside(routine, "print")[1] is not print:
+        return None
+    names = [each.arg for each in (*signature.posonlyargs, *signature.args)][found.taken :]
+    given = []
+    for position, node in enumerate(nodes):
+        name = names[position] if position < len(names) else getattr(signature.vararg, "arg", None)
+        if name and _is_text(b, node) and print_only.is_only_printed(routine.scope.node, name):
+            discard(b, node)
+            given.append(values.literal(b, ""))
+        else:
+            given.append(evaluate(b, node))
+    return given
+
+
+def _compare(b: Builder, node: ast.Compare) -> Value:
+    left = evaluate(b, node.left)
+    if len(node.ops) == 1:
+        return comparisons.compare(b, type(node.ops[0]), left, _compared_with(b, node, 0))
+    done = b.label()
+
+    def chain(left: Value = left) -> Value:
+        for position, op in enumerate(node.ops):
+            right = _compared_with(b, node, position)
+            outcome, left = comparisons.compare(b, type(op), left, right), right
+            if position < len(node.ops) - 1:
+                _settle_if(b, outcome, False, done)
+        return outcome
+
+    b.attempt(done, chain)
+    return b.arrive(done)
+
+
+def _compared_with(b: Builder, node: ast.Compare, position: int) -> Value:
+    right = node.comparators[position]
+    searched = isinstance(node.ops[position], ast.In | ast.NotIn) and right is node.comparators[-1]
+    if searched and isinstance(right, ast.List | ast.Set):
+        return displays.tuple_display(b, right.elts)  # It needs no room on the heap.
+    return evaluate(b, right)
+
+
+def _short_circuit(b: Builder, node: ast.BoolOp) -> Value:
+    done = b.label()
+
+    def chain() -> Value:
+        for operand in node.values[:-1]:
+            _settle_if(b, evaluate(b, operand), isinstance(node.op, ast.Or), done)
+        return evaluate(b, node.values[-1])
+
+    b.attempt(done, chain)
+    return b.arrive(done)
+
+
+def _settle_if(b: Builder, value: Value, wanted: bool, done: Label) -> None:
+    """Take `value` to `done` if its truth is as wanted, without the members that cannot be."""
+
+    def settle(member: Value) -> Value:
+        truth = operators.truth(b, member)
+        if not b.leave_if(truth if wanted else b.negate(truth), done, member):
+            raise Unreachable
+        return NOTHING
+
+    values.dispatch(b, value, settle)
+
+
+def _branch(b: Builder, condition: ast.expr, yes: partial[Value], no: ast.expr) -> Value:
+    otherwise, done = b.label(), b.label()
+
+    def then() -> Value:
+        proceed_if(b, condition, True, otherwise)
+        return yes()
+
+    b.attempt(done, then)
+    b.follow(otherwise, done, lambda: evaluate(b, no))
+    return b.arrive(done)
+
+
+def test(b: Builder, node: ast.expr) -> Word:
+    """Whether an expression is true."""
+    if isinstance(node, ast.BoolOp):
+        return _branch(b, node, partial(values.boolean, 1), ast.Constant(False)).words[0]
+    return operators.truth(b, evaluate(b, node))
+
+
+def proceed_if(b: Builder, node: ast.expr, wanted: bool, otherwise: Label) -> None:
+    """Go on where the truth of `node` is as wanted, and else go to `otherwise`."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        proceed_if(b, node.operand, not wanted, otherwise)
+    elif not isinstance(node, ast.BoolOp):
+        truth = test(b, node)
+        coverage.mark(b, node, truth)
+        if not b.leave_if(b.negate(truth) if wanted else truth, otherwise):
+            raise Unreachable
+    elif isinstance(node.op, ast.And) == wanted:
+        for operand in node.values:
+            proceed_if(b, operand, wanted, otherwise)
+    else:
+        passed = b.label()
+
+        def chain() -> None:
+            for operand in node.values[:-1]:
+                proceed_if(b, operand, not wanted, passed)
+            proceed_if(b, node.values[-1], wanted, otherwise)
+
+        b.attempt(passed, chain)
+        b.arrive(passed)
+
+
+def f_string(b: Builder, node: ast.JoinedStr) -> Value:
+    pieces = [_piece(b, each) for each in node.values] or [values.literal(b, "")]
+    text = pieces[0]
+    for piece in pieces[1:]:
+        text = operators.binary(b, ast.Add, text, piece)
+    return text
+
+
+def _piece(b: Builder, node: ast.expr) -> Value:
+    if not isinstance(node, ast.FormattedValue):
+        return evaluate(b, node)
+    value = evaluate(b, node.value)
+    if node.conversion != -1:
+        value = b.run({"s": str, "r": repr, "a": ascii}[chr(node.conversion)], value)
+    if node.format_spec:
+        return b.run(strings.formatted, value, evaluate(b, node.format_spec))
+    return b.run(strings.interpolated, value)

@@ -1,0 +1,145 @@
+"""Statements."""
+
+import ast
+
+from oddsmith.compiler.contract import Cause, Unsupported
+from oddsmith.compiler.frontend.analysis.source import import_helper
+from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments, Unreachable
+from oddsmith.compiler.frontend.modes import coverage
+from oddsmith.compiler.frontend.operations import variables
+from oddsmith.compiler.frontend.syntax import (
+    assignments,
+    exceptions,
+    expressions,
+    local_classes,
+    loops,
+    patterns,
+)
+from oddsmith.compiler.ir.model import Value
+
+_REFUSALS: dict[type, tuple[str, str]] = {
+    ast.AsyncFunctionDef: ("an `async` function", "write a plain one"),
+    ast.TryStar: ("`except*`", "use a plain `except`"),
+}
+
+
+def block(b: Builder, body: list[ast.stmt]) -> None:
+    frame = b.frame
+    live_after = frame.routine.scope.liveness.after
+    for node in body:
+        frame.node, frame.line = node, node.lineno
+        try:
+            _lower(b, node)
+        except Unsupported as refusal:
+            refusal.place = refusal.place or b.place
+            if not frame.is_users:
+                raise
+            # Other paths are still lowered: what they show may make this one compile.
+            b.note_refusal(refusal)
+            raise b.stop(Cause.BEYOND, refusal.construct) from None
+        variables.keep_only(b, live_after[node])
+
+
+def _lower(b: Builder, node: ast.stmt) -> None:
+    match node:
+        case ast.Expr():
+            expressions.discard(b, node.value)
+        case ast.Assign():
+            assignments.assign_all(b, node.targets, b.evaluate(node.value))
+        case ast.AnnAssign():
+            if node.value:
+                assignments.assign(b, node.target, b.evaluate(node.value))
+        case ast.AugAssign():
+            assignments.augment(b, node)
+        case ast.Delete():
+            for target in node.targets:
+                assignments.delete(b, target)
+        case ast.If():
+            _if(b, node)
+        case ast.While():
+            loops.while_statement(b, node)
+        case ast.For():
+            loops.for_statement(b, node)
+        case ast.Break() | ast.Continue():
+            loops.leave(b, node)
+        case ast.Return():
+            b.goto(b.frame.exit, b.evaluate(node.value) if node.value else NOTHING)
+            raise Unreachable
+        case ast.Raise():
+            exceptions.raise_statement(b, node)
+        case ast.Assert():
+            exceptions.assert_statement(b, node)
+        case ast.Try():
+            exceptions.try_statement(b, node)
+        case ast.With():
+            exceptions.with_statement(b, node)
+        case ast.Match():
+            patterns.match_statement(b, node)
+        case ast.FunctionDef():
+            _define(b, node)
+        case ast.ClassDef():
+            local_classes.class_statement(b, node)
+        case ast.Import() | ast.ImportFrom():
+            _import(b, node)
+        case ast.Pass() | ast.Global() | ast.Nonlocal():
+            pass
+        case _:
+            other = f"`{ast.unparse(node).split()[0]}`", "use a simpler statement"
+            raise b.refuse(*_REFUSALS.get(type(node), other))
+
+
+def _if(b: Builder, node: ast.If) -> None:
+    coverage.watch(b, node)
+    otherwise, done = b.label(), b.label()
+
+    def then() -> None:
+        expressions.proceed_if(b, node.test, True, otherwise)
+        block(b, node.body)
+
+    is_switch = b.frame.is_users and _is_switch(node.test)
+    b.switches += is_switch
+    try:
+        b.attempt(done, then)
+        b.follow(otherwise, done, lambda: block(b, node.orelse))
+    finally:
+        b.switches -= is_switch
+    b.arrive(done, variables.live_after(b, node))
+
+
+def _is_switch(test: ast.expr) -> bool:
+    """Whether a test reads like a setting, as in `if self.verbose` or `if mode == "human"`."""
+    match test:
+        case ast.UnaryOp(ast.Not(), inner) | ast.Compare(
+            inner, [_], [ast.Constant(bool() | str())]
+        ):
+            return _is_switch(inner)
+        case ast.BoolOp(ast.And(), parts):
+            return any(map(_is_switch, parts))
+    return isinstance(test, ast.Name | ast.Attribute)
+
+
+def _define(b: Builder, node: ast.FunctionDef) -> None:
+    decorators = [b.evaluate(each) for each in node.decorator_list]
+    function: Value = variables.closure(b, node)
+    for decorator in reversed(decorators):
+        function = b.call(decorator, CallArguments([function]))
+    variables.store(b, node.name, function)
+
+
+def _import(b: Builder, node: ast.Import | ast.ImportFrom) -> None:
+    package = b.frame.routine.home.__globals__.get("__package__")
+    for alias in node.names:
+        name = alias.asname or alias.name.partition(".")[0]
+        try:
+            if isinstance(node, ast.ImportFrom):
+                module = import_helper("." * node.level + (node.module or ""), package)
+                found = getattr(module, alias.name)
+            else:
+                found = import_helper(alias.name)
+                found = found if alias.asname else import_helper(name)
+        except Exception:
+            raise b.refuse(
+                f"importing {alias.name} here", "move it to the top of the file"
+            ) from None
+        variables.store(b, name, b.inference.captured.value_of(b, found, name))
