@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from oddsmith import endings
+from oddsmith import analyses, endings
 from oddsmith.errors import InputError, ModelError, OddsmithError
 from oddsmith.rules.decisions import choose, standings
 from oddsmith.rules.deck import Deck
@@ -21,16 +21,10 @@ if TYPE_CHECKING:
     from oddsmith.analyses.tune.api import tune
 
 # Loaded on first use, so that a model's `from oddsmith import choose` costs nothing.
-_ANALYSES = {
-    "dice": "oddsmith.analyses.dice.api",
-    **dict.fromkeys(["init_economy", "price", "pull_economy"], "oddsmith.analyses.economy.api"),
-    "phase": "oddsmith.analyses.phase.api",
-    "playtest": "oddsmith.analyses.playtest.api",
-    "replay": "oddsmith.analyses.run.api",
-    "simulate": "oddsmith.analyses.run.api",
-    "solve": "oddsmith.analyses.solve.api",
-    "sweep": "oddsmith.analyses.sweep.api",
-    "tune": "oddsmith.analyses.tune.api",
+_FOLDERS = {
+    **dict.fromkeys(["init_economy", "price", "pull_economy"], "economy"),
+    **{function: folder for folder, function in analyses.REGISTERED.items()},
+    "replay": "run",
 }
 
 __all__ = [
@@ -58,6 +52,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _ANALYSES:
+    if name not in _FOLDERS:
         raise AttributeError(f"module 'oddsmith' has no attribute {name!r}")
-    return getattr(import_module(_ANALYSES[name]), name)
+    return getattr(import_module(f"oddsmith.analyses.{_FOLDERS[name]}.api"), name)

@@ -6,7 +6,7 @@ import re
 from manual.pages import ROOT
 from typer.main import get_command
 
-from oddsmith.cli.main import app
+from oddsmith.cli.main import command_line
 
 
 def check_words(text, place):
@@ -16,7 +16,9 @@ def check_words(text, place):
         targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
         assert words[0] in targets, f"{place}: the Makefile has no target {words[0]}"
     elif first == "oddsmith" or first.startswith("--"):
-        known = _flags(_command(words, place) if first == "oddsmith" else get_command(app))
+        known = _flags(
+            _command(words, place) if first == "oddsmith" else get_command(command_line())
+        )
         for flag in re.findall(r"(?<![\w-])--[a-z][\w-]*…?", text):
             assert fnmatch.filter(known, flag.replace("…", "*")), (
                 f"{place}: `{text}` has the unknown flag {flag}"
@@ -24,7 +26,7 @@ def check_words(text, place):
 
 
 def _command(words, place):
-    command = get_command(app)
+    command = get_command(command_line())
     if words and words[0].isalpha() and words[0].islower():
         assert words[0] in command.commands, f"{place}: there is no `oddsmith {words[0]}`"
         command = command.commands[words[0]]

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from oddsmith import InputError, ModelError, choose, phase
-from oddsmith.cli.main import app
+from oddsmith.cli.main import command_line
 
 MODELS = Path(__file__).with_name("phase_models.py")
 RUIN = f"{MODELS}:ruin"
@@ -18,7 +18,9 @@ GOALS = {"goal": [10, 20, 40]}
 def test_json_report_and_chart(tmp_path):
     report, chart = tmp_path / "ruin.html", tmp_path / "ruin.svg"
     words = [RUIN, "win=0..1", "--metric", "rich", "--size", "goal=10,20,40", "--json"]
-    done = CliRunner().invoke(app, ["phase", *words, f"--report={report}", f"--chart={chart}"])
+    done = CliRunner().invoke(
+        command_line(), ["phase", *words, f"--report={report}", f"--chart={chart}"]
+    )
     found = json.loads(done.stdout)
     (critical,) = found["critical"]
     assert abs(critical["params"]["win"] - 0.5) < 2 * critical["error"] < 0.05

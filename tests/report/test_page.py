@@ -6,7 +6,8 @@ import pytest
 
 from oddsmith import InputError
 from oddsmith.report import theme
-from oddsmith.report.page import Callout, Heading, ReportTable, fragment_html, page_html
+from oddsmith.report.blocks import Callout, Heading, ReportTable
+from oddsmith.report.page import fragment_html, page_html
 from oddsmith.report.theme import save_chart
 
 AWKWARD = "</script><b>Tom & 'Jerry' \"x\"</b>"

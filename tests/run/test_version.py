@@ -4,11 +4,11 @@ import re
 import numpy as np
 from typer.testing import CliRunner
 
-from oddsmith.cli.main import app
+from oddsmith.cli.main import command_line
 
 
 def test_the_version_names_all_that_a_cluster_compares():
-    shown = CliRunner().invoke(app, ["--version"])
+    shown = CliRunner().invoke(command_line(), ["--version"])
     assert shown.exit_code == 0
     ours, python, numpy = shown.output.strip().split(", ")
     assert re.fullmatch(r"oddsmith [\d.]+\+[0-9a-f]{10}", ours)

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from oddsmith import ModelError, simulate, sweep
 from oddsmith.catalogue.gallery import all_examples
-from oddsmith.cli.main import app
+from oddsmith.cli.main import command_line
 from oddsmith.engines.sample import worker
 from oddsmith.errors import InputError
 from oddsmith.files import drafts
@@ -105,7 +105,7 @@ def test_the_listing_finds_models_and_economies_and_runs_nothing(tmp_path):
 
 
 def test_every_example_has_a_question_and_is_copied_with_what_it_needs(tmp_path):
-    listed = CliRunner().invoke(app, ["new"]).output
+    listed = CliRunner().invoke(command_line(), ["new"]).output
     for name, example in all_examples().items():
         assert "?" in example.question
         assert f"{name} " in listed
@@ -115,9 +115,13 @@ def test_every_example_has_a_question_and_is_copied_with_what_it_needs(tmp_path)
         "shop": {"shop.toml", "weapons.csv", "upgrades.csv", "mercenaries.csv"},
         "deck-size-study": {"deck_size_study.py", "deck_size.py"},
     }.items():
-        assert CliRunner().invoke(app, ["new", name, str(tmp_path / name)]).exit_code == 0
+        assert (
+            CliRunner().invoke(command_line(), ["new", name, str(tmp_path / name)]).exit_code == 0
+        )
         assert {each.name for each in (tmp_path / name).iterdir()} == files
-    assert "Did you mean 'perudo'?" in str(CliRunner().invoke(app, ["new", "perduo"]).exception)
+    assert "Did you mean 'perudo'?" in str(
+        CliRunner().invoke(command_line(), ["new", "perduo"]).exception
+    )
 
 
 def test_a_copy_of_an_example_overwrites_nothing(tmp_path):

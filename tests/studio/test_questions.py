@@ -9,15 +9,16 @@ import altair as alt
 import pytest
 from typer.testing import CliRunner
 
+from oddsmith.analyses import analysis_named
 from oddsmith.catalogue.outline import Parameter, outline_of
-from oddsmith.cli.main import app
+from oddsmith.cli.main import command_line
 from oddsmith.commands import command_text
 from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.errors import InputError
 from oddsmith.report.metrics.comparison import change_text, comparison_chart
 from oddsmith.report.metrics.tiles import MetricsSummary, details_html, tiles_html
 from oddsmith.studio.folder import Folder
-from oddsmith.studio.model.query import Query, read_words, split_words
+from oddsmith.studio.model.query import Query, read_settings, read_typed, split_words
 from oddsmith.studio.tracks import track_around
 
 GAME = """
@@ -58,9 +59,10 @@ def folder(tmp_path, monkeypatch):
 )
 def test_the_command_that_is_shown_repeats_the_answer(folder, typed):
     command, *words = split_words(typed)
-    question = Query("run", "my game.py:attack").but(command, *read_words(words))
+    options = analysis_named("run").options | analysis_named(command).options
+    question = Query("run", "my game.py:attack").but(command, *read_typed(words, options))
     shown = shlex.split(command_text(question.words()))
-    printed = json.loads(CliRunner().invoke(app, [*shown, "--json"]).stdout)
+    printed = json.loads(CliRunner().invoke(command_line(), [*shown, "--json"]).stdout)
     answer = json.loads(json.dumps(question.ask().to_json()))
     assert printed | {"seconds": 0} == answer | {"seconds": 0}
 
@@ -78,7 +80,7 @@ def test_a_bots_file_must_be_in_the_folder(folder):
 def test_other_settings_cannot_write_a_file_or_reach_a_cluster():
     for words in (["--report", "x.html"], ["--cluster=tcp://127.0.0.1:1"]):
         with pytest.raises(InputError, match="cannot be given here"):
-            read_words(words, ["seed"])
+            read_settings(" ".join(words))
 
 
 def test_each_kind_of_parameter_gets_its_control(folder):

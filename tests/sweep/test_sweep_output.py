@@ -8,7 +8,7 @@ from scripts import write_model
 from typer.testing import CliRunner
 
 from oddsmith import sweep
-from oddsmith.cli.main import app
+from oddsmith.cli.main import command_line
 
 GAME = """
     import random
@@ -28,7 +28,7 @@ def folder(tmp_path_factory):
     words += ["--lower", "log.mean", "--lower", "log.peak=2"]
     for flag, ending in {"csv": "csv", "xlsx": "xlsx", "report": "html", "chart": "svg"}.items():
         words += [f"--{flag}", str(folder / f"out.{ending}")]
-    done = CliRunner().invoke(app, words, catch_exceptions=False)
+    done = CliRunner().invoke(command_line(), words, catch_exceptions=False)
     (folder / "out.json").write_text(done.stdout)
     return folder
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import oddsmith.examples.risk
 from oddsmith import InputError, ModelError, choose, simulate, tune
-from oddsmith.cli.main import app
+from oddsmith.cli.main import command_line
 from oddsmith.studies.ranges import Span
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune.effects import without_effect
@@ -64,7 +64,7 @@ def heist(odds: float = 0.5):
 def test_risk_needs_22_attackers_for_three_wins_in_four(tmp_path):
     words = ["tune", oddsmith.examples.risk.__file__, "attackers=1..60", "defenders=20"]
     words += ["--target", "win=0.75", "--json", "--chart", str(tmp_path / "chart.svg")]
-    found = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
+    found = json.loads(CliRunner().invoke(command_line(), words, catch_exceptions=False).stdout)
     assert (found["params"], found["reached"]) == ({"attackers": 22}, True)
     assert not found["on_target"] and not found["no_effect"]
     assert found["targets"]["win"]["miss"] == found["metrics"]["win"]["mean"] - 0.75
@@ -267,7 +267,7 @@ def test_a_target_may_be_a_limit(given, ends):
 def test_a_limit_from_the_command_line_and_the_studio():
     model = f"{__file__}:check"
     words = ["tune", model, "need=1..9", "--target", "win>=0.72", "--exact", "--json"]
-    found = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
+    found = json.loads(CliRunner().invoke(command_line(), words, catch_exceptions=False).stdout)
     assert (found["params"], found["on_target"]) == ({"need": 6}, True)
     asked = Query("tune", model, {"need": "1..9"}, {"target": ["win<=0.72"], "exact": []})
     assert asked.ask().params == {"need": 7}

@@ -3,27 +3,37 @@
 import io
 import os
 import sys
+from collections.abc import Callable, Container
 from contextlib import suppress
 from typing import NoReturn, TextIO
 
 import typer
 
-from oddsmith.cli import dice, economy, new, phase, playtest, run, solve, studio, sweep, tune
+from oddsmith import analyses
+from oddsmith.cli import economy, new, studio
 from oddsmith.errors import OddsmithError
 from oddsmith.report.text import SPELL_OUT, printable
 from oddsmith.shortages import shortage_behind, with_address_limit
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(studio.studio)
-app.command()(new.new)
-app.command()(run.run)
-app.command()(solve.solve)
-app.command()(sweep.sweep)
-app.command()(tune.tune)
-app.command()(phase.phase)
-app.command()(playtest.playtest)
-app.command()(dice.dice)
-app.add_typer(economy.app, name="economy")
+
+def command_line(wanted: Container[str] = analyses.REGISTERED) -> typer.Typer:
+    """Only the `wanted` analyses are imported. The rest are just listed, which is quick."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(oddsmith)
+    app.command()(studio.studio)
+    app.command()(new.new)
+    for name in analyses.REGISTERED:
+        app.command(name, help=analyses.summary_of(name))(_command(name, name in wanted))
+    app.add_typer(economy.app, name="economy")
+    return app
+
+
+def _command(name: str, is_wanted: bool) -> Callable[..., None]:
+    if not is_wanted:
+        return lambda: None
+    from oddsmith.cli.analysis_command import command_of
+
+    return command_of(analyses.analysis_named(name))
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -34,7 +44,6 @@ def _show_version(is_wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def oddsmith(
     version: bool = typer.Option(
         False, "--version", callback=_show_version, is_eager=True, help="Show the version."
@@ -48,7 +57,7 @@ def main() -> None:
         _fit_encoding(stream)
     try:
         try:
-            app()
+            command_line(sys.argv[1:3])()
         finally:
             with suppress(BrokenPipeError):
                 sys.stdout.flush()  # A full disk may show only now.

@@ -6,41 +6,16 @@ A page is a title and a list of blocks. A string is a paragraph. All text is esc
 import base64
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from html import escape
 from importlib.metadata import PackageNotFoundError, version
 from itertools import groupby
 from pathlib import Path
-from typing import TypeAlias
 
 from oddsmith.files import cache_folder, read_cached, write_atomically, write_cached
+from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
 from oddsmith.report.renderer import render
 from oddsmith.report.theme import VEGA_LITE_VERSION, Chart, themed_spec, to_svg
-
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
-
-
-@dataclass(frozen=True)
-class Callout:
-    """A warning or a caveat, set apart from the text."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class ReportTable:
-    """Cells are shown through `str`. Columns after the first `text_columns` align right."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    text_columns: int = 1
-
-
-ReportBlock: TypeAlias = str | Heading | Callout | ReportTable | Chart
 
 STYLE = """
 .oddsmith { font: 15px/1.5 system-ui, sans-serif; color: #1F2933; background: white;
@@ -119,7 +94,7 @@ def _block(block: ReportBlock, draw: Callable[[Chart], str]) -> str:
 
 
 def _table(table: ReportTable) -> str:
-    def row(tag: str, cells: Sequence[object]) -> str:
+    def row(tag: str, cells: Sequence[str]) -> str:
         openings = [f'<{tag} class="text">'] * table.text_columns + [f"<{tag}>"] * len(cells)
         html = "".join(
             f"{start}{escape(str(cell))}</{tag}>" for start, cell in zip(openings, cells)

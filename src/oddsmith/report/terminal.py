@@ -1,8 +1,10 @@
-"""Metrics in a terminal."""
+"""A report's blocks, and the table of metrics, as a terminal shows them."""
 
 import io
 import math
 import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from rich import box
 from rich.cells import cell_len
@@ -12,6 +14,7 @@ from rich.text import Text
 
 from oddsmith.engines.metrics.results import Metrics, listed_part
 from oddsmith.notes import Note
+from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
 from oddsmith.report.metrics.histogram import histogram
 from oddsmith.report.metrics.rows import HEADINGS, MetricRow, columns_in_use, metric_rows
 from oddsmith.report.text import printable
@@ -32,6 +35,38 @@ def note(note: Note) -> Text:
     return line(note, "bold yellow") if note.is_warning else line(f"Note: {note}")
 
 
+def heading(text: str) -> Text:
+    return line(f"\n{text}", "bold underline")
+
+
+def table(cells: ReportTable) -> Table:
+    """A column with no heading holds marks or bars."""
+    shown = _bare_table()
+    for at, title in enumerate(cells.header):
+        side: Any = "right" if title and at >= cells.text_columns else "left"
+        shown.add_column(line(title), justify=side, style="" if title else "cyan", overflow="fold")
+    for row in cells.rows:
+        shown.add_row(*map(line, row))
+    return shown
+
+
+def laid_out(blocks: Iterable[ReportBlock]) -> Iterator[RenderableType]:
+    for block in blocks:
+        match block:
+            case str():
+                yield line(block)
+            case Heading(text):
+                yield heading(text)
+            case Callout(text):
+                yield line(text, "yellow")
+            case ReportTable():
+                yield table(block)
+
+
+def _bare_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+
+
 def metrics_table(metrics: Metrics, width: int) -> Table:
     """In a narrow terminal the pictures shrink and then columns go. No figure is ever cut."""
     rows = metric_rows(metrics, _MOST_LINES)
@@ -48,7 +83,7 @@ def metrics_table(metrics: Metrics, width: int) -> Table:
         if spare in columns and room() < len("Distribution"):
             columns.remove(spare)
     figures_fit = room() + min(_LONGEST_NAME, max(cell_len(row.name) for row in rows)) >= 6
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table = _bare_table()
     for column in columns:
         if column == "name":
             table.add_column(HEADINGS[column], max_width=_LONGEST_NAME, overflow="fold")

@@ -1,9 +1,9 @@
 """A result's report in parts, for a page that lays it out itself."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from oddsmith.analyses.run.api import Simulation
-from oddsmith.analyses.shared.result import Measured
+from oddsmith.analyses.shared.result import Measured, Result
 from oddsmith.report.metrics.tiles import MetricsSummary
 from oddsmith.report.page import body_html, document_html
 
@@ -17,13 +17,14 @@ class Page(NamedTuple):
         return document_html(self.title, self.body).encode(errors="replace")
 
 
-def page_of(result: Any) -> Page:
-    """For the result of an analysis of a model, or of dice."""
+def page_of(result: Result) -> Page:
+    result.notes = [each.without_flags() for each in result.notes]
     return Page(result._title, body_html(result._title, result._blocks()))
 
 
 def figures_of(result: Measured) -> MetricsSummary:
-    return MetricsSummary(result._title, result._method(), result.metrics, result.notes)
+    notes = [each.without_flags() for each in result.notes]
+    return MetricsSummary(result._title, result._method(), result.metrics, notes)
 
 
 def makes_choices(result: Simulation) -> bool:

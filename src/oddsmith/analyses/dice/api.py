@@ -1,27 +1,27 @@
 """The exact odds of rolls in dice notation."""
 
-import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import RenderableType
 
 from oddsmith.analyses.dice import text as dice_text
-from oddsmith.analyses.shared.checks import checked_destination
+from oddsmith.analyses.shared.analysis import Analysis
+from oddsmith.analyses.shared.options import Option
+from oddsmith.analyses.shared.result import Result
 from oddsmith.engines.metrics.dice import Roll
 from oddsmith.engines.metrics.results import Metric
 from oddsmith.errors import InputError, suggestion
 from oddsmith.notes import Note
-from oddsmith.report import terminal
+from oddsmith.report.blocks import ReportBlock
 
 if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
     from oddsmith.report.theme import Chart
 
 MOST_ROLLS = 24
 
 
-class DiceOdds:
+class DiceOdds(Result):
     """A metric for each roll, by its text. It draws itself in a notebook, and prints as tables."""
 
     def __init__(self, rolls: dict[str, Roll], views: list[str], fractions: bool) -> None:
@@ -42,43 +42,21 @@ class DiceOdds:
         metrics = {text: metric.to_json() for text, metric in self.metrics.items()}
         return {"metrics": metrics, "notes": self.notes}
 
-    def chart(self) -> "Chart":
-        """An Altair chart, with a panel for each view."""
+    def _verdict(self) -> str:
+        return dice_text.sentence(self._rolls)
+
+    def _brief(self, width: int) -> Iterator[RenderableType]:
+        return dice_text.terminal_parts(self._rolls, self._views, self._fractions, width)
+
+    def _sections(self) -> list[ReportBlock]:
+        from oddsmith.analyses.dice.charts import dice_blocks
+
+        return dice_blocks(self._rolls, self._views, self._fractions)
+
+    def _whole_chart(self) -> "Chart":
         from oddsmith.analyses.dice.charts import dice_chart
 
         return dice_chart(self._rolls, self._views)
-
-    def save_chart(self, path: str | os.PathLike[str]) -> None:
-        """Write `chart()` as a .png or an .svg file."""
-        from oddsmith.report.theme import save_chart
-
-        save_chart(self.chart(), checked_destination(path, ".png", ".svg"))
-
-    def save_report(self, path: str | os.PathLike[str]) -> None:
-        """Write the tables and the charts as one HTML file, which needs no network."""
-        from oddsmith.report.page import save_page
-
-        save_page(self._title, self._blocks(), checked_destination(path, ".html", ".htm"))
-
-    def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Iterator[RenderableType]:
-        width = screen.max_width
-        yield from dice_text.terminal_parts(self._rolls, self._views, self._fractions, width)
-        yield from map(terminal.note, self.notes)
-
-    def __repr__(self) -> str:
-        return terminal.as_text(self)
-
-    def _repr_html_(self) -> str:
-        from oddsmith.report.page import fragment_html
-
-        return fragment_html(self._title, self._blocks())
-
-    def _blocks(self) -> "list[ReportBlock]":
-        from oddsmith.analyses.dice.charts import dice_blocks
-        from oddsmith.report.page import Callout
-
-        body = dice_blocks(self._rolls, self._views, self._fractions)
-        return [dice_text.sentence(self._rolls), *map(Callout, self.notes), *body]
 
 
 def _notes(rolls: list[Roll]) -> list[Note]:
@@ -92,7 +70,13 @@ def _notes(rolls: list[Roll]) -> list[Note]:
     return [Note("dice", f"{', '.join(names)}: {note}") for note, names in concerned.items()]
 
 
-def dice(*rolls: str, view: str | None = None, fractions: bool = False) -> DiceOdds:
+def dice(
+    *rolls: Annotated[str, Option('Each in quotes, as in "4d6kh3" "3d6+2".', "ROLL...")],
+    view: Annotated[
+        str | None, Option("exactly, at-least or at-most, if not all three.", "VIEW")
+    ] = None,
+    fractions: Annotated[bool, Option("Give exact fractions.")] = False,
+) -> DiceOdds:
     """The exact distribution of each roll, side by side.
 
         dice("4d6kh3", "3d6+2")["4d6kh3"].mean
@@ -108,3 +92,6 @@ def dice(*rolls: str, view: str | None = None, fractions: bool = False) -> DiceO
         if views[0] not in dice_text.VIEWS:
             raise InputError(f"There is no view {view!r}. Choose exactly, at-least or at-most.")
     return DiceOdds({text: Roll(text, fractions) for text in rolls}, views, fractions)
+
+
+ANALYSIS = Analysis(dice)

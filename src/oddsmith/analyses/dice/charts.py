@@ -9,7 +9,7 @@ import altair as alt
 
 from oddsmith.analyses.dice import text
 from oddsmith.engines.metrics.dice import Roll, spans
-from oddsmith.report.page import Heading, ReportBlock, ReportTable
+from oddsmith.report.blocks import Heading, ReportBlock, ReportTable
 from oddsmith.report.theme import HEIGHT, PALETTE, WIDTH, Chart
 
 _MOST_VALUES, _MOST_RANGES, _MOST_DOTS = 600, 200, 45

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import RenderableType
-from rich.table import Table
 
 from oddsmith.engines.metrics.dice import ResultRange, Roll, fraction_text, spans
 from oddsmith.report import terminal, wording
+from oddsmith.report.blocks import ReportTable
 from oddsmith.rules.dice.tree import ExactNumber
 
 Cells: TypeAlias = list[list[str]]  # The first row is the header.
@@ -145,15 +144,5 @@ def _width(cells: Cells) -> int:
     )
 
 
-def _table(cells: Cells) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for heading in cells[0]:
-        table.add_column(
-            terminal.line(heading),
-            justify="left" if heading in ("Roll", "") else "right",
-            style="" if heading else "cyan",
-            overflow="fold",
-        )
-    for row in cells[1:]:
-        table.add_row(*map(terminal.line, row))
-    return table
+def _table(cells: Cells) -> RenderableType:
+    return terminal.table(ReportTable(cells[0], cells[1:], int(cells[0][0] == "Roll")))

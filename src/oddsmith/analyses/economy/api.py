@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from oddsmith.analyses.economy.text import as_json, as_text
 from oddsmith.analyses.shared.checks import checked_destination
+from oddsmith.analyses.shared.result import Report
 from oddsmith.economy.export import engine_files
 from oddsmith.economy.pricing import TablePricer, price_economy
 from oddsmith.economy.pull.plan import Pull, plan_pull, refuse_to_lose_edits
@@ -16,6 +17,7 @@ from oddsmith.economy.starter import starter_text
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
 from oddsmith.notes import Note
+from oddsmith.report.blocks import ReportBlock
 from oddsmith.tables.cells import Entry
 from oddsmith.tables.table import read_table
 
@@ -23,11 +25,11 @@ if TYPE_CHECKING:
     from oddsmith.engines.metrics.results import Metrics
 
 
-class Prices:
+class Prices(Report):
     """A priced economy. It draws itself in a notebook, and prints as a summary."""
 
     def __init__(self, economy: PricedEconomy) -> None:
-        self._economy = economy
+        self._economy, self._title = economy, f"The economy of {economy.path.name}"
 
     @property
     def tables(self) -> dict[str, list[dict[str, Entry]]]:
@@ -46,14 +48,6 @@ class Prices:
 
     def to_json(self) -> dict[str, Any]:
         return as_json(self._economy)
-
-    def save_report(self, path: str | Path) -> None:
-        """Write the charts, prices and warnings as one HTML file."""
-        from oddsmith.analyses.economy.page import economy_page
-        from oddsmith.report.page import save_page
-
-        path = checked_destination(self._destination(Path(path)), ".html", ".htm")
-        save_page(*economy_page(self._economy), path)
 
     def save_workbook(self, path: str | Path, *, force: bool = False) -> None:
         """Write an .xlsx file of live formulas. `force` discards edits that were never pulled."""
@@ -79,11 +73,10 @@ class Prices:
     def __repr__(self) -> str:
         return as_text(self._economy)
 
-    def _repr_html_(self) -> str:
-        from oddsmith.analyses.economy.page import economy_page
-        from oddsmith.report.page import fragment_html
+    def _blocks(self) -> list[ReportBlock]:
+        from oddsmith.analyses.economy.page import economy_blocks
 
-        return fragment_html(*economy_page(self._economy))
+        return economy_blocks(self._economy)
 
     def _destination(self, path: Path) -> Path:
         if path.exists() and any(

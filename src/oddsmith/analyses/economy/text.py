@@ -1,7 +1,6 @@
 """An economy in sentences and small tables, for the terminal and the page alike."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import starmap
 from typing import Any
 
@@ -22,21 +21,15 @@ from oddsmith.economy.results import (
     figure,
     percent,
 )
+from oddsmith.report.blocks import ReportTable
 from oddsmith.tables.cells import printable
 from oddsmith.tables.table import listed
 
 _MOST_LINES = 60
 
 
-@dataclass(frozen=True)
-class Listing:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    text_columns: int = 1
-
-
 def as_text(economy: PricedEconomy) -> str:
-    parts: list[str | Listing] = []
+    parts: list[str | ReportTable] = []
     for table in economy.tables:
         count = len(table.labels)
         parts.append(f"{table.name}: {count:,} item{'s' * (count != 1)} from {table.source.grid}")
@@ -46,7 +39,7 @@ def as_text(economy: PricedEconomy) -> str:
     parts += [f"Note: {note}" for note in economy.notes]
     parts += [f"Warning: {each}" for each in economy.warnings] or ["The checks gave no warnings."]
     return "\n\n".join(
-        _aligned(each) if isinstance(each, Listing) else printable(each) for each in parts
+        _aligned(each) if isinstance(each, ReportTable) else printable(each) for each in parts
     )
 
 
@@ -58,7 +51,7 @@ def pull_text(pull: Pull) -> str:
     return "\n".join(lines)
 
 
-def _aligned(listing: Listing) -> str:
+def _aligned(listing: ReportTable) -> str:
     rows = [[printable(cell) for cell in row] for row in [listing.header, *listing.rows]]
     widths = [max(map(cell_len, column)) for column in zip(*rows)]
 
@@ -102,7 +95,7 @@ def _fit_as_json(table: PricedTable, fit: FittedColumn) -> dict[str, Any]:
     }
 
 
-def items_listing(table: PricedTable, most: int) -> Iterator[str | Listing]:
+def items_listing(table: PricedTable, most: int) -> Iterator[str | ReportTable]:
     """The columns that the economy reads, and those that it works out."""
     inputs = [table.inputs[each] for each in table.source.headers if each in table.inputs]
     columns = [*(each for each in inputs if each.header != table.key), *table.results]
@@ -111,7 +104,7 @@ def items_listing(table: PricedTable, most: int) -> Iterator[str | Listing]:
         [table.labels[index], *(_cell(column, index) for column in columns)]
         for index in range(min(count, most))
     ]
-    yield Listing([table.names[table.key], *(column.name for column in columns)], rows)
+    yield ReportTable([table.names[table.key], *(column.name for column in columns)], rows)
     if count > most:
         yield f"These are the first {most:,} of {count:,} items. --xlsx and --export give them all."
 
@@ -137,7 +130,7 @@ def play_time(hours: float) -> str:
     return f"{sign}{minutes // 60} h {minutes % 60:02} min" if minutes < 6000 else f"{hours:,.0f} h"
 
 
-def about(table: PricedTable, column: DerivedColumn, most: int) -> Iterator[str | Listing]:
+def about(table: PricedTable, column: DerivedColumn, most: int) -> Iterator[str | ReportTable]:
     """What a designer should know of one result."""
     if isinstance(column, FittedColumn):
         yield from _about_fit(table, column, most)
@@ -164,7 +157,7 @@ def about(table: PricedTable, column: DerivedColumn, most: int) -> Iterator[str 
             yield f"{column.name} runs from {least} to {greatest}. The middle is {middle}."
 
 
-def _about_fit(table: PricedTable, fit: FittedColumn, most: int) -> Iterator[str | Listing]:
+def _about_fit(table: PricedTable, fit: FittedColumn, most: int) -> Iterator[str | ReportTable]:
     name, found = fit.price.name, effects(fit)
     of = "the logarithm of " if fit.form == "product" else ""
     yield (
@@ -175,7 +168,7 @@ def _about_fit(table: PricedTable, fit: FittedColumn, most: int) -> Iterator[str
     if (intercept := raw_intercept(fit)) is not None:
         yield f"{fit.name} = {figure(intercept)}{''.join(_term(fit, each) for each in found)}"
     sign = "×" if fit.form == "product" else "+"
-    yield Listing(
+    yield ReportTable(
         ["factor", "for", f"{name} changes by", "95% interval", ""],
         [
             [
@@ -196,7 +189,7 @@ def _about_fit(table: PricedTable, fit: FittedColumn, most: int) -> Iterator[str
             continue
         shown = f" (the first {most} of {len(indexes):,})" * (len(indexes) > most)
         yield f"{verdict}-priced, more than {margin} {side} the curve{shown}:"
-        yield Listing(
+        yield ReportTable(
             [table.names[table.key], name, fit.name, "off by"],
             [
                 [table.labels[i], _cell(fit.price, i), figure(fit.values[i]), _off_by(fit, i)]

@@ -2,23 +2,25 @@
 
 import dataclasses
 import math
-import os
 from collections.abc import Iterator, Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import RenderableType
 
 from oddsmith.analyses.phase import text as phase_text
-from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared import checks, options
+from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.options import Field, Option, count
+from oddsmith.analyses.shared.result import Result
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study
 from oddsmith.compiler.contract import Limits
-from oddsmith.engines.bots.lineup import Bots
 from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.engines.models.model import ModelSource
-from oddsmith.engines.models.parameters import Define, parameter_type, split_assignments
+from oddsmith.engines.models.parameters import parameter_type, split_assignments
 from oddsmith.errors import InputError
 from oddsmith.report import terminal, wording
+from oddsmith.report.blocks import ReportBlock, ReportTable
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 from oddsmith.studies.phase.probe import Axis, Probe
@@ -27,15 +29,15 @@ from oddsmith.studies.points import Evaluator
 from oddsmith.studies.ranges import Span, Varied
 
 if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
     from oddsmith.report.theme import Chart
 
 _TRIALS_BY_AXES = {1: 2000, 2: 300}
 _FEWEST_TRIALS, _MOST_TRIALS = 50, 10**8
 _MOST_SIZES = 8
+_METRIC, _TRIALS = Field("Metric to watch", "metric"), Field("Trials a point", example="automatic")
 
 
-class Phases:
+class Phases(Result):
     """The `critical` points, each with `params` and `error`. It draws itself in a notebook."""
 
     def __init__(self, study: Study, found: Transitions, evaluator: Evaluator, trials: int) -> None:
@@ -45,8 +47,8 @@ class Phases:
         self._found, self._seed, self._engine = found, study.job.seed, evaluator.engine
         self._question = study.job.model.question
         self._title = phase_text.title(study.job.model.name, found, study.fixed)
-        self._verdict = phase_text.verdict(found, study.fixed)
-        self._summary = (
+        self._finding = phase_text.verdict(found, study.fixed)
+        self._method = (
             f"{len(found.points):,} points, at least {method_text(study, trials, self._engine)}, "
             f"{sum(self.seconds.values()):.2f} s"
         )
@@ -55,7 +57,7 @@ class Phases:
         return {
             "critical": [dataclasses.asdict(each) for each in self.critical],
             "metric": self.metric,
-            "verdict": self._verdict,
+            "verdict": self._finding,
             "engine": self._engine,
             "seed": self._seed,
             "seconds": self.seconds,
@@ -72,67 +74,61 @@ class Phases:
             "notes": self.notes,
         }
 
-    def chart(self) -> "Chart":
-        """An Altair chart: a curve for each size, or for two parameters a map."""
+    def _summary(self) -> str:
+        return self._method
+
+    def _verdict(self) -> str:
+        return self._finding
+
+    def _brief(self, width: int) -> Iterator[RenderableType]:
+        return terminal.laid_out([self._table(), "\n" + self._finding])
+
+    def _sections(self) -> list[ReportBlock]:
+        from oddsmith.analyses.phase.charts import phase_chart
+
+        return [phase_chart(self._found), self._table()]
+
+    def _whole_chart(self) -> "Chart":
         from oddsmith.analyses.phase.charts import phase_chart
 
         return phase_chart(self._found, printable(self._title))
 
-    def save_chart(self, path: str | os.PathLike[str]) -> None:
-        """Write `chart()` as a .png or an .svg file."""
-        from oddsmith.report.theme import save_chart
-
-        save_chart(self.chart(), checks.checked_destination(path, ".png", ".svg"))
-
-    def save_report(self, path: str | os.PathLike[str]) -> None:
-        """Write the findings and the chart as one HTML file, which needs no network."""
-        from oddsmith.report.page import save_page
-
-        save_page(self._title, self._blocks(), checks.checked_destination(path, ".html", ".htm"))
-
-    def __repr__(self) -> str:
-        return terminal.as_text(self)
-
-    def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Iterator[RenderableType]:
-        yield terminal.line(self._title, "bold")
-        yield terminal.line(self._summary + "\n", "dim")
-        yield phase_text.terminal_table(self._found)
-        yield terminal.line("\n" + self._verdict)
-        yield from map(terminal.note, self.notes)
-
-    def _repr_html_(self) -> str:
-        from oddsmith.report.page import fragment_html
-
-        return fragment_html(self._title, self._blocks())
-
-    def _blocks(self) -> "list[ReportBlock]":
-        from oddsmith.analyses.phase.charts import phase_chart
-        from oddsmith.report.page import Callout, ReportTable
-
-        opening = [text for text in (self._question, f"{self._summary}.", self._verdict) if text]
-        table = ReportTable(*phase_text.table(self._found), text_columns=0)
-        return [*opening, *map(Callout, self.notes), phase_chart(self._found), table]
+    def _table(self) -> ReportTable:
+        header, rows = phase_text.table(self._found)
+        return ReportTable(header, rows, text_columns=0)
 
 
 def phase(
     model: ModelSource,
     /,
-    params: Mapping[str, Any] | None = None,
+    params: Annotated[
+        Mapping[str, Any] | None,
+        Option("One or two ranges, and any fixed parameters.", "[name=low..high]..."),
+    ] = None,
     *,
-    metric: str | None = None,
-    size: Mapping[str, Any] | str | None = None,
-    payoff: str | None = None,
-    trials: int | None = None,
-    seed: int = 0,
-    bots: Bots | None = None,
-    keep_state: bool = False,
-    engine: str = "auto",
-    threads: int | None = None,
-    cluster: str | None = None,
-    define: Mapping[str, str | Define] | None = None,
-    max_seconds: float = Limits.seconds,
-    max_depth: int = Limits.depth,
-    max_memory: int = Limits.megabytes,
+    metric: Annotated[
+        str | None, Option("The metric that shows the change.", "NAME", field=_METRIC)
+    ] = None,
+    size: Annotated[
+        Mapping[str, Any] | str | None,
+        Option(
+            "The parameter that caps or scales a trial, as in limit=500,2000,8000.",
+            "NAME=A,B,C",
+            field=Field("Sizes to compare", example="limit=500,2000,8000"),
+        ),
+    ] = None,
+    payoff: Annotated[str | None, Option("The metric for a map's finite side.", "NAME")] = None,
+    trials: Annotated[int | None, count("For each point of the first look.", field=_TRIALS)] = None,
+    seed: options.Seed = 0,
+    bots: options.SeatedBots = None,
+    keep_state: options.KeepState = False,
+    engine: options.Engine = "auto",
+    threads: options.Threads = None,
+    cluster: options.Cluster = None,
+    define: options.Defines = None,
+    max_seconds: options.MaxSeconds = Limits.seconds,
+    max_depth: options.MaxDepth = Limits.depth,
+    max_memory: options.MaxMemory = Limits.megabytes,
     **more_params: Any,
 ) -> Phases:
     """Find where a metric changes in kind, over one or two parameters.
@@ -225,3 +221,9 @@ def _sizes(name: str, varied: Varied | None) -> list[float]:
             f"last, as in {name}=50,200,800."
         )
     return sizes if is_whole else [float(each) for each in sizes]
+
+
+_PURPOSE = (
+    "Find where the game changes in kind. Give a range to one parameter, or to two for a map."
+)
+ANALYSIS = Analysis(phase, Tab("Phase", "Find the tipping point", _PURPOSE, needs_range=True))

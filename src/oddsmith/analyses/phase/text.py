@@ -5,12 +5,9 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from rich import box
-from rich.table import Table
-
 from oddsmith.engines.metrics.results import seat_wins
 from oddsmith.notes import Note, warning
-from oddsmith.report import terminal, wording
+from oddsmith.report import wording
 from oddsmith.report.wording import number
 from oddsmith.studies.phase.probe import figure, mean_of
 from oddsmith.studies.phase.search import Critical, Transitions
@@ -176,13 +173,3 @@ def _mean_text(point: Point, metric: str) -> str:
     if found is None or found.mean is None:
         return ""
     return f"{found.mean:.1%}" if found.kind == "probability" else number(found.mean, 3)
-
-
-def terminal_table(found: Transitions) -> Table:
-    header, rows = table(found)
-    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in header:
-        shown.add_column(terminal.line(heading), justify="right", overflow="fold")
-    for row in rows:
-        shown.add_row(*map(terminal.line, row))
-    return shown

@@ -1,18 +1,21 @@
 """Whole games played by bots, and what they say of the design."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.console import Console, ConsoleOptions, RenderableType
+from rich.text import Text
 
-from oddsmith.analyses.playtest import screen as playtest_terminal
 from oddsmith.analyses.playtest.export import finding_json, tested_json
 from oddsmith.analyses.playtest.findings import WordedFinding, told
 from oddsmith.analyses.playtest.game import Game
 from oddsmith.analyses.playtest.sections import comparison, sections_of
 from oddsmith.analyses.playtest.variants import MOST_GAMES, Variant, checked_setup, variants_of
 from oddsmith.analyses.playtest.words import INTERVALS, verdict
-from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared import checks, options
+from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.analyses.tune.text import setting_text, value_text
 from oddsmith.compiler.contract import BotKind, Limits
@@ -23,6 +26,7 @@ from oddsmith.engines.sample.sampler import OnProgress
 from oddsmith.errors import InputError, ModelError, OddsmithError
 from oddsmith.notes import Note
 from oddsmith.report import terminal, wording
+from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.policy.columns import value_json
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
@@ -32,8 +36,10 @@ from oddsmith.studies.playtest.comparing import judged
 from oddsmith.studies.playtest.study import PlaytestData, PlaytestStudy
 
 if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
     from oddsmith.report.theme import Chart
+
+_GAMES = Field("Games", example="automatic")
+_HUMAN = re.compile(r"(^|,)\s*human\s*(,|$)", re.IGNORECASE)
 
 
 class Playtest(Measured):
@@ -76,13 +82,10 @@ class Playtest(Measured):
             **rows,
         }
 
-    def chart(self, metric: str | None = None) -> "Chart":
-        """An Altair chart of the playtest, or of one of the model's metrics."""
+    def _whole_chart(self, *_: "Chart") -> "Chart":
         from oddsmith.analyses.playtest import charts
         from oddsmith.report.theme import side_by_side
 
-        if metric is not None:
-            return super().chart(metric)
         drawn = charts.comparison_charts(*self._compared()) if self.rows else []
         remark = "" if drawn else charts.uncharted(self._tested)
         drawn = drawn or [
@@ -95,13 +98,13 @@ class Playtest(Measured):
         yield terminal.line(f"{self._summary()}. {INTERVALS}", "dim")
         yield from self._findings()
         if self.rows:
-            yield playtest_terminal.heading("Side by side")
-            yield playtest_terminal.grid_table(comparison(*self._compared()))
+            yield terminal.heading("Side by side")
+            yield terminal.table(comparison(*self._compared()))
         else:
             for section in sections_of(self._tested):
-                yield from playtest_terminal.section_lines(section)
+                yield from terminal.laid_out([Heading(section.title), *section.parts])
             if self.metrics:
-                yield playtest_terminal.heading("What the model returns")
+                yield terminal.heading("What the model returns")
                 yield terminal.metrics_table(self.metrics, screen.max_width)
         if notes := [each for each in self.notes if each not in self._warnings()]:
             yield ""
@@ -157,15 +160,16 @@ class Playtest(Measured):
 
     def _findings(self) -> Iterator[RenderableType]:
         for title, findings, all_clear in self._groups():
-            yield playtest_terminal.heading(title)
+            yield terminal.heading(title)
             if all_clear and not any(each.finding.flaw for each in findings):
                 yield terminal.line(all_clear)
-            yield from playtest_terminal.finding_lines(findings)
+            for each in findings:
+                mark, style = ("! ", "bold yellow") if each.finding.flaw else ("- ", "bold")
+                headline = terminal.line(mark + each.headline, style)
+                yield Text.assemble(headline, " ", terminal.line(each.evidence))
         yield from map(terminal.note, self._warnings())
 
-    def _blocks(self) -> "list[ReportBlock]":
-        from oddsmith.report.page import Callout, Heading
-
+    def _blocks(self) -> list[ReportBlock]:
         blocks: list[ReportBlock] = [each for each in (self._question,) if each]
         blocks.append(f"{self._summary()}. {INTERVALS}")
         for title, findings, all_clear in self._groups():
@@ -178,7 +182,7 @@ class Playtest(Measured):
             blocks += [Callout(each) if each in self._warnings() else each for each in self.notes]
         return [*blocks, *self._sections()]
 
-    def _sections(self) -> "list[ReportBlock]":
+    def _sections(self) -> list[ReportBlock]:
         from oddsmith.analyses.playtest import page
 
         if not self.rows:
@@ -191,20 +195,44 @@ class Playtest(Measured):
 def playtest(
     model: ModelSource,
     /,
-    params: Mapping[str, Any] | None = None,
+    params: Annotated[
+        Mapping[str, Any] | None,
+        Option(
+            "The game's parameters. Several values, such as endings, are compared.",
+            "[name=value | name=a,b,c]...",
+        ),
+    ] = None,
     *,
-    bots: Bots | None = None,
-    strategies: Bots | None = None,
-    games: int | None = None,
-    effort: float | None = None,
-    seed: int = 0,
-    engine: Literal["auto", "native", "python"] = "auto",
-    threads: int | None = None,
-    define: Mapping[str, str | Define] | None = None,
-    max_moves: int | None = None,
-    max_seconds: float = Limits.seconds,
-    max_depth: int = Limits.depth,
-    max_memory: int = Limits.megabytes,
+    bots: Annotated[
+        Bots | None,
+        Option(
+            "For all, or one a seat: random, learned, search, human or file.py:function.",
+            "BOT,…",
+            field=Field("Bots", "bots", needs_choices=True),
+        ),
+    ] = None,
+    strategies: Annotated[
+        Bots | None,
+        Option(
+            "Bots to match against each other.",
+            "BOT,…",
+            field=Field("Strategies", "bots", needs_choices=True),
+        ),
+    ] = None,
+    games: Annotated[
+        int | None, count("How many, if not as suits the bots' speed.", field=_GAMES)
+    ] = None,
+    effort: Annotated[float | None, Option("Do X times the usual work.", "X", float)] = None,
+    seed: options.Seed = 0,
+    engine: options.Engine = "auto",
+    threads: options.Threads = None,
+    define: options.Defines = None,
+    max_moves: Annotated[
+        int | None, count("A game's decisions or rounds, if not 10,000.", options.LIMITS)
+    ] = None,
+    max_seconds: options.MaxSeconds = Limits.seconds,
+    max_depth: options.MaxDepth = Limits.depth,
+    max_memory: options.MaxMemory = Limits.megabytes,
     **more_params: Any,
 ) -> Playtest:
     """Have bots play a game many times, and find its flaws.
@@ -289,3 +317,18 @@ def _test_each(
                 raise
             kind = InputError if isinstance(error, InputError) else ModelError
             raise kind(f"With {setting_text(each.params)}: {error}") from None
+
+
+def _command(
+    model: str,
+    keywords: dict[str, Any],
+    *,
+    replay: Annotated[int | None, count("Show only game N, move by move.")] = None,
+) -> Playtest | Game:
+    if replay is None and not _HUMAN.search(keywords.get("bots", "")):
+        return playtest(model, **keywords)
+    return play_one(model, replay or 0, **keywords)
+
+
+_PURPOSE = "Is it fair, and does it end well? Its bots are set here. Several values are compared."
+ANALYSIS = Analysis(playtest, Tab("Playtest", "Run the playtest", _PURPOSE), _command)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from oddsmith.analyses.playtest.charts import comparison_charts, section_charts, uncharted
 from oddsmith.analyses.playtest.sections import comparison, sections_of
+from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.metrics.sections import metric_table
-from oddsmith.report.page import Callout, Heading, ReportBlock, ReportTable
-from oddsmith.report.policy.text import Grid
 from oddsmith.studies.playtest.study import PlaytestData
 
 
@@ -19,16 +18,12 @@ def tested_blocks(found: PlaytestData, setting: str = "") -> list[ReportBlock]:
         blocks += [Heading(prefix + section.title), *charts.get(section.title, ())]
         if charts and section.title == "Options" and (remark := uncharted(found)):
             blocks.append(Callout(remark))
-        blocks += [part if isinstance(part, str) else _table(part) for part in section.parts]
+        blocks += section.parts
     if found.metrics:
         blocks += [Heading(f"{prefix}What the model returns"), metric_table(found.metrics)]
     return blocks
 
 
 def comparison_blocks(names: Sequence[str], tests: Sequence[PlaytestData]) -> list[ReportBlock]:
-    table = _table(comparison(names, tests))
+    table = comparison(names, tests)
     return [Heading("Side by side"), table, *comparison_charts(names, tests)]
-
-
-def _table(grid: Grid) -> ReportTable:
-    return ReportTable(grid.header, grid.rows, grid.text_columns)

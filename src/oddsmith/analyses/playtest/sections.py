@@ -16,7 +16,7 @@ from oddsmith.analyses.playtest.words import (
 )
 from oddsmith.compiler.contract import BotKind
 from oddsmith.engines.metrics.results import Metric
-from oddsmith.report.policy.text import Grid
+from oddsmith.report.blocks import ReportTable
 from oddsmith.report.wording import counted, number, outcome, share
 from oddsmith.studies.playtest.comparing import MEASURES
 from oddsmith.studies.playtest.evidence import Estimate
@@ -28,7 +28,7 @@ _MOST_ROUNDS, _MOST_DECISIONS, _MOST_ENDINGS, _MOST_COLUMNS = 6, 8, 3, 5
 @dataclass
 class Section:
     title: str
-    parts: list[str | Grid] = field(default_factory=list)
+    parts: list[str | ReportTable] = field(default_factory=list)
 
 
 def sections_of(found: PlaytestData) -> list[Section]:
@@ -37,7 +37,7 @@ def sections_of(found: PlaytestData) -> list[Section]:
     return [section for write in writers if (section := write(found)).parts]
 
 
-def comparison(names: Sequence[str], tests: Sequence[PlaytestData]) -> Grid:
+def comparison(names: Sequence[str], tests: Sequence[PlaytestData]) -> ReportTable:
     """A few settings each get a column, and many a row."""
     lines = {"Setting": list(names)}
     bots = [", ".join(dict.fromkeys(bot.name for bot in each.lineup)) for each in tests]
@@ -56,8 +56,8 @@ def comparison(names: Sequence[str], tests: Sequence[PlaytestData]) -> Grid:
             lines[opening(MEASURE_NAMES[name])] = cells
     if len(names) <= _MOST_COLUMNS:
         header, *rows = ([title, *cells] for title, cells in lines.items())
-        return Grid(header, rows)
-    return Grid(list(lines), [list(row) for row in zip(*lines.values())], text_columns)
+        return ReportTable(header, rows)
+    return ReportTable(list(lines), [list(row) for row in zip(*lines.values())], text_columns)
 
 
 def _endings_fired(found: PlaytestData) -> str:
@@ -82,7 +82,7 @@ def _seats(found: PlaytestData) -> Section:
     if found.like_for_like:
         columns[f"Wins if all are {found.alike}"] = list(map(percent, found.like_for_like.wins))
     rows = [list(row) for row in zip(*columns.values())]
-    section.parts.append(Grid(list(columns), rows, text_columns))
+    section.parts.append(ReportTable(list(columns), rows, text_columns))
     if contest.is_shared and contest.seats > 1:
         section.parts.append("The game is co-operative: all seats shared every result.")
     elif len(contest.sides) < contest.seats:
@@ -152,7 +152,7 @@ def _leads(found: PlaytestData) -> Section:
             shown = rounds[:: -(-len(rounds) // _MOST_ROUNDS)]
             chances = [f"{leads.by_round[each].value:.0%}" for each in shown]
             section.parts.append(
-                Grid(["After round", *map(str, shown)], [["The leader wins", *chances]])
+                ReportTable(["After round", *map(str, shown)], [["The leader wins", *chances]])
             )
         text = f"The lead changes hands {amount(leads.changes, 'times')} a game."
         if leads.comebacks:
@@ -218,7 +218,7 @@ def _thinking(found: PlaytestData) -> Section:
             matter = [percent(stake.matter) if stake else "not tried"] * bool(stakes)
             rows.append([name or "(unnamed)", _brief(each.a_game), _brief(each.options), *matter])
         header = ["Decision", "Times a game", "Options", "Share that matter"]
-        section.parts.append(Grid(header[: len(rows[0])], rows))
+        section.parts.append(ReportTable(header[: len(rows[0])], rows))
         if len(thinking.by_name) > len(rows):
             section.parts.append(f"These are the {len(rows)} commonest of {len(thinking.by_name)}.")
     return section
@@ -231,13 +231,13 @@ def _skill(found: PlaytestData) -> Section:
     if found.contest.is_shared:
         title, show = ("Mean payoff", amount) if found.contest.has_payoffs else ("Wins", percent)
         rows = [[each.bot, show(each.score), f"{each.games:,}"] for each in found.ladder]
-        section.parts.append(Grid(["Bot in every seat", title, "Games"], rows))
+        section.parts.append(ReportTable(["Bot in every seat", title, "Games"], rows))
         return section
     rows = [
         [each.bot, str(each.against), percent(each.score), f"{each.games:,}"]
         for each in found.ladder
     ]
-    section.parts.append(Grid(["Bot", "Against", "Share of the wins", "Games"], rows, 2))
+    section.parts.append(ReportTable(["Bot", "Against", "Share of the wins", "Games"], rows, 2))
     section.parts.append("Seats are rotated. In a game of pure luck, every share would be 50%.")
     return section
 
@@ -257,7 +257,9 @@ def _options(found: PlaytestData) -> Section:
     ]
     if rows:
         section.parts.append(f"How often each was taken when on offer, by {listed(found.judges)}.")
-        section.parts.append(Grid(["Decision", "Option", "Taken", "At random", "Offers"], rows, 2))
+        section.parts.append(
+            ReportTable(["Decision", "Option", "Taken", "At random", "Offers"], rows, 2)
+        )
         if found.unlisted_options:
             rest = counted(found.unlisted_options, "rarer option")
             section.parts.append(f"That leaves out {rest}, of long menus or of rare decisions.")
@@ -276,7 +278,7 @@ def _strategies(found: PlaytestData) -> Section:
     section.parts += [
         f"The row's share of the wins against the column, over {counted(matchups.games, 'game')} a "
         "pair with the seats rotated. A draw counts half.",
-        Grid(["", *names], rows),
+        ReportTable(["", *names], rows),
     ]
     if not matchups.mix:
         section.parts.append("No strategy is known to beat another, so any mix will do.")

@@ -2,11 +2,13 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Annotated, Any
 
 from rich.console import RenderableType
 
-from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared import checks, options
+from oddsmith.analyses.shared.analysis import Analysis
+from oddsmith.analyses.shared.options import Option, count
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.bots.lineup import Bots
@@ -19,11 +21,9 @@ from oddsmith.engines.sample.sampler import Sample, SamplingPlan, sample
 from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.errors import InputError
 from oddsmith.report import terminal, wording
+from oddsmith.report.blocks import ReportBlock
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
-
-if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
 
 
 class Simulation(Measured):
@@ -59,7 +59,7 @@ class Simulation(Measured):
         if self.metrics:
             yield terminal.line("\n" + wording.sentence(*next(iter(self.metrics.items()))))
 
-    def _sections(self) -> "list[ReportBlock]":
+    def _sections(self) -> list[ReportBlock]:
         from oddsmith.report.metrics.sections import metric_blocks
 
         return metric_blocks(self.metrics, self._history)
@@ -99,20 +99,22 @@ class Replay:
 def simulate(
     model: ModelSource,
     /,
-    params: Mapping[str, Any] | None = None,
+    params: options.Params = None,
     *,
-    trials: int | None = None,
-    precision: float | None = None,
-    bots: Bots | None = None,
-    keep_state: bool = False,
-    seed: int = 0,
-    engine: Literal["auto", "native", "python"] = "auto",
-    threads: int | None = None,
-    cluster: str | None = None,
-    define: Mapping[str, str | Define] | None = None,
-    max_seconds: float = Limits.seconds,
-    max_depth: int = Limits.depth,
-    max_memory: int = Limits.megabytes,
+    trials: Annotated[int | None, count("How many trials, if not 100,000.")] = None,
+    precision: Annotated[
+        float | None, Option("Run until every interval is within ±P.", "P", float)
+    ] = None,
+    bots: options.SeatedBots = None,
+    keep_state: options.KeepState = False,
+    seed: options.Seed = 0,
+    engine: options.Engine = "auto",
+    threads: options.Threads = None,
+    cluster: options.Cluster = None,
+    define: options.Defines = None,
+    max_seconds: options.MaxSeconds = Limits.seconds,
+    max_depth: options.MaxDepth = Limits.depth,
+    max_memory: options.MaxMemory = Limits.megabytes,
     **more_params: Any,
 ) -> Simulation:
     """Run a model many times, and measure what it returns.
@@ -172,3 +174,24 @@ def replay(
     job = checks.prepared_job(model, given, define, seed, limits, bots, keep_state)
     checks.refuse_humans(job.model)
     return Replay(job, trial, replay_trial(job, trial))
+
+
+def _command(
+    model: str,
+    keywords: dict[str, Any],
+    *,
+    replay: Annotated[int | None, count("Run only trial N, and list its draws.")] = None,
+    show_model: Annotated[bool, Option("Print the model that a script is taken to be.")] = False,
+) -> object:
+    if show_model:
+        from oddsmith.catalogue.outline import model_text
+
+        return model_text(model, keywords["params"])
+    if replay is None:
+        return simulate(model, **keywords)
+    return _replay(model, replay, **{k: v for k, v in keywords.items() if k not in _OF_MANY_TRIALS})
+
+
+_replay = replay  # The flag hides the function's name.
+_OF_MANY_TRIALS = ("trials", "precision", "engine", "threads", "cluster")
+ANALYSIS = Analysis(simulate, command=_command)

@@ -1,26 +1,120 @@
-"""What the results of `simulate` and `solve` share: they print, draw themselves and save."""
+"""Results. Each supplies its sections, and is written here as text, HTML, a picture or a notebook.
+
+Charts and pages are imported only when they are asked for, because Altair is slow to import.
+"""
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, ConsoleOptions, RenderableType
 
-from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared.checks import checked_destination
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError, suggestion
 from oddsmith.notes import Note
 from oddsmith.report import terminal, wording
+from oddsmith.report.blocks import Callout, ReportBlock
 from oddsmith.report.text import printable
 
 if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
     from oddsmith.report.theme import Chart
 
+REPORT_ENDINGS, CHART_ENDINGS = (".html", ".htm"), (".png", ".svg")
 
-class Measured(ABC):
+
+class Report(ABC):
+    """A title and blocks, which make an HTML file or a notebook's output."""
+
+    _title: str
+
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]: ...
+
+    def save_report(self, path: str | os.PathLike[str]) -> None:
+        """Write the findings, tables and charts as one HTML file, which needs no network."""
+        from oddsmith.report.page import save_page
+
+        path = checked_destination(self._destination(Path(path)), *REPORT_ENDINGS)
+        save_page(self._title, self._blocks(), path)
+
+    def _repr_html_(self) -> str:
+        from oddsmith.report.page import fragment_html
+
+        return fragment_html(self._title, self._blocks())
+
+    def _destination(self, path: Path) -> Path:
+        return path
+
+    @abstractmethod
+    def _blocks(self) -> Sequence[ReportBlock]: ...
+
+
+class Result(Report):
+    """What an analysis returns. It needs only a `_title`, `_sections` and `to_json`."""
+
+    notes: Sequence[Note] = ()
+    _question = ""  # What the model's docstring asks.
+
+    def chart(self, metric: str | None = None) -> "Chart":
+        """An Altair chart of one metric, or of everything."""
+        return self._whole_chart() if metric is None else self._metric_chart(metric)
+
+    def save_chart(self, path: str | os.PathLike[str], metric: str | None = None) -> None:
+        """Write `chart(metric)` as a .png or an .svg file."""
+        from oddsmith.report.theme import save_chart
+
+        save_chart(self.chart(metric), checked_destination(path, *CHART_ENDINGS))
+
+    def __repr__(self) -> str:
+        return terminal.as_text(self)
+
+    def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Iterator[RenderableType]:
+        if summary := self._summary():
+            yield terminal.line(self._title, "bold")
+            yield terminal.line(summary + "\n", "dim")
+        yield from self._brief(screen.max_width)
+        yield from map(terminal.note, self.notes)
+
+    def _blocks(self) -> Sequence[ReportBlock]:
+        summary = self._summary()
+        opening = filter(None, (self._question, summary and f"{summary}.", self._verdict()))
+        return [*opening, *map(Callout, self.notes), *self._sections()]
+
+    @abstractmethod
+    def _sections(self) -> Sequence[ReportBlock]:
+        """What a page shows below its opening."""
+
+    def _summary(self) -> str:
+        """How the figures were found, for the line under the title."""
+        return ""
+
+    def _verdict(self) -> str:
+        """A sentence that a page shows even ahead of the notes."""
+        return ""
+
+    def _brief(self, width: int) -> Iterable[RenderableType]:
+        """What a terminal shows. A result whose sections are long gives less."""
+        return terminal.laid_out(self._sections())
+
+    def _whole_chart(self) -> "Chart":
+        from oddsmith.report.theme import Chart, side_by_side
+
+        charts = [each for each in self._sections() if isinstance(each, Chart)]
+        return side_by_side(charts, printable(self._title), "")
+
+    def _metric_chart(self, metric: str) -> "Chart":
+        raise InputError(f"There is no chart of {metric!r} alone. Leave the metric out.")
+
+
+class Measured(Result):
+    """A result that leads with the metrics of one setting of a model."""
+
+    notes: list[Note]
+
     def __init__(
         self, job: Job, metrics: Metrics, seconds: dict[str, float], notes: list[Note]
     ) -> None:
@@ -38,55 +132,23 @@ class Measured(ABC):
     def __iter__(self) -> Iterator[str]:
         return iter(self.metrics)
 
-    @abstractmethod
-    def to_json(self) -> dict[str, Any]: ...
-
-    def chart(self, metric: str | None = None) -> "Chart":
-        """An Altair chart of one metric, or of everything."""
-        from oddsmith.report.metrics.sections import metrics_chart
-
-        leading = self._leading_charts() if metric is None else []
-        return metrics_chart(self.metrics, printable(self._title), metric, leading)
-
-    def save_chart(self, path: str | os.PathLike[str], metric: str | None = None) -> None:
-        """Write `chart(metric)` as a .png or an .svg file."""
-        from oddsmith.report.theme import save_chart
-
-        save_chart(self.chart(metric), checks.checked_destination(path, ".png", ".svg"))
-
-    def save_report(self, path: str | os.PathLike[str]) -> None:
-        """Write the tables and the charts as one HTML file, which needs no network."""
-        from oddsmith.report.page import save_page
-
-        save_page(self._title, self._blocks(), checks.checked_destination(path, ".html", ".htm"))
-
-    def __repr__(self) -> str:
-        return terminal.as_text(self)
-
-    def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Iterator[RenderableType]:
-        yield terminal.line(self._title, "bold")
-        yield terminal.line(self._summary() + "\n", "dim")
-        if self.metrics:
-            yield terminal.metrics_table(self.metrics, screen.max_width)
-        yield from self._findings()
-        yield from map(terminal.note, self.notes)
-
-    def _repr_html_(self) -> str:
-        from oddsmith.report.page import fragment_html
-
-        return fragment_html(self._title, self._blocks())
-
     def _summary(self) -> str:
         return f"{self._method()}, {sum(self.seconds.values()):.2f} s"
 
-    def _blocks(self) -> "list[ReportBlock]":
-        from oddsmith.report.page import Callout
+    def _brief(self, width: int) -> Iterator[RenderableType]:
+        if self.metrics:
+            yield terminal.metrics_table(self.metrics, width)
+        yield from self._findings()
 
-        opening = [text for text in (self._question, f"{self._summary()}.") if text]
-        return [*opening, *map(Callout, self.notes), *self._sections()]
+    def _whole_chart(self, *leading: "Chart") -> "Chart":
+        from oddsmith.report.metrics.sections import metrics_chart
 
-    def _leading_charts(self) -> "list[Chart]":
-        return []
+        return metrics_chart(self.metrics, printable(self._title), None, leading)
+
+    def _metric_chart(self, metric: str) -> "Chart":
+        from oddsmith.report.metrics.sections import metrics_chart
+
+        return metrics_chart(self.metrics, printable(self._title), metric)
 
     @abstractmethod
     def _method(self) -> str:
@@ -95,7 +157,3 @@ class Measured(ABC):
     @abstractmethod
     def _findings(self) -> Iterator[RenderableType]:
         """What a terminal shows below the table of metrics."""
-
-    @abstractmethod
-    def _sections(self) -> "list[ReportBlock]":
-        """What a page shows below its opening."""

@@ -2,32 +2,35 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.console import RenderableType
 
-from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared import checks, options
+from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.options import Field, Option, Output
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.analyses.solve import text
+from oddsmith.commands import command_text
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.exact import engine
 from oddsmith.engines.exact.answers import Answer, Question, Seats
-from oddsmith.engines.exact.failures import NoEquilibrium, NotSolvable
+from oddsmith.engines.exact.failures import NeedsGoal, NoEquilibrium, NotSolvable
 from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.engines.models.model import ModelSource
-from oddsmith.engines.models.parameters import Define
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
 from oddsmith.notes import Note
 from oddsmith.report import wording
+from oddsmith.report.blocks import ReportBlock
 from oddsmith.report.policy import export
 from oddsmith.report.policy import mixed as policy_mixed
 from oddsmith.report.policy.table import Policy
 from oddsmith.report.progress import progress_bar
 
 if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
     from oddsmith.report.theme import Chart
 
 POLICY_LIMIT = 10_000
@@ -35,16 +38,14 @@ MOST_STATES = 2**31 - 1
 
 
 class Unsolved(NotSolvable):
-    """A reason, and the way to sample the model instead. One that `hides` is left to bots."""
+    """Its remedy is to sample the model instead. One that `hides` information is left to bots."""
 
-    def __init__(self, reason: str, sampling: str, hides: bool = False) -> None:
-        super().__init__(reason)
-        self.args = reason, sampling, hides
-        self.reason, self.sampling, self.hides = reason, sampling, hides
+    hides = False
 
-    def __str__(self) -> str:
-        way = "let bots learn it" if self.hides else "sample it"
-        return f"{self.reason}\nTo {way} instead:\n  {self.sampling}"
+    def advise(self, sampling: str) -> None:
+        self.remedy = (
+            f"To {'let bots learn it' if self.hides else 'sample it'} instead:\n  {sampling}"
+        )
 
 
 class Solution(Measured):
@@ -118,29 +119,31 @@ class Solution(Measured):
     def _findings(self) -> Iterator[RenderableType]:
         return text.screen(self._asked, self._answer, self._policies)
 
-    def _sections(self) -> "list[ReportBlock]":
+    def _sections(self) -> list[ReportBlock]:
         return text.sections(self._asked, self._answer, self._policies)
 
-    def _leading_charts(self) -> "list[Chart]":
-        return text.charts(self._answer, self._policies)
+    def _whole_chart(self, *_: "Chart") -> "Chart":
+        return super()._whole_chart(*text.charts(self._answer, self._policies))
 
 
 def solve(
     model: ModelSource,
     /,
-    params: Mapping[str, Any] | None = None,
+    params: options.Params = None,
     *,
-    maximize: str | None = None,
-    minimize: str | None = None,
-    together: bool = False,
-    opposed: bool = False,
-    fractions: bool = False,
-    keep_state: bool = False,
-    define: Mapping[str, str | Define] | None = None,
-    max_states: int = Question.max_states,
-    max_memory: int = Question.megabytes,
-    max_seconds: float = Limits.seconds,
-    max_depth: int = Limits.depth,
+    maximize: options.Maximize = None,
+    minimize: options.Minimize = None,
+    together: options.Together = False,
+    opposed: options.Opposed = False,
+    fractions: Annotated[
+        bool, Option("Also give each mean as a fraction.", field=Field("Fractions", "switch"))
+    ] = False,
+    keep_state: options.KeepState = False,
+    define: options.Defines = None,
+    max_states: options.MaxStates = Question.max_states,
+    max_memory: options.MaxMemory = Question.megabytes,
+    max_seconds: options.MaxSeconds = Limits.seconds,
+    max_depth: options.MaxDepth = Limits.depth,
     **more_params: Any,
 ) -> Solution:
     """Work out a model's metrics exactly, and the best option at each `choose`.
@@ -172,7 +175,10 @@ def solve(
         hides, words = isinstance(error, NoEquilibrium), _arguments(model, job, given, define)
         words += ", keep_state=True" * keep_state
         call = f'playtest({words}, bots="learned")' if hides else f"simulate({words})"
-        raise Unsolved(str(error), call, hides) from None
+        unsolved = Unsolved(str(error), place=error.place)
+        unsolved.hides = hides
+        unsolved.advise(call)
+        raise unsolved from None
 
 
 def _goal(maximize: str | None, minimize: str | None) -> str | None:
@@ -201,3 +207,35 @@ def _arguments(
     arguments += [source(params)] if params else []
     arguments += [f"define={source(define)}"] if define else []
     return ", ".join(arguments)
+
+
+_POLICY = Output(
+    "Write every situation as .csv.", panel=options.PLAY, save="save_policy", endings=(".csv",)
+)
+
+
+def _command(
+    model: str, keywords: dict[str, Any], *, policy: Annotated[Path | None, _POLICY] = None
+) -> Solution:
+    try:
+        return solve(model, **keywords)
+    except NeedsGoal:
+        if not policy:
+            raise
+        raise InputError(
+            "--policy needs a goal. Add --maximize METRIC or --minimize METRIC."
+        ) from None
+    except Unsolved as error:
+        words = ["oddsmith", "playtest" if error.hides else "run", model]
+        words += [f"{name}={typed}" for name, typed in keywords["params"].items()]
+        words += ["--bots", "learned"] * error.hides + ["--keep-state"] * ("keep_state" in keywords)
+        for name, typed in keywords.get("define", {}).items():
+            words += ["--define", f"{name}={typed}"]
+        for name in filter(keywords.__contains__, ("max_seconds", "max_depth")):
+            words += [options.flag_of(name), str(keywords[name])]
+        error.advise(command_text(words))
+        raise
+
+
+_TAB = Tab("Best play", "Solve", "The exact odds, and the best option at each decision.")
+ANALYSIS = Analysis(solve, _TAB, _command)

@@ -3,23 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
-from rich.table import Table
 
 from oddsmith.engines.exact.answers import Answer, Question
 from oddsmith.engines.exact.goals import WINNING
 from oddsmith.engines.metrics.results import Metric, Metrics, Series
 from oddsmith.report import terminal, wording
+from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
 from oddsmith.report.policy import mixed
 from oddsmith.report.policy import text as policy_text
 from oddsmith.report.policy.table import Policy
-from oddsmith.report.policy.text import Grid
 from oddsmith.report.wording import counted
 
 if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
     from oddsmith.report.theme import Chart
 
 _COARSE = 1e-3
@@ -46,41 +43,35 @@ def screen(
     if found := answer.equilibrium:
         yield terminal.line(f"\n{mixed.heading(found)}", "bold")
         for part in mixed.strategy_parts(found, _MIXES_ON_SCREEN):
-            yield _Fitted(part) if isinstance(part, Grid) else terminal.line(part)
+            yield _Fitted(part) if isinstance(part, ReportTable) else terminal.line(part)
     goal = answer.goal or question.goal or WINNING
     for policy in policies[:_DECISIONS_ON_SCREEN]:
         yield terminal.line(f"\n{_heading(policy)}", "bold")
         options = policy_text.option_parts(policy, goal, _OPTIONS_ON_SCREEN)
         for part in (*options, *policy_text.situation_parts(policy, _SITUATIONS_ON_SCREEN)):
-            yield _Fitted(part) if isinstance(part, Grid) else terminal.line(part)
+            yield _Fitted(part) if isinstance(part, ReportTable) else terminal.line(part)
     if policies:
         for text in (*_unlisted(policies, _DECISIONS_ON_SCREEN), policy_text.legend(goal)):
             yield terminal.line(text, "dim")
 
 
-def sections(question: Question, answer: Answer, policies: Sequence[Policy]) -> "list[ReportBlock]":
-    from oddsmith.report import page
+def sections(question: Question, answer: Answer, policies: Sequence[Policy]) -> list[ReportBlock]:
     from oddsmith.report.metrics.sections import metric_sections, metric_table
-
-    def block(part: str | Grid) -> "ReportBlock":
-        if isinstance(part, str):
-            return part
-        return page.ReportTable(part.header, part.rows, part.text_columns)
 
     blocks: list[ReportBlock] = [*_verdict(question, answer)]
     if answer.metrics:
         blocks += [metric_table(answer.metrics), *_fractions(answer.metrics)]
     if found := answer.equilibrium:
-        blocks += [page.Heading(mixed.heading(found)), *charts(answer, [])]
-        blocks += map(block, mixed.strategy_parts(found, _MIXES_ON_A_PAGE))
+        blocks += [Heading(mixed.heading(found)), *charts(answer, [])]
+        blocks += mixed.strategy_parts(found, _MIXES_ON_A_PAGE)
     goal = answer.goal or question.goal or WINNING
     for policy in policies[:_DECISIONS_ON_A_PAGE]:
-        blocks.append(page.Heading(_heading(policy)))
-        blocks += map(block, policy_text.option_parts(policy, goal, _OPTIONS_ON_A_PAGE))
+        blocks.append(Heading(_heading(policy)))
+        blocks += policy_text.option_parts(policy, goal, _OPTIONS_ON_A_PAGE)
         blocks += [policy_text.legend(goal)] * (policy is policies[0])
         blocks += charts(answer, [policy])
-        blocks += map(block, policy_text.situation_parts(policy, _SITUATIONS_ON_A_PAGE))
-    blocks += map(page.Callout, _unlisted(policies, _DECISIONS_ON_A_PAGE))
+        blocks += policy_text.situation_parts(policy, _SITUATIONS_ON_A_PAGE)
+    blocks += map(Callout, _unlisted(policies, _DECISIONS_ON_A_PAGE))
     return blocks + metric_sections(answer.metrics, {})
 
 
@@ -97,7 +88,7 @@ def charts(answer: Answer, policies: Sequence[Policy]) -> "list[Chart]":
 class _Fitted:
     """A grid that becomes a line a row where a table would have to cut its cells."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: ReportTable) -> None:
         self.grid = grid
 
     def __rich_console__(self, _: Console, room: ConsoleOptions) -> Iterator[RenderableType]:
@@ -108,15 +99,7 @@ class _Fitted:
                 pairs = (f"{name}: {cell}" for name, cell in zip(header, row) if cell)
                 yield terminal.line("- " + "; ".join(pairs))
         else:
-            table = Table(
-                box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
-            )
-            for place, name in enumerate(header):
-                is_text = place < self.grid.text_columns
-                table.add_column(terminal.line(name), justify="left" if is_text else "right")
-            for row in rows:
-                table.add_row(*map(terminal.line, row))
-            yield table
+            yield terminal.table(self.grid)
         yield ""
 
 

@@ -5,24 +5,28 @@ import time
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import RenderableType
 
-from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared import checks, options
+from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.options import Field, Option, Output, count
+from oddsmith.analyses.shared.result import Result
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study
 from oddsmith.analyses.sweep import export
 from oddsmith.analyses.sweep import text as sweep_text
 from oddsmith.compiler.contract import Limits
-from oddsmith.engines.bots.lineup import Bots
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.models.model import ModelSource
-from oddsmith.engines.models.parameters import Define, Typed
+from oddsmith.engines.models.parameters import Typed
 from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.errors import InputError, ModelError
 from oddsmith.files import write_atomically
 from oddsmith.notes import Note
-from oddsmith.report import terminal, wording
+from oddsmith.report import wording
+from oddsmith.report.blocks import ReportBlock
 from oddsmith.report.progress import progress_bar
 from oddsmith.studies.goals import GoalSpecs, read_wishes
 from oddsmith.studies.grid import grid_of
@@ -30,14 +34,14 @@ from oddsmith.studies.saving import ResumableSweep
 from oddsmith.studies.swept import SweepData
 
 if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
     from oddsmith.report.theme import Chart
 
 DEFAULT_TRIALS = 10_000
+_TRIALS = Field("Trials a point", example=str(DEFAULT_TRIALS))
 _FRAME_LIBRARIES = ("pandas", "polars")
 
 
-class Sweep:
+class Sweep(Result):
     """A model's metrics over a grid. It draws itself in a notebook, and prints as a table.
 
     Each of `rows` has `params`, and either `metrics` or an `error`.
@@ -108,37 +112,21 @@ class Sweep:
         content = export.as_csv if path.suffix.lower() == ".csv" else export.as_xlsx
         write_atomically(path, content(self._swept))
 
-    def chart(self, metric: str | None = None) -> "Chart":
-        """An Altair chart of one metric, or of everything."""
+    def _brief(self, width: int) -> Iterator[RenderableType]:
+        return sweep_text.screen(self._swept, width)
+
+    def _sections(self) -> list[ReportBlock]:
+        from oddsmith.analyses.sweep.page import sweep_blocks
+
+        return sweep_blocks(self._swept)
+
+    def _whole_chart(self) -> "Chart":
+        return self._metric_chart(None)
+
+    def _metric_chart(self, metric: str | None) -> "Chart":
         from oddsmith.analyses.sweep.page import whole_chart
 
         return whole_chart(self._swept, self._title, metric)
-
-    def save_chart(self, path: str | os.PathLike[str], metric: str | None = None) -> None:
-        """Write `chart(metric)` as a .png or an .svg file."""
-        from oddsmith.report.theme import save_chart
-
-        save_chart(self.chart(metric), checks.checked_destination(path, ".png", ".svg"))
-
-    def save_report(self, path: str | os.PathLike[str]) -> None:
-        """Write the findings, the table and the charts as one HTML file, which needs no network."""
-        from oddsmith.report.page import save_page
-
-        save_page(self._title, self._blocks(), checks.checked_destination(path, ".html", ".htm"))
-
-    def __repr__(self) -> str:
-        return terminal.as_text(self)
-
-    def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Iterator[RenderableType]:
-        yield terminal.line(self._title, "bold")
-        yield terminal.line(self._summary() + "\n", "dim")
-        yield from sweep_text.screen(self._swept, screen.max_width)
-        yield from map(terminal.note, self.notes)
-
-    def _repr_html_(self) -> str:
-        from oddsmith.report.page import fragment_html
-
-        return fragment_html(self._title, self._blocks())
 
     def _index(self, setting: Mapping[str, Any]) -> int:
         for index, row in enumerate(self.rows):
@@ -152,39 +140,44 @@ class Sweep:
         method = method_text(self._study, self.trials, self.engine)
         return f"{points}{reused}, {method}, {sum(self.seconds.values()):.2f} s"
 
-    def _blocks(self) -> "list[ReportBlock]":
-        from oddsmith.analyses.sweep.page import sweep_blocks
-        from oddsmith.report.page import Callout
 
-        opening = [text for text in (self._question, f"{self._summary()}.") if text]
-        return [*opening, *map(Callout, self.notes), *sweep_blocks(self._swept)]
+def _goal(label: str, more: str = "") -> Option:
+    field = Field(label, "metrics")
+    return Option(f"{label}.{more}", "METRIC[=WEIGHT]", gather=list, panel="Goals", field=field)
 
 
 def sweep(
     model: ModelSource,
     /,
-    params: Mapping[str, Any] | None = None,
+    params: Annotated[
+        Mapping[str, Any] | None,
+        Option("As in copies=2..7 hand_size=4,5 labs=0..1:0.05.", "[name=values]..."),
+    ] = None,
     *,
-    lower: GoalSpecs = None,
-    higher: GoalSpecs = None,
-    trials: int | None = None,
-    exact: bool = False,
-    maximize: str | None = None,
-    minimize: str | None = None,
-    together: bool = False,
-    opposed: bool = False,
-    bots: Bots | None = None,
-    keep_state: bool = False,
-    seed: int = 0,
-    engine: Literal["auto", "native", "python"] = "auto",
-    threads: int | None = None,
-    cluster: str | None = None,
-    fresh: bool = False,
-    define: Mapping[str, str | Define] | None = None,
-    max_states: int = Question.max_states,
-    max_seconds: float = Limits.seconds,
-    max_depth: int = Limits.depth,
-    max_memory: int | None = None,
+    lower: Annotated[
+        GoalSpecs, _goal("Less is better", " For a list: NAME.mean, NAME.peak.")
+    ] = None,
+    higher: Annotated[GoalSpecs, _goal("More is better")] = None,
+    trials: Annotated[
+        int | None, count("Trials at each point, if not 10,000.", field=_TRIALS)
+    ] = None,
+    exact: options.Exact = False,
+    maximize: options.Maximize = None,
+    minimize: options.Minimize = None,
+    together: options.Together = False,
+    opposed: options.Opposed = False,
+    bots: options.SeatedBots = None,
+    keep_state: options.KeepState = False,
+    seed: options.Seed = 0,
+    engine: options.Engine = "auto",
+    threads: options.Threads = None,
+    cluster: options.Cluster = None,
+    fresh: Annotated[bool, Option("Use no saved points.")] = False,
+    define: options.Defines = None,
+    max_states: options.MaxStates = Question.max_states,
+    max_seconds: options.MaxSeconds = Limits.seconds,
+    max_depth: options.MaxDepth = Limits.depth,
+    max_memory: Annotated[int | None, options.MEMORY] = None,
     **more_params: Any,
 ) -> Sweep:
     """Measure a model at every combination of the values that are given.
@@ -238,3 +231,21 @@ def sweep(
     seconds = {"compile": compiling, "run": time.perf_counter() - started - compiling}
     swept = SweepData(grid, points, wishes)
     return Sweep(study, swept, trials, seconds, [*resuming.notes], resuming.reused)
+
+
+def _table(ending: str) -> Output:
+    return Output(f"Write the table as {ending}.", save="save_table", endings=(ending,))
+
+
+def _command(
+    model: str,
+    keywords: dict[str, Any],
+    *,
+    csv: Annotated[Path | None, _table(".csv")] = None,
+    xlsx: Annotated[Path | None, _table(".xlsx")] = None,
+) -> Sweep:
+    return sweep(model, **keywords)
+
+
+_PURPOSE = "Try every combination. Give a range such as 2..7 or 0..1:0.05, or a list such as 4,5."
+ANALYSIS = Analysis(sweep, Tab("Sweep", "Run the sweep", _PURPOSE, needs_range=True), _command)

@@ -4,7 +4,7 @@ from oddsmith.analyses.sweep import text
 from oddsmith.analyses.sweep.charts import heat_map, line_chart, view_of
 from oddsmith.analyses.sweep.goal_charts import ranking_chart, trade_off_chart
 from oddsmith.errors import InputError
-from oddsmith.report.page import Callout, Heading, ReportBlock, ReportTable
+from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
 from oddsmith.report.theme import Chart, side_by_side
 from oddsmith.report.wording import left_out
 from oddsmith.studies.figures import Figure

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import Any
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import RenderableType
-from rich.table import Table
 
 from oddsmith.report import terminal, wording
+from oddsmith.report.blocks import ReportTable
 from oddsmith.studies.figures import Figure, Reading, margin
 from oddsmith.studies.goals import Ranking
 from oddsmith.studies.swept import SweepData
@@ -70,7 +69,9 @@ def table(swept: SweepData, most_rows: int) -> tuple[list[str], list[list[str]],
         spread = sorted({round(at * (count - 1) / (most_rows - 1)) for at in range(most_rows)})
         chosen = ranking.order[:most_rows] if ranking else spread
         which = f"the best {len(chosen)}" if ranking else f"{len(chosen)}, evenly spaced,"
-        caption = f"These are {which} of the {count:,} points. For all, add --csv OUT.csv."
+        caption = (
+            f"These are {which} of the {count:,} points. For all, add --csv OUT.csv to the command."
+        )
     if swept.is_sampled:
         caption = f"± is the 95% interval. {caption or ''}".strip()
     marks = ["score", ""] if ranking else [""] * any(each.error for each in swept.points)
@@ -117,13 +118,8 @@ def screen(swept: SweepData, width: int) -> Iterator[RenderableType]:
             parts.append(list(keys))
         parts[-1].append(column)
     for columns in parts:
-        shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for column in columns:
-            side: Any = "right" if header[column] else "left"
-            shown.add_column(terminal.line(header[column]), justify=side, overflow="fold")
-        for row in rows:
-            shown.add_row(*(terminal.line(row[column]) for column in columns))
-        yield shown
+        first, *cells = ([row[column] for column in columns] for row in (header, *rows))
+        yield terminal.table(ReportTable(first, cells, text_columns=0))
         yield terminal.line("")
     for sentence in (caption, *findings(swept), *failures(swept)):
         if sentence:

@@ -1,22 +1,24 @@
 """The parameters at which a model reaches its targets."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.console import RenderableType
 
-from oddsmith.analyses.shared import checks
+from oddsmith.analyses.shared import checks, options
+from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study
 from oddsmith.analyses.tune import text
 from oddsmith.compiler.contract import Limits
-from oddsmith.engines.bots.lineup import Bots
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.engines.models.model import ModelSource
-from oddsmith.engines.models.parameters import Define, Typed
+from oddsmith.engines.models.parameters import Typed
 from oddsmith.errors import InputError
 from oddsmith.report import terminal, wording
+from oddsmith.report.blocks import Heading, ReportBlock
 from oddsmith.report.policy.columns import value_json
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
@@ -28,10 +30,16 @@ from oddsmith.studies.tune.space import Space
 from oddsmith.studies.tune.targets import read_targets
 
 if TYPE_CHECKING:
-    from oddsmith.report.page import ReportBlock
     from oddsmith.report.theme import Chart
 
 DEFAULT_TRIALS = 100_000
+_TRIALS = Field("Trials to check", example=str(DEFAULT_TRIALS))
+_TARGET = Option(
+    'A mean to reach: win=0.75, "win>=0.75" or turns=8..12.',
+    "METRIC=VALUE",
+    gather=list,
+    field=Field("Targets", "words", "win>=0.75 turns=8..12"),
+)
 
 
 class Tuning(Measured):
@@ -84,12 +92,9 @@ class Tuning(Measured):
             "notes": self.notes,
         }
 
-    def chart(self, metric: str | None = None) -> "Chart":
-        """An Altair chart of the search, or of one metric at the answer."""
+    def _whole_chart(self, *_: "Chart") -> "Chart":
         from oddsmith.analyses.tune.charts import tuning_figure
 
-        if metric is not None:
-            return super().chart(metric)
         return tuning_figure(self._tuned, self._space, self._targets, printable(self._title))
 
     def _method(self) -> str:
@@ -102,10 +107,9 @@ class Tuning(Measured):
         yield terminal.line("\n" + text.headline(self._tuned), "bold")
         yield from map(terminal.line, text.findings(self._tuned))
 
-    def _sections(self) -> "list[ReportBlock]":
+    def _sections(self) -> list[ReportBlock]:
         from oddsmith.analyses.tune.charts import tuning_charts
         from oddsmith.report.metrics.sections import metric_blocks
-        from oddsmith.report.page import Heading
 
         return [
             Heading(text.headline(self._tuned)),
@@ -119,28 +123,36 @@ class Tuning(Measured):
 def tune(
     model: ModelSource,
     /,
-    params: Mapping[str, Any] | None = None,
+    params: Annotated[
+        Mapping[str, Any] | None,
+        Option(
+            "The parameters that may change, and those that are fixed.",
+            "[name=low..high | name=a,b,c | name=value]...",
+        ),
+    ] = None,
     *,
-    target: Mapping[str, float | str | tuple[float | None, float | None]]
-    | str
-    | Sequence[str]
-    | None = None,
-    trials: int | None = None,
-    exact: bool = False,
-    maximize: str | None = None,
-    minimize: str | None = None,
-    together: bool = False,
-    opposed: bool = False,
-    bots: Bots | None = None,
-    keep_state: bool = False,
-    seed: int = 0,
-    engine: Literal["auto", "native", "python"] = "auto",
-    threads: int | None = None,
-    define: Mapping[str, str | Define] | None = None,
-    max_states: int = Question.max_states,
-    max_seconds: float = Limits.seconds,
-    max_depth: int = Limits.depth,
-    max_memory: int | None = None,
+    target: Annotated[
+        Mapping[str, float | str | tuple[float | None, float | None]] | str | Sequence[str] | None,
+        _TARGET,
+    ] = None,
+    trials: Annotated[
+        int | None, count("To check the answer on, if not 100,000.", field=_TRIALS)
+    ] = None,
+    exact: options.Exact = False,
+    maximize: options.Maximize = None,
+    minimize: options.Minimize = None,
+    together: options.Together = False,
+    opposed: options.Opposed = False,
+    bots: options.SeatedBots = None,
+    keep_state: options.KeepState = False,
+    seed: options.Seed = 0,
+    engine: options.Engine = "auto",
+    threads: options.Threads = None,
+    define: options.Defines = None,
+    max_states: options.MaxStates = Question.max_states,
+    max_seconds: options.MaxSeconds = Limits.seconds,
+    max_depth: options.MaxDepth = Limits.depth,
+    max_memory: Annotated[int | None, options.MEMORY] = None,
     **more_params: Any,
 ) -> Tuning:
     """Find the parameters at which the means of a model's metrics reach their targets.
@@ -194,3 +206,7 @@ def _range_text(varied: Any) -> Typed:
 
 def _value_json(value: Any) -> Any:
     return text.value_text(value) if callable(value) else value_json(value)
+
+
+_PURPOSE = "Find the setting that reaches your targets. Give a range to whatever may change."
+ANALYSIS = Analysis(tune, Tab("Tune", "Find the setting", _PURPOSE, needs_range=True))

@@ -10,7 +10,7 @@ from oddsmith.economy.workbook.names import DefinedNames
 from oddsmith.economy.workbook.snapshot import SettingCell
 from oddsmith.economy.workbook.styles import Role, Styles
 
-SHEET = "VariablesSheet"
+SHEET = "Variables"
 LABEL, NAME, VALUE = 0, 1, 2
 LAST_COLUMN = 7
 

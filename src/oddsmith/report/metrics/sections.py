@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from oddsmith.engines.metrics.results import Metric, Metrics, Series, seat_wins
 from oddsmith.engines.sample.totals import RunningEstimate
 from oddsmith.errors import InputError, suggestion
+from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
 from oddsmith.report.metrics.charts import convergence_chart, metric_chart
 from oddsmith.report.metrics.rows import HEADINGS, columns_in_use, metric_rows
-from oddsmith.report.page import Callout, Heading, ReportBlock, ReportTable
 from oddsmith.report.theme import Chart, side_by_side
 from oddsmith.report.wording import left_out, sentence
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from oddsmith.engines.metrics.results import Metric, Metrics, Series, by_seat, seat_wins
 from oddsmith.notes import Note
 from oddsmith.report import wording
+from oddsmith.report.blocks import Callout, ReportBlock
 from oddsmith.report.metrics.charts import metric_chart
 from oddsmith.report.metrics.comparison import change_text, comparison_chart, rounded
 from oddsmith.report.metrics.sections import chartable, metric_table
-from oddsmith.report.page import Callout, ReportBlock, body_html
+from oddsmith.report.page import body_html
 from oddsmith.report.text import printable
 
 _MOST_SHOWN = 8

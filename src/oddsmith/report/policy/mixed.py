@@ -9,9 +9,10 @@ from typing import Any
 from oddsmith.engines.exact.answers import Answer, Equilibrium, Situation
 from oddsmith.engines.metrics.results import Metric
 from oddsmith.report import wording
+from oddsmith.report.blocks import ReportTable
 from oddsmith.report.policy.columns import value_json, value_text
 from oddsmith.report.policy.export import csv_cell
-from oddsmith.report.policy.text import Grid, clipped
+from oddsmith.report.policy.text import clipped
 from oddsmith.report.wording import counted
 from oddsmith.tables.cells import guarded
 
@@ -59,7 +60,7 @@ def heading(found: Equilibrium) -> str:
     return f"Strategy: {counted(len(met), 'situation')} with a choice, {mixed:,} of them mixed"
 
 
-def strategy_parts(found: Equilibrium, most: int) -> Iterator[str | Grid]:
+def strategy_parts(found: Equilibrium, most: int) -> Iterator[str | ReportTable]:
     """The table has a row for each option that is played, in up to `most` situations."""
     met = with_a_choice(found)
     if not met:
@@ -74,12 +75,14 @@ def strategy_parts(found: Equilibrium, most: int) -> Iterator[str | Grid]:
         if rest := options[_MOST_OPTIONS_SHOWN:]:
             share = wording.share(sum(chance for _, chance in rest))
             rows.append([*opening, f"{len(rest):,} more", share, ""])
-    yield Grid(["Seat", "Decision", "Sees", "Option", "Probability", "Times a game"], rows, 4)
+    yield ReportTable(
+        ["Seat", "Decision", "Sees", "Option", "Probability", "Times a game"], rows, 4
+    )
     yield "An option that is not listed is never played there."
     if len(met) > most:
-        yield f"These are the {most} commonest. For all, add --policy OUT.csv."
+        yield f"These are the {most} commonest. For all, add --policy OUT.csv to the command."
     elif any(not each.visits and len(each.options) > 1 for each in found.situations):
-        yield "For the replies to the other side's mistakes too, add --policy OUT.csv."
+        yield "For replies to the other side's mistakes, add --policy OUT.csv to the command."
 
 
 def in_order(situations: list[Situation]) -> list[Situation]:

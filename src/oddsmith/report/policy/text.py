@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from oddsmith.engines.exact.goals import WINNING
 from oddsmith.notes import listed
 from oddsmith.report import wording
+from oddsmith.report.blocks import ReportTable
 from oddsmith.report.policy.columns import is_number, shown, value_text
 from oddsmith.report.policy.table import OptionFigures, Policy
 from oddsmith.report.wording import counted
@@ -18,16 +18,7 @@ _MOST_CLAUSES = 6
 _LONGEST_CELL = 60
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Columns after the first `text_columns` hold figures."""
-
-    header: list[str]
-    rows: list[list[str]]
-    text_columns: int = 1
-
-
-def option_parts(policy: Policy, goal: str, most: int) -> Iterator[str | Grid]:
+def option_parts(policy: Policy, goal: str, most: int) -> Iterator[str | ReportTable]:
     """The rule if there is a short one, the options' figures, and those that are never best."""
     if not policy.options:
         yield "There is never more than one option."
@@ -37,7 +28,7 @@ def option_parts(policy: Policy, goal: str, most: int) -> Iterator[str | Grid]:
     if len(options) > most:
         options = sorted(options, key=lambda each: (-(each.best_in_play or 0), -each.best))[:most]
     header = ["Option", "Best in", "In real play", f"Cost in {clipped(goal)}", "At worst"]
-    yield Grid(header, [_option_row(each) for each in options])
+    yield ReportTable(header, [_option_row(each) for each in options])
     if unlisted := len(policy.options) - len(options):
         yield f"Not shown: {counted(unlisted, 'more option')}, which the JSON lists."
     if never := [each for each in policy.options if not each.best]:
@@ -57,7 +48,7 @@ def legend(goal: str) -> str:
     )
 
 
-def situation_parts(policy: Policy, most: int) -> Iterator[str | Grid]:
+def situation_parts(policy: Policy, most: int) -> Iterator[str | ReportTable]:
     """The situations with a real choice: all, or else the commonest."""
     choices = np.flatnonzero(policy.sizes > 1)
     if not len(choices):
@@ -75,7 +66,7 @@ def situation_parts(policy: Policy, most: int) -> Iterator[str | Grid]:
         for place, row in enumerate(rows.tolist())
     ]
     header = [*policy.columns, "Best", "Next best", "Its cost", "Times a game"]
-    yield Grid(header, cells, len(columns) + 2)
+    yield ReportTable(header, cells, len(columns) + 2)
 
 
 def _option_row(option: OptionFigures) -> list[str]:

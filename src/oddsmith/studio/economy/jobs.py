@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oddsmith import files
 from oddsmith.analyses.economy.api import Prices, price
-from oddsmith.analyses.economy.page import economy_page
+from oddsmith.analyses.economy.page import economy_blocks
 from oddsmith.economy.results import PricedEconomy
 from oddsmith.economy.simulated import Memory, SimulatedValue, remembering
 from oddsmith.errors import OddsmithError
@@ -55,7 +55,7 @@ def priced(path: Path, contents: dict[Path, bytes]) -> PricingOutcome:
 
 
 def report_body(economy: PricedEconomy) -> str:
-    return body_html("", economy_page(economy)[1])
+    return body_html("", economy_blocks(economy))
 
 
 def workbook(economy: PricedEconomy) -> bytes:

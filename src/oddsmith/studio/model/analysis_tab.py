@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager
 
 from nicegui import ui
 
+from oddsmith.analyses import analysis_named
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import button, page_worker
 from oddsmith.studio.model import tasks
-from oddsmith.studio.model.forms import Form
 from oddsmith.studio.model.query import Query
 from oddsmith.studio.model.study_form import StudyForm
 from oddsmith.studio.pages import Page
@@ -20,20 +20,23 @@ from oddsmith.studio.worker import Cancelled
 class AnalysisTab:
     def __init__(
         self,
-        form: Form,
+        command: str,
         folder: Folder,
         question_now: Callable[[], Query],
         take_cores: Callable[[], AbstractContextManager[None]],
         on_error: Callable[[OddsmithError], None],
     ) -> None:
-        self.command, self._folder, self._worker = form.command, folder, page_worker(folder)
+        self.command, self._folder, self._worker = command, folder, page_worker(folder)
+        analysis = analysis_named(command)
+        self._options, tab = analysis.options, analysis.tab
+        assert tab
         self._question_now, self._take_cores, self._on_error = question_now, take_cores, on_error
         self._shown: tuple[Query, Page] | None = None
         with ui.element().classes("scrolls padded"):
-            ui.label(form.purpose).classes("quiet")
-            self.form = StudyForm(form)
+            ui.label(tab.purpose).classes("quiet")
+            self.form = StudyForm(command, tab.needs_range)
             with self.form.option_row:
-                self._start = button(form.action, "play_arrow", main=True).on_click(self.run)
+                self._start = button(tab.action, "play_arrow", main=True).on_click(self.run)
                 self._working = Working(self._worker.cancel)
             self._outdated = ui.label(
                 "The rules or the settings have changed since this was run."
@@ -78,14 +81,15 @@ class AnalysisTab:
 
     def _question(self) -> Query:
         shared = self._question_now()
-        if self.command == "playtest":  # It has players of its own.
+        bots = self._options.get("bots")
+        if bots and bots.field:  # It has players of its own.
             shared.options.pop("bots", None)
         question = shared.but(self.command, *self.form.filled_in())
         if sizes := question.options.get("size"):
             question.params.pop(sizes[-1].partition("=")[0].strip(), None)
-        needs_players = self.command in ("sweep", "tune", "phase") and self.form.chooses
+        needs_players = bots and not bots.field and self.form.chooses
         if needs_players and not {"bots", "exact"} & set(question.options):
-            exactly = ", or tick Exact and give a goal" * (self.command != "phase")
+            exactly = ", or tick Exact and give a goal" * ("exact" in self._options)
             raise InputError(
                 f"This game has decisions. Say who makes them, under Bots at the left{exactly}."
             )

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from nicegui import background_tasks, ui
 
 from oddsmith.errors import OddsmithError
+from oddsmith.report.blocks import Callout
 from oddsmith.report.metrics.tiles import MetricsSummary, details_html, tiles_html
-from oddsmith.report.page import Callout, body_html
+from oddsmith.report.page import body_html
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import button, page_worker
 from oddsmith.studio.model import tasks

@@ -9,6 +9,7 @@ from typing import Any
 
 from nicegui import background_tasks, ui
 
+from oddsmith.analyses import REGISTERED, analysis_named
 from oddsmith.catalogue.outline import Outline
 from oddsmith.catalogue.sources import commands_in, models_in, opening_text
 from oddsmith.errors import InputError, OddsmithError
@@ -19,13 +20,11 @@ from oddsmith.studio.model.analysis_tab import AnalysisTab
 from oddsmith.studio.model.answer import AnswerPane
 from oddsmith.studio.model.controls import Controls, text_box
 from oddsmith.studio.model.editor import Editor
-from oddsmith.studio.model.forms import FORMS
-from oddsmith.studio.model.query import Query, read_words, split_words
+from oddsmith.studio.model.query import Query, read_settings
 from oddsmith.studio.model.study_form import choice_box, offer
 from oddsmith.studio.worker import Cancelled
 
 _SECONDS_OF_TYPING = 0.6
-_SHARED_OPTIONS = "define seed engine threads max_seconds max_depth max_memory max_states max_moves"
 _MORE_HINT = "such as cards.Axe.cost=3 or --seed 2"
 _BUILT_IN_BOTS = ("random", "learned", "search")
 
@@ -73,22 +72,22 @@ class ModelPage:
         self._editor = Editor(self._folder, self._path, self._source_changed)
 
     def _add_answers(self) -> None:
+        titles = {name: tab.title for name in REGISTERED if (tab := analysis_named(name).tab)}
         with ui.tabs().props("dense no-caps align=left").classes("tabs") as tabs:
-            for title in ("AnswerPane", *(form.title for form in FORMS)):
+            for title in ("Answer", *titles.values()):
                 ui.tab(title)
-        titles = {form.command: form.title for form in FORMS}
-        opening, self._studies = titles.get(self._opening_study, "AnswerPane"), []
+        opening, self._studies = titles.get(self._opening_study, "Answer"), []
         # Only the open panel is mounted. NiceGUI renders all that is mounted at every update.
         with ui.tab_panels(tabs, value=opening, animated=False).classes("panels"):
-            with _panel("AnswerPane"):
+            with _panel("Answer"):
                 self._answer = AnswerPane(self._folder, self._answered, self._editor.mark)
-            for form in FORMS:
-                with _panel(form.title):
+            for command, title in titles.items():
+                with _panel(title):
                     callbacks = self._question, self._answer.giving_way, self._editor.mark
-                    self._studies.append(AnalysisTab(form, self._folder, *callbacks))
+                    self._studies.append(AnalysisTab(command, self._folder, *callbacks))
 
     def _question(self) -> Query:
-        params, options = read_words(split_words(self._more.value), _SHARED_OPTIONS.split())
+        params, options = read_settings(self._more.value)
         if self._players.value:
             options["bots"] = [self._players.value]
         params = self._controls.values | params

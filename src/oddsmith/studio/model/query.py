@@ -1,28 +1,24 @@
 """A question about a model, as the words of a command and as a call of a public function."""
 
-import inspect
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-import oddsmith
+from oddsmith.analyses import REGISTERED, analysis_named
+from oddsmith.analyses.shared.analysis import values_of
+from oddsmith.analyses.shared.flags import read_words
+from oddsmith.analyses.shared.options import Option, OptionTexts, flag_of
 from oddsmith.engines.bots.lineup import split_bots
-from oddsmith.engines.models.parameters import Typed, read_whole_number, split_assignments
-from oddsmith.errors import InputError, suggestion
+from oddsmith.engines.models.parameters import Typed, split_assignments
+from oddsmith.errors import InputError
 from oddsmith.files import drafts
 from oddsmith.studio.folder import Folder
 
-Options = dict[str, list[str]]  # A switch has no values, and a flag that is repeated has several.
-
-SWITCHES = ("exact", "fractions", "together", "opposed", "fresh")
-_COUNTS = "trials games seed threads max_depth max_memory max_states max_moves"
-_NUMBERS: dict[str, Callable[[str], float]] = {
-    **dict.fromkeys(_COUNTS.split(), read_whole_number),
-    **dict.fromkeys(["effort", "max_seconds"], float),
-}
+# The page reaches no other machine, and it sharpens an answer in steps of its own.
+_NOT_IN_THE_STUDIO = {"cluster", "precision", "view"}
 
 
 @dataclass(frozen=True)
@@ -30,14 +26,14 @@ class Query:
     command: str
     model: str
     params: dict[str, str] = field(default_factory=dict)
-    options: Options = field(default_factory=dict)
+    options: OptionTexts = field(default_factory=dict)
     drafts: dict[Path, bytes] = field(default_factory=dict)
 
     def but(
         self, command: str, params: Mapping[str, str] = {}, options: Mapping[str, list[str]] = {}
     ) -> Self:
         """Drops the options that mean nothing to the command, as a seed does to `solve`."""
-        taken = inspect.signature(_function(command)).parameters
+        taken = analysis_named(command).options
         kept = {name: each for name, each in {**self.options, **options}.items() if name in taken}
         if "exact" in kept:
             kept.pop("bots", None)
@@ -51,10 +47,14 @@ class Query:
 
     def ask(self) -> Any:
         """This runs the user's code."""
-        keywords = {name: _keyword(name, values) for name, values in self.options.items()}
-        params = {name: Typed(text) for name, text in self.params.items()}
+        analysis, params = (
+            analysis_named(self.command),
+            {k: Typed(v) for k, v in self.params.items()},
+        )
         with drafts(self.drafts):
-            return _function(self.command)(self.model, params, **keywords)
+            return analysis.function(
+                self.model, params, **values_of(analysis.options, self.options)
+            )
 
     def within(self, folder: Folder) -> Self:
         """Refuses a bot's file outside the folder. It is looked for there, and by the model."""
@@ -70,10 +70,6 @@ class Query:
         return f"{Path(self.model.partition(':')[0]).stem}-{self.command}.html"
 
 
-def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def split_words(text: str) -> list[str]:
     try:
         return shlex.split(
@@ -83,42 +79,15 @@ def split_words(text: str) -> list[str]:
         raise InputError(f"A quote is not closed in: {text}") from None
 
 
-def read_words(
-    words: Sequence[str], allowed: Sequence[str] | None = None
-) -> tuple[dict[str, str], Options]:
-    """The parameters and the options among the words that follow a command's model."""
-    assignments, options, rest = [], Options(), iter(words)
-    for word in rest:
-        if not word.startswith("--"):
-            assignments.append(word)
-            continue
-        flag, equals, value = word.partition("=")
-        name = flag[2:].replace("-", "_")
-        if allowed is not None and name not in allowed:
-            hint = suggestion(flag, map(flag_of, allowed))
-            raise InputError(f"{flag} cannot be given here. {hint}")
-        values = options.setdefault(name, [])
-        if name not in SWITCHES:
-            if not (value := value if equals else next(rest, "")):
-                raise InputError(f"{flag} needs a value after it.")
-            values.append(value)
-    return {name: str(text) for name, text in split_assignments(assignments).items()}, options
+def read_settings(text: str) -> tuple[dict[str, str], OptionTexts]:
+    """From the box that all the tabs share. It takes no option that has a box of its own."""
+    declared = [each for name in REGISTERED for each in analysis_named(name).options.items()]
+    barred = {name for name, option in declared if option.field} | _NOT_IN_THE_STUDIO
+    return read_typed(split_words(text), {k: option for k, option in declared if k not in barred})
 
 
-def _function(command: str) -> Callable[..., Any]:
-    function: Callable[..., Any] = getattr(oddsmith, "simulate" if command == "run" else command)
-    return function
-
-
-def _keyword(name: str, values: list[str]) -> Any:
-    if name in SWITCHES:
-        return True
-    if name == "define":
-        return split_assignments(values, '"big=result > 10"')
-    if name in ("target", "lower", "higher"):
-        return values
-    try:
-        return _NUMBERS.get(name, str)(values[-1])
-    except (ValueError, ArithmeticError):
-        kind = "a number" if _NUMBERS[name] is float else "a whole number"
-        raise InputError(f"{name} must be {kind}, such as 1000, not {values[-1]!r}.") from None
+def read_typed(
+    words: Sequence[str], options: Mapping[str, Option]
+) -> tuple[dict[str, str], OptionTexts]:
+    assignments, texts = read_words(words, options)
+    return {name: str(text) for name, text in split_assignments(assignments).items()}, texts

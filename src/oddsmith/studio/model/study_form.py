@@ -8,11 +8,12 @@ from typing import Any
 
 from nicegui import ui
 
+from oddsmith.analyses import analysis_named
+from oddsmith.analyses.shared.options import Field, OptionTexts
 from oddsmith.engines.metrics.results import Metric, Metrics
 from oddsmith.errors import InputError
 from oddsmith.studio.model.controls import Control, number_text, text_box
-from oddsmith.studio.model.forms import Field, Form
-from oddsmith.studio.model.query import Options, read_words, split_words
+from oddsmith.studio.model.query import read_typed, split_words
 
 _MOST_POINTS = 20
 
@@ -38,10 +39,12 @@ def offer(box: ui.select, options: Sequence[str]) -> None:
 
 
 class StudyForm:
-    def __init__(self, form: Form) -> None:
-        self._form = form
+    def __init__(self, command: str, needs_range: bool) -> None:
+        self._command, self._needs_range = command, needs_range
+        self._analysis = analysis_named(command)
+        self._fields = {k: each.field for k, each in self._analysis.options.items() if each.field}
         self._ranges: dict[str, ui.input] = {}
-        self._fields: dict[Field, Any] = {}
+        self._boxes: dict[str, Any] = {}
         self.chooses = False
         self._range_row = ui.element().classes("line form")
         self.option_row = ui.element().classes("line form")
@@ -49,10 +52,10 @@ class StudyForm:
             self._option_boxes = ui.element().style("display: contents")
 
     def start_from(self, suggested: Sequence[str], controls: Mapping[str, Control]) -> None:
-        params, options = dict[str, str](), Options()
+        params, options = dict[str, str](), OptionTexts()
         with suppress(InputError):
-            params, options = read_words(suggested)
-        if self._form.needs_range and not suggested:
+            params, options = read_typed(suggested, self._analysis.flags)
+        if self._needs_range and not suggested:
             params = self._first_range(controls)
         defaults = {name: each.parameter.default for name, each in controls.items()}
         self._show_ranges(
@@ -60,10 +63,10 @@ class StudyForm:
         )
         self._option_boxes.clear()
         with self._option_boxes:
-            self._fields = {
-                each: _box(each, options.get(each.option)) for each in self._form.fields
-            }
-        if exact := self._named("exact"):
+            self._boxes = {k: _box(each, options.get(k)) for k, each in self._fields.items()}
+        for name, box in self._boxes.items():
+            box.props["title"] = self._analysis.options[name].help
+        if exact := self._boxes.get("exact"):
             exact.on_value_change(self._show_what_applies)
         self._show_what_applies()
 
@@ -79,35 +82,39 @@ class StudyForm:
     def follow_result(self, metrics: Metrics, chooses: bool, bots: Sequence[str]) -> None:
         self.chooses = chooses
         self._show_what_applies()
-        for field, box in self._fields.items():
+        for name, box in self._boxes.items():
+            field = self._fields[name]
             if field.kind in ("metric", "metrics", "bots"):
                 offer(box, bots if field.kind == "bots" else list(metrics))
         chances = [
             k for k, it in metrics.items() if isinstance(it, Metric) and it.kind == "probability"
         ]
-        if chances and (target := self._named("target")) and not target.props.get("data-filled"):
+        if (
+            chances
+            and (target := self._boxes.get("target"))
+            and not target.props.get("data-filled")
+        ):
             target.props["data-filled"] = True
             target.set_value(target.value or shlex.quote(f"{chances[0]}=0.5"))
 
-    def filled_in(self) -> tuple[dict[str, str], Options]:
+    def filled_in(self) -> tuple[dict[str, str], OptionTexts]:
         params = {name: text for name, box in self._ranges.items() if (text := box.value.strip())}
-        options = Options()
-        for field, box in self._fields.items():
+        options = OptionTexts()
+        for name, box in self._boxes.items():
+            field = self._fields[name]
             if not (value := box.value.strip() if isinstance(box.value, str) else box.value):
                 continue
             if box.visible and field.kind == "switch":
-                options[field.option] = []
+                options[name] = []
             elif box.visible:
                 words = split_words(value) if field.kind == "words" else value
-                options[field.option] = list(words) if isinstance(words, list) else [words]
+                options[name] = list(words) if isinstance(words, list) else [words]
         return params, options
 
-    def _named(self, option: str) -> Any:
-        return next((box for field, box in self._fields.items() if field.option == option), None)
-
     def _show_what_applies(self) -> None:
-        exact = self._named("exact")
-        for field, box in self._fields.items():
+        exact = self._boxes.get("exact")
+        for name, box in self._boxes.items():
+            field = self._fields[name]
             is_played = self.chooses and (exact is None or exact.value)
             box.set_visibility(is_played or not field.needs_choices)
 
@@ -122,7 +129,7 @@ class StudyForm:
         for name, control in controls.items():
             if control.track:
                 low, high, step = control.track
-                if self._form.command == "sweep":
+                if self._command == "sweep":
                     step *= math.ceil(round((high - low) / step, 6) / _MOST_POINTS)
                 else:
                     step = 1
@@ -130,7 +137,7 @@ class StudyForm:
                 low = step if not low and control.parameter.kind == "whole" else low
                 text = f"{number_text(low)}..{number_text(high)}"
                 is_plain = step == 1 and (
-                    self._form.command != "sweep" or control.parameter.kind == "whole"
+                    self._command != "sweep" or control.parameter.kind == "whole"
                 )
                 return {name: text if is_plain else f"{text}:{number_text(step)}"}
         return {}
@@ -140,13 +147,12 @@ def _box(field: Field, values: list[str] | None) -> Any:
     box: ui.element
     if field.kind in ("text", "words"):
         text = shlex.join(values or []) if field.kind == "words" else (values or [""])[-1]
-        return text_box(field.label, text, field.hint).classes("medium" * ("=" in field.hint))
+        return text_box(field.label, text, field.example).classes("medium" * ("=" in field.example))
     if field.kind == "switch":
         box = ui.checkbox(field.label, value=values is not None).props("dense")
     elif field.kind == "metrics":
         box = choice_box(field.label, values or [], multiple=True).classes("medium")
     else:
         box = choice_box(field.label, values[-1] if values else None)
-        box.classes("wide" if field.option == "strategies" else "medium")
-    box.props["title"] = field.hint
+        box.classes("wide" if field.kind == "bots" else "medium")
     return box

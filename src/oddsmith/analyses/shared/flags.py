@@ -1,0 +1,58 @@
+"""Options as flags. The command line and the studio both read their words through this."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import typer
+from typer.main import get_command
+
+from oddsmith.analyses.shared.options import Option, OptionTexts, flag_of
+from oddsmith.errors import InputError
+
+_UsageError: Any = typer.BadParameter.__base__  # Typer does not export it.
+
+
+def with_flags(
+    run: Callable[[str, list[str], OptionTexts], None],
+    operands: Option,
+    options: Mapping[str, Option],
+    takes_model: bool = False,
+) -> Callable[..., None]:
+    """A function in the form that Typer makes a command of. It passes what was typed to `run`."""
+    parameters = []
+
+    def add(name: str, annotation: Any, info: Any) -> None:
+        kind = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter(name, kind, default=info, annotation=annotation))
+
+    if takes_model:
+        add("model", str, typer.Argument(metavar="MODEL", help="file.py, or file.py:function."))
+    add("words", list[str], typer.Argument(None, metavar=operands.metavar, help=operands.help))
+    for name, each in options.items():
+        shown: Any = {"help": each.help, "metavar": each.metavar, "rich_help_panel": each.panel}
+        kind, default = (list[str], None) if each.metavar else (bool, False)
+        add(name, kind, typer.Option(default, flag_of(name), **shown))
+
+    def command(model: str = "", words: Sequence[str] | None = None, **given: Any) -> None:
+        texts = {name: [] if each is True else list(each) for name, each in given.items() if each}
+        run(model, list(words or ()), texts)
+
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def read_words(
+    words: Sequence[str], options: Mapping[str, Option]
+) -> tuple[list[str], OptionTexts]:
+    """The words that are not flags, and the options, among those that follow a command's model."""
+    found: list[tuple[list[str], OptionTexts]] = []
+    app = typer.Typer(add_completion=False)
+    command = with_flags(lambda _, *typed: found.append(typed), Option(""), options)
+    app.command(add_help_option=False)(command)
+    try:
+        get_command(app).main(list(words), standalone_mode=False)
+    except _UsageError as error:
+        raise InputError(f"That cannot be given here. {error.format_message()}") from None
+    return found[0]
