@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
@@ -28,8 +29,13 @@ class Studio:
 
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("studio")) as running:
+        yield running
+
+
+@contextmanager
+def serving(home):
     """The real command, on a folder of its own."""
-    home = tmp_path_factory.mktemp("studio")
     root, log = home / "games", home / "log"
     root.mkdir()
     command = [Path(sys.executable).with_name("oddsmith"), "studio", root, "--no-browser"]

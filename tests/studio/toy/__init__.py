@@ -1,0 +1,1 @@
+"""Count how often a model passes a limit."""
