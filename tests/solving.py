@@ -15,7 +15,7 @@ from oddsmith.engines.metrics.results import Series
 
 def solved(model, params=None, limits=None, **question):
     job = prepared_job(model, params or {}, None, 0, limits or Limits())
-    return answer(job, Question(**question), lambda *_: None)
+    return answer(job, Question(**question))
 
 
 def best(model, params=None, goal="value", **question):

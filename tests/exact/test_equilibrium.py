@@ -30,7 +30,7 @@ def asker(model, params=None):
 
     def ask(params=params, **question):
         job = prepared_job(model, params or {}, None, 0, Limits())
-        return answer(job, Question(**question), lambda *_: None, compiled)
+        return answer(job, Question(**question), compiled)
 
     return ask
 

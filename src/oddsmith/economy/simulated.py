@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith import files
+from oddsmith import files, progress
 from oddsmith.economy.results import SimulatedColumn
 from oddsmith.economy.spec import Simulated
 from oddsmith.engines.metrics.results import Metric, Metrics
@@ -45,7 +45,6 @@ class Memory:
     """Spares a caller that prices again and again, with one seed, the runs that it has had."""
 
     known: dict[str, SimulatedValue] = field(default_factory=dict)
-    on_run: Callable[[int, int], None] = lambda done, total: None
     files: set[Path] = field(default_factory=set)  # All that the models depend on.
     opened: set[Path] = field(default_factory=set)  # Those that they read from disk on loading.
 
@@ -94,15 +93,20 @@ def simulated_column(
     memory, count = _memory.get() or Memory(), len(set(items))
     stem = repr((_fingerprint(model, memory), rule, list(given)))
     measured: dict[tuple[str, ...], SimulatedValue] = {}
+
+    def so_far(_: object) -> progress.Progress:
+        return progress.Progress(len(measured), count, "items simulated")
+
     for label, item in zip(pricer.table.labels, items):
         if item in measured:
             continue
         key = hashlib.sha256(f"{stem}{item!r}".encode()).hexdigest()
         if key not in memory.known:
-            memory.on_run(len(measured), count)
+            progress.report(*so_far(None))
             params = dict(zip(given, map(Typed, item))) | fixed
             try:
-                memory.known[key] = _measure(*run(source, params, rule.trials), rule.metric)
+                with progress.translated(so_far):
+                    memory.known[key] = _measure(*run(source, params, rule.trials), rule.metric)
             except OddsmithError as error:
                 raise type(error)(f"{place}, for {label}: {error}") from error
         measured[item] = memory.known[key]

@@ -1,48 +1,25 @@
-"""How far long work has come: a bar in a terminal, or calls to a listener."""
+"""The progress bar of a terminal."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any
 
 from rich.console import Console
+
+from oddsmith.progress import Progress, is_heard, listening
 
 _SECONDS_BEFORE_PROGRESS = 1.5
 
 
-class Progress(NamedTuple):
-    done: int
-    total: int | None
-    unit: str
-
-
-_listeners: ContextVar[tuple[Callable[[Progress], None], ...]] = ContextVar("listeners", default=())
-
-
 @contextmanager
-def listening(listener: Callable[[Progress], None]) -> Iterator[None]:
-    """The listener takes the bar's place. It may raise an exception to stop the work."""
-    token = _listeners.set((*_listeners.get(), listener))
-    try:
-        yield
-    finally:
-        _listeners.reset(token)
-
-
-@contextmanager
-def progress_bar(unit: str) -> Iterator[Callable[[int, int | None], None]]:
-    """Appears only once the work proves long, and only for someone who is watching."""
-    listeners = _listeners.get()
-
-    def tell(done: int, total: int | None) -> None:
-        for listener in listeners:
-            listener(Progress(done, total, unit))
-
+def progress_bar() -> Iterator[None]:
+    """Appears only once the work proves long, and only if no other listener takes its place."""
     console, started = Console(stderr=True), time.monotonic()
     bars: list[tuple[Any, Any]] = []
 
-    def update(done: int, total: int | None) -> None:
+    def update(now: Progress) -> None:
+        done, total, unit = now
         if not bars and time.monotonic() - started > _SECONDS_BEFORE_PROGRESS:
             from rich import progress
 
@@ -61,4 +38,6 @@ def progress_bar(unit: str) -> Iterator[Callable[[int, int | None], None]]:
             bar.update(task, completed=done, total=total and max(total, done + 1))
 
     with ExitStack() as stack:
-        yield update if console.is_terminal and not listeners else tell
+        if console.is_terminal and not is_heard():
+            stack.enter_context(listening(update))
+        yield

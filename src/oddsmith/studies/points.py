@@ -4,24 +4,30 @@ import threading
 import time
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from oddsmith.compiler.contract import Cause, Place
+from oddsmith import progress
 from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.metrics.families import in_natural_order
 from oddsmith.engines.models.user_code import quoted
-from oddsmith.engines.notes import Observations, bot_notes, model_notes
+from oddsmith.engines.notes import bot_notes, model_notes
+from oddsmith.engines.sample.backend import Run, ThreadBackend
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.trial_runner import EnginesDisagree, NativeUse
+from oddsmith.engines.sample.programs import NativeUse, Programs, Runners
+from oddsmith.engines.sample.schedule import PointSchedule
+from oddsmith.engines.sample.trial_runner import EnginesDisagree
 from oddsmith.errors import InputError, ModelError
 from oddsmith.notes import Note
 from oddsmith.rules.stream import Stream
 from oddsmith.studies import variants
 from oddsmith.studies.counts import KnownKeys
-from oddsmith.studies.programs import Programs
-from oddsmith.studies.sampling import Run, Sampling
 from oddsmith.studies.settings import Point, StudyMethod
+
+if TYPE_CHECKING:
+    from oddsmith.compiler.native import NativeRunner
+    from oddsmith.studies.solving import Solving
 
 Params: TypeAlias = dict[str, Any]
 Found: TypeAlias = Generator[tuple[int, Point], None, None]
@@ -32,11 +38,35 @@ _TASKS_FOR_A_CLUSTER = 256
 _on_a_worker = threading.local()
 
 
+class _PointRun(Run):
+    schedule: PointSchedule
+
+    def __init__(
+        self,
+        index: int,
+        job: Job,
+        trials: range,
+        programs: Programs,
+        threads: int,
+        cross_checks: bool,
+    ) -> None:
+        super().__init__(job, PointSchedule(trials, threads, job.model))
+        self.index, self._programs = index, programs
+        self._first, self._cross_checks = trials.start, cross_checks
+
+    def set_up(self, runners: Runners) -> "NativeRunner | None":
+        program, runner, refusal = self._programs.fitting(self.job.arguments, runners)
+        self.notes = [refusal] if refusal else []
+        if program:
+            required = self._programs.engine == "native"
+            self.native = NativeUse(program, required, self._first, self._cross_checks)
+        return runner
+
+
 class Evaluator:
     """`examples` has some values of each parameter that varies, so that all their types compile.
 
     `given` names the parameters that the user set, so that they are not taken for defaults.
-    `on_progress` may be set. It is told how many of a call's points are done, parts included.
     """
 
     def __init__(
@@ -48,16 +78,15 @@ class Evaluator:
     ) -> None:
         self.job, self.method = job, method
         self._given = tuple(variants.not_defaults(job) if given is None else given)
-        self.on_progress: Callable[[float], None] = lambda points: None
         self.seconds = {"compile": 0.0, "run": 0.0}
         self._examples = {name: list(each)[:_MOST_EXAMPLES] for name, each in examples.items()}
         self._notes: dict[Note, None] = {}
         self._engines: set[str] = set()
-        self._done = 0
         # The model as loaded with one setting of the cells and constants, and its code.
         self._changes, self._loaded = repr(job.model.changes), job
         self._programs: Programs | None = None
-        self._solver: Any = None
+        self._solver: Solving | None = None
+        self._backend = ThreadBackend(method.threads)
         self._is_checked = False
         self.keys = KnownKeys(job.model.counts)
 
@@ -65,7 +94,11 @@ class Evaluator:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._drop_code()
+
+    def _drop_code(self) -> None:
         self._programs = self._solver = None
+        self._backend = ThreadBackend(self.method.threads)
 
     @property
     def notes(self) -> list[Note]:
@@ -87,24 +120,29 @@ class Evaluator:
     ) -> list[Point]:
         """The results are in the order of `points`. `on_point` gets each as it is finished.
 
-        A result's `params` is the very dict that was given.
+        A result's `params` is the very dict that was given. Progress is counted in trials, with a
+        solved point as that many, or in points if `trials` is 0.
         """
         started, compiling = time.perf_counter(), self.seconds["compile"]
-        numbers, results = range(first_trial, first_trial + trials), {}
+        numbers, results = range(first_trial, first_trial + trials), dict[int, Point]()
         if not points:
             return []
         find = self._on_cluster if self.method.cluster else self._here
-        self._done = 0
+        each, unit = trials or 1, "trials" if trials else "points"
+
+        def overall(now: progress.Progress) -> progress.Progress:
+            under_way = 0 if self.method.exact else now.done
+            return progress.Progress(len(results) * each + under_way, len(points) * each, unit)
+
         try:
-            with closing(find(points, numbers)) as found:
+            with progress.translated(overall), closing(find(points, numbers)) as found:
                 for index, point in found:
                     results[index] = point = replace(point, params=points[index])
                     self._notes |= dict.fromkeys(point.notes)
                     self._engines.add(point.engine)
-                    self._done += 1
                     if on_point:
                         on_point(point)
-                    self.on_progress(self._done)
+                    progress.report(0, None, unit)  # Nothing but whole points.
         finally:
             compiling = self.seconds["compile"] - compiling
             self.seconds["run"] += time.perf_counter() - started - compiling
@@ -131,7 +169,7 @@ class Evaluator:
             started = time.perf_counter()
             self._loaded = variants.reloaded(self.job, changes, self._given)
             self._changes = repr(changes)
-            self._programs = self._solver = None
+            self._drop_code()
             self.seconds["compile"] += time.perf_counter() - started
 
     def _job_at(self, params: Params) -> Job:
@@ -147,7 +185,7 @@ class Evaluator:
             for value in values
         ]
 
-    def _solving(self) -> Any:
+    def _solving(self) -> "Solving":
         from oddsmith.studies.solving import Solving
 
         assert self.method.exact
@@ -157,7 +195,7 @@ class Evaluator:
 
     def _sampling(self) -> Programs:
         programs = self._programs = self._programs or Programs(
-            self._loaded, self._others(), self.method.engine, self.method.threads
+            self._loaded, self._others(), self.method.engine
         )
         self.seconds["compile"] += programs.seconds
         programs.seconds = 0.0
@@ -165,8 +203,7 @@ class Evaluator:
 
     def _solved(self, jobs: Sequence[Job]) -> Found:
         for place, job in enumerate(jobs):
-            point = self._solving().point(job, lambda: self.on_progress(self._done))
-            yield place, point
+            yield place, self._solving().point(job)
 
     def _sampled(self, jobs: Sequence[Job], trials: range) -> Found:
         programs = self._sampling()
@@ -178,20 +215,24 @@ class Evaluator:
             if not self._is_checked:
                 few = min(_MOST_CHECKED, len(jobs) * len(trials) // _TRIALS_FOR_EACH_CHECKED)
                 self._cross_check(programs, jobs[0], range(max(1, few)))
-            with closing(Sampling(programs, jobs, trials).runs(self._report_parts)) as runs:
+            with closing(self._runs(programs, jobs, trials)) as runs:
                 for run in runs:
                     yield run.index, self._point(run)
         finally:
             self.seconds["compile"] += programs.seconds
             programs.seconds = 0.0
 
-    def _report_parts(self, parts: float) -> None:
-        self.on_progress(self._done + parts)
+    def _runs(
+        self, programs: Programs, jobs: Sequence[Job], trials: range, cross_checks: bool = False
+    ) -> Generator[_PointRun, None, None]:
+        how = trials, programs, self.method.threads, cross_checks
+        runs = (_PointRun(index, job, *how) for index, job in enumerate(jobs))
+        return self._backend.run_each(runs, len(jobs))
 
     def _cross_check(self, programs: Programs, job: Job, trials: range) -> None:
         """A few trials in both engines. It also finds a choice before any long work is done."""
-        for run in list(Sampling(programs, [job], trials, True).runs(lambda parts: None)):
-            self._observed(run)
+        for run in list(self._runs(programs, [job], trials, cross_checks=True)):
+            self._refuse_unplayed_choices(run)
             if isinstance(run.schedule.error, EnginesDisagree):
                 programs.distrust(
                     "The compiled model and CPython disagree on a trial, "
@@ -200,17 +241,10 @@ class Evaluator:
                 return
         self._is_checked = True
 
-    def _observed(self, run: Run) -> tuple[Observations, bool]:
-        """What the model was seen to do, and whether it chooses."""
-        observed = run.observed
-        choices: dict[bool, Place | None] = dict(observed.decisions)
-        chooses = bool(choices)
-        if run.native:
-            seen = run.native.program.notes
-            observed.include(Observations.in_code(seen))
-            choices |= seen.first_choice
-            chooses |= seen.chooses
-        if chooses and not run.job.model.bots:
+    def _refuse_unplayed_choices(self, run: Run) -> None:
+        if run.chooses and not run.job.model.bots:
+            compiled = run.native.program.notes.first_choice if run.native else {}
+            choices = {**run.observed.decisions, **compiled}
             place = next(iter(choices.values()), None)
             raise InputError(
                 "The model has a choice, so say how the players choose: --exact with --maximize "
@@ -219,14 +253,17 @@ class Evaluator:
                 f"tuned for random players is tuned wrong.{quoted(place)}",
                 place=place,
             )
-        return observed, chooses
 
-    def _point(self, run: Run) -> Point:
-        observed, chooses = self._observed(run)
-        native, totals = run.native, run.schedule.totals
-        is_native = native and not native.abandoned and native.deferrals < (totals.trials or 1)
-        engine = "native" if is_native else "python"
-        notes = [run.refusal] if run.refusal else _deferral_notes(run.native)
+    def _point(self, run: _PointRun) -> Point:
+        self._refuse_unplayed_choices(run)
+        run.observe_code()
+        observed, chooses, totals, engine = (
+            run.observed,
+            run.chooses,
+            run.schedule.totals,
+            run.engine,
+        )
+        notes = run.native.deferral_notes("some of the trials") if run.native else run.notes
         notes += bot_notes(run.job.model, observed, chooses) + model_notes(run.job.model, observed)
         try:
             if run.schedule.error:
@@ -239,57 +276,32 @@ class Evaluator:
         return Point({}, metrics, None, totals.trials, batches, (*notes, *totals.notes()), engine)
 
     def _on_cluster(self, points: Sequence[Params], trials: range) -> Found:
+        """Workers get whole points, as one may need the model loaded again, or solved."""
         from oddsmith.engines.remote.cluster import spread
 
         assert self.method.cluster
         model, size = self.job.model, len(points) // _TASKS_FOR_A_CLUSTER + 1
-        examples = variants.portable(self._examples, model)
         method = replace(self.method, cluster=None, threads=1)
-        tasks = [
-            _Task(
-                variants.portable(list(points[at : at + size]), model),
-                trials,
-                examples,
-                method,
-                self._given,
-            )
-            for at in range(0, len(points), size)
-        ]
-        with closing(spread(self.method.cluster, self.job, _work, tasks)) as finished:
+        work = partial(_work, variants.portable(self._examples, model), method, self._given, trials)
+        starts = range(0, len(points), size)
+        tasks = [variants.portable(list(points[at : at + size]), model) for at in starts]
+        with closing(spread(self.method.cluster, self.job, work, tasks)) as finished:
             for task, results in finished:
                 yield from enumerate(results, task * size)
 
 
-@dataclass(frozen=True)
-class _Task:
-    points: list[Params]
-    trials: range
-    examples: dict[str, list[Any]]
-    method: StudyMethod
-    given: tuple[str, ...]
-
-
-def _work(job: Job, task: _Task) -> list[Point]:
+def _work(
+    examples: Params,
+    method: StudyMethod,
+    given: Collection[str],
+    trials: range,
+    job: Job,
+    points: list[Params],
+) -> list[Point]:
     """On a cluster's worker, which keeps the compiled model from one task to the next."""
     evaluator: Evaluator | None = getattr(_on_a_worker, "evaluator", None)
-    if evaluator is None or evaluator.job is not job or evaluator.method != task.method:
-        examples = variants.resolved(task.examples, job.model)
-        evaluator = _on_a_worker.evaluator = Evaluator(job, examples, task.method, task.given)
-    points = variants.resolved(task.points, job.model)
-    found = evaluator.evaluate(points, len(task.trials), task.trials.start)
+    if evaluator is None or evaluator.job is not job or evaluator.method != method:
+        examples = variants.resolved(examples, job.model)
+        evaluator = _on_a_worker.evaluator = Evaluator(job, examples, method, given)
+    found = evaluator.evaluate(variants.resolved(points, job.model), len(trials), trials.start)
     return [replace(point, params={}) for point in found]
-
-
-def _deferral_notes(native: NativeUse | None) -> list[Note]:
-    if native is None or native.first_deferral is None:
-        return []
-    _, stop = native.first_deferral
-    where = f"{stop.place}: " if stop.place else ""
-    cause = stop.what if stop.cause is Cause.BEYOND else f"handling {stop.what}"
-    return [
-        Note(
-            "deferral",
-            f"{where}{cause} needs CPython, so some of the trials ran there, more slowly.",
-            place=stop.place,
-        )
-    ]

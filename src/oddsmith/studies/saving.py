@@ -11,7 +11,7 @@ import json
 import sys
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cache
@@ -24,6 +24,7 @@ from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.files import cache_folder
 from oddsmith.notes import Note
 from oddsmith.places import Place
+from oddsmith.progress import Progress, translated
 from oddsmith.studies import variants
 from oddsmith.studies.identity import Unknowable, identity
 from oddsmith.studies.points import Evaluator, Params
@@ -53,19 +54,20 @@ class ResumableSweep:
         self._file: tuple[str, BinaryIO] | None = None
         self._can_write = True
 
-    def evaluate(
-        self, points: Sequence[Params], on_progress: Callable[[float, int], None]
-    ) -> list[Point]:
-        """`on_progress` is told how many points are done, and of how many that were not saved."""
+    def evaluate(self, points: Sequence[Params]) -> list[Point]:
         found: dict[int, Point] = {}
         groups = variants.grouped_by_load(points, self._evaluator.job.model)
         # A cluster takes all points at once. Here, each load of the model is used while it lasts.
         batches = [groups] if self._evaluator.method.cluster else [[each] for each in groups]
-        self._evaluator.on_progress = lambda done: on_progress(
-            len(found) - self.reused + done, len(points) - self.reused
-        )
+
+        def overall(now: Progress) -> Progress:
+            """Reused points are left out, as they would make the time left look too short."""
+            each = self._trials or 1
+            done, total = len(found) - self.reused, len(points) - self.reused
+            return Progress(done * each + now.done, total * each, now.unit)
+
         self._forget_old_files()
-        with closing(self):
+        with closing(self), translated(overall):
             for batch in batches:
                 keys: dict[int, CacheKey | None] = {}
                 for indices in batch:

@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -39,9 +39,9 @@ class Solving:
                 return model
         return self._compile(job, ())
 
-    def point(self, job: Job, on_progress: Callable[[], None]) -> Point:
+    def point(self, job: Job) -> Point:
         try:
-            found = answer(job, self._question, lambda *_: on_progress(), self._fitting(job))
+            found = answer(job, self._question, self._fitting(job))
         except (ModelError, Unsupported) as error:
             is_replayable = isinstance(error, ModelError) and error.trial is not None
             reason = error.args[0] if is_replayable else str(error)  # Only `run` can replay.

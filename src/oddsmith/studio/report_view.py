@@ -6,7 +6,7 @@ from typing import Any
 from nicegui import ui
 
 from oddsmith.commands import command_text
-from oddsmith.report.progress import Progress
+from oddsmith.progress import Progress
 from oddsmith.report.text import printable
 from oddsmith.studio.frame import button
 from oddsmith.studio.pages import Page

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith.errors import InputError, ModelError, OddsmithError
-from oddsmith.report.progress import Progress, listening
+from oddsmith.progress import Progress, listening
 
 PROGRESS, DONE, FAILED, STOPPED = "progress", "done", "failed", "stopped"
 # Each report costs the browser time, which a short run needs for itself.

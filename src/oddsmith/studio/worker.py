@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import psutil
 
 from oddsmith.errors import ModelError
-from oddsmith.report.progress import Progress
+from oddsmith.progress import Progress
 from oddsmith.studio import serving
 
 Returned = TypeVar("Returned")

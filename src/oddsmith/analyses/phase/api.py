@@ -164,10 +164,8 @@ def phase(
     sizes = _sizes(size_name, study.varied.get(size_name)) if size_name else []
     trials = _TRIALS_BY_AXES[len(axes)] if trials is None else trials
     trials = checks.whole_number("trials", trials, _FEWEST_TRIALS, _MOST_TRIALS)
-    with study.evaluator() as evaluator, progress_bar("trials") as on_progress:
-        found = search(
-            Probe(evaluator, axes, size_name, sizes, trials), metric, payoff, on_progress
-        )
+    with study.evaluator() as evaluator, progress_bar():
+        found = search(Probe(evaluator, axes, size_name, sizes, trials), metric, payoff)
     return Phases(study, found, evaluator, trials)
 
 

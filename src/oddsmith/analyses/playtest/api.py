@@ -22,9 +22,9 @@ from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.lineup import Bots
 from oddsmith.engines.models.model import ModelSource
 from oddsmith.engines.models.parameters import Define, Typed
-from oddsmith.engines.sample.sampler import OnProgress
 from oddsmith.errors import InputError, ModelError, OddsmithError
 from oddsmith.notes import Note
+from oddsmith.progress import Progress, translated
 from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.policy.columns import value_json
@@ -249,8 +249,8 @@ def playtest(
     variants = variants_of(model, given, bots, strategies, games, effort, define, seed, limits)
     if any(bot.kind is BotKind.HUMAN for bot in variants[0].plan.bots):
         raise InputError("A human plays in a terminal: use `oddsmith playtest --bots human,…`.")
-    with progress_bar("games") as on_progress:
-        runners, tests = zip(*_test_each(variants, setup, on_progress))
+    with progress_bar():
+        runners, tests = zip(*_test_each(variants, setup))
     findings, differences = judged(tests)
     rows = [
         Playtest(variant, runner, tested, [told(it, tested.contest.has_payoffs) for it in own])
@@ -299,19 +299,20 @@ def play_one(
 
 
 def _test_each(
-    variants: Sequence[Variant], setup: RunnerOptions, on_progress: OnProgress
+    variants: Sequence[Variant], setup: RunnerOptions
 ) -> Iterator[tuple[BudgetedRunner, PlaytestData]]:
     played = 0
 
-    def on_games(count: int) -> None:
-        nonlocal played
-        played += count
-        on_progress(played, None)
+    def in_all(now: Progress) -> Progress:
+        return now._replace(done=played + now.done)
 
     for each in variants:
         try:
-            runner = BudgetedRunner(each.job, setup, on_games)
-            yield runner, PlaytestStudy(runner, each.plan).run()
+            with translated(in_all):
+                runner = BudgetedRunner(each.job, setup)
+                tested = PlaytestStudy(runner, each.plan).run()
+            played += runner.game_runner.played
+            yield runner, tested
         except OddsmithError as error:
             if not each.params:
                 raise

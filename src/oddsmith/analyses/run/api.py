@@ -145,8 +145,8 @@ def simulate(
     given = {**(params or {}), **more_params}
     job = checks.prepared_job(model, given, define, seed, limits, bots, keep_state)
     checks.refuse_humans(job.model)
-    with progress_bar("trials") as on_progress:
-        return Simulation(job, sample(job, plan, on_progress))
+    with progress_bar():
+        return Simulation(job, sample(job, plan))
 
 
 def replay(

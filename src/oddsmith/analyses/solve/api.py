@@ -169,8 +169,8 @@ def solve(
     given = {**(params or {}), **more_params}
     job = checks.prepared_job(model, given, define, 0, limits, keep_state=keep_state)
     try:
-        with progress_bar("states") as on_progress:
-            return Solution(job, question, engine.answer(job, question, on_progress))
+        with progress_bar():
+            return Solution(job, question, engine.answer(job, question))
     except NotSolvable as error:
         hides, words = isinstance(error, NoEquilibrium), _arguments(model, job, given, define)
         words += ", keep_state=True" * keep_state

@@ -216,14 +216,9 @@ def sweep(
     )
     grid = grid_of(study.varied, trials)
     started = time.perf_counter()
-    with (
-        study.evaluator() as evaluator,
-        progress_bar("trials" if trials else "points") as show,
-    ):
-        resuming, unit = ResumableSweep(evaluator, trials or 0, reuse=not fresh), trials or 1
-        points = resuming.evaluate(
-            grid.points(), lambda done, total: show(int(done * unit), total * unit)
-        )
+    with study.evaluator() as evaluator, progress_bar():
+        resuming = ResumableSweep(evaluator, trials or 0, reuse=not fresh)
+        points = resuming.evaluate(grid.points())
     if all(point.error for point in points):
         where = sweep_text.setting(SweepData(grid, points, ()), 0)
         raise ModelError(f"Every point failed. At {where}: {points[0].error}")

@@ -189,8 +189,8 @@ def tune(
         max_memory=max_memory,
     )
     space = Space(study.varied)
-    with study.evaluator() as evaluator, progress_bar("settings") as on_progress:
-        tuned = Search(evaluator, space, targets, trials, on_progress).run()
+    with study.evaluator() as evaluator, progress_bar():
+        tuned = Search(evaluator, space, targets, trials).run()
         return Tuning(study, space, evaluator, tuned)
 
 

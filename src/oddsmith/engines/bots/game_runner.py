@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from enum import Enum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from oddsmith import progress
 from oddsmith.compiler.contract import Bot, BotKind, Roster
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.bots import violations
@@ -19,12 +20,13 @@ from oddsmith.engines.bots.native import Fork, SeatedGame
 from oddsmith.engines.bots.policies import Learning
 from oddsmith.engines.bots.python_driver import GameObserver, WatchOptions
 from oddsmith.engines.notes import Observations, model_notes
+from oddsmith.engines.sample.backend import Run, ThreadBackend
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.sampler import OnProgress, deferral_notes, native_or_notes, run_here
+from oddsmith.engines.sample.programs import NativeUse, native_or_notes
 from oddsmith.engines.sample.schedule import GameSchedule
-from oddsmith.engines.sample.trial_runner import NativeUse
 from oddsmith.errors import ModelError
 from oddsmith.notes import Note
+from oddsmith.progress import Progress
 from oddsmith.rules.decisions import Decision
 
 _PROBES = 64
@@ -54,11 +56,11 @@ class GameRunner:
         self._roster = Roster(tuple(dict.fromkeys([_RANDOM, *roster])), is_watched=True)
         started = time.perf_counter()
         native, self._notes = native_or_notes(self._seated([_RANDOM]), engine, self._roster)
-        self._game: SeatedGame | None = native.program if native else None
+        self._game = cast(SeatedGame, native.program) if native else None
         self.seconds = {"compile": time.perf_counter() - started, "train": 0.0, "run": 0.0}
-        self.seats = 1
+        self.seats, self.played = 1, 0
         self._learnings: dict[Bot, Learning] = {}
-        self._probe()
+        self.play([_RANDOM], range(_PROBES))  # Finds how many seats the game has.
 
     @property
     def engine(self) -> str:
@@ -92,24 +94,19 @@ class GameRunner:
             game = self._game or self._compiled(job)
             assert game
             game = game.with_lineup([bot], job.watch)
-            schedule = GameSchedule(range(1), 1)
-            run_here(schedule, job, NativeUse(game, True, 0, False), 1, lambda done, total: None)
-            schedule.raise_any_error()
+            run = Run(job, GameSchedule(range(1), 1), NativeUse(game, True, 0, False))
+            self._run(run, threads=1)
+            run.schedule.raise_any_error()
             self._learnings[bot] = game.runner(job.arguments).learning(bot)
             self.seconds["train"] += time.perf_counter() - started
         return self._learnings[bot]
 
     def play(
-        self,
-        lineup: Sequence[Bot],
-        trials: range,
-        detail: bool = False,
-        on_progress: OnProgress = lambda done, total: None,
-        reroll: int = 0,
+        self, lineup: Sequence[Bot], trials: range, detail: bool = False, reroll: int = 0
     ) -> Games:
         """With `reroll`, each game goes as usual for that many rounds, and then has other luck."""
         job = self._seated(lineup, Detail.MOVES if detail else Detail.ENDS, reroll)
-        return self._play(job, self._compiled(job), trials, on_progress)
+        return self._play(job, self._compiled(job), trials)
 
     def cut_off_after(self, max_moves: int) -> None:
         self._most_moves = max_moves
@@ -206,28 +203,26 @@ class GameRunner:
                 raise ModelError(violations.needs_native_code(bot, reason))
         return None
 
-    def _play(
-        self,
-        job: Job,
-        game: SeatedGame | None,
-        trials: range,
-        on_progress: OnProgress = lambda done, total: None,
-    ) -> Games:
+    def _play(self, job: Job, game: SeatedGame | None, trials: range) -> Games:
         assert job.watch
         started = time.perf_counter()
         required = self._required or bool(game and game.fork)  # CPython cannot fork a game.
         native = NativeUse(game, required, trials.start) if game else None
         schedule = GameSchedule(trials, self._threads)
-        self._observed.include(run_here(schedule, job, native, self._threads, on_progress))
+        self._observed.include(self._run(Run(job, schedule, native), self._threads))
         self._observed.refuse_mixed_sees()
         schedule.raise_any_error()
         if native:
-            self._notes += deferral_notes(native)[: len(self._notes) < 2]
+            self._notes += native.deferral_notes()[: len(self._notes) < 2]
         record = EventLog(schedule.events)
         self.seats = max(self.seats, record.seats)
         metrics = schedule.totals.metrics()
         self.seconds["run"] += time.perf_counter() - started
         return record.games(trials, self.seats, job.watch.detail is Detail.MOVES, metrics)
 
-    def _probe(self) -> None:
-        self.play([_RANDOM], range(_PROBES))
+    def _run(self, run: Run, threads: int) -> Observations:
+        with progress.translated(lambda now: Progress(self.played + now.done, None, "games")):
+            ThreadBackend(threads).run(run)
+        self.played += run.schedule.done
+        progress.report(self.played, None, "games")
+        return run.observed

@@ -2,9 +2,10 @@
 
 import dataclasses
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import wait
 
+from oddsmith import progress
 from oddsmith.compiler.branching import Branching
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.kernels import prepare_kernel
@@ -34,16 +35,7 @@ _POLL_SECONDS = 0.05
 _TRIALS_TO_MEET_AN_ERROR = 20_000
 
 
-class _Cancelled(Exception):
-    pass
-
-
-def answer(
-    job: Job,
-    question: Question,
-    on_progress: Callable[[int, int | None], None],
-    model: Branching | None = None,
-) -> Answer:
+def answer(job: Job, question: Question, model: Branching | None = None) -> Answer:
     """`model` is the job's, if it is compiled already."""
     started = time.perf_counter()
     try:
@@ -59,7 +51,7 @@ def answer(
     notes = _check_choices(machine, question)
     compiled = time.perf_counter()
     try:
-        found = _watched(machine, question, job.model, on_progress)
+        found = _watched(machine, question, job.model)
     except CanRaise:
         # Only CPython can give the exception's message, so a trial that meets it is looked for.
         sample(job, SamplingPlan(_TRIALS_TO_MEET_AN_ERROR, None, "auto", 1))
@@ -108,25 +100,20 @@ def _check_choices(machine: Machine, question: Question) -> list[Note]:
     return []
 
 
-def _watched(
-    machine: Machine,
-    question: Question,
-    model: Model,
-    on_progress: Callable[[int, int | None], None],
-) -> Answer:
+def _watched(machine: Machine, question: Question, model: Model) -> Answer:
     states, cancelled, context = 0, False, machine.context
 
     def report(found: int) -> None:
         nonlocal states
         states = found
         if cancelled:
-            raise _Cancelled
+            raise progress.Cancelled
 
     work = start_on_deep_stack(Solver(machine, question, report, model).solve)
     steps, since = -1, time.monotonic()
     try:
         while not wait([work], _POLL_SECONDS).done:
-            on_progress(states, None)
+            progress.report(states, None, "states")
             # The count is odd while the model's own code runs.
             if context["trial"] != steps or not steps & 1:
                 steps, since = context["trial"], time.monotonic()

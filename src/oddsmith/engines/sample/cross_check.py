@@ -14,8 +14,9 @@ from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.notes import Observations
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.tally import Tally, tally_of
-from oddsmith.engines.sample.worker import Cancelled, PythonWorker
+from oddsmith.engines.sample.worker import PythonWorker
 from oddsmith.errors import OddsmithError
+from oddsmith.progress import Cancelled
 
 # The checks may take this long, and this share of one thread's time besides.
 _FIRST_SECONDS, _SHARE = 0.01, 0.02

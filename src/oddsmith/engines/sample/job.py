@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from oddsmith.compiler.contract import BotKind, Limits, Roster
 from oddsmith.engines.bots.python_driver import PythonGameDriver, WatchOptions
@@ -11,6 +11,21 @@ from oddsmith.engines.cpython.trials import PythonTrials
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.parameters import Define
 from oddsmith.rules.table import tables_read_as
+
+if TYPE_CHECKING:  # The compiler is slow to import, and a run in CPython does without it.
+    from oddsmith.compiler.ir.model import Notes
+    from oddsmith.compiler.native import NativeRunner
+
+
+class Program(Protocol):
+    """A compiled job: a `Sampler`, a `ChainSampler` for a long run, or a `SeatedGame` with bots."""
+
+    @property
+    def labels(self) -> list[str]: ...
+    @property
+    def notes(self) -> "Notes": ...
+    def runner(self, arguments: Mapping[str, object]) -> "NativeRunner": ...
+    def fingerprint(self, arguments: Mapping[str, object]) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -38,7 +53,7 @@ class Job:
 
     def compiled(
         self, others: Sequence[Mapping[str, Any]] = (), roster: Roster | None = None
-    ) -> Any:
+    ) -> Program:
         """Raises `Unsupported`. The code also takes the types of the `others`' arguments."""
         from oddsmith.compiler import native
 

@@ -21,7 +21,7 @@ from oddsmith.engines.failures import Overdue
 from oddsmith.engines.models.patches import patch, watch_calls
 from oddsmith.engines.models.user_code import place_of_frame
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.sampler import native_or_notes
+from oddsmith.engines.sample.programs import native_or_notes
 from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock
 from oddsmith.rules import chance, decisions, deck, numpy_chance, stream
 
@@ -59,7 +59,7 @@ def replay_trial(job: Job, trial: int) -> TrialStory:
     log = _DrawLog()
     results: list[str] = []
     native = native_or_notes(job, "auto")[0] if job.roster else None
-    script = native and native.program.runner(job.arguments).script(job.seed, trial)
+    script = native.program.runner(job.arguments).script(job.seed, trial) if native else None
     with job.in_python(silent=False) as python, _limited(job.limits, python.current):
         python.seed_every_generator()
         if python.referee:

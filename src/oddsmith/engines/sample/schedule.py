@@ -45,6 +45,8 @@ def _fitting_trials(like: Tally) -> int:
 
 
 class Schedule:
+    is_traced = False  # Whether tallies must keep each trial's own figures.
+
     def __init__(
         self, trials: int | None, precision: float | None, threads: int, model: Model | None = None
     ) -> None:
@@ -72,11 +74,18 @@ class Schedule:
         self._chunk_size = 1
         self._block_size: int | None = None
 
-    def take(self) -> range | None:
-        """The next trials to run, or None if there are no more."""
+    @property
+    def untaken(self) -> int:
+        return 0 if self._is_drained() else self._end - self._next
+
+    def begin(self, count_figures: Callable[[range], int], before: "Schedule | None") -> None:
+        """Called by the first thread to take part, with the schedule that it served last."""
+
+    def take(self, wait: bool = True) -> range | None:
+        """The next trials to run. None if there are no more, or none yet and `wait` is false."""
         with self._changed:
-            self._changed.wait_for(lambda: self._is_drained() or self._has_room())
-            if self._is_drained():
+            self._changed.wait_for(lambda: not wait or self._is_drained() or self._has_room())
+            if self._is_drained() or not self._has_room():
                 return None
             if not self._blocks or self._blocks[-1].stop == self._next:
                 size = len(chain_of(self._next)) if self._is_chained else self._next_block_size()
@@ -191,19 +200,14 @@ class Schedule:
 class PointSchedule(Schedule):
     """For one of a study's many short runs: few blocks, and chunks sized by the run before."""
 
-    def __init__(
-        self, trials: range, threads: int, like: "PointSchedule | None", model: Model
-    ) -> None:
+    is_traced = True
+
+    def __init__(self, trials: range, threads: int, model: Model) -> None:
         super().__init__(len(trials), None, threads, model)
         self.totals = Totals(_COARSENESS_OF_A_POINT)
         self._batcher = Batcher(trials)
         self._trials = trials
         self._next, self._end = trials.start, trials.stop
-        self._chunk_size = like._chunk_size if like else 1
-
-    @property
-    def untaken(self) -> int:
-        return 0 if self._is_drained() else self._end - self._next
 
     @property
     def batches(self) -> Batches:
@@ -211,9 +215,9 @@ class PointSchedule(Schedule):
             return of_chains(*self.totals.by_chain())
         return self._batcher.batches
 
-    def begin(self, count_figures: Callable[[range], int]) -> None:
+    def begin(self, count_figures: Callable[[range], int], before: Schedule | None) -> None:
         """Sizes the blocks by the first few trials. No chunk is handed out until then."""
-        first = Tally(1)
+        self._chunk_size, first = before._chunk_size if before else 1, Tally(1)
         try:
             if len(self._trials) > _SMALLEST_BLOCK and not self._is_chained:
                 first = Tally(_TRIALS_TO_LOOK_AT, count_figures(self._trials[:_TRIALS_TO_LOOK_AT]))

@@ -2,8 +2,7 @@
 
 import threading
 import time
-from collections.abc import Hashable, Mapping
-from typing import Any, Protocol
+from typing import TYPE_CHECKING
 
 from oddsmith.compiler.contract import Cause, DecisionLog, Stop, TrialRecords
 from oddsmith.engines import chains, failures
@@ -12,53 +11,20 @@ from oddsmith.engines.models.user_code import quoted
 from oddsmith.engines.notes import Observations
 from oddsmith.engines.sample.cross_check import CrossCheck
 from oddsmith.engines.sample.job import Job
+from oddsmith.engines.sample.programs import NativeUse
 from oddsmith.engines.sample.tally import Tally, tally_of
 from oddsmith.engines.sample.watchdog import TrialClock
-from oddsmith.engines.sample.worker import Cancelled, PythonWorker, SpareWorker
+from oddsmith.engines.sample.worker import PythonWorker, SpareWorker
+from oddsmith.progress import Cancelled
 
-# A trial handed to CPython costs a round trip between processes, so many cost more than they save.
-_FEW_DEFERRALS, _SMALL_SHARE = 32, 0.05
+if TYPE_CHECKING:
+    from oddsmith.compiler.native import NativeRunner
+
 _CHEAP_TO_CHECK = 0.001  # Seconds natively, and perhaps a hundred times that in CPython.
-
-
-class Runner(Protocol):
-    @property
-    def current_trial(self) -> int: ...
-    @property
-    def progress(self) -> Hashable: ...
-    def run(self, seed: int, start: int, stop: int) -> TrialRecords: ...
-    def script(self, seed: int, trial: int) -> DecisionLog | None: ...
-    def interrupt(self) -> None: ...
-    def use(self, arguments: Mapping[str, object]) -> None: ...
 
 
 class EnginesDisagree(Exception):
     """Native code and CPython gave different results for the same trial."""
-
-
-class NativeUse:
-    """The compiled program that the lanes share, until it proves not to be worth it."""
-
-    def __init__(
-        self, program: Any, required: bool, first_trial: int = 0, cross_checks: bool = True
-    ) -> None:
-        self.program, self.required = program, required
-        self.first_trial, self.cross_checks = first_trial, cross_checks
-        self.abandoned = False
-        self.deferrals = 0
-        self.first_deferral: tuple[int, Stop] | None = None
-        self._lock = threading.Lock()
-
-    def note_deferral(self, trials: range, stop: Stop) -> None:
-        """`trials` are one trial, or one chain."""
-        trial = trials.start
-        with self._lock:
-            self.deferrals += len(trials)
-            if self.first_deferral is None or trial < self.first_deferral[0]:
-                self.first_deferral = trial, stop
-            most = max(_FEW_DEFERRALS * len(trials), _SMALL_SHARE * (trial - self.first_trial))
-            if not self.required and self.deferrals > most:
-                self.abandoned = True
 
 
 class TrialRunner:
@@ -69,7 +35,7 @@ class TrialRunner:
         job: Job,
         native: NativeUse | None,
         ended: threading.Event,
-        runner: Runner | None = None,
+        runner: "NativeRunner | None" = None,
         spare: SpareWorker | None = None,
     ) -> None:
         self._job, self._native, self._ended = job, native, ended
@@ -96,6 +62,14 @@ class TrialRunner:
         if not traced:
             tally.traces.clear()
         return tally
+
+    def attempt(self, trials: range, traced: bool = False) -> tuple[Tally | Exception, float]:
+        """As `run`, with any error as the outcome, and the seconds that it took."""
+        started = time.perf_counter()
+        try:
+            return self.run(trials, traced), time.perf_counter() - started
+        except Exception as error:
+            return error, time.perf_counter() - started
 
     def count_figures(self, trials: range) -> int:
         """As `run(trials).figures`, but natively with no tally."""
@@ -173,7 +147,7 @@ class TrialRunner:
             raise Cancelled
         if stop.cause is Cause.INTERRUPTED:
             if self._overdue is None:
-                return Tally()  # It was meant for the lane that had this runner before.
+                return Tally()  # It was meant for the run that had this runner before.
             raise TrialFailed(failures.too_long(self._overdue, limits, stop.place))
         if stop.cause is Cause.DEPTH:
             raise TrialFailed(failures.too_deep(trial, limits, stop.place))
@@ -187,7 +161,7 @@ class TrialRunner:
         return tally
 
     def _cross_check(self, trials: range, natively: Tally) -> None:
-        """The lane that runs the first trial goes on to check others."""
+        """The thread that runs the first trial goes on to check others."""
         assert self._runner
         self._check = CrossCheck(self._job, self._ended, self._runner.script)
         if not self._check.agrees_at_first(trials, natively):

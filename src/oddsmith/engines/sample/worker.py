@@ -26,6 +26,7 @@ from oddsmith.engines.sample.tally import Tally, tally_of
 from oddsmith.engines.sample.threads import run_on_deep_stack
 from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock, cpu_time_of
 from oddsmith.errors import ModelError, OddsmithError
+from oddsmith.progress import Cancelled
 from oddsmith.shortages import shortage_behind
 
 # A fork starts at once, and has the model just as it was loaded, even from a notebook.
@@ -35,10 +36,6 @@ _SECONDS_TO_START = 60
 _PLAIN = {int, float, bool, str, type(None)}
 # Two forks at once would each keep the other's pipe open.
 _starting = threading.Lock()
-
-
-class Cancelled(Exception):
-    """The run has ended, and these trials are not needed."""
 
 
 class PythonWorker:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from oddsmith.engines.metrics.intervals import Z
 from oddsmith.engines.metrics.results import Metric, Series
+from oddsmith.progress import Progress, translated
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
 
@@ -82,7 +83,8 @@ class Probe:
         self.scouted: dict[Spot, list[Point]] = {}  # A point for each size.
         self.points: list[Point] = []
         self.spent = 0
-        self.on_trials: Callable[[int], None] = lambda spent: None
+        # For the progress bar: the trials expected in all, and the fewest ever shown as left.
+        self.expected = self.least_left = 0
         self._evaluator, self._unused = evaluator, trials
 
     def scout(self, spots: Sequence[Spot]) -> list[list[Point]]:
@@ -100,11 +102,15 @@ class Probe:
         self, spots: Sequence[Spot], sizes: Sequence[float], trials: int, first: int
     ) -> list[list[Point]]:
         settings = [self._params(spot, size) for spot in spots for size in sizes]
-        self._evaluator.on_progress = lambda done: self.on_trials(self.spent + int(done * trials))
-        points = self._evaluator.evaluate(settings, trials, first)
+        with translated(self._overall):
+            points = self._evaluator.evaluate(settings, trials, first)
         self.spent += trials * len(points)
         self.points += points
         return [points[at : at + len(sizes)] for at in range(0, len(points), len(sizes))]
+
+    def _overall(self, now: Progress) -> Progress:
+        spent = self.spent + now.done
+        return Progress(spent, max(self.expected, spent + self.least_left), "trials")
 
     def _params(self, spot: Spot, size: float) -> dict[str, Any]:
         params = {axis.name: axis.snap(place) for axis, place in zip(self.axes, spot)}

@@ -1,6 +1,5 @@
 """The search for critical points, along one line or along many across a plane."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -49,19 +48,13 @@ class Transitions:
         return [tuple(each.params.values()) for each in self.critical]
 
 
-def search(
-    probe: Probe,
-    metric: str | None,
-    payoff: str | None,
-    on_progress: Callable[[int, int | None], None],
-) -> Transitions:
+def search(probe: Probe, metric: str | None, payoff: str | None) -> Transitions:
     grids = [axis.grid(GRID) for axis in probe.axes]
     spots = list(product(*grids))
     courses = _courses(grids) if probe.size else []
     scouting_trials = probe.trials * len(probe.sizes) * len(spots)
     a_line = probe.trials * _USUAL_POINTS_A_LINE
-    total = scouting_trials + a_line * len(courses)
-    probe.on_trials = lambda spent: on_progress(spent, max(total, spent + a_line // 4))
+    probe.expected, probe.least_left = scouting_trials + a_line * len(courses), a_line // 4
 
     # A few points first, so that a mistyped metric is refused before the long work.
     probe.scout(spots[:: len(spots) // 12 + 1])
@@ -80,7 +73,8 @@ def search(
             scouting.scout(Transect(probe, roles.metric, 0, (0,)), grids[0])
         for done, (along, through) in enumerate(courses, start=1):
             _search_line(Transect(probe, roles.metric, along, through), grids[along], found)
-            total = scouting_trials + (probe.spent - scouting_trials) * len(courses) // done
+            searching = probe.spent - scouting_trials
+            probe.expected = scouting_trials + searching * len(courses) // done
         if len(grids) == 2 and len(found.doubts) > len(found.critical):
             # Too few trials, perhaps. The scouted points are kept, so only the studies run again.
             found.critical, found.doubts = [], []

@@ -4,7 +4,7 @@ A step is one decision, option or score of a game: some 100 ns of native code.
 """
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -51,10 +51,8 @@ class GameBatch:
 
 
 class BudgetedRunner:
-    def __init__(
-        self, job: Job, setup: RunnerOptions, on_games: Callable[[int], None] = lambda count: None
-    ) -> None:
-        self.job, self._setup, self._on_games = job, setup, on_games
+    def __init__(self, job: Job, setup: RunnerOptions) -> None:
+        self.job, self._setup = job, setup
         roster = [*job.model.bots, *SEARCHES * (SEARCHES[0] in job.model.bots)]
         limit = setup.max_moves or MAX_MOVES
         with _replayable([RANDOM]):
@@ -112,16 +110,8 @@ class BudgetedRunner:
         return int(self.max_moves(lineup) * (_GRACE if _searches(lineup) else 1))
 
     def play(self, lineup: Lineup, trials: range, detail: bool = False, reroll: int = 0) -> Games:
-        done = 0
-
-        def on_progress(now: int, _: int | None) -> None:
-            nonlocal done
-            self._on_games(now - done)
-            done = now
-
         with _replayable(self.ready(lineup)):
-            games = self.game_runner.play(self.ready(lineup), trials, detail, on_progress, reroll)
-        on_progress(len(trials), None)
+            games = self.game_runner.play(self.ready(lineup), trials, detail, reroll)
         in_time = np.maximum(games.decisions, games.rounds) <= self.max_moves(lineup)
         if (in_time | ~games.finished).all():
             return games

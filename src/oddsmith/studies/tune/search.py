@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from oddsmith.errors import ModelError
+from oddsmith.progress import Progress, translated
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune import several
@@ -54,15 +55,10 @@ class TuneData:
 
 class Search:
     def __init__(
-        self,
-        evaluator: Evaluator,
-        space: Space,
-        targets: list[Target],
-        trials: int,
-        on_progress: Callable[[int, int | None], None] = lambda done, total: None,
+        self, evaluator: Evaluator, space: Space, targets: list[Target], trials: int
     ) -> None:
         self._evaluator, self._space, self._targets = evaluator, space, targets
-        self._on_progress, self._done, self._expected = on_progress, 0, 0
+        self._done = self._expected = 0
         self._scales: dict[Target, float] = {}
         self._trials, self._first_unused = trials, 0
         self._fine = self._rough = self._fresh = self._evaluations(trials)
@@ -123,9 +119,10 @@ class Search:
         def evaluate(settings: list[Coordinates]) -> list[Point]:
             before, self._done = self._done, self._done + len(settings)
             total = max(self._expected, self._done + _FINALISTS)
-            self._evaluator.on_progress = lambda done: self._on_progress(before + int(done), total)
             points = [self._space.params(setting) for setting in settings]
-            return self._evaluator.evaluate(points, trials, first_trial)
+            each = trials or 1
+            with translated(lambda now: Progress(before + now.done // each, total, "settings")):
+                return self._evaluator.evaluate(points, trials, first_trial)
 
         return Evaluations(self._space, self._targets, evaluate, self._scales)
 

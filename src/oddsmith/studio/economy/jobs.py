@@ -11,7 +11,6 @@ from oddsmith.economy.results import PricedEconomy
 from oddsmith.economy.simulated import Memory, SimulatedValue, remembering
 from oddsmith.errors import OddsmithError
 from oddsmith.report.page import body_html
-from oddsmith.report.progress import listening, progress_bar
 from oddsmith.studio.economy.saved import SheetId
 from oddsmith.tables.columns import BadCells
 from oddsmith.tables.xlsx import CellAddress
@@ -32,19 +31,9 @@ class PricingOutcome:
 def priced(path: Path, contents: dict[Path, bytes]) -> PricingOutcome:
     if len(_known) > _MOST_REMEMBERED:
         _known.clear()
-    outcome, items = PricingOutcome(), [0, 0]
-
-    def on_run(done: int, total: int) -> None:
-        items[:] = done, total
-        tell(done, total)
-
-    memory = Memory(_known, on_run, outcome.model_files, outcome.read_from_disk)
-    with (
-        progress_bar("items simulated") as tell,
-        listening(lambda trials: tell(items[0], items[1])),
-        remembering(memory),
-        files.drafts(contents),
-    ):
+    outcome = PricingOutcome()
+    memory = Memory(_known, outcome.model_files, outcome.read_from_disk)
+    with remembering(memory), files.drafts(contents):
         try:
             outcome.economy = price(path)._economy
         except OddsmithError as error:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from oddsmith.economy.results import PricedEconomy, PricedTable
 from oddsmith.errors import InputError, OddsmithError
-from oddsmith.report.progress import Progress
+from oddsmith.progress import Progress
 from oddsmith.studio.economy import drafting, jobs
 from oddsmith.studio.economy.carrying import carried
 from oddsmith.studio.economy.drafting import Draft

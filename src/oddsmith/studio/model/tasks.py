@@ -7,8 +7,8 @@ from typing import NamedTuple
 from oddsmith.catalogue.outline import Outline, outline_of
 from oddsmith.errors import ModelError
 from oddsmith.files import drafts
+from oddsmith.progress import Progress, listening
 from oddsmith.report.metrics.tiles import MetricsSummary
-from oddsmith.report.progress import Progress, listening
 from oddsmith.studio.model.query import Query
 from oddsmith.studio.pages import Page, figures_of, makes_choices, page_of
 

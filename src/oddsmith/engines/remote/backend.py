@@ -1,24 +1,26 @@
 """A run's trials on a cluster. The blocks are those of a local run, and so is every bit."""
 
 import threading
-import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 
+from oddsmith import progress
 from oddsmith.compiler.contract import Stop
 from oddsmith.engines.failures import TrialFailed
-from oddsmith.engines.models.model import Model
 from oddsmith.engines.notes import Observations
 from oddsmith.engines.remote.cluster import spread
+from oddsmith.engines.sample.backend import Run
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.sampler import OnProgress, native_or_notes
-from oddsmith.engines.sample.schedule import MOST_TRIALS, Schedule
+from oddsmith.engines.sample.programs import NativeUse, native_or_notes
+from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.engines.sample.tally import Tally
 from oddsmith.engines.sample.threads import start_on_deep_stack
-from oddsmith.engines.sample.trial_runner import EnginesDisagree, NativeUse, TrialRunner
+from oddsmith.engines.sample.trial_runner import EnginesDisagree, TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.errors import OddsmithError
 from oddsmith.notes import Note
@@ -44,58 +46,49 @@ class _Answer:
     notes: list[Note]  # Why the model did not compile there.
 
 
-class ClusterSchedule(Schedule):
-    def __init__(self, trials: int | None, precision: float | None, model: Model) -> None:
-        super().__init__(trials, precision, MOST_TRIALS, model)  # `spread` limits what is open.
-        self._name, self._chunks_a_task = uuid.uuid4().hex, 1
-        self.notes: list[Note] = []
+class DaskBackend:
+    """Each task is a few chunks, which a `TrialRunner` runs in a worker's host process."""
 
-    def run(
-        self, address: str, job: Job, engine: str, native: NativeUse | None, tell: OnProgress
-    ) -> Observations:
-        """`native` is this machine's build, and gathers what the workers' builds met."""
-        observed = Observations()
-        while not self.ended.is_set():  # The first block sets the size of the rest.
-            tasks = self._tasks(engine if native else "python")
-            with closing(spread(address, job, _run_task, tasks)) as answers:
-                for _, answer in answers:
-                    self._include(answer)
-                    observed.include(answer.observed)
-                    if native:
-                        _include_deferrals(native, answer)
-                    tell(self.done, self.expected)
-                    if self.ended.is_set():
+    threads = MOST_TRIALS  # `spread` limits the chunks that are out at once.
+
+    def __init__(self, address: str) -> None:
+        self._address, self._chunks_a_task = address, 1
+
+    def run(self, run: Run) -> None:
+        name, schedule = uuid.uuid4().hex, run.schedule
+        while not schedule.ended.is_set():  # The tasks run dry until the first block is in.
+            with closing(spread(self._address, run.job, _run_task, self._tasks(run, name))) as done:
+                for _, answer in done:
+                    self._include(run, answer)
+                    progress.report(schedule.done, schedule.expected, "trials")
+                    if schedule.ended.is_set():
                         break
-        return observed
 
-    def _tasks(self, engine: str) -> Iterator[_Task]:
-        while True:
-            chunks: list[range] = []
-            while len(chunks) < self._chunks_a_task and self._has_room() and (chunk := self.take()):
-                chunks.append(chunk)
-            if not chunks:
-                return
-            yield _Task(self._name, engine, chunks)
+    def _tasks(self, run: Run, name: str) -> Iterator[_Task]:
+        engine = "python" if not run.native else "native" if run.native.required else "auto"
+        take = partial(run.schedule.take, wait=False)
+        while chunks := list(islice(iter(take, None), self._chunks_a_task)):
+            yield _Task(name, engine, chunks)
 
-    def _include(self, answer: _Answer) -> None:
+    def _include(self, run: Run, answer: _Answer) -> None:
         for outcome in answer.outcomes:
-            self.deliver(*outcome)
-        self.notes = self.notes or [
+            run.schedule.deliver(*outcome)
+        run.notes = run.notes or [
             note.replace_fields(fact=f"On a worker: {note.fact}") for note in answer.notes
         ]
+        run.observed.include(answer.observed)
+        if native := run.native:  # This machine's build gathers what the workers' builds met.
+            native.deferrals += answer.deferrals
+            native.abandoned |= not answer.is_native
+            firsts = filter(None, [native.first_deferral, answer.first_deferral])
+            native.first_deferral = min(firsts, key=lambda first: first[0], default=None)
         seconds = sum(seconds for _, _, seconds in answer.outcomes) / len(answer.outcomes)
         fitting = int(_TASK_SECONDS / max(seconds, 1e-6))
         self._chunks_a_task = max(1, min(fitting, 2 * self._chunks_a_task, _MOST_CHUNKS))
 
 
-def _include_deferrals(native: NativeUse, answer: _Answer) -> None:
-    native.deferrals += answer.deferrals
-    native.abandoned |= not answer.is_native
-    firsts = filter(None, [native.first_deferral, answer.first_deferral])
-    native.first_deferral = min(firsts, key=lambda first: first[0], default=None)
-
-
-# A worker's process serves one job. Its code serves every run, but a lane remembers what it met.
+# A host process serves one job. Its code serves every run, but a trial runner remembers what its
+# trials met, and so each run has a new one.
 _builds: dict[str, tuple[NativeUse | None, list[Note]]] = {}
 _trial_runners: dict[str, tuple[TrialRunner, NativeUse | None]] = {}
 
@@ -111,7 +104,7 @@ def _run_task(job: Job, task: _Task) -> _Answer:
         _trial_runners[task.run] = TrialRunner(job, unused, threading.Event()), unused
     trial_runner, native = _trial_runners[task.run]
     deferrals = native.deferrals if native else 0
-    running = start_on_deep_stack(lambda: list(_outcomes(trial_runner.run, task.chunks)))
+    running = start_on_deep_stack(lambda: list(_outcomes(trial_runner, task.chunks)))
     while not wait([running], POLL_SECONDS).done:
         trial_runner.watch()
     if native is None:
@@ -122,12 +115,12 @@ def _run_task(job: Job, task: _Task) -> _Answer:
 
 
 def _outcomes(
-    run: Callable[[range], Tally], chunks: list[range]
+    trial_runner: TrialRunner, chunks: list[range]
 ) -> Iterator[tuple[range, Tally | Exception, float]]:
     for chunk in chunks:
-        started = time.perf_counter()
-        try:
-            yield chunk, run(chunk), time.perf_counter() - started
-        except (TrialFailed, OddsmithError, EnginesDisagree) as error:
-            yield chunk, error, time.perf_counter() - started
+        outcome, seconds = trial_runner.attempt(chunk)
+        if not isinstance(outcome, Tally | TrialFailed | OddsmithError | EnginesDisagree):
+            raise outcome  # A fault, which may not survive pickling.
+        yield chunk, outcome, seconds
+        if not isinstance(outcome, Tally):
             return
