@@ -3,9 +3,11 @@
 import hashlib
 import os
 import shutil
+import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from math import inf
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -67,14 +69,26 @@ def read_cached(path: Path) -> bytes | None:
     return None
 
 
-def write_cached(
-    path: Path, content: bytes, tidy: Callable[[Path], None] = lambda folder: None
-) -> None:
+def write_cached(path: Path, content: bytes) -> None:
     """A cache that cannot be written only costs time, so that is no error."""
     with suppress(OSError, InputError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, _seal(path, content) + content)
-        tidy(path.parent)
+
+
+def evict(folder: Path, days: float = inf, size: float = inf, count: float = inf) -> None:
+    """Deletes a cache's oldest files, until it is within these limits. `size` is in bytes."""
+    with suppress(OSError):
+        files = list(folder.iterdir())
+        if len(files) > count:
+            count /= 2  # So that the many writes that follow need not look at any file's age.
+        elif days == size == inf:
+            return
+        ages = [(file.stat(), file) for file in files]
+        for about, file in sorted(ages, key=lambda each: -each[0].st_mtime):
+            size, count = size - about.st_size, count - 1
+            if min(size, count) < 0 or about.st_mtime < time.time() - days * 86_400:
+                file.unlink(missing_ok=True)
 
 
 def _seal(path: Path, content: bytes) -> bytes:

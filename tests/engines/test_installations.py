@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import oddsmith
-from oddsmith.engines.remote.edition import digest_of_code
+from oddsmith.engines.edition import digest_of_code
 
 AS_UNDER_HOMEBREW = """
 import random, sys, sysconfig

@@ -9,6 +9,7 @@ import pytest
 from scripts import ENGINES, write_model
 
 from oddsmith import sweep
+from oddsmith.engines import identity
 from oddsmith.examples import risk
 from oddsmith.files import cache_folder
 
@@ -102,6 +103,12 @@ def test_a_changed_variable_or_argument_reuses_nothing(monkeypatch, options):
     assert sweep(notebook_game, x=[0, 1], define={"z": "result"}, **options).reused == 0
     monkeypatch.setitem(RULES, "bonus", 3)
     assert means(sweep(notebook_game, x=[0, 1], **options)) == [3, 4]
+
+
+def test_another_oddsmith_reuses_nothing(monkeypatch):
+    assert [sweep(notebook_game, x=[0, 1], trials=5).reused for _ in range(2)] == [0, 2]
+    monkeypatch.setattr(identity, "digest_of_code", lambda: "edited")
+    assert sweep(notebook_game, x=[0, 1], trials=5).reused == 0
 
 
 def test_other_trials_reuse_nothing():

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from oddsmith import files, progress
+from oddsmith import progress
 from oddsmith.economy.results import SimulatedColumn
 from oddsmith.economy.spec import Simulated
+from oddsmith.engines.identity import of_files
 from oddsmith.engines.metrics.results import Metric, Metrics
-from oddsmith.engines.models.model import Model, load_model
+from oddsmith.engines.models.model import load_model
 from oddsmith.engines.models.parameters import Typed
 from oddsmith.errors import InputError, OddsmithError, suggestion
 from oddsmith.notes import Note
@@ -91,7 +92,9 @@ def simulated_column(
         key: Typed(each) if isinstance(each, str) else each for key, each in rule.params.items()
     }
     memory, count = _memory.get() or Memory(), len(set(items))
-    stem = repr((_fingerprint(model, memory), rule, list(given)))
+    memory.files.update(path.resolve() for path in model.files if path.is_file())
+    memory.opened.update(path.resolve() for path in model.files_read)
+    stem = repr((of_files(model), rule, list(given)))
     measured: dict[tuple[str, ...], SimulatedValue] = {}
 
     def so_far(_: object) -> progress.Progress:
@@ -127,14 +130,6 @@ def simulated_column(
         parameters=[column for column, _ in given.values()],
         files=[model.file, *model.tables.files] if model.file else [],
     )
-
-
-def _fingerprint(model: Model, memory: Memory) -> list[bytes | None]:
-    paths = [*([model.file] if model.file else []), *model.tables.files, *model.files_read]
-    found = sorted({path.resolve() for path in paths if path.is_file()})
-    memory.files.update(found)
-    memory.opened.update(path.resolve() for path in model.files_read)
-    return [files.digest_of(path) for path in found]
 
 
 def _measure(metrics: Metrics, notes: list[Note], wanted: str | None) -> SimulatedValue:

@@ -6,27 +6,23 @@ added, and one that fails its check is passed over.
 """
 
 import base64
-import hashlib
 import json
-import sys
-import time
 import zlib
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
+from oddsmith.engines.identity import Unknowable, cache_key, identity
 from oddsmith.engines.metrics.results import Metric, Series
-from oddsmith.files import cache_folder
+from oddsmith.files import cache_folder, evict
 from oddsmith.notes import Note
 from oddsmith.places import Place
 from oddsmith.progress import Progress, translated
 from oddsmith.studies import variants
-from oddsmith.studies.identity import Unknowable, identity
 from oddsmith.studies.points import Evaluator, Params
 from oddsmith.studies.settings import Point
 
@@ -48,7 +44,7 @@ class ResumableSweep:
         job, method = evaluator.job, evaluator.method
         how = method.exact or (job.seed, trials, method.bots, method.engine)
         measuring = job.model.keeps_state, sorted(job.model.pooled), sorted(job.model.counts)
-        self._settings = repr((how, job.limits, _versions(), *filter(any, [measuring])))
+        self._settings = repr((how, job.limits, measuring))
         self._folder = cache_folder() / _FOLDER
         self._saved: dict[str, dict[str, Any]] = {}
         self._file: tuple[str, BinaryIO] | None = None
@@ -66,7 +62,7 @@ class ResumableSweep:
             done, total = len(found) - self.reused, len(points) - self.reused
             return Progress(done * each + now.done, total * each, now.unit)
 
-        self._forget_old_files()
+        evict(self._folder, days=_DAYS_KEPT)
         with closing(self), translated(overall):
             for batch in batches:
                 keys: dict[int, CacheKey | None] = {}
@@ -107,8 +103,9 @@ class ResumableSweep:
             return [None] * len(points)
 
     def _file_of(self, params: Params) -> str:
-        model = identity(*self._evaluator.compiled_for(params))
-        return hashlib.sha256(f"{model} {self._settings}".encode()).hexdigest()
+        job, program = self._evaluator.compiled_for(params)
+        model = identity(job.model, job.arguments, job.defines, program and program.fingerprint)
+        return cache_key(model, self._settings)
 
     def _read(self, key: CacheKey | None) -> Point | None:
         if key is None or not self._reuse:
@@ -146,19 +143,6 @@ class ResumableSweep:
         if self._file:
             self._file[1].close()
             self._file = None
-
-    def _forget_old_files(self) -> None:
-        with suppress(OSError):
-            for file in self._folder.iterdir():
-                if file.stat().st_mtime < time.time() - _DAYS_KEPT * 86_400:
-                    file.unlink()
-
-
-@cache
-def _versions() -> object:
-    from importlib.metadata import version
-
-    return version("oddsmith"), np.__version__, sys.version_info[:3]
 
 
 def _entries(file: Path) -> dict[str, Any]:

@@ -9,14 +9,13 @@ import hashlib
 import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
 
 from oddsmith.compiler.backend import windows
-from oddsmith.files import cache_folder, read_cached, write_cached
+from oddsmith.files import cache_folder, evict, read_cached, write_cached
 
 _SPEED = 2
 _OPTIONS = (
@@ -70,15 +69,9 @@ def _object_code(text: str | Callable[[], str], key: str, quickly: bool) -> byte
         return stored
     target = _target(0 if quickly else _SPEED)
     code: bytes = target.emit_object(optimised(text() if callable(text) else text, target, quickly))
-    write_cached(path, code, _drop_oldest)
+    write_cached(path, code)
+    evict(path.parent, count=_MOST_FILES)
     return code
-
-
-def _drop_oldest(folder: Path) -> None:
-    files = list(folder.iterdir())
-    if len(files) > _MOST_FILES:
-        for file in sorted(files, key=lambda each: each.stat().st_mtime)[: _MOST_FILES // 2]:
-            file.unlink()
 
 
 def optimised(text: str, target: Any, quickly: bool = False) -> Any:

@@ -1,7 +1,6 @@
 """What `learned` has learned, and the cache of that on disk."""
 
 import json
-import time
 import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.files import cache_folder, read_cached, write_cached
+from oddsmith.files import cache_folder, evict, read_cached, write_cached
 from oddsmith.notes import Note
 
 _DAYS_KEPT = 30
@@ -51,16 +50,9 @@ def remember(key: str, policy: LearnedPolicy) -> None:
         json.dumps(asdict(policy.learning)).encode(),
         zlib.compress(policy.words.data, 1),
     )
-    write_cached(_path_of(key), about + b"\n" + packed, _forget_old_files)
+    write_cached(_path_of(key), about + b"\n" + packed)
+    evict(_path_of(key).parent, days=_DAYS_KEPT, size=_MOST_BYTES)
 
 
 def _path_of(key: str) -> Path:
     return cache_folder() / "learned" / key
-
-
-def _forget_old_files(folder: Path) -> None:
-    files, room = [(file.stat(), file) for file in folder.iterdir()], _MOST_BYTES
-    for about, file in sorted(files, key=lambda each: -each[0].st_mtime):
-        room -= about.st_size
-        if room < 0 or about.st_mtime < time.time() - _DAYS_KEPT * 86_400:
-            file.unlink(missing_ok=True)

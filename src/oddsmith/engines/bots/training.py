@@ -1,13 +1,10 @@
 """Trains `learned` once for each setting of a game, whichever thread asks first."""
 
-import hashlib
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +18,7 @@ from oddsmith.compiler.runtime.play import control, learning, policy, scratch
 from oddsmith.engines.bots import policies
 from oddsmith.engines.bots.policies import LearnedPolicy, Learning
 from oddsmith.engines.bots.settings import setting
+from oddsmith.engines.identity import cache_key
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.notes import Note, warning
 
@@ -60,7 +58,7 @@ class Trainer:
     ) -> LearnedPolicy:
         """`train` takes the budget and the seed. Raises `Stopped`."""
         budget, seed = (setting(bot, name, arguments) for name in ("budget", "seed"))
-        key = hashlib.sha256(repr((_game(sampler, arguments), budget, seed)).encode()).hexdigest()
+        key = cache_key(_game(sampler, arguments), budget, seed)
         with self._alone_with(key, keep_waiting):
             if not (found := self._brains.get(key)):
                 found = self._recalled_or_new(key, lambda: train(budget, seed))
@@ -100,15 +98,7 @@ def _game(sampler: Sampler, arguments: Mapping[str, Any]) -> object:
     for name, root in sampler.program.arguments.items():
         if "." in name and isinstance(root.value, Box):
             own[name] = root.value.value
-    return sampler.fingerprint(own), _edition()
-
-
-@cache
-def _edition() -> object:
-    """What a training depends on besides the compiled code."""
-    from importlib.metadata import version
-
-    return version("oddsmith"), Path(__file__).read_bytes()
+    return sampler.fingerprint(own)
 
 
 def self_play(words: Words, place: int, play: PlayGames, budget: int, seed: int) -> LearnedPolicy:

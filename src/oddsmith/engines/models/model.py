@@ -61,6 +61,11 @@ class Model:
         """The table cells and the constants that it was loaded with."""
         return {**self.tables.changes, **self.constants_given}
 
+    @property
+    def files(self) -> list[Path]:
+        """Its own file, and the helpers, data and tables that it has read so far."""
+        return [*dict.fromkeys(filter(None, [self.file, *self.files_read, *self.tables.files]))]
+
     def is_set_by_loading(self, name: str) -> bool:
         return is_cell(name) or name in self.constants
 

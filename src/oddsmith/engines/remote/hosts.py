@@ -12,7 +12,7 @@ from collections import deque
 from contextlib import suppress
 from importlib.metadata import version
 
-from oddsmith.engines.remote.edition import edition
+from oddsmith.engines.edition import edition
 from oddsmith.errors import InputError, ModelError
 
 Versions = tuple[str, str, str]  # Of oddsmith's code, of Python and of NumPy.

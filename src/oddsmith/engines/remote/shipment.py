@@ -31,7 +31,7 @@ def received(shipment: bytes, root: Path) -> Job:
 
 def _pack(job: Job) -> bytes:
     model, serialized = job.model, SerializedJob(job)
-    files = [*filter(None, [model.file]), *model.files_read, *model.tables.files]
+    files = model.files
     folders = [Path(os.path.abspath(each)) for each in sys.path]
     for name in serialized.modules:
         if (file := getattr(sys.modules[name], "__file__", None)) and Path(file) != model.file:

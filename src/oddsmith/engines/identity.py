@@ -1,11 +1,20 @@
-"""A digest of all that a model's results depend on, so that a changed one reuses nothing."""
+"""A model's identity: a digest of all that its results depend on, for the keys of caches.
+
+There are three kinds of evidence, and `identity` takes them all:
+
+- the files that loading read (`of_files`), which is all there is before a model is compiled;
+- the compiled code with its loaded data (a program's `fingerprint`), which ignores comments;
+- every function and object that the model can reach, for a notebook's variables and for CPython.
+
+Whichever of them a cache on disk goes by, its key is a `cache_key`, which adds oddsmith's own code.
+"""
 
 import builtins
 import dis
 import hashlib
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property
@@ -21,11 +30,14 @@ from types import (
 )
 from typing import Any
 
+import numpy as np
+
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend.analysis.source import import_helper
 from oddsmith.engines.cpython.reach import is_users_module, nested_code
+from oddsmith.engines.edition import digest_of_code
+from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.user_code import is_users
-from oddsmith.engines.sample.job import Job
 from oddsmith.files import digest_of
 
 _ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, type(...))
@@ -47,36 +59,36 @@ class Unknowable(Exception):
     """The model may depend on something that cannot be seen before it runs. It is named."""
 
 
-def identity(job: Job, program: Any) -> str:
-    """`program` is the job's compiled code, or None."""
-    digest = _Digest()
-    model = job.model
-    for file in dict.fromkeys([model.file, *model.files_read, *model.tables.files]):
-        digest.add(file and digest_of(file))
-    digest.add(repr(model.changes))
-    fingerprint = None
+def cache_key(*parts: object) -> str:
+    """The `repr` of each part must show all that matters about it."""
+    installation = digest_of_code(), np.__version__, sys.version_info[:3]
+    return hashlib.sha256(repr((installation, parts)).encode()).hexdigest()
+
+
+def of_files(model: Model) -> object:
+    return [digest_of(file) for file in model.files], repr(model.changes)
+
+
+def identity(
+    model: Model,
+    arguments: Mapping[str, Any],
+    defines: Mapping[str, Any],
+    fingerprint: Callable[[Mapping[str, Any]], str] | None,
+) -> object:
+    """`fingerprint` is that of the model's program, if it compiles. Raises `Unknowable`."""
+    files, compiled, reachable = of_files(model), None, _Digest()
     with suppress(Unsupported):
-        fingerprint = program and program.fingerprint(job.arguments)
+        compiled = fingerprint and fingerprint(arguments)
     try:
-        reach = _reach(job)
-    except Unknowable:
-        if fingerprint is None:
-            raise
-        reach = None  # What compiles reads nothing as it runs.
-    digest.add((fingerprint, reach))
-    return digest.text()
-
-
-def _reach(job: Job) -> str:
-    digest = _Digest()
-    try:
-        bots = [(bot.name, bot.function, bot.settings) for bot in job.model.bots]
-        digest.add((job.model.function, job.arguments, job.defines, bots))
-    except Unknowable:
-        raise
+        bots = [(bot.name, bot.function, bot.settings) for bot in model.bots]
+        reachable.add((model.function, arguments, defines, bots))
     except Exception as error:  # The designer's objects may do anything when they are taken apart.
+        if compiled:
+            return files, compiled  # What compiles reads nothing as it runs.
+        if isinstance(error, Unknowable):
+            raise
         raise Unknowable("data that cannot be compared") from error
-    return digest.text()
+    return files, compiled, reachable.text()
 
 
 class _Digest:
