@@ -2,7 +2,7 @@
 
 from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, Cause, FigureKind, Limits
 from oddsmith.engines.cpython.trials import PythonTrials
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.engines.models.parameters import bind_arguments
 from oddsmith.engines.sample.threads import run_on_deep_stack
 

@@ -9,7 +9,7 @@ from oddsmith.compiler.ir.checker import MalformedIR, check
 from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.printer import format_function
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 FILES = sorted((Path(__file__).parent / "ir").glob("*.txt"))
 

@@ -5,7 +5,7 @@ from agreement import assert_engines_agree
 from pacing import slow_after
 from solving import solved
 
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 
 def _branches(count):

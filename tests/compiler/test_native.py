@@ -12,7 +12,7 @@ from agreement import assert_engines_agree, decoded
 from oddsmith.compiler.backend import machine
 from oddsmith.compiler.contract import Cause, Limits, Unsupported
 from oddsmith.compiler.native import compile_sampler
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 HISTORY = []
 

@@ -6,7 +6,7 @@ import pytest
 from agreement import assert_engines_agree, python_outcomes
 from scripts import write_model
 
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 pytestmark = pytest.mark.usefixtures("either_optimiser")
 

@@ -5,7 +5,7 @@ from pacing import slow_after
 
 from oddsmith.compiler.contract import Cause, Limits, Unsupported
 from oddsmith.compiler.native import compile_sampler
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 PRELUDE = """\
 import collections, copy, enum, types

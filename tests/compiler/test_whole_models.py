@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from pacing import slow_among
 from programs import programs
 
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 TESTS = Path(__file__).parents[1]
 MODELS = [

@@ -13,7 +13,7 @@ from oddsmith.endings import (
     secondary,
     variable_turns,
 )
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.engines.models.parameters import Typed, bind_arguments
 from oddsmith.studies.ranges import split_varied
 

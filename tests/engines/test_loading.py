@@ -8,7 +8,7 @@ import pytest
 from scripts import MODELS, write_model
 
 from oddsmith import InputError, simulate
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 
 @pytest.mark.parametrize(

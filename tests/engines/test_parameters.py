@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 
 from oddsmith import InputError
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.engines.models.parameters import bind_arguments, bind_defines, split_assignments
 
 

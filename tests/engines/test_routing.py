@@ -9,7 +9,7 @@ from agreement import python_outcomes
 from scripts import ENGINES, figures, write_model
 
 from oddsmith import ModelError, simulate
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.rules.stream import Stream
 
 SPELLINGS = {

@@ -2,7 +2,7 @@ import pytest
 from agreement import python_outcomes
 from scripts import write_model
 
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 SETUP = """
 import collections, dataclasses, enum, itertools

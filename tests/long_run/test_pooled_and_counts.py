@@ -9,9 +9,9 @@ from scripts import figures
 
 from oddsmith import simulate, solve, sweep
 from oddsmith.analyses.shared import checks, studying
+from oddsmith.engines.load import load_model
 from oddsmith.engines.metrics.families import in_natural_order
 from oddsmith.engines.metrics.intervals import Z
-from oddsmith.engines.models.model import load_model
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 

@@ -5,7 +5,7 @@ from scripts import figures, write_model
 
 from oddsmith import simulate, sweep
 from oddsmith.compiler import native
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.engines.sample import cross_check, trial_runner
 
 pytestmark = pytest.mark.usefixtures("quick_builds")

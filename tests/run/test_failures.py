@@ -4,7 +4,7 @@ import pytest
 from scripts import ENGINES, figures, write_model
 
 from oddsmith import ModelError, replay, simulate
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.rules.stream import Stream
 
 pytestmark = pytest.mark.usefixtures("quick_builds")

@@ -15,7 +15,7 @@ from scripts import ENGINES, MODELS, figures, write_model
 
 import oddsmith
 from oddsmith import InputError, ModelError, replay, simulate
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.engines.sample import worker
 from oddsmith.rules.stream import Stream
 

@@ -16,7 +16,7 @@ import pytest
 
 from oddsmith.engines.cpython.reach import ReachableObjects
 from oddsmith.engines.cpython.state import LoadedState
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 # For a long round: SCRIPTS=3000 pytest tests/script_loops -k grown -m ""
 SCRIPTS = int(os.environ.get("SCRIPTS", "200"))

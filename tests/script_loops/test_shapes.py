@@ -6,7 +6,7 @@ import pytest
 from scripts import write_model
 
 from oddsmith import InputError, simulate
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.engines.models.parameters import Typed
 
 D6 = "def d6():\n    return random.randint(1, 6)\n"

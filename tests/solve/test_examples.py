@@ -10,7 +10,7 @@ import pytest
 
 import oddsmith
 from oddsmith import solve
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 
 EXAMPLES = Path(oddsmith.__file__).parent / "examples"
 

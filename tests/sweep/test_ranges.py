@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from oddsmith import InputError, sweep
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.engines.models.parameters import Typed
 from oddsmith.studies.grid import grid_of
 from oddsmith.studies.ranges import Span, ValueList, split_varied

@@ -11,8 +11,9 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from oddsmith.catalogue.sources import BOTS_ARGUMENT
 from oddsmith.compiler.nesting import deep_recursion
+from oddsmith.engines.load import load_model
 from oddsmith.engines.models.loading import Unanswered
-from oddsmith.engines.models.model import Model, load_model
+from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.parameters import Typed, parameter_type
 from oddsmith.report.wording import source_text
 

@@ -15,8 +15,8 @@ from oddsmith import progress
 from oddsmith.economy.results import SimulatedColumn
 from oddsmith.economy.spec import Simulated
 from oddsmith.engines.identity import of_files
+from oddsmith.engines.load import load_model
 from oddsmith.engines.metrics.results import Metric, Metrics
-from oddsmith.engines.models.model import load_model
 from oddsmith.engines.models.parameters import Typed
 from oddsmith.errors import InputError, OddsmithError, suggestion
 from oddsmith.notes import Note

@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engines.arrays import Floats
 from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
 from oddsmith.engines.metrics.results import NOBODY, Metric, Series, seat_wins
-from oddsmith.engines.sample.tally import ColumnName, Floats
+from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, suggestion
 from oddsmith.notes import Note
 from oddsmith.studies.settings import Point

@@ -8,7 +8,8 @@ from types import FunctionType
 from typing import Any
 
 from oddsmith.engines.bots.lineup import sources_of, with_bots
-from oddsmith.engines.models.model import Model, load_model
+from oddsmith.engines.load import load_model
+from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.job import Job
 
 _PLAIN = (type(None), bool, int, float, str)

@@ -7,7 +7,8 @@ from typing import Any
 from oddsmith.analyses.shared import checks
 from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.lineup import Bots, sources_of, with_bots
-from oddsmith.engines.models.model import Model, ModelSource, load_model
+from oddsmith.engines.load import load_model
+from oddsmith.engines.models.model import Model, ModelSource
 from oddsmith.engines.models.parameters import Define, bind_arguments, bind_defines
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError

@@ -8,7 +8,8 @@ from oddsmith.analyses.shared import checks
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.bots.lineup import Bots, with_bots
 from oddsmith.engines.exact.answers import Question
-from oddsmith.engines.models.model import ModelSource, load_model
+from oddsmith.engines.load import load_model
+from oddsmith.engines.models.model import ModelSource
 from oddsmith.engines.models.parameters import Define, bind_arguments, bind_defines
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from oddsmith.compiler.runtime.play import events
-from oddsmith.engines.bots.games import Flags, Floats, Games, Moves, Standings, Words
+from oddsmith.engines.arrays import Flags, Floats, Words
+from oddsmith.engines.bots.games import Games, Moves, Standings
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.sample.tally import EventRecords
 

@@ -12,9 +12,10 @@ import numpy as np
 from oddsmith import progress
 from oddsmith.compiler.contract import Bot, BotKind, Roster
 from oddsmith.compiler.runtime.play.events import Detail
+from oddsmith.engines.arrays import Floats
 from oddsmith.engines.bots import violations
 from oddsmith.engines.bots.event_log import EventLog
-from oddsmith.engines.bots.games import Floats, Games
+from oddsmith.engines.bots.games import Games
 from oddsmith.engines.bots.lineup import built_in
 from oddsmith.engines.bots.native import Fork, SeatedGame
 from oddsmith.engines.bots.policies import Learning

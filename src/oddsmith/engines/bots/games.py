@@ -2,14 +2,8 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
+from oddsmith.engines.arrays import Flags, Floats, Words
 from oddsmith.engines.metrics.results import Metrics
-
-Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
-Words = NDArray[np.int64]
 
 
 @dataclass(frozen=True)

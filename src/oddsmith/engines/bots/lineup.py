@@ -11,7 +11,8 @@ from typing import Any, TypeAlias
 from oddsmith.compiler.contract import Bot, BotKind
 from oddsmith.compiler.runtime.play.control import MOST_SEATS
 from oddsmith.engines.bots import settings
-from oddsmith.engines.models.model import Model, load_beside
+from oddsmith.engines.load import load_beside
+from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.parameters import read_value, split_assignments
 from oddsmith.errors import InputError, suggestion
 

@@ -7,14 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from oddsmith.compiler.backend.workspace import reserved
 from oddsmith.compiler.contract import Bot, Stop
 from oddsmith.compiler.ir.model import Box
 from oddsmith.compiler.native import Sampler
 from oddsmith.compiler.runtime.play import control, learning, policy, scratch
+from oddsmith.engines.arrays import Words
 from oddsmith.engines.bots import policies
 from oddsmith.engines.bots.policies import LearnedPolicy, Learning
 from oddsmith.engines.bots.settings import setting
@@ -22,7 +20,6 @@ from oddsmith.engines.identity import cache_key
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.notes import Note, warning
 
-Words = NDArray[np.int64]
 PlayGames = Callable[[int, int, int], None]  # The trials of a seed, from one number up to another.
 
 _FIRST_GAME = 1 << 50  # Far from the trials that it will play, whose dice it must not know.

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.compiler.kernels import run_kernel
+from oddsmith.engines.arrays import Floats, Indices, Words
 from oddsmith.engines.exact.chain import Factors, MarkovChain, positions_in
-from oddsmith.engines.exact.graph import Floats, Indices, Words, edges_from
+from oddsmith.engines.exact.graph import edges_from
 from oddsmith.engines.exact.kernels import games
 from oddsmith.engines.exact.kernels.games import CHANCE, EPSILON, OPPONENT, PURSUER
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.kernels import run_kernel
-from oddsmith.engines.exact.graph import Floats, Indices, Words, edges_from
+from oddsmith.engines.arrays import Floats, Indices, Words
+from oddsmith.engines.exact.graph import edges_from
 from oddsmith.engines.exact.kernels import chains
 
 ROUNDING = 2.0**-53

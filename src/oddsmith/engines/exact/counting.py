@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from oddsmith.engines.arrays import Floats, Indices
 from oddsmith.engines.exact.chain import ROUNDING, MarkovChain
-from oddsmith.engines.exact.graph import EdgeRewards, Floats, Graph, Indices
+from oddsmith.engines.exact.graph import EdgeRewards, Graph
 
 _NEGLIGIBLE = 1e-17
 _MOST_WORK = 1_500_000_000  # nodes and edges, over all totals

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind
 from oddsmith.compiler.ir.channels import Channels
 from oddsmith.compiler.runtime.channel_events import FIRST_MARK, MARK_SPACING, NEAR
-from oddsmith.engines.exact.graph import Floats, Graph, Words
+from oddsmith.engines.arrays import Floats, Words
+from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.metrics.families import family_of
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.tally import ColumnName, check_width, pooled

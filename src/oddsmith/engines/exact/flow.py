@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.compiler.runtime.snapshots import CHOOSING, DRAWING, FORKING, REQUESTING
+from oddsmith.engines.arrays import Floats
 from oddsmith.engines.exact.best_play import best_play
 from oddsmith.engines.exact.chain import ROUNDING, MarkovChain
-from oddsmith.engines.exact.graph import Floats, Graph
+from oddsmith.engines.exact.graph import Graph
 
 
 class Start(NamedTuple):

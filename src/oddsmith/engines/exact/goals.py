@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oddsmith.compiler.contract import FigureKind
+from oddsmith.engines.arrays import Floats, Indices, Words
 from oddsmith.engines.exact.answers import Question, Seats
 from oddsmith.engines.exact.best_play import HOPELESS, OptimalPlay, Unbounded, best_play
 from oddsmith.engines.exact.chain import MarkovChain
 from oddsmith.engines.exact.endings import PLAIN, TerminalColumn, check_finite, is_number
 from oddsmith.engines.exact.explorer import Machine
 from oddsmith.engines.exact.failures import NeedsGoal
-from oddsmith.engines.exact.graph import Floats, Graph, Indices, Words, edges_from
+from oddsmith.engines.exact.graph import Graph, edges_from
 from oddsmith.engines.exact.growth import past_the_largest
 from oddsmith.engines.exact.kernels.games import EPSILON, OPPONENT, PURSUER
 from oddsmith.engines.sample.tally import ColumnName

@@ -8,11 +8,8 @@ from numpy.typing import NDArray
 
 from oddsmith.compiler.contract import TrialRecords
 from oddsmith.compiler.runtime.snapshots import CHOOSING
+from oddsmith.engines.arrays import Floats, Indices, Words
 from oddsmith.engines.exact.kernels.exploring import ENDED, STOPPED, UNEXPLORED
-
-Floats = NDArray[np.float64]
-Words = NDArray[np.int64]
-Indices = NDArray[np.int32]
 
 
 @dataclass(frozen=True)

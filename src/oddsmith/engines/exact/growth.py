@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oddsmith.compiler.contract import TrialRecords
-from oddsmith.engines.exact.graph import Floats, Graph
+from oddsmith.engines.arrays import Floats
+from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.kernels.exploring import UNEXPLORED
 
 FAINT = 1e-300  # A smaller chance is losing its digits.

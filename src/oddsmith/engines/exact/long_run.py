@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.engines.arrays import Indices, Words
 from oddsmith.engines.exact.chain import ROUNDING, MarkovChain
 from oddsmith.engines.exact.failures import NotSolvable
 from oddsmith.engines.exact.flow import Flow, Start
-from oddsmith.engines.exact.graph import Graph, Indices, Words
+from oddsmith.engines.exact.graph import Graph
 
 # The error bound grows with the time between returns, so an anchor must not be a rare start.
 _MOST_VISITS_A_RETURN, _FADING = 1000, 1 - 1e-9

@@ -10,11 +10,11 @@ import numpy as np
 
 from oddsmith.compiler.contract import FigureKind
 from oddsmith.compiler.ir.channels import Channels
+from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.exact.chain import ROUNDING
 from oddsmith.engines.exact.counting import RewardCounter
 from oddsmith.engines.exact.endings import PLAIN, TerminalColumn, check_finite, is_number
 from oddsmith.engines.exact.flow import Flow
-from oddsmith.engines.exact.graph import Floats, Words
 from oddsmith.engines.exact.growth import FAINT, power_tail
 from oddsmith.engines.metrics.results import Metric
 from oddsmith.engines.sample.tally import ColumnName

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.exact.answers import CodedColumn, Decisions
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
-from oddsmith.engines.exact.graph import Floats, Words, edges_from
+from oddsmith.engines.exact.graph import edges_from
 from oddsmith.engines.exact.kernels.exploring import ENDED, STOPPED
 from oddsmith.engines.exact.variables import NAME, OPTIONS, StateVariables
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
 from oddsmith.compiler.ir.words import float_bits
+from oddsmith.engines.arrays import Words
 from oddsmith.engines.exact.chain import MarkovChain
 from oddsmith.engines.exact.explorer import Explorer, Machine
 from oddsmith.engines.exact.failures import TooLarge, is_fatal
 from oddsmith.engines.exact.flow import Flow
-from oddsmith.engines.exact.graph import Words
 from oddsmith.engines.exact.kernels.exploring import SUMMARY_SLOTS
 
 _MOST_NODES, _MOST_BYTES = 400_000, 128 * MEGABYTE

@@ -28,9 +28,9 @@ from oddsmith.compiler.ir.types import (
 from oddsmith.compiler.kernels import run_kernel
 from oddsmith.compiler.runtime.channel_events import FIRST_MARK, MARK_SPACING
 from oddsmith.compiler.runtime.exact import lazy_shuffle
+from oddsmith.engines.arrays import Words
 from oddsmith.engines.exact.answers import CodedColumn, HiddenPile
 from oddsmith.engines.exact.explorer import Explorer
-from oddsmith.engines.exact.graph import Words
 from oddsmith.engines.exact.kernels import fingerprints
 from oddsmith.rules.referee import Referee
 

@@ -11,7 +11,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from oddsmith.engines.sample.tally import ColumnName, Counts, Floats, Tally, Trace
+from oddsmith.engines.arrays import Floats, Words
+from oddsmith.engines.sample.tally import ColumnName, Tally, Trace
 
 BATCHES = 32
 _BATCHES_OF_CHAINS = 20  # Few enough that the longest chain about fits in one.
@@ -67,7 +68,7 @@ def of_chains(lengths: Floats, by_chain: Batches) -> Batches:
 
 
 @lru_cache(maxsize=64)  # Every point of a sweep asks the same.
-def _layout(done: int, size: int, whole: int, count: int) -> tuple[int, Counts, Floats]:
+def _layout(done: int, size: int, whole: int, count: int) -> tuple[int, Words, Floats]:
     """The first batch that a block touches, and where in the block each starts, and its size."""
     first, last = (each * count // whole for each in (done, done + size - 1))
     edges = [0, *(-(-each * whole // count) - done for each in range(first + 1, last + 1))]

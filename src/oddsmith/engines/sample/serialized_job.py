@@ -16,7 +16,7 @@ import cloudpickle
 
 from oddsmith.engines.bots.lineup import sources_of, with_bots
 from oddsmith.engines.cpython.reach import ReachableObjects, is_users_module
-from oddsmith.engines.models.model import load_model
+from oddsmith.engines.load import load_model
 from oddsmith.engines.models.user_code import describe_error, is_users
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import ModelError

@@ -9,9 +9,9 @@ from collections.abc import Hashable, Iterable
 
 import numpy as np
 
+from oddsmith.engines.arrays import Floats
 from oddsmith.engines.chains import SHORTEST_WARM_UP
 from oddsmith.engines.metrics.intervals import Z, t_quantile
-from oddsmith.engines.sample.tally import Floats
 
 GROUPS = 256
 _MOST_OUTCOMES = 32

@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind, TrialRecords
 from oddsmith.compiler.runtime.play import events
+from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.metrics.families import family_of
 from oddsmith.engines.models.model import Model
 from oddsmith.errors import ModelError
 
-Floats: TypeAlias = NDArray[np.float64]
-Counts: TypeAlias = NDArray[np.int64]
 # A metric's name, and 0 for a single figure or i + 1 for index i of a series.
 ColumnName: TypeAlias = tuple[str, int]
 
@@ -36,7 +35,7 @@ class TallyColumn:
     nones: int = 0
     labels: Counter[str] = field(default_factory=Counter)
     # Each piece is ascending, distinct values, and how often each came up.
-    pieces: list[tuple[Floats, Counts]] = field(default_factory=list)
+    pieces: list[tuple[Floats, Words]] = field(default_factory=list)
     is_count: bool = False  # A trial that lacks it has 0.
     pooled_trials: int | None = None  # For a pooled list, the trials that have an item.
 
@@ -51,7 +50,7 @@ class TallyColumn:
             self.labels.update(other.labels)
         self.pieces += other.pieces
 
-    def numbers(self) -> tuple[Floats, Counts]:
+    def numbers(self) -> tuple[Floats, Words]:
         if len(self.pieces) > 1:
             values, counts = (np.concatenate(parts) for parts in zip(*self.pieces))
             order = values.argsort(kind="stable")
@@ -69,7 +68,7 @@ class Trace:
     figures: Floats
     first_trial: int
     # Where each figure is among the records, and where each trial's end. None if all have one.
-    places: tuple[Counts, Counts] | None
+    places: tuple[Words, Words] | None
     is_pooled: bool = False
 
 
@@ -77,7 +76,7 @@ class Trace:
 class EventRecords:
     """The records of watched games that are no metrics, and the names of their decisions."""
 
-    keys: Counts
+    keys: Words
     figures: Floats
     names: dict[int, str]
 
@@ -186,9 +185,7 @@ def pooled(
     return TrialRecords(keys, records.figures, records.ends), found
 
 
-def _grouped(
-    records: TrialRecords, may_repeat: bool
-) -> Iterator[tuple[int, Floats, Counts | None]]:
+def _grouped(records: TrialRecords, may_repeat: bool) -> Iterator[tuple[int, Floats, Words | None]]:
     """The figures of each key and their places, in the order in which the keys first appear."""
     keys, figures = records.keys, records.figures
     if not len(keys):
@@ -210,7 +207,7 @@ def _grouped(
         yield int(keys[firsts[group]]), figures[part], order[part]
 
 
-def _compact(keys: Counts) -> NDArray[np.int64] | NDArray[np.uint16]:
+def _compact(keys: Words) -> NDArray[np.int64] | NDArray[np.uint16]:
     """The keys in 16 bits if they fit, for which NumPy has a radix sort."""
     names, rest = keys >> NAME_SHIFT, keys & _LOW_BITS
     stride = int(rest.max()) + 1
@@ -223,7 +220,7 @@ def _compact(keys: Counts) -> NDArray[np.int64] | NDArray[np.uint16]:
     return names.astype(np.uint16)
 
 
-def _distinct(figures: Floats, kind: FigureKind) -> tuple[Floats, Counts]:
+def _distinct(figures: Floats, kind: FigureKind) -> tuple[Floats, Words]:
     if kind is not FigureKind.FLOAT:
         figures = np.ascontiguousarray(figures)
         low, high = float(figures.min()), float(figures.max())
@@ -241,7 +238,7 @@ def _distinct(figures: Floats, kind: FigureKind) -> tuple[Floats, Counts]:
     return values[starts], np.concatenate((starts[1:], [len(values)])) - starts
 
 
-def _run_starts(ascending: NDArray[np.generic]) -> Counts:
+def _run_starts(ascending: NDArray[np.generic]) -> Words:
     is_start = np.empty(len(ascending), bool)
     is_start[0] = True
     np.not_equal(ascending[1:], ascending[:-1], out=is_start[1:])

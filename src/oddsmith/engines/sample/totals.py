@@ -8,19 +8,13 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.contract import Branch, FigureKind
+from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
 from oddsmith.engines.metrics.results import Metric, Metrics, Series
 from oddsmith.engines.notes import unsettled
 from oddsmith.engines.sample.batches import Batches
 from oddsmith.engines.sample.spread import GROUPS, Spread, group_of
-from oddsmith.engines.sample.tally import (
-    ColumnName,
-    Counts,
-    Floats,
-    Tally,
-    TallyColumn,
-    check_width,
-)
+from oddsmith.engines.sample.tally import ColumnName, Tally, TallyColumn, check_width
 from oddsmith.errors import ModelError
 from oddsmith.notes import Note, listed, warning
 
@@ -211,7 +205,7 @@ class ColumnTotal:
         kinds = self.seen.kinds
         return float if FigureKind.FLOAT in kinds else int if FigureKind.INT in kinds else bool
 
-    def _add_moments(self, values: Floats, counts: Counts) -> None:
+    def _add_moments(self, values: Floats, counts: Words) -> None:
         """Chan's update, which loses no digits when the mean dwarfs the spread."""
         size, total = int(counts.sum()), float((values * counts).sum())
         gaps = values - total / size
@@ -225,7 +219,7 @@ class ColumnTotal:
         self.low, self.high = min(self.low, low), max(self.high, high)
         self._only_zero_and_one &= len(values) <= 2 and {low, high} <= {0.0, 1.0}
 
-    def _binned(self, values: Floats, counts: Counts) -> tuple[Floats, Counts]:
+    def _binned(self, values: Floats, counts: Words) -> tuple[Floats, Words]:
         """Merges values that share their leading bits, keeping as many bits as there is room for.
 
         Bins are then narrow where values are small, so a long tail costs the rest no detail.

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from oddsmith.engines.arrays import Floats
 from oddsmith.engines.metrics.intervals import Z
 from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.progress import Progress, translated
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
 
-Floats: TypeAlias = NDArray[np.float64]
 Spot: TypeAlias = tuple[float, ...]  # A value for each axis.
 
 

@@ -17,7 +17,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from oddsmith.studies.phase.probe import Floats, Transect
+from oddsmith.engines.arrays import Floats
+from oddsmith.studies.phase.probe import Transect
 from oddsmith.studies.phase.scouting import Curves
 
 _T95 = 2.04  # Student's t for 32 batches.

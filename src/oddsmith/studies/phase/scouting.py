@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from oddsmith.studies.phase.probe import Floats, Transect
+from oddsmith.engines.arrays import Floats
+from oddsmith.studies.phase.probe import Transect
 
 _ROUNDS = 9
 _SPLITS_A_ROUND = 5

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oddsmith.compiler.contract import Bot, BotKind
+from oddsmith.engines.arrays import Floats
 from oddsmith.engines.bots.game_runner import GameRunner
-from oddsmith.engines.bots.games import Floats, Games
+from oddsmith.engines.bots.games import Games
 from oddsmith.engines.bots.lineup import built_in
 from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.sample.job import Job

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddsmith.compiler.contract import BotKind
-from oddsmith.engines.bots.games import Flags, Games, Moves, Words
+from oddsmith.engines.arrays import Flags, Words
+from oddsmith.engines.bots.games import Games, Moves
 from oddsmith.studies.playtest.budget import GameBatch
 from oddsmith.studies.playtest.evidence import FEWEST, Estimate, mean_of, ratio_of, score_of
 

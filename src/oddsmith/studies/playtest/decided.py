@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith.engines.bots.games import Flags, Floats, Words
+from oddsmith.engines.arrays import Flags, Floats, Words
 from oddsmith.studies.playtest.evidence import Claim, Estimate, around, exceeds
 from oddsmith.studies.playtest.rounds import NOBODY, Rounds
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith.engines.bots.games import Flags, Floats, Words
+from oddsmith.engines.arrays import Flags, Floats, Words
 from oddsmith.studies.playtest.evidence import FEWEST, Claim, Estimate, exceeds, mean_of, share_of
 from oddsmith.studies.playtest.rounds import Rounds
 

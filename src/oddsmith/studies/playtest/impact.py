@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from oddsmith.engines.bots.games import Floats
+from oddsmith.engines.arrays import Floats
 from oddsmith.studies.playtest.budget import BudgetedRunner, GameBatch, Lineup
 from oddsmith.studies.playtest.choices import Position, SearchEffort
 from oddsmith.studies.playtest.evidence import (

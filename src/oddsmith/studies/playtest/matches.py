@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from oddsmith.compiler.contract import Bot
-from oddsmith.engines.bots.games import Floats
+from oddsmith.engines.arrays import Floats
 from oddsmith.studies.playtest.budget import RANDOM, BudgetedRunner, GameBatch, Lineup, round_count
 from oddsmith.studies.playtest.evidence import (
     FEWEST,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith.engines.bots.games import Floats, Words
+from oddsmith.engines.arrays import Floats, Words
 from oddsmith.studies.playtest.evidence import (
     FEWEST,
     Claim,

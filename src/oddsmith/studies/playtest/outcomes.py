@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith.engines.bots.games import Floats, Games
+from oddsmith.engines.arrays import Floats
+from oddsmith.engines.bots.games import Games
 from oddsmith.studies.playtest.evidence import (
     FEWEST,
     Claim,

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsmith.engines.bots.games import Flags, Floats, Games, Words
+from oddsmith.engines.arrays import Flags, Floats, Words
+from oddsmith.engines.bots.games import Games
 from oddsmith.studies.playtest.evidence import FEWEST
 from oddsmith.studies.playtest.outcomes import Contest
 

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from oddsmith.engines.bots.games import Floats
+from oddsmith.engines.arrays import Floats
 from oddsmith.studies.playtest.evidence import FALSE_ALARMS, Claim, Estimate, Finding, share
 
 _LEAST_SCORE = 0.52

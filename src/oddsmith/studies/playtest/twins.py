@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oddsmith.engines.bots.games import Floats, Words
+from oddsmith.engines.arrays import Floats, Words
 from oddsmith.studies.playtest.budget import BudgetedRunner, GameBatch
 from oddsmith.studies.playtest.evidence import (
     FALSE_ALARMS,

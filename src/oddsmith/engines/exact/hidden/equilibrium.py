@@ -9,11 +9,12 @@ import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
 from oddsmith.compiler.contract import Place
+from oddsmith.engines.arrays import Floats
 from oddsmith.engines.exact.answers import Equilibrium, Question, Seats
 from oddsmith.engines.exact.chain import ROUNDING
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.failures import NoEquilibrium
-from oddsmith.engines.exact.graph import Floats, Graph
+from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.hidden.forgetting import Forgetting
 from oddsmith.engines.exact.hidden.mixes import mixes_of
 from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy

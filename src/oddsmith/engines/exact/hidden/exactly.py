@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from oddsmith.engines.exact.graph import Words
+from oddsmith.engines.arrays import Words
 from oddsmith.engines.exact.hidden.mixes import mixes_of
 from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy, Steps
 from oddsmith.engines.exact.hidden.sequences import SequenceForm

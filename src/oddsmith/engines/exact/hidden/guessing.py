@@ -5,9 +5,9 @@ This is predictive CFR+ (Farina, Kroer and Sandholm, 2021). A poor guess costs o
 
 import numpy as np
 
+from oddsmith.engines.arrays import Flags
 from oddsmith.engines.exact.hidden.occupancy import AnyArray
 from oddsmith.engines.exact.hidden.sequences import SequenceForm
-from oddsmith.engines.exact.hidden.sides import Flags
 
 _ROUNDS = 50
 _OFTEN_TAKEN, _OFTEN_MET = 3e-3, 3e-6

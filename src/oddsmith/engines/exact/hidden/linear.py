@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engines.arrays import Flags, Words
 from oddsmith.engines.exact.failures import NoEquilibrium
-from oddsmith.engines.exact.graph import Words
 from oddsmith.engines.exact.hidden.occupancy import AnyArray
 from oddsmith.engines.exact.hidden.sequences import SequenceForm
-from oddsmith.engines.exact.hidden.sides import Flags, Side
+from oddsmith.engines.exact.hidden.sides import Side
 
 MOST_SECONDS = 120
 _TOLERANCE = 1e-10  # The tightest that HiGHS takes.

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.compiler.contract import Place
+from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.exact.chain import Factors, MarkovChain
 from oddsmith.engines.exact.failures import NoEquilibrium
-from oddsmith.engines.exact.graph import Floats, Graph, Words, edges_from
+from oddsmith.engines.exact.graph import Graph, edges_from
 from oddsmith.engines.models.user_code import quoted
 
 # Wide floats, or exact fractions as objects.

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from oddsmith.compiler.contract import FigureKind
+from oddsmith.engines.arrays import Floats
 from oddsmith.engines.exact import goals
 from oddsmith.engines.exact.answers import Question, Seats
 from oddsmith.engines.exact.endings import PLAIN, TerminalColumn
 from oddsmith.engines.exact.explorer import Machine
 from oddsmith.engines.exact.failures import NeedsGoal, NoEquilibrium
-from oddsmith.engines.exact.graph import Floats, Graph
+from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError
 

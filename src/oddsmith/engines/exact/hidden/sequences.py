@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.engines.arrays import Flags, Words
 from oddsmith.engines.exact.failures import NoEquilibrium
-from oddsmith.engines.exact.graph import Words, edges_from
+from oddsmith.engines.exact.graph import edges_from
 from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy, Steps
-from oddsmith.engines.exact.hidden.sides import Flags, Side, Spots
+from oddsmith.engines.exact.hidden.sides import Side, Spots
 from oddsmith.engines.exact.kernels.exploring import ENDED
 
 ONE = np.longdouble(1)

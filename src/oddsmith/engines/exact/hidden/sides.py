@@ -8,12 +8,9 @@ spot. Spot 0 holds only sequence 0, the empty one.
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oddsmith.engines.exact.graph import Words
+from oddsmith.engines.arrays import Flags, Words
 from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
-
-Flags = NDArray[np.bool_]
 
 
 class Spots:

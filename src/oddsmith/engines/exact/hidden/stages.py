@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.engines.exact.graph import Words, edges_from
+from oddsmith.engines.arrays import Words
+from oddsmith.engines.exact.graph import edges_from
 from oddsmith.engines.exact.hidden.linear import MOST_SECONDS, matrix_games
 from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
 
