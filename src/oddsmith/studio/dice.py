@@ -1,4 +1,4 @@
-"""Rolls that are typed, and compared as they are."""
+"""The dice page: rolls in dice notation, compared side by side as they are typed."""
 
 from nicegui import ui
 

@@ -1,4 +1,7 @@
-"""Models are code, so only the browser that was given the address may reach the studio."""
+"""Middleware that checks each request's token, Host and Origin.
+
+Models are code, so only the browser that was given the address may reach the studio.
+"""
 
 from hmac import compare_digest
 

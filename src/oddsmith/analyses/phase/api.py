@@ -13,7 +13,7 @@ from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
 from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Result
-from oddsmith.analyses.shared.studying import Study, method_text, prepared_study
+from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.engines.models.model import ModelSource
@@ -143,20 +143,7 @@ def phase(
     if isinstance(size, str):
         size = split_assignments([size], "--size limit=500,2000,8000")
     size_name = _size_name(size, params)
-    study = prepared_study(
-        model,
-        {**params, **(size or {})},
-        bots=bots,
-        keep_state=keep_state,
-        engine=engine,
-        threads=threads,
-        cluster=cluster,
-        define=define,
-        seed=seed,
-        max_seconds=max_seconds,
-        max_depth=max_depth,
-        max_memory=max_memory,
-    )
+    study = prepared_study(model, {**params, **(size or {})}, **study_options(locals()))
     axes = [_axis(study, name) for name in study.varied if name != size_name]
     if len(axes) not in _TRIALS_BY_AXES:
         given = f"not {len(axes)}" if axes else "and none has one"

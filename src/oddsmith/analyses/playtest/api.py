@@ -21,7 +21,7 @@ from oddsmith.analyses.tune.text import setting_text, value_text
 from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.lineup import Bots
 from oddsmith.engines.models.model import ModelSource
-from oddsmith.engines.models.parameters import Define, Typed
+from oddsmith.engines.models.parameters import Typed
 from oddsmith.errors import InputError, ModelError, OddsmithError
 from oddsmith.notes import Note
 from oddsmith.progress import Progress, translated
@@ -243,10 +243,8 @@ def playtest(
     each other. A parameter that is given several values, such as a list of endings, is compared.
     `effort` multiplies the work, and `max_moves` is where a game counts as never ending.
     """
-    setup = checked_setup(engine, threads, max_moves)
-    limits = checks.checked_limits(max_seconds, max_depth, max_memory)
-    given = {**(params or {}), **more_params}
-    variants = variants_of(model, given, bots, strategies, games, effort, define, seed, limits)
+    params = {**(params or {}), **more_params}
+    setup, variants = _prepared(**locals())
     if any(bot.kind is BotKind.HUMAN for bot in variants[0].plan.bots):
         raise InputError("A human plays in a terminal: use `oddsmith playtest --bots human,…`.")
     with progress_bar():
@@ -264,38 +262,23 @@ def playtest(
     )
 
 
-def play_one(
-    model: ModelSource,
-    game: int,
-    /,
-    params: Mapping[str, Any],
-    *,
-    bots: Bots | None = None,
-    strategies: Bots | None = None,
-    games: int | None = None,
-    effort: float | None = None,
-    seed: int = 0,
-    engine: str = "auto",
-    threads: int | None = None,
-    define: Mapping[str, str | Define] | None = None,
-    max_moves: int | None = None,
-    max_seconds: float = Limits.seconds,
-    max_depth: int = Limits.depth,
-    max_memory: int = Limits.megabytes,
-) -> Game:
+def play_one(model: ModelSource, game: int, /, **keywords: Any) -> Game:
     """One game of the playtest that has the same options. A `human` may have a seat in it."""
     game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
-    setup = checked_setup(engine, threads, max_moves)
-    limits = checks.checked_limits(max_seconds, max_depth, max_memory)
-    first, *others = variants_of(
-        model, params, bots, strategies, games, effort, define, seed, limits
-    )
+    setup, (first, *others) = _prepared(model, **(playtest.__kwdefaults__ or {}) | keywords)
     if others:
         raise InputError(
             f"One game has one setting. Give {next(iter(first.params))} a single value."
         )
     runner = BudgetedRunner(first.job, setup)
     return Game(runner, PlaytestStudy(runner, first.plan).lineup(), game)
+
+
+def _prepared(model: ModelSource, **given: Any) -> tuple[RunnerOptions, list[Variant]]:
+    setup = checked_setup(given["engine"], given["threads"], given["max_moves"])
+    limits = checks.checked_limits(given["max_seconds"], given["max_depth"], given["max_memory"])
+    names = ("params", "bots", "strategies", "games", "effort", "define", "seed")
+    return setup, variants_of(model, limits=limits, **{name: given[name] for name in names})
 
 
 def _test_each(

@@ -1,4 +1,4 @@
-"""The small change of a playtest's wording: figures, seats and lists."""
+"""Small helpers for a playtest's sentences: figures with intervals, seats and lists."""
 
 import math
 from collections.abc import Sequence

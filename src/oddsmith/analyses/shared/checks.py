@@ -10,6 +10,7 @@ from typing import Any
 
 from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.lineup import Bots, with_bots
+from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.load import load_model
 from oddsmith.engines.models.model import Model, ModelSource
 from oddsmith.engines.models.parameters import Define, bind_arguments, bind_defines
@@ -18,6 +19,7 @@ from oddsmith.errors import InputError, suggestion
 
 MOST_THREADS = 256
 MOST_DEPTH = 100_000
+MOST_STATES = 2**31 - 1
 _ENGINES = ("auto", "native", "python")
 
 
@@ -63,6 +65,30 @@ def checked_limits(max_seconds: float, max_depth: int, max_memory: int) -> Limit
         seconds=positive_number("max-seconds", max_seconds),
         depth=whole_number("max-depth", max_depth, 1, MOST_DEPTH),
         megabytes=whole_number("max-memory (in MB)", max_memory, 1, 2**20),
+    )
+
+
+def question(
+    maximize: str | None,
+    minimize: str | None,
+    together: bool,
+    opposed: bool,
+    max_states: int,
+    limits: Limits,
+) -> Question:
+    if maximize is not None and minimize is not None:
+        raise InputError("Give either maximize or minimize, not both.")
+    goal = maximize if minimize is None else minimize
+    if not isinstance(goal, str | None):
+        raise InputError(f'A goal is the name of a metric, as in maximize="win", not {goal!r}.')
+    if together and opposed:
+        raise InputError("Give either together or opposed, not both.")
+    return Question(
+        goal=goal,
+        maximize=minimize is None,
+        seats="together" if together else "opposed" if opposed else None,
+        max_states=whole_number("max-states", max_states, 1, MOST_STATES),
+        megabytes=limits.megabytes,
     )
 
 

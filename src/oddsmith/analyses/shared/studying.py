@@ -35,6 +35,13 @@ class Study:
         return Evaluator(self.job, examples, self.method, self.given)
 
 
+def study_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of an analysis's own arguments that go to `prepared_study` as they are."""
+    return {
+        name: arguments[name] for name in prepared_study.__kwdefaults__ or () if name in arguments
+    }
+
+
 def prepared_study(
     model: ModelSource,
     params: Mapping[str, Any],
@@ -60,7 +67,7 @@ def prepared_study(
     if max_memory is None:
         max_memory = Question.megabytes if exact else Limits.megabytes
     limits = checks.checked_limits(max_seconds, max_depth, max_memory)
-    question = _question(maximize, minimize, together, opposed, max_states, limits)
+    question = checks.question(maximize, minimize, together, opposed, max_states, limits)
     if not exact and (question.goal or question.seats):
         raise InputError(
             "--maximize, --minimize, --together and --opposed say how the players choose under "
@@ -96,22 +103,3 @@ def method_text(study: Study, trials: int | None, engine: str) -> str:
     count = f"{trials:,} trial{'s' * (trials != 1)} a point, " if trials else ""
     bots = bots_text([bot.name for bot in study.job.model.bots])
     return f"{long_run}{count}seed {study.job.seed}, {ENGINE_NAMES.get(engine, engine)}{bots}"
-
-
-def _question(
-    maximize: str | None,
-    minimize: str | None,
-    together: bool,
-    opposed: bool,
-    max_states: int,
-    limits: Limits,
-) -> Question:
-    from oddsmith.analyses.solve.api import MOST_STATES, _goal, _seats
-
-    return Question(
-        goal=_goal(maximize, minimize),
-        maximize=minimize is None,
-        seats=_seats(together, opposed),
-        max_states=checks.whole_number("max-states", max_states, 1, MOST_STATES),
-        megabytes=limits.megabytes,
-    )

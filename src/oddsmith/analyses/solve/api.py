@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +16,7 @@ from oddsmith.analyses.solve import text
 from oddsmith.commands import command_text
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.exact import engine
-from oddsmith.engines.exact.answers import Answer, Question, Seats
+from oddsmith.engines.exact.answers import Answer, Question
 from oddsmith.engines.exact.failures import NeedsGoal, NoEquilibrium, NotSolvable
 from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.engines.models.model import ModelSource
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from oddsmith.report.theme import Chart
 
 POLICY_LIMIT = 10_000
-MOST_STATES = 2**31 - 1
 
 
 class Unsolved(NotSolvable):
@@ -73,7 +73,9 @@ class Solution(Measured):
 
         In a model with `sees`, it has `sees` and each option's `probability` instead.
         """
-        most = MOST_STATES if limit is None else checks.whole_number("limit", limit, 0, 2**63)
+        most = (
+            checks.MOST_STATES if limit is None else checks.whole_number("limit", limit, 0, 2**63)
+        )
         if self._answer.equilibrium:
             return policy_mixed.policy_json(self._answer.equilibrium, most)
         return export.policy_json(self._policies, most)
@@ -158,14 +160,8 @@ def solve(
     `max_memory` is in MB, and `max_seconds` is the time from one roll, draw or choice to the next.
     """
     limits = checks.checked_limits(max_seconds, max_depth, max_memory)
-    question = Question(
-        goal=_goal(maximize, minimize),
-        maximize=minimize is None,
-        seats=_seats(together, opposed),
-        fractions=bool(fractions),
-        max_states=checks.whole_number("max-states", max_states, 1, MOST_STATES),
-        megabytes=limits.megabytes,
-    )
+    question = checks.question(maximize, minimize, together, opposed, max_states, limits)
+    question = replace(question, fractions=bool(fractions))
     given = {**(params or {}), **more_params}
     job = checks.prepared_job(model, given, define, 0, limits, keep_state=keep_state)
     try:
@@ -179,21 +175,6 @@ def solve(
         unsolved.hides = hides
         unsolved.advise(call)
         raise unsolved from None
-
-
-def _goal(maximize: str | None, minimize: str | None) -> str | None:
-    if maximize is not None and minimize is not None:
-        raise InputError("Give either maximize or minimize, not both.")
-    goal = maximize if minimize is None else minimize
-    if not isinstance(goal, str | None):
-        raise InputError(f'A goal is the name of a metric, as in maximize="win", not {goal!r}.')
-    return goal
-
-
-def _seats(together: bool, opposed: bool) -> Seats | None:
-    if together and opposed:
-        raise InputError("Give either together or opposed, not both.")
-    return "together" if together else "opposed" if opposed else None
 
 
 def _arguments(

@@ -14,7 +14,7 @@ from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
 from oddsmith.analyses.shared.options import Field, Option, Output, count
 from oddsmith.analyses.shared.result import Result
-from oddsmith.analyses.shared.studying import Study, method_text, prepared_study
+from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
 from oddsmith.analyses.sweep import export
 from oddsmith.analyses.sweep import text as sweep_text
 from oddsmith.compiler.contract import Limits
@@ -194,26 +194,7 @@ def sweep(
     if not exact:
         trials = DEFAULT_TRIALS if trials is None else trials
         trials = checks.whole_number("trials", trials, 1, MOST_TRIALS)
-    study = prepared_study(
-        model,
-        {**(params or {}), **more_params},
-        exact=exact,
-        maximize=maximize,
-        minimize=minimize,
-        together=together,
-        opposed=opposed,
-        bots=bots,
-        keep_state=keep_state,
-        engine=engine,
-        threads=threads,
-        cluster=cluster,
-        define=define,
-        seed=seed,
-        max_states=max_states,
-        max_seconds=max_seconds,
-        max_depth=max_depth,
-        max_memory=max_memory,
-    )
+    study = prepared_study(model, {**(params or {}), **more_params}, **study_options(locals()))
     grid = grid_of(study.varied, trials)
     started = time.perf_counter()
     with study.evaluator() as evaluator, progress_bar():

@@ -9,7 +9,7 @@ from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
 from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Measured
-from oddsmith.analyses.shared.studying import Study, method_text, prepared_study
+from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
 from oddsmith.analyses.tune import text
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.exact.answers import Question
@@ -169,25 +169,7 @@ def tune(
         raise InputError("--exact runs no trials. Leave out either --exact or --trials.")
     trials = DEFAULT_TRIALS if trials is None else trials
     trials = checks.whole_number("trials", trials, FEWEST_TRIALS, MOST_TRIALS)
-    study = prepared_study(
-        model,
-        {**(params or {}), **more_params},
-        exact=exact,
-        maximize=maximize,
-        minimize=minimize,
-        together=together,
-        opposed=opposed,
-        bots=bots,
-        keep_state=keep_state,
-        engine=engine,
-        threads=threads,
-        define=define,
-        seed=seed,
-        max_states=max_states,
-        max_seconds=max_seconds,
-        max_depth=max_depth,
-        max_memory=max_memory,
-    )
+    study = prepared_study(model, {**(params or {}), **more_params}, **study_options(locals()))
     space = Space(study.varied)
     with study.evaluator() as evaluator, progress_bar():
         tuned = Search(evaluator, space, targets, trials).run()

@@ -83,11 +83,6 @@ class GameRunner:
             self._observed.include(Observations.in_code(self._game.notes))
         return list(dict.fromkeys(self._notes + model_notes(self._job.model, self._observed)))
 
-    def can_seat(self, bot: Bot) -> bool:
-        if bot.kind in violations.NATIVE_KINDS and not self._game:
-            return False
-        return bot in self._roster.bots and (bot.kind is not BotKind.SEARCH or self.is_open)
-
     def learning(self, bot: Bot) -> Learning:
         """How the training of a `learned` bot went. It is trained now if it has not been."""
         if bot not in self._learnings:

@@ -22,7 +22,7 @@ from oddsmith.engines.exact.long_run import LongRun, passes_deep
 from oddsmith.engines.exact.measuring import BoundedMetric, Measurer
 from oddsmith.engines.exact.summarising import Summaries
 from oddsmith.engines.metrics.families import in_natural_order
-from oddsmith.engines.metrics.results import Metric, Metrics, Series
+from oddsmith.engines.metrics.results import grouped
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError
@@ -203,7 +203,7 @@ class Solver:
         states = len(flow.graph) + self._summaries.states
         goal = strategy.goal if strategy else None
         return Answer(
-            in_natural_order(_grouped(metrics), self._model.counts),
+            in_natural_order(grouped(metrics), self._model.counts),
             states,
             error,
             flow.never_ends,
@@ -308,22 +308,3 @@ def _spread_notes(measured: dict[ColumnName, BoundedMetric]) -> list[Note]:
                 ),
             )
     return list(notes.values())
-
-
-def _grouped(measured: dict[ColumnName, Metric]) -> Metrics:
-    by_name: dict[str, dict[int, Metric]] = {}
-    for (name, position), each in measured.items():
-        by_name.setdefault(name, {})[position] = each
-    metrics: Metrics = {}
-    for name, columns in by_name.items():
-        indices = [columns[position] for position in np.sort(list(columns))]
-        if list(columns) == [0]:
-            metrics[name] = indices[0]
-        elif 0 in columns and columns[0].applies:
-            raise ModelError(
-                f"{name!r} is a list in some games and a single figure in others. "
-                "Return the same shape every time, or None."
-            )
-        else:
-            metrics[name] = Series(indices[0 in columns :])
-    return metrics

@@ -2,12 +2,13 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, Literal, TypeAlias
 
 from oddsmith.engines.metrics.intervals import Interval, wilson
-from oddsmith.errors import InputError
+from oddsmith.errors import InputError, ModelError
 
 Outcome: TypeAlias = bool | int | float | str | None
 
@@ -172,3 +173,20 @@ def metrics_json(metrics: Metrics) -> dict[str, Any]:
             if seat != NOBODY
         ]
     return found
+
+
+def grouped(columns: Mapping[tuple[str, int], Metric]) -> Metrics:
+    """Position 0 of a name is a single figure, and position i + 1 is index i of a series."""
+    by_name: dict[str, dict[int, Metric]] = {}
+    for (name, position), each in columns.items():
+        by_name.setdefault(name, {})[position] = each
+    metrics: Metrics = {}
+    for name, found in by_name.items():
+        if 0 in found and len(found) > 1 and found[0].applies:
+            raise ModelError(
+                f"{name!r} is a list in some trials and a single figure in others. "
+                "Return the same shape every time, or None."
+            )
+        indices = [found[position] for position in sorted(found) if position]
+        metrics[name] = Series(indices) if indices else found[0]
+    return metrics

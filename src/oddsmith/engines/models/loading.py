@@ -72,7 +72,7 @@ class Loader:
     def __init__(
         self, path: Path, tree: ast.Module, given: Mapping[str, Any], spare_name: str
     ) -> None:
-        self.path, self.given, self._spare_name = path, given, spare_name
+        self.path, self.given = path, given
         self._file, self._doc = path.resolve(), ast.get_docstring(tree, clean=False)
         self._futures = list(filter(_is_future, tree.body))
         values = [each.given if isinstance(each, PendingValue) else each for each in given.values()]

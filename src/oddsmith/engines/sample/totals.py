@@ -10,7 +10,7 @@ import numpy as np
 from oddsmith.compiler.contract import Branch, FigureKind
 from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
-from oddsmith.engines.metrics.results import Metric, Metrics, Series
+from oddsmith.engines.metrics.results import Metric, Metrics, grouped
 from oddsmith.engines.notes import unsettled
 from oddsmith.engines.sample.batches import Batches
 from oddsmith.engines.sample.spread import GROUPS, Spread, group_of
@@ -339,22 +339,7 @@ class Totals:
         return any(e.rests_on_an_outlier() for e in self._columns.values() if not e.position)
 
     def metrics(self) -> Metrics:
-        grouped: dict[str, dict[int, ColumnTotal]] = {}
-        for (name, position), column in self._columns.items():
-            grouped.setdefault(name, {})[position] = column
-        found: Metrics = {}
-        for name, columns in grouped.items():
-            indices = [columns[position].metric(self.trials) for position in sorted(columns)]
-            if list(columns) == [0]:
-                found[name] = indices[0]
-            elif 0 in columns and columns[0].count:
-                raise ModelError(
-                    f"{name!r} is a list in some trials and a single figure in others. "
-                    "Return the same shape every time, or None."
-                )
-            else:
-                found[name] = Series(indices[0 in columns :])
-        return found
+        return grouped({name: each.metric(self.trials) for name, each in self._columns.items()})
 
     def notes(self) -> list[Note]:
         columns = self._columns.values()

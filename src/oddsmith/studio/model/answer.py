@@ -1,4 +1,8 @@
-"""The answer that follows the controls: soon, then sharper, and exact where that is cheap."""
+"""The Answer tab, which follows the sliders.
+
+It shows a quick sample first, then runs more trials in steps, and then solves the model if that
+proves cheap. A newer change cancels the work for an older one.
+"""
 
 import asyncio
 import math

@@ -1,4 +1,4 @@
-"""The rules and their controls at the left, and the answers at the right."""
+"""A model's page: its source and sliders at the left, and a tab for each analysis at the right."""
 
 import asyncio
 from collections.abc import Coroutine
