@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -70,13 +71,12 @@ def test_a_renderer_that_aborts_leaves_the_figures(tmp_path):
     assert ended.returncode == 0 or "The charts cannot be drawn" in ended.stderr
 
 
-def test_a_crash_of_the_renderer_is_an_error_and_the_next_chart_is_drawn(monkeypatch):
+def test_a_crash_of_the_renderer_is_an_error_and_the_next_chart_is_drawn(monkeypatch, tmp_path):
     chart = alt.Chart(alt.Data(values=[{"x": 1}])).mark_point().encode(x="x:Q")
-    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    (file := tmp_path / "dying.py").write_text("import os\ndef serve(*_): os._exit(134)")
     with monkeypatch.context() as patch:
         patch.setattr(renderer, "_renderers", {})
-        dying = [sys.executable, "-c", "import os; os._exit(134)"]
-        patch.setattr(renderer, "_started", lambda: subprocess.Popen(dying, **pipes))
+        patch.setattr(renderer, "_serve", runpy.run_path(str(file))["serve"])
         with pytest.raises(OddsmithError, match="the renderer crashed"):
             to_svg(chart)
     assert to_svg(chart).startswith("<svg")

@@ -1,58 +1,37 @@
 """vl-convert, in a process of its own: its JavaScript engine aborts when it is short of memory.
 
-The process takes a second to start, so it is kept. It runs this file, and ends with its input.
+The process takes a second to start, so it is kept. It loads this file, which for speed imports
+nothing of oddsmith at the top.
 """
 
 import atexit
 import os
-import pickle
-import subprocess
 import sys
 import threading
-from contextlib import suppress
 from typing import Any
 
-
-class _Renderer:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def call(self, request: object) -> bytes | str:
-        """The result, or else what went wrong."""
-        with self._lock:
-            if self._process is None or self._process.poll() is not None:
-                self.close()
-                self._process = _started()
-            assert self._process.stdin and self._process.stdout
-            try:
-                self._process.stdin.write(pickle.dumps(request))
-                self._process.stdin.flush()
-                answer: bytes | str = pickle.load(self._process.stdout)
-            except (OSError, EOFError, pickle.UnpicklingError):
-                self.close()
-                return "the renderer crashed, as it does when memory is short or `ulimit -v` is set"
-            except BaseException:  # Or the next chart would get this one's picture.
-                self.close()
-                raise
-            return answer
-
-    def close(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
-
-
-# By process, as a fork must not share its parent's pipes.
-_renderers: dict[int, _Renderer] = {}
+# A lock and a `Child` for each process, as a fork must not share its parent's pipes.
+_locks: dict[int, threading.Lock] = {}
+_renderers: dict[int, Any] = {}
+_CRASHED = "the renderer crashed, as it does when memory is short or `ulimit -v` is set"
 
 
 def render(function: str, *arguments: Any, **options: Any) -> bytes:
     """What that function of vl-convert gives. Text comes as UTF-8."""
     from oddsmith.errors import OddsmithError
+    from oddsmith.processes import Child
 
-    answer = _renderers.setdefault(os.getpid(), _Renderer()).call((function, arguments, options))
+    answer: bytes | str = _CRASHED
+    with _locks.setdefault(pid := os.getpid(), threading.Lock()):
+        if pid not in _renderers or not _renderers[pid].is_alive():
+            _renderers[pid] = Child("exec", _serve, sys.path)
+        try:
+            _renderers[pid].send((function, arguments, options))
+            answer = _renderers[pid].receive()
+        except BaseException as error:
+            _renderers.pop(pid).close()  # Or the next chart could get this one's picture.
+            if not isinstance(error, OSError | EOFError):
+                raise
     if isinstance(answer, str):
         raise OddsmithError(f"The charts cannot be drawn: {answer}.")
     return answer
@@ -64,32 +43,18 @@ def _close() -> None:
         renderer.close()
 
 
-def _started() -> "subprocess.Popen[bytes]":
-    return subprocess.Popen(
-        [sys.executable, "-P", __file__, *sys.path],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    )
+def _serve(pipe: Any, import_path: list[str]) -> None:
+    """Answers with the picture, or else with what went wrong."""
+    sys.path[:] = import_path
+    for stream in (1, 2):  # An abort prints a long stack trace.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    while True:
+        function, arguments, options = pipe.recv()
+        try:
+            import vl_convert
 
-
-def _serve() -> None:
-    sys.path[:] = sys.argv[1:]
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever the engine prints must not get among the answers.
-    with suppress(EOFError):
-        while True:
-            function, arguments, options = pickle.load(sys.stdin.buffer)
-            try:
-                import vl_convert
-
-                drawn = getattr(vl_convert, function)(*arguments, **options)
-                answer = drawn.encode() if isinstance(drawn, str) else drawn
-            except Exception as error:
-                answer = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
-            answers.write(pickle.dumps(answer))
-            answers.flush()
-
-
-if __name__ == "__main__":
-    _serve()
+            drawn = getattr(vl_convert, function)(*arguments, **options)
+            answer = drawn.encode() if isinstance(drawn, str) else drawn
+        except Exception as error:
+            answer = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+        pipe.send(answer)

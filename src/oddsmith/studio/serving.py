@@ -2,13 +2,11 @@
 
 import multiprocessing
 import os
-import signal
 import threading
 import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +20,7 @@ _SECONDS_TO_SETTLE = 0.2
 
 
 def serve(pipe: Any, must_stop: Any, folder: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle.
     multiprocessing.current_process().daemon = False  # Or it could not start CPython's trials.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
     own_threads = set(threading.enumerate())
     with suppress(EOFError, OSError):
         while True:
@@ -74,9 +70,3 @@ def _settles(own_threads: set[threading.Thread]) -> bool:
             return False
         time.sleep(0.005)
     return True
-
-
-def _end_with_parent() -> None:
-    parent: Any = multiprocessing.parent_process()
-    wait([parent.sentinel])
-    os._exit(0)

@@ -3,16 +3,14 @@
 import asyncio
 import multiprocessing
 import os
-import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-import psutil
-
 from oddsmith.errors import ModelError
+from oddsmith.processes import CAN_FORK, Child
+from oddsmith.progress import Cancelled as Cancelled
 from oddsmith.progress import Progress
 from oddsmith.studio import serving
 
@@ -21,13 +19,8 @@ Returned = TypeVar("Returned")
 _POLL_SECONDS = 0.02
 _SECONDS_TO_STOP = 0.75  # Then it is killed.
 # A fork server has the imports done, so that a new worker starts at once.
-# Windows has no fork, and on macOS one can crash once NumPy has loaded.
-_START = "spawn" if sys.platform in ("darwin", "win32") else "forkserver"
+_START = "forkserver" if CAN_FORK else "spawn"
 _context: Any = multiprocessing.get_context(_START)
-
-
-class Cancelled(Exception):
-    """The run was cancelled, or a newer one took its place."""
 
 
 def prepare_workers() -> None:
@@ -90,7 +83,7 @@ class StudioWorker:
             self._end(self._process)
 
     def _end(self, process: "_Process") -> None:
-        process.kill()
+        process.kill(descendants=True)
         if self._process is process:
             self._process = None
 
@@ -103,10 +96,11 @@ class StudioWorker:
         patience: float,
     ) -> tuple[str, Any]:
         try:
-            await asyncio.to_thread(process.begin, task)
+            process.must_stop.value = False
+            await asyncio.to_thread(process.send, task)
             started, asked_to_stop = time.monotonic(), None
             while True:
-                if message := await asyncio.to_thread(process.receive):
+                if message := await asyncio.to_thread(process.receive, _POLL_SECONDS):
                     kind, content, is_reusable = message
                     if kind == serving.PROGRESS:
                         on_progress(content)
@@ -122,46 +116,12 @@ class StudioWorker:
             if process.is_killed:
                 raise Cancelled from None
             raise ModelError(
-                f"The model ended its Python process, with status {process.status()}. Look for "
+                f"The model ended its Python process, with status {process.status(0.2)}. Look for "
                 "a call such as os._exit(), or for data that fills the memory."
             ) from None
 
 
-class _Process:
+class _Process(Child):
     def __init__(self, folder: Path) -> None:
-        self.must_stop, self.is_killed = _context.RawValue("b", False), False
-        self._pipe, self._far_end = _context.Pipe()
-        arguments = self._far_end, self.must_stop, folder
-        self._process = _context.Process(target=serving.serve, args=arguments, daemon=True)
-
-    def begin(self, task: object) -> None:
-        if self._process.pid is None:
-            self._process.start()
-            self._far_end.close()
-        if self.is_killed:  # While it was starting.
-            self.kill()
-        self.must_stop.value = False
-        self._pipe.send(task)
-
-    def receive(self) -> tuple[str, Any, bool] | None:
-        if self._pipe.poll(_POLL_SECONDS):
-            message: tuple[str, Any, bool] = self._pipe.recv()
-            return message
-        if not self._process.is_alive():  # Its own children may be keeping the pipe open.
-            raise EOFError
-        return None
-
-    def status(self) -> int | None:
-        self._process.join(0.2)
-        status: int | None = self._process.exitcode
-        return status
-
-    def kill(self) -> None:
-        self.is_killed = True
-        if self._process.pid is None or not self._process.is_alive():
-            return
-        with suppress(psutil.Error):
-            parent = psutil.Process(self._process.pid)
-            for each in [parent, *parent.children(recursive=True)]:
-                with suppress(psutil.Error):
-                    each.kill()
+        self.must_stop = _context.RawValue("b", False)
+        super().__init__(_START, serving.serve, self.must_stop, folder)

@@ -1,19 +1,17 @@
 """What runs inside a Dask worker: it hands each task to a host process, and keeps those warm."""
 
 import os
-import pickle
 import platform
 import shutil
-import subprocess
-import sys
 import tempfile
 import threading
 from collections import deque
-from contextlib import suppress
 from importlib.metadata import version
 
 from oddsmith.engines.edition import edition
+from oddsmith.engines.remote.host import serve
 from oddsmith.errors import InputError, ModelError
+from oddsmith.processes import Child
 
 Versions = tuple[str, str, str]  # Of oddsmith's code, of Python and of NumPy.
 HOW_TO_INSTALL = 'There, in a clone of oddsmith at this commit, run `pip install ".[cluster]"`.'
@@ -30,26 +28,18 @@ class _Host:
         self.batch: str | None = None
         self.retirement: threading.Timer | None = None
         self._root = os.path.realpath(tempfile.mkdtemp(prefix="oddsmith-"))
-        command = [sys.executable, "-P", "-m", "oddsmith.engines.remote.host", self._root]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.child = Child("exec", serve, self._root)
 
     def ask(self, request: bytes) -> bytes:
-        assert self._process.stdin and self._process.stdout
         for message in (*self._unsent, request):
-            pickle.dump(message, self._process.stdin)
+            self.child.send(message)
         self._unsent = []
-        self._process.stdin.flush()
-        answer: bytes = pickle.load(self._process.stdout)
+        answer: bytes = self.child.receive()
         return answer
 
-    def close(self) -> int:
-        assert self._process.stdin
-        with suppress(OSError, subprocess.TimeoutExpired):
-            self._process.stdin.close()
-            self._process.wait(_SECONDS_TO_END)
-        self._process.kill()
+    def close(self) -> None:
+        self.child.close()
         shutil.rmtree(self._root, ignore_errors=True)
-        return self._process.wait()
 
 
 _hosts: list[_Host] = []
@@ -86,10 +76,11 @@ def run_task(shipment: bytes, key: str, batch: str, expected: Versions, request:
             return b""
         try:
             answer = host.ask(request)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except (EOFError, OSError):
             with _lock:
                 _hosts.remove(host)
-            status = host.close()
+            status = host.child.status(_SECONDS_TO_END)
+            host.close()
         else:
             _release(host)
             return answer
@@ -103,9 +94,9 @@ def cancel(batch: str) -> None:
     """Dask cannot stop a task that has begun, but ending its process does."""
     with _lock:
         _cancelled.append(batch)
-        busy = [host for host in _hosts if host.batch == batch]
-    for host in busy:
-        threading.Thread(target=host.close, daemon=True).start()
+        for host in _hosts:
+            if host.batch == batch:
+                host.child.kill()
 
 
 def _engage(key: str, shipment: bytes, batch: str) -> _Host | None:

@@ -1,17 +1,12 @@
 """CPython trials in a process of their own, which can be stopped whatever the model is doing."""
 
 import multiprocessing
-import os
-import signal
 import sys
 import threading
-import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from multiprocessing.connection import wait
-from types import ModuleType
 from typing import Any
 
 import psutil
@@ -26,16 +21,15 @@ from oddsmith.engines.sample.tally import Tally, tally_of
 from oddsmith.engines.sample.threads import run_on_deep_stack
 from oddsmith.engines.sample.watchdog import POLL_SECONDS, TrialClock, cpu_time_of
 from oddsmith.errors import ModelError, OddsmithError
+from oddsmith.processes import CAN_FORK, Child
 from oddsmith.progress import Cancelled
 from oddsmith.shortages import shortage_behind
 
 # A fork starts at once, and has the model just as it was loaded, even from a notebook.
-# On macOS it can crash, once NumPy has loaded the system's own libraries.
-START_METHOD = "fork" if hasattr(os, "fork") and sys.platform != "darwin" else "spawn"
+START_METHOD = "fork" if CAN_FORK else "spawn"
 _SECONDS_TO_START = 60
 _PLAIN = {int, float, bool, str, type(None)}
-# Two forks at once would each keep the other's pipe open.
-_starting = threading.Lock()
+_packing = threading.Lock()  # A spawn hides `__main__` for a moment, and packing a job reads it.
 
 
 class PythonWorker:
@@ -44,19 +38,12 @@ class PythonWorker:
         self.observed = Observations()
         self._is_idle = True
         self._changes: dict[str, Any] = {}
-        context: Any = multiprocessing.get_context(START_METHOD)
-        with _starting, ExitStack() as stack:
-            # The trial, the passes of its warm-up, and the memory at rest.
-            self._shared = context.RawArray("q", [IDLE, 0, 0])
-            self._work, work = context.Pipe()
-            self._whereabouts, whereabouts = context.Pipe()
-            arguments = (_job_for_child(job, stack), work, whereabouts, self._shared)
-            self._process = context.Process(target=_serve, args=arguments, daemon=True)
-            # Python warns of forking beside threads. The child uses none of their locks.
-            stack.enter_context(warnings.catch_warnings(action="ignore"))
-            self._process.start()
-            work.close()
-            whereabouts.close()
+        # The trial, the passes of its warm-up, and the memory at rest.
+        self._shared: Any = multiprocessing.RawArray("q", [IDLE, 0, 0])
+        self._places, places = multiprocessing.Pipe()  # For asking which line is running.
+        with _packing, places:
+            self._child = Child(START_METHOD, _serve, _job_for_child(job), places, self._shared)
+            self._child.start()
 
     def turn_to(self, job: Job, cancelled: threading.Event) -> bool:
         """Takes on a job that differs only in plain arguments, and says whether it could."""
@@ -71,13 +58,13 @@ class PythonWorker:
         return True
 
     def run(self, trials: range, script: DecisionLog | None = None) -> Tally:
-        clock, self._is_idle = TrialClock(partial(cpu_time_of, self._process.pid)), False
+        clock, self._is_idle = TrialClock(partial(cpu_time_of, self._child.pid)), False
         try:
-            self._work.send((self._changes, trials, script))
+            self._child.send((self._changes, trials, script))
             self._changes = {}
-            while not self._work.poll(POLL_SECONDS):
+            while not (answer := self._child.receive(POLL_SECONDS)):
                 self._check_limits(clock)
-            outcome, self.observed = self._work.recv()
+            outcome, self.observed = answer
         except (EOFError, OSError, psutil.Error):
             raise self._crash() from None
         self._is_idle = not isinstance(outcome, OddsmithError)
@@ -88,11 +75,8 @@ class PythonWorker:
         return tally
 
     def close(self) -> None:
-        with _starting:
-            self._process.kill()
-            self._process.join()
-            self._work.close()
-            self._whereabouts.close()
+        self._child.close()
+        self._places.close()
 
     def _check_limits(self, clock: TrialClock) -> None:
         if self._cancelled.is_set():
@@ -106,18 +90,17 @@ class PythonWorker:
             )
         if trial != IDLE and seconds > limits.seconds:
             raise TrialFailed(too_long(trial, limits, self._place()))
-        in_use = psutil.Process(self._process.pid).memory_info().rss
+        in_use = psutil.Process(self._child.pid).memory_info().rss
         if trial != IDLE and in_use - at_rest > limits.megabytes * 2**20:
             raise TrialFailed(too_large(trial, limits, self._place()))
 
     def _place(self) -> Place | None:
         """None if the trial is inside one long call, such as a huge power."""
-        self._whereabouts.send(None)
-        return self._whereabouts.recv() if self._whereabouts.poll(0.25) else None
+        self._places.send(None)
+        return self._places.recv() if self._places.poll(0.25) else None
 
     def _crash(self) -> Exception:
-        self._process.join(1)
-        status = f"with status {self._process.exitcode}"
+        status = f"with status {self._child.status(1)}"
         if self._shared[0] == IDLE:
             return ModelError(f"The process that runs the trials ended, {status}. Try again.")
         return TrialFailed(Failure(self._shared[0], f"ended its Python process, {status}."))
@@ -145,25 +128,18 @@ class SpareWorker:
             self._worker = None
 
 
-def _job_for_child(job: Job, stack: ExitStack) -> Callable[[], Job]:
+def _job_for_child(job: Job) -> Callable[[], Job]:
     if START_METHOD == "fork":
         return lambda: job
     from oddsmith.engines.sample.serialized_job import SerializedJob
 
-    serialized = SerializedJob(job)
-    # Otherwise the child would run the script that called us, and so call us again.
-    stack.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
-    sys.modules["__main__"] = ModuleType("__main__")
-    return serialized.open
+    return SerializedJob(job).open
 
 
-def _serve(get_job: Callable[[], Job], work: Any, whereabouts: Any, shared: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-
+def _serve(work: Any, get_job: Callable[[], Job], places: Any, shared: Any) -> None:
     def run_trials() -> None:
-        watcher = threading.Thread(target=_watch, args=(whereabouts, threading.get_ident()))
-        watcher.daemon = True
-        watcher.start()
+        trial_thread = threading.get_ident()
+        threading.Thread(target=_tell_places, args=(places, trial_thread), daemon=True).start()
         _answer_requests(get_job(), work, shared)
 
     try:
@@ -200,11 +176,8 @@ def _answer_requests(job: Job, work: Any, shared: Any) -> None:
             work.send((outcome, python.observed))
 
 
-def _watch(whereabouts: Any, trial_thread: int) -> None:
-    """Tells the parent which line is running, and ends this process when the parent is gone."""
-    parent: Any = multiprocessing.parent_process()
+def _tell_places(places: Any, trial_thread: int) -> None:
     with suppress(EOFError, OSError):
-        while parent.sentinel not in wait([whereabouts, parent.sentinel]):
-            whereabouts.recv()
-            whereabouts.send(place_of_frame(sys._current_frames().get(trial_thread)))
-    os._exit(0)
+        while True:
+            places.recv()
+            places.send(place_of_frame(sys._current_frames().get(trial_thread)))
