@@ -124,6 +124,10 @@ refuse: Callable[[str, str], NoReturn] = Primitive("refuse")  # leaves the whole
 note_set_order: Callable[[], None] = Primitive("note_set_order")
 note_copy: Callable[[Any], None] = Primitive("note_copy")  # if it is of a random generator
 
+# For `runtime/digests`
+digest: Callable[[Any, int], int] = Primitive("digest")  # of a value, at a depth within another
+digested_fields: Callable[[Any], Any] = Primitive("digested_fields")  # or None for all of them
+
 # For `runtime/exact`
 fork: Callable[[int], int] = Primitive("fork")  # one of so many branches, to be weighed
 chooses: Callable[[], bool] = Primitive("chooses")  # whether the model has a decision anywhere
@@ -146,7 +150,6 @@ ask_bot: Callable[[int, Any], Any] = Primitive("ask_bot")  # by its place in the
 known_to_player: Callable[[Any], Any] = Primitive("known_to_player")  # `sees`, or the variables
 variable: Callable[[Any, str, Any], Any] = Primitive("variable")  # one of those, or a default
 view_of: Callable[[Any], int] = Primitive("view_of")  # a digest of what the player knows
-digest: Callable[[Any, int], int] = Primitive("digest")  # of a value, at a depth within another
 may_hide: Callable[[Any], bool] = Primitive("may_hide")  # whether a list can hold unseen cards
 
 # Raw memory, for the engines' kernels

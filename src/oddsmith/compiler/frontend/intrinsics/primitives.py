@@ -257,6 +257,13 @@ def stored_fields(b: Builder, value: Value) -> Value:
     return _names(b, sorted(heap.fields.keys() - {INNER_LIST}))
 
 
+def digested_fields(b: Builder, value: Value) -> Value:
+    cls = values.class_of(value.type)
+    names = classes.compared_fields(cls, "__eq__")
+    by_equality = names is not None and (b.inference.exact or classes.is_frozen(cls))
+    return _names(b, sorted(names or ()) if by_equality else None)
+
+
 def compared(b: Builder, value: Value, operation: Value) -> Value:
     names = classes.compared_fields(values.class_of(value.type), known(b, operation))
     return NOTHING if names is None else comparisons.fields_of(b, value, names)

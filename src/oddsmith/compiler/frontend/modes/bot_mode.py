@@ -1,7 +1,5 @@
 """How lowering differs for a game whose seats have bots: see `runtime/play`."""
 
-from decimal import Decimal
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -9,10 +7,11 @@ from oddsmith.compiler.contract import BotKind, Cause
 from oddsmith.compiler.frontend.core import captured, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
+from oddsmith.compiler.frontend.modes.digests import digest, joined
 from oddsmith.compiler.frontend.operations import boxing, observations
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
-from oddsmith.compiler.ir.types import Ref, Scalar, Static, Struct, Type
+from oddsmith.compiler.ir.types import Ref, Scalar, Struct, Type
 from oddsmith.compiler.runtime import (
     choosing,
     counters,
@@ -22,8 +21,9 @@ from oddsmith.compiler.runtime import (
     sets,
     sorting,
 )
+from oddsmith.compiler.runtime.digests import text_number
 from oddsmith.compiler.runtime.lists import List
-from oddsmith.compiler.runtime.play import digests, features, hidden_cards, turns
+from oddsmith.compiler.runtime.play import features, hidden_cards, turns, views
 from oddsmith.rules import chance, decisions
 
 _EVERYWHERE: dict[Any, Any] = {
@@ -126,39 +126,18 @@ def may_hide(b: Builder, sequence: Value) -> Value:
 def view_of(b: Builder, sees: Value) -> Value:
     """A digest of what the player knows."""
     known = observations.live_variables(b) if observations.is_left_out(b, sees) else {"": sees}
-    mixed: Word = digests.text_number(" ".join(sorted(known)))
+    mixed: Word = text_number(" ".join(sorted(known)))
     for name in sorted(known):
-        b.run(digests.renew_budget)
-        mixed = _joined(b, mixed, digest(b, known[name], values.integer(0)))
+        b.run(views.renew_budget)
+        mixed = joined(b, mixed, digest(b, known[name], values.integer(0)))
     return values.integer(mixed)
-
-
-def digest(b: Builder, value: Value, depth: Value) -> Value:
-    def lower(one: Value) -> Value:
-        match (one := boxing.unboxed(b, one)).type:
-            case Static():
-                return values.integer(digests.text_number(_name_of(one.type.value)))
-            case Scalar(cls) if cls in (str, float):
-                return b.run(digests.of_text if cls is str else digests.of_float, one)
-            case _ if issubclass(values.class_of(one.type), Fraction | Decimal):
-                return digest(b, b.run(float, one), depth)
-            case Struct():
-                mixed: Word = digests.SEQUENCE + len(one.type.items)
-                for part in values.parts(one):
-                    mixed = _joined(b, mixed, digest(b, part, depth))
-                return values.integer(mixed)
-            case Ref():
-                return b.run(digests.of_object, one, depth)
-        return values.integer(one.words[0])
-
-    return values.dispatch(b, value, lower)
 
 
 def take_view_apart(b: Builder, sees: Value, path: Value) -> None:
     """Lists come last, so that long ones do not crowd out the rest."""
     known = observations.live_variables(b) if observations.is_left_out(b, sees) else {"": sees}
     for name in sorted(known, key=lambda name: (any(known[name].type.pointers), name)):
-        where = _joined(b, path.words[0], values.integer(digests.text_number(name)))
+        where = joined(b, path.words[0], values.integer(text_number(name)))
         take_apart(b, known[name], values.integer(where), values.integer(0))
 
 
@@ -169,7 +148,7 @@ def take_apart(b: Builder, value: Value, path: Value, depth: Value) -> None:
                 b.run(features.of_number, one, path)
             case Struct():
                 for place, part in enumerate(values.parts(one)):
-                    where = _joined(b, path.words[0], values.integer(place))
+                    where = joined(b, path.words[0], values.integer(place))
                     take_apart(b, part, values.integer(where), depth)
             case Ref():
                 b.run(features.of_object, one, path, depth)
@@ -181,11 +160,3 @@ def take_apart(b: Builder, value: Value, path: Value, depth: Value) -> None:
 
 
 known_to_player, variable = observations.known_to_player, observations.variable
-
-
-def _name_of(thing: object) -> str:
-    return str(getattr(thing, "__qualname__", type(thing).__name__))
-
-
-def _joined(b: Builder, mixed: Word, part: Value) -> Word:
-    return b.run(digests.joined, values.integer(mixed), part).words[0]

@@ -13,13 +13,14 @@ from oddsmith.compiler.frontend.analysis.reductions import reduction_in
 from oddsmith.compiler.frontend.analysis.scopes import ComprehensionNode
 from oddsmith.compiler.frontend.core import debug_names, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
-from oddsmith.compiler.frontend.core.frames import Closure, Generator
+from oddsmith.compiler.frontend.core.frames import Generator
 from oddsmith.compiler.frontend.operations import containers
 from oddsmith.compiler.ir.model import ORDER, DecisionInfo, Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import UNBOUND, Member, Ref, Scalar, Static, Struct, Type, Union
 from oddsmith.compiler.runtime import (
     counters,
+    digests,
     folds,
     hashing,
     iterators,
@@ -45,6 +46,8 @@ _EVERYWHERE: dict[Any, Any] = {
     primitives.observe: unordered.observe,
     primitives.clone: unordered.duplicate,
     sequences.copy_into: unordered.copy_into,
+    digests.item_at: unordered.look,
+    digests.of_attributes: views.of_attributes,
     hashing.add_key: unordered.add_key,
     stream.unit: chance.unit,
     rules_of_chance.choice: chance.choice,
@@ -131,27 +134,12 @@ def fork(b: Builder, count: Value) -> Value:
 
 def decide_with_view(b: Builder, options: Value, seat: Value, sees: Value, name: Value) -> Value:
     """A choice with `sees`. Its branches come in the same order wherever the view is the same."""
-    order, view = containers.unpacked(b, b.run(views.outlook, options, sees, name), 2, None)
+    order, view = containers.unpacked(b, b.run(views.order_and_view, options, sees, name), 2, None)
     # The explorer reads the view. The rest is held so that it can be shown.
     held = (word for each in (seat, name, view, order, options, sees) for word in each.words)
     detail = DecisionInfo(options, name, sees, debug_names.named_variables(b) | {" order": order})
     branch = b.op(Op.CHOOSE, memory.length(b, options), *held, detail=detail)
     return memory.get_item(b, order, branch)
-
-
-def has_own_equality(b: Builder, value: Value) -> Value:
-    return values.boolean(int(classes.is_users_method(values.class_of(value.type), "__eq__")))
-
-
-def constant_number(b: Builder, value: Value) -> Value:
-    of = value.type
-    is_plain_function = isinstance(of, Struct) and isinstance(of.tag, Closure) and not of.items
-    if not (isinstance(of, Static) or is_plain_function):
-        raise b.refuse(
-            "a closure, a method or an iterator in `sees` or among the options",
-            "use numbers, strings, containers and dataclasses there",
-        )
-    return values.integer(b.program.tag(of))
 
 
 def chooses(b: Builder) -> Value:

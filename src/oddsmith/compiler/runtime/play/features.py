@@ -6,8 +6,8 @@ Its `path` says where in the view it is. Of an unseen card there are no facts.
 
 from typing import Any
 
+from oddsmith.compiler.runtime.digests import joined, of_text
 from oddsmith.compiler.runtime.play import scratch
-from oddsmith.compiler.runtime.play.digests import joined, of_text, renew_budget
 from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
 from oddsmith.compiler.runtime.play.scratch import (
     FEATURES,
@@ -18,6 +18,7 @@ from oddsmith.compiler.runtime.play.scratch import (
     at,
     keep,
 )
+from oddsmith.compiler.runtime.play.views import renew_budget
 from oddsmith.compiler.runtime.primitives import (
     Primitive,
     by_type,

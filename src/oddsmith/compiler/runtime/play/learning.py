@@ -5,9 +5,9 @@ critic only judges moves after a game, so it may use the standings, which a play
 """
 
 from oddsmith.compiler.ir.words import signed
+from oddsmith.compiler.runtime.digests import joined
 from oddsmith.compiler.runtime.play import control, policy, scratch
 from oddsmith.compiler.runtime.play.control import get
-from oddsmith.compiler.runtime.play.digests import joined
 from oddsmith.compiler.runtime.play.features import rounded
 from oddsmith.compiler.runtime.play.outcomes import payoff_of
 from oddsmith.compiler.runtime.play.policy import (

@@ -4,9 +4,9 @@ An option's merit is a sum of weights: one for each part of the view, and one fo
 training met it often. The same sum with no option is the payoff that the seat expects.
 """
 
+from oddsmith.compiler.runtime.digests import joined
 from oddsmith.compiler.runtime.play import control, scratch
 from oddsmith.compiler.runtime.play.control import get
-from oddsmith.compiler.runtime.play.digests import joined
 from oddsmith.compiler.runtime.play.scratch import (
     COUNT,
     FEATURES,

@@ -7,10 +7,11 @@ from operator import index
 from typing import Any
 
 from oddsmith.compiler.contract import BadSeat, BotKind, Foul
+from oddsmith.compiler.runtime.digests import joined, of_text
 from oddsmith.compiler.runtime.play import control, events, features, learning, policy, search
 from oddsmith.compiler.runtime.play.control import count_up, get, note_seats, put
-from oddsmith.compiler.runtime.play.digests import joined, key_options, of_text
 from oddsmith.compiler.runtime.play.outcomes import put_figures, read_outcome, seat_bit
+from oddsmith.compiler.runtime.play.views import key_options
 from oddsmith.compiler.runtime.primitives import (
     ask_bot,
     get_context,
