@@ -25,10 +25,8 @@ def run_kernel(function: Callable[..., Any], *given: Any, context: Context | Non
     context = context or Context()
     words = list(_words(kinds, given))
     context.words[_FIRST : _FIRST + len(words)] = words
-    context["most_depth"], context["stack"] = (
-        context["most_depth"] or 100,
-        context["stack"] or 2**20,
-    )
+    context["most_depth"] = context["most_depth"] or 100
+    context["stack"] = context["stack"] or 2**20
     if step(context.address) != Status.DONE:
         raise RuntimeError(f"the kernel {function.__name__} stopped")
     return context["result"]

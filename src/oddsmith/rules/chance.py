@@ -250,25 +250,10 @@ def randbelow(exclusive_upper_bound: int) -> int:
     return below(index(exclusive_upper_bound))
 
 
+_SERVED = (
+    *(betavariate, choice, choices, expovariate, gammavariate, gauss, getrandbits, lognormvariate),
+    *(paretovariate, randint, random, randrange, sample, shuffle, triangular, uniform),
+    *(weibullvariate, *[binomialvariate] * (sys.version_info >= (3, 12))),
+)
 # By their names in `random`. Its other functions run in CPython, on top of `random` above.
-FUNCTIONS: dict[str, Any] = {
-    "betavariate": betavariate,
-    **({"binomialvariate": binomialvariate} if sys.version_info >= (3, 12) else {}),
-    "choice": choice,
-    "choices": choices,
-    "expovariate": expovariate,
-    "gammavariate": gammavariate,
-    "gauss": gauss,
-    "getrandbits": getrandbits,
-    "lognormvariate": lognormvariate,
-    "normalvariate": gauss,
-    "paretovariate": paretovariate,
-    "randint": randint,
-    "random": random,
-    "randrange": randrange,
-    "sample": sample,
-    "shuffle": shuffle,
-    "triangular": triangular,
-    "uniform": uniform,
-    "weibullvariate": weibullvariate,
-}
+FUNCTIONS: dict[str, Any] = {each.__name__: each for each in _SERVED} | {"normalvariate": gauss}

@@ -10,7 +10,7 @@ CACHE_ENTRY = 8  # words: the call's number, its arguments, its answer, and padd
 _PROBES = 8
 
 # Metadata that every module has.
-CONTEXT, LIKELY, UNLIKELY, EMPTY = "!tbaa !2", "!prof !3", "!prof !4", "!5"
+CONTEXT, LIKELY, UNLIKELY = "!tbaa !2", "!prof !3", "!prof !4"
 METADATA = [
     '!{!"memory"}',
     '!{!"context", !0}',

@@ -84,8 +84,6 @@ class Workspace:
     def make_room_for_records(self) -> None:
         room = max(2 * len(self.keys), _FIRST_RECORDS)
         self.keys, self.figures = np.resize(self.keys, room), np.resize(self.figures, room)
-        self.context["keys"], self.context["figures"] = (
-            self.keys.ctypes.data,
-            self.figures.ctypes.data,
-        )
+        self.context["keys"] = self.keys.ctypes.data
+        self.context["figures"] = self.figures.ctypes.data
         self.context["record_room"] = room

@@ -104,7 +104,7 @@ def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
         return call_known(b, objects.remembered, given.after(answers, wrapped))
     if isinstance(thing, operator.itemgetter | operator.attrgetter):
         maker, keys = type(thing), thing.__reduce__()[1]
-        getter = b.run(maker, *[b.inference.captured.value_of(b, key, "a key") for key in keys])
+        getter = b.run(maker, *[b.constant(key, "a key") for key in keys])
         return call(b, getter, given)
     raise _foreign(b, thing) if callable(thing) else b.fail(TypeError)
 
@@ -132,7 +132,7 @@ def _default(b: Builder, function: FunctionType, name: str) -> Value | None:
     code, defaults = function.__code__, function.__defaults__ or ()
     names = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
     known = {**dict(zip(names, defaults)), **(function.__kwdefaults__ or {})}
-    return b.inference.captured.value_of(b, known[name], name) if name in known else None
+    return b.constant(known[name], name) if name in known else None
 
 
 def _construct(b: Builder, cls: type, given: CallArguments) -> Value:

@@ -26,7 +26,7 @@ from oddsmith.compiler.runtime.play import turns
 ModelFunction = Callable[..., Any]
 
 
-class _Builder(Builder):
+class _WiredBuilder(Builder):
     evaluate, execute = expressions.evaluate, statements.block
     call, call_known, inline = calls.call, calls.call_known, calls.inline
     coerce = coercion.coerce
@@ -47,7 +47,7 @@ def lower_trial(
     An argument with a dot in its name is for a bot of the `roster`. A `chained` trial calls the
     model many times: see `runtime/chains.py`. A `marked` one notes its branches: see `coverage.py`.
     """
-    inference = Inference(_Builder, exact, roster)
+    inference = Inference(_WiredBuilder, exact, roster)
     inference.marks = {} if marked else None
     roots = {
         name: inference.captured.boxed(name, value, [each[name] for each in others if name in each])
@@ -143,7 +143,7 @@ def lower_kernel(function: Any, kinds: Sequence[type]) -> ProgramIR:
         b.emit(Op.SET_CONTEXT, b.run(function, *given).words or [0], detail="result")
         return NOTHING
 
-    program = Inference(_Builder).finish(function, kernel)
+    program = Inference(_WiredBuilder).finish(function, kernel)
     for block in (block for each in program.functions for block in each.blocks):
         block.instructions = [each for each in block.instructions if each.op is not Op.POLL]
     return finished(program)

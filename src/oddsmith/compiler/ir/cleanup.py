@@ -1,14 +1,13 @@
 """Tidy freshly lowered code: join blocks, drop dead code and mark recursion."""
 
-from oddsmith.compiler.ir.flow import definitions, predecessors, reverse_postorder
-from oddsmith.compiler.ir.model import (
-    BasicBlock,
-    FuncIR,
-    Instruction,
-    ProgramIR,
-    Register,
-    Word,
+from oddsmith.compiler.ir.flow import (
+    definitions,
+    needed_operands,
+    predecessors,
+    prune,
+    reverse_postorder,
 )
+from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register, Word
 from oddsmith.compiler.ir.ops import Op
 
 
@@ -59,18 +58,9 @@ def _drop_dead_code(function: FuncIR) -> None:
         if isinstance(word, Register) and word not in used:
             used.add(word)
             for source in defined.get(word, ()):
-                moved = source.op is Op.MOVE
-                waiting += (
-                    [source.operands[source.results.index(word)]] if moved else source.operands
-                )
+                waiting += needed_operands(source, {word})
     for block in function.blocks:
-        for move in block.instructions:
-            if move.op is Op.MOVE:
-                move.operands = tuple(w for r, w in zip(move.results, move.operands) if r in used)
-                move.results = tuple(result for result in move.results if result in used)
-        block.instructions = [
-            i for i in block.instructions if not (i.op.is_pure and used.isdisjoint(i.results))
-        ]
+        block.instructions = [each for each in block.instructions if prune(each, used)]
 
 
 def _mark_recursion(program: ProgramIR) -> None:

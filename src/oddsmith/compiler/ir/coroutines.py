@@ -4,7 +4,7 @@ The function's one parameter is the object that stands for the generator. At a `
 registers are packed into a frame, which that object keeps.
 """
 
-from oddsmith.compiler.ir.flow import drop_dead_stores, live_out, step_back
+from oddsmith.compiler.ir.flow import branch, drop_dead_stores, jump, live_out, step_back
 from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register, Slot
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import in_order, packed, unpacked
@@ -42,10 +42,7 @@ def _rewrite(function: FuncIR) -> None:
             step_back(instruction, live)
     for number, entry in enumerate(entries, 1):
         here = Register()
-        testing = [
-            Instruction(Op.EQ, (here,), (position, number)),
-            Instruction(Op.BRANCH, (), (here,), targets=(entry, start)),
-        ]
+        testing = [Instruction(Op.EQ, (here,), (position, number)), branch(here, entry, start)]
         function.blocks += [entry, start := BasicBlock(testing)]
     reading = Instruction(Op.GET, (position,), (owner,), Slot(family, POSITION))
-    function.blocks.insert(0, BasicBlock([reading, Instruction(Op.JUMP, targets=(start,))]))
+    function.blocks.insert(0, BasicBlock([reading, jump(start)]))

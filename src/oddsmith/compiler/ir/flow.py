@@ -3,14 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from oddsmith.compiler.ir.model import (
-    BasicBlock,
-    FuncIR,
-    Instruction,
-    ProgramIR,
-    Register,
-    Word,
-)
+from oddsmith.compiler.ir.model import BasicBlock, FuncIR, Instruction, ProgramIR, Register, Word
 from oddsmith.compiler.ir.ops import Op
 
 Vertex = TypeVar("Vertex")
@@ -90,18 +83,28 @@ def live_out(function: FuncIR) -> dict[BasicBlock, set[Register]]:
     return at_end
 
 
+def prune(instruction: Instruction, live: set[Register]) -> bool:
+    """Drop a move's copies to dead registers. Returns whether the instruction is still needed."""
+    if instruction.op is Op.MOVE:
+        instruction.operands = tuple(needed_operands(instruction, live))
+        instruction.results = tuple(result for result in instruction.results if result in live)
+    return not (instruction.op.is_pure and live.isdisjoint(instruction.results))
+
+
 def drop_dead_stores(function: FuncIR) -> None:
     """Remove what is computed on a path that never uses it."""
     for block, live in live_out(function).items():
         kept = []
         for instruction in reversed(block.instructions):
-            if instruction.op is Op.MOVE:
-                pairs = [
-                    (r, w) for r, w in zip(instruction.results, instruction.operands) if r in live
-                ]
-                instruction.results = tuple(result for result, _ in pairs)
-                instruction.operands = tuple(operand for _, operand in pairs)
-            if not (instruction.op.is_pure and live.isdisjoint(instruction.results)):
+            if prune(instruction, live):
                 kept.append(instruction)
                 step_back(instruction, live)
         block.instructions = kept[::-1]
+
+
+def jump(target: BasicBlock) -> Instruction:
+    return Instruction(Op.JUMP, targets=(target,))
+
+
+def branch(test: Word, yes: BasicBlock, no: BasicBlock) -> Instruction:
+    return Instruction(Op.BRANCH, (), (test,), targets=(yes, no))

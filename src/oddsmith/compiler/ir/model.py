@@ -37,7 +37,7 @@ class Instruction:
     op: Op
     results: tuple[Register, ...] = ()
     operands: tuple[Word, ...] = ()
-    detail: Detail = None
+    detail: OpDetail = None
     targets: tuple[BasicBlock, ...] = ()
     place: Place | None = None
 
@@ -142,7 +142,7 @@ class Root:
 # The branches that a condition leads to when it is false, and when it is true.
 Sides = tuple[Branch | None, Branch | None]
 # What an instruction needs beside its operands. `Op` says which of these each opcode takes.
-Detail = (
+OpDetail = (
     Stop
     | Heap
     | Slot

@@ -9,17 +9,12 @@ from oddsmith.compiler.ir.model import (
     DecisionInfo,
     FuncIR,
     HostCall,
-    ProgramIR,
     Register,
     Root,
     Slot,
     Word,
 )
 from oddsmith.compiler.ir.types import Heap
-
-
-def format_program(program: ProgramIR) -> str:
-    return "\n\n".join(map(format_function, program.functions)) + "\n"
 
 
 def format_function(function: FuncIR) -> str:

@@ -7,7 +7,14 @@ frame, and returns. Entered while the context holds a frame, a function unpacks 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from oddsmith.compiler.ir.flow import drop_dead_stores, functions_reaching, live_out, step_back
+from oddsmith.compiler.ir.flow import (
+    branch,
+    drop_dead_stores,
+    functions_reaching,
+    jump,
+    live_out,
+    step_back,
+)
 from oddsmith.compiler.ir.model import (
     BasicBlock,
     FuncIR,
@@ -95,7 +102,7 @@ def _split_pause(
         *unpacked(frame, heap, saved, len(instruction.operands)),
         Instruction(Op.SET_CONTEXT, (), (0,), "frame"),
         *(Instruction(Op.GET_CONTEXT, (r,), (), "answer") for r in instruction.results),
-        Instruction(Op.JUMP, targets=(rest,)),
+        jump(rest),
     ]
     made = [BasicBlock(packing), BasicBlock(resuming)]
     if optional:
@@ -105,10 +112,10 @@ def _split_pause(
             Instruction(Op.GET_CONTEXT, (top,), (), "top"),
             Instruction(Op.GET_CONTEXT, (crowded,), (), "crowded"),
             Instruction(Op.LT, (full,), (crowded, top)),
-            Instruction(Op.BRANCH, (), (full,), targets=(made[0], rest)),
+            branch(full, made[0], rest),
         ]
     else:
-        block.instructions.append(Instruction(Op.JUMP, targets=(made[0],)))
+        block.instructions.append(jump(made[0]))
     return heap, held, made
 
 
@@ -170,12 +177,12 @@ def _dispatcher(
     first = [
         Instruction(Op.GET_CONTEXT, (frame,), (), "frame"),
         Instruction(Op.NE, (resumed,), (frame, 0)),
-        Instruction(Op.BRANCH, (), (resumed,), targets=(following[0], start)),
+        branch(resumed, following[0], start),
     ]
     for test, pause, entry, otherwise in zip(tests, pauses, entries, following[1:]):
         here = Register()
         test.instructions += [
             Instruction(Op.IS_A, (here,), (frame,), pause.heap),
-            Instruction(Op.BRANCH, (), (here,), targets=(entry, otherwise)),
+            branch(here, entry, otherwise),
         ]
     return [BasicBlock(first), *tests]

@@ -6,7 +6,13 @@ if the helper should run after all. The first function learns to run a helper al
 
 from oddsmith.compiler.ir.channels import SUMS, Channels
 from oddsmith.compiler.ir.effects import MAKING, changed_heaps, reachable_heaps
-from oddsmith.compiler.ir.flow import definitions, functions_reaching, reverse_postorder
+from oddsmith.compiler.ir.flow import (
+    branch,
+    definitions,
+    functions_reaching,
+    jump,
+    reverse_postorder,
+)
 from oddsmith.compiler.ir.model import (
     BasicBlock,
     CallInfo,
@@ -85,20 +91,16 @@ def _keeps_a_counter(function: FuncIR, channels: Channels) -> bool:
 def _request(block: BasicBlock, position: int, switch: int) -> list[BasicBlock]:
     call, rest = block.instructions[position], BasicBlock(block.instructions[position + 1 :])
     switches, wanted, answer = Register(), Register(), Register()
-    running = BasicBlock([call, Instruction(Op.JUMP, targets=(rest,))])
-    reading = BasicBlock([*_loads(call.results, answer), Instruction(Op.JUMP, targets=(rest,))])
-    asking = BasicBlock(
-        [
-            Instruction(
-                Op.REQUEST, (answer,), (switch, *call.operands), call.detail, (), call.place
-            ),
-            Instruction(Op.BRANCH, (), (answer,), targets=(reading, running)),
-        ]
+    running = BasicBlock([call, jump(rest)])
+    reading = BasicBlock([*_loads(call.results, answer), jump(rest)])
+    request = Instruction(
+        Op.REQUEST, (answer,), (switch, *call.operands), call.detail, (), call.place
     )
+    asking = BasicBlock([request, branch(answer, reading, running)])
     block.instructions[position:] = [
         Instruction(Op.GET_CONTEXT, (switches,), (), "switches"),
         Instruction(Op.LOAD, (wanted,), (switches, switch), 8),
-        Instruction(Op.BRANCH, (), (wanted,), targets=(asking, running)),
+        branch(wanted, asking, running),
     ]
     return [asking, reading, running, rest]
 
@@ -122,8 +124,6 @@ def _add_task(entry: FuncIR, helper: FuncIR, number: int) -> None:
     testing = [
         Instruction(Op.GET_CONTEXT, (task,), (), "task"),
         Instruction(Op.EQ, (chosen,), (task, number)),
-        Instruction(
-            Op.BRANCH, (), (chosen,), targets=(alone := BasicBlock(running), entry.blocks[0])
-        ),
+        branch(chosen, alone := BasicBlock(running), entry.blocks[0]),
     ]
     entry.blocks[:0] = [BasicBlock(testing), alone]

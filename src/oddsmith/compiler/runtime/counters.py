@@ -1,6 +1,7 @@
 """`collections.Counter`."""
 
 import collections
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,12 +38,6 @@ def _tally(counter: Any, source: Any, sign: int) -> None:
             _add(counter, key, sign)
 
 
-def _combined(left: Any, right: Any, combine: Any) -> Any:
-    if not isinstance(right, collections.Counter):
-        return NotImplemented
-    return _merged(duplicate(left, collections.Counter), right, combine)
-
-
 def _merged(counter: Any, other: Any, combine: Any) -> Any:
     for key in counter:
         if key not in other:
@@ -52,6 +47,19 @@ def _merged(counter: Any, other: Any, combine: Any) -> Any:
     for key in [key for key, count in counter.items() if not count > 0]:
         counter.pop(key)
     return counter
+
+
+def _operator(combine: Any) -> Any:
+    def method(left: Any, right: Any) -> Any:
+        if not isinstance(right, collections.Counter):
+            return NotImplemented
+        return _merged(duplicate(left, collections.Counter), right, combine)
+
+    return method
+
+
+def _in_place(combine: Any) -> Any:
+    return lambda counter, other: _merged(counter, other, combine)
 
 
 def _throughout(left: Any, right: Any, holds: Any) -> Any:
@@ -88,29 +96,10 @@ class CounterDict(Dict):
     def elements(self) -> Iterator[Any]:
         return (key for key, count in self.items() for _ in range(count))
 
-    def __add__(self, other: Any) -> Any:
-        return _combined(self, other, lambda a, b: a + b)
-
-    def __sub__(self, other: Any) -> Any:
-        return _combined(self, other, lambda a, b: a - b)
-
-    def __or__(self, other: Any) -> Any:
-        return _combined(self, other, max)
-
-    def __and__(self, other: Any) -> Any:
-        return _combined(self, other, lambda a, b: min(b, a))
-
-    def __iadd__(self, other: Any) -> Any:
-        return _merged(self, other, lambda a, b: a + b)
-
-    def __isub__(self, other: Any) -> Any:
-        return _merged(self, other, lambda a, b: a - b)
-
-    def __ior__(self, other: Any) -> Any:
-        return _merged(self, other, max)
-
-    def __iand__(self, other: Any) -> Any:
-        return _merged(self, other, min)
+    __add__, __iadd__ = _operator(operator.add), _in_place(operator.add)
+    __sub__, __isub__ = _operator(operator.sub), _in_place(operator.sub)
+    __or__, __ior__ = _operator(max), _in_place(max)
+    __and__, __iand__ = _operator(lambda a, b: min(b, a)), _in_place(min)
 
     def __pos__(self) -> Any:
         return self + counter_of()

@@ -77,10 +77,7 @@ def _both_ways(function: Any) -> tuple[_DecimalOperator, _DecimalOperator]:
                 refuse("a Decimal with another kind of number", "convert that to a Decimal")
         return _made(function, left, right)
 
-    def reflected(right: Any, left: Any) -> Any:
-        return forward(left, right)
-
-    return forward, reflected
+    return forward, lambda right, left: forward(left, right)
 
 
 def _comparison(function: Any) -> _DecimalOperator:

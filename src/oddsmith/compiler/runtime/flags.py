@@ -7,13 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from oddsmith.compiler.runtime.numbers import Int
-from oddsmith.compiler.runtime.primitives import (
-    as_member,
-    by_type,
-    host,
-    members_of,
-    named_bits,
-)
+from oddsmith.compiler.runtime.primitives import as_member, by_type, host, members_of, named_bits
 
 
 @by_type

@@ -33,9 +33,8 @@ def _terms(value: Any) -> tuple[int, int]:
 def _term_of(position: int, value: Any, largest: int | None) -> int:
     """CPython runs this."""
     exact = Fraction(*value) if isinstance(value, tuple) else Fraction(value)
-    return (exact if largest is None else exact.limit_denominator(largest)).as_integer_ratio()[
-        position
-    ]
+    nearest = exact if largest is None else exact.limit_denominator(largest)
+    return nearest.as_integer_ratio()[position]
 
 
 def _from_python(value: Any, largest: int | None = None) -> Any:
@@ -90,10 +89,7 @@ def _both_ways(on_terms: Any, on_floats: Any) -> tuple[_FractionOperator, _Fract
             return on_floats(float(left), float(right))
         return NotImplemented
 
-    def reflected(right: Any, left: Any) -> Any:
-        return forward(left, right)
-
-    return forward, reflected
+    return forward, lambda right, left: forward(left, right)
 
 
 def _comparison(compare: Any) -> _FractionOperator:

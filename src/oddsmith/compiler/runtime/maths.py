@@ -19,6 +19,8 @@ from oddsmith.compiler.runtime.primitives import (
     to_float,
 )
 
+_CAN_OVERFLOW = ("exp", "exp2", "expm1", "sinh", "cosh", "pow")
+
 
 def c_function(name: str, *arguments: Any) -> float:
     """CPython calls the same C library, and raises where it turns a finite number into none."""
@@ -30,11 +32,7 @@ def c_function(name: str, *arguments: Any) -> float:
         for real in reals:
             if not is_finite(real):
                 give_up("arithmetic on an infinite number")
-        if (
-            result == result
-            and name in ("exp", "exp2", "expm1", "sinh", "cosh", "pow")
-            and reals[0]
-        ):
+        if result == result and name in _CAN_OVERFLOW and reals[0]:
             raise OverflowError
         raise ValueError
     return result

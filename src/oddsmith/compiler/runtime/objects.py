@@ -1,5 +1,6 @@
 """Copies of objects, comparisons of dataclasses, and the helpers that wrap functions."""
 
+import operator
 import sys
 from collections.abc import Iterator
 from enum import Enum
@@ -140,23 +141,18 @@ def made_from(kind: Any, parts: Any) -> Any:
 
 
 def itemgetter(*keys: Any) -> Any:
-    def get(source: Any) -> Any:
-        parts: Any = ()
-        for key in keys:
-            parts = (*parts, source[key])
-        return parts[0] if len(keys) == 1 else parts
-
-    return get
+    return lambda source: _gathered(source, keys, operator.getitem)
 
 
 def attrgetter(*names: Any) -> Any:
-    def get(source: Any) -> Any:
-        parts: Any = ()
-        for name in names:
-            parts = (*parts, getattr(source, name))
-        return parts[0] if len(names) == 1 else parts
+    return lambda source: _gathered(source, names, getattr)
 
-    return get
+
+def _gathered(source: Any, keys: Any, read: Any) -> Any:
+    parts: Any = ()
+    for key in keys:
+        parts = (*parts, read(source, key))
+    return parts[0] if len(keys) == 1 else parts
 
 
 def cmp_to_key(mycmp: Any) -> Any:

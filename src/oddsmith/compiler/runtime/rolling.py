@@ -13,9 +13,8 @@ def sampled(notation: Any) -> Any:
         return host(_value, int, notation, 0) + below(sides)
     point = unit() * _whole_size(notation)
     column = int(point)
-    return host(
-        _outcome, int, notation, 2 * column + (point >= host(_cut, float, notation, column))
-    )
+    position = 2 * column + (point >= host(_cut, float, notation, column))
+    return host(_outcome, int, notation, position)
 
 
 def branched(notation: Any) -> Any:

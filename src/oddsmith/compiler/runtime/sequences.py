@@ -1,5 +1,6 @@
 """What lists and tuples share: indices, slices, copies and comparisons."""
 
+import operator
 from collections.abc import Iterator
 from operator import index
 from typing import Any
@@ -177,6 +178,10 @@ def is_count(times: Any) -> bool:
     return isinstance(times, int | np.integer)
 
 
+def _ordering(compare: Any) -> Any:
+    return lambda a, b: deciding(a, b, compare) if alike(a, b) else NotImplemented
+
+
 class Sequence:
     def __len__(self) -> int:
         return length(self)
@@ -234,14 +239,5 @@ class Sequence:
     def __eq__(self, other: Any) -> Any:
         return equal(self, other) if alike(self, other) else NotImplemented
 
-    def __lt__(self, other: Any) -> Any:
-        return deciding(self, other, lambda a, b: a < b) if alike(self, other) else NotImplemented
-
-    def __le__(self, other: Any) -> Any:
-        return deciding(self, other, lambda a, b: a <= b) if alike(self, other) else NotImplemented
-
-    def __gt__(self, other: Any) -> Any:
-        return deciding(self, other, lambda a, b: a > b) if alike(self, other) else NotImplemented
-
-    def __ge__(self, other: Any) -> Any:
-        return deciding(self, other, lambda a, b: a >= b) if alike(self, other) else NotImplemented
+    __lt__, __le__ = _ordering(operator.lt), _ordering(operator.le)
+    __gt__, __ge__ = _ordering(operator.gt), _ordering(operator.ge)

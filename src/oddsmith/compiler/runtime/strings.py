@@ -17,6 +17,10 @@ from oddsmith.compiler.runtime.primitives import (
 from oddsmith.compiler.runtime.sequences import is_count
 
 
+def _ordering(compare: Any) -> Any:
+    return lambda a, b: host(compare, bool, a, b) if isinstance(b, str) else NotImplemented
+
+
 class Str:
     def __len__(self) -> Any:
         return host(len, int, self)
@@ -49,17 +53,8 @@ class Str:
     def __mod__(self, values: Any) -> Any:
         return host(operator.mod, str, self, values)
 
-    def __lt__(self, other: Any) -> Any:
-        return host(operator.lt, bool, self, other) if isinstance(other, str) else NotImplemented
-
-    def __le__(self, other: Any) -> Any:
-        return host(operator.le, bool, self, other) if isinstance(other, str) else NotImplemented
-
-    def __gt__(self, other: Any) -> Any:
-        return host(operator.gt, bool, self, other) if isinstance(other, str) else NotImplemented
-
-    def __ge__(self, other: Any) -> Any:
-        return host(operator.ge, bool, self, other) if isinstance(other, str) else NotImplemented
+    __lt__, __le__ = _ordering(operator.lt), _ordering(operator.le)
+    __gt__, __ge__ = _ordering(operator.gt), _ordering(operator.ge)
 
     def join(self: Any, source: Any) -> str:
         joined, between = "", ""

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import count as counting
 
 from oddsmith.rules.dice.keeping import DicePool
 from oddsmith.rules.dice.odds import PRECISION, Odds, add, certain, check_size, mixture, spend
-from oddsmith.rules.dice.tree import ExactNumber, Modifiers, Refusal
+from oddsmith.rules.dice.tree import ExactNumber, Mapper, Modifiers, Refusal
 
 _NEGLIGIBLE = Fraction(1, 2**90)
 
@@ -37,11 +37,11 @@ class Die:
                 modifiers.clamped
             )
 
-    def _parts(self, score: Callable[[ExactNumber], ExactNumber]) -> list[Odds]:
+    def _parts(self, score: Mapper) -> list[Odds]:
         parts = self.goes, self.stops, self.later_goes, self.later_stops
         return [_scored(part, score) for part in parts]
 
-    def total(self, score: Callable[[ExactNumber], ExactNumber]) -> Odds:
+    def total(self, score: Mapper) -> Odds:
         """The sum of `score` over all its throws."""
         if self.explosion is None or not self.goes.weights:
             return _scored(self.stops, score)
@@ -70,7 +70,7 @@ class Die:
                     yield math.comb(count, going) * ways, [*first, (extra, self.later_goes)]
 
 
-def _scored(part: Odds, score: Callable[[ExactNumber], ExactNumber]) -> Odds:
+def _scored(part: Odds, score: Mapper) -> Odds:
     scored = part.map(score)
     return part if scored.weights == part.weights else scored
 

@@ -25,6 +25,7 @@ from oddsmith.rules.dice.odds import (
 )
 from oddsmith.rules.dice.tree import (
     RELATIONS,
+    Combiner,
     Constant,
     Dice,
     DiceNode,
@@ -33,6 +34,7 @@ from oddsmith.rules.dice.tree import (
     Group,
     Handful,
     Keep,
+    Mapper,
     Modifiers,
     OperatorChain,
     Refusal,
@@ -49,13 +51,13 @@ def _nearest(value: ExactNumber) -> int:
     return math.floor(value + Fraction(1, 2))
 
 
-_FUNCTIONS: dict[str, Callable[[ExactNumber], ExactNumber]] = {
+_FUNCTIONS: dict[str, Mapper] = {
     "floor": math.floor,
     "ceil": math.ceil,
     "round": _nearest,
     "abs": lambda value: max(value, -value),
 }
-_ARITHMETIC: dict[str, Callable[[ExactNumber, ExactNumber], ExactNumber]] = {
+_ARITHMETIC: dict[str, Combiner] = {
     "*": operator.mul,
     "/": Fraction,
     "%": lambda x, y: x % abs(y) if x >= 0 else x % -abs(y),  # JavaScript's, as both tables use.

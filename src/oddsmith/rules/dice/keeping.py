@@ -7,13 +7,13 @@ longer matters, and one power finishes them.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from flint import fmpz_poly
 
 from oddsmith.rules.dice.odds import Lattice, Odds, add, certain, check_size, repeat, spend
-from oddsmith.rules.dice.tree import ExactNumber, Keep
+from oddsmith.rules.dice.tree import ExactNumber, Keep, Mapper
 
 DicePool: TypeAlias = list[tuple[int, Odds]]  # So many dice of each kind.
 
@@ -28,9 +28,7 @@ def kept_ranks(size: int, keeps: Sequence[Keep]) -> range:
     return ranks
 
 
-def kept_sum(
-    pool: DicePool, keeps: Sequence[Keep], score: Callable[[ExactNumber], ExactNumber]
-) -> Odds:
+def kept_sum(pool: DicePool, keeps: Sequence[Keep], score: Mapper) -> Odds:
     pool = [(count, die) for count, die in pool if count]
     size = sum(count for count, _ in pool)
     ranks = kept_ranks(size, keeps)
@@ -51,9 +49,7 @@ def kept_sum(
 
 
 class _Deal:
-    def __init__(
-        self, pool: DicePool, ranks: range, score: Callable[[ExactNumber], ExactNumber]
-    ) -> None:
+    def __init__(self, pool: DicePool, ranks: range, score: Mapper) -> None:
         self.pool, self.ranks = pool, ranks
         self.size = sum(count for count, _ in pool)
         self.keeps_rest = ranks.stop == self.size

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from flint import fmpz_poly
 
-from oddsmith.rules.dice.tree import ExactNumber, Refusal, simplest
+from oddsmith.rules.dice.tree import Combiner, ExactNumber, Mapper, Refusal, simplest
 
 MOST_DICE, MOST_SIDES, MOST_VALUES = 10_000, 100_000, 250_000
 LARGEST = 10**18
@@ -80,7 +80,7 @@ class Odds:
     def with_mean(self, mean: Fraction | None) -> "Odds":
         return replace(self, true_mean=mean)
 
-    def map(self, function: Callable[[ExactNumber], ExactNumber]) -> "Odds":
+    def map(self, function: Mapper) -> "Odds":
         spend(len(self.weights) * 2)
         pairs = ((simplest(function(value)), weight) for value, weight in self.weights.items())
         return Odds.of(pairs, self.total, self.is_cut)
@@ -140,9 +140,7 @@ def _spend_on_product(length: int, bits: int) -> None:
     spend(length * (4 + bits / 200))
 
 
-def combine(
-    left: Odds, right: Odds, function: Callable[[ExactNumber, ExactNumber], ExactNumber]
-) -> Odds:
+def combine(left: Odds, right: Odds, function: Combiner) -> Odds:
     """Pair by pair, for whatever has no faster way."""
     total = left.total * right.total
     are_whole = all(type(value) is int for each in (left, right) for value in each.weights)

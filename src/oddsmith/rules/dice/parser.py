@@ -39,7 +39,7 @@ def parse(text: str, notes: list[str]) -> DiceNode:
         if depth > DEEPEST:
             raise Refusal(f"Brackets go at most {DEEPEST} deep.", at)
     try:
-        node: DiceNode = _Builder(notes).transform(_grammar().parse(text.translate(_PLAIN)))
+        node: DiceNode = _TreeBuilder(notes).transform(_grammar().parse(text.translate(_PLAIN)))
     except UnexpectedInput as error:
         raise _unexpected(text, error) from None
     except VisitError as error:
@@ -81,7 +81,7 @@ def _at(token: Token) -> int:
 
 
 @v_args(inline=True)
-class _Builder(Transformer[Token, DiceNode]):
+class _TreeBuilder(Transformer[Token, DiceNode]):
     def __init__(self, notes: list[str]) -> None:
         super().__init__()
         self._notes = notes

@@ -39,14 +39,14 @@ def read(text: str, may_guess: bool = False) -> DiceReading:
     try:
         try:
             return _read(text, [])
-        except MeansTheTotal as doubt:
+        except MeansTheTotal as ambiguity:
             if not may_guess:
                 raise
             note = "No one die can show that number, so the total is compared with it."
             try:
-                return _read(f"{text[: doubt.at]} {text[doubt.at :]}", [note])
+                return _read(f"{text[: ambiguity.at]} {text[ambiguity.at :]}", [note])
             except Refusal:
-                raise doubt from None
+                raise ambiguity from None
     except Refusal as refusal:
         raise InputError(_pointed(text, refusal)) from None
 

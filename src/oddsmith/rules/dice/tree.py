@@ -8,6 +8,9 @@ from typing import Any, Literal, TypeAlias
 
 ExactNumber: TypeAlias = int | Fraction
 
+Mapper: TypeAlias = Callable[[ExactNumber], ExactNumber]
+Combiner: TypeAlias = Callable[[ExactNumber, ExactNumber], ExactNumber]
+
 RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -61,9 +64,7 @@ class Modifiers:
     rerolls_once: bool = False
     explodes: list[ComparePoint] = field(default_factory=list)
     explosion: Explosion | None = None
-    clamps: list[tuple[Callable[[ExactNumber, ExactNumber], ExactNumber], int]] = field(
-        default_factory=list
-    )
+    clamps: list[tuple[Combiner, int]] = field(default_factory=list)
     keeps: list[Keep] = field(default_factory=list)
     success: ComparePoint | None = None
     failure: ComparePoint | None = None

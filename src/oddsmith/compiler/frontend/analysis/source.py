@@ -16,7 +16,7 @@ from types import CodeType, ModuleType
 
 from oddsmith.compiler.contract import Place, Unsupported
 
-FunctionNode = ast.FunctionDef | ast.Lambda
+DefOrLambda = ast.FunctionDef | ast.Lambda
 
 _PACKAGE = Path(__file__).parents[3]
 _OWN_FOLDERS = (
@@ -30,7 +30,7 @@ _LIBRARY_FOLDERS = [
     for name in ("stdlib", "purelib", "platlib")
     for spelling in (os.path.abspath, os.path.realpath)
 ]
-_rewritten: dict[int, FunctionNode] = {}  # By `id`, as code from two files can compare equal.
+_rewritten: dict[int, DefOrLambda] = {}  # By `id`, as code from two files can compare equal.
 
 
 @cache
@@ -61,9 +61,9 @@ def import_helper(name: str, package: str | None = None) -> ModuleType:
 def compile_rewritten(tree: ast.Module, file: str) -> CodeType:
     """Code for a tree that differs from its file's text, though it keeps the file's lines."""
     module = compile(tree, file, "exec", dont_inherit=True)
-    starting: dict[tuple[int, str], list[FunctionNode]] = {}
+    starting: dict[tuple[int, str], list[DefOrLambda]] = {}
     for node in ast.walk(tree):
-        if isinstance(node, FunctionNode):
+        if isinstance(node, DefOrLambda):
             starting.setdefault((_first_line(node), _name(node)), []).append(node)
     for code in _nested(module):
         candidates = starting.get((code.co_firstlineno, code.co_name), [])
@@ -73,7 +73,7 @@ def compile_rewritten(tree: ast.Module, file: str) -> CodeType:
     return module
 
 
-def definition_of(code: CodeType) -> FunctionNode:
+def definition_of(code: CodeType) -> DefOrLambda:
     if id(code) in _rewritten:
         return _rewritten[id(code)]
     file = code.co_filename
@@ -81,7 +81,7 @@ def definition_of(code: CodeType) -> FunctionNode:
 
 
 @lru_cache(maxsize=2048)
-def _definition_in(text: str, file: str, code: CodeType) -> FunctionNode:
+def _definition_in(text: str, file: str, code: CodeType) -> DefOrLambda:
     try:
         candidates = list(_definitions(_tree(text), code.co_firstlineno, code.co_name))
         current = is_runtime(file) or _is_written_in(text, code)
@@ -104,12 +104,12 @@ def _tree(text: str) -> ast.Module:
         return ast.parse(text)
 
 
-def _definitions(node: ast.AST, line: int, name: str) -> Iterator[FunctionNode]:
+def _definitions(node: ast.AST, line: int, name: str) -> Iterator[DefOrLambda]:
     """Those that start on a line, with their decorators. Only nodes that span it are entered."""
     if (getattr(node, "end_lineno", None) or line) < line:
         return
     if (first := _first_line(node)) <= line:
-        if isinstance(node, FunctionNode) and (first, _name(node)) == (line, name):
+        if isinstance(node, DefOrLambda) and (first, _name(node)) == (line, name):
             yield node
         for child in ast.iter_child_nodes(node):
             yield from _definitions(child, line, name)
@@ -120,11 +120,11 @@ def _first_line(node: ast.AST) -> int:
     return getattr(decorators[0] if decorators else node, "lineno", 0)
 
 
-def _name(node: FunctionNode) -> str:
+def _name(node: DefOrLambda) -> str:
     return getattr(node, "name", "<lambda>")
 
 
-def _enclosing(code: CodeType, lambdas: list[FunctionNode]) -> list[FunctionNode]:
+def _enclosing(code: CodeType, lambdas: list[DefOrLambda]) -> list[DefOrLambda]:
     """Of several lambdas on one line, the smallest whose body holds all of the code."""
     spans = [
         ((line, column), (last, end))

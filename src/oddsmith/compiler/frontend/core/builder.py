@@ -27,8 +27,8 @@ from oddsmith.compiler.frontend.core.frames import (
 from oddsmith.compiler.ir.effects import CHANGING, MAKING
 from oddsmith.compiler.ir.model import (
     BasicBlock,
-    Detail,
     Instruction,
+    OpDetail,
     Register,
     Value,
     Word,
@@ -39,19 +39,11 @@ from oddsmith.compiler.ir.types import UNBOUND, Ref, Type, TypeCell
 from oddsmith.compiler.ir.words import signed
 
 if TYPE_CHECKING:
-    from oddsmith.compiler.frontend.core.inference import Inference, Instance
+    from oddsmith.compiler.frontend.core.inference import GameFacts, Inference, Instance
 
+_AS_IN_PYTHON = Op.ADD, Op.SUB, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.EQ, Op.NE, Op.LT, Op.LE
 _FOLDS: dict[Op, Callable[[int, int], int]] = {
-    Op.ADD: operator.add,
-    Op.SUB: operator.sub,
-    Op.MUL: operator.mul,
-    Op.AND: operator.and_,
-    Op.OR: operator.or_,
-    Op.XOR: operator.xor,
-    Op.EQ: operator.eq,
-    Op.NE: operator.ne,
-    Op.LT: operator.lt,
-    Op.LE: operator.le,
+    **{op: getattr(operator, f"__{op.mnemonic}__") for op in _AS_IN_PYTHON},
     Op.ULT: lambda left, right: left % 2**64 < right % 2**64,
     Op.SHL: lambda word, by: word << (by & 63),
     Op.ASHR: lambda word, by: word >> (by & 63),
@@ -86,6 +78,15 @@ class Builder:
         """Call a function that is known while compiling, such as one of the runtime's."""
         return self.call_known(function, CallArguments(positional))
 
+    def constant(self, thing: object, name: str) -> Value:
+        """An object that exists while compiling, as a value. `name` is for a refusal."""
+        return self.inference.captured.value_of(self, thing, name)
+
+    @property
+    def game(self) -> GameFacts:
+        assert self.inference.game
+        return self.inference.game
+
     # Instructions
 
     def emit(
@@ -93,7 +94,7 @@ class Builder:
         op: Op,
         operands: Iterable[Word] = (),
         results: tuple[Register, ...] = (),
-        detail: Detail = None,
+        detail: OpDetail = None,
         targets: tuple[BasicBlock, ...] = (),
     ) -> None:
         made = Instruction(op, results, tuple(operands), detail, targets, self.place)
@@ -104,7 +105,7 @@ class Builder:
             elif op in CHANGING or op is Op.CHOOSE:
                 self.note_change(made.operands[0])
 
-    def op(self, op: Op, *operands: Word, detail: Detail = None, pointer: bool = False) -> Word:
+    def op(self, op: Op, *operands: Word, detail: OpDetail = None, pointer: bool = False) -> Word:
         """An instruction with one result, folded if its operands allow."""
         if op in _FOLDS:
             left, right = operands

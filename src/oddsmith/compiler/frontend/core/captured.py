@@ -141,7 +141,9 @@ class Captured:
         shared = self._shared_at(owner, name, loaded)
         if shared.rebound.read(b.instance):
             held = memory.get_field(b, self._box(b, shared), "value")
-            return _when_set(b, held) if isinstance(loaded, Deferred) else held
+            return (
+                values.bound_or_fail(b, held, NameError) if isinstance(loaded, Deferred) else held
+            )
         return self.value_of(b, loaded, name)
 
     def write_shared(
@@ -160,7 +162,7 @@ class Captured:
         self.write_shared(b, deferred, "", classes.ABSENT, value)
 
     def _supplied(self, b: Builder, deferred: Deferred) -> Value:
-        return _when_set(b, self.read_shared(b, deferred, "", classes.ABSENT))
+        return values.bound_or_fail(b, self.read_shared(b, deferred, "", classes.ABSENT), NameError)
 
     def renew(self, b: Builder, cls: type, name: str, loaded: object) -> None:
         """Give an attribute of a class that is being defined its first value."""
@@ -230,13 +232,6 @@ class Captured:
             del self._heaps[id(thing)]
             raise
         return heap
-
-
-def _when_set(b: Builder, held: Value) -> Value:
-    def unset() -> Value:
-        raise b.fail(NameError)
-
-    return values.without_unbound(b, held, unset)
 
 
 def read_root(b: Builder, root: Root) -> Value:

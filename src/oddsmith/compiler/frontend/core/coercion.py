@@ -4,12 +4,7 @@ from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import Unreachable
 from oddsmith.compiler.ir.model import Value, Word
-from oddsmith.compiler.ir.types import (
-    Ref,
-    Struct,
-    Type,
-    Union,
-)
+from oddsmith.compiler.ir.types import Ref, Struct, Type, Union
 
 
 def coerce(b: Builder, value: Value, target: Type) -> Value:

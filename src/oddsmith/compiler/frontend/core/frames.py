@@ -86,9 +86,7 @@ class Closure:
     """The tag of a nested function's value, which holds its captures and then its defaults."""
 
     routine: Routine
-
-    def __str__(self) -> str:
-        return "function"
+    __name__ = "function"  # as `Struct` prints it
 
 
 @dataclass(frozen=True)
@@ -96,9 +94,7 @@ class Generator:
     """The tag of a generator not yet started, which holds its arguments and then its captures."""
 
     routine: Routine
-
-    def __str__(self) -> str:
-        return "generator"
+    __name__ = "generator"  # as `Struct` prints it
 
 
 @dataclass(frozen=True)
@@ -107,9 +103,7 @@ class Bound:
 
     function: object
     kind: object
-
-    def __str__(self) -> str:
-        return "method"
+    __name__ = "method"  # as `Struct` prints it
 
 
 @dataclass(frozen=True)
@@ -117,9 +111,7 @@ class Partial:
     """The tag of a `functools.partial`, which holds its function and then its arguments."""
 
     names: tuple[str, ...]  # of the last arguments
-
-    def __str__(self) -> str:
-        return "partial"
+    __name__ = "partial"  # as `Struct` prints it
 
 
 @dataclass(frozen=True)

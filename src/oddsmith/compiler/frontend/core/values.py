@@ -1,14 +1,15 @@
 """Making values, taking them apart, and moving them between types."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
 from types import FunctionType, GeneratorType
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 
 from oddsmith.compiler.contract import Cause, Unsupported
 from oddsmith.compiler.frontend.core.builder import Builder
-from oddsmith.compiler.frontend.core.frames import Generator
+from oddsmith.compiler.frontend.core.frames import Generator, Routine
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import (
@@ -30,6 +31,7 @@ from oddsmith.compiler.ir.types import (
 )
 from oddsmith.compiler.ir.words import NARROW, WIDE, bits_float, float_bits
 
+P = ParamSpec("P")
 UNKNOWN = Missing.UNBOUND
 HUGE_INTEGER = "an integer too large for 64 bits"
 _MOST_WORDS = 1000
@@ -107,6 +109,11 @@ def is_tuple(of: Type) -> bool:
     return isinstance(of, Struct) and isinstance(of.tag, type) and issubclass(of.tag, tuple)
 
 
+def generator_of(of: Type) -> Routine | None:
+    """The code of a generator that has not started, if this is the type of one."""
+    return of.tag.routine if isinstance(of, Struct) and isinstance(of.tag, Generator) else None
+
+
 def holds_generator(of: Type) -> bool:
     if isinstance(of, Struct):
         return isinstance(of.tag, Generator) or any(map(holds_generator, of.items))
@@ -162,6 +169,13 @@ def without_unbound(b: Builder, value: Value, otherwise: Callable[[], Value]) ->
     return b.either(unset, otherwise, lambda: as_member(value, rest))
 
 
+def bound_or_fail(b: Builder, value: Value, error: type[Exception]) -> Value:
+    def fail() -> Value:
+        raise b.fail(error)
+
+    return without_unbound(b, value, fail)
+
+
 def dispatch(b: Builder, value: Value, lower: Callable[[Value], Value]) -> Value:
     """Lower an operation once for each member of a union, and join the results."""
     if not isinstance(value.type, Union):
@@ -178,6 +192,20 @@ def dispatch(b: Builder, value: Value, lower: Callable[[Value], Value]) -> Value
     if refusals and not done.edges:
         raise refusals[0]
     return b.arrive(done)
+
+
+def per_member(
+    lower: Callable[Concatenate[Builder, Value, P], Value],
+) -> Callable[Concatenate[Builder, Value, P], Value]:
+    """Decorates a lowering whose first operand must not be a union, so that it may be one."""
+
+    @wraps(lower)
+    def lower_each(b: Builder, value: Value, /, *rest: P.args, **named: P.kwargs) -> Value:
+        if not isinstance(value.type, Union):
+            return lower(b, value, *rest, **named)
+        return dispatch(b, value, lambda one: lower(b, one, *rest, **named))
+
+    return lower_each
 
 
 def dispatch_all(

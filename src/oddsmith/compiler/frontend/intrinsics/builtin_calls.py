@@ -24,14 +24,12 @@ def length(b: Builder, sized: Value, /) -> Value:
     return attributes.call_special(b, sized, "__len__")
 
 
+@values.per_member
 def as_index(b: Builder, value: Value, /) -> Value:
-    def lower(one: Value) -> Value:
-        one = enums.decayed(b, one)
-        if one.type in (INT, BOOL, SCALARS[np.int64]):
-            return values.integer(one.words[0])
-        return attributes.call_special(b, one, "__index__")
-
-    return values.dispatch(b, value, lower)
+    value = enums.decayed(b, value)
+    if value.type in (INT, BOOL, SCALARS[np.int64]):
+        return values.integer(value.words[0])
+    return attributes.call_special(b, value, "__index__")
 
 
 def _class_named(b: Builder, value: Value) -> Any:

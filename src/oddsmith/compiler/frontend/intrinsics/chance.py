@@ -66,7 +66,7 @@ def numpy_seed(b: Builder, seed: Value = NOTHING) -> Value:
 
 def numpy_generator(cls: type) -> Callable[..., Value]:
     def make(b: Builder, seed: Value = NOTHING) -> Value:
-        made = b.inference.captured.value_of(b, generators.STAND_INS[cls], "")
+        made = b.constant(generators.STAND_INS[cls], "")
         if seed.type != made.type:
             numpy_seed(b, seed)
         return made

@@ -39,7 +39,9 @@ from oddsmith.compiler.ir.types import (
     key_field,
     leaves,
 )
+from oddsmith.compiler.runtime.exact.lazy_shuffle import LazyCard
 from oddsmith.compiler.runtime.numpy.generators import STAND_INS
+from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
 from oddsmith.compiler.runtime.primitives import Unset
 
 _HARMLESS_CALLS = {"abs", "enumerate", "float", "int", "len", "max", "min", "range", "str", "sum"}
@@ -56,12 +58,10 @@ def _names(b: Builder, names: Any) -> Value:
     return values.struct(b, tuple, [values.literal(b, name) for name in names])
 
 
+@values.per_member
 def length(b: Builder, sequence: Value) -> Value:
-    def lower(one: Value) -> Value:
-        fixed = isinstance(one.type, Struct)
-        return values.integer(len(values.parts(one)) if fixed else memory.length(b, one))
-
-    return values.dispatch(b, sequence, lower)
+    fixed = isinstance(sequence.type, Struct)
+    return values.integer(len(values.parts(sequence)) if fixed else memory.length(b, sequence))
 
 
 def capacity(b: Builder, sequence: Value) -> Value:
@@ -82,12 +82,10 @@ def drop_front(b: Builder, sequence: Value) -> None:
     b.emit(Op.DROP_FRONT, sequence.words, detail=memory.heap_of(sequence))
 
 
+@values.per_member
 def peek(b: Builder, sequence: Value, position: Value) -> Value:
-    def lower(one: Value) -> Value:
-        read = subscripts.fixed_item if isinstance(one.type, Struct) else memory.get_item
-        return read(b, one, position.words[0])
-
-    return values.dispatch(b, sequence, lower)
+    read = subscripts.fixed_item if isinstance(sequence.type, Struct) else memory.get_item
+    return read(b, sequence, position.words[0])
 
 
 item = fetch = peek
@@ -170,10 +168,6 @@ def is_constant(b: Builder, value: Value) -> Value:
     return values.boolean(int(type(known(b, value)) in SCALARS))
 
 
-def _is_generator(of: Type) -> bool:
-    return isinstance(of, Struct) and isinstance(of.tag, Generator)
-
-
 def _is_pure(of: Type) -> bool:
     for leaf in leaves(of):
         if isinstance(leaf, Struct) and isinstance(leaf.tag, Generator | Closure):
@@ -201,7 +195,7 @@ def _acts(scope: Scope) -> bool:
 
 
 is_fixed = _asks(values.is_tuple)
-is_generator = _asks(_is_generator)
+is_generator = _asks(lambda of: values.generator_of(of) is not None)
 is_pure = _asks(_is_pure)
 is_plain = _asks(texts.is_plain)
 is_on_heap = _asks(lambda of: isinstance(of, Ref))
@@ -226,19 +220,30 @@ def has_attributes(b: Builder, container: Value) -> Value:
     return values.boolean(int(any(heap.fields[n].read(b.instance) != UNBOUND for n in names)))
 
 
+def _may_hold(cls: type) -> Callable[[Builder, Value], Value]:
+    def lower(b: Builder, sequence: Value) -> Value:
+        def test(of: Type) -> bool:
+            return cls in map(values.class_of, (memory.item_type(b, of) or NEVER).members)
+
+        return _asks(test)(b, sequence)
+
+    return lower
+
+
+hides, may_hide = _may_hold(LazyCard), _may_hold(HiddenCard)
+
+
 def holds_only(b: Builder, sequence: Value, cls: Value) -> Value:
     held = memory.item_type(b, sequence.type) or NEVER
     return values.boolean(int(set(held.members) <= {SCALARS[known(b, cls)]}))
 
 
+@values.per_member
 def declared_fields(b: Builder, value: Value) -> Value:
-    def lower(one: Value) -> Value:
-        cls = values.class_of(one.type)
-        if isinstance(one.type, Ref):
-            return _names(b, generated.field_names(cls))
-        return _names(b, getattr(cls, "_fields", None) if values.is_tuple(one.type) else None)
-
-    return values.dispatch(b, value, lower)
+    cls = values.class_of(value.type)
+    if isinstance(value.type, Ref):
+        return _names(b, generated.field_names(cls))
+    return _names(b, getattr(cls, "_fields", None) if values.is_tuple(value.type) else None)
 
 
 def shown_fields(b: Builder, value: Value) -> Value:
@@ -316,13 +321,11 @@ def typed_like(b: Builder, model: Value, word: Value) -> Value:
     return Value(model.type, (b.op(Op.ADDRESS, word.words[0], pointer=model.type.pointers[0]),))
 
 
+@values.per_member
 def to_float(b: Builder, value: Value) -> Value:
-    def lower(one: Value) -> Value:
-        if not arithmetic.is_number(one := enums.decayed(b, one)):
-            return attributes.call_special(b, one, "__float__")
-        return values.real(arithmetic.as_float(b, one))
-
-    return values.dispatch(b, value, lower)
+    if not arithmetic.is_number(value := enums.decayed(b, value)):
+        return attributes.call_special(b, value, "__float__")
+    return values.real(arithmetic.as_float(b, value))
 
 
 def truncated(b: Builder, number: Value) -> Value:

@@ -22,9 +22,7 @@ from oddsmith.compiler.frontend.modes import bot_mode, coverage, digests, exact_
 from oddsmith.compiler.frontend.operations import boxing, comparisons, operators, subscripts, texts
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import Union
-from oddsmith.compiler.runtime import (
-    maths,
-)
+from oddsmith.compiler.runtime import maths
 from oddsmith.compiler.runtime.primitives import Primitive
 from oddsmith.rules import chance as rules_of_chance
 from oddsmith.rules import decisions, stream

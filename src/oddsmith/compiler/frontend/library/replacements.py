@@ -53,7 +53,7 @@ _LOGS = ("debug", "info", "warning", "error", "exception", "critical", "log")
 _PROGRESS_BARS = {"tqdm": reporting.ProgressBar, "trange": reporting.trange}
 
 
-def _same_names(source: object, own: object, names: str) -> dict[Any, Any]:
+def same_names(source: object, own: object, names: str) -> dict[Any, Any]:
     """Those that this version of Python has."""
     present = [name for name in names.split() if hasattr(source, name)]
     return {getattr(source, name): getattr(own, name) for name in present}
@@ -95,20 +95,20 @@ _REPLACEMENTS: dict[Any, Any] = {
     operator.abs: numbers.absolute,
     operator.not_: objects.negation,
     operator.truth: numbers.bool_of,
-    **_same_names(bisect, heaps, "bisect_left bisect_right insort_left insort_right"),
-    **_same_names(copy, objects, "copy deepcopy"),
-    **_same_names(functools, objects, "cache cmp_to_key"),
-    **_same_names(heapq, heaps, "heapify heappop heappush heappushpop heapreplace"),
-    **_same_names(heapq, heaps, "nlargest nsmallest"),
-    **_same_names(itertools, own_itertools, "accumulate chain combinations compress dropwhile"),
-    **_same_names(itertools, own_itertools, "combinations_with_replacement filterfalse groupby"),
-    **_same_names(itertools, own_itertools, "islice pairwise permutations product repeat"),
-    **_same_names(itertools, own_itertools, "batched starmap takewhile zip_longest"),
-    **_same_names(math, maths, "ceil degrees dist floor fsum gcd isclose isfinite isinf isnan"),
-    **_same_names(math, maths, "fma lcm log prod radians trunc"),
-    **_same_names(operator, objects, "attrgetter itemgetter"),
-    **_same_names(statistics, maths, "fmean mean median median_high median_low mode"),
-    **_same_names(statistics, maths, "pstdev pvariance stdev variance"),
+    **same_names(bisect, heaps, "bisect_left bisect_right insort_left insort_right"),
+    **same_names(copy, objects, "copy deepcopy"),
+    **same_names(functools, objects, "cache cmp_to_key"),
+    **same_names(heapq, heaps, "heapify heappop heappush heappushpop heapreplace"),
+    **same_names(heapq, heaps, "nlargest nsmallest"),
+    **same_names(itertools, own_itertools, "accumulate chain combinations compress dropwhile"),
+    **same_names(itertools, own_itertools, "combinations_with_replacement filterfalse groupby"),
+    **same_names(itertools, own_itertools, "islice pairwise permutations product repeat"),
+    **same_names(itertools, own_itertools, "batched starmap takewhile zip_longest"),
+    **same_names(math, maths, "ceil degrees dist floor fsum gcd isclose isfinite isinf isnan"),
+    **same_names(math, maths, "fma lcm log prod radians trunc"),
+    **same_names(operator, objects, "attrgetter itemgetter"),
+    **same_names(statistics, maths, "fmean mean median median_high median_low mode"),
+    **same_names(statistics, maths, "pstdev pvariance stdev variance"),
 }
 _CLASS_ATTRIBUTES: dict[tuple[type, str], object] = {
     (itertools.chain, "from_iterable"): own_itertools.from_iterable,
@@ -157,13 +157,8 @@ def only_shows(function: object) -> bool:
 
 def shown_class(cls: type) -> type:
     """What `type()` gives the model for one of the runtime's stand-ins."""
-    stands_in = cls in (
-        *arrays.KINDS,
-        arrays.Array2D,
-        decimals.Decimal,
-        *generators.IMPLEMENTATIONS,
-    )
-    return cls.__mro__[1] if stands_in else cls
+    stand_ins = *arrays.KINDS, arrays.Array2D, decimals.Decimal, *generators.IMPLEMENTATIONS
+    return cls.__mro__[1] if cls in stand_ins else cls
 
 
 def class_attribute(cls: type, name: str) -> object:

@@ -11,7 +11,7 @@ from oddsmith.compiler.frontend.modes.digests import digest, joined
 from oddsmith.compiler.frontend.operations import boxing, observations
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
-from oddsmith.compiler.ir.types import Ref, Scalar, Struct, Type
+from oddsmith.compiler.ir.types import Ref, Scalar, Struct
 from oddsmith.compiler.runtime import (
     choosing,
     counters,
@@ -39,36 +39,34 @@ _IN_THE_MODEL: dict[Any, Any] = {
     sequences.Sequence.__getitem__: hidden_cards.subscript,
     List.remove: hidden_cards.remove,
 }
-_GLANCES: set[Any] = {
+_ORDER_BLIND: set[Any] = {
     *(sequences.Sequence.count, sequences.Sequence.__contains__, counters.counter_of),
     *(folds.total, folds.any_of, folds.all_of, sets.set_of, sets.frozenset_of, sorting.sorted_list),
 }
-_GLANCES_IF_ALONE: set[Any] = {folds.smallest, folds.largest}
+_ORDER_BLIND_IF_ALONE: set[Any] = {folds.smallest, folds.largest}
 
 
 def replacement_for(b: Builder, thing: Any, given: CallArguments) -> tuple[Any, CallArguments]:
-    game = b.inference.game
-    assert game
     if thing in _EVERYWHERE:
         return _EVERYWHERE[thing], given
-    if b.frame.routine.scope.file == hidden_cards.__file__ or not game.hides_cards.read(b.instance):
+    if b.frame.routine.scope.file == hidden_cards.__file__ or not b.game.hides_cards.read(
+        b.instance
+    ):
         return thing, given
     if not b.frame.is_users:
         return _WITH_HIDDEN_CARDS.get(thing, thing), given
     count = len(given.positional)
-    if (count and thing in _GLANCES) or (count == 1 and thing in _GLANCES_IF_ALONE):
+    if (count and thing in _ORDER_BLIND) or (count == 1 and thing in _ORDER_BLIND_IF_ALONE):
         first, *others = given.positional
-        return thing, given._replace(positional=[b.run(hidden_cards.glanced, first), *others])
+        return thing, given._replace(positional=[b.run(hidden_cards.as_multiset, first), *others])
     return _IN_THE_MODEL.get(thing) or _WITH_HIDDEN_CARDS.get(thing, thing), given
 
 
 def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) -> Value:
-    game = b.inference.game
-    assert game
     if not observations.is_left_out(b, sees):
-        game.gives_sees.set(True)
-    elif game.roster.is_watched or game.kinds & {BotKind.SEARCH, BotKind.LEARNED}:
-        game.hides_cards.set(True)
+        b.game.gives_sees.set(True)
+    elif b.game.roster.is_watched or b.game.kinds & {BotKind.SEARCH, BotKind.LEARNED}:
+        b.game.hides_cards.set(True)
     return b.run(turns.decide, options, player, sees, name)
 
 
@@ -76,20 +74,17 @@ def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) 
 
 
 def seats(b: Builder, kind: Value) -> Value:
-    game, wanted = b.inference.game, values.known(b, kind)
-    assert game
-    is_barred = wanted == BotKind.SEARCH and game.gives_sees.read(b.instance)
-    return values.boolean(int(wanted in game.kinds and not is_barred))
+    wanted = values.known(b, kind)
+    is_barred = wanted == BotKind.SEARCH and b.game.gives_sees.read(b.instance)
+    return values.boolean(int(wanted in b.game.kinds and not is_barred))
 
 
 def is_watched(b: Builder) -> Value:
-    assert b.inference.game
-    return values.boolean(int(b.inference.game.roster.is_watched))
+    return values.boolean(int(b.game.roster.is_watched))
 
 
 def ask_bot(b: Builder, number: Value, decision: Value) -> Value:
-    assert b.inference.game
-    bots = list(enumerate(b.inference.game.roster.bots))
+    bots = list(enumerate(b.game.roster.bots))
 
     def ask(position: int) -> Value:
         if position == len(bots):
@@ -102,25 +97,15 @@ def ask_bot(b: Builder, number: Value, decision: Value) -> Value:
 
     def answer(position: int) -> Value:
         _, bot = bots[position]
-        constant = b.inference.captured.value_of
         named = {
             name: memory.get_field(b, captured.read_root(b, root), "value")
             for name, root in bot.own_among(b.program.arguments).items()
         }
-        named |= {name: constant(b, value, name) for name, value in bot.settings.items()}
-        function = constant(b, bot.function, f"the bot {bot.name}")
+        named |= {name: b.constant(value, name) for name, value in bot.settings.items()}
+        function = b.constant(bot.function, f"the bot {bot.name}")
         return b.call(function, CallArguments([decision], named))
 
     return ask(0)
-
-
-def may_hide(b: Builder, sequence: Value) -> Value:
-    def test(of: Type) -> bool:
-        if (items := memory.item_type(b, of)) is None:
-            return False
-        return any(values.class_of(each) is hidden_cards.HiddenCard for each in items.members)
-
-    return values.boolean(values.has_member(b, sequence, test))
 
 
 def view_of(b: Builder, sees: Value) -> Value:

@@ -12,11 +12,9 @@ from oddsmith.compiler.runtime.exact import views as exact_views
 from oddsmith.compiler.runtime.play import views as bot_views
 
 
+@values.per_member
 def digest(b: Builder, value: Value, depth: Value) -> Value:
-    return values.dispatch(b, value, lambda one: _digest(b, boxing.unboxed(b, one), depth))
-
-
-def _digest(b: Builder, value: Value, depth: Value) -> Value:
+    value = boxing.unboxed(b, value)
     exact, cls = b.inference.exact, values.class_of(value.type)
     if exact:
         b.run(exact_views.check_comparable, value)

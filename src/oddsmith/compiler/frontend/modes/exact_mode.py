@@ -13,7 +13,7 @@ from oddsmith.compiler.frontend.analysis.reductions import reduction_in
 from oddsmith.compiler.frontend.analysis.scopes import ComprehensionNode
 from oddsmith.compiler.frontend.core import debug_names, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
-from oddsmith.compiler.frontend.core.frames import Generator
+from oddsmith.compiler.frontend.library.replacements import same_names
 from oddsmith.compiler.frontend.operations import containers
 from oddsmith.compiler.ir.model import ORDER, DecisionInfo, Value, Word
 from oddsmith.compiler.ir.ops import Op
@@ -50,37 +50,23 @@ _EVERYWHERE: dict[Any, Any] = {
     digests.of_attributes: views.of_attributes,
     hashing.add_key: unordered.add_key,
     stream.unit: chance.unit,
-    rules_of_chance.choice: chance.choice,
-    rules_of_chance.deal: chance.deal,
-    rules_of_chance.shuffle: chance.shuffle,
-    rules_of_chance.tries: chance.tries,
-    rules_of_chance.weighted: chance.weighted,
+    **same_names(rules_of_chance, chance, "choice deal shuffle tries weighted"),
 }
 # The runtime's own lists keep their order, so these are for the model's calls alone.
 _IN_THE_RULES: dict[Any, Any] = {
-    sequences.push: unordered.push,
-    sequences.extend: unordered.extend,
-    sequences.list_of: unordered.list_of,
-    sequences.tuple_of: unordered.tuple_of,
+    **same_names(sequences, unordered, "extend list_of push tuple_of"),
+    **same_names(List, unordered, "clear remove sort"),
+    **same_names(folds, unordered, "all_of any_of largest smallest total"),
+    **same_names(sets, unordered, "frozenset_of set_of"),
     sequences.Sequence.__add__: unordered.joined,
     sequences.Sequence.__contains__: unordered.contains,
     sequences.Sequence.__getitem__: unordered.subscript,
     sequences.Sequence.count: unordered.count,
-    List.__iadd__: unordered.add_to,
-    List.clear: unordered.clear,
-    List.extend: unordered.add_quietly,
-    List.remove: unordered.remove,
-    List.sort: unordered.sort,
+    List.__iadd__: unordered.add_in_place,
+    List.extend: unordered.extend_in_place,
     counters.CounterDict.most_common: unordered.most_common,
     iterators.zipped: unordered.zipped,
     counters.counter_of: unordered.counter_of,
-    folds.all_of: unordered.all_of,
-    folds.any_of: unordered.any_of,
-    folds.largest: unordered.largest,
-    folds.smallest: unordered.smallest,
-    folds.total: unordered.total,
-    sets.frozenset_of: unordered.frozenset_of,
-    sets.set_of: unordered.set_of,
     sorting.sorted_in_place: unordered.sorted_list,
     sorting.sorted_list: unordered.sorted_list,
 }
@@ -161,17 +147,6 @@ def set_order(b: Builder, sequence: Value, order: Value) -> None:
     memory.set_length(b, sequence, order.words[0], ORDER)
 
 
-def _is_lazy(of: Type) -> bool:
-    return values.class_of(of) is lazy_shuffle.LazyCard
-
-
-def hides(b: Builder, sequence: Value) -> Value:
-    def test(of: Type) -> bool:
-        return (items := memory.item_type(b, of)) is not None and any(map(_is_lazy, items.members))
-
-    return values.boolean(values.has_member(b, sequence, test))
-
-
 def interchangeable(b: Builder, sequence: Value) -> Value:
     def test(of: Type, seen: frozenset[type] = frozenset()) -> bool:
         cls = values.class_of(of)
@@ -218,9 +193,8 @@ def keys_are_read(b: Builder, pairs: Value) -> Value:
 
 
 def is_steady(b: Builder, value: Value) -> Value:
-    if not (isinstance(value.type, Struct) and isinstance(value.type.tag, Generator)):
+    if not (routine := values.generator_of(value.type)):
         return values.boolean(0)
-    routine = value.type.tag.routine
     steady = isinstance(routine.scope.node, ComprehensionNode) and not b.catching
     return values.boolean(int(steady and not b.inference.acts[routine.scope].read(b.instance)))
 

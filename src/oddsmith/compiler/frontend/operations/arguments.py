@@ -115,16 +115,16 @@ def _left_over(b: Builder, spare: list[Value], rest: Value | None, taken: int) -
     return rest
 
 
-class Callee(NamedTuple):
+class CallTarget(NamedTuple):
     routine: Routine
     taken: int  # How many of its parameters are filled before the call's arguments.
 
 
-def target_of(b: Builder, callee: Value) -> Callee | None:
+def target_of(b: Builder, callee: Value) -> CallTarget | None:
     """The code that a call will start, where that is the model's own or is written for it."""
     match callee.type:
         case Struct(Closure(routine)):
-            return Callee(routine, 0)
+            return CallTarget(routine, 0)
         case Struct(Bound(function, _)):
             taken = 1
         case Static(value=type() as cls) if issubclass(cls, tuple) and hasattr(cls, "_fields"):
@@ -141,4 +141,4 @@ def target_of(b: Builder, callee: Value) -> Callee | None:
     if is_library(file) or generated.is_generated(function):
         return None
     is_written = not is_runtime(file) or generated.is_written_out(function)
-    return Callee(b.inference.routine_of(function), taken) if is_written else None
+    return CallTarget(b.inference.routine_of(function), taken) if is_written else None

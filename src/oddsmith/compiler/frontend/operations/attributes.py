@@ -4,11 +4,7 @@ import random
 from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import partial
-from types import (
-    FunctionType,
-    MemberDescriptorType,
-    ModuleType,
-)
+from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from oddsmith.compiler.contract import Cause
@@ -173,7 +169,7 @@ def _described(
             raise missing(b, definer, name, AttributeError)
         raise b.refuse(f"{definer.__name__}.{name}", "make it a plain attribute or a property")
     if classes.is_own(definer):
-        return b.inference.captured.value_of(b, found, name)
+        return b.constant(found, name)
     return b.inference.captured.read_shared(b, definer, name, found)
 
 
@@ -205,10 +201,10 @@ def _of_known(b: Builder, owner: Value, thing: Any, name: str) -> Value:
         file = getattr(thing, "__file__", None)
         found = getattr(thing, name, classes.ABSENT)
         if file is None or is_library(file) or is_runtime(file):
-            held = captured.value_of(b, found, f"{thing.__name__}.{name}")
+            held = b.constant(found, f"{thing.__name__}.{name}")
         else:
             held = captured.read_shared(b, vars(thing), name, found)
-        return values.without_unbound(b, held, lambda: _absent(b))
+        return values.bound_or_fail(b, held, AttributeError)
     if isinstance(thing, random.Random):
         if not replacements.is_plain_generator(thing):
             raise b.refuse(f"{type(thing).__name__}, a subclass of random.Random,", "use functions")
@@ -217,27 +213,22 @@ def _of_known(b: Builder, owner: Value, thing: Any, name: str) -> Value:
         return _unless_added(b, thing.__mro__, name, lambda: _of_type(b, owner, thing, name))
     if _is_users(thing) and not name.startswith("__"):
         held = captured.read_shared(b, thing, name, vars(thing).get(name, classes.ABSENT))
-        return values.without_unbound(b, held, lambda: _absent(b))
+        return values.bound_or_fail(b, held, AttributeError)
     if (name in _OF_A_CLASS or attrs_classes.is_field(thing)) and hasattr(thing, name):
-        return captured.value_of(b, getattr(thing, name), name)
+        return b.constant(getattr(thing, name), name)
     if hasattr(thing, name):
         raise b.refuse(f"the attribute {name}", "keep the value in a variable")
     raise b.fail(AttributeError)
 
 
-def _absent(b: Builder) -> Value:
-    raise b.fail(AttributeError)
-
-
 def _of_type(b: Builder, owner: Value, cls: type, name: str) -> Value:
-    captured = b.inference.captured
     if name in _OF_A_CLASS and hasattr(cls, name):
-        return captured.value_of(b, getattr(cls, name), name)
+        return b.constant(getattr(cls, name), name)
     if issubclass(cls, Enum):
         if name in cls.__members__:
-            return captured.value_of(b, cls[name], name)
+            return b.constant(cls[name], name)
         if name == "__members__":
-            return captured.value_of(b, enums.by_name(cls), cls.__name__)
+            return b.constant(enums.by_name(cls), cls.__name__)
     if cls is object and name == "__init__":
         return values.static(objects.initialise)
     if name == "_make" and hasattr(cls, "_fields"):
@@ -320,9 +311,8 @@ def _put_field(b: Builder, owner: Value, cls: type, name: str, value: Value) -> 
         memory.set_field(b, owner, name, value)
 
 
+@values.per_member
 def delete(b: Builder, owner: Value, name: str) -> Value:
-    if isinstance(owner.type, Union):
-        return values.dispatch(b, owner, lambda one: delete(b, one, name))
     cls = values.class_of(owner.type)
     found = classes.lookup(cls, name)[1]
     if isinstance(found, property) and found.fdel:
@@ -333,15 +323,14 @@ def delete(b: Builder, owner: Value, name: str) -> Value:
     if not is_plain or classes.method(cls, "__delattr__"):
         raise b.refuse("deleting this attribute", "set it to None")
     _check_name(b, cls, name)
-    values.without_unbound(b, memory.get_field(b, owner, name), lambda: _absent(b))
+    values.bound_or_fail(b, memory.get_field(b, owner, name), AttributeError)
     memory.set_field(b, owner, name, UNSET)
     return NOTHING
 
 
+@values.per_member
 def call_special(b: Builder, owner: Value, name: str, *others: Value) -> Value:
     """Call a special method, such as `__len__`."""
-    if isinstance(owner.type, Union):
-        return values.dispatch(b, owner, lambda one: call_special(b, one, name, *others))
     cls = values.class_of(owner.type)
     if (method := classes.method(cls, name)) is None:
         raise missing(b, cls, name, TypeError)

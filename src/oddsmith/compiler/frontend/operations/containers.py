@@ -24,11 +24,15 @@ def entries(b: Builder, value: Value) -> dict[str, Value]:
 
 def record_dict(b: Builder, held: Mapping[str, Value]) -> Value:
     made = memory.new_object(b, memory.heap_here(b, dict, tuple(held)))
-    if record_keys(b, made) is not None:
-        for key, value in held.items():
-            memory.set_field(b, made, key_field(key), value)
-        return made
-    b.run(dicts.emptied, made)
+    if record_keys(b, made) is None:
+        return hash_table(b, held, made)
+    for key, value in held.items():
+        memory.set_field(b, made, key_field(key), value)
+    return made
+
+
+def hash_table(b: Builder, held: Mapping[str, Value], made: Value | None = None) -> Value:
+    made = b.run(dicts.emptied, made or memory.new_object(b, memory.heap_here(b, dict)))
     for key, value in held.items():
         attributes.call_special(b, made, "__setitem__", values.literal(b, key), value)
     return made

@@ -30,12 +30,12 @@ def attribute(b: Builder, member: Value, name: str) -> Value | None:
     if name in ("name", "value") or all(name in vars(each) for each in cls):
         column: list[Any] = [getattr(each, name) for each in cls]
     elif name in cls.__members__:
-        return b.inference.captured.value_of(b, cls[name], name)
+        return b.constant(cls[name], name)
     else:
         return None
     shown = f"{cls.__name__}.{name}"
     if isinstance(position, int):
-        return b.inference.captured.value_of(b, column[position], shown)
+        return b.constant(column[position], shown)
     if all(type(each) is int and each == column[0] + step for step, each in enumerate(column)):
         return values.integer(b.op(Op.ADD, position, values.literal(b, column[0]).words[0]))
     return memory.get_item(b, b.inference.captured.table(b, (cls, name), column, shown), position)

@@ -5,27 +5,25 @@ from collections.abc import Sequence
 from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
-from oddsmith.compiler.frontend.core.frames import NOTHING, Consumer, Generator, Variable
+from oddsmith.compiler.frontend.core.frames import NOTHING, Consumer, Variable
 from oddsmith.compiler.frontend.operations import attributes
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import Struct, Union
 from oddsmith.compiler.runtime import iterators
 
 
+@values.per_member
 def consume(b: Builder, source: Value, body: Consumer, sets: Sequence[Variable]) -> Value:
     """Lower `body`, in the current frame, for each item of `source`. Gives what that returns."""
-    if isinstance(source.type, Union):
-        return values.dispatch(b, source, lambda one: consume(b, one, body, sets))
-    if isinstance(source.type, Struct) and isinstance(source.type.tag, Generator):
+    if routine := values.generator_of(source.type):
         frame = b.frame
-        if b.is_running(source.type.tag.routine):
+        if b.is_running(routine):
             return consume(b, memory.materialised(b, source), body, sets)
 
         def consumer(item: Value) -> Value | None:
             with b.at(b.new_site("yield"), frame):
                 return body(item)
 
-        return b.inline(source.type.tag.routine, values.parts(source), consumer, sets)
+        return b.inline(routine, values.parts(source), consumer, sets)
     return consume(b, _iterator(b, source), body, sets)
 
 
@@ -41,9 +39,7 @@ def _iterator(b: Builder, source: Value) -> Value:
 
 
 def _driven(b: Builder, iterator: Value) -> Value:
-    if isinstance(iterator.type, Struct) and isinstance(iterator.type.tag, Generator):
-        return iterator
-    return b.run(iterators.drain, iterator)
+    return iterator if values.generator_of(iterator.type) else b.run(iterators.drain, iterator)
 
 
 def yield_value(b: Builder, value: Value) -> Value:
@@ -51,11 +47,9 @@ def yield_value(b: Builder, value: Value) -> Value:
     return b.frame.consumer(value) or NOTHING
 
 
+@values.per_member
 def yield_from(b: Builder, source: Value) -> Value:
-    if isinstance(source.type, Union):
-        return values.dispatch(b, source, lambda one: yield_from(b, one))
-    tag = source.type.tag if isinstance(source.type, Struct) else None
-    if isinstance(tag, Generator) and b.is_running(tag.routine):
+    if (routine := values.generator_of(source.type)) and b.is_running(routine):
         source = memory.materialised(b, source)
     if values.class_of(source.type) is iterators.Coroutine:
         source = b.run(iterators.delegated, source)

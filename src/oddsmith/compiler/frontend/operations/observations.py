@@ -19,12 +19,8 @@ def is_left_out(b: Builder, sees: Value) -> bool:
 
 def keep_if_asked(b: Builder, name: str, value: Value) -> None:
     game, frame = b.inference.game, b.frame
-    if (
-        game
-        and frame.is_users
-        and game.deciding[frame.routine.scope].read(b.instance)
-        and name in game.asked.read(b.instance)
-    ):
+    is_deciding = game and frame.is_users and game.deciding[frame.routine.scope].read(b.instance)
+    if is_deciding and name in b.game.asked.read(b.instance):
         b.env[frame.site, KEPT + name] = UNSET if values.holds_generator(value.type) else value
 
 
@@ -36,28 +32,26 @@ def live_variables(b: Builder) -> NamedValues:
 def known_to_player(b: Builder, sees: Value) -> Value:
     if not is_left_out(b, sees):
         return sees
-    assert b.inference.game
     _bring_callers_here(b)
     found: NamedValues = {}
     for frame in (each for each in b.frame.chain() if each.is_users):
-        for name in sorted(b.inference.game.asked.read(b.instance) - found.keys()):
+        for name in sorted(b.game.asked.read(b.instance) - found.keys()):
             if name in frame.routine.scope.boxed:
                 found[name] = memory.get_field(b, b.env[frame.site, name], "value")
             elif held := b.env.get((frame.site, KEPT + name)):
                 found[name] = held
     if any(any(each.type.pointers) for each in found.values()):
-        b.inference.game.hides_cards.set(True)
+        b.game.hides_cards.set(True)
     return values.struct(b, _class_with(tuple(found)), list(found.values()))
 
 
 def holds_variables(cls: type) -> bool:
-    return issubclass(cls, runtime.VisibleVariables)
+    return issubclass(cls, runtime.VariablesInRegisters)
 
 
 def lookup(b: Builder, sees: Value, name: str) -> Value:
     """It may be unbound. The first call for a name has the model lowered again, to keep it."""
-    assert b.inference.game
-    asked = b.inference.game.asked
+    asked = b.game.asked
     asked.set(asked.value | {name})
     names = values.class_of(sees.type)._fields  # type: ignore[attr-defined]
     return dict(zip(names, values.parts(sees))).get(name, UNSET)
@@ -70,12 +64,11 @@ def variable(b: Builder, sees: Value, name: Value, otherwise: Value) -> Value:
 
 
 def _bring_callers_here(b: Builder) -> None:
-    assert b.inference.game
     for frame in b.frame.chain():
         if frame.is_users:
-            b.inference.game.deciding[frame.routine.scope].set(True)
+            b.game.deciding[frame.routine.scope].set(True)
 
 
 @cache
 def _class_with(names: tuple[str, ...]) -> type:
-    return type("Variables", (runtime.VisibleVariables,), {"_fields": names})
+    return type("Variables", (runtime.VariablesInRegisters,), {"_fields": names})

@@ -12,24 +12,18 @@ from oddsmith.compiler.runtime import lists
 _MOST_SELECTS = 8
 
 
+@values.per_member
 def get(b: Builder, owner: Value, key: Value) -> Value:
-    return values.dispatch(b, owner, lambda one: _get(b, one, key))
-
-
-def _get(b: Builder, owner: Value, key: Value) -> Value:
     cls = values.class_of(owner.type)
-    if (
-        values.is_tuple(owner.type)
-        and classes.method(cls, "__getitem__") is lists.Tuple.__getitem__
-    ):
+    method = classes.method(cls, "__getitem__") if values.is_tuple(owner.type) else None
+    if method is lists.Tuple.__getitem__:
         parts, where = values.parts(owner), values.known(b, key)
         if isinstance(where, slice) and where.step != 0:
             return values.struct(b, tuple, parts[where])
         if type(where) is int and -len(parts) <= where < len(parts):
             return parts[where]
-    if isinstance(generic := values.known(b, owner), type) and hasattr(
-        generic, "__class_getitem__"
-    ):
+    generic = values.known(b, owner)
+    if isinstance(generic, type) and hasattr(generic, "__class_getitem__"):
         return owner  # as in Deck[str]
     if issubclass(cls, dict):
         return attributes.call_special(b, owner, "__getitem__", key)

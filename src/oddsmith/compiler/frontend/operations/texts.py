@@ -11,11 +11,7 @@ from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
 from oddsmith.compiler.ir.model import HostCall, Value
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import SCALARS, Member, Scalar, Static, Struct, Type, Union, leaves
-from oddsmith.compiler.runtime import (
-    decimals,
-    reporting,
-    strings,
-)
+from oddsmith.compiler.runtime import decimals, reporting, strings
 
 _CANNOT_FAIL = (operator.concat, str, repr)
 _LISTS = ("split", "rsplit", "splitlines")

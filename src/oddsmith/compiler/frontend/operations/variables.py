@@ -64,8 +64,8 @@ def load(b: Builder, name: str, reader: ast.AST | None = None) -> Value:
         owner, loaded = outside(frame.routine, name)
         held = b.inference.captured.read_shared(b, owner, name, loaded)
     else:
-        held = b.inference.captured.value_of(b, outside(frame.routine, name)[1], name)
-    return values.without_unbound(b, held, lambda: _fail(b, name))
+        held = b.constant(outside(frame.routine, name)[1], name)
+    return values.bound_or_fail(b, held, UnboundLocalError if name in scope.locals else NameError)
 
 
 def store(b: Builder, name: str, value: Value) -> None:
@@ -94,10 +94,6 @@ def _use_again(b: Builder, name: str, held: Value) -> Value:
         b.inference.reuses[b.frame.routine.scope, name].set(True)
         raise b.stop(Cause.BEYOND, "a generator that is used more than once")  # until the next pass
     return held
-
-
-def _fail(b: Builder, name: str) -> Value:
-    raise b.fail(UnboundLocalError if name in b.frame.routine.scope.locals else NameError)
 
 
 def outside(routine: Routine, name: str) -> tuple[object, object]:

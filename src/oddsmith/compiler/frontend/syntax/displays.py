@@ -1,7 +1,6 @@
 """Tuples, lists, sets and dicts that are written out, and the `*` and `**` in them."""
 
 import ast
-from collections.abc import Mapping
 
 from oddsmith.compiler.frontend.core import captured, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
@@ -61,16 +60,9 @@ def _dict(b: Builder, node: ast.Dict) -> Value:
             if not key and containers.record_keys(b, value) is not None:
                 named |= containers.entries(b, value)
                 continue
-        table = table or _table(b, named)
+        table = table or containers.hash_table(b, named)
         if key:
             attributes.call_special(b, table, "__setitem__", key, value)
         else:
             b.run(dicts.filled, table, value)
-    return table or (containers.record_dict(b, named) if named else _table(b, named))
-
-
-def _table(b: Builder, named: Mapping[str, Value]) -> Value:
-    made = b.run(dicts.emptied, memory.new_object(b, memory.heap_here(b, dict)))
-    for key, value in named.items():
-        attributes.call_special(b, made, "__setitem__", values.literal(b, key), value)
-    return made
+    return table or (containers.record_dict(b, named) if named else containers.hash_table(b, named))

@@ -35,7 +35,7 @@ def evaluate(b: Builder, node: ast.expr) -> Value:
     if isinstance(node, ast.Name) and (held := variables.at_hand(b, node.id)):
         return held
     if isinstance(node, ast.Constant):
-        return b.inference.captured.value_of(b, node.value, "a constant")
+        return b.constant(node.value, "a constant")
     frame = b.frame
     outer = frame.node, frame.line
     frame.node, frame.line = node, node.lineno

@@ -53,7 +53,7 @@ def _match(b: Builder, pattern: ast.pattern, subject: Value, failed: Label) -> V
             equal = comparisons.rich(b, "eq", subject, b.evaluate(pattern.value))
             _unless(b, operators.truth(b, equal), failed)
         case ast.MatchSingleton():
-            wanted = b.inference.captured.value_of(b, pattern.value, "a constant")
+            wanted = b.constant(pattern.value, "a constant")
             _unless(b, comparisons.identical(b, subject, wanted), failed)
         case ast.MatchAs() | ast.MatchStar():
             if inner := getattr(pattern, "pattern", None):

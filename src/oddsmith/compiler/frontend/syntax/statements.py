@@ -1,6 +1,8 @@
 """Statements."""
 
 import ast
+from collections.abc import Callable
+from typing import Any
 
 from oddsmith.compiler.contract import Cause, Unsupported
 from oddsmith.compiler.frontend.analysis.source import import_helper
@@ -50,40 +52,16 @@ def _lower(b: Builder, node: ast.stmt) -> None:
         case ast.AnnAssign():
             if node.value:
                 assignments.assign(b, node.target, b.evaluate(node.value))
-        case ast.AugAssign():
-            assignments.augment(b, node)
         case ast.Delete():
             for target in node.targets:
                 assignments.delete(b, target)
-        case ast.If():
-            _if(b, node)
-        case ast.While():
-            loops.while_statement(b, node)
-        case ast.For():
-            loops.for_statement(b, node)
-        case ast.Break() | ast.Continue():
-            loops.leave(b, node)
         case ast.Return():
             b.goto(b.frame.exit, b.evaluate(node.value) if node.value else NOTHING)
             raise Unreachable
-        case ast.Raise():
-            exceptions.raise_statement(b, node)
-        case ast.Assert():
-            exceptions.assert_statement(b, node)
-        case ast.Try():
-            exceptions.try_statement(b, node)
-        case ast.With():
-            exceptions.with_statement(b, node)
-        case ast.Match():
-            patterns.match_statement(b, node)
-        case ast.FunctionDef():
-            _define(b, node)
-        case ast.ClassDef():
-            local_classes.class_statement(b, node)
-        case ast.Import() | ast.ImportFrom():
-            _import(b, node)
         case ast.Pass() | ast.Global() | ast.Nonlocal():
             pass
+        case _ if lower := _LOWERINGS.get(type(node)):
+            lower(b, node)
         case _:
             other = f"`{ast.unparse(node).split()[0]}`", "use a simpler statement"
             raise b.refuse(*_REFUSALS.get(type(node), other))
@@ -142,4 +120,23 @@ def _import(b: Builder, node: ast.Import | ast.ImportFrom) -> None:
             raise b.refuse(
                 f"importing {alias.name} here", "move it to the top of the file"
             ) from None
-        variables.store(b, name, b.inference.captured.value_of(b, found, name))
+        variables.store(b, name, b.constant(found, name))
+
+
+_LOWERINGS: dict[type, Callable[[Builder, Any], None]] = {
+    ast.AugAssign: assignments.augment,
+    ast.If: _if,
+    ast.While: loops.while_statement,
+    ast.For: loops.for_statement,
+    ast.Break: loops.leave,
+    ast.Continue: loops.leave,
+    ast.Raise: exceptions.raise_statement,
+    ast.Assert: exceptions.assert_statement,
+    ast.Try: exceptions.try_statement,
+    ast.With: exceptions.with_statement,
+    ast.Match: patterns.match_statement,
+    ast.FunctionDef: _define,
+    ast.ClassDef: local_classes.class_statement,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+}

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from oddsmith.compiler.runtime.exact.lazy_shuffle import (
-    LOOSE,
+    SORTABLE,
     draw,
     face_values,
     fill_lazily,
@@ -50,7 +50,7 @@ def deal(population: Any, count: int) -> Any:
     pool = face_values(population if isinstance(population, list) else list(population))
     if not chooses():
         return fill_lazily(new_list(count), count, pool)
-    set_order(pool, LOOSE)
+    set_order(pool, SORTABLE)
     return list_of(draw(pool) for _ in range(count))
 
 

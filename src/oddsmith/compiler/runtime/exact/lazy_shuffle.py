@@ -27,7 +27,7 @@ from oddsmith.compiler.runtime.primitives import (
 )
 from oddsmith.compiler.runtime.sequences import push
 
-LOOSE = 1  # In a list's order word: a snapshot may sort the list.
+SORTABLE = 1  # In a list's order word: a snapshot may sort the list.
 
 
 class LazyCard:
@@ -83,7 +83,7 @@ def revealed(items: Any, position: int, held: Any) -> Any:
     if cell.pool is not None:
         cell.card = draw(_present(cell.pool))
         cell.pool = None
-    if not get_order(items) & LOOSE:
+    if not get_order(items) & SORTABLE:
         set_item(items, position, cell.card)
     return cell.card
 
@@ -129,10 +129,8 @@ def _turn_up_repeats(items: Any) -> None:
     """A card that the list holds twice counts twice, so it must be known."""
     position = 0
     while position < length(items):
-        held, earlier = (
-            fetch(items, position),
-            0 if _is_copied(fetch(items, position)) else position,
-        )
+        held = fetch(items, position)
+        earlier = 0 if _is_copied(fetch(items, position)) else position
         while earlier < position and not identical_words(fetch(items, earlier), held):
             earlier += 1
         if earlier < position:
@@ -163,7 +161,7 @@ def _own_pools(items: Any, may_split: bool) -> list[Any]:
 
 def _split(items: Any, pool: Any, may_split: bool) -> Any:
     part = new_list(length(pool))
-    set_order(part, LOOSE)
+    set_order(part, SORTABLE)
     unshared, count, position = LazyCard(part, False), 0, 0
     while position < length(items):
         count += _repoint(items, position, fetch(items, position), pool, unshared)
@@ -196,7 +194,7 @@ def _repoint(items: Any, position: int, held: Any, pool: Any, unshared: LazyCard
 
 def fill_lazily(items: Any, count: int, pool: Any) -> Any:
     """Make `items` hold `count` cards of `pool`. It has room for them."""
-    set_order(pool, LOOSE)
+    set_order(pool, SORTABLE)
     set_order(items, 0)
     cell, position = LazyCard(pool, False), 0
     while position < count:

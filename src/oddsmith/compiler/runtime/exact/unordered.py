@@ -18,7 +18,7 @@ from oddsmith.compiler.runtime import (
     sets,
     sorting,
 )
-from oddsmith.compiler.runtime.exact.lazy_shuffle import LOOSE, face_values, identified, revealed
+from oddsmith.compiler.runtime.exact.lazy_shuffle import SORTABLE, face_values, identified, revealed
 from oddsmith.compiler.runtime.lists import List, close_gap
 from oddsmith.compiler.runtime.numbers import unboxed
 from oddsmith.compiler.runtime.primitives import (
@@ -52,7 +52,7 @@ from oddsmith.compiler.runtime.primitives import (
 )
 
 
-def object_to(reason: int) -> None:
+def refute(reason: int) -> None:
     if reason:
         set_context("objection", reason)
         give_up("a wrong guess")
@@ -61,7 +61,7 @@ def object_to(reason: int) -> None:
 @by_type
 def observe(items: Any) -> None:
     if is_on_heap(items) and length(items) > 1:
-        object_to(get_order(items) >> 1)
+        refute(get_order(items) >> 1)
 
 
 @by_type
@@ -78,7 +78,7 @@ def move(items: Any, position: int) -> Any:
 
 def copy_into(target: Any, source: Any, start: int, count: int, step: int = 1) -> Any:
     if is_on_heap(source) and start == 0 and count == length(source) and step == 1:
-        _taint(target, get_order(source) >> 1)
+        _mark_unordered(target, get_order(source) >> 1)
     else:
         observe(source)
     size = length(target)
@@ -100,14 +100,14 @@ def duplicate(value: Any) -> Any:
     return clone(value)
 
 
-def _taint(items: Any, reason: int) -> None:
+def _mark_unordered(items: Any, reason: int) -> None:
     if reason:
-        set_order(items, reason << 1 | get_order(items) & LOOSE)
+        set_order(items, reason << 1 | get_order(items) & SORTABLE)
 
 
-def _loosen(items: Any) -> Any:
+def _guess_unordered(items: Any) -> Any:
     if reason := guess():
-        set_order(items, reason << 1 | LOOSE)
+        set_order(items, reason << 1 | SORTABLE)
     return items
 
 
@@ -145,29 +145,29 @@ def in_any_order(source: Any, openly: bool = False) -> tuple[Any, int]:
 
 
 def push(items: Any, value: Any) -> None:
-    sequences.push(_loosen(items), value)
+    sequences.push(_guess_unordered(items), value)
 
 
 @by_type
 def extend(items: Any, source: Any) -> Any:
-    _loosen(items)
+    _guess_unordered(items)
     if _is_sequence(source):
         return sequences.extend(items, source)
     source, reason = in_any_order(source)
     sequences.extend(items, source)
-    _taint(items, reason)
+    _mark_unordered(items, reason)
     return items
 
 
-def add_to(items: Any, source: Any) -> Any:
+def add_in_place(items: Any, source: Any) -> Any:
     """Unlike a new list, this one may be read by the generator that extends it."""
     if sequences.is_numpys(source):
         return NotImplemented
-    return sequences.extend(_loosen(items), source)
+    return sequences.extend(_guess_unordered(items), source)
 
 
-def add_quietly(items: Any, source: Any) -> None:
-    sequences.extend(_loosen(items), source)
+def extend_in_place(items: Any, source: Any) -> None:
+    sequences.extend(_guess_unordered(items), source)
 
 
 @by_type
@@ -186,7 +186,7 @@ def tuple_of(source: Any = ()) -> Any:
 
 def joined(left: Any, right: Any) -> Any:
     both = sequences.Sequence.__add__(left, right)
-    return _loosen(both) if isinstance(both, list) else both
+    return _guess_unordered(both) if isinstance(both, list) else both
 
 
 def subscript(items: Any, key: Any) -> Any:
@@ -225,7 +225,7 @@ def total(source: Any, /, start: Any = 0) -> Any:
     source, reason = in_any_order(source)
     result = folds.total(source, start)
     if not isinstance(unboxed(result), int):  # Floats are rounded in their order.
-        object_to(reason)
+        refute(reason)
     return result
 
 
@@ -255,7 +255,7 @@ def _ranked(source: Any) -> Any:
     source, reason = in_any_order(source)
     items = extend(new_list(sequences.room_for(source)), source)
     if not interchangeable(items):
-        object_to(reason)
+        refute(reason)
         observe(items)
     return face_values(items)
 
@@ -289,8 +289,8 @@ def counter_of(source: Any = None, /, **named: Any) -> Any:
         return counters.counter_of(source, **named)
     source, reason = in_any_order(source)
     made = counters.counter_of(source, **named)
-    _taint(made._keys, reason)
-    _taint(made._values, reason)
+    _mark_unordered(made._keys, reason)
+    _mark_unordered(made._values, reason)
     return made
 
 
@@ -303,7 +303,7 @@ def most_common(counter: Any, n: int | None = None) -> Any:
     top = sequences.stretch(ranked, 0, count)
     for position in range(min(count, len(ranked) - 1) if keys_are_read(top) else 0):
         if ranked[position][1] == ranked[position + 1][1]:
-            object_to(reason)
+            refute(reason)
     return top
 
 
@@ -315,7 +315,7 @@ def zipped(*sources: Any, strict: bool = False) -> Any:
 
 def _columns(rows: Any, reason: int) -> Iterator[Any]:
     for column in iterators.zipped(*rows):
-        _taint(column, reason)
+        _mark_unordered(column, reason)
         yield column
 
 
@@ -325,14 +325,14 @@ def tallied(value: Any, way: str, reason: int) -> None:
     if way not in ("sum", "max", "min", "entry", "append", "add"):
         return
     if type(value) is list and way == "append":
-        _taint(value, reason)
+        _mark_unordered(value, reason)
     elif isinstance(value, dict) and record_keys(value) is None and holds_only(value._values, int):  # type: ignore[attr-defined]
-        _taint(value._keys, reason)  # type: ignore[attr-defined]
-        _taint(value._values, reason)  # type: ignore[attr-defined]
+        _mark_unordered(value._keys, reason)  # type: ignore[attr-defined]
+        _mark_unordered(value._values, reason)  # type: ignore[attr-defined]
     elif type(value) is list and way == "entry" and holds_only(value, int):
         return
     elif type(unboxed(value)) not in (int, set):
-        object_to(reason)
+        refute(reason)
 
 
 def add_key(table: Any, key: Any) -> None:
@@ -342,4 +342,4 @@ def add_key(table: Any, key: Any) -> None:
         return
     sequences.push(table._keys, key)
     if isinstance(table, set | frozenset):
-        set_order(table._keys, LOOSE)  # type: ignore[union-attr]
+        set_order(table._keys, SORTABLE)  # type: ignore[union-attr]

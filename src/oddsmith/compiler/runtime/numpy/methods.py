@@ -56,10 +56,7 @@ def _forward(function: Any) -> _ArrayOperator:
 
 
 def _both_ways(function: Any) -> tuple[_ArrayOperator, _ArrayOperator]:
-    def reflected(self: Any, other: Any) -> Any:
-        return _applied(function, other, self)
-
-    return _forward(function), reflected
+    return _forward(function), lambda self, other: _applied(function, other, self)
 
 
 def _in_place(function: Any) -> _ArrayOperator:
@@ -86,12 +83,8 @@ class Operators:
     __abs__, __invert__ = broadcasting.of_one(ufuncs.absolute), broadcasting.of_one(ufuncs.invert)
 
     sum, prod, mean = reductions.total, reductions.prod, reductions.mean
-    min, max, any, all = (
-        reductions.smallest,
-        reductions.largest,
-        reductions.any_of,
-        reductions.all_of,
-    )
+    min, max = reductions.smallest, reductions.largest
+    any, all = reductions.any_of, reductions.all_of
     round, clip = broadcasting.rounded, broadcasting.clip
 
 
@@ -175,12 +168,8 @@ class Array(InPlaceOperators):
     ndim = property(lambda self: 1)
     dtype = property(lambda self: pack(arrays.DType, type(self)))
 
-    argmin, argmax, cumsum, cumprod = (
-        reductions.argmin,
-        reductions.argmax,
-        reductions.cumsum,
-        reductions.cumprod,
-    )
+    argmin, argmax = reductions.argmin, reductions.argmax
+    cumsum, cumprod = reductions.cumsum, reductions.cumprod
     var, std = reductions.var, reductions.std
     sort, argsort = ordering.sort_in_place, ordering.argsort
     nonzero, searchsorted = ordering.nonzero, ordering.searchsorted

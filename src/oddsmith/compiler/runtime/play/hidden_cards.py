@@ -70,7 +70,7 @@ def subscript(items: Any, key: Any) -> Any:
 
 
 def remove(items: Any, value: Any) -> None:
-    position = sequences.Sequence.index(glanced(items), value)
+    position = sequences.Sequence.index(as_multiset(items), value)
     look(items, position)
     delete_at(items, position)
 
@@ -88,15 +88,15 @@ def shuffle(x: Any) -> None:
 def deal(population: Any, count: int) -> Any:
     if len(population) > _LARGEST_POPULATION:
         cards = chance.deal(population, count)
-        _lay_face_down(cards)
+        _hide(cards)
         return cards
     cards = list(population)
-    _lay_face_down(cards)
+    _hide(cards)
     return [fetch(cards, place) for place in chance.deal(range(length(cards)), count)]
 
 
 @by_type
-def glanced(source: Any) -> Any:
+def as_multiset(source: Any) -> Any:
     """For a count, a sum or a sort, which tells what a list holds but not in which order."""
     return _faces(source) if may_hide(source) else source
 
@@ -124,7 +124,7 @@ def _set_apart(held: Any, apart: ShufflePool) -> None:
 
 @outlined
 def _shuffle(items: Any) -> None:
-    _lay_face_down(items)
+    _hide(items)
     last = length(items) - 1
     while last > 0:
         other, held = below(last + 1), fetch(items, last)
@@ -133,7 +133,7 @@ def _shuffle(items: Any) -> None:
         last -= 1
 
 
-def _lay_face_down(items: Any) -> None:
+def _hide(items: Any) -> None:
     if get(control.DECOY_SEED):
         return  # A bot knows how it shuffled a list of its own.
     _count_present(items)
@@ -178,11 +178,11 @@ def _turn(cell: HiddenCard, turns_up: bool) -> Any:
     pool = cell.pool
     if pool.world != get(control.DEAL_SEED):
         pool.world, pool.peek = get(control.DEAL_SEED), 0
-        _deal_afresh(pool, pool.world, False)
+        _determinise(pool, pool.world, False)
     if get(control.DECOY_SEED):
         if pool.peek != get(control.DECOY_SEED):
             pool.peek = get(control.DECOY_SEED)
-            _deal_afresh(pool, pool.peek, True)
+            _determinise(pool, pool.peek, True)
         return _face(cell.decoy, False)
     card = _face(cell.held, turns_up)
     if turns_up:
@@ -192,7 +192,7 @@ def _turn(cell: HiddenCard, turns_up: bool) -> Any:
 
 
 @outlined
-def _deal_afresh(pool: ShufflePool, seed: int, as_decoys: bool) -> None:
+def _determinise(pool: ShufflePool, seed: int, as_decoys: bool) -> None:
     """From a stream of its own, so that the trial's draws do not depend on when this happens."""
     cells, trials_stream, count, position = pool.cells, get_context("stream"), 0, 0
     set_context("stream", stirred(stirred(seed, pool.serial), 1))

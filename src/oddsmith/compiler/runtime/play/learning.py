@@ -51,14 +51,14 @@ _WORK_A_DECISION, _WORK_A_DRAW, _WORK_AN_ITEM = 40, 1, 2
 _DRAWS_A_STRIDE = signed(pow(GAMMA, -1, WORD))
 
 _FAMILIAR = 20  # visits
-_SIGHTINGS_FOR_A_NODE = 3
-_TRUST = 0.9  # In what really came next, against what the critic then expected.
-_HINDSIGHT = 0.15  # The payoff's own share, for a move whose effect the critic cannot see.
-_FIRST_BONUS, _FIRST_STRAYING, _FADING = 0.3, 0.1, 3.0
+_VISITS_FOR_A_NODE = 3
+_LAMBDA = 0.9  # In what really came next, against what the critic then expected.
+_PAYOFF_SHARE = 0.15  # The payoff's own share, for a move whose effect the critic cannot see.
+_FIRST_BONUS, _FIRST_EPSILON, _FADING = 0.3, 0.1, 3.0
 _RATE, _CRITIC_RATE, _NODE_RATE = 0.3, 0.01, 0.005
 # Some games open at random, to meet what a weak rival leads to. That skews beliefs, so it stops.
 _OPENINGS, _OPENINGS_END = 0.2, 0.6
-_HABITS_BEGIN = 0.5
+_AVERAGING_BEGINS = 0.5
 _NEGLIGIBLE, _HUGE = 1e-4, 1e100  # The square of a payoff must be finite.
 
 
@@ -79,7 +79,7 @@ def has_room() -> bool:
     return at(TOP) < plus(get(control.SCRATCH), scratch.TRAJECTORY_END)
 
 
-def _pupil() -> int:
+def _trained_policy() -> int:
     return get(control.BOT_DATA + get(control.LINEUP))
 
 
@@ -90,15 +90,15 @@ def _progress() -> float:
 @outlined
 def move(number: int) -> int:
     """Chooses for the step in hand, and leaves it on the trail."""
-    step, pupil = at(TOP), _pupil()
+    step, weights = at(TOP), _trained_policy()
     if number < at(scratch.OPENING):
         add(scratch.WORK, _work_of(step))
         return below(word(step, COUNT))
     set_word(step, scratch.PREVIOUS, at(scratch.LAST))
-    taken = _tried(step) if get(control.TRAINING) == LEARNING else policy.choice(pupil, number)
+    taken = _explored(step) if get(control.TRAINING) == LEARNING else policy.choice(weights, number)
     set_word(step, TAKEN, taken)
     _note_standing(step)
-    set_real(step, VALUE, _expected(pupil, step))
+    set_real(step, VALUE, _expected(weights, step))
     keep(scratch.LAST, step)
     keep(TOP, option_at(step, word(step, COUNT)))
     return taken
@@ -108,12 +108,12 @@ def _work_of(step: int) -> int:
     return (word(step, FEATURES) + 1) * (word(step, COUNT) + 1)
 
 
-def _tried(step: int) -> int:
+def _explored(step: int) -> int:
     """Now and then it strays, and the step's weight makes up for that."""
-    count, straying = word(step, COUNT), _FIRST_STRAYING * decayed(_FADING * _progress())
-    taken = below(count) if unit() < straying else policy.drawn(step, 0.0)
+    count, epsilon = word(step, COUNT), _FIRST_EPSILON * decayed(_FADING * _progress())
+    taken = below(count) if unit() < epsilon else policy.drawn(step, 0.0)
     chance = odds_of(step, taken) / total_odds(step, 0.0)
-    set_real(step, WEIGHT, chance / (chance * (1 - straying) + straying / count))
+    set_real(step, WEIGHT, chance / (chance * (1 - epsilon) + epsilon / count))
     return taken
 
 
@@ -134,21 +134,21 @@ def _note_pair(step: int, place: int, one: int, another: int) -> None:
     set_word(step, STANDING + place, joined(joined(joined(place, word(step, SEAT)), one), another))
 
 
-def _expected(pupil: int, step: int) -> float:
-    value = sum_of(pupil, plus(step, STANDING), STANDING_KEYS + word(step, FEATURES), 0)
+def _expected(weights: int, step: int) -> float:
+    value = sum_of(weights, plus(step, STANDING), STANDING_KEYS + word(step, FEATURES), 0)
     return value + real(word(step, NODE), policy.EXPECTED) if word(step, NODE) else value
 
 
 @outlined
 def end(finished: bool) -> None:
     """A game that was cut off counts for every seat as the worst so far."""
-    step, seat, pupil = at(scratch.LAST), 0, _pupil()
+    step, seat, weights = at(scratch.LAST), 0, _trained_policy()
     while seat < control.MOST_SEATS:
         keep(scratch.IS_MET + seat, 0)
         seat += 1
     while step:
         if get(control.TRAINING) == LEARNING:
-            _learn_from(pupil, step, _outcome_for(word(step, SEAT), finished))
+            _learn_from(weights, step, _outcome_for(word(step, SEAT), finished))
         else:
             node = word(step, NODE)
             add(scratch.UNFAMILIAR, not node or real(node, policy.VISITS) < _FAMILIAR)
@@ -169,73 +169,73 @@ def _outcome_for(seat: int, finished: bool) -> float:
     here = get(control.SCRATCH)
     if not at(scratch.IS_MET + seat):
         keep(scratch.IS_MET + seat, 1)
-        set_real(here, scratch.PAYOFF + seat, _above_usual(seat, finished))
+        set_real(here, scratch.PAYOFF + seat, _centred_payoff(seat, finished))
         keep(scratch.RETURN + seat, at(scratch.PAYOFF + seat))
     return real(here, scratch.RETURN + seat)
 
 
-def _above_usual(seat: int, finished: bool) -> float:
+def _centred_payoff(seat: int, finished: bool) -> float:
     """So that adding a constant to every payoff changes nothing."""
     here = get(control.SCRATCH)
     payoff = max(min(payoff_of(seat), _HUGE), -_HUGE) if finished else real(here, scratch.WORST)
     set_real(here, scratch.WORST, min(real(here, scratch.WORST), payoff))
     add(scratch.GAMES_PLAYED + seat, 1)
-    usual = real(here, scratch.MEAN_PAYOFF + seat)
-    usual += (payoff - usual) / at(scratch.GAMES_PLAYED + seat)
-    set_real(here, scratch.MEAN_PAYOFF + seat, usual)
-    return payoff - usual
+    mean = real(here, scratch.MEAN_PAYOFF + seat)
+    mean += (payoff - mean) / at(scratch.GAMES_PLAYED + seat)
+    set_real(here, scratch.MEAN_PAYOFF + seat, mean)
+    return payoff - mean
 
 
-def _learn_from(pupil: int, step: int, outcome: float) -> None:
+def _learn_from(weights: int, step: int, outcome: float) -> None:
     here, weight = get(control.SCRATCH), real(step, WEIGHT)
     advantage = outcome - real(step, VALUE)
-    forecast = real(step, VALUE) + min(weight, 1.0) * _TRUST * advantage
-    set_real(here, scratch.RETURN + word(step, SEAT), forecast)
+    lambda_return = real(step, VALUE) + min(weight, 1.0) * _LAMBDA * advantage
+    set_real(here, scratch.RETURN + word(step, SEAT), lambda_return)
     if not word(step, NODE):
-        set_word(step, NODE, _node_if_common(pupil, step))
-    _teach_critic(pupil, step, min(weight, 1.0) * (outcome - _expected(pupil, step)))
-    advantage += _HINDSIGHT * (real(here, scratch.PAYOFF + word(step, SEAT)) - outcome)
-    surprise = real(here, scratch.ADVANTAGE_VARIANCE)
-    surprise += (advantage * advantage - surprise) / min(at(scratch.SAMPLES) + 1, 20_000)
-    set_real(here, scratch.ADVANTAGE_VARIANCE, surprise)
-    if surprise > 0:
-        _teach_policy(pupil, step, weight * advantage / c_math("sqrt", surprise))
+        set_word(step, NODE, _node_if_common(weights, step))
+    _update_critic(weights, step, min(weight, 1.0) * (outcome - _expected(weights, step)))
+    advantage += _PAYOFF_SHARE * (real(here, scratch.PAYOFF + word(step, SEAT)) - outcome)
+    variance = real(here, scratch.ADVANTAGE_VARIANCE)
+    variance += (advantage * advantage - variance) / min(at(scratch.SAMPLES) + 1, 20_000)
+    set_real(here, scratch.ADVANTAGE_VARIANCE, variance)
+    if variance > 0:
+        _update_policy(weights, step, weight * advantage / c_math("sqrt", variance))
 
 
-def _node_if_common(pupil: int, step: int) -> int:
+def _node_if_common(weights: int, step: int) -> int:
     """Views that are met once or twice would soon take all the room."""
-    if node := policy.node_of(pupil, step):
+    if node := policy.node_of(weights, step):
         return node
-    sightings = plus(get(control.SCRATCH), scratch.SIGHTINGS)
-    place = raw("and", word(step, VIEW), (1 << scratch.SIGHTING_BITS) - 1)
-    if load(8, sightings, place) < _SIGHTINGS_FOR_A_NODE:
-        store(8, sightings, place, load(8, sightings, place) + 1)
+    counts = plus(get(control.SCRATCH), scratch.VIEW_COUNTS)
+    place = raw("and", word(step, VIEW), (1 << scratch.VIEW_COUNT_BITS) - 1)
+    if load(8, counts, place) < _VISITS_FOR_A_NODE:
+        store(8, counts, place, load(8, counts, place) + 1)
         return 0
-    store(8, sightings, place, 0)
-    return policy.add_node(pupil, step)
+    store(8, counts, place, 0)
+    return policy.add_node(weights, step)
 
 
-def _teach_critic(pupil: int, step: int, error: float) -> None:
+def _update_critic(weights: int, step: int, error: float) -> None:
     count, node = STANDING_KEYS + word(step, FEATURES), word(step, NODE)
     share = error / (count + 1)
     while count:
         count = raw("sub", count, 1)
-        pair = weight_of(pupil, word(plus(step, STANDING), count), 0)
+        pair = weight_of(weights, word(plus(step, STANDING), count), 0)
         _move_towards(pair, share, 8.0, _CRITIC_RATE)
     if node:
         _move_towards(plus(node, policy.EXPECTED), error / 4, 2.0, _NODE_RATE)
 
 
-def _move_towards(pair: int, error: float, eagerness: float, least: float) -> None:
+def _move_towards(pair: int, error: float, speed: float, least: float) -> None:
     visits = real(pair, 1) + 1
     set_real(pair, 1, visits)
-    set_real(pair, 0, real(pair, 0) + error * max(eagerness / (visits + eagerness), least))
+    set_real(pair, 0, real(pair, 0) + error * max(speed / (visits + speed), least))
 
 
-def _teach_policy(pupil: int, step: int, advantage: float) -> None:
-    node, total, usual, position = word(step, NODE), total_odds(step, 0.0), 0.0, 0
+def _update_policy(weights: int, step: int, advantage: float) -> None:
+    node, total, mean, position = word(step, NODE), total_odds(step, 0.0), 0.0, 0
     while position < word(step, COUNT):
-        usual += odds_of(step, position) / total * real(option_at(step, position), LOGIT)
+        mean += odds_of(step, position) / total * real(option_at(step, position), LOGIT)
         position += 1
     progress = _progress()
     bonus, pace = _FIRST_BONUS * decayed(_FADING * progress), min(2.1 - 2 * progress, 1.0)
@@ -243,20 +243,20 @@ def _teach_policy(pupil: int, step: int, advantage: float) -> None:
     while position:
         position -= 1
         option, chance = option_at(step, position), odds_of(step, position) / total
-        pull = -chance * (advantage + bonus * (real(option, LOGIT) - usual))
-        pull += advantage if position == word(step, TAKEN) else 0.0
-        if abs(pull) > _NEGLIGIBLE:
+        gradient = -chance * (advantage + bonus * (real(option, LOGIT) - mean))
+        gradient += advantage if position == word(step, TAKEN) else 0.0
+        if abs(gradient) > _NEGLIGIBLE:
             key, part = word(option, KEY), word(step, FEATURES)
             while part:
                 part = raw("sub", part, 1)
-                _nudge(weight_of(pupil, word(plus(step, HEAD), part), key), pull, rate)
+                _adagrad_step(weight_of(weights, word(plus(step, HEAD), part), key), gradient, rate)
             if node:
-                _nudge(own_weight(node, position, key), pull, pace * _RATE)
-    if node and progress > _HABITS_BEGIN:
-        _form_habits(step, node, total)
+                _adagrad_step(own_weight(node, position, key), gradient, pace * _RATE)
+    if node and progress > _AVERAGING_BEGINS:
+        _add_to_average(step, node, total)
 
 
-def _form_habits(step: int, node: int, total: float) -> None:
+def _add_to_average(step: int, node: int, total: float) -> None:
     """Policies circle an equilibrium, so their mean is nearer to it than the last one is."""
     position = word(step, COUNT)
     set_real(node, policy.AVERAGED_VISITS, real(node, policy.AVERAGED_VISITS) + 1)
@@ -268,8 +268,8 @@ def _form_habits(step: int, node: int, total: float) -> None:
         )
 
 
-def _nudge(pair: int, pull: float, rate: float) -> None:
-    """AdaGrad: a weight that has been taught little moves far."""
-    taught = real(pair, 1) + pull * pull
-    set_real(pair, 1, taught)
-    set_real(pair, 0, real(pair, 0) + rate * pull / c_math("sqrt", taught + 1))
+def _adagrad_step(pair: int, gradient: float, rate: float) -> None:
+    """AdaGrad: a weight that has been squares little moves far."""
+    squares = real(pair, 1) + gradient * gradient
+    set_real(pair, 1, squares)
+    set_real(pair, 0, real(pair, 0) + rate * gradient / c_math("sqrt", squares + 1))

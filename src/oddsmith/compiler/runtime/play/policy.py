@@ -1,6 +1,6 @@
 """What `learned` knows, and how it chooses by that. Threads share it, and only training writes.
 
-An option's merit is a sum of weights: one for each part of the view, and one for the whole view if
+An option's logit is a sum of weights: one for each part of the view, and one for the whole view if
 training met it often. The same sum with no option is the payoff that the seat expects.
 """
 
@@ -142,11 +142,11 @@ def _weigh_by_softmax(policy: int, step: int, node: int) -> None:
     position, best = 0, -1e300
     while position < word(step, COUNT):
         option = option_at(step, position)
-        merit = sum_of(policy, plus(step, HEAD), word(step, FEATURES), word(option, KEY))
+        logit = sum_of(policy, plus(step, HEAD), word(step, FEATURES), word(option, KEY))
         if node:
-            merit += real(own_weight(node, position, word(option, KEY)), 0)
-        set_real(option, LOGIT, merit)
-        best = max(best, merit)
+            logit += real(own_weight(node, position, word(option, KEY)), 0)
+        set_real(option, LOGIT, logit)
+        best = max(best, logit)
         position += 1
     while position:
         position -= 1

@@ -10,7 +10,7 @@ from oddsmith.compiler.runtime.raw import as_float, plus, set_word, word
 
 LEARNING, EVALUATING = 1, 2  # What `control.TRAINING` can be.
 MOST_FEATURES = 256
-SIGHTING_BITS = 23
+VIEW_COUNT_BITS = 23
 
 (
     # Set by the driver.
@@ -37,8 +37,8 @@ SIGHTING_BITS = 23
 MEAN_PAYOFF, GAMES_PLAYED = TALLY + MOST_FEATURES, TALLY + MOST_FEATURES + control.MOST_SEATS
 # For each seat, on the way back through a game.
 IS_MET, PAYOFF, RETURN = (GAMES_PLAYED + control.MOST_SEATS * place for place in (1, 2, 3))
-SIGHTINGS = RETURN + control.MOST_SEATS  # A byte for each of many views, shared among some.
-TRAJECTORY = SIGHTINGS + (1 << SIGHTING_BITS) // 8
+VIEW_COUNTS = RETURN + control.MOST_SEATS  # A byte for each of many views, shared among some.
+TRAJECTORY = VIEW_COUNTS + (1 << VIEW_COUNT_BITS) // 8
 TRAJECTORY_END = TRAJECTORY + (1 << 23)
 
 # A step's words. The keys of its parts follow, and then the options.

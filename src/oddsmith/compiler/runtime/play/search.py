@@ -107,7 +107,7 @@ def _node_for(key: int, count: int) -> int:
 def _most_promising(node: int, count: int) -> int:
     """An untried option if there is one. Ties go to none in particular."""
     spread = as_float(_at(_HIGH)) - as_float(_at(_LOW))
-    doubt = (
+    exploration = (
         _EXPLORATION * (spread if spread > 0 else 1.0) * math.log(_at(node + _VISITS) + 1) ** 0.5
     )
     best, record, untried, tied, option = 0, -math.inf, 0, 0, 0
@@ -117,10 +117,10 @@ def _most_promising(node: int, count: int) -> int:
             untried += 1
             best = option if below(untried) == 0 else best
         elif not untried:
-            promise = _mean(node, option) + doubt / math.sqrt(visits)
-            tied = 1 if promise > record else tied + (promise == record)
-            if promise > record or (promise == record and below(tied) == 0):
-                best, record = option, promise
+            bound = _mean(node, option) + exploration / math.sqrt(visits)
+            tied = 1 if bound > record else tied + (bound == record)
+            if bound > record or (bound == record and below(tied) == 0):
+                best, record = option, bound
         option += 1
     return best
 
@@ -151,7 +151,7 @@ def back_up(finished: bool) -> bool:
 
 
 @outlined
-def verdict() -> int:
+def best_option() -> int:
     """The option that was tried most. The stream goes back to where the search began."""
     root, best, record, tied, option = _at(_ROOT), 0, (0, 0.0), 0, 0
     while option < _at(root + _COUNT):

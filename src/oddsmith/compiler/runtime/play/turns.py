@@ -213,6 +213,6 @@ def _cut_off() -> None:
 @outlined
 def _end_simulation(finished: bool) -> None:
     if search.back_up(finished):
-        _add_to_script(search.verdict())
+        _add_to_script(search.best_option())
         put(control.PHASE, control.PLAYING)
     set_context("again", 1)

@@ -5,7 +5,7 @@ from typing import Any
 from oddsmith.compiler.runtime.primitives import Absent, by_type, refuse, variable
 
 
-class VisibleVariables:
+class VariablesInRegisters:
     """A subclass for each decision holds, in registers, the ones that some bot asks for."""
 
     _fields: tuple[str, ...] = ()

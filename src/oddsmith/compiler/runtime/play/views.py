@@ -10,14 +10,7 @@ from oddsmith.compiler.runtime.digests import TUPLE, joined, of_contents
 from oddsmith.compiler.runtime.play import control
 from oddsmith.compiler.runtime.play.control import get, put
 from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
-from oddsmith.compiler.runtime.primitives import (
-    digest,
-    fetch,
-    length,
-    outlined,
-    raw,
-    word_of,
-)
+from oddsmith.compiler.runtime.primitives import digest, fetch, length, outlined, raw, word_of
 from oddsmith.compiler.runtime.raw import set_word
 
 _OBJECTS_A_VALUE = 5000
