@@ -1,4 +1,8 @@
-"""A model as native code that pauses at each chance and choice, for the exact engine to branch."""
+"""Compiles a model for the exact engine, as code that pauses at each chance event and decision.
+
+The engine snapshots the paused trial, and resumes it once for each outcome. This module runs the IR
+passes that make that possible, and supplies the tables that describe a snapshot's objects.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -60,7 +64,10 @@ class Branching:
         return fingerprint(self.module, arguments)
 
     def tables(self, closed: Collection[int]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-        """The tables of layouts and flags, with all channels but the `closed` ones."""
+        """The tables of layouts and flags that `runtime/snapshots.py` reads.
+
+        Every channel is marked in them but the `closed` ones.
+        """
         layouts = self.module.layouts
         rows, flags = layouts.tables()
         for number, row in enumerate(rows[1:], 1):

@@ -1,4 +1,8 @@
-"""What the compiler and the engines hand to each other."""
+"""The types that the compiler and the engines exchange: places, limits, stops, records and bots.
+
+It imports none of the compiler, so code that never compiles a model can use it without loading
+LLVM.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -27,7 +31,7 @@ class Difference(Enum):
 
 @dataclass(frozen=True)
 class Branch:
-    """One way for a condition to go, or the rarest row of a weighted draw."""
+    """One outcome of a condition, or the rarest row of a weighted draw, for branch coverage."""
 
     place: Place
     column: int | None  # of the condition
@@ -48,7 +52,7 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Limits:
-    """Where one trial is stopped."""
+    """The time, recursion depth and memory at which one trial is stopped."""
 
     seconds: float = 10.0
     depth: int = 1000
@@ -121,7 +125,7 @@ class BotKind(IntEnum):
 
 @dataclass(frozen=True)
 class Bot:
-    """Its name tells it from the others of a game."""
+    """A player of a game. Bots are compared by name and kind alone."""
 
     name: str
     kind: BotKind
@@ -132,6 +136,7 @@ class Bot:
     source: Any = field(default=None, compare=False)  # What loads it again.
 
     def own_among(self, arguments: Mapping[str, T]) -> dict[str, T]:
+        """Those of the `arguments` that are for this bot, with its prefix removed."""
         prefix = f"{self.family}."
         return {n.removeprefix(prefix): v for n, v in arguments.items() if n.startswith(prefix)}
 
@@ -149,8 +154,8 @@ class Foul(BaseException):
 
 
 class BadSeat(Foul):
-    """Native code raises these two, to tell which rule was broken."""
+    """A decision named a seat that does not exist. Native code raises it with no message."""
 
 
 class BadResult(Foul):
-    pass
+    """A game's result or standings cannot be read. Native code raises it with no message."""

@@ -1,4 +1,8 @@
-"""Compiles the engines' own inner loops, which are written in the subset that compiles."""
+"""Compiles the engines' own inner loops, which are written in the subset of Python that compiles.
+
+A kernel takes numbers and raw arrays (`runtime/raw.py`), and allocates nothing. Its arguments and
+its result pass through the context.
+"""
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
@@ -33,10 +37,12 @@ def run_kernel(function: Callable[..., Any], *given: Any, context: Context | Non
 
 
 def prepare_kernel(function: Callable[..., Any]) -> None:
+    """Compile it now, so that its first call does not have to."""
     _compiled(function)
 
 
 def _words(kinds: Iterable[Any], given: Iterable[Any]) -> Iterator[int]:
+    """The arguments as machine words: a tuple is flattened, and an array is its address."""
     for kind, value in zip(kinds, given, strict=True):
         if issubclass(kind, tuple):
             yield from _words(kind.__annotations__.values(), value)

@@ -1,4 +1,9 @@
-"""A model as native code that samples trials."""
+"""Compiles a model for sampling, and runs its trials as native code.
+
+A `Sampler` holds the code, which all threads share, and a `NativeRunner` holds one thread's memory.
+Trials allocate from an arena and free nothing. The rare one that fills the arena is run again from
+its start, by a second build that collects garbage: see `_LongTrials`.
+"""
 
 import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -49,6 +54,8 @@ def compile_sampler(
 
 
 class Sampler:
+    """A model's machine code, with the tables that are needed to run it."""
+
     def __init__(self, program: ProgramIR, limits: Limits) -> None:
         self.program, self.limits = program, limits
         self.labels, self.notes = program.labels.texts, program.notes
@@ -64,6 +71,7 @@ class Sampler:
         return fingerprint(self.module, arguments)
 
     def collecting(self) -> tuple[Module, MachineCode]:
+        """The build that can pause at a safepoint to collect garbage. It is made on first use."""
         with self._building:
             if self._collecting is None:
                 changed = changed_heaps(self.program)
@@ -135,12 +143,14 @@ class NativeRunner:
         return TrialRecords(keys, figures, ends[: trial - start], reason, marks[0] | marks[-1])
 
     def _note_changes(self) -> None:
+        """Note which of the module's variables a trial has changed, so as to warn the user."""
         noted = self._sampler.notes.changes_state
         if self._sampler.module.layouts.volatile_roots:
             changed = self._space.image.changed_in(self._space.arena)
             noted += [name for name in dict.fromkeys(changed) if name and name not in noted]
 
     def _run_long(self, seed: int, trial: int) -> Stop | None:
+        """Run one trial in the collecting build, and append its records to this runner's."""
         space, context = self._space, self._space.context
         self._long = self._long or _LongTrials(self._sampler, self._arguments)
         long = self._long.space
@@ -157,6 +167,12 @@ class NativeRunner:
 
 
 class _LongTrials:
+    """Runs trials under a copying garbage collector.
+
+    The code pauses when the arena's top passes `crowded`, and a snapshot of what is reachable is
+    then written and read back.
+    """
+
     def __init__(self, sampler: Sampler, arguments: Mapping[str, object]) -> None:
         module, code = sampler.collecting()
         self._most = sampler.limits.megabytes * MEGABYTE

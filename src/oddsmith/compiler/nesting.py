@@ -1,4 +1,8 @@
-"""Room to recurse over deep syntax trees. Each `elif`, and each term of a sum, is a level."""
+"""Raises Python's recursion limit, for code that walks deep syntax trees.
+
+Each `elif`, and each term of a sum, is a level of the tree, so ordinary models pass the usual
+limit.
+"""
 
 import os
 import sys

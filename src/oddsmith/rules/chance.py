@@ -1,6 +1,7 @@
 """The functions of `random`, drawing from the trial's stream.
 
-CPython runs this file and the compiler compiles it, so it keeps to the subset that compiles.
+CPython runs this file and the compiler compiles it, so it keeps to the subset that compiles, and
+both engines take the same draws. Everything is built on `below` and `unit`.
 """
 
 import math
@@ -84,7 +85,7 @@ def choices(
 
 
 def weighted(totals: list[float]) -> int:
-    """An index, each as likely as its step in the running totals."""
+    """An index, each as likely as its step in the running totals, by a branchless binary search."""
     point = unit() * totals[-1]
     first, count = 0, len(totals)
     while count > 1:
@@ -95,7 +96,7 @@ def weighted(totals: list[float]) -> int:
 
 
 def weighted_row(totals: list[float]) -> int:
-    """As `weighted`, for a designer's own table, whose rarest row may be the one that matters."""
+    """As `weighted`, and notes for branch coverage whether the table's rarest row has come up."""
     row = weighted(totals)
     if awaits_rarest_row():
         drawn, previous = totals[row] - (totals[row - 1] if row else 0.0), 0.0
@@ -118,6 +119,7 @@ def note_row(is_rarest: bool) -> None:
 
 
 def shuffle(x: MutableSequence[Any]) -> None:
+    """Fisher and Yates's shuffle."""
     last = len(x) - 1
     while last > 0:
         other = below(last + 1)
@@ -137,7 +139,10 @@ def sample(population: Sequence[T], k: int, *, counts: Iterable[int] | None = No
 
 
 def deal(population: Sequence[T], count: int) -> list[T]:
-    """`count` items from different places, in random order."""
+    """`count` items from different places, in random order.
+
+    A few from many are drawn by rejection, and otherwise by a partial shuffle.
+    """
     size = len(population)
     if not 0 <= count <= size:
         raise ValueError("Sample larger than population or is negative")
@@ -239,7 +244,7 @@ def counted(mean: float, sd: float, ratio: Callable[[int], float]) -> int:
 
 
 def tries(p: float) -> int:
-    """How many it takes to succeed once."""
+    """The geometric distribution: how many tries it takes to succeed once."""
     return 1 + math.floor(expovariate() / -math.log1p(-p)) if p < 1 else 1
 
 

@@ -1,4 +1,8 @@
-"""What makes a model a game: its players' decisions, and their standings."""
+"""`choose` and `standings`, by which a model declares its players' decisions and scores.
+
+As written here a choice is random, which is what plain Python does. The engines replace `decide`
+and `mark_round` to seat bots, or to find the best play.
+"""
 
 from collections.abc import Iterable
 from enum import Enum
@@ -65,4 +69,4 @@ def standings(scores: Iterable[float], out: Iterable[int] = ()) -> None:
 
 
 def mark_round(scores: Iterable[float], out: Iterable[int]) -> None:
-    """An engine that seats bots puts its own in this one's place."""
+    """Does nothing. An engine that seats bots replaces it."""

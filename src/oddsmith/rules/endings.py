@@ -1,6 +1,8 @@
-"""The ways in which a game can end, as values. CPython runs this file and the compiler compiles it.
+"""The ways in which a game can end, as values that `|` and `&` combine.
 
-Every ending has the same shape, a list of alternatives, so one compiled game takes any of them.
+Every ending is kept in disjunctive normal form: a list of alternatives, each a list of conditions.
+So all have one type, and one compiled game takes any of them. CPython runs this file and the
+compiler compiles it.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""An ending, applied to one game. CPython runs this file and the compiler compiles it."""
+"""`Referee`, which applies an ending to one game, and says when it is over and who has won.
+
+CPython runs this file and the compiler compiles it.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -123,7 +126,7 @@ class Referee:
         _check_listed(stuck, "stuck", len(scores))
 
     def _count_turn(self, seat: int | None, out: Collection[int] | None) -> bool:
-        """Whether it was the last of its round."""
+        """Count a seat's turn. Returns whether it was the last of its round."""
         played = self._played
         if seat is not None:
             if played[seat]:

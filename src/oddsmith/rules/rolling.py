@@ -1,4 +1,8 @@
-"""A roll in dice notation, as one draw from its exact distribution."""
+"""`roll`: a roll in dice notation, as one draw from its exact distribution.
+
+`dice/` works out the distribution once for each text. So a roll costs the same however many dice it
+throws.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache

@@ -1,5 +1,6 @@
 """The random stream: SplitMix64 (Steele, Lea and Flood, 2014), keyed by seed and trial.
 
+Each trial has a stream of its own, so results do not depend on how trials are shared among threads.
 Native code computes the same words, so both engines agree trial for trial.
 """
 

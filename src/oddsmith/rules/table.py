@@ -1,4 +1,7 @@
-"""A model's cards or items, from the designer's own table."""
+"""`table`, which reads a model's cards or items from the designer's CSV file or spreadsheet.
+
+A run can override single cells, as a sweep over a card's cost does: see `TableOverrides`.
+"""
 
 import os
 import sys

@@ -1,1 +1,1 @@
-"""From the IR to machine code, and the memory that this code runs in."""
+"""The back end: turns the IR into LLVM text and machine code, and lays out its memory."""

@@ -1,4 +1,9 @@
-"""The words through which native code and its driver talk. Each thread has its own."""
+"""The context: a block of words through which native code and its Python driver communicate.
+
+Each thread has its own, and every compiled function takes its address. By line, `FIELDS` holds the
+stream, the arena and the limits; the trial and its records; calls of CPython; pauses and snapshots;
+the exact engine's requests and guesses; its channels; the bots' control block; and branch coverage.
+"""
 
 from enum import IntEnum
 
@@ -39,7 +44,7 @@ class Context:
         self.address = self.words.ctypes.data
 
     def take_marks(self, count: int) -> int:
-        """As `Records.marks`. They are cleared."""
+        """Read and clear the marks of branch coverage, packed as in `TrialRecords.marks`."""
         words = self.words[FIELDS["marks"] :][:count]
         bits = sum(word << 2 * number for number, word in enumerate(words.tolist()))
         words[:] = 0

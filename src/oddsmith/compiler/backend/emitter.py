@@ -1,4 +1,9 @@
-"""One function as LLVM text. A register that is set in several places becomes a stack slot."""
+"""Writes one function of the IR as LLVM text.
+
+A register that is set in several places becomes a stack slot, which LLVM promotes to SSA form.
+Every function returns a `Status` before its results, and a caller passes a stop straight on, so
+errors need no unwinding.
+"""
 
 from __future__ import annotations
 
@@ -124,6 +129,7 @@ class Emitter:
         self.w.line(f"ret {shape} {packed}")
 
     def _descend(self) -> None:
+        """Stop the trial past the limit on recursion, or before the machine's stack runs out."""
         w, too_deep = self.w, Stop(Cause.DEPTH, "recursion", self.function.place)
         self._depth = w.get("depth")
         w.check(f"slt i64 {self._depth}, {w.get('most_depth')}", too_deep)
@@ -133,6 +139,8 @@ class Emitter:
 
 
 def _hint(taken: BasicBlock, passed: BasicBlock) -> str:
+    """Branch weights, which keep stops and the growing of lists off the hot path."""
+
     def is_rare(block: BasicBlock) -> bool:
         last = block.instructions[-1].op
         return last is Op.STOP or any(each.op is Op.GROW for each in block.instructions)

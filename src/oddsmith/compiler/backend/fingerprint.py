@@ -1,4 +1,7 @@
-"""A digest of all that a compiled model's results depend on."""
+"""A digest of all that a compiled model's results depend on, as a key for stored results.
+
+That is its LLVM text, its loaded data, its strings and the functions that it asks CPython for.
+"""
 
 import hashlib
 import sys

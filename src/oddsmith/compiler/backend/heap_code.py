@@ -1,4 +1,8 @@
-"""LLVM for the instructions that touch memory. Objects are cut from the top of one arena."""
+"""Writes LLVM for the instructions that touch memory.
+
+Allocation bumps the top of the thread's arena. Each field of each family is an alias region of its
+own, which lets LLVM keep fields in registers across other stores.
+"""
 
 from oddsmith.compiler.backend.layout import DATA, LIST_HEAD, LIST_WORDS
 from oddsmith.compiler.backend.writer import Writer
@@ -67,6 +71,7 @@ def _field(w: Writer, slot: Slot) -> tuple[int, str]:
 
 
 def _head(w: Writer, heap: Heap, sequence: str, name: str) -> str:
+    """Load one of a list's own words, such as its length."""
     return w.load(sequence, LIST_HEAD[name], _region(w, heap, name))
 
 
@@ -75,6 +80,7 @@ def _set_head(w: Writer, heap: Heap, sequence: str, name: str, word: str | int) 
 
 
 def _item(w: Writer, slot: Slot, sequence: str, position: str) -> tuple[str, str]:
+    """The address of a list's items, and the index of the slot's word among them."""
     heap = slot.heap.root
     if (size := w.module.layouts.size(heap)) > 1:
         position = w.value(f"add i64 {w.value(f'mul i64 {position}, {size}')}, {slot.word}")
@@ -95,6 +101,7 @@ def _bytes_for(w: Writer, heap: Heap, items: str, full: Stop) -> str:
 
 
 def _stamp(w: Writer, heap: Heap, made: str) -> None:
+    """Write the object's header. Only a program that can pause reads headers."""
     if w.module.headers:
         w.store(made, 0, w.module.layouts.number(heap), w.module.region("header"))
 

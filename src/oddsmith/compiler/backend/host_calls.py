@@ -1,4 +1,8 @@
-"""CPython's side of the calls that native code makes to it."""
+"""Answers the calls that native code makes to CPython, its host, such as those on strings.
+
+The functions are pure, so native code caches each answer (`support.HOST`), and takes the GIL only
+on a miss.
+"""
 
 import ctypes
 import threading
@@ -22,6 +26,8 @@ _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 
 
 class Host:
+    """Installs the callback and the cache in a context, and keeps them alive."""
+
     def __init__(self, module: Module, context: Context) -> None:
         program, calls = module.program, list(module.host_calls)
         self._cache = np.zeros(CACHE_ENTRY << CACHE_BITS if calls else 0, np.int64)
@@ -31,6 +37,7 @@ class Host:
 
 
 def _answer(program: ProgramIR, call: HostCall, context: Context) -> int:
+    """Leave the result in the context. Returns 0, or the `Cause` for which the trial must stop."""
     words = context.words[FIELDS["host_arguments"] :].tolist()
     try:
         result = call.function(*decoded(program, Struct(tuple, call.arguments), words))

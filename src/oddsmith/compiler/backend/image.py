@@ -1,7 +1,8 @@
-"""The objects that exist before a trial, laid out as native code expects them.
+"""The heap image: the objects that exist before a trial, laid out as native code expects them.
 
-Those that a trial can change lie at the start of the arena, and are restored for each trial. The
-others are frozen, in memory of their own.
+Those that a trial can change are volatile. They lie at the start of the arena, and are restored for
+each trial. The others are frozen, in memory of their own. Objects are laid out breadth first, each
+once, so aliases and cycles are kept.
 """
 
 from bisect import bisect_right
@@ -37,11 +38,15 @@ from oddsmith.compiler.ir.words import NARROW, WIDE, float_bits
 
 
 class TypeMismatch(Unsupported):
+    """A loaded value no longer has the type that the code was compiled for."""
+
     def __init__(self, name: str) -> None:
         super().__init__(f"{name}, whose type has changed,", "keep to one type")
 
 
 class ImageAddress(NamedTuple):
+    """A pointer as a region and an offset, until `Image.settle` knows where the regions lie."""
+
     volatile: bool
     offset: int  # in words
 
@@ -119,6 +124,7 @@ class Image:
         raise TypeMismatch(self._name)
 
     def _place(self, thing: Any, heap: Heap) -> ImageAddress:
+        """Reserve room for an object, unless it has some, and queue it to be filled."""
         key = (id(thing), heap) if heap.cls is tuple else id(thing)
         if key not in self._placed:
             volatile, size = self._layouts.is_volatile(heap), self._layouts.size(heap)
@@ -151,6 +157,7 @@ class Image:
 
 
 def _kind_of(thing: Any) -> object:
+    """The `Type.kind` of the member of a union that would hold `thing`."""
     cls = type(thing)
     if cls in SCALARS:
         return SCALARS[cls]

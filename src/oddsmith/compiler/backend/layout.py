@@ -1,8 +1,8 @@
-"""Where each word of an object lies.
+"""The memory layout of each family of objects.
 
-An object is a header, then its fields by name. A list is a header, its length, its capacity, a
-pointer to its items and a word about its order. The header is the number of the layout, by which a
-snapshot finds its way.
+An object is a header, then its fields in order of name. A list is a header, its length, its
+capacity, a pointer to its items and a word about its order (see `runtime/exact/unordered.py`). The
+header is the number of the layout, by which a snapshot tells pointers from plain words.
 """
 
 from functools import cache

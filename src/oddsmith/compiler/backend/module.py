@@ -1,4 +1,7 @@
-"""A program as the text of an LLVM module, with the tables that its driver needs."""
+"""Writes a whole program as an LLVM module, and keeps the tables that its driver needs.
+
+Native code names a stop, a call of CPython or a layout by a number, which these tables translate.
+"""
 
 from collections.abc import Hashable
 
@@ -13,7 +16,10 @@ from oddsmith.compiler.ir.types import Heap
 
 class Module:
     def __init__(self, program: ProgramIR, changed: set[Heap] | None = None) -> None:
-        """A program that can pause needs `changed`, its changed heaps from before it could."""
+        """A program that can pause needs `changed`.
+
+        That is the families that it mutated before `make_resumable` added writes of its own.
+        """
         self.program, self.headers = program, changed is not None
         self.layouts = Layouts(program, changed_heaps(program) if changed is None else changed)
         self.labels = tuple(program.labels.texts)  # those that the code itself names

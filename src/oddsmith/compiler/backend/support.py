@@ -1,4 +1,8 @@
-"""The LLVM code that is written by hand: the random stream, the host's cache, the trial loop."""
+"""The LLVM code that is written by hand, and linked into every module.
+
+`STREAM` is `rules/stream.py` word for word, `HOST` is an open-addressed cache in front of calls of
+CPython, and `entry_points` holds the loop over trials.
+"""
 
 from oddsmith.compiler.backend.context import FIELDS
 from oddsmith.compiler.ir.words import signed
@@ -29,6 +33,7 @@ FIELD_ADDRESSES = [
 
 
 def _with_fields(body: str) -> str:
+    """Put the addresses of the context's fields that `body` uses in place of its FIELDS."""
     words = set(body.replace(",", " ").split())
     used = [line for line in FIELD_ADDRESSES if line.split()[0] in words]
     return body.replace("FIELDS", "\n  ".join(used))

@@ -1,4 +1,4 @@
-"""LLVM for the instructions that work on words: arithmetic, chance, the host and records."""
+"""Writes LLVM for the instructions on words: arithmetic, chance, host calls and records."""
 
 from oddsmith.compiler.backend.context import HOST_ARGUMENTS
 from oddsmith.compiler.backend.support import CACHED_WORDS
@@ -23,6 +23,7 @@ _EXACT_MATH = ("ceil", "copysign", "fabs", "floor", "rint", "sqrt")
 
 
 def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None:
+    """Gives the name of the result, if the instruction has one."""
     op, detail = instruction.op, instruction.detail_as
     match operands:
         case [x, y] if op in _PLAIN:
@@ -94,6 +95,7 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
 
 
 def _checked(w: Writer, op: Op, x: str, y: str, stop: Stop) -> str:
+    """Arithmetic that stops the trial on overflow, so that CPython can finish it."""
     if not w.module.program.wide and op is not Op.MUL_CHECKED:
         # Both are within 2**62, give or take small steps, so a wrapped result is far outside.
         if op in (Op.ADD_SMALL, Op.SUB_SMALL):
@@ -105,6 +107,7 @@ def _checked(w: Writer, op: Op, x: str, y: str, stop: Stop) -> str:
 
 
 def _fit(w: Writer, word: str, stop: Stop) -> str:
+    """Stop unless the word is within ±2**62. Adding 2**62 makes any other negative."""
     if not w.module.program.wide:
         w.check(f"sge i64 {w.value(f'add i64 {word}, {NARROW}')}, 0", stop)
     return word

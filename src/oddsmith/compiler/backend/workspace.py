@@ -1,4 +1,4 @@
-"""The memory in which one thread runs compiled code."""
+"""The memory in which one thread runs compiled code: its context, arena, image and records."""
 
 import mmap
 import sys

@@ -1,4 +1,4 @@
-"""Lines of LLVM for one function: names for values, access to memory, and ways out."""
+"""Collects the lines of one LLVM function, with helpers for values, memory and checks."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ class Writer:
         self.lines.append(text)
 
     def value(self, expression: str) -> str:
+        """Write an instruction that has a result, and give the result's name."""
         name = f"%v{next(self._numbers)}"
         self.lines.append(f"{name} = {expression}")
         return name
@@ -37,6 +38,7 @@ class Writer:
         return f"stop{number}"
 
     def unless(self, passed: str, label: str) -> None:
+        """Go on if the i1 `passed` holds, as is likely, and else jump to `label`."""
         onward = self.new_label()
         self.line(f"br i1 {passed}, label %{onward}, label %{label}, {LIKELY}")
         self.line(f"{onward}:")
@@ -55,6 +57,7 @@ class Writer:
         self.line(f"store i64 {word}, ptr {self.place(address, index)}, {region}")
 
     def field(self, name: str, extra: int = 0) -> str:
+        """The address of a field of the context, which `get` and `set` read and write."""
         return self.value(f"getelementptr inbounds i64, ptr %context, i64 {FIELDS[name] + extra}")
 
     def get(self, name: str, extra: int = 0) -> str:
@@ -64,12 +67,14 @@ class Writer:
         self.line(f"store i64 {word}, ptr {self.field(name, extra)}, {CONTEXT}")
 
     def real(self, word: str) -> str:
+        """A word as a double. `bits` is the way back."""
         return self.value(f"bitcast i64 {word} to double")
 
     def bits(self, expression: str) -> str:
         return self.value(f"bitcast double {self.value(expression)} to i64")
 
     def flag(self, comparison: str) -> str:
+        """The result of a comparison as a word. `truth` is the way back."""
         return self.value(f"zext i1 {self.value(comparison)} to i64")
 
     def truth(self, word: str) -> str:

@@ -1,4 +1,9 @@
-"""Calls: of functions, closures, methods and classes."""
+"""Lowers calls of functions, closures, methods and classes, and decides which to inline.
+
+A library function is first swapped for the runtime's (`library/replacements.py`), and then for the
+mode's. It is lowered by an intrinsic if it has one, and otherwise from its source. The runtime's
+functions are inlined unless marked `outlined`, so their tests of type fold away.
+"""
 
 import functools
 import inspect
@@ -43,6 +48,7 @@ _OF_TWO: dict[Any, Any] = {folds.smallest: folds.lesser, folds.largest: folds.gr
 
 
 def call(b: Builder, callee: Value, given: CallArguments) -> Value:
+    """Call any value."""
     match callee.type:
         case Static():
             return call_known(b, callee.type.value, given)
@@ -64,6 +70,7 @@ def call(b: Builder, callee: Value, given: CallArguments) -> Value:
 
 
 def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
+    """Call an object that is known while compiling."""
     if not isinstance(thing, (FunctionType, Primitive)):
         thing = get_origin(thing) or thing
     thing = replacements.replacement_for(thing)
@@ -110,6 +117,7 @@ def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
 
 
 def _foreign(b: Builder, thing: Any) -> Exception:
+    """The refusal of a library's function that the compiler does not know."""
     name = getattr(thing, "__qualname__", None) or getattr(thing, "__name__", type(thing).__name__)
     module = (getattr(thing, "__module__", None) or "builtins").lstrip("_").partition("._")[0]
     shown = name if module == "builtins" else f"{module}.{name}"
@@ -117,6 +125,7 @@ def _foreign(b: Builder, thing: Any) -> Exception:
 
 
 def _evolve(b: Builder, original: Value, given: CallArguments) -> Value:
+    """`attrs.evolve`."""
     cls = values.class_of(original.type)
     if not attrs_classes.is_declared(cls):
         raise b.fail(ValueError)
@@ -136,6 +145,7 @@ def _default(b: Builder, function: FunctionType, name: str) -> Value | None:
 
 
 def _construct(b: Builder, cls: type, given: CallArguments) -> Value:
+    """Call a class: allocate the object, and run its `__init__`."""
     if issubclass(cls, Enum) and cls._missing_.__module__ != "enum":
         raise b.refuse(f"{cls.__name__}._missing_", "look the member up in a dict")
     if issubclass(cls, Flag):
@@ -180,6 +190,10 @@ def _start(b: Builder, routine: Routine, given: list[Value]) -> Value:
 
 
 def _should_inline(b: Builder, routine: Routine, given: list[Value]) -> bool:
+    """The model's own functions are called, unless the caller's code depends on their bodies.
+
+    That is so for a constant name, a `try`, a local class, and variables that a bot reads.
+    """
     if not routine.is_users:
         return not routine.has("outlined")
     if b.is_running(routine) or any(each.routine == routine for each in b.instance.lineage):

@@ -1,4 +1,7 @@
-"""The function that runs one trial: it calls the model and records what that returns."""
+"""The front end's entry points, which lower a model or a kernel to a checked program.
+
+The program's first function runs one trial: it calls the model, and records what that returns.
+"""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -27,6 +30,8 @@ ModelFunction = Callable[..., Any]
 
 
 class _WiredBuilder(Builder):
+    """Supplies the builder's dispatch to the higher layers."""
+
     evaluate, execute = expressions.evaluate, statements.block
     call, call_known, inline = calls.call, calls.call_known, calls.inline
     coerce = coercion.coerce
@@ -82,6 +87,8 @@ def lower_trial(
 def _one_pass(
     b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, ModelFunction]
 ) -> None:
+    """One pass through a game with bots, which may be a simulation: see `runtime/play/turns.py`."""
+
     def unless_over() -> None:
         b.leave_if(b.negate(operators.truth(b, b.run(turns.begin))), done)
         result = play(b)
@@ -96,6 +103,8 @@ def _one_pass(
 def _chain(
     b: Builder, play: Callable[[Builder], Value], defines: Mapping[str, ModelFunction]
 ) -> None:
+    """A long run: many passes that carry their state, of which the warm-up is not recorded."""
+
     def one(is_measured: Value) -> None:
         def play_and_report() -> None:
             result = play(b)
@@ -116,7 +125,11 @@ def _report(b: Builder, result: Value, defines: Mapping[str, ModelFunction]) -> 
 
 
 def _report_after_looking(b: Builder, result: Value, defines: Mapping[str, ModelFunction]) -> None:
-    """Reading a facedown card pauses the trial, which must not happen between two records."""
+    """Report twice, the first time without recording.
+
+    Reading a lazily shuffled card pauses the trial, which must not happen between two records, so
+    the first round reveals them all.
+    """
     figures = {name: b.run(define, result) for name, define in defines.items()}
     for define in filter(inspect.isfunction, defines.values()):
         if b.inference.acts[b.inference.routine_of(define).scope].read(b.instance):

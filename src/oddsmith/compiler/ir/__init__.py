@@ -1,1 +1,1 @@
-"""The typed IR, and the passes over it."""
+"""The typed intermediate representation (IR), and the analyses and passes over it."""

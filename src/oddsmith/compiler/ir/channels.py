@@ -1,8 +1,12 @@
 """Finds the counters and logs that can be kept out of the exact engine's states.
 
-A counter is a group of words that are only copied, added and finally recorded: nothing that the
-model does depends on them. A log is a list whose items are only recorded. The engine carries either
-along its edges, in a channel, and checks as it goes what cannot be known here.
+A turn counter would make every turn a new state, and a game with a cycle infinite. But a counter is
+only copied, added to and finally recorded, so nothing that the model does depends on it. Likewise a
+log is a list whose items are only recorded. The engine carries either along its edges, in a
+channel, as a reward in a Markov chain.
+
+The method is reachability in a flow-insensitive graph of where each word flows. What cannot be
+known here is checked at run time, by `runtime/channel_events.py`.
 """
 
 from collections import defaultdict
@@ -56,7 +60,7 @@ def find_channels(program: ProgramIR) -> Channels:
 
 
 def settle_reads(program: ProgramIR) -> None:
-    """Answer each question whether the first parts of a list's pairs affect anything."""
+    """Replace each KEYS_ARE_READ by whether the first parts of the list's pairs affect anything."""
     onward: dict[Hashable, list[Hashable]] = defaultdict(list)
     for function in program.functions:
         for source, target, _ in _flows(function):
@@ -77,6 +81,7 @@ def _is_plain_item(slot: Slot) -> bool:
 def _counter_groups(
     flows: list[tuple[Hashable, Hashable, str]], logs: set[Slot]
 ) -> Iterator[list[Hashable]]:
+    """The connected groups of words that reach a record, and no other use."""
     figures = {target for _, target, how in flows if how == "figure"}
     earlier: dict[Hashable, list[Hashable]] = defaultdict(list)
     for source, target, how in flows:
@@ -104,6 +109,7 @@ def _counter_groups(
 
 
 def _flows(function: FuncIR) -> Iterator[tuple[Hashable, Hashable, str]]:
+    """The graph's edges. Each is a "copy", a "sum", or the conversion to a recorded "figure"."""
     for instruction in function.instructions():
         for source, target, how in _flows_in(function, instruction):
             if not isinstance(source, int):

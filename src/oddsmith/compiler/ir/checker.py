@@ -1,4 +1,8 @@
-"""Checks that a program is well formed, so that a compiler fault cannot reach machine code."""
+"""The IR's verifier, which keeps a fault of the compiler from reaching machine code.
+
+It checks each instruction's arity and slot, that only a block's last instruction is a terminator,
+and that no register is read before it is set.
+"""
 
 from oddsmith.compiler.ir.flow import live_out, step_back
 from oddsmith.compiler.ir.model import FuncIR, Instruction, ProgramIR, Slot

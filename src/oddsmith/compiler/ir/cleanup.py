@@ -1,4 +1,8 @@
-"""Tidy freshly lowered code: join blocks, drop dead code and mark recursion."""
+"""Simplifies freshly lowered IR: threads jumps, merges blocks and removes dead code.
+
+LLVM would do the same. Doing it here makes the text shorter, and keeps dead values out of the exact
+engine's states. This pass also finds the recursive functions.
+"""
 
 from oddsmith.compiler.ir.flow import (
     definitions,
@@ -48,6 +52,7 @@ def _join_straight_lines(function: FuncIR) -> None:
 
 
 def _drop_dead_code(function: FuncIR) -> None:
+    """Mark and sweep: a register is used if an instruction with an effect depends on it."""
     defined = definitions(function)
     used: set[Register] = set()
     waiting: list[Word] = [
@@ -64,6 +69,7 @@ def _drop_dead_code(function: FuncIR) -> None:
 
 
 def _mark_recursion(program: ProgramIR) -> None:
+    """A recursive function checks its depth. The model's own also gets a safepoint."""
     calls = {function: function.callees() for function in program.functions}
     for function, callees in calls.items():
         reached = reverse_postorder(function, calls.__getitem__) if callees else []

@@ -1,7 +1,9 @@
-"""Rewrites a function with `yield` instructions, so that each call goes on from the last of them.
+"""Turns a function with `yield` instructions into a state machine that resumes where it left off.
 
-The function's one parameter is the object that stands for the generator. At a `yield`, the live
-registers are packed into a frame, which that object keeps.
+The function's one parameter is the generator object. At a `yield`, the live registers are packed
+into a frame, which that object keeps with the number of the `yield`. A chain of tests at the
+function's entry jumps to the code that unpacks them. Most generators are inlined, and never get
+here.
 """
 
 from oddsmith.compiler.ir.flow import branch, drop_dead_stores, jump, live_out, step_back

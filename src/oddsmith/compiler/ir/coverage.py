@@ -1,6 +1,7 @@
 """Numbers the marks of branch coverage, and drops those of conditions that only test a setting.
 
-A register is fixed if it is the same whenever it is set. That is found as in sparse constant
+A branch that a setting rules out is no rare case, so it should not be reported as missed. A
+register is fixed if it is the same whenever it is set. That is found as in sparse constant
 propagation: all start as fixed, and what depends on one that varies is taken to vary too.
 """
 

@@ -1,4 +1,7 @@
-"""Which families of objects a program makes, changes and can reach."""
+"""Effect analysis: which families of objects a program allocates, mutates and can reach.
+
+A loaded object that nothing mutates can be shared by all trials, and left out of snapshots.
+"""
 
 from collections.abc import Iterable
 

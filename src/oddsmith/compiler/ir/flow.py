@@ -1,4 +1,8 @@
-"""Analyses of control and data flow that several passes share."""
+"""Control-flow and data-flow analyses that several passes share.
+
+Liveness here is strong liveness: an operand of a pure instruction is live only if its result is. So
+a counter that only feeds itself is dead, and does not tell the exact engine's states apart.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -12,7 +16,7 @@ Vertex = TypeVar("Vertex")
 def reverse_postorder(
     start: Vertex, successors: Callable[[Vertex], Iterable[Vertex]]
 ) -> list[Vertex]:
-    """Everything reachable, each before what only it leads to."""
+    """The vertices that `start` reaches, each before its successors except along a cycle."""
     order, seen = [], {start}
     stack = [(start, list(successors(start)))]
     while stack:
@@ -35,6 +39,7 @@ def predecessors(function: FuncIR) -> dict[BasicBlock, list[BasicBlock]]:
 
 
 def definitions(function: FuncIR) -> dict[Register, list[Instruction]]:
+    """For each register, the instructions that set it."""
     defined: dict[Register, list[Instruction]] = {}
     for instruction in function.instructions():
         for result in instruction.results:
@@ -61,13 +66,14 @@ def needed_operands(instruction: Instruction, live: set[Register]) -> Iterable[W
 
 
 def step_back(instruction: Instruction, live: set[Register]) -> None:
+    """Turn the registers that are live after an instruction into those live before it."""
     needed = needed_operands(instruction, live)
     live.difference_update(instruction.results)
     live.update(word for word in needed if isinstance(word, Register))
 
 
 def live_out(function: FuncIR) -> dict[BasicBlock, set[Register]]:
-    """For each block, the registers whose values can still affect the trial at its end."""
+    """For each block, the registers that are live at its end, by a backward worklist."""
     before = predecessors(function)
     at_end: dict[BasicBlock, set[Register]] = {block: set() for block in function.blocks}
     waiting = dict.fromkeys(function.blocks)

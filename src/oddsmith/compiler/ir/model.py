@@ -1,4 +1,9 @@
-"""Functions, blocks and instructions. Each register holds one word."""
+"""The IR's data structures: a program of functions, made of basic blocks of instructions.
+
+Each register holds one 64-bit word, and knows only whether that is a pointer. Python's types live
+in the front end's `Value`, which is a type and a run of words. The IR is not in SSA form: where
+paths join, a `move` sets one register from each, and LLVM makes the phi nodes.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +19,8 @@ T = TypeVar("T")
 
 
 class Register:
+    """A virtual register. Snapshots and the collector follow those that are pointers."""
+
     __slots__ = ("pointer",)
 
     def __init__(self, pointer: bool = False) -> None:
@@ -24,6 +31,8 @@ Word = Register | int
 
 
 class Value(NamedTuple):
+    """A Python value while compiling: its type, and the registers or constants that hold it."""
+
     type: Type
     words: tuple[Word, ...]
 
@@ -116,6 +125,8 @@ class CallInfo(NamedTuple):
 
 
 class DecisionInfo(NamedTuple):
+    """Where a decision's operands are held, so that the exact engine can display them."""
+
     options: Value
     name: Value
     sees: Value | None
@@ -159,14 +170,14 @@ OpDetail = (
 
 
 class Box:
-    """A variable that several functions share."""
+    """A heap cell for a variable that several functions share, like CPython's closure cell."""
 
     def __init__(self, value: object) -> None:
         self.value = value
 
 
 class Labels:
-    """Strings as small integers."""
+    """The table of interned strings. Native code holds a string as its number here, its label."""
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self.texts = list(texts)
@@ -188,7 +199,7 @@ class Notes:
     prints: bool = False
     seats: int = 0  # how many its bots have met
     hides_cards: bool = False  # from its bots
-    first_choice: dict[bool, Place | None] = field(default_factory=dict)  # by being in the open
+    first_choice: dict[bool, Place | None] = field(default_factory=dict)  # by having no `sees`
     changes_state: list[str] = field(default_factory=list)
     differences: set[tuple[Difference, Place]] = field(default_factory=set)
 

@@ -1,4 +1,4 @@
-"""The IR as text."""
+"""Prints the IR as text, for debugging and for the cases in `tests/compiler/ir`."""
 
 from collections import defaultdict
 from itertools import count

@@ -1,7 +1,9 @@
 """Rewrites functions so that a trial can pause, with all of its state on the heap.
 
-At a pause, each function on the stack packs its live registers and its callee's frame into a
-frame, and returns. Entered while the context holds a frame, a function unpacks it and goes on.
+The method is stack reification. At a pause, each function on the stack packs its live registers and
+its callee's frame into a frame, and returns. Entered while the context holds a frame, a function
+unpacks it and goes on. A frame holds only live registers, so trials that differ in dead ones pause
+in the same state.
 """
 
 from collections.abc import Callable
@@ -31,7 +33,7 @@ ANY_OBJECT = Ref(Heap(object))
 
 
 class SavedFrame:
-    """The class of paused calls."""
+    """The class of the heap objects that hold paused calls."""
 
 
 @dataclass(eq=False)
@@ -45,7 +47,10 @@ class Pause:
 
 
 def make_resumable(program: ProgramIR, pauses_at: Callable[[Instruction], bool]) -> list[Pause]:
-    """A pausing instruction's operands are saved too. Its result is the context's `answer`."""
+    """Make each instruction that passes `pauses_at` a pause.
+
+    Its operands are saved too, and on resuming its result is read from the context's `answer`.
+    """
     pausing = functions_reaching(program, pauses_at)
 
     def can_pause(instruction: Instruction) -> bool:
@@ -95,6 +100,7 @@ def _split_pause(
     block: BasicBlock,
     rest: BasicBlock,
 ) -> tuple[Heap, list[Word], list[BasicBlock]]:
+    """Gives the frame's family, the words that it holds, and new blocks. The last resumes."""
     optional = instruction.op is Op.POLL
     held: list[Word] = [*instruction.operands, *saved]
     heap, packing = _suspending(held)
@@ -122,6 +128,10 @@ def _split_pause(
 def _split_call(
     call: Instruction, saved: list[Register], frame: Register, block: BasicBlock, rest: BasicBlock
 ) -> tuple[Heap, list[Word], list[BasicBlock]]:
+    """As `_split_pause`, for a call that may pause.
+
+    To resume, it calls again with dummy operands.
+    """
     inner = Register(True)
     heap, packing = _suspending([*saved, inner])
     paused = BasicBlock([Instruction(Op.GET_CONTEXT, (inner,), (), "frame"), *packing])
@@ -146,6 +156,7 @@ def _field_name(position: int) -> str:
 
 
 def packed(words: list[Word]) -> tuple[Heap, Register, list[Instruction]]:
+    """A new family with a field for each word, and the code that makes a frame of it."""
     heap, frame = Heap(SavedFrame), Register(True)
     packing = [Instruction(Op.NEW, (frame,), (), heap)]
     for position, word in enumerate(words):
@@ -171,6 +182,7 @@ def unpacked(frame: Register, heap: Heap, saved: list[Register], first: int) -> 
 def _dispatcher(
     frame: Register, start: BasicBlock, pauses: list[Pause], entries: list[BasicBlock]
 ) -> list[BasicBlock]:
+    """The function's new entry, which picks where to resume by the layout of the frame."""
     tests = [BasicBlock() for _ in pauses[:-1]]
     following = [*tests, entries[-1]] if entries else [start]
     resumed = Register()

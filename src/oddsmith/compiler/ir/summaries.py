@@ -1,7 +1,8 @@
-"""Lets the exact engine solve a helper once for each set of arguments, and reuse the outcomes.
+"""Function summaries: the exact engine solves a helper once for each set of arguments.
 
-A call of such a helper becomes a `request`. Its answer is the address of one outcome's words, or 0
-if the helper should run after all. The first function learns to run a helper alone.
+A helper qualifies if it makes no decision, touches no mutable state and draws more than once. A
+call of it becomes a `request`, whose answer is the address of one outcome's words, or 0 if the
+helper should run after all. The program's first function gains an entry that runs a helper alone.
 """
 
 from oddsmith.compiler.ir.channels import SUMS, Channels
@@ -79,7 +80,7 @@ def _draws_repeatedly(function: FuncIR) -> bool:
 
 
 def _keeps_a_counter(function: FuncIR, channels: Channels) -> bool:
-    """A channel can follow a count without end, which a summary would have to cut short."""
+    """A channel can follow an unbounded count exactly, which a summary would have to cut short."""
     counting = [
         each for each in definitions(function).values() if each[0].op in (*SUMS, Op.MUL_CHECKED)
     ]
@@ -89,6 +90,7 @@ def _keeps_a_counter(function: FuncIR, channels: Channels) -> bool:
 
 
 def _request(block: BasicBlock, position: int, switch: int) -> list[BasicBlock]:
+    """Split the block at a call, so that it asks for a summary while the helper's switch is on."""
     call, rest = block.instructions[position], BasicBlock(block.instructions[position + 1 :])
     switches, wanted, answer = Register(), Register(), Register()
     running = BasicBlock([call, jump(rest)])

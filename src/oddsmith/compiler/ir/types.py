@@ -1,4 +1,12 @@
-"""The types of the IR. A value of any type is a fixed run of 64-bit words."""
+"""The IR's types, and the lattice over which the front end infers them.
+
+A value of any type is a fixed run of 64-bit words. The join of two types is a `Union`, with at most
+one member of each kind. Objects that meet in one place must share a layout, so joining two pointers
+merges their families (`Heap`) by union-find, as in Steensgaard's points-to analysis.
+
+The invariant is that a `TypeCell` only ever widens, and that whoever read it is marked stale when
+it does. Inference lowers stale functions again until none is left.
+"""
 
 from __future__ import annotations
 
@@ -36,6 +44,8 @@ class Type:
 
 @dataclass(frozen=True, eq=False)
 class Scalar(Type):
+    """A bool, int, float or str, or NumPy's form of one, in a single word."""
+
     cls: type[Any]
 
     def __str__(self) -> str:
@@ -127,7 +137,10 @@ class Ref(Type):
 
 @dataclass(frozen=True)
 class Union(Type):
-    """A tag, then the plain words, then the pointers. Words not in use are zero."""
+    """A tagged union: the tag, then the plain words, then the pointers.
+
+    Words not in use are zero, so that equal values have equal words.
+    """
 
     options: tuple[Type, ...]
 
@@ -182,7 +195,7 @@ class Reader(Protocol):
 
 
 class Fact(Generic[T]):
-    """Something inferred. Code that relied on it is lowered again when it changes."""
+    """An inferred fact, which tracks its readers. They are lowered again when it changes."""
 
     def __init__(self, value: T) -> None:
         self.value = value
@@ -200,6 +213,7 @@ class Fact(Generic[T]):
             self.readers = set()
 
     def absorb(self, other: Fact[T]) -> None:
+        """Take over the readers of a fact that is being merged into this one."""
         other.set(self.value)
         self.readers |= other.readers
 
@@ -209,7 +223,7 @@ Worklist = list[Callable[[], None]]
 
 
 class TypeCell(Fact[Type]):
-    """The type of a place. It only ever widens."""
+    """The inferred type of a variable, a field or a result. It only ever widens."""
 
     def widen(self, incoming: Type) -> None:
         if incoming == self.value:
@@ -236,6 +250,7 @@ class Heap:
 
     @property
     def root(self) -> Heap:
+        """The representative of the merged families, which holds their fields."""
         heap = self
         while heap._parent is not None:
             heap = heap._parent
@@ -253,7 +268,7 @@ class Heap:
         return fields[name]
 
     def become_table(self) -> None:
-        """Lay these dicts out as hash tables after all."""
+        """Give up laying these dicts out as objects, and make them hash tables."""
         heap = self.root
         keys = heap.keys.value
         if keys is None:
@@ -267,6 +282,7 @@ class Heap:
             heap.field(name).widen(Ref(column))
 
     def merge(self, other: Heap) -> None:
+        """Unite two families. The older is kept, so that the result is the same in every run."""
         if self.root.keys.value != other.root.keys.value:
             self.become_table()
             other.become_table()
@@ -284,10 +300,12 @@ class Heap:
 
 
 def key_field(key: str) -> str:
+    """The name of the field that holds a key's value, in a dict that is laid out as an object."""
     return f"[{key!r}]"
 
 
 def _join(old: Type, new: Type, pending: Worklist) -> Type:
+    """The least upper bound. Merges of families that it calls for are added to `pending`."""
     members = {member.kind: member for member in old.members}
     for member in new.members:
         known = members.get(member.kind)

@@ -1,7 +1,8 @@
-"""Python numbers as 64-bit words."""
+"""Conversions between Python's numbers and the signed 64-bit words that the IR holds."""
 
 import struct
 
+# Integers stay within ±NARROW, unless the program is `wide`: see `ProgramIR`.
 NARROW = 1 << 62
 WIDE = 1 << 63
 

@@ -1,11 +1,15 @@
-"""The loop of a long run, in which one compiled trial plays a whole chain of passes."""
+"""The loop of a long run, in which one compiled trial plays a whole chain of passes.
+
+The model's state carries over from pass to pass. The driver sets the counts in the control block,
+and reads the progress from it.
+"""
 
 from collections.abc import Iterator
 
 from oddsmith.compiler.runtime.primitives import get_context
 from oddsmith.compiler.runtime.raw import set_word, word
 
-# The words of the control. The last are, for each measured pass, the records up to its end.
+# The control block's words. The last are, for each measured pass, the records up to its end.
 WARM_UP, MEASURED, RUNNING, ENDS = 0, 1, 2, 4
 
 

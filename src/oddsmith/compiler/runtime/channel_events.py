@@ -1,9 +1,12 @@
-"""Lifts counters and logs out of a snapshot, into events on the edge that leads to it.
+"""Moves counters and logs out of a snapshot, into events on the edge that leads to it.
 
-A restored counter holds its channel's mark, an unlikely number, in place of its total. Whatever is
-near the mark at the next pause has come from it, and the difference is the edge's event. A restored
-log holds the mark plus each index. Whatever does not fit this picture is a `fault`, on which the
-engine closes the channel and starts again.
+`ir/channels.py` finds them. Lifting takes one out as a state is saved, and lowering puts a
+placeholder back as it is restored. A restored counter holds its channel's mark, an unlikely number,
+in place of its total. Whatever is near the mark at the next pause has come from it, and the
+difference is the edge's event. A restored log holds the mark plus each index.
+
+The invariant is that a counter's true value is the sum of the events on the path to its state.
+Whatever would break that is a `fault`, on which the engine closes the channel and starts again.
 """
 
 from oddsmith.compiler.runtime.primitives import get_context, outlined, raw, set_context
@@ -18,6 +21,7 @@ def mark(channel: int) -> int:
 
 
 def _has(name: str, channel: int) -> bool:
+    """Whether the channel's bit is set in a field of the context."""
     return raw("lshr", get_context(name), channel) & 1 == 1
 
 
@@ -30,7 +34,7 @@ def fault(channel: int) -> None:
 
 
 def _is_the_start() -> bool:
-    """No edge leads there, so it can have no events."""
+    """Whether this is the initial state. No edge leads there, so it can have no events."""
     return get_context("frame") == 0
 
 
@@ -52,7 +56,10 @@ def _event(channel: int, index: int, value: int) -> None:
 
 @outlined
 def lift_counter(channel: int, held: int) -> int:
-    """A word as it is saved: its low bit says whether it is relative to the total."""
+    """What to save in place of a counter's word.
+
+    The low bit says whether the rest is relative to the channel's total.
+    """
     offset = raw("sub", held, mark(channel))
     counted = is_small(offset)
     if not (counted or is_small(held)):
@@ -89,6 +96,7 @@ def logged(channel: int) -> int:
 
 @outlined
 def lift_log(channel: int, items: int, length: int) -> None:
+    """Emit an event for each item that was appended. The older ones must be untouched."""
     if not length:
         return
     if _has("carried_on", channel) or length < logged(channel) or _is_the_start():
@@ -118,5 +126,6 @@ def lower_log(channel: int, items: int, length: int) -> None:
 
 
 def check_none_dropped() -> None:
+    """A channel that was carried into this edge must be carried out of it."""
     dropped = raw("and", get_context("carrying"), ~get_context("carried_on"))
     set_context("faults", raw("or", get_context("faults"), dropped))

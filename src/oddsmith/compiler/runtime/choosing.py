@@ -1,4 +1,7 @@
-"""A decision's options, each once, with less work than `rules.decisions.each_once` takes."""
+"""Removes repeats from a decision's options, faster than `rules.decisions.each_once` does.
+
+A few options are compared pair by pair, and many go through a hash table.
+"""
 
 from typing import Any
 
@@ -12,7 +15,7 @@ _GOLDEN = 0x9E3779B1
 
 @by_type
 def each_once(options: Any) -> Any:
-    """The options themselves where they will do, as no bot can change them meanwhile."""
+    """With no bots nothing can change the options, so a list with no repeats is not copied."""
     if isinstance(options, range):
         return options
     if type(options) is list and length(options) <= _FEW and not _repeats(options):
@@ -39,7 +42,7 @@ def _repeats(options: Any) -> bool:
 
 @outlined
 def _without_repeats(options: Any) -> Any:
-    """Unlike a set, it takes options that have no hash. They only collide."""
+    """Unlike a set, this takes options that Python cannot hash. They only collide."""
     distinct = options[:0]
     mask = (2 << length(options).bit_length()) - 1
     places, position = [0] * (mask + 1), 0

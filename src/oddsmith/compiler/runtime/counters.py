@@ -1,4 +1,4 @@
-"""`collections.Counter`."""
+"""`collections.Counter`, on top of the runtime's hash table."""
 
 import collections
 import operator
@@ -39,6 +39,7 @@ def _tally(counter: Any, source: Any, sign: int) -> None:
 
 
 def _merged(counter: Any, other: Any, combine: Any) -> Any:
+    """Combine `other` into `counter`, and keep only the positive counts."""
     for key in counter:
         if key not in other:
             counter[key] = combine(counter[key], 0)

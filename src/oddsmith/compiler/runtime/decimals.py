@@ -1,4 +1,8 @@
-"""`decimal.Decimal`, held as its text. CPython works out each operation once, as for strings."""
+"""`decimal.Decimal`, held as its text.
+
+Each operation is a host call: CPython computes it once for each set of operands, and native code
+caches the answer, as for strings.
+"""
 
 import decimal
 import math
@@ -40,6 +44,7 @@ def _quantized(value: decimal.Decimal, exponent: decimal.Decimal, rounding: str 
 
 
 def _asked(function: Any, result: type, *operands: Any) -> Any:
+    """Have CPython apply `function`, under the decimal context that the model set."""
     plain: Any = ()
     for each in operands:
         plain = (*plain, _as_operand(each))

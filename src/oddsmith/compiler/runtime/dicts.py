@@ -1,7 +1,9 @@
-"""Dicts, with their views, and `defaultdict`.
+"""`dict`, `OrderedDict` and `defaultdict`, with their views.
 
-A dict that is only ever used with constant strings as keys is laid out as an object, with a type
-for each key. Touching `_keys` makes it a hash table after all.
+A hash table is two lists in insertion order, `_keys` and `_values`, and an `_index` (see
+`hashing`). A dict that is only ever used with constant strings as keys is laid out as an object
+instead, with a type for each key. Any code that touches `_keys` turns its whole family into hash
+tables.
 
 As in CPython, one method never calls another that a subclass may have overridden.
 """
@@ -76,6 +78,7 @@ def filled(table: Any, source: Any, named: Any = None) -> Any:
 
 
 def _by_name(table: Any, key: Any) -> bool:
+    """Whether this access can be resolved while compiling, to a field."""
     return is_constant(key) and record_keys(table) is not None
 
 

@@ -1,4 +1,8 @@
-"""Python's exceptions as objects, and the library's ways to raise and ignore them."""
+"""Exception objects, `sys.exit` and `contextlib.suppress`.
+
+`Error` supplies the methods of `BaseException`. Only CPython knows the wording of a built-in error,
+so a trial that reads one is left to it.
+"""
 
 from typing import Any, NoReturn
 

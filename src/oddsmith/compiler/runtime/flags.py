@@ -1,4 +1,4 @@
-"""`enum.Flag` and `IntFlag`. A member is its value.
+"""`enum.Flag` and `IntFlag`, whose members are held as their values.
 
 What becomes of bits that have no name differs between versions of Python, so CPython is asked.
 """

@@ -1,4 +1,4 @@
-"""The functions that reduce many values to one."""
+"""The functions that reduce an iterable to one value, such as `sum`, `max` and `any`."""
 
 import sys
 from typing import Any
@@ -111,4 +111,8 @@ def reduced(function: Any, source: Any, initial: Any = Absent) -> Any:
 
 
 def found_in(source: Any, wanted: Any) -> bool:
+    """`in`, for an iterable with no `__contains__`.
+
+    Tuples compare by identity first, as `in` does.
+    """
     return any((wanted,) == (value,) for value in source)

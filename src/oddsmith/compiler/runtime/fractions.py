@@ -1,4 +1,7 @@
-"""`fractions.Fraction`, for terms that fit in a word. Its fields are named as Python's are."""
+"""`fractions.Fraction`, for terms that fit in a word. Larger ones leave the trial to CPython.
+
+Its fields are named as Python's are, so that a loaded Fraction needs no conversion.
+"""
 
 import math
 import operator
@@ -12,6 +15,7 @@ _FractionOperator = Callable[[Any, Any], Any]
 
 
 def _made(numerator: int, denominator: int) -> Any:
+    """A Fraction in lowest terms, with a positive denominator."""
     if denominator == 0:
         raise ZeroDivisionError
     common = math.gcd(numerator, denominator) * (-1 if denominator < 0 else 1)
@@ -50,6 +54,7 @@ def fraction_of(numerator: Any = 0, denominator: Any = None) -> Any:
 
 
 def _sum(a: int, b: int, c: int, d: int) -> Any:
+    """a/b + c/d. The functions below take their terms in the same order."""
     common = math.gcd(b, d)
     return _made(a * (d // common) + c * (b // common), b // common * d)
 

@@ -1,7 +1,10 @@
-"""The index behind dicts and sets. CPython also runs `index_for`, for those made while loading.
+"""The hash index behind dicts and sets.
 
-Keys stand in a list. A short list is searched from end to end. A longer one has an index: open
-addressing with linear probing, where an entry is a key's position plus one.
+Keys stand in a list, in insertion order. A short list is searched from end to end. A longer one has
+an index: open addressing with linear probing, where an entry is a key's position plus one and 0 is
+empty. The index is never more than half full, and deletion leaves no tombstones.
+
+CPython also runs `index_for`, for the tables that are made while loading.
 """
 
 from enum import Enum
@@ -29,7 +32,11 @@ _GOLDEN = 0x9E3779B1
 
 @by_type
 def hash_of(key: Any) -> int:
-    """Equal keys get equal numbers. An object's address will not do, as objects move."""
+    """A cheap 30-bit hash, which is equal for equal keys.
+
+    It only picks a slot, so unlike a digest it may collide freely. An object's address will not do,
+    as objects move.
+    """
     if isinstance(key, Enum):
         return hash_of(key.value if isinstance(key, int | float | str) else word_of(key))
     if isinstance(key, int):
@@ -64,7 +71,10 @@ def check_hashable(key: Any) -> None:
 
 
 def _home(key: Any, index: list[int]) -> int:
-    """Small numbers, such as squares and labels, keep their order and so do not collide."""
+    """The first slot to probe.
+
+    Small numbers, such as labels, keep their order and do not collide.
+    """
     number = hash_of(key)
     return number + ((number >> 7) * _GOLDEN >> 15) & len(index) - 1
 
@@ -113,7 +123,7 @@ def _search(keys: Any, key: Any) -> int:
 
 
 def _scan(keys: Any, key: Any) -> int:
-    """Going on to the end costs less than stopping at a place that cannot be predicted."""
+    """A search with no branch, which costs less than stopping at an unpredictable place."""
     found, position = -1, 0
     while position < length(keys):
         found = pick(fetch(keys, position) == key, position, found)

@@ -1,4 +1,4 @@
-"""`heapq` and `bisect`. A heap ends up in the same layout as under CPython."""
+"""`heapq` and `bisect`. The sifting is CPython's, so a heap ends up in the same order."""
 
 from typing import Any
 

@@ -1,4 +1,9 @@
-"""Iterators. A generator is inlined into the one loop that uses it; a class keeps its place."""
+"""`iter`, `next`, `zip`, `enumerate`, `map` and the other builtins of iteration.
+
+Most are generators, which are inlined into the one loop that consumes them. An iterator that has to
+be stepped by hand is an object: a `Cursor` over a container, or a `Coroutine` for a generator. A
+container that has `_at` can be read by position.
+"""
 
 from collections.abc import Generator, Iterator
 from functools import partial
@@ -53,7 +58,7 @@ class Cursor:
 
 
 class Coroutine:
-    """A generator that keeps its place in a frame."""
+    """A generator as an object that can be resumed: see `ir/coroutines.py`."""
 
     _stands_for = GeneratorType
     source: Any
@@ -91,6 +96,7 @@ class Coroutine:
 
 @outlined
 def _go_on(coroutine: Coroutine) -> None:
+    """Run the generator to its next `yield`, or to its end."""
     coroutine.returned = drive(coroutine.source, partial(_hand_over, coroutine))
     coroutine.is_over = True
 
@@ -115,6 +121,7 @@ def delegated(coroutine: Coroutine) -> Generator[Any, Any, Any]:
 
 
 def drain(iterator: Any) -> Iterator[Any]:
+    """A generator over an object that has `__next__`."""
     while True:
         try:
             value = iterator.__next__()
@@ -234,6 +241,10 @@ def _at_hand(source: Any) -> Any:
 
 @by_type
 def _pairs(first: Any, second: Any) -> Iterator[Any]:
+    """`zip` of two.
+
+    Only one generator can drive a loop, so the other side is indexed or stepped.
+    """
     position = 0
     if is_generator(second) and not has_method(first, "_at"):
         yield from _pairs(first, lasting(second))

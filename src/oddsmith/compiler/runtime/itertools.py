@@ -1,4 +1,4 @@
-"""The functions of `itertools`."""
+"""The functions of `itertools`, mostly as generators that are inlined into their loop."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -50,6 +50,10 @@ class CycleIterator:
 
 
 def _early(source: Any) -> list[Any]:
+    """All the items now.
+
+    It is refused if running ahead could change the order of draws or effects.
+    """
     if not is_pure(source):
         refuse("running a generator ahead", "wrap it in list()")
     return list(source)
@@ -201,6 +205,7 @@ def _size(count: int) -> int:
 
 
 def _rising(pool: list[Any], count: int, gap: int) -> Iterator[Any]:
+    """Combinations in lexicographic order: each place is at least `gap` past the one before."""
     places = [gap * position for position in range(count)]
     moving = -1 if count and places[-1] >= len(pool) else count
     while moving >= 0:
@@ -220,6 +225,7 @@ def permutations(iterable: Any, r: int | None = None) -> Any:
 
 
 def _orders(pool: list[Any], count: int) -> Iterator[Any]:
+    """Permutations in lexicographic order, by the next-permutation algorithm."""
     places = list(range(len(pool)))
     while count <= len(pool):
         yield _picked(pool, places, count)
@@ -258,6 +264,7 @@ def _nested(pools: Any) -> Iterator[Any]:
 
 
 def _odometer(pools: list[list[Any]], count: int) -> Iterator[Any]:
+    """A Cartesian product, counted like the digits of a number."""
     places = [0] * count
     moving = count if all(pools) else -1
     while moving >= 0:

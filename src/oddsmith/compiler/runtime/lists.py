@@ -1,4 +1,4 @@
-"""The methods of lists and tuples."""
+"""The methods of `list` and `tuple`, beyond those that they share in `sequences`."""
 
 import sys
 from operator import index
@@ -34,6 +34,7 @@ from oddsmith.compiler.runtime.sequences import (
 
 
 def close_gap(items: Any, position: int, count: int) -> None:
+    """Delete `count` items from `position` on."""
     observe(items)
     size = length(items) - count
     while position < size:

@@ -23,7 +23,7 @@ _CAN_OVERFLOW = ("exp", "exp2", "expm1", "sinh", "cosh", "pow")
 
 
 def c_function(name: str, *arguments: Any) -> float:
-    """CPython calls the same C library, and raises where it turns a finite number into none."""
+    """Call the C library, as CPython does. Raise if finite arguments give no finite result."""
     reals: Any = ()
     for argument in arguments:
         reals = (*reals, to_float(argument))
@@ -161,6 +161,7 @@ def fsum(source: Any) -> float:
 
 
 def _two_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum, and exactly what the rounding lost."""
     total = a + b
     return total, b - (total - a) if abs(a) >= abs(b) else a - (total - b)
 
@@ -219,6 +220,7 @@ def mode(data: Any) -> Any:
 
 
 def _spread(data: Any, lost: int) -> tuple[int, int]:
+    """The variance of integers as an exact fraction, with `lost` degrees of freedom taken off."""
     values = _sample(data, 1 + lost)
     if not holds_only(values, int):
         refuse("the variance of floats", "return the list, or work it out with sum()")

@@ -1,4 +1,4 @@
-"""Conversions between numbers, and the arithmetic that takes more than an instruction."""
+"""`int`, `float`, `round`, `abs`, `pow`, and the arithmetic that takes more than an instruction."""
 
 import math
 import sys
@@ -39,6 +39,7 @@ def int_of(value: Any = 0, base: int | None = None) -> Any:
 
 
 def whole(number: float) -> int:
+    """A float truncated to an int, with Python's errors for infinity and NaN."""
     if not abs(number) < 4.6e18:
         if is_finite(number):
             give_up("an integer too large for 64 bits")
@@ -120,6 +121,7 @@ def float_quotient(left: float, right: float) -> float:
 
 
 def whole_power(base: int, exponent: int) -> int:
+    """By repeated squaring."""
     result = 1
     while exponent:
         if exponent & 1:

@@ -1,4 +1,7 @@
-"""Copies of objects, comparisons of dataclasses, and the helpers that wrap functions."""
+"""Functions on objects of any class: `copy`, `deepcopy` and the library's small helpers.
+
+The helpers are those of `dataclasses`, `operator`, `functools` and `enum`.
+"""
 
 import operator
 import sys
@@ -75,6 +78,7 @@ def deepcopy(x: Any) -> Any:
 
 @by_type
 def _deep(value: Any, copies: dict[int, int]) -> Any:
+    """`copies` is the memo, from each object's address to that of its copy."""
     if is_fixed(value):
         parts: Any = ()
         for part in value:
@@ -233,6 +237,8 @@ class InstanceDict:
 
 
 class EnumClass:
+    """The methods of an enum's class, such as iterating over its members."""
+
     def __len__(self) -> int:
         return length(members_of(self))
 

@@ -1,4 +1,8 @@
-"""The operations that the runtime is built from. The compiler supplies their code."""
+"""The primitives: operations that the runtime is built from, and whose IR the compiler emits.
+
+Each is declared here with its type, and implemented by the function of the same name in
+`frontend/intrinsics/primitives.py`, or in another module that `registry.py` lists there.
+"""
 
 from collections.abc import Callable
 from typing import Any, Literal, NoReturn, Protocol, TypeVar
@@ -7,7 +11,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Primitive:
-    """Stands for the function of the same name among the compiler's intrinsics."""
+    """Stands for the intrinsic of the same name. CPython cannot call it."""
 
     def __init__(self, name: str) -> None:
         self.__name__ = name
@@ -27,7 +31,7 @@ def by_type(function: F) -> F:
 
 
 def unnoticed(function: F) -> F:
-    """What it writes is its own, or makes no difference to the model."""
+    """Declares that the function's writes cannot be seen by the model, so it counts as pure."""
     return _marked(function, "unnoticed")
 
 
@@ -61,7 +65,7 @@ grow: Callable[[Any, int], None] = Primitive("grow")
 drop_front: Callable[[Any], None] = Primitive("drop_front")
 item: Callable[[Any, int], Any] = Primitive("item")
 peek: Callable[[Any, int], Any] = Primitive("peek")  # to move an item without looking at it
-fetch: Callable[[Any, int], Any] = Primitive("fetch")  # where its position means nothing
+fetch: Callable[[Any, int], Any] = Primitive("fetch")  # ignores order and hidden cards
 observe: Callable[[Any], None] = Primitive("observe")  # says that the order is about to matter
 set_item: Callable[[Any, int, Any], None] = Primitive("set_item")
 new_list: Callable[[int], Any] = Primitive("new_list")
@@ -134,7 +138,7 @@ chooses: Callable[[], bool] = Primitive("chooses")  # whether the model has a de
 guess: Callable[[], int] = Primitive("guess")  # this spot's number, or 0 once it is switched off
 get_order: Callable[[Any], int] = Primitive("get_order")
 set_order: Callable[[Any, int], None] = Primitive("set_order")
-hides: Callable[[Any], bool] = Primitive("hides")  # whether a list can hold facedown cards
+hides: Callable[[Any], bool] = Primitive("hides")  # whether a list can hold lazily drawn cards
 interchangeable: Callable[[Any], bool] = Primitive("interchangeable")  # equal items of a list
 identical_words: Callable[[Any, Any], bool] = Primitive("identical_words")
 words_before: Callable[[Any, Any], bool] = Primitive("words_before")

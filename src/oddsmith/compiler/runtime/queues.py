@@ -1,4 +1,4 @@
-"""`collections.deque`, as a list whose front can be dropped at no cost."""
+"""`collections.deque`, as a list whose front can be dropped in constant time."""
 
 from collections import deque
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Ranges and slices, which are held in registers."""
+"""`range` and `slice`, which are structs of three values in registers."""
 
 from collections.abc import Iterator
 from operator import index

@@ -1,4 +1,7 @@
-"""Plain memory, for kernels. A kernel's parameters say by these classes what its arrays hold."""
+"""Unchecked access to plain memory, for kernels and bots.
+
+A kernel annotates its parameters with the classes here, to say what its arrays hold.
+"""
 
 from oddsmith.compiler.runtime.primitives import load, raw, store, typed_like, word_of
 
@@ -14,15 +17,17 @@ def set_word(address: int, index: int, value: int) -> None:
 
 
 def plus(address: int, words: int) -> int:
+    """The address that lies so many words further on."""
     return raw("add", address, raw("shl", words, 3))
 
 
 def as_float(bits: int) -> float:
+    """The float that has these bits."""
     return typed_like(0.0, bits)  # type: ignore[no-any-return]
 
 
 def stirred(mixed: int, value: int) -> int:
-    """One step of a hash."""
+    """One multiply-and-xorshift step of a hash."""
     mixed = raw("mul", raw("xor", mixed, value), STIR)
     return raw("xor", mixed, raw("lshr", mixed, 29))
 

@@ -1,4 +1,8 @@
-"""What a script uses only to report: clocks, logs, the terminal and progress bars."""
+"""Stand-ins for what a script uses only to report: clocks, logs, the terminal and progress bars.
+
+They do nothing, so a model that logs or times itself still compiles. One whose rules read the time
+is refused.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NoReturn

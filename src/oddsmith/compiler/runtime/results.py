@@ -1,4 +1,8 @@
-"""Turns what a model returns into records: see `contract.Records`."""
+"""Flattens what a model returns into records of metrics: see `contract.TrialRecords`.
+
+A dict or a dataclass gives a metric for each field, with dots for nesting, and a list gives a
+series.
+"""
 
 from collections import deque
 from enum import Enum

@@ -1,4 +1,8 @@
-"""`roll`, reading its table from CPython an entry at a time. Native code keeps each answer."""
+"""`roll` for notation that varies at run time, and for the exact engine.
+
+CPython works out the distribution. Native code asks for one entry of its table at a time, and
+caches each answer.
+"""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""What lists and tuples share: indices, slices, copies and comparisons."""
+"""What lists and tuples share: indexing, slicing, growing, copying and comparing.
+
+Items are read by `item` where their values matter, and by `peek` where they are only moved. The two
+are the same in a plain run, but the exact engine and the bots reveal a shuffled card on `item`.
+"""
 
 import operator
 from collections.abc import Iterator
@@ -32,6 +36,7 @@ _MOST_ROOM_AHEAD = 1 << 20
 
 
 def position_in(size: int, key: Any) -> int:
+    """An index as a position from 0, or IndexError. One unsigned test checks both ends."""
     position: int = index(key)
     position = raw("add", position, pick(position < 0, size, 0))
     if not raw("ult", position, size):
@@ -100,6 +105,7 @@ def extend(target: Any, source: Any) -> Any:
 
 @by_type
 def room_for(source: Any) -> int:
+    """The capacity to reserve for an iterable's items: its length if that is known, or a guess."""
     if isinstance(source, list | tuple):
         return length(source)
     if is_generator(source):
@@ -158,6 +164,7 @@ def equal(left: Any, right: Any) -> bool:
 
 
 def deciding(left: Any, right: Any, compare: Any) -> Any:
+    """Compare lexicographically: by the first items that differ, or else by length."""
     position = first_difference(left, right)
     if position < length(left) and position < length(right):
         return compare(item(left, position), item(right, position))

@@ -1,4 +1,8 @@
-"""Sets. They iterate in ascending order, as they are made to in the CPython engine."""
+"""`set` and `frozenset`, as a list of keys with a hash index.
+
+They iterate in ascending order, as they are made to in the CPython engine. Python's own order
+depends on addresses and on string hashes, so it would differ from run to run.
+"""
 
 from collections.abc import Iterator
 from enum import Enum
@@ -68,6 +72,7 @@ def _searchable(source: Any) -> Any:
 
 
 def _rank(key: Any) -> int:
+    """Keys of different kinds are ordered by kind."""
     if key is None:
         return 0
     if isinstance(key, Enum):
@@ -80,6 +85,7 @@ def _rank(key: Any) -> int:
 @outlined
 @by_type
 def precedes(left: Any, right: Any) -> bool:
+    """The total order in which a set is iterated over."""
     if _rank(left) != _rank(right) or left is None:
         return _rank(left) < _rank(right)
     if _rank(left) in (1, 2):

@@ -1,9 +1,13 @@
-"""A paused trial as bytes, and back. Trials in the same state give the same bytes.
+"""Serialises a paused trial to bytes, and restores it.
 
-Objects are written breadth first, from the module's state and the paused frames, so garbage is
-left behind. Each number takes seven bits a byte, and a list is runs of equal items. A pointer is 0,
-or else its low two bits say what follows: an offset among the frozen objects, that of an object
-already met, or a new one's layout.
+The exact engine's states are these snapshots, and saving and restoring one is also the garbage
+collector. The invariant is that trials in the same state give the same bytes, wherever their
+objects lie.
+
+The walk is that of Cheney's copying collector. Objects are written breadth first, from the module's
+state and the paused frames, and each one's header is overwritten with its new offset. Numbers are
+zigzag varints, and a list is runs of equal items. A pointer is 0, or else its low two bits say what
+follows: an offset among the frozen objects, that of an object already met, or a new one's layout.
 """
 
 from oddsmith.compiler.runtime import channel_events
@@ -39,6 +43,7 @@ def flags_of(number: int) -> int:
 
 
 def is_frozen(pointer: int) -> bool:
+    """Whether a pointer is outside the arena: to a loaded object that no trial changes, or null."""
     return not get_context("arena") <= pointer < get_context("limit")
 
 
@@ -50,6 +55,7 @@ def contents(address: int, number: int) -> tuple[int, int]:
 
 
 def _put(at: int, number: int) -> int:
+    """Write a varint, and give the address after it."""
     while not raw("ult", number, 128):
         store(8, at, 0, raw("or", number, 128))
         number = raw("lshr", number, 7)
@@ -59,6 +65,7 @@ def _put(at: int, number: int) -> int:
 
 
 def _take(at: int) -> tuple[int, int]:
+    """Read a varint. Gives it, and the address after it."""
     number = byte = load(8, at, 0)
     shift = 0
     while byte > 127:
@@ -70,6 +77,7 @@ def _take(at: int) -> tuple[int, int]:
 
 
 def _words_taken(number: int, length: int) -> int:
+    """The size that an object will have once it is restored."""
     if layout(number, IS_LIST):
         return raw("mul", layout(number, SIZE), length + _SPARE) + _HEAD
     return layout(number, SIZE) + 1
@@ -145,7 +153,7 @@ def _run_length(start: int, count: int, words: int) -> int:
 
 @outlined
 def save(at: int) -> int:
-    """Write the state at `at`, and return the end. The arena is spoilt."""
+    """Write the state at `at`, and return the end. This overwrites the arena's headers."""
     visited = queued = get_context("queue")
     set_word(queued, 0, get_context("arena"))
     set_word(queued, 1, 0)

@@ -1,4 +1,8 @@
-"""Stable sorting, which asks only `<` of the items."""
+"""`sorted` and `list.sort`: stable, and asking only `<` of the items.
+
+It is a bottom-up merge sort over insertion-sorted runs. Short lists of integers, such as dice, are
+sorted without branches.
+"""
 
 from typing import Any
 
@@ -69,7 +73,7 @@ def _order_pair(items: Any, position: int, descending: bool) -> None:
 
 
 def _sort_without_branches(items: Any, descending: bool) -> None:
-    """Dice are unpredictable, so a few more comparisons cost less than one wrong guess."""
+    """An insertion sort by selects. Extra comparisons cost less than a mispredicted branch."""
     size, placed = length(items), 1
     while placed < size:
         moving, position = item(items, placed), 0

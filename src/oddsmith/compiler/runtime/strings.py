@@ -1,4 +1,8 @@
-"""Strings are labels. CPython works out each operation on them once, and the answer is kept."""
+"""The methods of `str`, and `str()`, `repr()` and `format()` of any value.
+
+A string is a label, its number in a table, so equality is one comparison. Any other operation is a
+host call, which CPython computes once for each set of operands.
+"""
 
 import operator
 from collections import deque

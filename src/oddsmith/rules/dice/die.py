@@ -1,4 +1,8 @@
-"""One die, with its rerolls and all that its explosions bring."""
+"""The distribution of one die, with its rerolls and explosions.
+
+An exploding die is a geometric series of throws. Its tail is cut where it is negligible, and its
+mean is kept exact by the closed form.
+"""
 
 import math
 from collections import Counter
@@ -14,7 +18,10 @@ _NEGLIGIBLE = Fraction(1, 2**90)
 
 
 class Die:
-    """A first throw, and the `later` ones that it sets off, each split by whether it explodes."""
+    """A first throw, and the `later` ones that it sets off.
+
+    Each is split into the faces that explode (`goes`) and those that do not (`stops`).
+    """
 
     def __init__(self, faces: Sequence[int], modifiers: Modifiers) -> None:
         spend(len(faces) * (2 + len(modifiers.rerolls) + len(modifiers.explodes)))

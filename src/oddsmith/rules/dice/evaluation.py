@@ -1,4 +1,7 @@
-"""The distribution of a tree."""
+"""Works out the exact distribution of a parsed roll, from the leaves of its tree up.
+
+Terms are independent, so each operator combines the distributions of its operands.
+"""
 
 import math
 import operator
@@ -154,6 +157,7 @@ class Evaluation:
         return odds
 
     def _check_intent(self, term: Dice, dice: list[tuple[int, Die]], modifiers: Modifiers) -> None:
+        """Catch a target, as in `2d6>=7`, that counts dice but may be meant for the total."""
         (count, die), size = dice[0], sum(count for count, _ in dice)
         if not any(die.explosion for _, die in dice):
             self._note_idle_keeps(size, modifiers)
@@ -277,6 +281,8 @@ def _compare(sign: str, left: Odds, right: Odds) -> Odds:
 
 
 def _better(left: Odds, right: Odds, highest: bool) -> Odds:
+    """The distribution of the higher of two rolls, or of the lower."""
+
     def wins(mine: Odds, theirs: Odds, takes_ties: bool) -> Iterator[tuple[ExactNumber, int]]:
         split = _ranked(theirs)
         for value, weight in mine.weights.items():

@@ -1,8 +1,9 @@
-"""The sum of the dice that are kept, without listing the throws.
+"""The distribution of the kept dice's sum, as in `4d6kh3`, without listing the throws.
 
-Faces are dealt out from one end. A state is how many dice of each kind have no face yet, and holds
-a polynomial of the sum so far. Once the dice left are all kept, or all dropped, their order no
-longer matters, and one power finishes them.
+The method is dynamic programming over order statistics. Faces are dealt out from one end. A state
+is how many dice of each kind have no face yet, and holds the generating polynomial of the sum so
+far. Once the dice left are all kept, or all dropped, their order no longer matters, and one power
+finishes them.
 """
 
 import math
@@ -19,7 +20,7 @@ DicePool: TypeAlias = list[tuple[int, Odds]]  # So many dice of each kind.
 
 
 def kept_ranks(size: int, keeps: Sequence[Keep]) -> range:
-    """Counted from the highest die."""
+    """The ranks of the dice that are kept, counted from the highest."""
     ranks = range(size)
     for keep in keeps:
         count = min(keep.count, len(ranks))

@@ -1,4 +1,4 @@
-"""What the letters after a die mean, and notes where Roll20 and Foundry disagree."""
+"""Reads a die's modifiers, such as `kh3` and `!`, and notes where Roll20 and Foundry disagree."""
 
 import re
 from collections.abc import Sequence

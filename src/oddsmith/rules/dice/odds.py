@@ -1,4 +1,8 @@
-"""Distributions with whole-number weights, and the limits on the work that they may take."""
+"""Discrete distributions with whole-number weights, and arithmetic on them.
+
+A sum of rolls is a convolution, done as a product of generating polynomials by FLINT. Work is
+charged to a budget before it is begun, so a roll that is too large is refused at once.
+"""
 
 import math
 from collections import defaultdict
@@ -91,6 +95,7 @@ class Odds:
         return Odds(weights, self.total, self.is_cut)
 
     def cut(self) -> "Odds":
+        """Round the weights down to `PRECISION` bits, which drops the rarest values."""
         rounded = ((v, (weight << PRECISION) // self.total) for v, weight in self.weights.items())
         return Odds({v: weight for v, weight in rounded if weight}, 1 << PRECISION, is_cut=True)
 
@@ -110,6 +115,7 @@ class Lattice:
 
     @classmethod
     def under(cls, *value_sets: Iterable[ExactNumber]) -> "Lattice":
+        """The coarsest lattice on which each of these sets of values lies."""
         gaps: list[ExactNumber] = []
         for values in map(list, value_sets):
             gaps += [value - values[0] for value in values]

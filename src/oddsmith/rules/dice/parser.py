@@ -1,4 +1,4 @@
-"""From text to a tree."""
+"""Parses dice notation to a tree, by the grammar in `notation.lark`, and words its errors."""
 
 from dataclasses import replace
 from fractions import Fraction

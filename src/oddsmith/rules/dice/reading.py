@@ -1,4 +1,4 @@
-"""All that is known of a roll, from its text."""
+"""Reads a roll's text: gives its distribution and notes, or an error that points at the mistake."""
 
 from dataclasses import dataclass
 from fractions import Fraction

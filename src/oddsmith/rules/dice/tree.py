@@ -1,4 +1,4 @@
-"""A roll as it was written. `at` is always a position in the text, for errors to point at."""
+"""The syntax tree of a roll. `at` is always a position in the text, for errors to point at."""
 
 import operator
 from collections.abc import Callable

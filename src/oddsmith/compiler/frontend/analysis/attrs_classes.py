@@ -1,4 +1,7 @@
-"""Source for what `attrs` writes. Its classes are read by shape, so it need not be installed."""
+"""Writes compilable source for the methods that `attrs` generates.
+
+Its classes are recognised by their attributes, so `attrs` need not be installed.
+"""
 
 import inspect
 import sys
@@ -98,6 +101,8 @@ def arguments_by_field(cls: Any) -> dict[str, str]:
 
 
 class _Source:
+    """The text of one generated function, and the objects that it names."""
+
     def __init__(self) -> None:
         self.lines: list[str] = []
         self._space: dict[str, Any] = {"_set_field_": set_field, "_absent_": Absent}

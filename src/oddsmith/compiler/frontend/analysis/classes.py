@@ -1,4 +1,7 @@
-"""What the compiler needs to know of a class: its methods, and the fields it always sets."""
+"""What the compiler needs to know of a class: its methods, and the fields that it always sets.
+
+`IMPLEMENTATIONS` gives each built-in class the runtime's class whose methods stand in for its own.
+"""
 
 import ast
 import builtins
@@ -212,6 +215,7 @@ def _reads_differently(cls: type) -> bool:
 
 
 def _is_foreign(cls: type) -> bool:
+    """Whether the class is a library's or is written in C."""
     file = getattr(sys.modules.get(cls.__module__), "__file__", None)
     heap_type = cls.__flags__ & (1 << 9)
     named = getattr(sys.modules.get(cls.__module__), cls.__name__, None) is cls
@@ -234,6 +238,7 @@ def always_set(cls: type, name: str) -> bool:
 
 
 def _set_at_once(cls: type, initialiser: FunctionType) -> set[str]:
+    """Definite assignment: the fields that `__init__` sets before `self` can escape or be read."""
     try:
         node = definition_of(initialiser.__code__)
     except Unsupported:

@@ -1,4 +1,7 @@
-"""Classes that are declared by their fields, and source for the methods that libraries write."""
+"""Reads the fields of dataclasses and named tuples, and writes source for their constructors.
+
+The libraries make those functions with `exec`, which leaves no source for the compiler to read.
+"""
 
 import dataclasses
 import linecache
@@ -25,6 +28,7 @@ def _is_generated_file(file: str) -> bool:
 
 
 def is_written_out(function: FunctionType) -> bool:
+    """Whether this module wrote the function."""
     return function.__code__.co_filename.startswith(_FILE)
 
 
@@ -90,6 +94,7 @@ def named_tuple_maker(cls: Any) -> FunctionType:
 
 
 def compiled(name: str, text: str, space: dict[str, Any]) -> FunctionType:
+    """Define a function from text, and put the text where `source.py` will find it."""
     file = f"{_FILE} {hash(text)}>"
     linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
     exec(compile(text, file, "exec"), space)

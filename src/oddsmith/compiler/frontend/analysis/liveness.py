@@ -1,6 +1,7 @@
-"""Which variables are still needed after each statement.
+"""Liveness analysis on the syntax tree: which variables are still needed after each statement.
 
-Dropping the others keeps unrelated uses of one name from widening each other's types.
+It runs backwards, and iterates each loop to a fixed point. Dropping dead variables keeps unrelated
+uses of one name from widening each other's types.
 """
 
 import ast
@@ -75,6 +76,7 @@ class Liveness:
         return self._use(node, live)
 
     def _try(self, node: ast.Try, live: NameSet) -> NameSet:
+        """Any statement of the body may raise, so what the handlers need is live throughout it."""
         outer = self._always
         if node.finalbody:
             # It also runs on the way to a `break` or a `continue`.

@@ -1,4 +1,4 @@
-"""Finds the variables that are only printed. What they would hold need not be made."""
+"""Finds the variables that are only printed, so that the text they would hold need not be made."""
 
 import ast
 from collections.abc import Iterator

@@ -1,6 +1,8 @@
-"""Finds the `for` loops that only tally: what they leave does not depend on the order of the items.
+"""Recognises the `for` loops that are reductions, whose result does not depend on the items' order.
 
-This reads the syntax alone. Lowering checks that nothing else is changed, and the types.
+Examples are sums, maxima and counts by key. The exact engine can run one over a list whose order it
+has forgotten. This reads the syntax alone: lowering checks the types, and that nothing else is
+changed.
 """
 
 import ast
@@ -26,6 +28,7 @@ class Reduction:
 
 
 def reduction_in(scope: Scope, loop: ast.For) -> Reduction | None:
+    """Each variable that outlives a pass must be updated in one way, and not otherwise read."""
     tally, carried = Reduction(), scope.liveness.at_head[loop]
     if loop.orelse or assigned_in(loop.target) & carried or not _only_names(loop.target):
         return None
@@ -55,6 +58,7 @@ def _alike(first: ast.expr, second: ast.expr) -> bool:
 
 
 def _tallies(node: ast.stmt, tally: Reduction, carried: frozenset[str]) -> bool:
+    """Whether a statement fits a reduction. Its updates are added to `tally`."""
     match node:
         case ast.Pass() | ast.Continue():
             return True

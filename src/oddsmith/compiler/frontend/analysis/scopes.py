@@ -1,4 +1,8 @@
-"""The variables of each function: which are its own, which it captures, and how."""
+"""Scope analysis: which variables of a function are its own, which it captures, and how.
+
+Python shares a captured variable through a cell. Here it is copied, unless it can change while the
+closure lives, and only then boxed. A comprehension is treated as a generator function.
+"""
 
 from __future__ import annotations
 
@@ -141,6 +145,7 @@ class Scope:
         return found
 
     def _leaks(self, node: Nested) -> bool:
+        """Whether the nested scope makes a closure that may outlive it."""
         child = self.children[node]
         return any(each not in child._short_lived for each in child.children)
 

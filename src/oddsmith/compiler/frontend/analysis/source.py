@@ -1,4 +1,8 @@
-"""A function object's syntax tree, found through its file or notebook cell."""
+"""Finds a function's syntax tree from its code object, through its file or notebook cell.
+
+The file may have been edited since it was loaded, so its text is compiled again and checked against
+the code. This module also tells the user's files from the runtime's and from libraries'.
+"""
 
 import ast
 import dis
@@ -50,7 +54,11 @@ def is_library(file: str) -> bool:
 
 
 def import_helper(name: str, package: str | None = None) -> ModuleType:
-    """Leaves no bytecode, which Python takes for current if an edit keeps the size and second."""
+    """Import without writing bytecode.
+
+    Python would take a stale file for current if an edit kept the source's size and fell in the
+    same second.
+    """
     usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         return importlib.import_module(name, package)

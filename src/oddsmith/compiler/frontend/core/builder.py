@@ -1,4 +1,16 @@
-"""Emits the instructions of one function, and joins variables where paths meet."""
+"""The IR builder, which emits one function's instructions and tracks its variables.
+
+Lowering is abstract interpretation of the syntax tree. `env` maps each variable to its `Value` at
+the current point, so a variable's type can differ from line to line, and constants fold. Paths meet
+at a `Label`: each `goto` leaves its block open, and `arrive` joins the variables, coerces each to
+the joined type and closes the blocks.
+
+Code after a `return` or a `raise` is never lowered: `Unreachable` is raised instead, and caught by
+the nearest `attempt`.
+
+There are three ways to give up. `fail` raises an exception in the model, `stop` and `insist` leave
+one trial to CPython, and `refuse` leaves it the whole model.
+"""
 
 from __future__ import annotations
 
@@ -128,6 +140,7 @@ class Builder:
 
     @property
     def place(self) -> Place | None:
+        """The line of the user's source that is being lowered, however deep in the runtime."""
         frame: Frame | None = getattr(self, "frame", None)
         while frame is not None and not frame.is_users:
             frame = frame.caller
@@ -136,6 +149,7 @@ class Builder:
     # Facts
 
     def new_site(self, purpose: Hashable) -> InlineSite:
+        """A site for the current node, which is the same one in every pass."""
         return self.site.child(self._new_key(purpose))
 
     def _new_key(self, purpose: Hashable) -> Hashable:
@@ -158,7 +172,10 @@ class Builder:
         return self.coerce(value, cell.read(self.instance))
 
     def note_change(self, target: Word | None) -> None:
-        """Mark the code that is running as acting on what was there before it."""
+        """Note, for the exact engine, that the running code mutates an object older than itself.
+
+        Only a loop or a generator that does not may take its items in another order.
+        """
         born, within_the_model = self.born.get(target, -1), False
         for frame in self.frame.chain():
             for loop, writes in frame.tallies:
@@ -199,6 +216,7 @@ class Builder:
         return Value(Ref(heap), (self.op(Op.NEW, detail=heap, pointer=True),))
 
     def require(self, test: Word, error: type[BaseException]) -> None:
+        """Raise `error` in the model unless `test` holds."""
         if test == 1:
             return
         if test == 0 or self.handler_of(error):
@@ -228,10 +246,15 @@ class Builder:
         return Stop(Cause.BEYOND, what, self.place)
 
     def refuse(self, construct: str, remedy: str) -> Unsupported:
+        """The error to raise for a construct that does not compile."""
         return Unsupported(construct, remedy, self.place)
 
     def note_refusal(self, refusal: Unsupported) -> None:
-        """Code behind a setting may never run, so it only sends the trials that get there away."""
+        """Note a refusal.
+
+        Code behind a setting may never run, so a refusal there only sends the trials that reach it
+        to CPython.
+        """
         if self.switches:
             self.instance.excused = self.instance.excused or refusal
         else:
@@ -242,6 +265,7 @@ class Builder:
 
     @property
     def catching(self) -> bool:
+        """Whether this code is inside a `try` that has handlers."""
         return any(frame.handlers for frame in self.frame.chain())
 
     @contextmanager
@@ -301,6 +325,7 @@ class Builder:
             self.attempt(end, lower)
 
     def either(self, test: Word, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
+        """Lower `yes() if test else no()`."""
         if isinstance(test, int):
             return yes() if test else no()
         taken, done = self.label(), self.label()
@@ -340,7 +365,11 @@ class Builder:
         return value
 
     def loop(self, assigned: Iterable[Variable], body: Callable[[], None]) -> None:
-        """Repeat `body` for as long as control gets through it."""
+        """Repeat `body` for as long as control gets through it.
+
+        Variables enter the loop with the types of the last pass. If the body widens one, or changes
+        one that was not expected to, the back edge is left out and the function is lowered again.
+        """
         site = self.new_site("loop")
         for variable in assigned:
             if variable in self.env:
@@ -376,6 +405,7 @@ class Builder:
         return _fresh(cell.value)
 
     def _jump(self, target: BasicBlock, moves: list[tuple[Value, Value]]) -> None:
+        """Jump, with each (target, source) pair of `moves` copied in parallel."""
         env, self.env = self.env, {}
         operands = [w for to, held in moves for w in self.coerce(held, to.type).words]
         results = tuple(w for to, _ in moves for w in to.words if isinstance(w, Register))

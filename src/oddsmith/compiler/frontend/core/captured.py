@@ -1,4 +1,9 @@
-"""Values that exist before the trial starts: a module's constants and state, and arguments."""
+"""Gives types to the values that exist before a trial: a module's globals, and the arguments.
+
+Numbers, strings and functions become constants of the code. An object on the heap becomes a `Root`,
+which `backend/image.py` lays out for each run. A global is taken for a constant until some code
+assigns to it, and from then on lives in a box.
+"""
 
 from __future__ import annotations
 
@@ -138,6 +143,7 @@ class Captured:
         return Root(name, box, kind)
 
     def read_shared(self, b: Builder, owner: object, name: str, loaded: object) -> Value:
+        """Read a variable of a module, a class or a closure. `loaded` is its first value."""
         shared = self._shared_at(owner, name, loaded)
         if shared.rebound.read(b.instance):
             held = memory.get_field(b, self._box(b, shared), "value")
@@ -159,6 +165,7 @@ class Captured:
         memory.set_field(b, self._box(b, shared), "value", new)
 
     def supply(self, b: Builder, deferred: Deferred, value: Value) -> None:
+        """Store the run-time value that a placeholder in a local class stands for."""
         self.write_shared(b, deferred, "", classes.ABSENT, value)
 
     def _supplied(self, b: Builder, deferred: Deferred) -> Value:
@@ -208,6 +215,7 @@ class Captured:
         return Ref(self._heap(thing))
 
     def _heap(self, thing: Any) -> Heap:
+        """The family of a loaded object, with its fields widened to take all that it holds."""
         if id(thing) in self._heaps:
             return self._heaps[id(thing)][1]
         if len(self._heaps) > _MOST_OBJECTS:
@@ -243,7 +251,7 @@ def is_static(thing: object) -> bool:
 
 
 def tag_of(thing: Any) -> object:
-    """The tag of the record that holds `thing`, or None if it lives on the heap."""
+    """The tag of the struct that holds `thing` in registers, or None if it lives on the heap."""
     if isinstance(thing, MethodType):
         return Bound(thing.__func__, type(thing.__self__))
     if type(thing) is functools.partial:

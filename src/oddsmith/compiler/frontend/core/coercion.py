@@ -1,4 +1,7 @@
-"""x"""
+"""Converts a value to a wider type, where paths join and where a value is stored.
+
+A member gains a tag, a union is padded, and a tuple in registers moves to the heap.
+"""
 
 from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
@@ -34,6 +37,7 @@ def coerce(b: Builder, value: Value, target: Type) -> Value:
 
 
 def _padded(value: Value, target: Union) -> tuple[Word, ...]:
+    """A union's words in a larger union's layout. Tags are global, so none has to change."""
     plain = value.type.pointers.count(False)
     gap = target.pointers.count(False) - plain
     words = (*value.words[:plain], *[0] * gap, *value.words[plain:])

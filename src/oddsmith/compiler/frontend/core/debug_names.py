@@ -1,4 +1,8 @@
-"""What the trial holds at a call or a pause, by the names that its designer would use."""
+"""Debug information: the live variables at a call or a pause, by the designer's names for them.
+
+The exact engine shows its states by these names, and a bot's view is made of them. The hidden state
+of a loop or a comprehension gets a name too, such as "loop at line 12".
+"""
 
 import ast
 
@@ -6,6 +10,7 @@ from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import Frame
 from oddsmith.compiler.ir.model import NamedValues
 
+# By the runtime's function: its variables that hold a result so far.
 _BEING_BUILT = {"extend": ("target", "items"), "_add_all": ("target",), "_tally": ("counter",)}
 _RUNNING = {"total": ("start",), "_best": ("best",)}
 

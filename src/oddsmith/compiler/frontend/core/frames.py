@@ -1,4 +1,9 @@
-"""Where lowering is: the chain of inlined calls, and the facts kept between passes."""
+"""The state of lowering: the chain of inlined calls, and what is kept from pass to pass.
+
+A function is lowered many times while its types widen. Frames and labels are made afresh in each
+pass, and an `InlineSite` lasts. This module also holds the tags of the structs that stand for
+closures, generators and methods.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +29,7 @@ class Unreachable(Exception):
 
 
 class InlineSite:
-    """A spot in the inlined code. It keeps its identity, and its facts, from pass to pass."""
+    """A point in the inlined code. It keeps its identity, and its inferred types, across passes."""
 
     __slots__ = ("cells", "children", "frame", "guess", "heap", "serial")
 
@@ -65,7 +70,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Routine:
-    """Code, with the function object whose module it reads."""
+    """A function's code, with the function object whose globals and closure it reads."""
 
     scope: Scope
     home: FunctionType
@@ -75,6 +80,7 @@ class Routine:
         return not (is_runtime(self.scope.file) or is_library(self.scope.file))
 
     def has(self, mark: str) -> bool:
+        """Whether it has a decorator of `runtime/primitives.py`, such as `outlined`."""
         return self.scope.parent is None and mark in getattr(self.home, "marks", ())
 
     def __str__(self) -> str:
@@ -123,7 +129,7 @@ class Super:
 
 @dataclass(eq=False)
 class Deferred:
-    """Stands in a class that was built while compiling, for a value that the trial supplies."""
+    """A placeholder, in a class that was built while compiling, for a value known at run time."""
 
     is_box: bool = False  # Whether that is the box of a captured variable.
 
@@ -132,6 +138,8 @@ class Deferred:
 
 
 class Handler(NamedTuple):
+    """An `except` clause: the classes that it catches, and where its code starts."""
+
     caught: tuple[type, ...]
     label: Label
     is_read: bool = False  # Whether the exception is brought to the label.
@@ -175,11 +183,15 @@ class CallArguments(NamedTuple):
     rest: Value | None = None  # More positional ones: a tuple whose length is not known yet.
 
     def after(self, *first: Value) -> CallArguments:
+        """These arguments, with some more in front."""
         return self._replace(positional=[*first, *self.positional])
 
 
 class ClassSite:
-    """One spot that makes a class. It outlasts the passes, in which more or less may be known."""
+    """A statement that makes a class.
+
+    It outlasts the passes, which may know different constants.
+    """
 
     def __init__(self) -> None:
         self.classes: dict[Hashable, type] = {}  # by the constants that they were built from

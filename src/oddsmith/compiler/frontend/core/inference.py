@@ -1,4 +1,12 @@
-"""Lowers a function for each set of argument types, until no type changes any more."""
+"""Type inference: lowers each function for each set of argument types, to a fixed point.
+
+The method is monomorphisation with a worklist. An `Instance` reads types through `Fact`s, and goes
+stale when one of them changes. `finish` lowers stale instances until none is left. Types only
+widen, so that ends unless a value nests without bound, which `_MOST_PASSES` catches.
+
+Only the last pass's code and refusals count, since an earlier one may have failed on types that
+were still too narrow.
+"""
 
 from __future__ import annotations
 
@@ -78,7 +86,9 @@ class Inference:
         self.program = ProgramIR()
         self.marks: dict[ast.expr, Sides] | None = None  # if branches are to be marked
         self.chooses = Fact(False)
+        # Whether a variable's generator is read twice, and so cannot be inlined.
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
+        # Whether a function or a loop mutates what was there before it: see `note_change`.
         self.acts: dict[object, Fact[bool]] = defaultdict(lambda: Fact(False))
         self.added_attributes = Fact[frozenset[tuple[type, str]]](frozenset())  # to loaded classes
         self.captured = Captured(self)
@@ -99,6 +109,10 @@ class Inference:
         return made
 
     def heap_of_class(self, cls: type, variety: object = None) -> Heap:
+        """The one family of a class of the model's.
+
+        The runtime's classes have one for each site.
+        """
         return self._classes.setdefault((cls, variety), Heap(cls)).root
 
     def finish(self, entry: Any, body: Body, count: int = 0) -> ProgramIR:
@@ -159,6 +173,7 @@ class Inference:
         return reverse_postorder(root, lambda instance: instance.callees)
 
     def _lower(self, instance: Instance) -> None:
+        """One pass over one instance, which throws away the code of the pass before."""
         function, scope = instance.function, instance.routine.scope
         instance.passes += 1
         if instance.passes > _MOST_PASSES * (1 + len(instance.callees)):
@@ -196,7 +211,7 @@ class Inference:
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Collecting garbage would only cost time."""
+    """Lowering makes many objects that live on, so Python's collector would only cost time."""
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -207,9 +222,11 @@ def _without_collecting() -> Iterator[None]:
 
 
 def _on_roomy_stack(lower: Callable[[Instance], None], instance: Instance) -> None:
-    """CPython maps and unmaps a 16 KB piece of stack whenever a call crosses the end of one.
+    """Call `lower` with plenty of room on CPython's frame stack.
 
-    This frame claims to be so large that it gets a piece with as much again to spare.
+    CPython maps and unmaps a 16 KB piece of that stack whenever a call crosses the end of one,
+    which deep recursion does all the time. This frame claims to be so large that it gets a piece
+    with as much again to spare.
     """
     lower(instance)
 

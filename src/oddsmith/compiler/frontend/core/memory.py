@@ -1,4 +1,8 @@
-"""Objects and lists on the heap: making them, and reading and writing their words."""
+"""Lowers the allocation of objects and lists, and the reads and writes of their words.
+
+A write widens the field's type, and a read subscribes to it. So code that read a field is lowered
+again when another write widens it.
+"""
 
 from collections.abc import Sequence
 
@@ -86,6 +90,7 @@ def set_length(b: Builder, sequence: Value, count: Word, which: str = LENGTH) ->
 
 
 def field_cell(heap: Heap, name: str) -> TypeCell:
+    """A field's type. It includes UNBOUND unless the constructor is sure to set the field."""
     return heap.field(name, NEVER if classes.always_set(heap.cls, name) else UNBOUND)
 
 
@@ -127,7 +132,10 @@ def _write(
 
 
 def materialised(b: Builder, value: Value) -> Value:
-    """`value`, with each generator in it as an object that keeps its place."""
+    """`value`, with each generator in it turned into a heap object that can be resumed.
+
+    That is for one that is stored or used twice, and so cannot be inlined.
+    """
     if not values.holds_generator(value.type):
         return value
     if isinstance(value.type, Union):
@@ -136,7 +144,7 @@ def materialised(b: Builder, value: Value) -> Value:
     tag = value.type.tag
     if not isinstance(tag, Generator):
         return values.struct(b, tag, [materialised(b, part) for part in values.parts(value)])
-    # One family for each of the model's generators, or one that calls itself would make no end.
+    # One family for each of the model's generators, or a recursive one would make endless families.
     shared = tag.routine.is_users and tag.routine.scope.name != "comprehension"
     heap = b.inference.heap_of_class(Coroutine, tag) if shared else heap_here(b, Coroutine)
     heap.field(FRAME).widen(ANY_OBJECT)

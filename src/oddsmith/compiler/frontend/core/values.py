@@ -1,4 +1,8 @@
-"""Making values, taking them apart, and moving them between types."""
+"""Makes `Value`s, takes them apart, and dispatches on the members of a union.
+
+An operation is only ever written for operands of one type. `dispatch` tests a union's tag, and
+lowers the operation once for each member.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
@@ -54,6 +58,7 @@ def static(value: object) -> Value:
 
 
 def literal(b: Builder, value: bool | int | float | str | np.generic) -> Value:
+    """A constant. An integer past 62 bits makes the program `wide`."""
     if isinstance(value, np.generic):
         return Value(SCALARS[type(value)], literal(b, value.item()).words)
     if isinstance(value, bool):
@@ -89,6 +94,10 @@ def known(b: Builder, value: Value) -> Any:
 
 
 def struct(b: Builder, tag: object, items: Sequence[Value]) -> Value:
+    """Values side by side in registers.
+
+    The tag is a class, such as `tuple`, or one from `frames`.
+    """
     words = tuple(word for item in items for word in item.words)
     if len(words) > _MOST_WORDS:
         raise b.refuse("a tuple this large or this deeply nested", "use a list")
@@ -121,6 +130,7 @@ def holds_generator(of: Type) -> bool:
 
 
 def class_of(of: Type) -> type:
+    """The Python class of a value of this type, which is not a union."""
     match of:
         case Scalar() | Member():
             return of.cls
@@ -136,6 +146,7 @@ def class_of(of: Type) -> type:
 
 
 def as_member(value: Value, member: Type) -> Value:
+    """A union's value as one of its members, with no test of the tag."""
     assert isinstance(value.type, Union)
     return Value(member, tuple(value.words[slot] for slot in value.type.slots(member)))
 
@@ -160,6 +171,7 @@ def pick(b: Builder, test: Word, yes: Value, no: Value) -> Value:
 
 
 def without_unbound(b: Builder, value: Value, otherwise: Callable[[], Value]) -> Value:
+    """The value where it is set, and else the result of `otherwise`."""
     if UNBOUND not in value.type.members:
         return value
     rest = union_of([member for member in value.type.members if member != UNBOUND])
@@ -211,6 +223,7 @@ def per_member(
 def dispatch_all(
     b: Builder, operands: Sequence[Value], lower: Callable[[list[Value]], Value]
 ) -> Value:
+    """As `dispatch`, for each combination of the operands' members."""
     for position, operand in enumerate(operands):
         if isinstance(operand.type, Union):
             before, after = operands[:position], operands[position + 1 :]
@@ -219,6 +232,7 @@ def dispatch_all(
 
 
 def _arms(b: Builder, value: Value) -> Iterator[Value]:
+    """Yields each member of a union, with the builder in the branch where the tag says so."""
     for member in value.type.members[:-1]:
         others = b.label()
         if b.leave_if(b.op(Op.NE, value.words[0], b.program.tag(member)), others):

@@ -1,4 +1,8 @@
-"""The functions whose code depends on types or names that are known while compiling."""
+"""Intrinsics for builtins such as `isinstance`, `getattr` and `super`.
+
+Their code depends on types or names that are known while compiling, so the runtime cannot supply
+it.
+"""
 
 import dataclasses
 from collections.abc import Callable
@@ -39,7 +43,7 @@ def _class_named(b: Builder, value: Value) -> Any:
 
 
 def _check_has_a_class(b: Builder, value: Value) -> None:
-    """The time stands in for a float, a string or a date, whichever was made of it."""
+    """Refuse a clock's reading, whose one stand-in could be a float, a string or a date."""
     if b.frame.is_users and reporting.Unknown in map(values.class_of, value.type.members):
         raise b.refuse(*reporting.NOT_ONLY_PRINTED)
 
@@ -83,6 +87,7 @@ def is_callable(b: Builder, value: Value, /) -> Value:
 
 
 def parent(b: Builder, cls: Value | None = None, owner: Value | None = None, /) -> Value:
+    """`super()`."""
     if cls is None or owner is None:
         cls = variables.load(b, "__class__")
         owner = variables.load(b, b.frame.routine.scope.parameters[0])
@@ -175,6 +180,8 @@ def rows_of_table(b: Builder, name: Value, **options: Value) -> Value:
 
 
 def replace(b: Builder, original: Value, /, **changes: Value) -> Value:
+    """`dataclasses.replace`."""
+
     def lower(one: Value) -> Value:
         cls = values.class_of(one.type)
         if not dataclasses.is_dataclass(cls):

@@ -1,4 +1,8 @@
-"""Chance and choice: the calls that become instructions of their own."""
+"""Intrinsics for chance and choice, which become instructions of their own.
+
+All randomness comes from the trial's stream. So seeding does nothing but leave a note for the user,
+and every generator that a model makes is the same one.
+"""
 
 import random
 from collections.abc import Callable

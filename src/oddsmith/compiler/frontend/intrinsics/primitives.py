@@ -1,4 +1,7 @@
-"""The code of the runtime's primitives. Each function here has a primitive's name."""
+"""Emits the IR of the primitives that `runtime/primitives.py` declares and describes.
+
+Each public function here has a primitive's name, by which `registry.py` finds it.
+"""
 
 import ast
 import dataclasses
@@ -49,10 +52,12 @@ _ENDLESS = {"drain", "repeat", "_until"}
 
 
 def _asks(test: Callable[[Type], bool]) -> Callable[[Builder, Value], Value]:
+    """A primitive that tests its operand's type. It folds to a constant, except on a union."""
     return lambda b, value: values.boolean(values.has_member(b, value, test))
 
 
 def _names(b: Builder, names: Any) -> Value:
+    """A constant tuple of strings, or None. The runtime's loops over one are unrolled."""
     if names is None:
         return NOTHING
     return values.struct(b, tuple, [values.literal(b, name) for name in names])
@@ -169,6 +174,7 @@ def is_constant(b: Builder, value: Value) -> Value:
 
 
 def _is_pure(of: Type) -> bool:
+    """Whether running an iterable ahead of its consumer could not be noticed."""
     for leaf in leaves(of):
         if isinstance(leaf, Struct) and isinstance(leaf.tag, Generator | Closure):
             routine = leaf.tag.routine

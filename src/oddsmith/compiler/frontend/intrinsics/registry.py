@@ -1,4 +1,8 @@
-"""x"""
+"""Finds the intrinsic for a function: Python code that emits the call's IR directly.
+
+A builtin that needs types or names while compiling is listed in `_intrinsics`, and one that CPython
+should compute in `_HOSTED`. A primitive of the runtime is found by its name.
+"""
 
 import copy
 import dataclasses
@@ -120,6 +124,7 @@ def _primitive(name: str) -> Lowering:
 
 @functools.cache
 def _takes(intrinsic: Intrinsic, count: int, names: tuple[str, ...]) -> bool:
+    """Whether the intrinsic's signature accepts such arguments."""
     try:
         inspect.signature(intrinsic).bind(*range(1 + count), **dict.fromkeys(names))
     except TypeError:

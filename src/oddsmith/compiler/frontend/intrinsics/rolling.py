@@ -1,4 +1,8 @@
-"""`roll`. Text that is known while compiling becomes a constant table."""
+"""The intrinsic for `roll`.
+
+Notation that is known while compiling becomes a constant alias table. Other rolls ask CPython for
+the table's entries as they need them: see `runtime/rolling.py`.
+"""
 
 from oddsmith.compiler.frontend.core import values
 from oddsmith.compiler.frontend.core.builder import Builder

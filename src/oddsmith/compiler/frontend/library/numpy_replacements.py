@@ -1,4 +1,4 @@
-"""Which of NumPy's functions compile, and what stands in for its objects."""
+"""Maps NumPy's functions to those of `runtime/numpy`, and loaded arrays to the runtime's form."""
 
 import operator
 import weakref
@@ -103,6 +103,7 @@ _stand_ins: dict[tuple[int, type], Any] = {}
 
 
 def _array(array: Any) -> Any:
+    """A loaded array as the runtime holds it. Views of one array still share their items."""
     if array.ndim not in (1, 2):
         raise Unsupported(f"a NumPy array of {array.ndim} dimensions", "use lists")
     if array.dtype.char not in _KINDS:
@@ -134,5 +135,6 @@ def _stand_in(array: Any, cls: type, **fields: Any) -> Any:
 
 
 def _axis(array: Any, axis: int, start: int) -> range:
+    """The places, among the base array's items, that one axis of a view steps through."""
     step = array.strides[axis] // array.itemsize or 1
     return range(start, start + step * array.shape[axis], step)

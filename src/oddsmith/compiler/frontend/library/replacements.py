@@ -1,4 +1,8 @@
-"""Which of Python's builtins and library functions compile, and to what."""
+"""Maps Python's builtins and library functions to the runtime's versions of them.
+
+To make a function compile, write it in `runtime/` and add it to `_REPLACEMENTS`. Library objects
+that a model holds, such as loggers and random generators, get stand-ins from `loaded_form`.
+"""
 
 import bisect
 import collections
@@ -54,7 +58,7 @@ _PROGRESS_BARS = {"tqdm": reporting.ProgressBar, "trange": reporting.trange}
 
 
 def same_names(source: object, own: object, names: str) -> dict[Any, Any]:
-    """Those that this version of Python has."""
+    """Maps each named attribute of `source` to that of `own`, if this Python has it."""
     present = [name for name in names.split() if hasattr(source, name)]
     return {getattr(source, name): getattr(own, name) for name in present}
 

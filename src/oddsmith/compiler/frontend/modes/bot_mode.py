@@ -1,4 +1,8 @@
-"""How lowering differs for a game whose seats have bots: see `runtime/play`."""
+"""What lowering does differently for a game with bots: see `runtime/play`.
+
+Decisions become calls of `turns.decide`. In a game with no `sees`, shuffles hide their cards and
+reads reveal them. The primitives here fold on the roster, so a build holds only the bots it needs.
+"""
 
 from functools import partial
 from typing import Any
@@ -39,6 +43,7 @@ _IN_THE_MODEL: dict[Any, Any] = {
     sequences.Sequence.__getitem__: hidden_cards.subscript,
     List.remove: hidden_cards.remove,
 }
+# These tell what a list holds, but not in which order, so they reveal no card's place.
 _ORDER_BLIND: set[Any] = {
     *(sequences.Sequence.count, sequences.Sequence.__contains__, counters.counter_of),
     *(folds.total, folds.any_of, folds.all_of, sets.set_of, sets.frozenset_of, sorting.sorted_list),
@@ -47,6 +52,7 @@ _ORDER_BLIND_IF_ALONE: set[Any] = {folds.smallest, folds.largest}
 
 
 def replacement_for(b: Builder, thing: Any, given: CallArguments) -> tuple[Any, CallArguments]:
+    """The function to call in place of `thing`, and its arguments."""
     if thing in _EVERYWHERE:
         return _EVERYWHERE[thing], given
     if b.frame.routine.scope.file == hidden_cards.__file__ or not b.game.hides_cards.read(
@@ -74,6 +80,7 @@ def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) 
 
 
 def seats(b: Builder, kind: Value) -> Value:
+    """Whether the roster has a bot of this kind. Search cannot play a game that gives `sees`."""
     wanted = values.known(b, kind)
     is_barred = wanted == BotKind.SEARCH and b.game.gives_sees.read(b.instance)
     return values.boolean(int(wanted in b.game.kinds and not is_barred))
@@ -84,6 +91,7 @@ def is_watched(b: Builder) -> Value:
 
 
 def ask_bot(b: Builder, number: Value, decision: Value) -> Value:
+    """Call the designer's bot that has this place in the roster, by a chain of tests."""
     bots = list(enumerate(b.game.roster.bots))
 
     def ask(position: int) -> Value:
@@ -119,7 +127,7 @@ def view_of(b: Builder, sees: Value) -> Value:
 
 
 def take_view_apart(b: Builder, sees: Value, path: Value) -> None:
-    """Lists come last, so that long ones do not crowd out the rest."""
+    """Extract the features of a view. Lists come last, so long ones do not crowd out the rest."""
     known = observations.live_variables(b) if observations.is_left_out(b, sees) else {"": sees}
     for name in sorted(known, key=lambda name: (any(known[name].type.pointers), name)):
         where = joined(b, path.words[0], values.integer(text_number(name)))

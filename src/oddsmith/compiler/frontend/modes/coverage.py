@@ -1,4 +1,4 @@
-"""Branch coverage: which ways the designer's conditions have gone, in any trial.
+"""Instruments the designer's conditions for branch coverage, to report cases that no trial met.
 
 A `mark` notes the truth of one operand of a condition. It has no branch of its own, so the code
 around it is optimised as it would be without.
@@ -16,6 +16,7 @@ from oddsmith.compiler.ir.ops import Op
 
 
 def watch(b: Builder, node: ast.If | ast.IfExp) -> None:
+    """Choose which operands of a condition to mark. `mark` then emits the marks."""
     marks = b.inference.marks
     if marks is None or not b.frame.is_users:
         return
@@ -54,6 +55,7 @@ def _rarest_row(b: Builder) -> Sides:
 
 
 def _operands(test: ast.expr, sides: Sides) -> Iterator[tuple[ast.expr, Sides]]:
+    """The operands of `and`, `or` and `not`, each with the branches that its truth would settle."""
     match test:
         case ast.UnaryOp(op=ast.Not(), operand=inner):
             yield from _operands(inner, (sides[1], sides[0]))
@@ -67,7 +69,7 @@ def _operands(test: ast.expr, sides: Sides) -> Iterator[tuple[ast.expr, Sides]]:
 
 
 def _does_something(block: Sequence[ast.stmt]) -> bool:
-    """As against guarding from a mistake, or reporting one."""
+    """Whether a block is part of the rules, and does not just raise, print or pass."""
     if block and isinstance(block[-1], ast.Raise | ast.Assert):
         return False
     return not all(map(_is_idle, block))

@@ -1,4 +1,8 @@
-"""How lowering differs for a model that is to be solved: see `runtime/exact`."""
+"""What lowering does differently for a model that is to be solved: see `runtime/exact`.
+
+Chance and the operations on lists are swapped for versions that branch, shuffle lazily and ignore
+order where they can. The rest of the module is the primitives that those are written with.
+"""
 
 import ast
 from collections.abc import Callable, Iterator
@@ -82,7 +86,7 @@ def replacement_for(b: Builder, thing: Any) -> Any:
 
 @contextmanager
 def as_reduction(b: Builder, loop: ast.For, source: Value) -> Iterator[Value]:
-    """What a loop should run over: the items in any order, if it only tallies them."""
+    """What a loop should run over: the items in any order, if the loop is a reduction."""
     frame = b.frame
     is_written = not isinstance(frame.routine.scope.node, ComprehensionNode)
     tally = reduction_in(frame.routine.scope, loop) if is_written and not b.catching else None
@@ -133,6 +137,7 @@ def chooses(b: Builder) -> Value:
 
 
 def guess(b: Builder) -> Value:
+    """This site's switch while the engine has it on, or else 0: see `exact/unordered.py`."""
     site = b.new_site("guess")
     site.guess = site.guess or b.program.new_switch()
     switch = b.op(Op.LOAD, b.op(Op.GET_CONTEXT, detail="switches"), site.guess, detail=8)
@@ -148,6 +153,8 @@ def set_order(b: Builder, sequence: Value, order: Value) -> None:
 
 
 def interchangeable(b: Builder, sequence: Value) -> Value:
+    """Whether a list's equal items are identical too, so that swapping two cannot be noticed."""
+
     def test(of: Type, seen: frozenset[type] = frozenset()) -> bool:
         cls = values.class_of(of)
         if isinstance(of, Union):
@@ -179,6 +186,7 @@ def identical_words(b: Builder, left: Value, right: Value) -> Value:
 
 
 def words_before(b: Builder, left: Value, right: Value) -> Value:
+    """An arbitrary total order, by the values' words."""
     before: Word = 0
     for x, y in reversed(list(zip(left.words, right.words))):
         before = b.op(Op.SELECT, b.op(Op.EQ, x, y), before, b.op(Op.LT, x, y))
@@ -193,6 +201,7 @@ def keys_are_read(b: Builder, pairs: Value) -> Value:
 
 
 def is_steady(b: Builder, value: Value) -> Value:
+    """Whether this is a comprehension with no side effects, which may take items in any order."""
     if not (routine := values.generator_of(value.type)):
         return values.boolean(0)
     steady = isinstance(routine.scope.node, ComprehensionNode) and not b.catching

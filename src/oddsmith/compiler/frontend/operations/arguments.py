@@ -1,4 +1,8 @@
-"""The arguments of a call, and how they meet a function's parameters."""
+"""Binds a call's arguments to a function's parameters, as Python does.
+
+Binding happens while compiling. Only a `*` of unknown length, or a `**` of a hash table, leaves
+checks for run time.
+"""
 
 from __future__ import annotations
 
@@ -106,6 +110,7 @@ def _item_or(b: Builder, items: Value, position: int, otherwise: Callable[[], Va
 
 
 def _left_over(b: Builder, spare: list[Value], rest: Value | None, taken: int) -> Value:
+    """The tuple that `*args` receives."""
     if rest is None:
         return values.struct(b, tuple, spare)
     if taken:

@@ -1,4 +1,7 @@
-"""Python's arithmetic on words. Whatever would need more than 64 bits is left to CPython."""
+"""Lowers arithmetic and comparisons on bools, ints and floats, with Python's semantics.
+
+An integer is one word. Whatever would overflow it stops the trial, and CPython runs that again.
+"""
 
 import operator
 
@@ -36,7 +39,7 @@ def as_float(b: Builder, value: Value) -> Word:
 
 
 def _as_exact_float(b: Builder, value: Value) -> Word:
-    """Python divides and compares integers without first rounding them to floats."""
+    """Python divides and compares integers exactly, so it gets any that a float would round."""
     if value.type is INT:
         shifted = b.op(Op.ADD, value.words[0], _EXACT_AS_FLOAT)
         b.insist(b.op(Op.ULT, shifted, 2 * _EXACT_AS_FLOAT), "an integer too large for a float")
@@ -79,6 +82,7 @@ def _is_small(value: Value) -> bool:
 
 
 def _folded(b: Builder, name: str, left: Value, right: Value) -> Value | None:
+    """The result, if both operands are constants."""
     if not (isinstance(left.words[0], int) and isinstance(right.words[0], int)):
         return None
     x, y = values.known(b, left), values.known(b, right)
@@ -118,6 +122,10 @@ def _shift(b: Builder, name: str, x: Word, by: Word) -> Word:
 
 
 def _divide(b: Builder, name: str, x: Word, y: Word) -> Word:
+    """Floor division and modulo.
+
+    The machine's round towards zero, and are corrected by one step.
+    """
     if isinstance(y, int) and y > 0 and y & (y - 1) == 0:
         return b.op(Op.AND, x, y - 1) if name == "mod" else b.op(Op.ASHR, x, y.bit_length() - 1)
     b.require(b.op(Op.NE, y, 0), ZeroDivisionError)

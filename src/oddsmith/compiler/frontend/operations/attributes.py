@@ -1,4 +1,8 @@
-"""Reading and writing attributes."""
+"""Lowers reading, writing and deleting attributes, by Python's rules of lookup.
+
+An object's class is known while compiling, so the method resolution order is searched then. Only
+fields, and class attributes that a trial assigns to, are read at run time.
+"""
 
 import random
 from collections.abc import Callable, Sequence
@@ -90,7 +94,7 @@ def _may_be_field(b: Builder, cls: type, name: str) -> bool:
 
 
 def _check_field(b: Builder, owner: Value, cls: type, name: str) -> None:
-    """oddsmith's own objects have no room to say that a field is unset."""
+    """Refuse a field that one of the runtime's objects lacks: they cannot mark it as unset."""
     _check_name(b, cls, name)
     if classes.is_own(cls) and memory.heap_of(owner).field(name).read(b.instance) == NEVER:
         raise b.refuse(f"the attribute {name} of this object", "keep the value in a variable")
@@ -109,7 +113,7 @@ def _of_class(b: Builder, owner: Value, cls: type, name: str) -> Value:
 def _unless_added(
     b: Builder, owners: Sequence[Any], name: str, loaded: Callable[[], Value]
 ) -> Value:
-    """An attribute that the trial gives to a function, or to the first of some classes."""
+    """An attribute that the trial has added to one of the `owners`, or else the `loaded` one."""
     added = b.inference.added_attributes.read(b.instance)
     for position, owner in enumerate(owners if added else ()):
         if name in vars(owner):
@@ -127,6 +131,7 @@ def _is_users(thing: object) -> bool:
 
 
 def _as_loaded(b: Builder, owner: Value, cls: type, name: str) -> Value:
+    """An attribute of an object's class, as the class was after loading."""
     if name in _OF_A_NAMED_TUPLE and hasattr(cls, "_fields"):
         return bound(b, _OF_A_NAMED_TUPLE[name], owner)
     definer, found = classes.lookup(cls, name)
@@ -155,6 +160,7 @@ def _cache(b: Builder, owner: Value, cls: type, name: str, function: object) -> 
 def _described(
     b: Builder, owner: Value | None, cls: type, definer: type, name: str, found: Any
 ) -> Value:
+    """Apply the descriptor protocol to a class attribute: bind a method, or call a property."""
     if isinstance(found, staticmethod):
         return values.static(found.__func__)
     if isinstance(found, classmethod):
@@ -178,6 +184,8 @@ def bound(b: Builder, function: object, owner: Value) -> Value:
 
 
 def _inherited(b: Builder, owner: Value, after: type, name: str) -> Value:
+    """An attribute of `super()`."""
+
     def lower(one: Value) -> Value:
         known = values.known(b, one)
         cls = known if isinstance(known, type) else values.class_of(one.type)
@@ -196,6 +204,7 @@ def _inherited(b: Builder, owner: Value, after: type, name: str) -> Value:
 
 
 def _of_known(b: Builder, owner: Value, thing: Any, name: str) -> Value:
+    """An attribute of a module, a class, a function or another compile-time constant."""
     captured = b.inference.captured
     if isinstance(thing, ModuleType):
         file = getattr(thing, "__file__", None)

@@ -1,4 +1,7 @@
-"""Primitives for NumPy. Its scalars have the words of Python's, under types of their own."""
+"""Converts between Python's scalars and NumPy's, for `runtime/numpy`.
+
+Both have the same words, so only the type changes, and no code is emitted.
+"""
 
 import numpy as np
 
@@ -25,6 +28,8 @@ def boxed(b: Builder, value: Value) -> Value:
 
 
 def holds_rows(b: Builder, sequence: Value) -> Value:
+    """Whether a sequence's items can be sequences, which would make it a 2-D array."""
+
     def is_row(of: Type) -> bool:
         return issubclass(values.class_of(of), list | tuple | range | np.ndarray)
 

@@ -1,4 +1,4 @@
-"""Equality, order, identity and membership."""
+"""Lowers equality, ordering, identity and membership."""
 
 import ast
 import operator
@@ -31,6 +31,7 @@ def compare(b: Builder, op: type, left: Value, right: Value) -> Value:
 
 
 def rich(b: Builder, name: str, left: Value, right: Value) -> Value:
+    """A rich comparison, where `name` is that of its special method, such as "lt"."""
     if arithmetic.is_number(left) and arithmetic.is_number(right) and name != "ne":
         return values.boolean(arithmetic.compare(b, name, left, right))
     return values.dispatch_all(b, [left, right], lambda two: _rich(b, name, *two))
@@ -80,6 +81,7 @@ def fields_of(b: Builder, owner: Value, names: list[str]) -> Value:
 
 
 def _tuples(b: Builder, name: str, left: list[Value], right: list[Value]) -> Value:
+    """Compare two tuples in registers, lexicographically and unrolled."""
     if not (left and right) or (name == "eq" and len(left) != len(right)):
         return values.boolean(int(getattr(operator, name)(len(left), len(right))))
     alike = same(b, left[0], right[0])
@@ -108,6 +110,7 @@ def same(b: Builder, left: Value, right: Value) -> Word:
 
 
 def identical(b: Builder, left: Value, right: Value) -> Word:
+    """`is`. An answer that would depend on CPython's caching of objects is left to CPython."""
     for one, other in ((left, right), (right, left)):
         if isinstance(other.type, Static):
             return values.has_member(b, one, other.type.__eq__)

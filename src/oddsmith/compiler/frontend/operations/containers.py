@@ -1,4 +1,8 @@
-"""x"""
+"""Builds dicts, and unpacks sequences, for the constructs that share that work.
+
+A dict that is only used with constant strings as keys is a record dict: it is laid out as an
+object, with a type for each key. Any other is a hash table.
+"""
 
 from collections.abc import Mapping
 
@@ -17,12 +21,14 @@ def record_keys(b: Builder, value: Value) -> tuple[str, ...] | None:
 
 
 def entries(b: Builder, value: Value) -> dict[str, Value]:
+    """The entries of a record dict, for `**`."""
     if (keys := record_keys(b, value)) is None:
         raise b.refuse("`**` on a dict whose keys vary", "pass the arguments one by one")
     return {key: memory.get_field(b, value, key_field(key)) for key in keys}
 
 
 def record_dict(b: Builder, held: Mapping[str, Value]) -> Value:
+    """A new dict with these entries. It is a hash table if its uses have turned out to need one."""
     made = memory.new_object(b, memory.heap_here(b, dict, tuple(held)))
     if record_keys(b, made) is None:
         return hash_table(b, held, made)

@@ -1,4 +1,8 @@
-"""Enums. A member is its position or its bits, and its attributes are looked up in tables."""
+"""Lowers the attributes of enum members.
+
+A member is held as its position, or a flag as its bits. An attribute such as `value` is read from a
+constant table, or computed if the values count up by one.
+"""
 
 from enum import Enum, Flag
 from functools import lru_cache
@@ -52,7 +56,7 @@ def _of_flags(b: Builder, member: Value, cls: type[Flag], name: str) -> Value | 
 
 
 def decayed(b: Builder, value: Value) -> Value:
-    """A member of an enum that is also a number or a string, as that."""
+    """A member of an IntEnum or the like as its plain value. Any other value is left as it is."""
     if isinstance(value.type, Member) and issubclass(value.type.cls, int | float | str):
         return attribute(b, value, "value") or value
     return value

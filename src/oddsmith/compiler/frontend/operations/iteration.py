@@ -1,4 +1,8 @@
-"""x"""
+"""Lowers iteration, by inlining a generator with the loop's body at each `yield`.
+
+Every iterable is first turned into a generator. So `zip`, `enumerate` and comprehensions fuse into
+plain loops, and no iterator object is made.
+"""
 
 from collections.abc import Sequence
 
@@ -28,6 +32,7 @@ def consume(b: Builder, source: Value, body: Consumer, sets: Sequence[Variable])
 
 
 def _iterator(b: Builder, source: Value) -> Value:
+    """A generator over any iterable, by `__iter__` or else by `__getitem__`."""
     cls = values.class_of(source.type)
     if classes.method(cls, "__iter__"):
         return values.dispatch(
@@ -43,6 +48,7 @@ def _driven(b: Builder, iterator: Value) -> Value:
 
 
 def yield_value(b: Builder, value: Value) -> Value:
+    """Lower the consuming loop's body here. Gives what it sends back."""
     assert b.frame.consumer
     return b.frame.consumer(value) or NOTHING
 

@@ -1,4 +1,8 @@
-"""The model's variables at a decision, for a game that gives no `sees`."""
+"""What a bot observes in a game that gives no `sees`: the model's variables at the decision.
+
+The functions that lead to a decision are inlined, so that their variables are in `b.env` there. A
+variable that a designer's bot reads by name is kept alive past the model's last use of it.
+"""
 
 from functools import cache
 
@@ -30,6 +34,7 @@ def live_variables(b: Builder) -> NamedValues:
 
 
 def known_to_player(b: Builder, sees: Value) -> Value:
+    """What a designer's bot finds in `.sees`: the game's own value, or the variables asked for."""
     if not is_left_out(b, sees):
         return sees
     _bring_callers_here(b)
@@ -50,7 +55,10 @@ def holds_variables(cls: type) -> bool:
 
 
 def lookup(b: Builder, sees: Value, name: str) -> Value:
-    """It may be unbound. The first call for a name has the model lowered again, to keep it."""
+    """A variable that a bot reads, which may be unbound.
+
+    The first read of a name has the model lowered again, so as to keep that variable.
+    """
     asked = b.game.asked
     asked.set(asked.value | {name})
     names = values.class_of(sees.type)._fields  # type: ignore[attr-defined]
@@ -64,6 +72,7 @@ def variable(b: Builder, sees: Value, name: Value, otherwise: Value) -> Value:
 
 
 def _bring_callers_here(b: Builder) -> None:
+    """Have the model's functions on this call chain inlined from the next pass on."""
     for frame in b.frame.chain():
         if frame.is_users:
             b.game.deciding[frame.routine.scope].set(True)

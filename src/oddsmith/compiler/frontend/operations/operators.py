@@ -1,4 +1,8 @@
-"""Arithmetic operators on values of any type, and truth."""
+"""Lowers unary and binary operators, and truth, for operands of any type.
+
+Numbers go to `arithmetic`. Other types follow Python's protocol of in-place, forward and reflected
+special methods, which is resolved while compiling.
+"""
 
 import ast
 import operator

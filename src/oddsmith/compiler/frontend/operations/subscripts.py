@@ -1,4 +1,4 @@
-"""Indexing, with the cases in which a tuple can stay in registers."""
+"""Lowers indexing, and keeps a tuple in registers where it can."""
 
 from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend.analysis import classes
@@ -33,7 +33,10 @@ def get(b: Builder, owner: Value, key: Value) -> Value:
 
 
 def fixed_item(b: Builder, whole: Value, position: Word) -> Value:
-    """An item of a tuple that is held in registers. The position is in range."""
+    """An item of a tuple in registers, by a constant table or a chain of selects.
+
+    The position is in range.
+    """
     parts = values.parts(whole)
     if not parts or (isinstance(position, int) and not 0 <= position < len(parts)):
         raise b.stop(Cause.BEYOND, "an item that is not there")

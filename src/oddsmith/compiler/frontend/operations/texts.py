@@ -1,4 +1,8 @@
-"""Operations that CPython computes for native code: mostly those on strings."""
+"""Lowers the operations that CPython computes for native code, which are mostly on strings.
+
+A string is a label, a number in a table. An operation on it is a host call, whose answer is cached,
+or is folded if its operands are constants.
+"""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -32,6 +36,7 @@ def is_plain(of: Type) -> bool:
 
 
 def host(b: Builder, function: Callable[..., Any], result: type, given: Sequence[Value]) -> Value:
+    """Call a pure Python function on plain values. `result` is int, float, bool or str."""
     if not all(is_plain(each.type) for each in given):
         raise b.refuse("putting a list or an object into text", "use an f-string or str()")
     constants = [values.known(b, each) for each in given]
@@ -54,7 +59,7 @@ def _is_huge(constant: object) -> bool:
 
 
 def _raise_to_handler(b: Builder, function: Callable[..., Any], given: Sequence[Value]) -> None:
-    """Lets `try: int(text)` be handled natively."""
+    """Ask first whether the call raises ValueError, so `try: int(text)` is handled natively."""
     detail = HostCall(_accepts(function), tuple(each.type for each in given), SCALARS[bool])
     b.require(b.op(Op.HOST, *(w for each in given for w in each.words), detail=detail), ValueError)
 
@@ -76,6 +81,7 @@ def decimal_context(b: Builder) -> Value:
 
 
 def call_method(b: Builder, name: str, given: CallArguments) -> Value:
+    """A method of `str`. A list of strings takes one host call for its length, and one an item."""
     if given.rest or name in _REFUSED or name.startswith("_"):
         raise b.refuse(f"str.{name}() in this form", "use an f-string or a plainer method")
     held, keywords = [*given.positional, *given.named.values()], tuple(given.named)
@@ -114,5 +120,6 @@ def _method(name: str, keywords: tuple[str, ...], part: str) -> Callable[..., An
 
 
 def result_of_showing(b: Builder, function: object) -> Value:
+    """The value of a `print` or a write to the terminal, which is dropped."""
     b.program.notes.prints = True
     return b.run(reporting.clock) if function is reporting.write else NOTHING

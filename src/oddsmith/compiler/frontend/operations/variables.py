@@ -1,4 +1,8 @@
-"""Names: locals, captured variables, and those of modules."""
+"""Lowers reads and writes of names: locals, captured variables and globals.
+
+A local lives in the builder's environment, and so in registers. A closure copies what it captures,
+unless that can change afterwards, in which case it lives in a `Box`.
+"""
 
 import ast
 import builtins
@@ -32,7 +36,7 @@ def enter(b: Builder, given: Sequence[Value]) -> None:
 
 
 def at_hand(b: Builder, name: str) -> Value | None:
-    """A short way to most names: those that `load` would give with no check and no code."""
+    """A fast path for `load`: the value, if reading it takes no check and no code."""
     frame = b.frame
     routine = frame.routine
     scope = routine.scope
@@ -90,6 +94,7 @@ def _as_held(b: Builder, name: str, value: Value) -> Value:
 
 
 def _use_again(b: Builder, name: str, held: Value) -> Value:
+    """Note that a generator is read twice, so that the next pass makes it an object."""
     if values.holds_generator(held.type):
         b.inference.reuses[b.frame.routine.scope, name].set(True)
         raise b.stop(Cause.BEYOND, "a generator that is used more than once")  # until the next pass
@@ -97,7 +102,7 @@ def _use_again(b: Builder, name: str, held: Value) -> Value:
 
 
 def outside(routine: Routine, name: str) -> tuple[object, object]:
-    """What holds a variable that was made while loading, and its value then."""
+    """The owner of a global or of a loaded closure's variable, and its value after loading."""
     home = routine.home
     if name in home.__code__.co_freevars and name not in routine.scope.globals:
         cell = (home.__closure__ or ())[home.__code__.co_freevars.index(name)]
@@ -114,6 +119,7 @@ def is_needed(b: Builder, live: Collection[str]) -> Callable[[Variable], bool]:
 
 
 def keep_only(b: Builder, live: Collection[str]) -> None:
+    """Drop the current frame's dead variables, so that their types do not widen later joins."""
     site = b.frame.site
     for variable in [each for each in b.env if each[0] is site and each[1] not in live]:
         if not variable[1].startswith(observations.KEPT):

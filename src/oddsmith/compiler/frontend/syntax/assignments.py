@@ -1,4 +1,4 @@
-"""Assignment, unpacking and `del`."""
+"""Lowers assignment, augmented assignment and `del`, for each kind of target."""
 
 import ast
 

@@ -1,7 +1,8 @@
-"""The body of a class that is defined inside a function, divided between CPython and the trial.
+"""Divides the body of a local class between CPython and the trial.
 
 CPython builds the class while compiling, so decorators and metaclasses do what they always do. The
-expressions in its body are lowered, and CPython is handed each one's value or a `Deferred`.
+expressions in its body are lowered, and CPython is handed each one's value if that is a constant,
+or else a `Deferred` that the trial fills.
 """
 
 import abc

@@ -1,4 +1,4 @@
-"""Tuples, lists, sets and dicts that are written out, and the `*` and `**` in them."""
+"""Lowers displays, which are tuples, lists, sets and dicts written out, with their `*` and `**`."""
 
 import ast
 
@@ -48,6 +48,7 @@ def spread(b: Builder, nodes: list[ast.expr]) -> tuple[list[Value], Value | None
 
 
 def _dict(b: Builder, node: ast.Dict) -> Value:
+    """It stays a record dict for as long as its keys are constant strings."""
     named: dict[str, Value] = {}
     table = None
     for key_node, value_node in zip(node.keys, node.values):

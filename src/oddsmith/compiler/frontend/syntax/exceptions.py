@@ -1,4 +1,9 @@
-"""`raise`, `try` and `with`. An exception is a jump, and is made only if its handler reads it."""
+"""Lowers `raise`, `assert`, `try` and `with`.
+
+Whatever a `try` calls is inlined, so each `raise` knows its handler while compiling, and is a jump
+to it. The exception object is made only if the handler reads it. With no handler the trial stops,
+and CPython runs it again for the traceback.
+"""
 
 import ast
 from collections.abc import Callable, Sequence
@@ -97,7 +102,10 @@ def _try(b: Builder, node: ast.Try) -> None:
 
 
 def _finally(b: Builder, done: Label, body: Callable[[], None], last: Callable[[], None]) -> None:
-    """Each way out is led through a copy of `last`. An uncaught error ends the trial."""
+    """Lower `body`, with a copy of `last` on each way out: return, break, continue or handler.
+
+    An uncaught error ends the trial, and needs none.
+    """
     frame = b.frame
     outer = frame.exit, frame.loops, frame.handlers
     detours: dict[Label, Label] = {}
@@ -133,6 +141,7 @@ def with_statement(b: Builder, node: ast.With) -> None:
 
 
 def _within(b: Builder, node: ast.With, items: Sequence[ast.withitem]) -> None:
+    """Lower a `with` by its items, the first outermost."""
     if not items:
         b.execute(node.body)
         return
@@ -170,6 +179,7 @@ class _Traceback:
 
 
 def _is_read(clause: ast.ExceptHandler) -> bool:
+    """Whether the clause needs the exception object: to raise it again, or not just to print."""
     raises = [n for n in own_nodes(clause.body) if isinstance(n, ast.Raise) and n.exc is None]
     return bool(raises or (clause.name and not print_only.is_only_printed(clause, clause.name)))
 

@@ -1,4 +1,8 @@
-"""Expressions."""
+"""Lowers expressions, for their value, for their effects alone, or as the test of a branch.
+
+Those are `evaluate`, `discard` and `proceed_if`. Text that is only printed is never put together,
+since each new string would cost a call of CPython.
+"""
 
 import ast
 from functools import partial
@@ -139,6 +143,7 @@ def _require_text(b: Builder, value: Value) -> Value:
 
 
 def _is_text(b: Builder, node: ast.expr) -> bool:
+    """Whether the syntax alone shows that the expression is a string."""
     match node:
         case ast.BinOp(op=ast.Add()):
             return any(_is_text(b, each) for each in _terms(node))
@@ -248,7 +253,11 @@ def _short_circuit(b: Builder, node: ast.BoolOp) -> Value:
 
 
 def _settle_if(b: Builder, value: Value, wanted: bool, done: Label) -> None:
-    """Take `value` to `done` if its truth is as wanted, without the members that cannot be."""
+    """Short-circuit: go to `done` with `value` if its truth is `wanted`.
+
+    Members of a union that cannot have that truth stay out of the result's type, so `x or 0` is
+    never None.
+    """
 
     def settle(member: Value) -> Value:
         truth = operators.truth(b, member)

@@ -1,8 +1,9 @@
-"""Classes that are made inside a function, by `class`, `namedtuple()` or `Enum()`.
+"""Lowers classes that are made inside a function, by `class`, `namedtuple()` or `Enum()`.
 
-One class is built for each spot in the inlined code, and what it takes from the function is kept
-like a module's variables. That serves each run of the statement in turn, so long as nothing is left
-of the run before. Otherwise the trial goes to CPython.
+One class is built for each site in the inlined code, and what it captures is kept like a module's
+variables. That serves each run of the statement in turn, so long as nothing is left of the run
+before. A flag marks the class as in use, an escape analysis by types clears it on return, and a
+trial that finds it set goes to CPython.
 """
 
 import ast
@@ -121,7 +122,7 @@ def enter(b: Builder) -> dict[ClassSite, Word]:
 
 
 def leave(b: Builder, in_use: dict[ClassSite, Word], passed: Iterable[Value]) -> None:
-    """At a function's end. Unless its classes can be reached from outside, they are done with."""
+    """At a function's end, release its classes, unless they can be reached from outside it."""
     captured = b.inference.captured
     classes = [cls for each in in_use for cls in each.classes.values()]
     deferred = [one for each in in_use for one in each.deferred.values()]

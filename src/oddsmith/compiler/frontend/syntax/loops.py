@@ -1,4 +1,7 @@
-"""Loops. Every `for` runs a generator, which is inlined with the loop's body at its `yield`."""
+"""Lowers `while` and `for` statements.
+
+A `for` inlines a generator (`operations/iteration.py`), or is unrolled over a tuple in registers.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -76,7 +79,10 @@ def for_statement(b: Builder, node: ast.For) -> None:
 
 
 def _unrolls(b: Builder, source: Value) -> bool:
-    """The runtime relies on this to walk a tuple with each part in its own type."""
+    """Whether to unroll.
+
+    The runtime relies on it to walk a tuple with each part in its own type.
+    """
     if not values.is_tuple(source.type):
         return False
     if not (b.frame.is_users or b.frame.consumer):

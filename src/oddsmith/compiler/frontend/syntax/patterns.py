@@ -1,4 +1,4 @@
-"""The `match` statement."""
+"""Lowers the `match` statement to a chain of tests, where a failed one jumps to the next case."""
 
 import ast
 from collections import deque

@@ -1,4 +1,4 @@
-"""Statements."""
+"""Lowers statements. It handles the simple ones, and hands the others to their own modules."""
 
 import ast
 from collections.abc import Callable
@@ -27,6 +27,7 @@ _REFUSALS: dict[type, tuple[str, str]] = {
 
 
 def block(b: Builder, body: list[ast.stmt]) -> None:
+    """Lower statements in order, and drop each variable after its last use."""
     frame = b.frame
     live_after = frame.routine.scope.liveness.after
     for node in body:
@@ -86,7 +87,10 @@ def _if(b: Builder, node: ast.If) -> None:
 
 
 def _is_switch(test: ast.expr) -> bool:
-    """Whether a test reads like a setting, as in `if self.verbose` or `if mode == "human"`."""
+    """Whether a test reads like a setting, as in `if self.verbose` or `if mode == "human"`.
+
+    Code behind one need not compile: see `Builder.note_refusal`.
+    """
     match test:
         case ast.UnaryOp(ast.Not(), inner) | ast.Compare(
             inner, [_], [ast.Constant(bool() | str())]

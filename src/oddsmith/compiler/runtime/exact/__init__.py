@@ -1,1 +1,1 @@
-"""What takes the place of parts of the runtime when a model is solved, not sampled."""
+"""The parts of the runtime that are swapped in when a model is solved exactly, not sampled."""

@@ -1,4 +1,9 @@
-"""Chance as branches. `random()` is an interval, which comparisons split."""
+"""The functions of `random` for the exact engine, as branches with known probabilities.
+
+`random()` has endless outcomes, so it is kept symbolic: as the interval that it is known to lie in.
+A comparison forks the trial, weighs each branch by its share of the interval, and narrows it. Any
+use that needs the number itself is refused.
+"""
 
 import math
 from typing import Any
@@ -77,7 +82,7 @@ def tries(p: float) -> int:
 
 
 class UnitInterval:
-    """All that is known of one call of `random()`."""
+    """The range in which the result of one `random()` is known to lie."""
 
     def __init__(self) -> None:
         self.low, self.high = 0.0, 1.0
@@ -169,6 +174,7 @@ class Uniform:
         return NotImplemented if is_numpys(other) else not self < other
 
     def __floor__(self) -> int:
+        """A binary search over the possible integers, which forks at each step."""
         ends = self.interval.low * self.scale, self.interval.high * self.scale
         low, high = math.floor(min(ends) + self.offset), math.floor(max(ends) + self.offset)
         while low < high:

@@ -1,7 +1,10 @@
-"""Shuffling, lazily: a shuffled list holds facedown cells, and their pool holds the cards.
+"""Lazy shuffling, by the principle of deferred decisions.
 
-A cell is turned up when the rules read it, by drawing from the pool. Until it is copied it has no
-identity, and one object stands in all of the list's places.
+A shuffle of n cards would have n! branches. Instead the list is filled with `LazyCard` cells, and
+their pool holds the cards. When the rules read a cell it is revealed, by a draw from the pool. The
+invariant is that a pool's unrevealed cells are equally likely to be any of its cards.
+
+Until a cell is copied it needs no identity, so one object stands in all of the list's places.
 """
 
 from typing import Any
@@ -31,6 +34,8 @@ SORTABLE = 1  # In a list's order word: a snapshot may sort the list.
 
 
 class LazyCard:
+    """A card that is yet to be drawn from `pool`. It is `shared` once it has an identity."""
+
     card: Any  # Set once the pool is None.
 
     def __init__(self, pool: Any, shared: bool) -> None:
@@ -38,7 +43,7 @@ class LazyCard:
 
 
 def weigh(chance: float) -> None:
-    """Say how likely the branch just taken was."""
+    """Give the probability of the branch that a `fork` just took."""
     if not chance > 0:
         set_context("weight", 0)
         give_up("an impossible outcome")
@@ -48,7 +53,7 @@ def weigh(chance: float) -> None:
 @outlined
 @unnoticed
 def draw(pool: Any) -> Any:
-    """Take a card from a pool. Of equal cards, the first stands for all."""
+    """Take a card from a sorted pool. Of equal cards, the first branch stands for all."""
     size = length(pool)
     first = last = fork(size)
     card = fetch(pool, first)
@@ -67,7 +72,7 @@ def draw(pool: Any) -> Any:
 @unnoticed
 @by_type
 def identified(items: Any, position: int, held: Any) -> Any:
-    """What `items` holds at `position`, in a form that can be copied."""
+    """The item at `position`, given an identity if it is lazy, so that its copies will agree."""
     if isinstance(held, LazyCard) and not held.shared:
         held = LazyCard(held.pool, True)
         set_item(items, position, held)
@@ -77,6 +82,7 @@ def identified(items: Any, position: int, held: Any) -> Any:
 @unnoticed
 @by_type
 def revealed(items: Any, position: int, held: Any) -> Any:
+    """The card that `held` is, drawn now if it is still lazy."""
     if not isinstance(held, LazyCard):
         return held
     cell = identified(items, position, held)
@@ -160,6 +166,7 @@ def _own_pools(items: Any, may_split: bool) -> list[Any]:
 
 
 def _split(items: Any, pool: Any, may_split: bool) -> Any:
+    """A pool for just this list's cells, with their cards drawn from the one that they shared."""
     part = new_list(length(pool))
     set_order(part, SORTABLE)
     unshared, count, position = LazyCard(part, False), 0, 0

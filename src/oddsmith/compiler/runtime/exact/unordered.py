@@ -1,8 +1,11 @@
-"""Lists whose order does not matter, so that states which differ only in it are one state.
+"""A symmetry reduction: states that differ only in the order of a list are made one state.
 
-This is a guess, made at each place where the model adds to a list. The list's order word then
-holds the number of that place, its reason, and any read that depends on the order reports it. The
-engine switches the guess off, and starts again.
+The method is speculation. Each site that adds to a list guesses that its order will never matter,
+and snapshots may then sort the list. The list's order word holds the number of that site, its
+`reason`, which passes to whatever is made from the list.
+
+The invariant is that any read which depends on the order calls `refute`. The engine then switches
+that guess off and starts again, so a wrong guess costs time but never changes the answer.
 """
 
 from collections.abc import Iterator
@@ -53,6 +56,7 @@ from oddsmith.compiler.runtime.primitives import (
 
 
 def refute(reason: int) -> None:
+    """Stop the exploration, because the guess with this number was wrong."""
     if reason:
         set_context("objection", reason)
         give_up("a wrong guess")
@@ -60,6 +64,7 @@ def refute(reason: int) -> None:
 
 @by_type
 def observe(items: Any) -> None:
+    """Called before a read that depends on the list's order."""
     if is_on_heap(items) and length(items) > 1:
         refute(get_order(items) >> 1)
 
@@ -101,11 +106,13 @@ def duplicate(value: Any) -> Any:
 
 
 def _mark_unordered(items: Any, reason: int) -> None:
+    """Note that the list's order derives from a guess, so that relying on it refutes that."""
     if reason:
         set_order(items, reason << 1 | get_order(items) & SORTABLE)
 
 
 def _guess_unordered(items: Any) -> Any:
+    """Let snapshots sort the list, unless this site's guess has been switched off."""
     if reason := guess():
         set_order(items, reason << 1 | SORTABLE)
     return items
@@ -321,7 +328,7 @@ def _columns(rows: Any, reason: int) -> Iterator[Any]:
 
 @by_type
 def tallied(value: Any, way: str, reason: int) -> None:
-    """After a loop has added to `value` in some order."""
+    """After a reduction has updated `value` in any order, refute the guess if that shows."""
     if way not in ("sum", "max", "min", "entry", "append", "add"):
         return
     if type(value) is list and way == "append":

@@ -1,1 +1,4 @@
-"""NumPy's scalars and one-dimensional arrays. CPython runs NumPy itself, and these match it."""
+"""NumPy's scalars, and its arrays of one and two dimensions.
+
+The CPython engine runs NumPy itself, so these must match it bit for bit.
+"""

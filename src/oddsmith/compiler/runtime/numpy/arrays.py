@@ -225,7 +225,7 @@ def from_items(source: Any) -> Any:
     """For a sequence that is not empty."""
     if isinstance(source, range):
         return filled(Ints, source)
-    values = [each for each in source]  # noqa: C416  (This turns up facedown cards.)
+    values = [each for each in source]  # noqa: C416  (This reveals lazily shuffled cards.)
     return filled(kind_for(values), values)
 
 

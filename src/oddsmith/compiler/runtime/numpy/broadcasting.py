@@ -1,4 +1,4 @@
-"""Applies a function of plain values to NumPy's scalars, to arrays, and to lists as arrays."""
+"""Broadcasting: applies a function of plain values to scalars, arrays and lists, item by item."""
 
 import operator
 from collections.abc import Callable
@@ -39,7 +39,7 @@ def kind_in(value: Any) -> Any:
 
 
 def _specimen(function: Any, value: Any) -> Any:
-    """Like one of the operand's items. The result's dtype comes of it, even with no items."""
+    """A sample value of the operand's dtype, which gives the result's dtype even with no items."""
     kind = kind_in(value)
     compares = function in (operator.eq, operator.ne)
     if (kind is Texts and not compares) or (kind is Objects and not (compares and value is None)):

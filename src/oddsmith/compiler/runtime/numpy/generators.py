@@ -1,4 +1,7 @@
-"""NumPy's random generators. All draw from the trial's stream, so one of each class serves."""
+"""Stand-ins for NumPy's random generators.
+
+All draw from the trial's stream, so one a class serves.
+"""
 
 from typing import Any
 

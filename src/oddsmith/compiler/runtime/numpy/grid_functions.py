@@ -1,4 +1,7 @@
-"""NumPy's functions on arrays of two dimensions, by way of those on one."""
+"""NumPy's functions on 2-D arrays (grids), built from those on 1-D arrays.
+
+`for_any_array` wraps a 1-D function so that it picks its form by its arguments' dimensions.
+"""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Reading and writing an array of two dimensions."""
+"""Reads and writes a 2-D array by positions, slices and masks."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The functions that make an array, from nothing or from others."""
+"""NumPy's functions that make a 1-D array, such as `zeros`, `arange` and `concatenate`."""
 
 import math
 import operator

@@ -1,4 +1,7 @@
-"""The operators and methods of NumPy's scalars and arrays."""
+"""The operators and methods of NumPy's scalars and arrays.
+
+`IMPLEMENTATIONS` gives each of NumPy's classes the class here whose methods stand in for its own.
+"""
 
 import operator
 from collections.abc import Callable, Iterator
@@ -241,7 +244,7 @@ class Array2DMethods(InPlaceOperators):
 
     @property
     def _items(self) -> Any:
-        """Whatever is written for one dimension alone ends up here."""
+        """Code that is written for 1-D arrays alone reads this, and so is refused."""
         refuse(arrays.DIMENSIONS, arrays.USE_LISTS)
 
     _view = _items

@@ -1,4 +1,4 @@
-"""Sorting, searching and counting, and arrays as sets."""
+"""NumPy's functions that sort, search and count, and those that treat arrays as sets."""
 
 import bisect
 from operator import index

@@ -1,4 +1,4 @@
-"""The functions that make one value, or running values, of an array."""
+"""NumPy's reductions and running totals, such as `sum`, `argmax` and `cumsum`."""
 
 import math
 import operator
@@ -38,7 +38,7 @@ def _reduction(function: Any) -> Callable[..., Any]:
 
 @outlined
 def _pairwise_sum(values: list[Any], start: int, count: int) -> float:
-    """In NumPy's order, which decides the rounding."""
+    """Pairwise summation, in NumPy's own order, since the order decides the rounding."""
     if count > _BLOCK:
         half = count // 2 - count // 2 % _LANES
         return _pairwise_sum(values, start, half) + _pairwise_sum(

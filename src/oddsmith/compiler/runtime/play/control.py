@@ -1,4 +1,8 @@
-"""The words that outlast a pass through the model, by their places. Each thread has its own."""
+"""The control block: one thread's words that outlast a pass through the model.
+
+The Python driver sets up a game here, and the bots keep their state here between passes. Each
+constant is a word's index, for `get` and `put`. The script is the log of the decisions so far.
+"""
 
 from oddsmith.compiler.runtime.primitives import get_context, raw
 from oddsmith.compiler.runtime.raw import set_word, word
@@ -34,7 +38,7 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     DECISIONS,
     ROUNDS,
     SEATS,  # How many have shown so far.
-    DEAL_SEED,  # Unless it is 0, the seed by which unseen cards are dealt afresh.
+    DEAL_SEED,  # The seed by which hidden cards are dealt again, or 0 in the real game.
     DECOY_SEED,  # While a designer's bot thinks, the seed of the decoys that it is shown.
     POOLS,
     SCORED,  # How many of SCORES the last standings gave.
@@ -57,6 +61,7 @@ BOT_DATA = (
 DIGESTING = BOT_DATA + MOST_BOTS
 SIZE = DIGESTING + DEEPEST_DIGEST
 
+# What PHASE can be. WAITING is for a human's move.
 PLAYING, SIMULATING, CUT_OFF, WAITING = range(4)
 
 
@@ -69,7 +74,7 @@ def put(place: int, value: int) -> None:
 
 
 def count_up(place: int) -> int:
-    """Gives the count from before."""
+    """Add one to a word, and give its value from before."""
     before = get(place)
     put(place, raw("add", before, 1))
     return before

@@ -1,4 +1,8 @@
-"""What happens in a game, as records with negative keys. CPython writes the same ones."""
+"""Logs what happens in a game, for playtests: its moves, rounds, scores and end.
+
+An event is a record with a negative key, among those of the metrics. The CPython engine writes the
+same ones.
+"""
 
 from enum import IntEnum
 from typing import Any
@@ -34,6 +38,7 @@ def _write(event: int, payload: int, figure: Any) -> None:
 
 
 def wants(detail: int) -> bool:
+    """Whether events of this detail are to be written. A search's simulations write none."""
     return get(control.DETAIL) >= detail and get(control.PHASE) != control.SIMULATING
 
 

@@ -1,7 +1,7 @@
-"""A view taken apart, so that what is learned in one view carries over to others like it.
+"""Extracts features from a view, so that what is learned in one view carries over to similar ones.
 
-A part is a key for one small fact: this field has that value, or this list holds two of those.
-Its `path` says where in the view it is. Of an unseen card there are no facts.
+A feature is the hash of one small fact: this field has that value, or this list holds two of those.
+Its `path` is a hash of where in the view it is. A hidden card gives no features.
 """
 
 from typing import Any
@@ -48,6 +48,7 @@ _LENGTH, _LAST, _HOLDS, _ROUGHLY = -1, -2, -3, -4
 
 
 def note(path: int, value: int) -> None:
+    """Add a feature to the current step, if there is room."""
     step = at(TOP)
     count = word(step, FEATURES)
     if count < MOST_FEATURES:
@@ -57,7 +58,10 @@ def note(path: int, value: int) -> None:
 
 @outlined
 def repeat_for(seat: int) -> None:
-    """Seats learn from each other through the parts so far, and differ through these."""
+    """Add a copy of each feature for this seat alone.
+
+    Seats share what they learn through the originals, and differ through the copies.
+    """
     step, place = at(TOP), 0
     count = word(step, FEATURES)
     while place < count:
@@ -66,12 +70,12 @@ def repeat_for(seat: int) -> None:
 
 
 def rounded(number: Any) -> int:
-    """To four binary digits, so whole numbers are exact up to 16."""
+    """A number's bucket: its four leading binary digits, so whole numbers are exact up to 16."""
     return raw("lshr", word_of(to_float(number) + 0.0), 49)
 
 
 def of_number(number: Any, path: int) -> None:
-    """A large one also counts roughly, so that it shares a part with its neighbours."""
+    """A large number also gets a coarser feature, which it shares with its neighbours."""
     note(path, rounded(number))
     if isinstance(number, float) or not -4 < number < 4:
         note(joined(path, _ROUGHLY), raw("lshr", rounded(number), 2))
@@ -99,6 +103,7 @@ def of_object(value: Any, path: int, depth: int) -> None:
 
 
 def _by_place(items: Any, path: int, depth: int) -> None:
+    """Features for what stands at each position of a list, and at its end."""
     count, position = length(items), 0
     while position < count <= _MOST_PLACES:
         _of_item(fetch(items, position), joined(path, position), depth, count <= _MOST_OPENED)
@@ -118,6 +123,7 @@ def _of_item(held: Any, path: int, depth: int, opens: bool) -> None:
 
 
 def _by_kind(items: Any, path: int) -> None:
+    """Features for a list as a multiset: its length, and how many it holds of each item."""
     step, position = at(TOP), 0
     of_number(length(items), joined(path, _LENGTH))
     first, path = word(step, FEATURES), joined(path, _HOLDS)

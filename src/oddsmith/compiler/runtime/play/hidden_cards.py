@@ -1,8 +1,9 @@
-"""Shuffled cards that nobody has seen, in a game whose players know all else.
+"""Keeps shuffled cards hidden from the bots, in a game whose players know everything else.
 
-A shuffle takes the same draws as ever, but first wraps each card in a cell. The rules turn a cell
-up by reading it. In any world but the real one, the cells that are still down swap their cards
-when one of them is first touched. A designer's bot is shown decoys, and turns nothing up.
+A shuffle takes the same draws as in a plain run, but first wraps each card in a `HiddenCard` cell,
+which the rules reveal by reading it. A simulation must not know the real order, so it is given a
+determinisation: the first time that it touches a pool, the cells still hidden swap their cards at
+random. A designer's bot is shown decoys, made the same way, and reveals nothing.
 """
 
 from collections import deque
@@ -58,6 +59,7 @@ class HiddenCard:
 
 
 def look(items: Any, position: int) -> Any:
+    """Read a list's item, and reveal it."""
     return _face(fetch(items, position), True) if may_hide(items) else fetch(items, position)
 
 
@@ -144,6 +146,7 @@ def _hide(items: Any) -> None:
 
 
 def _count_present(items: Any) -> None:
+    """Set each pool's `present` to how many of its hidden cells this list holds."""
     for step in (0, 1):
         position = 0
         while position < length(items):
@@ -159,6 +162,10 @@ def _note_present(held: Any, step: int) -> None:
 
 @by_type
 def _content(held: Any) -> Any:
+    """What a new cell should hold.
+
+    An old cell is unwrapped if its whole pool is being reshuffled.
+    """
     if not isinstance(held, HiddenCard):
         return held
     if held.is_seen:
@@ -175,6 +182,7 @@ def _face(held: Any, turns_up: bool) -> Any:
 
 @outlined
 def _turn(cell: HiddenCard, turns_up: bool) -> Any:
+    """The card in a hidden cell: a decoy, or this deal's card, which is revealed if `turns_up`."""
     pool = cell.pool
     if pool.world != get(control.DEAL_SEED):
         pool.world, pool.peek = get(control.DEAL_SEED), 0
@@ -193,7 +201,10 @@ def _turn(cell: HiddenCard, turns_up: bool) -> Any:
 
 @outlined
 def _determinise(pool: ShufflePool, seed: int, as_decoys: bool) -> None:
-    """From a stream of its own, so that the trial's draws do not depend on when this happens."""
+    """Permute a pool's hidden cards, by Fisher and Yates's method.
+
+    It has a stream of its own, so that the trial's draws do not depend on when this happens.
+    """
     cells, trials_stream, count, position = pool.cells, get_context("stream"), 0, 0
     set_context("stream", stirred(stirred(seed, pool.serial), 1))
     while position < length(cells):

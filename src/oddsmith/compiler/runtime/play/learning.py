@@ -1,7 +1,12 @@
-"""Self-play: a policy gradient with a critic, and a bonus for doubt that fades as it goes.
+"""Trains the learned bot by self-play, with an actor-critic policy gradient.
 
-The bonus is what leads a game with secrets to a mixed equilibrium, and not round in circles. The
-critic only judges moves after a game, so it may use the standings, which a player may not know.
+After each game the trajectory is walked backwards. The critic learns from λ-returns, and the policy
+from the advantage, by AdaGrad. Moves are explored ε-greedily, with importance weights to correct
+for that. An entropy bonus, which fades as training goes on, is what leads a game with hidden
+information to a mixed equilibrium and not round in circles.
+
+The critic only judges moves after a game, so it may use the standings, which a player may not know.
+The budget is counted in work and not in seconds, so that a training is the same on any machine.
 """
 
 from oddsmith.compiler.ir.words import signed
@@ -48,22 +53,24 @@ from oddsmith.rules.stream import GAMMA, WORD, below, unit
 # Work is counted in weights read, and so many of them are one step of the budget.
 WORK_A_STEP = 64
 _WORK_A_DECISION, _WORK_A_DRAW, _WORK_AN_ITEM = 40, 1, 2
+# The stream advances by GAMMA a draw, so its inverse turns a distance into a count of draws.
 _DRAWS_A_STRIDE = signed(pow(GAMMA, -1, WORD))
 
 _FAMILIAR = 20  # visits
 _VISITS_FOR_A_NODE = 3
-_LAMBDA = 0.9  # In what really came next, against what the critic then expected.
+_LAMBDA = 0.9  # The weight of what really came next, against the critic's estimate of it.
 _PAYOFF_SHARE = 0.15  # The payoff's own share, for a move whose effect the critic cannot see.
 _FIRST_BONUS, _FIRST_EPSILON, _FADING = 0.3, 0.1, 3.0
 _RATE, _CRITIC_RATE, _NODE_RATE = 0.3, 0.01, 0.005
-# Some games open at random, to meet what a weak rival leads to. That skews beliefs, so it stops.
+# Some games open with random moves, to reach the positions that a weak rival leads to. That biases
+# what a seat infers from the moves so far, so it stops part of the way through training.
 _OPENINGS, _OPENINGS_END = 0.2, 0.6
 _AVERAGING_BEGINS = 0.5
 _NEGLIGIBLE, _HUGE = 1e-4, 1e100  # The square of a payoff must be finite.
 
 
 def begin() -> bool:
-    """Whether there is budget left for a game."""
+    """Start a training game. Returns whether there is budget left for it."""
     keep(TOP, plus(get(control.SCRATCH), scratch.TRAJECTORY))
     keep(scratch.LAST, 0)
     keep(scratch.LOOKED_AT, 0)
@@ -89,7 +96,7 @@ def _progress() -> float:
 
 @outlined
 def move(number: int) -> int:
-    """Chooses for the step in hand, and leaves it on the trail."""
+    """Choose for the current step, and add it to the trajectory."""
     step, weights = at(TOP), _trained_policy()
     if number < at(scratch.OPENING):
         add(scratch.WORK, _work_of(step))
@@ -109,7 +116,7 @@ def _work_of(step: int) -> int:
 
 
 def _explored(step: int) -> int:
-    """Now and then it strays, and the step's weight makes up for that."""
+    """Draw from the policy, or at random with chance ε, and note the move's importance weight."""
     count, epsilon = word(step, COUNT), _FIRST_EPSILON * decayed(_FADING * _progress())
     taken = below(count) if unit() < epsilon else policy.drawn(step, 0.0)
     chance = odds_of(step, taken) / total_odds(step, 0.0)
@@ -118,6 +125,7 @@ def _explored(step: int) -> int:
 
 
 def _note_standing(step: int) -> None:
+    """The critic's own features: the seat's lead, its lead by round, its score by the total."""
     seat, other, own, best, total = word(step, SEAT), 0, 0.0, -1e300, 0.0
     while other < get(control.SCORED):
         score = as_float(get(control.SCORES + other))
@@ -141,7 +149,7 @@ def _expected(weights: int, step: int) -> float:
 
 @outlined
 def end(finished: bool) -> None:
-    """A game that was cut off counts for every seat as the worst so far."""
+    """Learn from a game, last step first. One that was cut off pays every seat the worst so far."""
     step, seat, weights = at(scratch.LAST), 0, _trained_policy()
     while seat < control.MOST_SEATS:
         keep(scratch.IS_MET + seat, 0)
@@ -165,7 +173,7 @@ def end(finished: bool) -> None:
 
 
 def _outcome_for(seat: int, finished: bool) -> float:
-    """What followed this seat's step, as far as it is to be trusted."""
+    """The λ-return after this seat's step, which for its last step is its payoff."""
     here = get(control.SCRATCH)
     if not at(scratch.IS_MET + seat):
         keep(scratch.IS_MET + seat, 1)
@@ -175,7 +183,7 @@ def _outcome_for(seat: int, finished: bool) -> float:
 
 
 def _centred_payoff(seat: int, finished: bool) -> float:
-    """So that adding a constant to every payoff changes nothing."""
+    """The payoff less the seat's mean, so adding a constant to all payoffs changes nothing."""
     here = get(control.SCRATCH)
     payoff = max(min(payoff_of(seat), _HUGE), -_HUGE) if finished else real(here, scratch.WORST)
     set_real(here, scratch.WORST, min(real(here, scratch.WORST), payoff))
@@ -203,7 +211,7 @@ def _learn_from(weights: int, step: int, outcome: float) -> None:
 
 
 def _node_if_common(weights: int, step: int) -> int:
-    """Views that are met once or twice would soon take all the room."""
+    """A view gets a node only after a few visits, or rare views would soon take all the room."""
     if node := policy.node_of(weights, step):
         return node
     counts = plus(get(control.SCRATCH), scratch.VIEW_COUNTS)
@@ -227,6 +235,7 @@ def _update_critic(weights: int, step: int, error: float) -> None:
 
 
 def _move_towards(pair: int, error: float, speed: float, least: float) -> None:
+    """Move a weight by a rate that falls with its visits, down to `least`."""
     visits = real(pair, 1) + 1
     set_real(pair, 1, visits)
     set_real(pair, 0, real(pair, 0) + error * max(speed / (visits + speed), least))
@@ -257,7 +266,7 @@ def _update_policy(weights: int, step: int, advantage: float) -> None:
 
 
 def _add_to_average(step: int, node: int, total: float) -> None:
-    """Policies circle an equilibrium, so their mean is nearer to it than the last one is."""
+    """Policies circle an equilibrium, so their average is nearer to it than the last one is."""
     position = word(step, COUNT)
     set_real(node, policy.AVERAGED_VISITS, real(node, policy.AVERAGED_VISITS) + 1)
     while position:
@@ -269,7 +278,7 @@ def _add_to_average(step: int, node: int, total: float) -> None:
 
 
 def _adagrad_step(pair: int, gradient: float, rate: float) -> None:
-    """AdaGrad: a weight that has been squares little moves far."""
+    """AdaGrad: the step shrinks with the sum of the weight's squared gradients so far."""
     squares = real(pair, 1) + gradient * gradient
     set_real(pair, 1, squares)
     set_real(pair, 0, real(pair, 0) + rate * gradient / c_math("sqrt", squares + 1))

@@ -1,4 +1,7 @@
-"""Who won, by what the model returned. For a wrong result, CPython finds the words."""
+"""Reads the winners or the payoffs from what a game returned.
+
+A result that cannot be read raises `BadResult`, and CPython runs the trial again to word the error.
+"""
 
 from numbers import Integral, Real
 from typing import Any
@@ -32,7 +35,7 @@ def read_outcome(result: Any) -> None:
 
 
 def payoff_of(seat: int) -> float:
-    """What a bot in this seat wants to be high."""
+    """What a bot in this seat maximises: its payoff, or 1 for a win and a share for a draw."""
     if get(control.PAID):
         if seat >= get(control.PAID):
             raise BadResult
@@ -53,7 +56,7 @@ def seat_bit(seat: Any) -> int:
 
 
 def put_figures(first: int, figures: Any) -> int:
-    """Gives their number."""
+    """Store a figure for each seat in the control block, from `first` on. Gives their count."""
     if isinstance(figures, dict):
         raise BadResult
     count = 0

@@ -1,7 +1,11 @@
-"""What `learned` knows, and how it chooses by that. Threads share it, and only training writes.
+"""The learned bot's policy: its table of weights, and how it chooses by them.
 
-An option's logit is a sum of weights: one for each part of the view, and one for the whole view if
-training met it often. The same sum with no option is the payoff that the seat expects.
+It is a softmax over a linear function of hashed features. An option's logit is a sum of weights:
+one for each feature of the view, and one from the view's own node if training met that view often.
+The same sum with no option is the critic's estimate of the payoff.
+
+In play, a view that was visited often uses its average policy, which is nearer to an equilibrium
+than the last one is. Threads share the table, and only training writes to it.
 """
 
 from oddsmith.compiler.runtime.digests import joined
@@ -32,30 +36,34 @@ _WEIGHT_BITS, _INDEX_BITS = 19, 20
 _MOST_VIEWS = 1 << _INDEX_BITS - 1
 
 USED, VIEWS, STALL_LIMIT = range(3)  # Words of nodes; nodes; decisions before a game seems stuck.
-# Pairs: a weight, and how much it has been taught. They are found by hashing, and some are shared.
+# Pairs: a weight, and the sum that sets its learning rate. They are hashed, and some collide.
 _WEIGHTS = 8
 _INDEX = _WEIGHTS + (2 << _WEIGHT_BITS)  # Half a word for each node.
 NODES = _INDEX + (1 << _INDEX_BITS) // 2
 SIZE = NODES + (3 << 21)
 
 # A node is for one view. Its value is a pair like a weight's. Each option then has its key, such a
-# pair, and its habit: the sum of its chances, over the visits that HABITS counts.
+# pair, and the sum of its probabilities over the visits that `AVERAGED_VISITS` counts.
 _KEY, _COUNT, EXPECTED, VISITS, AVERAGED_VISITS, _OPTIONS = range(6)
 POLICY_SUM = 2  # From the pair.
 _SETTLED = 200  # With fewer such visits, the latest weights are the better guide.
 
 _MOST_TOLD_APART = 16
-# In play it drops an option with such low odds, unless many visits show that they are not noise.
+# In play it drops an option with odds this low, unless many visits show that they are not noise.
 _UNLIKELY, _NOISE = 0.2, 3.0
 
 
 def weight_of(policy: int, part: int, option: int) -> int:
+    """The address of the weight for a feature and an option, by the hashing trick."""
     slot = raw("lshr", raw("add", part, option), 64 - _WEIGHT_BITS)
     return plus(plus(policy, _WEIGHTS), raw("shl", slot, 1))
 
 
 def own_weight(node: int, position: int, option: int) -> int:
-    """The options of a view can come in any order."""
+    """The address of a node's weight for an option.
+
+    It is searched for, as options come in any order.
+    """
     place, count = position, word(node, _COUNT)
     while word(node, _OPTIONS + 4 * place) != option:
         place = place + 1 if place + 1 < count else 0
@@ -65,6 +73,7 @@ def own_weight(node: int, position: int, option: int) -> int:
 
 
 def _slot_of(policy: int, view: int, count: int) -> int:
+    """The index's slot for a view, by linear probing."""
     index, slot = plus(policy, _INDEX), raw("lshr", view, 64 - _INDEX_BITS)
     while place := load(32, index, slot):
         if word(policy, place + _KEY) == view and word(policy, place + _COUNT) == count:
@@ -74,13 +83,13 @@ def _slot_of(policy: int, view: int, count: int) -> int:
 
 
 def node_of(policy: int, step: int) -> int:
-    """Its address, or 0."""
+    """The address of the node for the step's view, or 0 if it has none."""
     place = load(32, plus(policy, _INDEX), _slot_of(policy, word(step, VIEW), word(step, COUNT)))
     return plus(policy, place) if place else 0
 
 
 def add_node(policy: int, step: int) -> int:
-    """0 if there is no room."""
+    """The address of a new node for the step's view, or 0 if there is no room."""
     count, place = word(step, COUNT), NODES + word(policy, USED)
     end = place + _OPTIONS + 4 * count
     if end > SIZE or word(policy, VIEWS) == _MOST_VIEWS:
@@ -115,7 +124,7 @@ def _to_the_16th(base: float) -> float:
 
 
 def open_step(seat: int) -> None:
-    """The parts of the view come next."""
+    """Start the record of a decision. The view's features are added next."""
     if not get(control.TRAINING):
         scratch.keep(TOP, plus(get(control.SCRATCH), scratch.TRAJECTORY))
     set_word(at(TOP), SEAT, seat)
@@ -124,7 +133,7 @@ def open_step(seat: int) -> None:
 
 @outlined
 def weigh(policy: int, view: int, count: int) -> None:
-    """Gives each option of the step in hand its odds."""
+    """Give each option of the current step its odds, relative to the best one's."""
     step, position = at(TOP), 0
     set_word(step, VIEW, view)
     set_word(step, COUNT, count)
@@ -200,7 +209,11 @@ def drawn(step: int, least: float) -> int:
 
 @outlined
 def choice(policy: int, number: int) -> int:
-    """A game that outlasts all those of its training may be going in circles, so it strays."""
+    """Choose in play.
+
+    A game that outlasts all those of training may be in a cycle, so one move in four is then
+    random.
+    """
     step = at(TOP)
     if number > word(policy, STALL_LIMIT) and below(4) == 0:
         return below(word(step, COUNT))

@@ -1,6 +1,7 @@
-"""One thread's scratch memory for `learned`: the decision in hand, and a training's progress.
+"""One thread's scratch memory for the learned bot: the current decision, and training's progress.
 
-A training game leaves a trail, with a step for each decision. In play there is only the one step.
+A training game leaves a trajectory, with a step for each decision, which `learning` walks backwards
+when the game ends. In play there is only the one step. The constants are words' indices.
 """
 
 from oddsmith.compiler.runtime.play import control
@@ -19,7 +20,7 @@ VIEW_COUNT_BITS = 23
     WORK,
     GAMES,
     FINISHED,
-    SAMPLES,  # How many decisions it has learned from, or has been examined on.
+    SAMPLES,  # How many decisions it has learned from, or has been evaluated on.
     UNFAMILIAR,  # How many of the latter had a view that it had hardly met.
     LONGEST,  # The most decisions in a game that ended.
     WORST,  # The lowest payoff so far.
@@ -31,21 +32,21 @@ VIEW_COUNT_BITS = 23
     OPENING,  # How many decisions it begins with at random.
     LOOKED_AT,  # How many items of lists its views have held.
     # Where the arrays start.
-    TALLY,  # For each part of the step in hand, how many items it stands for.
+    TALLY,  # For each feature of the step in hand, how many items it stands for.
 ) = range(15)
 # For each seat: the mean of its payoffs, and how many games that is of.
 MEAN_PAYOFF, GAMES_PLAYED = TALLY + MOST_FEATURES, TALLY + MOST_FEATURES + control.MOST_SEATS
 # For each seat, on the way back through a game.
 IS_MET, PAYOFF, RETURN = (GAMES_PLAYED + control.MOST_SEATS * place for place in (1, 2, 3))
-VIEW_COUNTS = RETURN + control.MOST_SEATS  # A byte for each of many views, shared among some.
+VIEW_COUNTS = RETURN + control.MOST_SEATS  # A byte for each view's visits, by hash.
 TRAJECTORY = VIEW_COUNTS + (1 << VIEW_COUNT_BITS) // 8
 TRAJECTORY_END = TRAJECTORY + (1 << 23)
 
-# A step's words. The keys of its parts follow, and then the options.
+# A step's words. The keys of its features follow, and then the options.
 PREVIOUS, SEAT, VIEW, NODE, FEATURES, COUNT, TAKEN, WEIGHT, VALUE, STANDING = range(10)
 STANDING_KEYS = 3
 HEAD = STANDING + STANDING_KEYS
-# An option's words. Its merit and odds are relative to those of the best.
+# An option's words. Its logit and odds are relative to those of the best.
 KEY, LOGIT, ODDS, OPTION_WORDS = range(4)
 SIZE = TRAJECTORY_END + HEAD + MOST_FEATURES + OPTION_WORDS * control.MOST_OPTIONS
 
@@ -63,6 +64,7 @@ def add(place: int, amount: int) -> None:
 
 
 def real(address: int, index: int) -> float:
+    """The float at an index from an address."""
     return as_float(word(address, index))
 
 
@@ -71,5 +73,5 @@ def set_real(address: int, index: int, value: float) -> None:
 
 
 def option_at(step: int, position: int) -> int:
-    """Its address."""
+    """The address of an option's words, which follow the step's features."""
     return plus(plus(plus(step, HEAD), word(step, FEATURES)), raw("mul", position, OPTION_WORDS))

@@ -1,8 +1,8 @@
-"""Monte Carlo tree search (UCT), for any number of seats, each out for its own payoff.
+"""Monte Carlo tree search (UCT), for any number of seats, each maximising its own payoff.
 
-A simulation is a pass through the whole model: the script takes it to the decision, and from there
-it has a stream and a deal of its own. A node stands for the choices since then and for what can be
-seen now, so the tree branches on chance too.
+No state is copied. A simulation is a pass through the whole model: the script replays it to the
+decision, and from there it has its own random stream and its own deal of the hidden cards. A node
+is keyed by the choices since then and by what can be seen now, so the tree branches on chance too.
 """
 
 import math
@@ -38,6 +38,7 @@ def _set(place: int, value: int) -> None:
 
 @outlined
 def start(simulations: int) -> None:
+    """Begin a search, with an empty tree."""
     slots = 2 << simulations.bit_length()
     _set(_LEFT, simulations)
     _set(_ROOT_STREAM, get_context("stream"))
@@ -52,7 +53,7 @@ def start(simulations: int) -> None:
 
 
 def branch_off() -> None:
-    """From here on, nothing is left of the real game's future."""
+    """Give a simulation its own stream and deal, so that it cannot foresee the real game's."""
     seed = stirred(stirred(stirred(_at(_ROOT_STREAM), get(control.SCRIPTED)), _at(_LEFT)), 1)
     set_context("stream", seed)
     put(control.DEAL_SEED, raw("or", stirred(seed, 2), 1))
@@ -67,6 +68,7 @@ def is_in_tree() -> bool:
 
 @outlined
 def descend(view: int, seat: int, count: int) -> int:
+    """Select an option within the tree. After an untried one, the rest of the game is random."""
     depth = _at(_DEPTH)
     key = stirred(_at(_PATH_KEY), view) if depth else 0
     node = _node_for(key, count)
@@ -84,7 +86,7 @@ def descend(view: int, seat: int, count: int) -> int:
 
 
 def _node_for(key: int, count: int) -> int:
-    """0 if there is no room for a new one."""
+    """The node with this key, added if it is new, or 0 if there is no room."""
     slot = raw("and", key, _at(_SLOTS) - 1)
     while node := _at(_INDEX + slot):
         if _at(node + _KEY) == key and _at(node + _COUNT) == count:
@@ -105,7 +107,7 @@ def _node_for(key: int, count: int) -> int:
 
 
 def _most_promising(node: int, count: int) -> int:
-    """An untried option if there is one. Ties go to none in particular."""
+    """An untried option if there is one, and else the best by UCB1. Ties are broken at random."""
     spread = as_float(_at(_HIGH)) - as_float(_at(_LOW))
     exploration = (
         _EXPLORATION * (spread if spread > 0 else 1.0) * math.log(_at(node + _VISITS) + 1) ** 0.5
@@ -132,7 +134,10 @@ def _mean(node: int, option: int) -> float:
 
 @outlined
 def back_up(finished: bool) -> bool:
-    """Whether that was the last simulation. One that never ended counts as the worst so far."""
+    """Add the payoffs to the nodes on the path.
+
+    Returns whether that was the last simulation. One that never ended counts as the worst so far.
+    """
     depth = _at(_DEPTH)
     while depth:
         depth -= 1

@@ -1,6 +1,9 @@
-"""A game with a bot in each seat. A trial can take many passes through the model.
+"""Runs a game with a bot in each seat, by sending each decision to the bot that owns it.
 
-The script holds the decisions so far, so a pass can always find its way back to the last one.
+A trial can take many passes through the model: one for each simulation of a search, and last the
+real game. The script logs each real decision, with the stream's state after it. The invariant is
+that replaying the script from the top reaches the same state, so a pass can always get back to the
+decision that is being searched.
 """
 
 from operator import index
@@ -36,7 +39,7 @@ _NOBODY = -1  # The script decides, or there is only one option.
 
 
 def begin() -> bool:
-    """Whether the model is to run in this pass."""
+    """Start a pass. Returns whether the model is to run in it."""
     count_up(control.PASSES)
     if get_context("again"):
         set_context("again", 0)
@@ -66,7 +69,7 @@ def begin() -> bool:
 
 
 def end(result: Any) -> bool:
-    """Whether this pass was the real game."""
+    """End a pass. Returns whether it was the real game, whose result is to be recorded."""
     if is_watched() or seats(_SEARCH) or seats(_LEARNED):
         read_outcome(result)
     if _is_training():
@@ -82,6 +85,7 @@ def end(result: Any) -> bool:
 
 
 def decide(options: Any, player: Any, sees: Any, name: str) -> int:
+    """The index of the option that the seat's bot takes."""
     count, seat, taken = length(options), int(index(player)), 0
     if get(control.DECOY_SEED):
         return below(count)  # A bot is trying out the rules for itself.
@@ -147,6 +151,7 @@ def _as_learned(view: int, seat: int, count: int, number: int) -> int:
 
 
 def _who_decides(number: int, seat: int, count: int) -> int:
+    """The kind of bot that takes this decision. It starts a search if the seat calls for one."""
     if not raw("ult", seat, get(control.SEAT_LIMIT)):
         raise BadSeat
     note_seats(seat + 1)
@@ -178,6 +183,7 @@ def _who_simulates(depth: int, count: int) -> int:
 
 
 def _settled(number: int, taken: int) -> int:
+    """The option that stands: the script's while replaying, or else `taken`, which is logged."""
     if number < get(control.SCRIPTED):
         is_fork = is_watched() and number == get(control.FORK)
         stream = get(control.FORK_STREAM) if is_fork else word(get(control.SCRIPT), 2 * number + 1)
@@ -200,6 +206,7 @@ def _add_to_script(taken: int) -> None:
 
 
 def _cut_off() -> None:
+    """Abandon a game or a simulation that has gone on too long."""
     if seats(_SEARCH) and get(control.PHASE) == control.SIMULATING:
         _end_simulation(False)
     else:

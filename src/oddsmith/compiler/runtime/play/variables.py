@@ -1,4 +1,4 @@
-"""What a designer's bot finds in `.sees` where the game gives none: the variables, by name."""
+"""A designer's bot's `.sees` where the game gives none: the model's variables, by name."""
 
 from typing import Any
 
