@@ -17,9 +17,14 @@ from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module
 from oddsmith.compiler.frontend.entry import lower_kernel
 from oddsmith.compiler.ir.words import float_bits
-from oddsmith.compiler.runtime.raw import Bytes, Floats, Indices, Words
+from oddsmith.compiler.runtime.raw import BytePtr, FloatPtr, IndexPtr, WordPtr
 
-_HOLDS: dict[Any, Any] = {Words: np.int64, Indices: np.int32, Bytes: np.uint8, Floats: np.float64}
+_HOLDS: dict[Any, Any] = {
+    WordPtr: np.int64,
+    IndexPtr: np.int32,
+    BytePtr: np.uint8,
+    FloatPtr: np.float64,
+}
 _FIRST = FIELDS["host_arguments"]
 
 

@@ -5,19 +5,19 @@ from typing import Generic, TypeVar
 
 from oddsmith.rules.chance import shuffle
 
-Card = TypeVar("Card")
+CardT = TypeVar("CardT")
 
 
-class Deck(Generic[Card]):
+class Deck(Generic[CardT]):
     """A shuffled draw pile, refilled from the discard when it runs out.
 
     A Dominion player starts with `deck = Deck(["Copper"] * 7 + ["Estate"] * 3)`, takes
     `hand = deck.deal(5)`, and ends the turn with `deck.discard(*hand)`.
     """
 
-    def __init__(self, cards: Iterable[Card]) -> None:
+    def __init__(self, cards: Iterable[CardT]) -> None:
         self._pile = list(cards)
-        self.discards: list[Card] = []
+        self.discards: list[CardT] = []
         self.reshuffles = 0
         shuffle(self._pile)
 
@@ -28,7 +28,7 @@ class Deck(Generic[Card]):
     def __repr__(self) -> str:
         return f"<Deck: {len(self._pile)} to draw, {len(self.discards)} discarded>"
 
-    def draw(self) -> Card:
+    def draw(self) -> CardT:
         """The top card."""
         if not self._pile:
             if not self.discards:
@@ -36,13 +36,13 @@ class Deck(Generic[Card]):
             self.reshuffle()
         return self._pile.pop()
 
-    def deal(self, n: int) -> list[Card]:
+    def deal(self, n: int) -> list[CardT]:
         """The top `n` cards, or all that are left in the pile and the discard."""
         if n < 0:
             raise ValueError(f"cannot deal {n} cards")
         return [self.draw() for _ in range(min(n, len(self._pile) + len(self.discards)))]
 
-    def discard(self, *cards: Card) -> None:
+    def discard(self, *cards: CardT) -> None:
         self.discards.extend(cards)
 
     def reshuffle(self) -> None:

@@ -11,9 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from oddsmith.compiler.runtime.primitives import Primitive, by_type, host, new, refuse
-
-_DecimalOperator = Callable[[Any, Any], Any]
+from oddsmith.compiler.runtime.primitives import BinaryMethod, Primitive, by_type, host, new, refuse
 
 # The precision, rounding and traps that the model set while loading, as a constant.
 decimal_context: Callable[[], str] = Primitive("decimal_context")
@@ -75,7 +73,7 @@ def loaded(text: str) -> Any:
     return made
 
 
-def _both_ways(function: Any) -> tuple[_DecimalOperator, _DecimalOperator]:
+def _both_ways(function: Any) -> tuple[BinaryMethod, BinaryMethod]:
     def forward(left: Any, right: Any) -> Any:
         for each in (left, right):
             if not isinstance(each, int | Decimal):
@@ -85,7 +83,7 @@ def _both_ways(function: Any) -> tuple[_DecimalOperator, _DecimalOperator]:
     return forward, lambda right, left: forward(left, right)
 
 
-def _comparison(function: Any) -> _DecimalOperator:
+def _comparison(function: Any) -> BinaryMethod:
     return lambda self, other: _asked(function, bool, self, other)
 
 

@@ -5,13 +5,10 @@ Its fields are named as Python's are, so that a loaded Fraction needs no convers
 
 import math
 import operator
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from oddsmith.compiler.runtime.primitives import by_type, give_up, host, new, refuse
-
-_FractionOperator = Callable[[Any, Any], Any]
+from oddsmith.compiler.runtime.primitives import BinaryMethod, by_type, give_up, host, new, refuse
 
 
 def _made(numerator: int, denominator: int) -> Any:
@@ -84,7 +81,7 @@ def _check_not_numpys(other: Any) -> None:
         refuse("a Fraction with one of NumPy's numbers", "convert it with int() or float()")
 
 
-def _both_ways(on_terms: Any, on_floats: Any) -> tuple[_FractionOperator, _FractionOperator]:
+def _both_ways(on_terms: Any, on_floats: Any) -> tuple[BinaryMethod, BinaryMethod]:
     def forward(left: Any, right: Any) -> Any:
         if _is_rational(left) and _is_rational(right):
             return on_terms(*_terms(left), *_terms(right))
@@ -97,7 +94,7 @@ def _both_ways(on_terms: Any, on_floats: Any) -> tuple[_FractionOperator, _Fract
     return forward, lambda right, left: forward(left, right)
 
 
-def _comparison(compare: Any) -> _FractionOperator:
+def _comparison(compare: Any) -> BinaryMethod:
     def method(self: Any, other: Any) -> Any:
         if _is_rational(other):
             numerator, denominator = _terms(other)

@@ -72,10 +72,7 @@ class Coroutine:
         return self
 
     def __next__(self) -> Any:
-        if not self.is_over:
-            stored_fields(self)  # If two families merge, all their calls must meet one function.
-            _go_on(self)
-        if self.is_over:
+        if _is_spent(self):
             returned, self.returned = self.returned, None
             if returned is None:
                 raise StopIteration
@@ -92,6 +89,14 @@ class Coroutine:
         if may_catch(self.source):
             refuse("closing a generator with `try` or `yield from`", "leave it unfinished")
         self.is_over = True
+
+
+def _is_spent(coroutine: Coroutine) -> bool:
+    """Advance it by one item, and say whether it ended instead."""
+    if not coroutine.is_over:
+        stored_fields(coroutine)  # If two families merge, all their calls must meet one function.
+        _go_on(coroutine)
+    return coroutine.is_over
 
 
 @outlined
@@ -111,10 +116,7 @@ def _hand_over(coroutine: Coroutine, value: Any) -> Any:
 def delegated(coroutine: Coroutine) -> Generator[Any, Any, Any]:
     """`yield from` a generator that keeps its place."""
     while True:
-        if not coroutine.is_over:
-            stored_fields(coroutine)
-            _go_on(coroutine)
-        if coroutine.is_over:
+        if _is_spent(coroutine):
             returned, coroutine.returned = coroutine.returned, None
             return returned
         coroutine.sent = yield coroutine.value

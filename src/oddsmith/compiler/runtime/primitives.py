@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NoReturn, Protocol, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
+BinaryMethod = Callable[[Any, Any], Any]
 
 
 class Primitive:

@@ -32,7 +32,7 @@ def stirred(mixed: int, value: int) -> int:
     return raw("xor", mixed, raw("lshr", mixed, 29))
 
 
-class Words:
+class WordPtr:
     """int64"""
 
     _fields = ("address",)
@@ -46,19 +46,19 @@ class Words:
         store(self.BITS, self.address, index, value)
 
 
-class Indices(Words):
+class IndexPtr(WordPtr):
     """int32, and never negative"""
 
     BITS = 32
 
 
-class Bytes(Words):
+class BytePtr(WordPtr):
     """uint8"""
 
     BITS = 8
 
 
-class Floats:
+class FloatPtr:
     """float64"""
 
     _fields = ("address",)

@@ -23,7 +23,7 @@ from oddsmith.compiler.runtime.numpy import (
 from oddsmith.rules import numpy_chance
 
 _MOST_ITEMS = 2_000_000
-_KINDS = {"?": arrays.Bools, "U": arrays.Texts, "O": arrays.Objects, "d": arrays.Floats}
+_KINDS = {"?": arrays.Bools, "U": arrays.Texts, "O": arrays.Objects, "d": arrays.Reals}
 _KINDS[np.dtype(np.int64).char] = arrays.Ints
 _HOSTED = "exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh tanh"
 _OF_ONE = "absolute ceil floor invert isfinite isinf isnan negative rint sign sqrt square trunc"

@@ -20,7 +20,7 @@ from oddsmith.compiler.frontend.core.frames import NOTHING, UNSET, Bound, Closur
 from oddsmith.compiler.frontend.library import replacements
 from oddsmith.compiler.frontend.operations import enums, observations
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import NEVER, STR, Member, Ref, Static, Struct, Union
+from oddsmith.compiler.ir.types import NEVER, STR, Member, Ref, Static, Struct
 from oddsmith.compiler.runtime import errors, iterators, lists, objects
 
 _OF_A_CLASS = ("__name__", "__qualname__", "__module__", "__hash__", "__doc__", "_fields")
@@ -44,11 +44,10 @@ def missing(b: Builder, cls: type, name: str, error: type[Exception]) -> Excepti
     return b.fail(error)
 
 
+@values.per_member
 def get(b: Builder, owner: Value, name: str) -> Value:
     cls = values.class_of(owner.type)
     match owner.type:
-        case Union():
-            return values.dispatch(b, owner, lambda one: get(b, one, name))
         case _ if name == "__class__":
             return values.static(cls)
         case Static(value=thing):
@@ -254,11 +253,10 @@ def _of_type(b: Builder, owner: Value, cls: type, name: str) -> Value:
     raise missing(b, type(cls) if hasattr(type(cls), name) else cls, name, AttributeError)
 
 
+@values.per_member
 def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
     cls = values.class_of(owner.type)
     match owner.type:
-        case Union():
-            values.dispatch(b, owner, lambda one: put(b, one, name, value))
         case _ if name in ("__class__", "__dict__"):
             raise b.refuse(f"setting an object's {name}", "make a new object")
         case Static(value=function) if _is_users(function) and not name.startswith("__"):

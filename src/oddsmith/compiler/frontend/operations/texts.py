@@ -96,12 +96,9 @@ def call_method(b: Builder, name: str, given: CallArguments) -> Value:
     is_test = name.startswith("is") or name.endswith("with")
     result = int if name in _POSITIONS else bool if is_test else str
     if isinstance(held[0].type, Union):
-        return values.dispatch(b, held[0], lambda one: call_method(b, name, _with(given, one)))
+        others = given._replace(positional=given.positional[1:])
+        return values.dispatch(b, held[0], lambda one: call_method(b, name, others.after(one)))
     return host(b, _method(name, keywords, "whole"), result, held)
-
-
-def _with(given: CallArguments, first: Value) -> CallArguments:
-    return given._replace(positional=[first, *given.positional[1:]])
 
 
 @cache

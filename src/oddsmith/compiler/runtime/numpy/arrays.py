@@ -35,7 +35,7 @@ def _array_class() -> Any:
     return type("ndarray", (np.ndarray,), {"__module__": __name__})
 
 
-KINDS = Bools, Ints, Floats, Texts, Objects = [_array_class() for _ in range(5)]
+KINDS = Bools, Ints, Reals, Texts, Objects = [_array_class() for _ in range(5)]
 Array2D = _array_class()  # of two dimensions: see `grids`
 
 
@@ -139,7 +139,7 @@ def kind_of(value: Any) -> Any:
             refuse("an array of StrEnum members", "keep them in a list")
         return Texts
     if is_number(value):
-        return Bools if isinstance(value, bool) else Ints if isinstance(value, int) else Floats
+        return Bools if isinstance(value, bool) else Ints if isinstance(value, int) else Reals
     if has_method(value, "__getitem__") and not isinstance(value, dict):
         refuse(DIMENSIONS, USE_LISTS)
     return Objects
@@ -147,7 +147,7 @@ def kind_of(value: Any) -> Any:
 
 @by_type
 def wider(first: Any, second: Any) -> Any:
-    for kind in (Objects, Texts, Floats, Ints):
+    for kind in (Objects, Texts, Reals, Ints):
         if first is kind or second is kind:
             return kind
     return Bools
@@ -169,7 +169,7 @@ def kind_named(dtype: Any) -> Any:
     if dtype in (int, np.int64, "int", "int64"):
         return Ints
     if dtype in (float, np.float64, "float", "float64", None):
-        return Floats
+        return Reals
     if dtype in (bool, np.bool_, "bool"):
         return Bools
     if dtype in (object, "object"):
@@ -188,7 +188,7 @@ def cast(kind: Any, value: Any) -> Any:
 
 
 def _converted(kind: Any, value: Any) -> Any:
-    if kind is Floats:
+    if kind is Reals:
         return value if is_continuous(value) else float(value)
     if kind is Ints and isinstance(value, float) and not is_finite(value):
         give_up("an infinite number in an array of integers")
@@ -216,7 +216,7 @@ def as_array(source: Any) -> Any:
     if is_array(source):
         return source
     if len(_items_in(source)) == 0:
-        return made(Floats, [])
+        return made(Reals, [])
     return from_items(source)
 
 
@@ -242,7 +242,7 @@ def flattened(source: Any) -> Any:
 @by_type
 def whole_numbers(counts: Any) -> Any:
     """One count or position, or an array of them. Only an array of floats is not converted."""
-    if type(counts) is Floats:
+    if type(counts) is Reals:
         raise TypeError
     return filled(Ints, counts) if is_array_like(counts) else int(counts)
 

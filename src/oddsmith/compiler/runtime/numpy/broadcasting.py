@@ -8,9 +8,9 @@ from oddsmith.compiler.runtime.numpy import grids, ufuncs
 from oddsmith.compiler.runtime.numpy.arrays import (
     Array2D,
     Bools,
-    Floats,
     Ints,
     Objects,
+    Reals,
     Texts,
     as_array,
     is_array,
@@ -44,7 +44,7 @@ def _specimen(function: Any, value: Any) -> Any:
     compares = function in (operator.eq, operator.ne)
     if (kind is Texts and not compares) or (kind is Objects and not (compares and value is None)):
         refuse("NumPy's arithmetic on strings or objects", "use a list")
-    return True if kind is Bools else 1 if kind is Ints else 1.0 if kind is Floats else ""
+    return True if kind is Bools else 1 if kind is Ints else 1.0 if kind is Reals else ""
 
 
 def unary(function: Any, x: Any) -> Any:

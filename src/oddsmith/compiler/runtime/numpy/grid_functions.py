@@ -11,7 +11,7 @@ import numpy as np
 from oddsmith.compiler.runtime.numpy import making, ordering, reductions
 from oddsmith.compiler.runtime.numpy.arrays import (
     Array2D,
-    Floats,
+    Reals,
     filled,
     is_array_like,
     kind_named,
@@ -49,7 +49,7 @@ def _lines(grid: Any, axis: int) -> Any:
 
 
 def _check_sum(array: Any, is_line: bool) -> None:
-    if type(array) is not Floats or (is_line and len(array) <= _ADDED_IN_TURN):
+    if type(array) is not Reals or (is_line and len(array) <= _ADDED_IN_TURN):
         return
     if not all(each.is_integer() and abs(each) < 1e9 for each in values_of(array)):
         give_up("adding up fractions in two dimensions")

@@ -10,9 +10,9 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     DIMENSIONS,
     USE_LISTS,
     Bools,
-    Floats,
     Ints,
     Objects,
+    Reals,
     Texts,
     as_array,
     cast,
@@ -132,12 +132,12 @@ def _arange(start: Any, stop: Any, step: Any, dtype: Any) -> Any:
         give_up("a range with a step of 0")
     if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
         return filled(Ints if dtype is None else kind_named(dtype), range(start, stop, step))
-    if kind_named(dtype) is not Floats:
+    if kind_named(dtype) is not Reals:
         refuse("np.arange of floats with another dtype", "give it whole numbers")
     first = to_float(start)
     second = first + step  # NumPy takes its step from the first two items.
     count = math.ceil((stop - first) / step)
-    return made(Floats, [second if n == 1 else first + n * (second - first) for n in range(count)])
+    return made(Reals, [second if n == 1 else first + n * (second - first) for n in range(count)])
 
 
 def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
@@ -146,7 +146,7 @@ def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any
     values = [n * step + first for n in range(count)]
     if endpoint and count > 1:
         values[-1] = last
-    return made(Floats, values)
+    return made(Reals, values)
 
 
 @by_type

@@ -4,7 +4,7 @@
 """
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -32,10 +32,8 @@ from oddsmith.compiler.runtime.numpy.arrays import (
     values_of,
 )
 from oddsmith.compiler.runtime.numpy.broadcasting import binary
-from oddsmith.compiler.runtime.primitives import pack, refuse
+from oddsmith.compiler.runtime.primitives import BinaryMethod, pack, refuse
 from oddsmith.compiler.runtime.strings import Str
-
-_ArrayOperator = Callable[[Any, Any], Any]
 
 _ARRAYS = (np.ndarray, arrays.ZeroDimArray)
 
@@ -54,15 +52,15 @@ def _applied(function: Any, x: Any, y: Any) -> Any:
     return NotImplemented
 
 
-def _forward(function: Any) -> _ArrayOperator:
+def _forward(function: Any) -> BinaryMethod:
     return lambda self, other: _applied(function, self, other)
 
 
-def _both_ways(function: Any) -> tuple[_ArrayOperator, _ArrayOperator]:
+def _both_ways(function: Any) -> tuple[BinaryMethod, BinaryMethod]:
     return _forward(function), lambda self, other: _applied(function, other, self)
 
 
-def _in_place(function: Any) -> _ArrayOperator:
+def _in_place(function: Any) -> BinaryMethod:
     return lambda self, other: broadcasting.written(self, binary(function, self, other))
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from oddsmith.compiler.runtime.numpy.arrays import (
     Bools,
-    Floats,
     Ints,
+    Reals,
     Texts,
     ZeroDimArray,
     as_array,
@@ -65,7 +65,7 @@ def argsort(a: Any, axis: Any = -1, kind: Any = None, *, stable: Any = None) -> 
         ranks[order[at]] = ranks[order[at - 1]] + (values[order[at]] != values[order[at - 1]])
     if len(order) and max(ranks) < len(order) - 1:
         text = " ".join([str(rank) for rank in ranks])
-        order = [host(_unstable, int, text, type(a) is Floats, at) for at in range(len(order))]
+        order = [host(_unstable, int, text, type(a) is Reals, at) for at in range(len(order))]
     return made(Ints, order)
 
 
@@ -108,7 +108,7 @@ def unique(ar: Any, *, return_counts: bool = False) -> Any:
 def bincount(x: Any, /, *, minlength: int = 0) -> Any:
     if not is_array(x):
         return bincount(as_array(x) if len(x) else made(Ints, []), minlength=minlength)
-    if type(x) is Floats:
+    if type(x) is Reals:
         give_up("counting floats with bincount")
     values = sorted(numbers_in(x))  # So that their order is seen not to matter.
     if minlength < 0 or (values and values[0] < 0):
@@ -140,7 +140,7 @@ def _where(condition: Any, yes: Any, no: Any) -> Any:
     if (kind_in(yes) is Texts) != (kind_in(no) is Texts):
         refuse("np.where of strings and numbers", "make both strings")
     if not (is_array(condition) or is_array(yes) or is_array(no)):
-        if kind not in (Bools, Ints, Floats):
+        if kind not in (Bools, Ints, Reals):
             refuse("np.where of single strings or objects", "write `a if test else b`")
         return pack(ZeroDimArray, cast(kind, yes if condition else no))
     size = common_size(common_size(common_size(1, condition), yes), no)

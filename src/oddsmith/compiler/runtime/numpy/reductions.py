@@ -8,9 +8,9 @@ from typing import Any
 from oddsmith.compiler.runtime.numpy import ufuncs
 from oddsmith.compiler.runtime.numpy.arrays import (
     Bools,
-    Floats,
     Ints,
     Objects,
+    Reals,
     check_axis,
     flattened,
     is_array_like,
@@ -58,11 +58,11 @@ def _pairwise_sum(values: list[Any], start: int, count: int) -> float:
 @by_type
 def _sum(array: Any) -> Any:
     values = numbers_in(array)
-    return _pairwise_sum(values, 0, len(values)) if type(array) is Floats else sum(values)
+    return _pairwise_sum(values, 0, len(values)) if type(array) is Reals else sum(values)
 
 
 def _product(array: Any) -> Any:
-    return math.prod(numbers_in(array), start=1.0 if type(array) is Floats else 1)
+    return math.prod(numbers_in(array), start=1.0 if type(array) is Reals else 1)
 
 
 @by_type
@@ -75,7 +75,7 @@ def ordered_values(array: Any) -> Any:
     if type(array) is Objects:
         refuse("ordering an array of objects", "keep them in a list")
     values = values_of(array)
-    if type(array) is Floats and any(math.isnan(each) for each in values):
+    if type(array) is Reals and any(math.isnan(each) for each in values):
         give_up("ordering an array that holds NaN")
     return values
 
@@ -150,7 +150,7 @@ def dot(a: Any, b: Any) -> Any:
 
 @by_type
 def _sum_of_products(products: Any) -> Any:
-    if type(products) is Floats:  # BLAS adds them in an order of its own.
+    if type(products) is Reals:  # BLAS adds them in an order of its own.
         refuse("a dot product of floats", "write (a * b).sum()")
     return any_of(products) if type(products) is Bools else total(products)
 
@@ -166,7 +166,7 @@ def _running(array: Any, step: Any) -> Any:
     values = [each * 1 for each in numbers_in(array)]
     for position in range(1, len(values)):
         values[position] = step(values[position - 1], values[position])
-    return made(Floats if type(array) is Floats else Ints, values)
+    return made(Reals if type(array) is Reals else Ints, values)
 
 
 def cumsum(a: Any, axis: Any = None) -> Any:

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from oddsmith.compiler.runtime.raw import Bytes, Floats, Indices
+from oddsmith.compiler.runtime.raw import BytePtr, FloatPtr, IndexPtr
 
 MOST_SWEEPS = 5000
 CHECK_EVERY = 50
@@ -13,20 +13,20 @@ _NEGLIGIBLE = 1e-19
 class Edges(NamedTuple):
     """An edge of weight 0 is not there."""
 
-    first: Indices
-    targets: Indices
-    weights: Floats
+    first: IndexPtr
+    targets: IndexPtr
+    weights: FloatPtr
 
 
 class Components(NamedTuple):
     """Component c is `order[starts[c]:starts[c + 1]]`, and leads only to lower ones."""
 
-    order: Indices
-    starts: Indices
-    of: Indices
+    order: IndexPtr
+    starts: IndexPtr
+    of: IndexPtr
 
 
-def find_components(e: Edges, count: int, c: Components, low: Indices, work: Indices) -> int:
+def find_components(e: Edges, count: int, c: Components, low: IndexPtr, work: IndexPtr) -> int:
     """Tarjan's algorithm. `of` holds a node's number of discovery until it has a component."""
     done = count + 1  # In `low`, for a node that has its component.
     found = placed = discovered = 0
@@ -72,7 +72,13 @@ def is_hopeless(sweeps: int, earlier: float, now: float, wanted: float) -> bool:
 
 
 def flow(
-    e: Edges, c: Components, component: int, solved: int, mass: Floats, spare: Floats, stuck: Bytes
+    e: Edges,
+    c: Components,
+    component: int,
+    solved: int,
+    mass: FloatPtr,
+    spare: FloatPtr,
+    stuck: BytePtr,
 ) -> int:
     """Turn each node's inflow into its expected visits, from `component` down.
 
@@ -106,7 +112,7 @@ def _leaving(e: Edges, node: int) -> tuple[bool, float]:
     return returns, leaving
 
 
-def _flow_through(e: Edges, node: int, mass: Floats, stuck: Bytes) -> None:
+def _flow_through(e: Edges, node: int, mass: FloatPtr, stuck: BytePtr) -> None:
     if not mass[node]:
         return
     returns, leaving = _leaving(e, node)
@@ -120,7 +126,7 @@ def _flow_through(e: Edges, node: int, mass: Floats, stuck: Bytes) -> None:
 
 
 def _sweep(
-    e: Edges, c: Components, component: int, mass: Floats, spare: Floats, stuck: Bytes
+    e: Edges, c: Components, component: int, mass: FloatPtr, spare: FloatPtr, stuck: BytePtr
 ) -> bool:
     begin, end = c.starts[component], c.starts[component + 1]
     entered, is_open = 0.0, False
@@ -157,7 +163,9 @@ def _sweep(
     return True
 
 
-def residual(e: Edges, count: int, visits: Floats, stuck: Bytes, high: Floats, low: Floats) -> None:
+def residual(
+    e: Edges, count: int, visits: FloatPtr, stuck: BytePtr, high: FloatPtr, low: FloatPtr
+) -> None:
     """Turn the inflow in `high` into what `visits` fails to account for, summed without loss."""
     for node in range(count):
         if visits[node]:
@@ -168,7 +176,7 @@ def residual(e: Edges, count: int, visits: Floats, stuck: Bytes, high: Floats, l
         high[node] += low[node]
 
 
-def _add(high: Floats, low: Floats, node: int, term: float) -> None:
+def _add(high: FloatPtr, low: FloatPtr, node: int, term: float) -> None:
     total = high[node] + term
     part = total - high[node]
     low[node] += (high[node] - (total - part)) + (term - part)

@@ -15,10 +15,10 @@ from oddsmith.compiler.runtime.primitives import (
     word_of,
 )
 from oddsmith.compiler.runtime.raw import (
-    Bytes,
-    Floats,
-    Indices,
-    Words,
+    BytePtr,
+    FloatPtr,
+    IndexPtr,
+    WordPtr,
     as_float,
     plus,
     set_word,
@@ -48,22 +48,22 @@ _BYTES_BETWEEN_PAUSES = 1 << 20
 
 
 class Store(NamedTuple):
-    header: Words
-    table: Words  # A hash's high half, then a node's number plus one.
-    pool: Bytes
-    offsets: Words
-    roles: Bytes
-    details: Words  # The pause's layout and player, the terminal's number, or the stop's.
-    carried: Words  # A bit for each channel that holds something.
-    views: Words  # At a choice with `sees`, a digest of all that the player knows.
-    first: Indices
-    targets: Indices
-    weights: Floats
-    ends: Words
-    onward: Indices  # In a long run, for each terminal, the node at which the next pass starts.
-    backup: Words
-    summaries: Words
-    helpers: Words  # For each switch, how many words its request has, and how often it came.
+    header: WordPtr
+    table: WordPtr  # A hash's high half, then a node's number plus one.
+    pool: BytePtr
+    offsets: WordPtr
+    roles: BytePtr
+    details: WordPtr  # The pause's layout and player, the terminal's number, or the stop's.
+    carried: WordPtr  # A bit for each channel that holds something.
+    views: WordPtr  # At a choice with `sees`, a digest of all that the player knows.
+    first: IndexPtr
+    targets: IndexPtr
+    weights: FloatPtr
+    ends: WordPtr
+    onward: IndexPtr  # In a long run, for each terminal, the node at which the next pass starts.
+    backup: WordPtr
+    summaries: WordPtr
+    helpers: WordPtr  # For each switch, how many words its request has, and how often it came.
 
 
 def main(s: Store, job: int, size: int) -> int:
@@ -113,7 +113,7 @@ def _same_bytes(left: int, right: int, size: int) -> bool:
     return size & 7 == 0 or raw("shl", rest, 64 - 8 * (size & 7)) == 0
 
 
-def rehash(old: Words, size: int, new: Words, mask: int) -> None:
+def rehash(old: WordPtr, size: int, new: WordPtr, mask: int) -> None:
     for position in range(size):
         if entry := old[position]:
             slot = entry >> 32 & mask

@@ -2,7 +2,7 @@
 
 from oddsmith.compiler.runtime import snapshots
 from oddsmith.compiler.runtime.primitives import get_context, load, outlined, raw
-from oddsmith.compiler.runtime.raw import Indices, Words, plus, stirred, word
+from oddsmith.compiler.runtime.raw import IndexPtr, WordPtr, plus, stirred, word
 from oddsmith.engines.exact.kernels.exploring import Store
 
 DEEPEST = 5
@@ -25,7 +25,7 @@ def _of_object(address: int, depth: int) -> int:
     return mixed
 
 
-def fingerprint(s: Store, nodes: Indices, count: int, plan: Words, found: Words) -> None:
+def fingerprint(s: Store, nodes: IndexPtr, count: int, plan: WordPtr, found: WordPtr) -> None:
     """Fills a row of `found` for each variable.
 
     `plan[layout]` is where that frame's variables are listed in the plan: each as its row, a

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from oddsmith.compiler.runtime.primitives import outlined
-from oddsmith.compiler.runtime.raw import Bytes, Floats, Indices
+from oddsmith.compiler.runtime.raw import BytePtr, FloatPtr, IndexPtr
 from oddsmith.engines.exact.kernels.chains import CHECK_EVERY, Components, Edges, is_hopeless
 
 CHANCE, PURSUER, OPPONENT = 0, 1, 2
@@ -14,17 +14,17 @@ _TIE, _NEAR_TIE = 16 * EPSILON, 1e-9
 class StochasticGame(NamedTuple):
     e: Edges
     c: Components
-    movers: Bytes
-    rewards: Floats
+    movers: BytePtr
+    rewards: FloatPtr
     has_rewards: int
-    values: Floats
-    picks: Indices  # The edge that is taken.
-    can_end: Bytes
-    ends: Bytes  # Whether the picks lead to an end, at least sometimes.
+    values: FloatPtr
+    picks: IndexPtr  # The edge that is taken.
+    can_end: BytePtr
+    ends: BytePtr  # Whether the picks lead to an end, at least sometimes.
     floor: float  # No value is lower, unless there are rewards.
     endless: float  # The value where the game cannot end.
     # The size of the losses that each value nets off, which its rounding is in proportion to.
-    depths: Floats
+    depths: FloatPtr
     is_deep: int  # If not, the floor stands for them all.
 
 
@@ -153,7 +153,7 @@ def _pick(g: StochasticGame, begin: int, end: int) -> None:
 
 
 @outlined
-def _attract(g: StochasticGame, begin: int, end: int, tie: float, outside: Bytes) -> bool:
+def _attract(g: StochasticGame, begin: int, end: int, tie: float, outside: BytePtr) -> bool:
     """Pick among tied options: towards an end, and then the first. A negative `tie` allows all."""
     component, left = g.c.of[g.c.order[begin]], end - begin
     for position in range(begin, end):
@@ -173,7 +173,7 @@ def _attract(g: StochasticGame, begin: int, end: int, tie: float, outside: Bytes
 
 
 def _leads_out(
-    g: StochasticGame, node: int, component: int, tie: float, only_first: bool, outside: Bytes
+    g: StochasticGame, node: int, component: int, tie: float, only_first: bool, outside: BytePtr
 ) -> bool:
     chooses, met = g.movers[node] != CHANCE, False
     slack = tie * (abs(g.values[node]) + _depth(g, node))
