@@ -19,7 +19,7 @@ QUICK = "learned(budget=100000)"
 
 
 @cache
-def room_of(name, bots, **params):
+def runner_of(name, bots, **params):
     job = prepared_job(getattr(parlour, name), params, None, 3, Limits(), bots)
     return GameRunner(job, job.model.bots, "native", 1, 1000), job.model.bots
 
@@ -30,28 +30,28 @@ def noise(games):
 
 @pytest.mark.slow
 def test_it_nears_best_play_in_pig_from_the_variables_alone():
-    room, lineup = room_of("PIG", ("learned(budget=500000)", parlour.best_pig), goal=30)
-    won = room.play(lineup, range(40_000)).winners[:, 0].mean()
+    runner, lineup = runner_of("PIG", ("learned(budget=500000)", parlour.best_pig), goal=30)
+    won = runner.play(lineup, range(40_000)).winners[:, 0].mean()
     assert won == pytest.approx(parlour.PIG_OPENER_WINS - 0.01, abs=0.01 + noise(40_000))
-    assert room.learning(lineup[0]).warning is None
-    assert room.seconds["train"] > 0
+    assert runner.learning(lineup[0]).warning is None
+    assert runner.seconds["train"] > 0
 
 
 def test_a_best_response_gains_little_on_it_at_poker():
-    room, (bot,) = room_of("kuhn", "learned(budget=500000)")
+    runner, (bot,) = runner_of("kuhn", "learned(budget=500000)")
     rules = list(itertools.permutations([1, 2, 3], 2)), parlour.kuhn_options, parlour.kuhn_payoff
     for seat, against_random in (0, -5 / 12), (1, 1 / 2):
         assert exploiting.guaranteed({}, seat, *rules) == pytest.approx(against_random)
-        counts = exploiting.counted_policy(room, bot, seat, 40_000, [1, 2, 3])
+        counts = exploiting.counted_policy(runner, bot, seat, 40_000, [1, 2, 3])
         worst = exploiting.guaranteed(counts, seat, *rules)
         assert worst == pytest.approx(-1 / 18, abs=0.02 + noise(40_000))
 
 
 @pytest.mark.slow
 def test_partners_agree_on_a_code_and_each_view_is_its_own():
-    room, (bot,) = room_of("signals", QUICK)
-    assert room.play([bot], range(1000)).winners.all()
-    assert room.learning(bot).views == 10
+    runner, (bot,) = runner_of("signals", QUICK)
+    assert runner.play([bot], range(1000)).winners.all()
+    assert runner.learning(bot).views == 10
 
 
 def test_too_fine_a_view_gets_a_warning_and_is_played_by_its_parts():

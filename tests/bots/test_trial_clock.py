@@ -39,7 +39,7 @@ def test_a_trial_that_is_kept_waiting_is_not_overdue(tmp_path):
 
 
 def test_a_trial_that_blocks_for_ever_ends(tmp_path, monkeypatch):
-    monkeypatch.setattr(watchdog, "_SPELL", 0.1)
+    monkeypatch.setattr(watchdog, "_WINDOW", 0.1)
     (path := tmp_path / "game.py").write_text(
         "from threading import Event\ndef model(): return Event().wait()"
     )

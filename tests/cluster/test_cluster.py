@@ -18,7 +18,7 @@ from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.remote import cluster as engine
 from oddsmith.engines.remote import hosts
-from oddsmith.engines.remote.shipment import shipped
+from oddsmith.engines.remote.payload import payload_of
 from oddsmith.engines.sample.sampler import SamplingPlan, sample
 from oddsmith.examples import risk
 
@@ -117,7 +117,7 @@ def test_workers_compile_a_model_whose_files_are_gone(cluster, tmp_path, monkeyp
     params, define = {"cards.Bash.damage": 9}, {"big": "result['damage'] > 3 * BONUS"}
     job = prepared_job(folder / "duel.py", params, define, 4, Limits())
     local = sample(job, SamplingPlan(20_000, None, "auto", 1))
-    shipped(job)
+    payload_of(job)
     shutil.rmtree(folder)
     remote = sample(job, SamplingPlan(20_000, None, "auto", 1, cluster.address))
     assert remote.engine == "native", (local.notes, remote.notes)

@@ -1,1 +1,4 @@
-"""Questions that take many runs of a model: sweep, tune and phase."""
+"""The algorithms that run one model many times: sweep, tune, phase and playtest.
+
+A point is one setting of the parameters. The first three measure theirs with `points.Evaluator`.
+"""

@@ -1,4 +1,4 @@
-"""A key of a dict of counts that never came up at one point of a study is 0 there."""
+"""Fills in a 0 where a key of a dict of counts came up at some points of a study, but not all."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -12,7 +12,7 @@ from oddsmith.studies.settings import Point
 
 
 class KnownKeys:
-    """Those that have come up at any point so far."""
+    """The keys that have come up at any point so far."""
 
     def __init__(self, counts: Collection[str]) -> None:
         self._counts = counts

@@ -1,4 +1,4 @@
-"""One number at each point of a sweep, and how far it and its gaps can be trusted.
+"""Figures: one number at each point of a sweep, with intervals for it and for its differences.
 
 A metric gives one figure. A series gives `name.mean`, `name.peak` and `name[index]`, and a
 category gives `name[outcome]`, that outcome's chance. So do `winner` and `winners`, for each seat.
@@ -32,12 +32,15 @@ _PARTS = r"(.+)\.(mean|peak)|(.+?)\[(.*)\]"
 
 @dataclass(frozen=True)
 class Reading:
+    """A figure's estimate at one point."""
+
     value: float
     ci95: Interval | None = None
     sd: float | None = None
     applies: float = 1.0
     bound: float = 0.0  # On the error of a solved value.
-    # How far each batch of trials pulls the value. The mean of these is 0.
+    # Each batch's influence on the value, with a mean of 0. Points with common random numbers have
+    # correlated ones, which is how a difference gets its narrow interval.
     pulls: Floats | None = None
     is_sampled: bool = False
 
@@ -369,7 +372,7 @@ def _of_series(name: str, part: str, point: Point, series: Metric | Series) -> R
 
 
 def _pulls(point: Point, columns: list[ColumnName], mean: float) -> Floats | None:
-    """The mean is a ratio of two sums, and this is its error to first order."""
+    """Each batch's influence on a ratio of two sums, by the delta method."""
     if not point.batches:
         return None
     sums, counts = sum(point.batches[column] for column in columns)  # type: ignore[misc]

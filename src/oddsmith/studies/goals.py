@@ -1,4 +1,4 @@
-"""Which points best meet a designer's goals, and what each goal costs in the others."""
+"""Ranks a sweep's points by a designer's goals: weighted scores, a Pareto front and trade-offs."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -108,7 +108,7 @@ class Ranking:
     def _behind_best(self, at: int) -> Gap:
         best, other = (_sure(self.score.readings[each]) for each in (self.best, at))
         gap = combined([(1.0, best), (-1.0, other)])
-        # The best was picked from many, so luck had as many chances to put it ahead.
+        # The best was picked from many, so the margin allows for multiple comparisons.
         return Gap(gap.value, margin(gap, len(self.points) - 1))
 
     def _front(self) -> set[int]:
@@ -177,7 +177,7 @@ def _trend(x: Figure, y: Goal, x_goal: Goal | None, points: list[int]) -> Trend 
     ]
     pulls = [lead.pulls for lead in leads if lead.pulls is not None]
     if len(pulls) == len(leads):
-        # The line moves with the noise too, so what it absorbs is no error of a lead.
+        # The line is fitted to the same noise, so the part that it absorbs is not in a residual.
         rest = np.array(pulls) - np.mean(pulls, axis=0)
         rest -= np.outer(offsets, offsets @ rest / (offsets @ offsets))
         leads = [combined([(1.0, replace(lead, pulls=each))]) for lead, each in zip(leads, rest)]

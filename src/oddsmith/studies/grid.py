@@ -1,4 +1,4 @@
-"""Every combination of the values that vary."""
+"""A sweep's grid: every combination of the values that vary."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Measures a model at many settings of its parameters, with the same random numbers at each."""
+"""Measures a model at many points, by solving it or by sampling with common random numbers."""
 
 import threading
 import time
@@ -39,6 +39,8 @@ _on_a_worker = threading.local()
 
 
 class _PointRun(Run):
+    """The trials of one point, whose program is looked up by the thread that starts them."""
+
     schedule: PointSchedule
 
     def __init__(
@@ -142,7 +144,7 @@ class Evaluator:
                     self._engines.add(point.engine)
                     if on_point:
                         on_point(point)
-                    progress.report(0, None, unit)  # Nothing but whole points.
+                    progress.report(0, None, unit)  # `overall` adds the finished points.
         finally:
             compiling = self.seconds["compile"] - compiling
             self.seconds["run"] += time.perf_counter() - started - compiling

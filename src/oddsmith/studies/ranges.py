@@ -1,4 +1,4 @@
-"""Which parameters vary, and over what: `copies=2..7`, `hand_size=4,5`, `labs=0..1:0.05`."""
+"""Parses which parameters vary, and how: `copies=2..7`, `hand_size=4,5`, `labs=0..1:0.05`."""
 
 import collections.abc
 import inspect

@@ -1,4 +1,4 @@
-"""Exact answers at many points, from one compilation."""
+"""Solves a study's points with the exact engine, from one compilation where types allow."""
 
 import gc
 import time

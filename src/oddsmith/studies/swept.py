@@ -1,4 +1,4 @@
-"""What a sweep found."""
+"""The result of a sweep: its points, their figures and their ranking."""
 
 from collections import Counter
 from collections.abc import Sequence

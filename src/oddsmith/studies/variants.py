@@ -1,4 +1,4 @@
-"""A job at other parameters. Another value of a table's cell or a constant means a new load."""
+"""Derives the job for each point of a study. A new table cell or constant means a new load."""
 
 import inspect
 from collections.abc import Collection, Mapping, Sequence
@@ -80,6 +80,7 @@ def carried(value: Any, old: Model, new: Model) -> Any:
 
 
 def portable(value: Any, model: Model) -> Any:
+    """With the file's own objects replaced by their names. `resolved` turns them back."""
     if model.file is None or type(value) in _PLAIN:
         return value
     thing = type(value) if isinstance(value, Enum) else value

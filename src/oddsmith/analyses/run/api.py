@@ -16,7 +16,7 @@ from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.engines.models.model import ModelSource
 from oddsmith.engines.models.parameters import Define
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.replay import TrialStory, replay_trial
+from oddsmith.engines.sample.replay import ReplayedTrial, replay_trial
 from oddsmith.engines.sample.sampler import Sample, SamplingPlan, sample
 from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.errors import InputError
@@ -68,7 +68,7 @@ class Simulation(Measured):
 class Replay:
     """One trial's `draws`, and its `result` as text, or the `error` that ended it."""
 
-    def __init__(self, job: Job, trial: int, story: TrialStory) -> None:
+    def __init__(self, job: Job, trial: int, story: ReplayedTrial) -> None:
         self.trial, self.seed = trial, job.seed
         self.draws, self.result, self.error = story.draws, story.result, story.error
         self._draw_count = story.draw_count

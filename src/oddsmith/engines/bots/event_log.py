@@ -1,4 +1,7 @@
-"""From the events that the engines write to columns of games."""
+"""Decodes the events that either engine records for watched games, into `Games`.
+
+An event is a record with a negative key. `compiler/runtime/play/events.py` defines the encoding.
+"""
 
 from collections.abc import Sequence
 

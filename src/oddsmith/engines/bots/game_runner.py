@@ -1,4 +1,4 @@
-"""One game, compiled once, in which any lineup of some bots can be played and looked into."""
+"""Compiles a game once for a playtest, and plays batches of games with any lineup of its bots."""
 
 import reprlib
 import time
@@ -30,7 +30,7 @@ from oddsmith.notes import Note
 from oddsmith.progress import Progress
 from oddsmith.rules.decisions import Decision
 
-_PROBES = 64
+_PROBE_GAMES = 64
 _ROLLOUTS_FROM = 1 << 40  # Their trial numbers, far from those of any game.
 _MOST_REPLAYS = 200
 _RANDOM = built_in("random")
@@ -61,7 +61,7 @@ class GameRunner:
         self.seconds = {"compile": time.perf_counter() - started, "train": 0.0, "run": 0.0}
         self.seats, self.played = 1, 0
         self._learnings: dict[Bot, Learning] = {}
-        self.play([_RANDOM], range(_PROBES))  # Finds how many seats the game has.
+        self.play([_RANDOM], range(_PROBE_GAMES))  # Finds how many seats the game has.
 
     @property
     def engine(self) -> str:
@@ -164,20 +164,20 @@ class GameRunner:
 
     def _options_on_offer(self, lineup: Sequence[Bot], trial: int) -> list[str]:
         offered: list[str] = []
-        audience = GameObserver(lambda decision, _: offered.extend(map(label_of, decision.options)))
-        self._show(lineup, trial, audience, silent=True)
+        observer = GameObserver(lambda decision, _: offered.extend(map(label_of, decision.options)))
+        self._show(lineup, trial, observer, silent=True)
         return offered
 
-    def _show(self, lineup: Sequence[Bot], trial: int, audience: GameObserver, silent: bool) -> Any:
+    def _show(self, lineup: Sequence[Bot], trial: int, observer: GameObserver, silent: bool) -> Any:
         job, results = self._seated(lineup), list[Any]()
         if game := self._compiled(job):
             runner = game.runner(job.arguments)
             extend = lambda script: runner.script_after(script, job.seed, trial)  # noqa: E731
-            audience = replace(audience, extend=extend)
+            observer = replace(observer, extend=extend)
         with job.in_python(silent) as python:
             assert python.referee
             python.seed_every_generator()
-            python.referee.audience, python.on_result = audience, results.append
+            python.referee.observer, python.on_result = observer, results.append
             python.run(job.seed, trial, trial + 1)
         if python.failure:
             raise ModelError(str(python.failure))

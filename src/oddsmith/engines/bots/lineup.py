@@ -1,4 +1,4 @@
-"""Which bot sits where: from `--bots random,rules.py:cautious(limit=20)`, or from Python."""
+"""Reads which bot sits where, from `--bots random,rules.py:cautious(limit=20)` or from Python."""
 
 import inspect
 import os

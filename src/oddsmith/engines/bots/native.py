@@ -1,4 +1,9 @@
-"""A compiled game with its bots seated: it runs trials as a plain compiled model does."""
+"""A compiled game with bots in its seats, which runs trials as a plain compiled model does.
+
+One build serves every lineup. The code reads who sits where, and finds each bot's memory, in a
+control block: an array that `compiler/runtime/play/control.py` lays out and a runner fills in.
+A script is a game's decisions so far, each with the state of the random stream after it.
+"""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -28,7 +33,7 @@ from oddsmith.rules.stream import MASK, Stream
 
 @dataclass(frozen=True)
 class Fork:
-    """Every trial is the game `trial` as far as the script goes, and has its own chance after."""
+    """Rollouts: each trial replays game `trial` to the script's end, then draws afresh."""
 
     trial: int
     script: DecisionLog
@@ -65,9 +70,9 @@ class SeatedGame:
 
 class SeatedRunner(NativeRunner):
     def __init__(self, game: SeatedGame, arguments: Mapping[str, Any]) -> None:
-        self.game, self.board = game, np.zeros(control.SIZE, np.int64)
-        super().__init__(game.sampler, arguments, self.board.ctypes.data)
-        words, lineup, roster = self.board, game.lineup, game.roster.bots
+        self.game, self._control = game, np.zeros(control.SIZE, np.int64)
+        super().__init__(game.sampler, arguments, self._control.ctypes.data)
+        words, lineup, roster = self._control, game.lineup, game.roster.bots
         kinds = {bot.kind for bot in lineup}
         self._is_scripted = bool(kinds - {BotKind.RANDOM, BotKind.OWN}) or (
             game.notes.hides_cards and BotKind.OWN in kinds
@@ -75,15 +80,15 @@ class SeatedRunner(NativeRunner):
         self._script = reserved(16 * control.MOST_DECISIONS)
         self._keys = reserved(8 * control.MOST_OPTIONS)
         self._tree = reserved(8 * TREE_WORDS * (BotKind.SEARCH in kinds))
-        self._desk = reserved(8 * scratch.SIZE * (BotKind.LEARNED in kinds))
-        self._held_up: int | None = None  # The trial that waits for a training.
+        self._scratch = reserved(8 * scratch.SIZE * (BotKind.LEARNED in kinds))
+        self._waiting_trial: int | None = None  # The trial that waits for a training.
         words[control.SCRIPT], words[control.TREE] = (
             self._script.ctypes.data,
             self._tree.ctypes.data,
         )
         words[control.OPTION_KEYS], words[control.SCRATCH] = (
             self._keys.ctypes.data,
-            self._desk.ctypes.data,
+            self._scratch.ctypes.data,
         )
         words[control.SEAT_LIMIT] = len(lineup) if len(lineup) > 1 else control.MOST_SEATS
         words[control.MOST_MOVES] = game.watch.most_moves if game.watch else NO_LIMIT
@@ -95,33 +100,33 @@ class SeatedRunner(NativeRunner):
         for seat in range(control.MOST_SEATS):
             words[control.LINEUP + seat] = roster.index(lineup[seat % len(lineup)])
         self._preset(game.fork.script if game.fork else [])
-        self._brief_bots(arguments)
+        self._configure_bots(arguments)
 
     def use(self, arguments: Mapping[str, Any]) -> None:
         super().use(arguments)
-        self._brief_bots(arguments)
+        self._configure_bots(arguments)
 
     @property
     def current_trial(self) -> int:
-        return super().current_trial if self._held_up is None else self._held_up
+        return super().current_trial if self._waiting_trial is None else self._waiting_trial
 
     @property
     def progress(self) -> Hashable:
-        return self.current_trial, int(self.board[control.PASSES])
+        return self.current_trial, int(self._control[control.PASSES])
 
     def run(self, seed: int, start: int, stop: int) -> TrialRecords:
-        if self._untaught and (reason := self._train(start)):
+        if self._untrained and (reason := self._train(start)):
             return TrialRecords(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64), reason)
         if fork := self.game.fork:
-            self.board[control.BASE_STREAM] = signed(Stream.of_trial(seed, fork.trial).state)
+            self._control[control.BASE_STREAM] = signed(Stream.of_trial(seed, fork.trial).state)
         records = super().run(seed, start, stop)
         notes = self.game.sampler.notes
-        notes.seats = max(notes.seats, int(self.board[control.SEATS_EVER]))
+        notes.seats = max(notes.seats, int(self._control[control.SEATS_EVER]))
         return records
 
     def learning(self, bot: Bot) -> Learning:
         self.run(0, 0, 0)
-        return self._brains[bot].learning
+        return self._policies[bot].learning
 
     def script(self, seed: int, trial: int) -> DecisionLog | None:
         return self.script_after([], seed, trial) if self._is_scripted else None
@@ -130,67 +135,67 @@ class SeatedRunner(NativeRunner):
         """As far as native code gets: to the end, a human's turn, or an error."""
         with self._scripting(begun):
             stop = self.run(seed, trial, trial + 1).stop
-        if stop and self.board[control.PHASE] == control.SIMULATING:
-            raise self._out_of_sight(trial, stop, "search", "a line of play that `search` tried")
-        pairs = self._script[: 2 * self.board[control.SCRIPTED]].reshape(-1, 2).tolist()
+        if stop and self._control[control.PHASE] == control.SIMULATING:
+            raise self._unreplayable(trial, stop, "search", "a line of play that `search` tried")
+        pairs = self._script[: 2 * self._control[control.SCRIPTED]].reshape(-1, 2).tolist()
         return [(taken, state & MASK) for taken, state in pairs]
 
     @contextmanager
     def _scripting(self, begun: DecisionLog) -> Iterator[None]:
-        keeps, self.board[control.KEEPS_SCRIPT] = self.board[control.KEEPS_SCRIPT], 1
+        keeps, self._control[control.KEEPS_SCRIPT] = self._control[control.KEEPS_SCRIPT], 1
         self._preset(begun)
         try:
             yield
         finally:
-            self.board[control.KEEPS_SCRIPT], self.board[control.PRESET] = keeps, 0
+            self._control[control.KEEPS_SCRIPT], self._control[control.PRESET] = keeps, 0
 
     def _preset(self, script: DecisionLog) -> None:
         self._script[: 2 * len(script)] = [signed(word) for pair in script for word in pair]
-        self.board[control.PRESET] = len(script)
+        self._control[control.PRESET] = len(script)
 
-    def _brief_bots(self, arguments: Mapping[str, Any]) -> None:
+    def _configure_bots(self, arguments: Mapping[str, Any]) -> None:
         """Training waits for the first trial, where it is watched and can be interrupted."""
-        self._brains: dict[Bot, LearnedPolicy] = {}
-        self._untaught = [b for b in dict.fromkeys(self.game.lineup) if b.kind is BotKind.LEARNED]
+        self._policies: dict[Bot, LearnedPolicy] = {}
+        self._untrained = [b for b in dict.fromkeys(self.game.lineup) if b.kind is BotKind.LEARNED]
         for bot in set(self.game.lineup):
             place = control.BOT_DATA + self.game.roster.bots.index(bot)
             if bot.kind is BotKind.SEARCH:
-                self.board[place] = setting(bot, "simulations", arguments)
+                self._control[place] = setting(bot, "simulations", arguments)
 
     def _train(self, trial: int) -> Stop | None:
-        game, self._held_up = self.game, trial
+        game, self._waiting_trial = self.game, trial
         try:
-            for bot in self._untaught:
+            for bot in self._untrained:
                 place = game.roster.bots.index(bot)
-                train = partial(self_play, self.board, place, self._play_unseen)
-                self._brains[bot] = game.trainer.brain_for(
-                    game.sampler, bot, self._arguments, train, self._keep_waiting
+                train = partial(self_play, self._control, place, self._play_training_games)
+                self._policies[bot] = game.trainer.policy_for(
+                    game.sampler, bot, self._arguments, train, self._check_interrupt
                 )
-                self.board[control.BOT_DATA + place] = self._brains[bot].words.ctypes.data
+                self._control[control.BOT_DATA + place] = self._policies[bot].words.ctypes.data
         except Stopped as stopped:
             if stopped.stop.cause not in (Cause.RAISED, Cause.BEYOND):
                 return stopped.stop
             where = "a game that `learned` played to train itself"
-            raise self._out_of_sight(trial, stopped.stop, "learned", where) from None
+            raise self._unreplayable(trial, stopped.stop, "learned", where) from None
         finally:
-            self._held_up = None
-        self._untaught = []
+            self._waiting_trial = None
+        self._untrained = []
         return None
 
-    def _play_unseen(self, seed: int, start: int, stop: int) -> None:
+    def _play_training_games(self, seed: int, start: int, stop: int) -> None:
         if reason := super().run(seed, start, stop).stop:
             raise Stopped(reason)
-        self._keep_waiting()
+        self._check_interrupt()
 
-    def _keep_waiting(self) -> None:
-        """A game whose code has no loop would never notice an interruption."""
-        self.board[control.PASSES] += 1
+    def _check_interrupt(self) -> None:
+        """Native code checks only in loops, and a game may have none. Also resets the clock."""
+        self._control[control.PASSES] += 1
         if self._space.context["interrupt"]:
             self._space.context["interrupt"] = 0
             raise Stopped(Stop(Cause.INTERRUPTED, "an interruption", None))
 
-    def _out_of_sight(self, trial: int, stop: Stop, bot: str, where: str) -> Exception:
-        """CPython cannot follow a game that a bot plays for itself."""
+    def _unreplayable(self, trial: int, stop: Stop, bot: str, where: str) -> Exception:
+        """The error for a game that a bot played internally, which CPython cannot run again."""
         if stop.what == "BadResult":
             return violations.not_a_game(f"`{bot}` cannot tell who won, or who leads")
         if stop.what == "BadSeat":

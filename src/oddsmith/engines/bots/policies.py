@@ -1,4 +1,4 @@
-"""What `learned` has learned, and the cache of that on disk."""
+"""The policy of the `learned` bot, and its cache on disk."""
 
 import json
 import zlib
@@ -22,19 +22,19 @@ class Learning:
 
     games: int
     decisions: int
-    views: int  # Those that it met often enough to keep.
-    strange: float  # The share of decisions whose view it had hardly met.
+    views: int  # The information sets that it met often enough to keep.
+    unfamiliar: float  # The share of decisions whose view it had hardly met.
     unfinished: float  # The share of games that were cut off.
     warning: Note | None = None
 
 
 @dataclass(frozen=True)
 class LearnedPolicy:
-    words: NDArray[np.int64]  # As `compiler/runtime/play/brain.py` lays them out.
+    words: NDArray[np.int64]  # As `compiler/runtime/play/policy.py` lays them out.
     learning: Learning
 
 
-def recalled(key: str) -> LearnedPolicy | None:
+def load(key: str) -> LearnedPolicy | None:
     if not (stored := read_cached(path := _path_of(key))):
         return None
     with suppress(OSError):
@@ -45,7 +45,7 @@ def recalled(key: str) -> LearnedPolicy | None:
     )
 
 
-def remember(key: str, policy: LearnedPolicy) -> None:
+def save(key: str, policy: LearnedPolicy) -> None:
     about, packed = (
         json.dumps(asdict(policy.learning)).encode(),
         zlib.compress(policy.words.data, 1),

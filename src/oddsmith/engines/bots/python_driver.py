@@ -44,6 +44,8 @@ class WatchOptions:
 
 @dataclass(frozen=True)
 class GameObserver:
+    """Callbacks for following one game move by move."""
+
     on_move: Callable[[Decision, int], None] = lambda decision, taken: None
     on_standings: Callable[[list[float], list[int]], None] = lambda scores, out: None
     ask: Callable[[Decision], int] | None = None  # For a human's seat.
@@ -65,12 +67,12 @@ class PythonGameDriver:
         self._functions: dict[Bot, Callable[[Decision], Any]] = {}
         self._shuffled: list[Any] = []
         self.script: DecisionLog = []
-        self.audience: GameObserver | None = None
+        self.observer: GameObserver | None = None
         self.seats_ever = 0
         self.shows_shuffles = False  # Whether a bot could have read the order of a shuffled list.
 
     def take_over(self, stack: ExitStack, recorder: Recorder) -> dict[str, Callable[..., Any]]:
-        """Gives the functions of `random` that it must hear of."""
+        """Intercepts `choose` and `standings`. Gives replacements for functions of `random`."""
         self._recorder = recorder
         patch(stack, decisions, "decide", self._decide)
         patch(stack, decisions, "mark_round", self._mark_round)
@@ -84,7 +86,7 @@ class PythonGameDriver:
                 self._functions[bot] = partial(as_loaded(bot.function, bot.name), **named)
 
     def play(self, model: Callable[[], Any]) -> Any:
-        self._frame, self._is_thinking = sys._getframe(), False
+        self._frame, self._is_in_bot = sys._getframe(), False
         self._decisions = self._rounds = self._seats = 0
         self._shuffled.clear()
         try:
@@ -104,24 +106,24 @@ class PythonGameDriver:
 
     def _sample(self, population: Any, k: int, *, counts: Iterable[int] | None = None) -> list[Any]:
         cards = chance.sample(population, k, counts=counts)
-        if 2 * k > len(population):  # Fewer are more likely a hand than a pile.
+        if 2 * k > len(population):  # A smaller sample is more likely a hand than a hidden pile.
             self._shuffled.append(cards)
         return cards
 
     def _decide(self, options: list[Any], player: Any, sees: object, name: str) -> int:
-        if self._is_thinking:
+        if self._is_in_bot:
             return stream.below(len(options))
         seat, number, bot = int(index(player)), self._decisions, self._bot_of(int(index(player)))
         if number >= self._most_moves:
             raise _CutOff
         self._decisions += 1
-        if sees is Sees.EVERYTHING and (bot.function or self.audience):
+        if sees is Sees.EVERYTHING and (bot.function or self.observer):
             sees = VisibleVariables(sys._getframe(), self._frame, self._shuffled)
             self.shows_shuffles |= bool(self._shuffled and bot.function and not self.script)
         decision = Decision(list(options), sees, seat, name)
         taken = self._taken(bot, number, decision, options)
-        if self.audience:
-            self.audience.on_move(decision._replace(options=list(options)), taken)
+        if self.observer:
+            self.observer.on_move(decision._replace(options=list(options)), taken)
         if self._detail >= Detail.MOVES:
             self._write(events.MOVE, self._recorder.number(name) << events.SEAT_BITS | seat, taken)
             for option in options:
@@ -136,9 +138,9 @@ class PythonGameDriver:
 
     def _taken(self, bot: Bot, number: int, decision: Decision, options: list[Any]) -> int:
         assert stream.active
-        audience, taken = self.audience, 0
-        if audience and audience.extend and number == len(self.script):
-            self.script = audience.extend(self.script)
+        observer, taken = self.observer, 0
+        if observer and observer.extend and number == len(self.script):
+            self.script = observer.extend(self.script)
         if bot.function:
             taken = self._ask(bot, decision, options)
         if number < len(self.script):
@@ -146,24 +148,24 @@ class PythonGameDriver:
         elif bot.kind is BotKind.RANDOM:
             taken = stream.below(len(options))
         elif bot.kind is BotKind.HUMAN:
-            if not (audience and audience.ask):
+            if not (observer and observer.ask):
                 raise InputError("A human plays one game at a time, in `oddsmith playtest`.")
-            taken = audience.ask(decision)
+            taken = observer.ask(decision)
         elif bot.kind in violations.NATIVE_KINDS:
             raise Foul(
                 f"needs CPython, where `{bot.family}` cannot play. To see which line does, "
                 "add --engine native."
             )
-        if audience and audience.extend and number == len(self.script):
+        if observer and observer.extend and number == len(self.script):
             self.script.append((taken, stream.active.state))
         return taken
 
     def _ask(self, bot: Bot, decision: Decision, options: list[Any]) -> int:
-        self._is_thinking = True
+        self._is_in_bot = True
         try:
             answer = self._functions[bot](decision)
         finally:
-            self._is_thinking = False
+            self._is_in_bot = False
         if answer not in options:
             about = f" for {decision.name!r}" * bool(decision.name)
             raise Foul(
@@ -174,7 +176,7 @@ class PythonGameDriver:
         return options.index(answer)
 
     def _mark_round(self, scores: Iterable[float], out: Iterable[int]) -> None:
-        if self._is_thinking or not self._watch:
+        if self._is_in_bot or not self._watch:
             return
         if self._rounds >= self._most_moves:
             raise _CutOff
@@ -188,8 +190,8 @@ class PythonGameDriver:
                 f"standings() takes a list with a number a seat, and the seats that are out, but "
                 f"{error}.{quoted(place_of_frame(sys._getframe()))}"
             ) from None
-        if self.audience:
-            self.audience.on_standings(figures, gone)
+        if self.observer:
+            self.observer.on_standings(figures, gone)
         if self._detail >= Detail.MOVES:
             self._write(events.ROUND, sum(1 << seat for seat in set(gone)), 0)
             for seat, score in enumerate(figures):

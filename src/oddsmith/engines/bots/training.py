@@ -1,4 +1,8 @@
-"""Trains `learned` once for each setting of a game, whichever thread asks first."""
+"""Trains the `learned` bot by self-play, once for each setting of a game.
+
+The first thread to need a policy trains it, and the others wait. The learning rule itself is
+compiled into the game: see `compiler/runtime/play/learning.py`.
+"""
 
 import threading
 import time
@@ -25,63 +29,65 @@ PlayGames = Callable[[int, int, int], None]  # The trials of a seed, from one nu
 _FIRST_GAME = 1 << 50  # Far from the trials that it will play, whose dice it must not know.
 _GAMES_AT_ONCE = 256
 _FEWEST_MOVES, _MOST_MOVES = 1000, 100_000  # Where a training game is cut off.
-_EXAM = 50  # The budget is so many times that of the games which test it afterwards.
-_TOO_STRANGE, _TOO_UNFINISHED = 0.25, 0.1
+_TRAINING_TO_EVALUATION = 50  # The ratio of their budgets.
+_TOO_UNFAMILIAR, _TOO_UNFINISHED = 0.25, 0.1
 _KEPT_IN_MEMORY = 4
 
 
 class Stopped(Exception):
+    """Native code gave up a training game."""
+
     def __init__(self, stop: Stop) -> None:
         self.stop = stop
 
 
 class Trainer:
-    """All the runners of one compiled game share it."""
+    """Caches policies for all the runners of one compiled game."""
 
     def __init__(self) -> None:
-        self._brains: dict[str, LearnedPolicy] = {}
+        self._policies: dict[str, LearnedPolicy] = {}
         self._busy: dict[str, threading.Event] = {}
         self._lock = threading.Lock()
         self.seconds = 0.0
         self.warnings = frozenset[Note]()
 
-    def brain_for(
+    def policy_for(
         self,
         sampler: Sampler,
         bot: Bot,
         arguments: Mapping[str, Any],
         train: Callable[[int, int], LearnedPolicy],
-        keep_waiting: Callable[[], None],
+        check_interrupt: Callable[[], None],
     ) -> LearnedPolicy:
         """`train` takes the budget and the seed. Raises `Stopped`."""
         budget, seed = (setting(bot, name, arguments) for name in ("budget", "seed"))
         key = cache_key(_game(sampler, arguments), budget, seed)
-        with self._alone_with(key, keep_waiting):
-            if not (found := self._brains.get(key)):
-                found = self._recalled_or_new(key, lambda: train(budget, seed))
+        with self._locked(key, check_interrupt):
+            if not (found := self._policies.get(key)):
+                found = self._loaded_or_trained(key, lambda: train(budget, seed))
             with self._lock:
-                self._brains.pop(key, None)
-                self._brains[key] = found
-                for old in list(self._brains)[:-_KEPT_IN_MEMORY]:
-                    del self._brains[old]
+                self._policies.pop(key, None)
+                self._policies[key] = found
+                for old in list(self._policies)[:-_KEPT_IN_MEMORY]:
+                    del self._policies[old]
                 note = _warning(found.learning, False in sampler.notes.first_choice)
                 self.warnings = self.warnings | {note} if note else self.warnings
         return replace(found, learning=replace(found.learning, warning=note))
 
-    def _recalled_or_new(self, key: str, train: Callable[[], LearnedPolicy]) -> LearnedPolicy:
+    def _loaded_or_trained(self, key: str, train: Callable[[], LearnedPolicy]) -> LearnedPolicy:
         started = time.perf_counter()
-        if not (found := policies.recalled(key)):
-            policies.remember(key, found := train())
+        if not (found := policies.load(key)):
+            policies.save(key, found := train())
         with self._lock:
             self.seconds += time.perf_counter() - started
         return found
 
     @contextmanager
-    def _alone_with(self, key: str, keep_waiting: Callable[[], None]) -> Iterator[None]:
+    def _locked(self, key: str, check_interrupt: Callable[[], None]) -> Iterator[None]:
         mine = threading.Event()
         while (held := self._busy.setdefault(key, mine)) is not mine:
             held.wait(POLL_SECONDS)
-            keep_waiting()
+            check_interrupt()
         try:
             yield
         finally:
@@ -99,9 +105,13 @@ def _game(sampler: Sampler, arguments: Mapping[str, Any]) -> object:
 
 
 def self_play(words: Words, place: int, play: PlayGames, budget: int, seed: int) -> LearnedPolicy:
-    """On the board `words`, for the bot at that place in the roster. Raises `Stopped`."""
-    pupil, notes, usual = reserved(8 * policy.SIZE), reserved(8 * scratch.SIZE), words.copy()
-    words[control.SCRATCH], words[control.BOT_DATA + place] = notes.ctypes.data, pupil.ctypes.data
+    """Trains the bot at `place` in the roster, through the control block `words`.
+
+    Raises `Stopped`.
+    """
+    table, counters, saved = reserved(8 * policy.SIZE), reserved(8 * scratch.SIZE), words.copy()
+    words[control.SCRATCH] = counters.ctypes.data
+    words[control.BOT_DATA + place] = table.ctypes.data
     words[control.LINEUP : control.LINEUP + control.MOST_SEATS] = place
     words[[control.DETAIL, control.KEEPS_SCRIPT, control.PRESET]], words[control.FORK] = 0, -1
     words[control.SEAT_LIMIT], words[control.REROLL] = control.MOST_SEATS, 0
@@ -109,30 +119,30 @@ def self_play(words: Words, place: int, play: PlayGames, budget: int, seed: int)
 
     def spend(mode: int, steps: int) -> list[int]:
         first = _FIRST_GAME * mode
-        words[control.TRAINING], notes[: scratch.TALLY] = mode, 0
-        notes[scratch.BUDGET] = steps * learning.WORK_A_STEP
-        while notes[scratch.WORK] < notes[scratch.BUDGET]:
+        words[control.TRAINING], counters[: scratch.TALLY] = mode, 0
+        counters[scratch.BUDGET] = steps * learning.WORK_A_STEP
+        while counters[scratch.WORK] < counters[scratch.BUDGET]:
             play(seed, first, first + _GAMES_AT_ONCE)
             first += _GAMES_AT_ONCE
-        counts: list[int] = notes[: scratch.TALLY].tolist()
+        counts: list[int] = counters[: scratch.TALLY].tolist()
         return counts
 
     try:
-        taught = spend(scratch.LEARNING, budget)
-        pupil[policy.STALL_LIMIT] = 2 * taught[scratch.LONGEST] + 100
-        tested = spend(scratch.EVALUATING, budget // _EXAM + 1)
+        trained = spend(scratch.LEARNING, budget)
+        table[policy.STALL_LIMIT] = 2 * trained[scratch.LONGEST] + 100
+        tested = spend(scratch.EVALUATING, budget // _TRAINING_TO_EVALUATION + 1)
     finally:
-        usual[control.PASSES] = words[control.PASSES]
-        words[:] = usual
-    strange = tested[scratch.UNFAMILIAR] / max(tested[scratch.SAMPLES], 1)
+        saved[control.PASSES] = words[control.PASSES]
+        words[:] = saved
+    unfamiliar = tested[scratch.UNFAMILIAR] / max(tested[scratch.SAMPLES], 1)
     unfinished = 1 - tested[scratch.FINISHED] / tested[scratch.GAMES]
-    views = int(pupil[policy.VIEWS])
-    found = Learning(taught[scratch.GAMES], taught[scratch.SAMPLES], views, strange, unfinished)
-    return LearnedPolicy(pupil[: policy.NODES + pupil[policy.USED]], found)
+    games, decisions = trained[scratch.GAMES], trained[scratch.SAMPLES]
+    found = Learning(games, decisions, int(table[policy.VIEWS]), unfamiliar, unfinished)
+    return LearnedPolicy(table[: policy.NODES + table[policy.USED]], found)
 
 
 def _warning(found: Learning, gives_sees: bool) -> Note | None:
-    """It has no figures, so that the points of a sweep share one."""
+    """Its text has no figures, so that the points of a sweep can share one warning."""
     if found.unfinished > _TOO_UNFINISHED:
         return warning(
             "training_cut_off",
@@ -140,7 +150,7 @@ def _warning(found: Learning, gives_sees: bool) -> Note | None:
             "they ended, so it may play badly.",
             "Give the game a limit on its rounds, or raise learned.budget to allow longer games.",
         )
-    if found.strange <= _TOO_STRANGE:
+    if found.unfamiliar <= _TOO_UNFAMILIAR:
         return None
     effect = (
         "It had hardly met the situation at over a quarter of its decisions, and there it goes by "

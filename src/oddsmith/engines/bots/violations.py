@@ -1,4 +1,4 @@
-"""The words for a game or a bot that breaks the contract."""
+"""Errors for a game or a bot that breaks the rules of the bots' interface."""
 
 from collections.abc import Sequence
 

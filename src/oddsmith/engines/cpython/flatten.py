@@ -1,4 +1,4 @@
-"""What a model returns, as the records that native code also writes."""
+"""Flattens what a model returns into records, a key and a figure each, as native code does."""
 
 from collections import deque
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The things that hold a model's state, each of which can be read and put back."""
+"""Adapters for the mutable objects that hold a model's state, to read and restore each alike."""
 
 from collections import OrderedDict, deque
 from collections.abc import Collection, Iterator, Sequence

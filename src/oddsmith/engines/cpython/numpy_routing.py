@@ -1,4 +1,4 @@
-"""`numpy.random`, tied to the trial's stream while trials run.
+"""Patches `numpy.random` to draw from the running trial's stream.
 
 What `numpy_chance` cannot serve goes to a real generator, which `OtherGenerators` seeds.
 """
@@ -55,7 +55,7 @@ class _Words(Stream):
 
 
 def _each_of(count: int, draw: Callable[..., Any], *parameters: Any) -> Any:
-    """One by one, a long array would take a hundred times as long as NumPy takes."""
+    """Draws in bulk. One by one, a long array would take 100 times as long as in NumPy."""
     if count >= _FEWEST_AT_ONCE and draw in numpy_chance.OF_ONE_WORD and (start := stream.active):
         stream.active = words = _Words(start, count)
         try:

@@ -1,4 +1,8 @@
-"""A walk over all that a model can reach, which puts stand-ins in place as it goes."""
+"""Walks the object graph from a model's function, to find its mutable state and its functions.
+
+On the way it swaps in a stand-in for whatever would make trials depend on each other or on the
+process: a random generator, a set with its hash order, or an iterator made while loading.
+"""
 
 import dis
 import functools

@@ -1,4 +1,4 @@
-"""Every source of chance, tied to the trial's stream while trials run."""
+"""Patches `random`, and every other source of chance, to draw from the running trial's stream."""
 
 import logging
 import random
@@ -31,7 +31,7 @@ _CHANCE_MODULES = ("random", "secrets", "numpy", "scipy", "oddsmith")
 
 
 def is_chance(value: Any) -> bool:
-    """Whether a draw might come of `value`."""
+    """Whether using `value` might draw a random number."""
     value = getattr(value, "__func__", value) if isinstance(value, staticmethod) else value
     owner = getattr(value, "__self__", value) if callable(value) else value
     module = owner.__name__ if isinstance(owner, ModuleType) else getattr(owner, "__module__", "")
@@ -130,7 +130,7 @@ class Routing:
 
 
 def _skip_sleep(seconds: float, /) -> None:
-    """The patch reaches every thread, and only the model's own pauses are for show."""
+    """The patch reaches every thread, and only the model's own pauses may be skipped."""
     is_for_show = seconds >= 0 and is_users(sys._getframe(1).f_code.co_filename)
     if not is_for_show:
         _sleep(seconds)

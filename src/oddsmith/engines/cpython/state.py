@@ -1,4 +1,9 @@
-"""The model's state as loaded, put back after each trial that changes it."""
+"""Restores the model's state as loaded, after each trial that changes it.
+
+Small state is compared with a snapshot after every trial. Bulk data is compared at growing
+intervals, and if it has changed, the trials since are run again. So no result is kept from a trial
+that saw another's changes.
+"""
 
 from contextlib import ExitStack
 from itertools import chain
@@ -17,17 +22,17 @@ _LONGEST_GAP = 256
 
 class LoadedState:
     def __init__(self, reach: ReachableObjects) -> None:
-        near: list[Holder] = []
+        small: list[Holder] = []
         bulk: list[Holder] = []
-        room = _ITEMS_SEEN_EVERY_TRIAL
+        items_left = _ITEMS_SEEN_EVERY_TRIAL
         for holder in reach.holders:
             size = holder.size()
-            if size <= room or isinstance(holder, NamespaceHolder):
-                near.append(holder)
-                room -= size
+            if size <= items_left or isinstance(holder, NamespaceHolder):
+                small.append(holder)
+                items_left -= size
             else:
                 bulk.append(holder)
-        self._near, self._bulk = _Snapshot(near), _Snapshot(bulk)
+        self._small, self._bulk = _Snapshot(small), _Snapshot(bulk)
         self._has_bulk = bool(bulk)
         self._bulk_changes = self._was_late = False
         self._trials = self._unseen_trials = 0
@@ -39,7 +44,7 @@ class LoadedState:
         """After a trial. Gives the names of what had changed."""
         for iterator in self._iterators:
             iterator.rewind()
-        names = self._near.restore()
+        names = self._small.restore()
         if self._has_bulk:
             self._trials += 1
             self._unseen_trials += 1

@@ -1,4 +1,4 @@
-"""Trials in this process, each from its own stream and from the model's state as loaded.
+"""Runs trials in this process, each from its own stream and from the model's state as loaded.
 
 In a long run that holds for each chain of trials.
 """
@@ -29,7 +29,7 @@ from oddsmith.rules import stream
 from oddsmith.rules.stream import Stream
 
 IDLE = -1
-# Room for the engine's own calls, above the model's deepest.
+# Stack frames for the engine's own calls, beyond the model's limit.
 _SPARE_FRAMES = 20
 
 

@@ -13,9 +13,9 @@ _SMALL_T = (12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.36462
 
 def wilson(share: float, count: float) -> Interval:
     """For a probability. Unlike mean ± error, it claims no certainty after 0 hits."""
-    pull = Z * Z / count
-    middle = (share + pull / 2) / (1 + pull)
-    half = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
+    shrinkage = Z * Z / count
+    middle = (share + shrinkage / 2) / (1 + shrinkage)
+    half = math.sqrt(shrinkage * share * (1 - share) + shrinkage * shrinkage / 4) / (1 + shrinkage)
     return (middle - half if share > 0 else 0.0), (middle + half if share < 1 else 1.0)
 
 

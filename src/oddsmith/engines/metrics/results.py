@@ -1,4 +1,4 @@
-"""What is known of a metric, whether it was sampled or solved."""
+"""The result types for a metric, whether it was sampled or solved."""
 
 import math
 from bisect import bisect_left

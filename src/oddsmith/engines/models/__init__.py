@@ -1,1 +1,1 @@
-"""Loading a designer's model, and binding its parameters."""
+"""A designer's model: running its file and binding its parameters. `engines/load.py` starts it."""

@@ -1,4 +1,4 @@
-"""An ending as it is typed: `finish_round(race(30)) | fixed_turns(12)`. No text is run as code."""
+"""Parses an ending such as `finish_round(race(30)) | fixed_turns(12)`, running no text as code."""
 
 import ast
 import inspect

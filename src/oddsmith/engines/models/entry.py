@@ -1,4 +1,4 @@
-"""Which function of a file is the model, when the command does not say."""
+"""Guesses which function of a file is the model, when the command does not say."""
 
 import ast
 from collections.abc import Iterable, Iterator

@@ -317,7 +317,7 @@ def files_read() -> Iterator[list[Path]]:
             files.append(Path(name))
 
 
-@cache  # A hook cannot be removed, so there is one for good.
+@cache  # An audit hook cannot be removed, so only one is ever added.
 def _listen_for_opens() -> None:
     def note(event: str, details: tuple[Any, ...]) -> None:
         if event == "open" and (names := _opened.get()) is not None:
@@ -388,7 +388,7 @@ def _as_script(file: Path) -> Iterator[None]:
     """The surroundings of `python file.py`, but with no input, and output kept out of ours."""
     folder = str(file.parent)
     if folder not in sys.path:
-        # It stays, for imports inside functions; and last, so that it hides nothing from us.
+        # The folder stays on the path, for imports in functions. It goes last, to shadow nothing.
         sys.path.append(folder)
         _folders_added.append(folder)
     with ExitStack() as stack:
@@ -396,7 +396,7 @@ def _as_script(file: Path) -> Iterator[None]:
         stack.callback(sys.path.remove, folder)
         patch(stack, sys, "argv", [str(file)])
         patch(stack, sys, "stdin", io.StringIO())
-        # Python takes cached bytecode for current if an edit keeps the size and the second.
+        # Python would use stale bytecode after an edit that keeps a file's size, within one second.
         patch(stack, sys, "dont_write_bytecode", True)
         stack.enter_context(redirect_stdout(sys.stderr))
         yield

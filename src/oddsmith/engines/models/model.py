@@ -22,7 +22,7 @@ class Model:
     file: Path | None = None  # None for a function that was passed as it is.
     draws_on_loading: Place | None = None
     seeds_on_loading: Place | None = None
-    copies_on_loading: Place | None = None  # Of a random generator.
+    copies_on_loading: Place | None = None  # Where a random generator was copied.
     # Whatever runs or compiles the function does so inside `tables_read_as(model.tables)`.
     tables: TableOverrides = field(default_factory=TableOverrides)
     files_read: tuple[Path, ...] = ()  # The helpers and the data that loading it took.
@@ -33,14 +33,13 @@ class Model:
     pooled: frozenset[str] = frozenset()
     counts: frozenset[str] = frozenset()
     target: str = ""  # What follows the file's name and a colon, to load the same model again.
-    # The file's constants, which are set by loading it again. Then the values of those that are
-    # shown among the parameters, and of those that the user has set, as they were given.
+    # The file's constants, which are set by loading it again.
     constants: Mapping[str, inspect.Parameter] = field(default_factory=dict)
-    constant_values: Mapping[str, Any] = field(default_factory=dict)
-    constants_given: Mapping[str, Any] = field(default_factory=dict)
+    constant_values: Mapping[str, Any] = field(default_factory=dict)  # Those shown as parameters.
+    constants_given: Mapping[str, Any] = field(default_factory=dict)  # As the user gave them.
     notes: tuple[Note, ...] = ()  # On what was taken from the file.
     renewed: frozenset[str] = frozenset()  # State that trials change, but never depend on.
-    lines_a_trial: int = 0  # Of Python, where that was measured.
+    lines_a_trial: int = 0  # How many lines of Python one trial runs, if that was measured.
     text: Callable[[], str] | None = None  # Gives the model as a file of its own.
 
     @property

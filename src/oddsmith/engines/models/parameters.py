@@ -1,4 +1,4 @@
-"""A model's arguments and extra metrics, from Python values or from `name=value` words."""
+"""Binds a model's arguments and extra metrics, from Python values or `name=value` words."""
 
 import ast
 import builtins

@@ -1,4 +1,4 @@
-"""Changes to Python's own objects that last as long as an `ExitStack`."""
+"""Monkey patches that last as long as an `ExitStack`."""
 
 import sys
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Which code is the designer's, and where in it something happened."""
+"""Tells the designer's code from libraries, and finds the designer's line behind an event."""
 
 import traceback
 from functools import cache

@@ -1,4 +1,4 @@
-"""A run's trials on a cluster. The blocks are those of a local run, and so is every bit."""
+"""The `Backend` for a Dask cluster. The schedule is that of a local run, and so is every bit."""
 
 import threading
 import uuid

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from oddsmith.engines.models.user_code import describe_error
 from oddsmith.engines.remote import hosts
-from oddsmith.engines.remote.shipment import shipped
+from oddsmith.engines.remote.payload import payload_of
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.serialized_job import packed
 from oddsmith.errors import InputError, ModelError, OddsmithError
@@ -28,7 +28,7 @@ Result = TypeVar("Result")
 SECONDS_TO_CONNECT = 5.0
 SECONDS_FOR_A_FIRST_WORKER = 5.0
 SECONDS_WITHOUT_WORKERS = 60.0
-_SECONDS_BETWEEN_LOOKS = 1.0
+_POLL_SECONDS = 1.0
 _TASKS_A_THREAD = 3
 _ADDRESS = re.compile(r"inproc://\S+|((tcp|tls|ucx|wss?)://)?([\w.-]+|\[[\w:.%]+\]):\d{1,5}/?")
 
@@ -38,16 +38,16 @@ def spread(
 ) -> Generator[tuple[int, Result], None, None]:
     """Yields `(index, work(job, task))` as the tasks finish. Closing it cancels the rest.
 
-    `work` is a module-level function of oddsmith. It runs in a process that serves this job
-    alone, one task at a time, and is given the same `Job` object each time. `tasks` is read only
-    a little ahead of the results, so it may be endless, or depend on them.
+    `work` is a module-level function of oddsmith, or a `partial` of one. It runs in a process that
+    serves this job alone, one task at a time, and is given the same `Job` object each time. `tasks`
+    is read only a little ahead of the results, so it may be endless, or depend on them.
     """
     with _connected(address) as client:
-        batch = _Batch(client, address, shipped(job))
+        batch = _Batch(client, address, payload_of(job))
         numbered = enumerate(tasks)
         try:
             while True:
-                for index, task in islice(numbered, batch.room):
+                for index, task in islice(numbered, batch.free_slots):
                     batch.submit(index, packed((work, task)))
                 if not batch.running:
                     return
@@ -123,25 +123,25 @@ def _check_workers(client: Any, address: str) -> None:
 class _Batch:
     """The tasks of one call of `spread` that are under way."""
 
-    def __init__(self, client: Any, address: str, shipment: bytes) -> None:
+    def __init__(self, client: Any, address: str, payload: bytes) -> None:
         self._client, self._address = client, address
         self._name, self._versions = uuid.uuid4().hex, hosts.versions()
-        self._key = hashlib.sha256(shipment).hexdigest()
+        self._key = hashlib.sha256(payload).hexdigest()
         # As a task's result it can be made again, whereas scattered data dies with its worker.
         with warnings.catch_warnings(action="ignore"):
-            self._shipment = client.submit(bytes, shipment, key=f"oddsmith-model-{self._name}")
+            self._payload = client.submit(bytes, payload, key=f"oddsmith-model-{self._name}")
         self.running: dict[Any, tuple[int, bytes]] = {}
         self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._threads = 0
-        self._looked = self._last_seen = time.monotonic()
+        self._polled = self._last_seen = time.monotonic()
         self._count_threads()
 
     @property
-    def room(self) -> int:
+    def free_slots(self) -> int:
         return max(0, _TASKS_A_THREAD * max(1, self._threads) - len(self.running))
 
     def submit(self, index: int, request: bytes) -> None:
-        arguments = (self._shipment, self._key, self._name, self._versions, request)
+        arguments = (self._payload, self._key, self._name, self._versions, request)
         key = f"oddsmith-{uuid.uuid4().hex}"
         future = self._client.submit(hosts.run_task, *arguments, key=key, priority=-index)
         self.running[future] = index, request
@@ -151,14 +151,14 @@ class _Batch:
         """None if nothing has finished for a while."""
         from distributed import KilledWorker
 
-        if time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS:
+        if time.monotonic() > self._polled + _POLL_SECONDS:
             self._count_threads()
         try:
-            future = self._done.get(timeout=_SECONDS_BETWEEN_LOOKS)
+            future = self._done.get(timeout=_POLL_SECONDS)
         except queue.Empty:
             return None
         try:
-            answer = future.result(timeout=10 * _SECONDS_BETWEEN_LOOKS)
+            answer = future.result(timeout=10 * _POLL_SECONDS)
         except TimeoutError:  # Its worker died with the answer, and Dask runs it again.
             future.add_done_callback(self._done.put)
         except KilledWorker:  # Dask blames the task, but a model runs outside its worker.
@@ -183,10 +183,10 @@ class _Batch:
     def _count_threads(self) -> None:
         if self._client.status != "running":
             raise _scheduler_lost(self._address)
-        self._threads, self._looked = sum(self._client.nthreads().values()), time.monotonic()
+        self._threads, self._polled = sum(self._client.nthreads().values()), time.monotonic()
         if self._threads:
-            self._last_seen = self._looked
-        elif self._looked - self._last_seen > SECONDS_WITHOUT_WORKERS:
+            self._last_seen = self._polled
+        elif self._polled - self._last_seen > SECONDS_WITHOUT_WORKERS:
             raise ModelError(
                 f"The cluster at {self._address} has had no workers for "
                 f"{SECONDS_WITHOUT_WORKERS:g} s. Start one with: dask worker {self._address}"

@@ -18,14 +18,14 @@ def serve(pipe: Any, root: str) -> None:
     """The pipe brings a job, then tasks. Each is answered with (whether it worked, the outcome)."""
     pipe.on_hangup = lambda: shutil.rmtree(root, ignore_errors=True)
 
-    from oddsmith.engines.remote.shipment import received
+    from oddsmith.engines.remote.payload import unpacked_job
     from oddsmith.engines.sample.serialized_job import packed
 
-    shipment, job = pipe.recv(), None
+    payload, job = pipe.recv(), None
     while True:
         request = pipe.recv()
         try:
-            job = job or received(shipment, Path(root))
+            job = job or unpacked_job(payload, Path(root))
             work, task = pickle.loads(request)
             answer = packed((True, work(job, task)))
         except Exception as error:

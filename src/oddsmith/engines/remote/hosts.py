@@ -23,10 +23,12 @@ _ATTEMPTS = 3
 
 
 class _Host:
-    def __init__(self, key: str, shipment: bytes) -> None:
-        self.key, self._unsent = key, [shipment]
+    """The process for one job, named by `key`. It is idle while `batch` is None."""
+
+    def __init__(self, key: str, payload: bytes) -> None:
+        self.key, self._unsent = key, [payload]
         self.batch: str | None = None
-        self.retirement: threading.Timer | None = None
+        self.idle_timer: threading.Timer | None = None
         self._root = os.path.realpath(tempfile.mkdtemp(prefix="oddsmith-"))
         self.child = Child("exec", serve, self._root)
 
@@ -68,11 +70,11 @@ def refuse_other_versions(worker: str, theirs: Versions, ours: Versions) -> None
         )
 
 
-def run_task(shipment: bytes, key: str, batch: str, expected: Versions, request: bytes) -> bytes:
+def run_task(payload: bytes, key: str, batch: str, expected: Versions, request: bytes) -> bytes:
     refuse_other_versions("A worker that has joined", versions(), expected)
     status = None
     for _ in range(_ATTEMPTS):
-        if (host := _engage(key, shipment, batch)) is None:
+        if (host := _acquire(key, payload, batch)) is None:
             return b""
         try:
             answer = host.ask(request)
@@ -99,7 +101,7 @@ def cancel(batch: str) -> None:
                 host.child.kill()
 
 
-def _engage(key: str, shipment: bytes, batch: str) -> _Host | None:
+def _acquire(key: str, payload: bytes, batch: str) -> _Host | None:
     with _lock:
         if batch in _cancelled:
             return None
@@ -109,9 +111,9 @@ def _engage(key: str, shipment: bytes, batch: str) -> _Host | None:
             if idle := next((each for each in _hosts if each.batch is None), None):
                 _hosts.remove(idle)
                 threading.Thread(target=idle.close, daemon=True).start()
-            _hosts.append(host := _Host(key, shipment))
-        if host.retirement:
-            host.retirement.cancel()
+            _hosts.append(host := _Host(key, payload))
+        if host.idle_timer:
+            host.idle_timer.cancel()
         host.batch = batch
         return host
 
@@ -119,12 +121,12 @@ def _engage(key: str, shipment: bytes, batch: str) -> _Host | None:
 def _release(host: _Host) -> None:
     with _lock:
         host.batch = None
-        host.retirement = threading.Timer(_IDLE_SECONDS, _retire, [host])
-        host.retirement.daemon = True
-        host.retirement.start()
+        host.idle_timer = threading.Timer(_IDLE_SECONDS, _close_if_idle, [host])
+        host.idle_timer.daemon = True
+        host.idle_timer.start()
 
 
-def _retire(host: _Host) -> None:
+def _close_if_idle(host: _Host) -> None:
     with _lock:
         if host.batch is not None or host not in _hosts:
             return

@@ -1,4 +1,8 @@
-"""The files and settings that a model depends on, and a copy of them on another machine."""
+"""Finds the files and environment variables that a model needs, and recreates them on a worker.
+
+What a trial will open cannot be known in advance, so the sources are searched for imports and for
+strings that look like file names. A file that is sent in vain only costs time.
+"""
 
 import ast
 import builtins

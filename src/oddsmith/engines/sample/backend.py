@@ -94,7 +94,7 @@ class ThreadBackend:
         try:
             for runners in self._runners:
                 threads.append(start_on_deep_stack(partial(pool.work, runners)))
-            left, look = count, time.monotonic() + POLL_SECONDS
+            left, next_poll = count, time.monotonic() + POLL_SECONDS
             while left:
                 if count - pool.started > _MANY_RUNS and pool.ended.empty():
                     time.sleep(POLL_SECONDS)  # Waking for each run would hold up the threads.
@@ -106,8 +106,8 @@ class ThreadBackend:
                 if run:
                     left -= 1
                     yield run
-                if not run or time.monotonic() > look:
-                    look = time.monotonic() + POLL_SECONDS
+                if not run or time.monotonic() > next_poll:
+                    next_poll = time.monotonic() + POLL_SECONDS
                     schedules = pool.watch()
                     if not all(each.ended.is_set() for each in schedules):
                         done = sum(each.done for each in schedules)
@@ -124,13 +124,13 @@ class ThreadBackend:
 
 
 @dataclass
-class _Team:
-    """The threads that are at work on one run."""
+class _OpenRun:
+    """What the pool keeps for a run that is under way."""
 
-    size: int = 0
+    threads: int = 0
     trial_runners: list[TrialRunner] = field(default_factory=list)
     is_set_up: threading.Event = field(default_factory=threading.Event)
-    deadline: float = math.inf  # For the last of them to stop, once the run has ended.
+    deadline: float = math.inf  # For its last thread to stop, once the run has ended.
 
 
 class _Pool(Generic[AnyRun]):
@@ -138,7 +138,7 @@ class _Pool(Generic[AnyRun]):
 
     def __init__(self, runs: Iterable[AnyRun]) -> None:
         self._waiting, self.started = iter(runs), 0
-        self._open: dict[AnyRun, _Team] = {}
+        self._open: dict[AnyRun, _OpenRun] = {}
         self._lock = threading.Lock()
         # None only wakes the waiting thread, to interrupt trials that are no longer needed.
         self.ended: queue.SimpleQueue[AnyRun | BaseException | None] = queue.SimpleQueue()
@@ -148,22 +148,22 @@ class _Pool(Generic[AnyRun]):
         spare, before = SpareWorker(), None
         try:
             while joined := self._join():
-                run, team, is_first = joined
+                run, state, is_first = joined
                 schedule = run.schedule
                 if not is_first:
-                    team.is_set_up.wait()
+                    state.is_set_up.wait()
                 try:
                     runner = run.set_up(runners) if is_first else run.runner(runners)
                 finally:
-                    team.is_set_up.set()
+                    state.is_set_up.set()
                 trial_runner = TrialRunner(run.job, run.native, schedule.ended, runner, spare)
-                team.trial_runners.append(trial_runner)
+                state.trial_runners.append(trial_runner)
                 with closing(trial_runner):
                     if is_first:
                         schedule.begin(trial_runner.count_figures, before)
                     while chunk := schedule.take():
                         schedule.deliver(chunk, *trial_runner.attempt(chunk, schedule.is_traced))
-                self._leave(run, team, trial_runner)
+                self._leave(run, state, trial_runner)
                 before = schedule
         except BaseException as error:
             self.ended.put(error)
@@ -173,13 +173,13 @@ class _Pool(Generic[AnyRun]):
     def watch(self) -> list[Schedule]:
         """Interrupts trials that are overdue or not needed. Gives the schedules under way."""
         with self._lock:
-            for run, team in list(self._open.items()):
-                for trial_runner in team.trial_runners:
+            for run, state in list(self._open.items()):
+                for trial_runner in state.trial_runners:
                     trial_runner.watch()
                 if run.schedule.ended.is_set():
-                    team.deadline = min(team.deadline, time.monotonic() + _SECONDS_TO_STOP)
-                if time.monotonic() > team.deadline:
-                    for trial_runner in team.trial_runners:
+                    state.deadline = min(state.deadline, time.monotonic() + _SECONDS_TO_STOP)
+                if time.monotonic() > state.deadline:
+                    for trial_runner in state.trial_runners:
                         run.observed.include(trial_runner.observed)
                     self._close(run)
             return [run.schedule for run in self._open]
@@ -190,26 +190,26 @@ class _Pool(Generic[AnyRun]):
             for run in self._open:
                 run.schedule.end()
 
-    def _join(self) -> tuple[AnyRun, _Team, bool] | None:
+    def _join(self) -> tuple[AnyRun, _OpenRun, bool] | None:
         def backlog(run: AnyRun) -> float:
-            return run.schedule.untaken / self._open[run].size
+            return run.schedule.untaken / self._open[run].threads
 
         with self._lock:
             run = next(self._waiting, None) or max(self._open, key=backlog, default=None)
             if run is None or (run in self._open and not run.schedule.untaken):
                 return None
             self.started += (is_first := run not in self._open)
-            team = self._open.setdefault(run, _Team())
-            team.size += 1
-            return run, team, is_first
+            state = self._open.setdefault(run, _OpenRun())
+            state.threads += 1
+            return run, state, is_first
 
-    def _leave(self, run: AnyRun, team: _Team, trial_runner: TrialRunner) -> None:
+    def _leave(self, run: AnyRun, state: _OpenRun, trial_runner: TrialRunner) -> None:
         with self._lock:
             if run in self._open:
                 run.observed.include(trial_runner.observed)
-                team.trial_runners.remove(trial_runner)
-                team.size -= 1
-                if not team.size:
+                state.trial_runners.remove(trial_runner)
+                state.threads -= 1
+                if not state.threads:
                     self._close(run)
                 elif run.schedule.ended.is_set():
                     self.ended.put(None)

@@ -1,7 +1,7 @@
-"""Sums over equal batches of trials.
+"""Batch means, for the error of a difference between two points of a study.
 
-Two runs with the same random numbers err alike, batch by batch. The spread of the batches'
-differences therefore gives the error of the gap between the runs, which is often far the smaller.
+Runs with common random numbers err alike, batch by batch. The spread of the batches' differences
+therefore gives the error of the gap between the runs, which is often far smaller than either's own.
 """
 
 from collections import defaultdict

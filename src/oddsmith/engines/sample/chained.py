@@ -1,4 +1,7 @@
-"""Native code for a long run. Its trial is a whole chain, which is split again into passes."""
+"""Native code for a long run, whose trials carry state: see `engines/chains.py`.
+
+The code plays a whole chain as one native trial, so its records are split again into passes.
+"""
 
 from collections.abc import Hashable, Mapping
 
@@ -22,13 +25,13 @@ class ChainSampler:
 
 class ChainRunner(native.NativeRunner):
     def __init__(self, sampler: native.Sampler, arguments: Mapping[str, object]) -> None:
-        self._board = np.zeros(ENDS + chains.LONGEST, np.int64)
-        super().__init__(sampler, arguments, self._board.ctypes.data)
+        self._control = np.zeros(ENDS + chains.LONGEST, np.int64)
+        super().__init__(sampler, arguments, self._control.ctypes.data)
 
     @property
     def current_trial(self) -> int:
         """In a warm-up, the trial that it leads to."""
-        return super().current_trial + max(0, self._passes - int(self._board[WARM_UP]))
+        return super().current_trial + max(0, self._passes - int(self._control[WARM_UP]))
 
     @property
     def progress(self) -> Hashable:
@@ -36,15 +39,15 @@ class ChainRunner(native.NativeRunner):
 
     @property
     def _passes(self) -> int:
-        return int(self._board[RUNNING:ENDS].max())
+        return int(self._control[RUNNING:ENDS].max())
 
     def run(self, seed: int, start: int, stop: int) -> TrialRecords:
         """The chain that begins at `start`, as far as `stop`. A stop gives it all up."""
         assert stop - start <= chains.LONGEST
-        self._board[[WARM_UP, MEASURED]] = chains.warm_up(seed, start), stop - start
+        self._control[[WARM_UP, MEASURED]] = chains.warm_up(seed, start), stop - start
         whole = super().run(seed, start, start + 1)
         if whole.stop:
             return whole
         return TrialRecords(
-            whole.keys, whole.figures, self._board[ENDS : ENDS + stop - start].copy()
+            whole.keys, whole.figures, self._control[ENDS : ENDS + stop - start].copy()
         )

@@ -1,6 +1,6 @@
-"""Runs some of native code's trials again in CPython, all through a run, to catch our own faults.
+"""Runs some native trials again in CPython, all through a run, to catch faults in the compiler.
 
-How many are checked follows the clock, so only the first may leave a mark on the result.
+How many are checked depends on the clock, so only the first may affect the result's notes.
 """
 
 import math
@@ -20,11 +20,13 @@ from oddsmith.progress import Cancelled
 
 # The checks may take this long, and this share of one thread's time besides.
 _FIRST_SECONDS, _SHARE = 0.01, 0.02
-_PATIENCE = 0.25  # Seconds beyond that, after which a long trial ends the checks.
+_GRACE_SECONDS = 0.25  # Seconds beyond that, after which a long trial ends the checks.
 _GROWTH = 8
 
 
 class _Deadline(threading.Event):
+    """Counts as set once the run has ended, or the time `at` has passed."""
+
     def __init__(self, ended: threading.Event) -> None:
         super().__init__()
         self._ended, self.at = ended, math.inf
@@ -66,7 +68,7 @@ class CrossCheck:
         end = records.ends[count - 1]
         some = TrialRecords(records.keys[:end], records.figures[:end], records.ends[:count], None)
         natively = tally_of(some, labels, first, self._job.model)
-        self._deadline.at = now + allowed + _PATIENCE
+        self._deadline.at = now + allowed + _GRACE_SECONDS
         try:
             return self._agrees(range(first, first + count), natively)
         except (Cancelled, OddsmithError):

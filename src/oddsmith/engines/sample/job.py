@@ -1,4 +1,4 @@
-"""A model with everything that its trials depend on."""
+"""A job: a model with everything that its trials depend on, ready for either engine."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager

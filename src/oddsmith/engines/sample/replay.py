@@ -1,4 +1,4 @@
-"""One trial again, in this process, so that its prints show and a debugger can stop in it."""
+"""Replays one trial in this process, listing its draws. Its prints show, and a debugger works."""
 
 import ctypes
 import io
@@ -46,7 +46,7 @@ class Draw:
 
 
 @dataclass(frozen=True)
-class TrialStory:
+class ReplayedTrial:
     """`draws` has the first `MOST_DRAWS`. `result` is None if the model did not return."""
 
     draws: list[Draw]
@@ -55,7 +55,7 @@ class TrialStory:
     error: str | None
 
 
-def replay_trial(job: Job, trial: int) -> TrialStory:
+def replay_trial(job: Job, trial: int) -> ReplayedTrial:
     log = _DrawLog()
     results: list[str] = []
     native = native_or_notes(job, "auto")[0] if job.roster else None
@@ -73,19 +73,19 @@ def replay_trial(job: Job, trial: int) -> TrialStory:
                 # As text, and at once: it may be a list that the next step puts back as loaded.
                 python.on_result = lambda result: results.append(repr(result))
 
-            # The passes that lead up to a long run's trial are played unseen.
-            stack.enter_context(redirect_stdout(unseen := _Unseen()))
-            stack.enter_context(redirect_stderr(unseen))
+            # The passes that lead up to a long run's trial are played with their output hidden.
+            stack.enter_context(redirect_stdout(discarded := _Discard()))
+            stack.enter_context(redirect_stderr(discarded))
             patch(stack, sys, "breakpointhook", lambda *_, **__: None)
             python.before_last = watch
             python.run(job.seed, first, trial + 1)
     if not python.failure:
         job.model.refuse_unused_cells()
     error = str(python.failure) if python.failure else None
-    return TrialStory(log.draws, log.count, next(iter(results), None), error)
+    return ReplayedTrial(log.draws, log.count, next(iter(results), None), error)
 
 
-class _Unseen(io.StringIO):
+class _Discard(io.StringIO):
     def write(self, text: str) -> int:
         return len(text)
 

@@ -1,4 +1,4 @@
-"""A whole run: choose the engine, keep the threads busy and watched, and gather the results."""
+"""One whole `run`: compiles the job, samples it on a back end, and makes metrics and notes."""
 
 import math
 import time
@@ -109,7 +109,7 @@ def _run(job: Job, plan: SamplingPlan, native: NativeUse | None) -> Run:
 
         backend = DaskBackend(plan.cluster)
     schedule = Schedule(plan.trials, plan.precision, backend.threads, job.model)
-    schedule.fewest_in_doubt = usual_trials(job.model, is_slow=native is None)
+    schedule.min_trials_if_rare = usual_trials(job.model, is_slow=native is None)
     if native and job.marked:
         schedule.marks = cast("Sampler", native.program).program.marks
     backend.run(run := Run(job, schedule, native))

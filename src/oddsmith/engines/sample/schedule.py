@@ -1,8 +1,10 @@
-"""Hands out trials to threads, and adds their tallies up in trial order.
+"""Hands out trials to threads, adds their tallies up in trial order, and decides when to stop.
 
-Statistics advance by blocks, whose bounds depend only on the model's results. Threads work in
-chunks, whose size follows the clock. No chunk crosses the end of a block. In a long run, a chain is
-both a block and a chunk.
+Results must not depend on threads or timing, though floating-point sums depend on their order. So
+there are two units. A chunk is what a thread takes: its size follows the clock, and its tally is
+exact counts. A block is what the statistics advance by: its bounds depend only on the model's
+results. No chunk crosses the end of a block, and blocks are added in order. In a long run, a chain
+is both a block and a chunk.
 """
 
 import math
@@ -40,11 +42,14 @@ class _Block:
 
 
 def _fitting_trials(like: Tally) -> int:
+    """The size for a block of trials that return as many figures as these."""
     width = max(1, math.ceil(like.figures / like.trials))
     return min(max(_USUAL_FIGURES // width, _USUAL_TRIALS), _MOST_FIGURES // width)
 
 
 class Schedule:
+    """Runs `trials` trials, or else goes on until every mean is known to ± `precision`."""
+
     is_traced = False  # Whether tallies must keep each trial's own figures.
 
     def __init__(
@@ -58,7 +63,7 @@ class Schedule:
         self.totals = Totals()
         self.marks: Marks = ()
         # While a rare outcome may be missing, a run to a precision makes at least this many trials.
-        self.fewest_in_doubt = 0
+        self.min_trials_if_rare = 0
         self._has_met_outlier = False
         self.done = 0
         self.expected = trials
@@ -84,8 +89,8 @@ class Schedule:
     def take(self, wait: bool = True) -> range | None:
         """The next trials to run. None if there are no more, or none yet and `wait` is false."""
         with self._changed:
-            self._changed.wait_for(lambda: not wait or self._is_drained() or self._has_room())
-            if self._is_drained() or not self._has_room():
+            self._changed.wait_for(lambda: not wait or self._is_drained() or self._can_open_chunk())
+            if self._is_drained() or not self._can_open_chunk():
                 return None
             if not self._blocks or self._blocks[-1].stop == self._next:
                 size = len(chain_of(self._next)) if self._is_chained else self._next_block_size()
@@ -148,7 +153,8 @@ class Schedule:
     def _is_drained(self) -> bool:
         return self.ended.is_set() or self._next >= self._end
 
-    def _has_room(self) -> bool:
+    def _can_open_chunk(self) -> bool:
+        """Only a few blocks may be open at once, and the first one sizes the rest."""
         if not self._blocks or self._next < self._blocks[-1].stop:
             return True
         return self._block_size is not None and len(self._blocks) < self._most_open_blocks
@@ -175,6 +181,7 @@ class Schedule:
             self.end()
 
     def _is_precise(self) -> bool:
+        """The stopping rule. It also estimates how many trials the run will take."""
         if self._precision is None or self.totals.trials < _FEWEST_TO_STOP:
             return False
         if self._is_chained and self.totals.blocks < _FEWEST_CHAINS_TO_STOP:
@@ -183,10 +190,10 @@ class Schedule:
         self._has_met_outlier |= self.totals.rests_on_an_outlier()
         shortfall = self.totals.shortfall(self._precision)
         if shortfall is None:
-            self.expected = self.fewest_in_doubt
-            is_early = self.totals.trials < self.fewest_in_doubt
-            is_in_doubt = self._has_met_outlier or self.totals.may_lack_rare_outcomes(self.marks)
-            return not (is_early and is_in_doubt)
+            self.expected = self.min_trials_if_rare
+            is_early = self.totals.trials < self.min_trials_if_rare
+            may_have_rare = self._has_met_outlier or self.totals.may_lack_rare_outcomes(self.marks)
+            return not (is_early and may_have_rare)
         name, needed = shortfall
         if needed > MOST_TRIALS and self.totals.trials >= _FEWEST_TO_GIVE_UP:
             raise ModelError(
@@ -228,8 +235,8 @@ class PointSchedule(Schedule):
             self._block_size = _fitting_trials(first)
             self._changed.notify_all()
 
-    def _has_room(self) -> bool:
-        return self._block_size is not None and super()._has_room()
+    def _can_open_chunk(self) -> bool:
+        return self._block_size is not None and super()._can_open_chunk()
 
     def _next_block_size(self) -> int:
         size = max(_SMALLEST_BLOCK, self._block_size or 0)

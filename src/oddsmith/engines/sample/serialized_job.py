@@ -1,4 +1,4 @@
-"""A job packed for a process that starts from nothing, as every process does on Windows."""
+"""Serializes a job for a process that is not forked: on Windows, on macOS or on a cluster."""
 
 import io
 import linecache

@@ -1,7 +1,8 @@
-"""How much a metric varies between independent blocks, where figures within a block are related.
+"""The effective sample size of correlated figures, and tests of whether a long run has settled.
 
-A block is a chain of a long run, or some trials with all of their pooled items. What it gives is
-the effective sample size: how many independent figures would tell as much.
+Figures are correlated within a block, which is a chain of a long run or some trials with all their
+pooled items, but blocks are independent. So the variance between blocks (the method of batch means)
+tells how many independent figures would be as informative.
 """
 
 import math
@@ -54,24 +55,26 @@ class Spread:
 
     def size_for_mean(self, sd: float, width: float) -> float:
         """`width` is the range of the figures."""
-        gaps = self._gaps(self.sums) / width
-        squares = gaps * gaps
+        residuals = self._residuals(self.sums) / width
+        squares = residuals * residuals
         # Where a few groups make most of the spread, as with a rare event, it is less well known.
         fourths = float(squares @ squares)
         freedom = 3 * float(squares.sum()) ** 2 / fourths if fourths else math.inf
-        return self._size(gaps, sd / width, freedom)
+        return self._size(residuals, sd / width, freedom)
 
     def size_for_shares(self) -> float:
         """The least of the sizes for each outcome's share."""
-        sizes = [self._size(self._gaps(times), sd, math.inf) for times, sd in self._shares()]
+        sizes = [self._size(self._residuals(times), sd, math.inf) for times, sd in self._shares()]
         return min(sizes, default=math.inf)
 
-    def mean_drifts(self, ages: Floats, sd: float, width: float, rivals: int) -> bool:
-        return self._drifts(self._gaps(self.sums) / width, ages, sd / width, rivals)
+    def mean_drifts(self, ages: Floats, sd: float, width: float, comparisons: int) -> bool:
+        return self._drifts(self._residuals(self.sums) / width, ages, sd / width, comparisons)
 
-    def shares_drift(self, ages: Floats, rivals: int) -> bool:
-        rivals *= len(self.outcomes) or 1
-        return any(self._drifts(self._gaps(n), ages, sd, rivals) for n, sd in self._shares())
+    def shares_drift(self, ages: Floats, comparisons: int) -> bool:
+        comparisons *= len(self.outcomes) or 1
+        return any(
+            self._drifts(self._residuals(n), ages, sd, comparisons) for n, sd in self._shares()
+        )
 
     def _shares(self) -> Iterable[tuple[Floats, float]]:
         for times in self.outcomes.values():
@@ -79,43 +82,49 @@ class Spread:
             if share < 1:
                 yield times, math.sqrt(share * (1 - share))
 
-    def _gaps(self, sums: Floats) -> Floats:
-        gaps: Floats = sums - self.counts * (sums.sum() / self.counts.sum())
-        return gaps
+    def _residuals(self, sums: Floats) -> Floats:
+        residuals: Floats = sums - self.counts * (sums.sum() / self.counts.sum())
+        return residuals
 
-    def _size(self, gaps: Floats, sd: float, most_freedom: float) -> float:
-        """The mean is a ratio of two sums. Student's allowance is folded into the size."""
+    def _size(self, residuals: Floats, sd: float, most_freedom: float) -> float:
+        """By the variance of a ratio estimator, and shrunk to allow for Student's t."""
         if self.groups < 2:
             return 1.0
         count = float(self.counts.sum())
         overlap = float(self.counts @ self.counts) / count**2
         freedom = max(1, round(min(1 / overlap - 1, most_freedom)))
-        # A sum is never surer than by one figure, however alike the groups are.
-        variance = max(float(gaps @ gaps) / (1 - overlap), 1.0)
+        # However alike the groups are, the sum is taken to be unsure by at least one figure.
+        variance = max(float(residuals @ residuals) / (1 - overlap), 1.0)
         return (sd * count * Z / t_quantile(freedom)) ** 2 / variance
 
-    def _drifts(self, gaps: Floats, ages: Floats, sd: float, rivals: int) -> bool:
+    def _drifts(self, residuals: Floats, ages: Floats, sd: float, comparisons: int) -> bool:
         """`ages` are the mean numbers of passes that came before a figure, in each group."""
         if self.groups < _FEWEST_FOR_A_TREND:
             return False
         used = self.counts > 0
-        counts, gaps, logs = self.counts[used], gaps[used], np.log(ages[used])
-        return _has_trend(counts, gaps, logs, rivals) or _stays_put(counts, gaps, sd)
+        counts, residuals, logs = self.counts[used], residuals[used], np.log(ages[used])
+        return _has_trend(counts, residuals, logs, comparisons) or _mixes_slowly(
+            counts, residuals, sd
+        )
 
 
-def _has_trend(counts: Floats, gaps: Floats, ages: Floats, rivals: int) -> bool:
+def _has_trend(counts: Floats, residuals: Floats, ages: Floats, comparisons: int) -> bool:
     """A weighted regression on age. Chance alone passes it about once in 10,000 runs."""
     ages = ages - counts @ ages / counts.sum()
-    pull, reach, freedom = float(gaps @ ages), float(counts @ ages**2), len(counts) - 2
-    squares = (gaps - pull / reach * counts * ages) ** 2
-    # The usual variance, the one that lets groups differ, and that of a single figure.
-    usual = float((squares / counts).sum()) / freedom * reach
+    covariance, age_spread, freedom = (
+        float(residuals @ ages),
+        float(counts @ ages**2),
+        len(counts) - 2,
+    )
+    squares = (residuals - covariance / age_spread * counts * ages) ** 2
+    # The largest of the least-squares variance, the robust (White) one, and a single figure's.
+    usual = float((squares / counts).sum()) / freedom * age_spread
     variance = max(usual, float(squares @ ages**2) * len(counts) / freedom, float(max(ages**2)))
-    return abs(pull) > (4 + 40 / freedom + math.log10(rivals) / 2) * math.sqrt(variance)
+    return abs(covariance) > (4 + 40 / freedom + math.log10(comparisons) / 2) * math.sqrt(variance)
 
 
-def _stays_put(counts: Floats, gaps: Floats, sd: float) -> bool:
+def _mixes_slowly(counts: Floats, residuals: Floats, sd: float) -> bool:
     """Whether chains move too little, beside their differences, for a warm-up to be enough."""
     length = float(counts @ counts / counts.sum())
-    within = 1 - float((gaps * gaps / counts).sum() / counts.sum()) / sd**2
+    within = 1 - float((residuals * residuals / counts).sum() / counts.sum()) / sd**2
     return length >= _FEWEST_IN_A_CHAIN and within < 0.4 * min(1.0, length / SHORTEST_WARM_UP)

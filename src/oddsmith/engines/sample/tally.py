@@ -1,6 +1,7 @@
-"""How often each value came up in a stretch of trials.
+"""Tallies: how often each value of each metric came up in a stretch of trials.
 
-The counts are exact, so it does not matter how a stretch was shared among threads or engines.
+Both engines give flat records, a key and a figure each, and `tally_of` counts them. The counts are
+exact, so it does not matter how a stretch was shared among threads or engines.
 """
 
 from collections import Counter
@@ -74,7 +75,7 @@ class Trace:
 
 @dataclass(frozen=True)
 class EventRecords:
-    """The records of watched games that are no metrics, and the names of their decisions."""
+    """The events of watched games, as against their metrics, and the names of their decisions."""
 
     keys: Words
     figures: Floats

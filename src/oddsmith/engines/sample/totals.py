@@ -1,4 +1,7 @@
-"""Running statistics, in constant memory. Blocks are added in order, so rounding repeats too."""
+"""Running statistics for each metric, in constant memory: moments, a histogram and intervals.
+
+Blocks are added in trial order, so that rounding is the same in every run.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Sequence
@@ -30,7 +33,7 @@ _CHECKPOINT_GROWTH = 1.15
 _FEW_VALUES, _ENOUGH_GROUPS = 32, 16
 _SEATS = ("winner", "winners")
 
-Marks = Sequence[tuple[Branch | None, ...]]  # As in `Program.marks`.
+Marks = Sequence[tuple[Branch | None, ...]]  # As in `ProgramIR.marks`.
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class RunningEstimate:
 
 
 class ColumnTotal:
+    """The statistics of one metric, or of one index of a series."""
+
     def __init__(self, name: ColumnName, coarseness: int = 1) -> None:
         self.name, self.position = name
         self.seen = TallyColumn()
@@ -112,12 +117,12 @@ class ColumnTotal:
             return self.trials if self.spread.groups >= _ENOUGH_GROUPS else self.spread.groups
         return size
 
-    def drifts(self, ages: Floats, rivals: int) -> bool:
+    def drifts(self, ages: Floats, comparisons: int) -> bool:
         if self.spread is None or not self.count:
             return False
         if sd := self.sd:
-            return self.spread.mean_drifts(ages, sd, self.high - self.low, rivals)
-        return self.spread.shares_drift(ages, rivals)
+            return self.spread.mean_drifts(ages, sd, self.high - self.low, comparisons)
+        return self.spread.shares_drift(ages, comparisons)
 
     @property
     def mean(self) -> float | None:
@@ -136,7 +141,7 @@ class ColumnTotal:
 
     @property
     def _is_chance(self) -> bool:
-        """A number that was always 0 may be gold, and its other value anything."""
+        """Whether it is 0 or 1. A number that was always 0 may have a rare value of any size."""
         is_bool = self.seen.kinds - {FigureKind.NONE} == {FigureKind.BOOL}
         return is_bool or (self._only_zero_and_one and self.low < self.high)
 
@@ -169,7 +174,7 @@ class ColumnTotal:
         return (high - low) / 2, self.sd or 0.0
 
     def rests_on_an_outlier(self) -> bool:
-        """Then the sd, and with it the interval, would be quite different with another seed."""
+        """Whether one trial makes so much of the variance that the interval is unreliable."""
         if self.mean is None or self._only_zero_and_one or self.count < _ENOUGH_FOR_OUTLIERS:
             return False
         furthest = max(self.high - self.mean, self.mean - self.low)
@@ -315,7 +320,7 @@ class Totals:
         return max(needs, key=lambda need: need[1], default=None)
 
     def untaken(self, marks: Marks) -> list[Branch]:
-        """The branches that trials have come to and never taken, if a mean could hang on them."""
+        """Branches that trials reached and never took, which may hide a rare, large outcome."""
         if not any(each.is_unbounded for each in self._columns.values()):
             return []
         reached, taken = set[Branch | None](), set[Branch | None]()
@@ -351,8 +356,8 @@ class Totals:
                 warning("no_result", "no trial returned a value.", "Return what you want measured.")
             )
         if self._lengths.any():
-            ages, rivals = self._ages / self._lengths.clip(min=1), len(columns)
-            if drifting := {each.name: None for each in columns if each.drifts(ages, rivals)}:
+            ages, comparisons = self._ages / self._lengths.clip(min=1), len(columns)
+            if drifting := {each.name: None for each in columns if each.drifts(ages, comparisons)}:
                 notes.append(unsettled(list(drifting)))
         unpooled = [column for column in singles if column.seen.pooled_trials is None]
         if names := [column.name for column in unpooled if column.seen.count < self.trials]:

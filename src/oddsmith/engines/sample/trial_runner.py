@@ -1,4 +1,8 @@
-"""One thread's way of running trials: natively where it can, and in CPython where it must."""
+"""One thread's way of running trials: natively where it can, and in CPython where it must.
+
+Native code stops at a trial that raises or passes 64 bits. That trial is deferred: CPython runs it
+again from the same random stream, to finish it or to describe the error.
+"""
 
 import threading
 import time
@@ -20,7 +24,7 @@ from oddsmith.progress import Cancelled
 if TYPE_CHECKING:
     from oddsmith.compiler.native import NativeRunner
 
-_CHEAP_TO_CHECK = 0.001  # Seconds natively, and perhaps a hundred times that in CPython.
+_CHEAP_TO_CHECK = 0.001  # Seconds natively. A slower trial is not cross-checked in CPython.
 
 
 class EnginesDisagree(Exception):

@@ -1,4 +1,4 @@
-"""CPython trials in a process of their own, which can be stopped whatever the model is doing."""
+"""Runs CPython's trials in a child process, which can be killed whatever the model is doing."""
 
 import multiprocessing
 import sys
@@ -33,6 +33,8 @@ _packing = threading.Lock()  # A spawn hides `__main__` for a moment, and packin
 
 
 class PythonWorker:
+    """Enforces the time and memory limits from outside, by a trial number in shared memory."""
+
     def __init__(self, job: Job, cancelled: threading.Event) -> None:
         self._job, self._cancelled = job, cancelled
         self.observed = Observations()
@@ -45,7 +47,7 @@ class PythonWorker:
             self._child = Child(START_METHOD, _serve, _job_for_child(job), places, self._shared)
             self._child.start()
 
-    def turn_to(self, job: Job, cancelled: threading.Event) -> bool:
+    def switch_to(self, job: Job, cancelled: threading.Event) -> bool:
         """Takes on a job that differs only in plain arguments, and says whether it could."""
         old, new = self._job.arguments, job.arguments
         if not self._is_idle or job.model is not self._job.model or new.keys() != old.keys():
@@ -113,7 +115,7 @@ class SpareWorker:
         self._worker: PythonWorker | None = None
 
     def take(self, job: Job, cancelled: threading.Event) -> PythonWorker:
-        if self._worker and not self._worker.turn_to(job, cancelled):
+        if self._worker and not self._worker.switch_to(job, cancelled):
             self.close()
         worker, self._worker = self._worker, None
         return worker or PythonWorker(job, cancelled)

@@ -1,4 +1,4 @@
-"""A job, packed with all that it needs on a machine that has none of its files."""
+"""Serializes a job with all that it needs on a machine that has none of its files."""
 
 import os
 import pickle
@@ -14,16 +14,16 @@ from oddsmith.engines.sample.serialized_job import SerializedJob
 _last: tuple[Job, bytes] | None = None
 
 
-def shipped(job: Job) -> bytes:
+def payload_of(job: Job) -> bytes:
     global _last
     if _last is None or _last[0] is not job:
         _last = job, _pack(job)
     return _last[1]
 
 
-def received(shipment: bytes, root: Path) -> Job:
-    """Takes over the process: see `Belongings.unpack`."""
-    model_files, file, serialized = pickle.loads(shipment)
+def unpacked_job(payload: bytes, root: Path) -> Job:
+    """Takes over the process: see `ModelFiles.unpack`."""
+    model_files, file, serialized = pickle.loads(payload)
     model_files.unpack(root)
     job: Job = serialized.open(file and root.joinpath(*file))
     return job
