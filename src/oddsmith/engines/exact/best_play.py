@@ -1,4 +1,10 @@
-"""Best play, for a pursuer who wants the value high and must end the game, against any opponent."""
+"""Optimal values and choices in a turn-based stochastic game with two sides.
+
+The maximiser must end the game, so values start from a lower bound and only rise: passing for ever
+is never taken for best play. Strongly connected components are solved in reverse topological order
+by value iteration, in `kernels/games.py`. One that converges too slowly is solved here by policy
+iteration.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,15 +17,15 @@ from oddsmith.engines.arrays import Floats, Indices, Words
 from oddsmith.engines.exact.chain import Factors, MarkovChain, positions_in
 from oddsmith.engines.exact.graph import edges_from
 from oddsmith.engines.exact.kernels import games
-from oddsmith.engines.exact.kernels.games import CHANCE, EPSILON, OPPONENT, PURSUER
+from oddsmith.engines.exact.kernels.games import CHANCE, EPSILON, MAXIMISER, MINIMISER
 
-HOPELESS = -1e100  # With a counter as the goal, the value of a game that cannot end.
+NEVER_ENDS = -1e100  # With a counter as the goal, the value of a game that cannot end.
 _MOST_ROUNDS = 1000
 _DEEP = 1000  # Past this, the worst payoff is too coarse a measure of every node's rounding.
 
 
 class Unbounded(Exception):
-    """The pursuer can gain for ever."""
+    """The maximiser can gain for ever."""
 
 
 @dataclass(frozen=True)
@@ -42,19 +48,19 @@ def best_play(
             *(chain.edges, chain.components, movers),
             *(np.zeros(1) if rewards is None else rewards, rewards is not None),
             *(play.values, play.picks, *np.zeros((2, chain.size), np.uint8)),
-            *(floor, 0.0 if rewards is None else HOPELESS),
+            *(floor, 0.0 if rewards is None else NEVER_ENDS),
             *(depths if is_deep else np.zeros(1), is_deep),
         ]
     )
     component, solved = 0, -1
     while (component := run_kernel(games.solve, game, component, chain.count, solved)) >= 0:
-        _SlowLoop(chain, chain.members(component), movers, rewards, play, floor).solve()
+        _PolicyIteration(chain, chain.members(component), movers, rewards, play, floor).solve()
         solved = component
     return play
 
 
-class _SlowLoop:
-    """Policy iteration on one component: the pursuer improves against the full best response."""
+class _PolicyIteration:
+    """Policy iteration on one component: the maximiser improves against the full best response."""
 
     def __init__(
         self,
@@ -77,13 +83,13 @@ class _SlowLoop:
     def solve(self) -> None:
         for _ in range(_MOST_ROUNDS):
             stalled = self._stalled()
-            if stalled.any() and not (self._movers == OPPONENT).any():
+            if stalled.any() and not (self._movers == MINIMISER).any():
                 raise Unbounded
             for _ in range(_MOST_ROUNDS):
                 self._evaluate(stalled)
-                if not self._improve(OPPONENT, -1.0):
+                if not self._improve(MINIMISER, -1.0):
                     break
-            if not self._improve(PURSUER, 1.0):
+            if not self._improve(MAXIMISER, 1.0):
                 break
         if self._floor < -_DEEP:
             self._play.depths[self._nodes] = self._depth()
@@ -98,8 +104,8 @@ class _SlowLoop:
         return weights
 
     def _stalled(self) -> NDArray[np.bool_]:
-        """Where the opponent, or nobody at all, can keep the pursuer's picks from ever leaving."""
-        opposing = self._movers == OPPONENT
+        """Where the minimiser, or nobody at all, can keep the maximiser's picks from leaving."""
+        opposing = self._movers == MINIMISER
         used = (self._weights() > 0) | opposing[self._rows]
         needed = np.where(opposing, np.diff(self._starts), 1)
         needed -= np.bincount(self._rows[used & (self._inner < 0)], minlength=len(needed))

@@ -21,7 +21,7 @@ def error_of_choices(flow: Flow, strategy: Strategy) -> float:
     visits = flow.visits[nodes]
     # A loop that is tied within rounding could be played until its rarest exit comes up.
     longer = max(1.0, 1 / strategy.rarest_exit / max(1.0, float(visits.sum())))
-    error = strategy.doubt + longer * float((visits * strategy.noise(nodes)).sum())
+    error = strategy.uncertainty + longer * float((visits * strategy.noise(nodes)).sum())
     _check("Best play", error, max(1.0, abs(float(strategy.play.values[0]))))
     return error
 

@@ -1,4 +1,9 @@
-"""How often play visits each state, once every choice is made, and how wrong that can be."""
+"""An absorbing Markov chain: the expected visits of each state, with a bound on their error.
+
+Visits solve v = inflow + vP, one strongly connected component at a time: by sweeping, or by sparse
+LU where that is slow. The bound is a posteriori. It comes from the residual of those equations, so
+it holds however the visits were found.
+"""
 
 from functools import cached_property
 from typing import Any

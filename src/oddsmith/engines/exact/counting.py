@@ -1,4 +1,8 @@
-"""The totals of a counter that was kept out of the state: their moments, and their distribution."""
+"""The total of a counter that was kept out of the state, as a reward on the chain's edges.
+
+Its mean and variance take one more solve each. Its distribution takes one solve for each total, in
+order, which works because the counter only ever moves one way.
+"""
 
 import heapq
 from collections.abc import Iterator
@@ -42,8 +46,8 @@ class RewardCounter:
         first = chain.visits(inflow)
         squared = steps * (2 * first[self.sources] + steps * visits[self.sources])
         summing = ROUNDING * (2 + np.bincount(self._targets, minlength=chain.size)[self._targets])
-        doubt = errors[self.sources] + visits[self.sources] * (slack[self.sources] + summing)
-        inherited = chain.visits(self._inflow(doubt * np.abs(steps)))
+        uncertainty = errors[self.sources] + visits[self.sources] * (slack[self.sources] + summing)
+        inherited = chain.visits(self._inflow(uncertainty * np.abs(steps)))
         return (
             first,
             chain.visits(self._inflow(squared)),

@@ -1,4 +1,7 @@
-"""Compiles a model for solving, and keeps watch while it is solved."""
+"""The exact engine's entry point: compiles a model, and solves it in a watched thread.
+
+The watcher reports progress, and interrupts code that runs too long between two draws.
+"""
 
 import dataclasses
 import time
@@ -11,7 +14,7 @@ from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.kernels import prepare_kernel
 from oddsmith.engines.exact.answers import Answer, Question
 from oddsmith.engines.exact.changes import changed_state
-from oddsmith.engines.exact.explorer import Machine
+from oddsmith.engines.exact.explorer import ModelRuntime
 from oddsmith.engines.exact.failures import (
     CanRaise,
     NeedsGoal,
@@ -39,7 +42,7 @@ def answer(job: Job, question: Question, model: Branching | None = None) -> Answ
     """`model` is the job's, if it is compiled already."""
     started = time.perf_counter()
     try:
-        machine = Machine(model or compile_for_solving(job), job.arguments, job.limits)
+        machine = ModelRuntime(model or compile_for_solving(job), job.arguments, job.limits)
     except Unsupported as refusal:
         raise not_compiled(refusal) from None
     seen = machine.model.program.notes
@@ -86,7 +89,7 @@ def compile_for_solving(job: Job, others: Sequence[Mapping[str, object]] = ()) -
     return model
 
 
-def _check_choices(machine: Machine, question: Question) -> list[Note]:
+def _check_choices(machine: ModelRuntime, question: Question) -> list[Note]:
     choices = machine.model.program.notes.first_choice
     may_be_a_game = not {"winner", "payoffs"}.isdisjoint(machine.model.program.labels.texts)
     if True in choices and question.goal is None and not may_be_a_game:
@@ -100,7 +103,7 @@ def _check_choices(machine: Machine, question: Question) -> list[Note]:
     return []
 
 
-def _watched(machine: Machine, question: Question, model: Model) -> Answer:
+def _watched(machine: ModelRuntime, question: Question, model: Model) -> Answer:
     states, cancelled, context = 0, False, machine.context
 
     def report(found: int) -> None:

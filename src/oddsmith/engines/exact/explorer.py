@@ -1,4 +1,9 @@
-"""Drives the kernel that explores a model's states."""
+"""Builds the graph of a model's states, breadth first, by driving `kernels/exploring.py`.
+
+The kernel works in arrays that this module owns. It returns here to have them grown, to have a
+helper summarised, or to report that a shortcut was unsound. Nodes below `explored` have all their
+edges, and the rest are the frontier.
+"""
 
 import math
 import time
@@ -14,7 +19,7 @@ from oddsmith.compiler.contract import Limits, Stop, TrialRecords
 from oddsmith.compiler.ir.channels import MOST_CHANNELS
 from oddsmith.compiler.kernels import run_kernel
 from oddsmith.compiler.runtime.channel_events import EVENT_WORDS
-from oddsmith.engines.exact.failures import NotSolvable, TooLarge, WrongGuess
+from oddsmith.engines.exact.failures import NotSolvable, ShortcutFailed, TooLarge
 from oddsmith.engines.exact.graph import EdgeRewards, Graph
 from oddsmith.engines.exact.kernels import exploring as kernel
 from oddsmith.engines.models.user_code import quoted
@@ -28,7 +33,7 @@ _SECONDS_TO_OPTIMISE_A_BYTE = 4e-6
 _PROBES = 10_000
 
 
-class Machine:
+class ModelRuntime:
     """The model's code and arena, and the shortcuts that are still on. Explorers take turns."""
 
     def __init__(self, model: Branching, arguments: Mapping[str, object], limits: Limits) -> None:
@@ -58,15 +63,17 @@ class Machine:
         if self._seconds > _SECONDS_TO_OPTIMISE_A_BYTE * len(self.model.module.text):
             self.context["stepper"], self._seconds = self.model.stepper(optimised=True), -math.inf
 
-    def close(self, channels: set[int]) -> WrongGuess:
+    def close(self, channels: set[int]) -> ShortcutFailed:
         self.closed |= channels
-        return WrongGuess()
+        return ShortcutFailed()
 
 
 class Explorer:
     """The states of the whole model, or of one helper."""
 
-    def __init__(self, machine: Machine, most_nodes: int, most_bytes: int, merging: bool) -> None:
+    def __init__(
+        self, machine: ModelRuntime, most_nodes: int, most_bytes: int, merging: bool
+    ) -> None:
         self.machine = machine
         self.most_nodes, self._most_bytes, self._merging = most_nodes, most_bytes, merging
         self.keeps_state = False

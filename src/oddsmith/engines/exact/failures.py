@@ -28,7 +28,7 @@ class CanRaise(ModelError):
     pass
 
 
-class WrongGuess(Exception):
+class ShortcutFailed(Exception):
     """A shortcut does not hold for this model. It has been switched off: start again."""
 
 

@@ -1,4 +1,4 @@
-"""Where play goes in a chain, from its start."""
+"""The forward pass: expected visits from the start, and the chance that play never ends."""
 
 import math
 from functools import cached_property

@@ -1,4 +1,8 @@
-"""Turns a goal into a game on the graph, and plays it."""
+"""Finds the best strategy for a goal, by posing it as a stochastic game on the state graph.
+
+Where states are unexplored, the game is solved twice, with those worth more and then less than any
+value seen. The gap between the two bounds what exploring further could change.
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -8,20 +12,20 @@ import numpy as np
 from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.arrays import Floats, Indices, Words
 from oddsmith.engines.exact.answers import Question, Seats
-from oddsmith.engines.exact.best_play import HOPELESS, OptimalPlay, Unbounded, best_play
+from oddsmith.engines.exact.best_play import NEVER_ENDS, OptimalPlay, Unbounded, best_play
 from oddsmith.engines.exact.chain import MarkovChain
-from oddsmith.engines.exact.endings import PLAIN, TerminalColumn, check_finite, is_number
-from oddsmith.engines.exact.explorer import Machine
+from oddsmith.engines.exact.explorer import ModelRuntime
 from oddsmith.engines.exact.failures import NeedsGoal
 from oddsmith.engines.exact.graph import Graph, edges_from
 from oddsmith.engines.exact.growth import past_the_largest
-from oddsmith.engines.exact.kernels.games import EPSILON, OPPONENT, PURSUER
+from oddsmith.engines.exact.kernels.games import EPSILON, MAXIMISER, MINIMISER
+from oddsmith.engines.exact.terminals import PLAIN, TerminalColumn, check_finite, is_number
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError, suggestion
 
 _SAME = 1e-9
 _RARE = 1e-3
-_NO_HOPE = HOPELESS * 1e-50
+_NO_HOPE = NEVER_ENDS * 1e-50
 WINNING = "chance to win"
 
 
@@ -54,7 +58,10 @@ def goal_column(
 
 
 def obvious_goal(
-    question: Question, machine: Machine, graph: Graph, columns: dict[ColumnName, TerminalColumn]
+    question: Question,
+    machine: ModelRuntime,
+    graph: Graph,
+    columns: dict[ColumnName, TerminalColumn],
 ) -> tuple[str | None, TerminalColumn]:
     """For a game of two rivals. The name is None for seat 0's wins, with a draw as half of one."""
     players = set(np.unique(graph.players(graph.choices)).tolist())
@@ -103,7 +110,7 @@ class Strategy:
     play: OptimalPlay
     rewards: Floats | None
     sign: float  # Times a value of the game, it gives the goal's.
-    doubt: float  # How much the unexplored states could change the goal.
+    uncertainty: float  # How much the unexplored states could change the goal.
     offset: float  # The largest payoff that rewards could cancel.
     has_loops: bool
     rarest_exit: float
@@ -125,7 +132,10 @@ class Strategy:
 
 
 def strategy_for(
-    question: Question, machine: Machine, graph: Graph, columns: dict[ColumnName, TerminalColumn]
+    question: Question,
+    machine: ModelRuntime,
+    graph: Graph,
+    columns: dict[ColumnName, TerminalColumn],
 ) -> tuple[Strategy, Seats | None]:
     if not question.seats:
         # Whether payoffs sum to zero can only be seen in their values.
@@ -144,7 +154,7 @@ def strategy_for(
     if seats == "opposed" and (sign * goal.values).max() <= 0:
         sign, opposing = -sign, ~opposing  # The side that gains by an end is the one to pursue it.
     try:
-        found = _Match(name or WINNING, graph, goal, channel).play(sign, opposing)
+        found = _GoalGame(name or WINNING, graph, goal, channel).play(sign, opposing)
     except Unbounded:
         raise ModelError(
             f"There is no best play: by never ending the game, a player can make {name!r} "
@@ -152,9 +162,12 @@ def strategy_for(
         ) from None
     if name is None and seats and found.has_loops:
         # An endless game counted against seat 0. The answer must not depend on that.
-        theirs = _Match(WINNING, graph, replace(goal, values=1 - goal.values), None)
+        theirs = _GoalGame(WINNING, graph, replace(goal, values=1 - goal.values), None)
         other = theirs.play(1.0, graph.players(graph.choices) == 0)
-        if abs(found.play.values[0] + other.play.values[0] - 1) > _SAME + found.doubt + other.doubt:
+        if (
+            abs(found.play.values[0] + other.play.values[0] - 1)
+            > _SAME + found.uncertainty + other.uncertainty
+        ):
             raise _stalling("who wins")
     return replace(found, goal=name), seats
 
@@ -167,7 +180,7 @@ def _stalling(what: str) -> ModelError:
 
 
 def _goal_channel(
-    machine: Machine, graph: Graph, goal: TerminalColumn, seats: Seats | None
+    machine: ModelRuntime, graph: Graph, goal: TerminalColumn, seats: Seats | None
 ) -> int | None:
     """A counter can stand outside the state only if all of it always counts towards the goal."""
     used = set(np.unique(goal.channels).tolist()) - {PLAIN}
@@ -183,7 +196,7 @@ def _goal_channel(
     return channel
 
 
-class _Match:
+class _GoalGame:
     def __init__(self, name: str, graph: Graph, goal: TerminalColumn, channel: int | None) -> None:
         self._name, self._graph, self._goal, self._channel = name, graph, goal, channel
         self._chain = MarkovChain(graph.first, graph.targets, graph.weights)
@@ -206,10 +219,10 @@ class _Match:
             raise ModelError(
                 f"However it is played, the game may never end, so {self._name!r} has no mean."
             )
-        doubt = 0.0
+        uncertainty = 0.0
         if len(graph.unknown):
             at_worst = self._solve(opposing, sign, low, rewards)
-            doubt = float(abs(play.values[0] - at_worst.values[0]))
+            uncertainty = float(abs(play.values[0] - at_worst.values[0]))
         if opposing.any() and worst < 0 and self._chain.has_loops:
             mirrored = self._solve(~opposing, -sign, -high, None)
             self._refuse_stalling(play, mirrored)
@@ -222,7 +235,15 @@ class _Match:
         if rarest < _RARE:  # Only then is a closer look worth its time.
             rarest = self._chain.rarest_exit()
         return Strategy(
-            weights, play, rewards, sign, doubt, offset, has_loops, rarest, bool(above or below)
+            weights,
+            play,
+            rewards,
+            sign,
+            uncertainty,
+            offset,
+            has_loops,
+            rarest,
+            bool(above or below),
         )
 
     def _solve(
@@ -230,7 +251,7 @@ class _Match:
     ) -> OptimalPlay:
         graph = self._graph
         movers, payoffs = np.zeros(len(graph), np.uint8), np.zeros(len(graph))
-        movers[graph.choices] = np.where(opposing, OPPONENT, PURSUER)
+        movers[graph.choices] = np.where(opposing, MINIMISER, MAXIMISER)
         payoffs[self._goal.nodes], payoffs[graph.unknown] = sign * self._goal.values, unknown
         return best_play(self._chain, movers, payoffs, rewards)
 

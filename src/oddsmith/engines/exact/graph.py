@@ -1,4 +1,4 @@
-"""The states that have been found, and the edges between them."""
+"""The state graph, in compressed sparse rows: a node for each state, and weighted edges."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,7 @@
-"""Values that grow without end, as a pot that doubles does, where play was not followed."""
+"""Judges the unexplored tail of values that keep growing, as a pot that doubles does.
+
+The tail is taken to follow a power law, whose index says which moments are finite.
+"""
 
 import math
 from dataclasses import dataclass, replace

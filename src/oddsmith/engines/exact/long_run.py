@@ -143,13 +143,15 @@ class LongRun:
         if not 0 <= lost <= tolerance:
             return None
         shares, errors = np.zeros((2, size))
-        for starts, weight, doubt in zip(self._members(), weights, doubts):
+        for starts, weight, uncertainty in zip(self._members(), weights, doubts):
             visits, astray = self._cycles.visits[starts], self._cycles.errors[starts]
             passes = math.fsum(visits)
             if not (slack := math.fsum(astray) / passes + 4 * ROUNDING) < 0.001:
                 raise NotSolvable("The long run settles too slowly to be worked out in floats.")
             shares[starts] = weight * visits / passes
-            errors[starts] = 1.01 * (weight * (astray + visits * slack) + doubt * visits) / passes
+            errors[starts] = (
+                1.01 * (weight * (astray + visits * slack) + uncertainty * visits) / passes
+            )
         return Start(shares, errors, lost)
 
 

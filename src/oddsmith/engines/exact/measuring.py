@@ -1,4 +1,4 @@
-"""From the visits of a chain to the metrics, each with a bound on its error."""
+"""Turns the expected visits of terminal states into metrics, each with a bound on its error."""
 
 import dataclasses
 import math
@@ -13,9 +13,9 @@ from oddsmith.compiler.ir.channels import Channels
 from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.exact.chain import ROUNDING
 from oddsmith.engines.exact.counting import RewardCounter
-from oddsmith.engines.exact.endings import PLAIN, TerminalColumn, check_finite, is_number
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.growth import FAINT, power_tail
+from oddsmith.engines.exact.terminals import PLAIN, TerminalColumn, check_finite, is_number
 from oddsmith.engines.metrics.results import Metric
 from oddsmith.engines.sample.tally import ColumnName
 

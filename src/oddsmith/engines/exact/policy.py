@@ -1,4 +1,4 @@
-"""Best play as tables, one for each decision in the model."""
+"""Tabulates the best strategy: for each `choose`, its situations and each option's worth."""
 
 from dataclasses import replace
 
@@ -24,7 +24,9 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
     graph, variables = flow.graph, StateVariables(explorer)
     nodes = graph.choices
     if len(graph.unknown):
-        nodes = nodes[flow.visits[nodes] > _LIKELY_ENOUGH * max(flow.unexplored, strategy.doubt)]
+        nodes = nodes[
+            flow.visits[nodes] > _LIKELY_ENOUGH * max(flow.unexplored, strategy.uncertainty)
+        ]
     prints, pauses = variables.fingerprints(nodes), explorer.machine.model.pauses
     names = (
         variables.column(NAME, nodes, prints.pop(NAME)) if len(nodes) else CodedColumn(nodes, [])

@@ -1,4 +1,7 @@
-"""The same flow in exact fractions, where every chance is one."""
+"""Repeats the forward pass in rational arithmetic, for `--fractions`.
+
+Each float chance is first read back as the simple fraction that it stands for.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,9 +14,9 @@ from flint import fmpq, fmpq_mat
 
 from oddsmith.compiler.runtime.snapshots import DRAWING, REQUESTING
 from oddsmith.engines.exact.chain import MarkovChain
-from oddsmith.engines.exact.endings import PLAIN, TerminalColumn, is_number
 from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.measuring import Measurer
+from oddsmith.engines.exact.terminals import PLAIN, TerminalColumn, is_number
 
 MOST_EDGES = 5_000_000
 LARGEST_LOOP = 2_000

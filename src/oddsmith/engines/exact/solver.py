@@ -1,4 +1,9 @@
-"""Explores until the graph is whole, or what is left no longer matters, and measures it."""
+"""The exact engine's main loop: explore, solve the graph so far, and stop when it is enough.
+
+A graph is enough when it is complete, or when its unexplored states could not move any figure by
+more than a tolerance. The graph grows fourfold between checks. If a shortcut proves unsound, it is
+switched off and the search starts again.
+"""
 
 import dataclasses
 import math
@@ -7,12 +12,17 @@ from collections.abc import Callable
 import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
-from oddsmith.engines.exact import bounds, goals, policy, samples
+from oddsmith.engines.exact import bounds, goals, policy, pooling
 from oddsmith.engines.exact.answers import Answer, Question, Seats
 from oddsmith.engines.exact.chain import MarkovChain
-from oddsmith.engines.exact.endings import TerminalColumn, columns_of, misplaced_logs
-from oddsmith.engines.exact.explorer import Explorer, Machine
-from oddsmith.engines.exact.failures import NotSolvable, TooLarge, WrongGuess, error_of, is_fatal
+from oddsmith.engines.exact.explorer import Explorer, ModelRuntime
+from oddsmith.engines.exact.failures import (
+    NotSolvable,
+    ShortcutFailed,
+    TooLarge,
+    error_of,
+    is_fatal,
+)
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.growth import without_overflow
@@ -21,6 +31,7 @@ from oddsmith.engines.exact.kernels import exploring
 from oddsmith.engines.exact.long_run import LongRun, passes_deep
 from oddsmith.engines.exact.measuring import BoundedMetric, Measurer
 from oddsmith.engines.exact.summarising import Summaries
+from oddsmith.engines.exact.terminals import TerminalColumn, columns_of, misplaced_logs
 from oddsmith.engines.metrics.families import in_natural_order
 from oddsmith.engines.metrics.results import grouped
 from oddsmith.engines.models.model import Model
@@ -39,7 +50,7 @@ _DEEPEST_LONG_RUN, _STATES_A_PASS = 10_000, 1000
 
 class Solver:
     def __init__(
-        self, machine: Machine, question: Question, report: Callable[[int], None], model: Model
+        self, machine: ModelRuntime, question: Question, report: Callable[[int], None], model: Model
     ) -> None:
         self._model = model
         self._machine, self._question, self._report = machine, question, report
@@ -58,7 +69,7 @@ class Solver:
             try:
                 with np.errstate(all="ignore"):  # An overflow ends up in a bound, and is refused.
                     return self._attempt()
-            except WrongGuess:
+            except ShortcutFailed:
                 continue
 
     def _attempt(self) -> Answer:
@@ -103,7 +114,7 @@ class Solver:
         if goal in columns and columns[goal].is_pooled and len(graph.choices):
             raise InputError(f"{goal[0]!r} has many values a game, so it cannot be the goal.")
         if goal in columns and columns[goal].is_count:
-            columns[goal] = samples.with_zeros(columns[goal], graph)
+            columns[goal] = pooling.with_zeros(columns[goal], graph)
         return columns
 
     def _answer(self, tolerance: float) -> Answer | None:
@@ -125,7 +136,7 @@ class Solver:
             if not len(graph.terminals):
                 raise ModelError("However it is played, the game never ends.")
             strategy, seats = goals.strategy_for(self._question, machine, graph, columns)
-            if not strategy.doubt <= tolerance * max(1.0, abs(strategy.play.values[0])):
+            if not strategy.uncertainty <= tolerance * max(1.0, abs(strategy.play.values[0])):
                 if strategy.is_growing:
                     self._runaway = (
                         f"There is no best play to be found: {strategy.goal!r} grows without "
@@ -142,10 +153,10 @@ class Solver:
         flow = Flow(graph, chain, self._summaries.error, bool(mixed), start)
         if flow.unexplored > tolerance:
             return None
-        columns = samples.counted(columns, flow)
+        columns = pooling.counted(columns, flow)
         measurer = Measurer(flow, columns, machine.model.channels, self._labels)
         measured = {
-            name: samples.pooled(each, columns[name], flow) if columns[name].is_pooled else each
+            name: pooling.pooled(each, columns[name], flow) if columns[name].is_pooled else each
             for name, each in measurer.measure().items()
             if not name[1] or each.metric.applies > _LIKELY_ENOUGH * flow.unexplored
         }

@@ -1,4 +1,8 @@
-"""Solves a helper for one set of arguments, so that its callers see only its outcomes."""
+"""Function summaries: solves a helper once for each set of arguments.
+
+Its callers then see one draw over its outcomes, in place of all its inner states. A helper whose
+arguments seldom repeat is run in line again.
+"""
 
 from collections import Counter
 from typing import Any
@@ -9,7 +13,7 @@ from oddsmith.compiler.backend.workspace import MEGABYTE
 from oddsmith.compiler.ir.words import float_bits
 from oddsmith.engines.arrays import Words
 from oddsmith.engines.exact.chain import MarkovChain
-from oddsmith.engines.exact.explorer import Explorer, Machine
+from oddsmith.engines.exact.explorer import Explorer, ModelRuntime
 from oddsmith.engines.exact.failures import TooLarge, is_fatal
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.kernels.exploring import SUMMARY_SLOTS
@@ -18,11 +22,11 @@ _MOST_NODES, _MOST_BYTES = 400_000, 128 * MEGABYTE
 _FIRST_CHECK = 64
 _NEGLIGIBLE = 1e-30
 # A helper whose arguments seldom repeat is cheaper to run than to summarise.
-_ON_TRIAL, _LEAST_REUSE = 100, 20
+_FREE_SUMMARIES, _LEAST_REUSE = 100, 20
 
 
 class Summaries:
-    def __init__(self, machine: Machine, fractions: bool) -> None:
+    def __init__(self, machine: ModelRuntime, fractions: bool) -> None:
         self._machine, self._fractions = machine, fractions
         self._explorers: list[Explorer] = []
         self._depth = 0
@@ -39,7 +43,9 @@ class Summaries:
         size, uses = machine.helpers[switch]
         key = machine.space.arena[start : start + size].copy()
         self._made[switch] += 1
-        worthwhile = self._made[switch] < _ON_TRIAL or uses > _LEAST_REUSE * self._made[switch]
+        worthwhile = (
+            self._made[switch] < _FREE_SUMMARIES or uses > _LEAST_REUSE * self._made[switch]
+        )
         has_room = 2 * len(self._rows) < SUMMARY_SLOTS
         outcomes = self._solve(switch, key) if worthwhile and has_room else None
         if outcomes is None:

@@ -1,4 +1,4 @@
-"""Reads the model's own variables out of its states."""
+"""Reads the values of the model's own variables out of saved states, for policy tables."""
 
 import ctypes
 from collections import deque

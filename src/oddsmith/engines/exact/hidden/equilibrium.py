@@ -18,7 +18,7 @@ from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.hidden.forgetting import Forgetting
 from oddsmith.engines.exact.hidden.mixes import mixes_of
 from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
-from oddsmith.engines.exact.hidden.payoffs import Columns, stakes_of, too_many_seats
+from oddsmith.engines.exact.hidden.payoffs import Columns, payoffs_of, too_many_seats
 from oddsmith.engines.exact.hidden.sequences import ONE, SequenceForm
 from oddsmith.engines.exact.hidden.situations import Views, situations_of, total_worth
 from oddsmith.engines.exact.hidden.stages import Stages
@@ -60,15 +60,17 @@ class HiddenGame:
 
     def __init__(self, explorer: Explorer, graph: Graph, question: Question) -> None:
         self._explorer, self._graph, self._question = explorer, graph, question
-        course = Occupancy(graph, question.seats == "together", self._place_of)
-        if not question.seats and not np.isin(course.seats, (0, 1)).all():
+        occupancy = Occupancy(graph, question.seats == "together", self._place_of)
+        if not question.seats and not np.isin(occupancy.seats, (0, 1)).all():
             raise too_many_seats()
         affordable = question.megabytes * MEGABYTE // _BYTES_A_HISTORY
-        self.form = SequenceForm(course, min(_HISTORIES_A_STATE * explorer.most_nodes, affordable))
-        self._views = Views(explorer, course)
+        self.form = SequenceForm(
+            occupancy, min(_HISTORIES_A_STATE * explorer.most_nodes, affordable)
+        )
+        self._views = Views(explorer, occupancy)
         self._too_large: NoEquilibrium | None = None
         try:
-            self.form.unroll(course.steps(), ONE)
+            self.form.unroll(occupancy.steps(), ONE)
         except NoEquilibrium as error:
             if not self.form.forgets:
                 raise
@@ -86,8 +88,8 @@ class HiddenGame:
         return pause.instruction.place if pause else None
 
     def solve(self, columns: Columns, summaries: Summaries) -> Mixed:
-        stakes = stakes_of(self._question, self._explorer.machine, self._graph, columns)
-        payoffs, course = stakes.sign * stakes.values.astype(np.longdouble), self.form.course
+        stakes = payoffs_of(self._question, self._explorer.machine, self._graph, columns)
+        payoffs, occupancy = stakes.sign * stakes.values.astype(np.longdouble), self.form.occupancy
         best = self._strategies(payoffs, summaries)
         gap, notes = float(best.high - best.low), self._notes() + best.notes
         fraction = None if best.value is None else str(stakes.sign * best.value)
@@ -101,11 +103,13 @@ class HiddenGame:
             float(value) + 0.0,
             fraction,
             0.0 if fraction else max(0.0, gap),
-            situations_of(self._views, course, best.mixes, worth),
+            situations_of(self._views, occupancy, best.mixes, worth),
         )
         error = abs(gap) + 2 * best.slack * float(np.abs(payoffs).max())
         fractions = None if best.exact is None else self._by_choice(best.exact)
-        return Mixed(found, stakes.seats, course.weights_with(best.mixes), fractions, error, notes)
+        return Mixed(
+            found, stakes.seats, occupancy.weights_with(best.mixes), fractions, error, notes
+        )
 
     def _strategies(self, payoffs: AnyArray, summaries: Summaries) -> _Strategies:
         """`payoffs` are side 0's, by node."""
@@ -125,7 +129,7 @@ class HiddenGame:
             raise
 
     def _by_stages(self, payoffs: AnyArray, summaries: Summaries) -> _Strategies | None:
-        stages = Stages(self.form.course)
+        stages = Stages(self.form.occupancy)
         mixes = stages.mixes(payoffs)
         low, high = stages.bounds(mixes, payoffs)
         if not _is_certified(low, high, payoffs[self._graph.terminals]):
@@ -166,15 +170,15 @@ class HiddenGame:
 
     def _slack(self, depth: int, terms: int, summaries: Summaries) -> float:
         """How far the chances of the ends can be from the true ones in all, whatever is played."""
-        course, a_step = self.form.course, 8 * ROUNDING + summaries.error
+        occupancy, a_step = self.form.occupancy, 8 * ROUNDING + summaries.error
         summing = float(np.finfo(np.longdouble).eps) * (terms + 8 * depth)
-        loops = np.bincount(course.chain.of[course.looping]).max(initial=0)
+        loops = np.bincount(occupancy.chain.of[occupancy.looping]).max(initial=0)
         return depth * a_step * (1 + 2 * int(loops)) + summing
 
     def _by_choice(self, mixes: AnyArray) -> dict[int, list[Any]]:
-        course, choices, cells = self.form.course, self._graph.choices, mixes.tolist()
-        by_view = [cells[start:stop] for start, stop in pairwise(course.cells[1:].tolist())]
-        views = course.view_of[choices].tolist()
+        occupancy, choices, cells = self.form.occupancy, self._graph.choices, mixes.tolist()
+        by_view = [cells[start:stop] for start, stop in pairwise(occupancy.cells[1:].tolist())]
+        views = occupancy.view_of[choices].tolist()
         return {node: by_view[view] for node, view in zip(choices.tolist(), views)}
 
     def _notes(self) -> list[Note]:

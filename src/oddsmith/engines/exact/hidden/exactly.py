@@ -1,4 +1,8 @@
-"""An equilibrium in fractions, worked out from one in floats and then proved."""
+"""An equilibrium in fractions, for `--fractions`.
+
+The options that are played and the replies that tie, found in floats, give equations that are
+solved exactly. The result stands only if both exact best replies confirm it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -36,12 +40,12 @@ def exact_equilibrium(
     """The mixes and side 0's value. Raises `NoFraction`."""
     if rough.lost:
         raise NoFraction("the model has no end of states")
-    if len(rough.course.graph.targets) > MOST_EDGES:
+    if len(rough.occupancy.graph.targets) > MOST_EDGES:
         raise NoFraction("the model is too large for them")
     # A best response is only tried against a plan, so plays that both plans leave do not matter.
     played = [plan > 0 for plan in rough.plans(mixes_of(rough, plans, by_reach=False))]
-    form = rough.retraced(_exact_steps(rough.course, summarised), fmpq(1), played)
-    by_node = np.zeros(len(rough.course.graph))
+    form = rough.retraced(_exact_steps(rough.occupancy, summarised), fmpq(1), played)
+    by_node = np.zeros(len(rough.occupancy.graph))
     by_node[rough.ends] = payoffs
     distinct, codes = np.unique(by_node[form.ends], return_inverse=True)
     exact = np.array([as_fraction(each) for each in distinct.tolist()], object)[codes]
@@ -66,7 +70,7 @@ def exact_equilibrium(
     raise NoFraction(_UNPROVED)
 
 
-def _exact_steps(course: Occupancy, summarised: dict[float, Any]) -> Steps:
+def _exact_steps(occupancy: Occupancy, summarised: dict[float, Any]) -> Steps:
     def visits(nodes: Words, entries: Words) -> Iterator[AnyArray]:
         edges = {node: slice(*graph.first[node : node + 2]) for node in nodes.tolist()}
         steps = {n: list(zip(graph.targets[at].tolist(), weights[at])) for n, at in edges.items()}
@@ -74,12 +78,12 @@ def _exact_steps(course: Occupancy, summarised: dict[float, Any]) -> Steps:
             times = through_loop(steps, defaultdict(fmpq, {entry: fmpq(1)}))
             yield np.array([times[node] for node in steps], object)
 
-    graph = course.graph
-    chances = Chances(graph, course.chain, summarised)
+    graph = occupancy.graph
+    chances = Chances(graph, occupancy.chain, summarised)
     weights = np.full(len(graph.targets), fmpq(1))
-    for node in np.flatnonzero((course.view_of < 0) & (np.diff(graph.first) > 1)).tolist():
+    for node in np.flatnonzero((occupancy.view_of < 0) & (np.diff(graph.first) > 1)).tolist():
         weights[graph.first[node] : graph.first[node + 1]] = chances.at(node)
-    return course.steps_with(weights, visits)
+    return occupancy.steps_with(weights, visits)
 
 
 def _terms(side: Side, plan: AnyArray) -> dict[int, Linear]:

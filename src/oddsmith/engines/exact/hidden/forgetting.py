@@ -1,4 +1,4 @@
-"""Says where `sees` forgets: one decision, and two pasts that it does not tell apart."""
+"""Explains imperfect recall: finds a decision whose `sees` cannot tell two pasts apart."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -24,12 +24,12 @@ class Forgetting:
     """With the `plans` of sides that remember, it picks two pasts after which those differ."""
 
     def __init__(self, views: Views, form: SequenceForm, plans: Sequence[AnyArray] = ()) -> None:
-        course = form.course
+        occupancy = form.occupancy
         number, spots = (_conflict(form, plans) if plans else None) or _first_repeat(form)
         side = form.sides[number]
         pasts = [side.history(side.parents[spot]) for spot in spots]
         self._evidence = _evidence(views, views[side.views[spots[0]]], pasts)
-        self._seats = np.unique(course.seats[course.sides == number]).tolist()
+        self._seats = np.unique(occupancy.seats[occupancy.sides == number]).tolist()
 
     def refusal(self) -> NoEquilibrium:
         return self._error(

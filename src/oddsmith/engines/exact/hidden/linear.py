@@ -1,4 +1,7 @@
-"""Optimal plans for both sides from one linear programme: of a narrowed game, or of matrices."""
+"""The linear programmes for a zero-sum equilibrium: in sequence form, and for matrix games.
+
+The primal gives one side's realisation plan, and the dual gives the other's.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,7 @@
-"""From plans to mixes: a chance for each option of each view, laid out as in `Course.cells`."""
+"""Turns realisation plans into behaviour strategies: a chance for each option of each view.
+
+They are laid out as in `Occupancy.cells`.
+"""
 
 from collections.abc import Sequence
 
@@ -10,25 +13,27 @@ from oddsmith.engines.exact.hidden.sequences import SequenceForm
 
 def mixes_of(form: SequenceForm, plans: Sequence[AnyArray], by_reach: bool) -> AnyArray:
     """Where a view is several spots, their plans are averaged, as play meets them or else alike."""
-    course, one = form.course, plans[0][0]
+    occupancy, one = form.occupancy, plans[0][0]
     shares = _summed(form, plans)
     if by_reach:
         met = _summed(form, [plan * form.reach(n, plans) for n, plan in enumerate(plans)])
-        shares = np.where(_totals(course, met).astype(bool), met, shares)
-    firsts = course.cells[:-1]
-    shares[firsts[~_totals(course, shares)[firsts].astype(bool)]] = one  # Views that are never met.
+        shares = np.where(_totals(occupancy, met).astype(bool), met, shares)
+    firsts = occupancy.cells[:-1]
+    shares[firsts[~_totals(occupancy, shares)[firsts].astype(bool)]] = (
+        one  # Views that are never met.
+    )
     played = np.flatnonzero(shares)
-    shares[played] /= _totals(course, shares)[played]
+    shares[played] /= _totals(occupancy, shares)[played]
     return shares
 
 
 def _summed(form: SequenceForm, plans: Sequence[AnyArray]) -> AnyArray:
-    shares = np.full(form.course.cells[-1], 0 * plans[0][0])
+    shares = np.full(form.occupancy.cells[-1], 0 * plans[0][0])
     for side, plan in zip(form.sides, plans):
         played = np.flatnonzero(plan)
         np.add.at(shares, side.cells[played], plan[played])
     return shares
 
 
-def _totals(course: Occupancy, shares: AnyArray) -> AnyArray:
-    return np.repeat(np.add.reduceat(shares, course.cells[:-1]), np.diff(course.cells))
+def _totals(occupancy: Occupancy, shares: AnyArray) -> AnyArray:
+    return np.repeat(np.add.reduceat(shares, occupancy.cells[:-1]), np.diff(occupancy.cells))

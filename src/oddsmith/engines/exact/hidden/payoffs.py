@@ -8,10 +8,10 @@ from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.arrays import Floats
 from oddsmith.engines.exact import goals
 from oddsmith.engines.exact.answers import Question, Seats
-from oddsmith.engines.exact.endings import PLAIN, TerminalColumn
-from oddsmith.engines.exact.explorer import Machine
+from oddsmith.engines.exact.explorer import ModelRuntime
 from oddsmith.engines.exact.failures import NeedsGoal, NoEquilibrium
 from oddsmith.engines.exact.graph import Graph
+from oddsmith.engines.exact.terminals import PLAIN, TerminalColumn
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError
 
@@ -25,7 +25,9 @@ class Payoffs(NamedTuple):
     seats: Seats | None
 
 
-def stakes_of(question: Question, machine: Machine, graph: Graph, columns: Columns) -> Payoffs:
+def payoffs_of(
+    question: Question, machine: ModelRuntime, graph: Graph, columns: Columns
+) -> Payoffs:
     goal, sign = question.goal, 1 if question.maximize else -1
     if goal is None:
         goal = _obvious_goal(question, machine, columns)
@@ -63,7 +65,7 @@ def _refuse_rivalry_in_part(graph: Graph) -> None:
         )
 
 
-def _obvious_goal(question: Question, machine: Machine, columns: Columns) -> str | None:
+def _obvious_goal(question: Question, machine: ModelRuntime, columns: Columns) -> str | None:
     if question.seats != "together":
         if ("payoffs", 1) in columns:
             return "payoffs[0]"

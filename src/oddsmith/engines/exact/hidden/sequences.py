@@ -23,11 +23,11 @@ _NEGLIGIBLE = 1e-30
 class SequenceForm:
     """Every way that the game ends, as a sequence for each side, a terminal and a chance."""
 
-    def __init__(self, course: Occupancy, most_histories: int) -> None:
-        self.course, self._most_histories = course, most_histories
+    def __init__(self, occupancy: Occupancy, most_histories: int) -> None:
+        self.occupancy, self._most_histories = occupancy, most_histories
         self.lost = 0.0  # At least the chance of the plays that were not followed to their end.
         self.depth = self._histories = 0
-        self._spots = Spots(course), Spots(course)
+        self._spots = Spots(occupancy), Spots(occupancy)
 
     @cached_property
     def sides(self) -> list[Side]:
@@ -40,7 +40,7 @@ class SequenceForm:
 
     def unroll(self, steps: Steps, one: Any, played: Sequence[Flags] = ()) -> None:
         """Follow all plays a step at a time. Those that no side can tell apart are merged."""
-        roles, ends = self.course.graph.roles, []
+        roles, ends = self.occupancy.graph.roles, []
         nodes, pairs, chances = np.zeros(1, np.int64), np.zeros((2, 1), np.int64), np.full(1, one)
         while len(nodes):
             has_ended = roles[nodes] == ENDED
@@ -87,8 +87,8 @@ class SequenceForm:
     ) -> tuple[Words, Words, AnyArray]:
         edges, starts = edges_from(steps.first, nodes)
         rows = np.repeat(np.arange(len(nodes)), np.diff(starts))
-        views, following = self.course.view_of[nodes], pairs[:, rows]
-        movers = np.where(views >= 0, self.course.sides[views], -1)
+        views, following = self.occupancy.view_of[nodes], pairs[:, rows]
+        movers = np.where(views >= 0, self.occupancy.sides[views], -1)
         for side, spots in enumerate(self._spots):
             if (deciding := movers == side).any():
                 firsts = spots.starts(views[deciding], pairs[side, deciding])

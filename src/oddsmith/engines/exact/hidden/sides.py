@@ -16,8 +16,8 @@ from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
 class Spots:
     """Numbers a side's sequences as its spots are met."""
 
-    def __init__(self, course: Occupancy) -> None:
-        self._course, self.size = course, 1
+    def __init__(self, occupancy: Occupancy) -> None:
+        self._course, self.size = occupancy, 1
         self._starts: dict[int, int] = {}
         self._batches: list[Words] = []
 
@@ -39,16 +39,16 @@ class Spots:
 class Side:
     """Spot i's sequences run from `starts[i]` up to `starts[i + 1]`, after those of its parent."""
 
-    def __init__(self, course: Occupancy, batches: list[Words]) -> None:
+    def __init__(self, occupancy: Occupancy, batches: list[Words]) -> None:
         keys = np.concatenate([[-1 << 32], *batches])
         self.views, self.parents = keys >> 32, keys & 0xFFFFFFFF
-        self.sizes = np.concatenate(([1], course.sizes[self.views[1:]]))
+        self.sizes = np.concatenate(([1], occupancy.sizes[self.views[1:]]))
         self.starts = np.concatenate(([0], np.cumsum(self.sizes)))
         self.size = int(self.starts[-1])
         self.spot_of = np.repeat(np.arange(len(keys)), self.sizes)
         self.parent_of = self.parents[self.spot_of]
         # Where each sequence's option is in an array of mixes.
-        shifts = course.cells[self.views + 1] - self.starts[:-1]
+        shifts = occupancy.cells[self.views + 1] - self.starts[:-1]
         self.cells = np.arange(self.size) + shifts[self.spot_of]
         # No spot's parent is in its own batch, so a batch can be worked on at once.
         bounds = np.cumsum([1, *map(len, batches)]).tolist()

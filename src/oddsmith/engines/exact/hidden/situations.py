@@ -1,4 +1,4 @@
-"""Views in the model's own values, and as the rows of a strategy."""
+"""Reads information sets back as the model's own values, for the rows of a strategy."""
 
 from typing import Any, NamedTuple
 
@@ -22,8 +22,8 @@ class Observation(NamedTuple):
 
 
 class Views:
-    def __init__(self, explorer: Explorer, course: Occupancy) -> None:
-        self._variables, self._course = StateVariables(explorer), course
+    def __init__(self, explorer: Explorer, occupancy: Occupancy) -> None:
+        self._variables, self._course = StateVariables(explorer), occupancy
 
     def __getitem__(self, view: int) -> Observation:
         node, seat = int(self._course.examples[view]), int(self._course.seats[view])
@@ -32,17 +32,17 @@ class Views:
 
 
 def situations_of(
-    views: Views, course: Occupancy, mixes: AnyArray, worth: AnyArray | None
+    views: Views, occupancy: Occupancy, mixes: AnyArray, worth: AnyArray | None
 ) -> list[Situation]:
     """Those that a side's own strategy allows, whatever the other side plays."""
-    owners = np.repeat([-1, *course.sides], np.diff(course.cells))
-    even = np.repeat(1 / np.diff(course.cells), np.diff(course.cells))
-    allowed = [course.visits(np.where(owners == side, mixes, even)) for side in (0, 1)]
-    listed = np.flatnonzero(np.choose(course.sides, allowed)).tolist()
-    visits, found = course.visits(mixes).tolist(), []
+    owners = np.repeat([-1, *occupancy.sides], np.diff(occupancy.cells))
+    even = np.repeat(1 / np.diff(occupancy.cells), np.diff(occupancy.cells))
+    allowed = [occupancy.visits(np.where(owners == side, mixes, even)) for side in (0, 1)]
+    listed = np.flatnonzero(np.choose(occupancy.sides, allowed)).tolist()
+    visits, found = occupancy.visits(mixes).tolist(), []
     for view in sorted(listed, key=lambda view: -float(f"{visits[view]:.12g}")):
         seen, times = views[view], visits[view]
-        at = course.cells[view + 1] + np.argsort(seen.order)
+        at = occupancy.cells[view + 1] + np.argsort(seen.order)
         figures = (worth[at] / times + 0.0).tolist() if times and worth is not None else None
         found.append(Situation(*seen[:5], mixes[at].astype(np.float64).tolist(), figures, times))
     return found

@@ -16,10 +16,10 @@ from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
 
 
 class Stages:
-    def __init__(self, course: Occupancy) -> None:
-        self._course, self._steps = course, course.steps()
+    def __init__(self, occupancy: Occupancy) -> None:
+        self._course, self._steps = occupancy, occupancy.steps()
         self._counts = np.diff(self._steps.first)
-        self._movers = np.where(course.view_of >= 0, course.sides[course.view_of], -1)
+        self._movers = np.where(occupancy.view_of >= 0, occupancy.sides[occupancy.view_of], -1)
         self._levels = self._in_levels()
         self._leads = self._leaders()
         self.depth = len(self._levels)

@@ -1,4 +1,8 @@
-"""Builds the graph of states: restore one, run each branch to the next pause, and save that."""
+"""The inner loop of state exploration, which builds the graph of states.
+
+It restores a state, runs each branch of its draw or choice to the next pause, and saves a snapshot.
+Equal snapshots are merged through a hash table.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The value of each node under best play, and the option to take. The pursuer wants it high."""
+"""Value iteration for a stochastic game: each node's value, and the option to take there."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from oddsmith.compiler.runtime.primitives import outlined
 from oddsmith.compiler.runtime.raw import BytePtr, FloatPtr, IndexPtr
 from oddsmith.engines.exact.kernels.chains import CHECK_EVERY, Components, Edges, is_hopeless
 
-CHANCE, PURSUER, OPPONENT = 0, 1, 2
+CHANCE, MAXIMISER, MINIMISER = 0, 1, 2
 EPSILON = 2.0**-52
 _TIE, _NEAR_TIE = 16 * EPSILON, 1e-9
 
@@ -53,7 +53,9 @@ def _backed_up(g: StochasticGame, node: int, as_picked: bool) -> float:
     best = _worth(g, begin)
     for edge in range(begin + 1, end):
         best = (
-            max(best, _worth(g, edge)) if g.movers[node] == PURSUER else min(best, _worth(g, edge))
+            max(best, _worth(g, edge))
+            if g.movers[node] == MAXIMISER
+            else min(best, _worth(g, edge))
         )
     return best
 

@@ -1,4 +1,4 @@
-"""What the terminals have recorded, a column for each metric and each index of a series."""
+"""What the model returned at each terminal state, as a column for each metric or index."""
 
 from dataclasses import dataclass
 

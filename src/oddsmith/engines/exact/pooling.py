@@ -1,4 +1,7 @@
-"""Dicts of counts and pooled lists, as the terminals have recorded them."""
+"""Two kinds of column that scripts give: dicts of counts, and lists whose items are pooled.
+
+A key that a dict of counts lacks is 0. A pooled mean is the expected sum over the expected length.
+"""
 
 import math
 from dataclasses import replace
@@ -6,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from oddsmith.compiler.contract import FigureKind
-from oddsmith.engines.exact.endings import PLAIN, TerminalColumn
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.measuring import BoundedMetric
+from oddsmith.engines.exact.terminals import PLAIN, TerminalColumn
 from oddsmith.engines.sample.tally import ColumnName, check_width
 
 _NEGLIGIBLE = 1e-17
