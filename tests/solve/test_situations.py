@@ -44,6 +44,6 @@ def test_the_map_names_no_best_option_in_a_game_already_lost():
         gain = 1 if step == "walk" else 2 * random.randint(0, 1)
         return start + gain >= 5
 
-    chart = oddsmith.solve(reach_five, maximize="value")._leading_charts()[0].to_dict()
+    chart = oddsmith.solve(reach_five, maximize="value").chart().concat[0].to_dict()
     cells = chart["data"].get("values") or next(iter(chart["datasets"].values()))
     assert [each["best"] for each in cells] == [*["(all equal)"] * 3, "leap", "walk"]
