@@ -1,10 +1,11 @@
-"""Progress and cancellation, for all long work.
+"""Progress, cancellation and timing, for all long work.
 
 The thread that waits for the work calls `report` several times a second, and whoever asked for the
 work is `listening`. A listener cancels by raising an exception, which unwinds that thread just as
 Ctrl-C does. Listeners are kept in a context variable, so no function takes a callback for them.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -28,6 +29,16 @@ _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=(
 def report(done: int, total: int | None, unit: str) -> None:
     for listener in _listeners.get():
         listener(Progress(done, total, unit))
+
+
+@contextmanager
+def timed(seconds: dict[str, float], step: str) -> Iterator[None]:
+    """Adds the time taken to a result's `seconds`, less what other steps add meanwhile."""
+    started = time.perf_counter() - sum(seconds.values())
+    try:
+        yield
+    finally:
+        seconds[step] += max(0.0, time.perf_counter() - sum(seconds.values()) - started)
 
 
 def is_heard() -> bool:

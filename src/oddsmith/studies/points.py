@@ -1,10 +1,8 @@
 """Measures a model at many points, by solving it or by sampling with common random numbers."""
 
-import threading
-import time
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -12,7 +10,6 @@ from oddsmith import progress
 from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.metrics.families import in_natural_order
 from oddsmith.engines.models.user_code import quoted
-from oddsmith.engines.notes import bot_notes, model_notes
 from oddsmith.engines.sample.backend import Run, ThreadBackend
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.programs import NativeUse, Programs, Runners
@@ -35,33 +32,23 @@ Found: TypeAlias = Generator[tuple[int, Point], None, None]
 _MOST_EXAMPLES = 64
 _MOST_CHECKED, _TRIALS_FOR_EACH_CHECKED = 64, 100
 _TASKS_FOR_A_CLUSTER = 256
-_on_a_worker = threading.local()
 
 
+@dataclass(eq=False, kw_only=True)
 class _PointRun(Run):
     """The trials of one point, whose program is looked up by the thread that starts them."""
 
     schedule: PointSchedule
-
-    def __init__(
-        self,
-        index: int,
-        job: Job,
-        trials: range,
-        programs: Programs,
-        threads: int,
-        cross_checks: bool,
-    ) -> None:
-        super().__init__(job, PointSchedule(trials, threads, job.model))
-        self.index, self._programs = index, programs
-        self._first, self._cross_checks = trials.start, cross_checks
+    index: int
+    programs: Programs
+    cross_checks: bool
 
     def set_up(self, runners: Runners) -> "NativeRunner | None":
-        program, runner, refusal = self._programs.fitting(self.job.arguments, runners)
+        program, runner, refusal = self.programs.fitting(self.job.arguments, runners)
         self.notes = [refusal] if refusal else []
         if program:
-            required = self._programs.engine == "native"
-            self.native = NativeUse(program, required, self._first, self._cross_checks)
+            required, first = self.programs.engine == "native", self.schedule.trials.start
+            self.native = NativeUse(program, required, first, self.cross_checks)
         return runner
 
 
@@ -86,9 +73,7 @@ class Evaluator:
         self._engines: set[str] = set()
         # The model as loaded with one setting of the cells and constants, and its code.
         self._changes, self._loaded = repr(job.model.changes), job
-        self._programs: Programs | None = None
-        self._solver: Solving | None = None
-        self._backend = ThreadBackend(method.threads)
+        self._drop_code()
         self._is_checked = False
         self.keys = KnownKeys(job.model.counts)
 
@@ -99,7 +84,7 @@ class Evaluator:
         self._drop_code()
 
     def _drop_code(self) -> None:
-        self._programs = self._solver = None
+        self._code: Programs | Solving | None = None
         self._backend = ThreadBackend(self.method.threads)
 
     @property
@@ -125,7 +110,6 @@ class Evaluator:
         A result's `params` is the very dict that was given. Progress is counted in trials, with a
         solved point as that many, or in points if `trials` is 0.
         """
-        started, compiling = time.perf_counter(), self.seconds["compile"]
         numbers, results = range(first_trial, first_trial + trials), dict[int, Point]()
         if not points:
             return []
@@ -136,43 +120,46 @@ class Evaluator:
             under_way = 0 if self.method.exact else now.done
             return progress.Progress(len(results) * each + under_way, len(points) * each, unit)
 
-        try:
-            with progress.translated(overall), closing(find(points, numbers)) as found:
-                for index, point in found:
-                    results[index] = point = replace(point, params=points[index])
-                    self._notes |= dict.fromkeys(point.notes)
-                    self._engines.add(point.engine)
-                    if on_point:
-                        on_point(point)
-                    progress.report(0, None, unit)  # `overall` adds the finished points.
-        finally:
-            compiling = self.seconds["compile"] - compiling
-            self.seconds["run"] += time.perf_counter() - started - compiling
+        found = find(points, numbers)
+        with progress.timed(self.seconds, "run"), progress.translated(overall), closing(found):
+            for index, point in found:
+                results[index] = point = replace(point, params=points[index])
+                self._notes |= dict.fromkeys(point.notes)
+                self._engines.add(point.engine)
+                if on_point:
+                    on_point(point)
+                progress.report(0, None, unit)  # `overall` adds the finished points.
         return self.keys.filled([results[index] for index in range(len(points))])
 
     def compiled_for(self, params: Params) -> tuple[Job, Any]:
         """The job at a point, and the code for all points with its cells, if that compiles."""
-        self._load(params)
-        code = self._solving() if self.method.exact else self._sampling()
+        code = self._code_for(params)
         return self._job_at(params), code.general
 
     def _here(self, points: Sequence[Params], trials: range) -> Found:
         for indices in variants.grouped_by_load(points, self.job.model):
-            self._load(points[indices[0]])
-            jobs = [self._job_at(points[index]) for index in indices]
-            found = self._solved(jobs) if self.method.exact else self._sampled(jobs, trials)
-            with closing(found):
-                for place, point in found:
-                    yield indices[place], point
+            code = self._code_for(points[indices[0]])
+            jobs = {index: self._job_at(points[index]) for index in indices}
+            if isinstance(code, Programs):
+                yield from self._sampled(code, jobs, trials)
+            else:
+                yield from ((index, code.point(job)) for index, job in jobs.items())
 
-    def _load(self, params: Params) -> None:
+    def _code_for(self, params: Params) -> "Programs | Solving":
+        """Loads the model again first, if these parameters need that."""
         changes = self.job.model.changes | variants.changes_among(params, self.job.model)
         if repr(changes) != self._changes:
-            started = time.perf_counter()
-            self._loaded = variants.reloaded(self.job, changes, self._given)
+            with progress.timed(self.seconds, "compile"):
+                self._loaded = variants.reloaded(self.job, changes, self._given)
             self._changes = repr(changes)
             self._drop_code()
-            self.seconds["compile"] += time.perf_counter() - started
+        if self._code is None and self.method.exact:
+            from oddsmith.studies.solving import Solving
+
+            self._code = Solving(self._loaded, self._others(), self.method.exact, self.seconds)
+        elif self._code is None:
+            self._code = Programs(self._loaded, self._others(), self.method.engine, self.seconds)
+        return self._code
 
     def _job_at(self, params: Params) -> Job:
         old, new = self.job.model, self._loaded.model
@@ -187,61 +174,30 @@ class Evaluator:
             for value in values
         ]
 
-    def _solving(self) -> "Solving":
-        from oddsmith.studies.solving import Solving
-
-        assert self.method.exact
-        self._solver = self._solver or Solving(self._loaded, self._others(), self.method.exact)
-        self.seconds["compile"] += self._solver.take_seconds()
-        return self._solver
-
-    def _sampling(self) -> Programs:
-        programs = self._programs = self._programs or Programs(
-            self._loaded, self._others(), self.method.engine
-        )
-        self.seconds["compile"] += programs.seconds
-        programs.seconds = 0.0
-        return programs
-
-    def _solved(self, jobs: Sequence[Job]) -> Found:
-        for place, job in enumerate(jobs):
-            yield place, self._solving().point(job)
-
-    def _sampled(self, jobs: Sequence[Job], trials: range) -> Found:
-        programs = self._sampling()
+    def _sampled(self, programs: Programs, jobs: dict[int, Job], trials: range) -> Found:
         if self.job.model.keeps_state and trials.start:
             # Late chains are long and so too few. Fresh trials come from another seed instead.
-            seed = Stream.of_trial(self.job.seed, trials.start).state
-            jobs, trials = [replace(job, seed=seed) for job in jobs], range(len(trials))
-        try:
-            if not self._is_checked:
-                few = min(_MOST_CHECKED, len(jobs) * len(trials) // _TRIALS_FOR_EACH_CHECKED)
-                self._cross_check(programs, jobs[0], range(max(1, few)))
-            with closing(self._runs(programs, jobs, trials)) as runs:
-                for run in runs:
-                    yield run.index, self._point(run)
-        finally:
-            self.seconds["compile"] += programs.seconds
-            programs.seconds = 0.0
+            seed, trials = Stream.of_trial(self.job.seed, trials.start).state, range(len(trials))
+            jobs = {index: replace(job, seed=seed) for index, job in jobs.items()}
 
-    def _runs(
-        self, programs: Programs, jobs: Sequence[Job], trials: range, cross_checks: bool = False
-    ) -> Generator[_PointRun, None, None]:
-        how = trials, programs, self.method.threads, cross_checks
-        runs = (_PointRun(index, job, *how) for index, job in enumerate(jobs))
-        return self._backend.run_each(runs, len(jobs))
+        def run_of(index: int, trials: range, checks: bool = False) -> _PointRun:
+            schedule = PointSchedule(trials, self.method.threads, jobs[index].model)
+            return _PointRun(
+                jobs[index], schedule=schedule, index=index, programs=programs, cross_checks=checks
+            )
 
-    def _cross_check(self, programs: Programs, job: Job, trials: range) -> None:
-        """A few trials in both engines. It also finds a choice before any long work is done."""
-        for run in list(self._runs(programs, [job], trials, cross_checks=True)):
+        if not self._is_checked:
+            # A few trials in both engines. They also find a choice before any long work is done.
+            few = min(_MOST_CHECKED, len(jobs) * len(trials) // _TRIALS_FOR_EACH_CHECKED)
+            self._backend.run(run := run_of(next(iter(jobs)), range(max(1, few)), checks=True))
             self._refuse_unplayed_choices(run)
-            if isinstance(run.schedule.error, EnginesDisagree):
-                programs.distrust(
-                    "The compiled model and CPython disagree on a trial, "
-                    "which is a fault in oddsmith."
-                )
-                return
-        self._is_checked = True
+            self._is_checked = not isinstance(run.schedule.error, EnginesDisagree)
+            if not self._is_checked:
+                programs.distrust()
+        runs = (run_of(index, trials) for index in jobs)
+        with closing(self._backend.run_each(runs, len(jobs))) as ended:
+            for run in ended:
+                yield run.index, self._point(run)
 
     def _refuse_unplayed_choices(self, run: Run) -> None:
         if run.chooses and not run.job.model.bots:
@@ -258,19 +214,13 @@ class Evaluator:
 
     def _point(self, run: _PointRun) -> Point:
         self._refuse_unplayed_choices(run)
-        run.observe_code()
-        observed, chooses, totals, engine = (
-            run.observed,
-            run.chooses,
-            run.schedule.totals,
-            run.engine,
-        )
+        totals, engine = run.schedule.totals, run.engine
         notes = run.native.deferral_notes("some of the trials") if run.native else run.notes
-        notes += bot_notes(run.job.model, observed, chooses) + model_notes(run.job.model, observed)
+        notes += run.model_notes()
         try:
             if run.schedule.error:
                 raise run.schedule.error
-            observed.refuse_mixed_sees()
+            run.observed.refuse_mixed_sees()
             metrics = in_natural_order(totals.metrics(), run.job.model.counts)
         except (TrialFailed, ModelError) as error:
             return Point({}, None, str(error), notes=tuple(notes), engine=engine)
@@ -284,7 +234,8 @@ class Evaluator:
         assert self.method.cluster
         model, size = self.job.model, len(points) // _TASKS_FOR_A_CLUSTER + 1
         method = replace(self.method, cluster=None, threads=1)
-        work = partial(_work, variants.portable(self._examples, model), method, self._given, trials)
+        examples = variants.portable(self._examples, model)
+        work = partial(_work, (examples, method, self._given), trials)
         starts = range(0, len(points), size)
         tasks = [variants.portable(list(points[at : at + size]), model) for at in starts]
         with closing(spread(self.method.cluster, self.job, work, tasks)) as finished:
@@ -292,18 +243,14 @@ class Evaluator:
                 yield from enumerate(results, task * size)
 
 
-def _work(
-    examples: Params,
-    method: StudyMethod,
-    given: Collection[str],
-    trials: range,
-    job: Job,
-    points: list[Params],
-) -> list[Point]:
-    """On a cluster's worker, which keeps the compiled model from one task to the next."""
-    evaluator: Evaluator | None = getattr(_on_a_worker, "evaluator", None)
+_on_this_worker: Evaluator | None = None  # It keeps the compiled model from one task to the next.
+
+
+def _work(study: tuple[Any, ...], trials: range, job: Job, points: list[Params]) -> list[Point]:
+    global _on_this_worker
+    (examples, method, given), evaluator = study, _on_this_worker
     if evaluator is None or evaluator.job is not job or evaluator.method != method:
         examples = variants.resolved(examples, job.model)
-        evaluator = _on_a_worker.evaluator = Evaluator(job, examples, method, given)
+        evaluator = _on_this_worker = Evaluator(job, examples, method, given)
     found = evaluator.evaluate(variants.resolved(points, job.model), len(trials), trials.start)
     return [replace(point, params={}) for point in found]

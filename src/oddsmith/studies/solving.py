@@ -1,7 +1,6 @@
 """Solves a study's points with the exact engine, from one compilation where types allow."""
 
 import gc
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -14,23 +13,23 @@ from oddsmith.engines.exact.failures import NoEquilibrium, NotSolvable
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import ModelError
 from oddsmith.notes import warning
+from oddsmith.progress import timed
 from oddsmith.studies.settings import Point
+
+_Others = Sequence[Mapping[str, Any]]
 
 
 class Solving:
-    def __init__(self, job: Job, others: Sequence[Mapping[str, Any]], question: Question) -> None:
-        self._question, self._seconds = question, 0.0
+    def __init__(
+        self, job: Job, others: _Others, question: Question, seconds: dict[str, float]
+    ) -> None:
+        self._question, self._seconds = question, seconds
         self._compiled: list[Branching] = []
         self.general: Branching | None = None  # It takes the types of all the `others`.
         try:
             self.general = self._compile(job, others)
         except NotSolvable:  # The types may not mix. If the model itself is at fault, this says so.
             self._compile(job, ())
-
-    def take_seconds(self) -> float:
-        """The time spent compiling since the last call."""
-        seconds, self._seconds = self._seconds, 0.0
-        return seconds
 
     def _fitting(self, job: Job) -> Branching:
         for model in self._compiled:
@@ -52,12 +51,9 @@ class Solving:
         gc.collect()  # The traceback is a cycle, which holds all the memory of the search.
         return Point({}, None, reason)
 
-    def _compile(self, job: Job, others: Sequence[Mapping[str, Any]]) -> Branching:
-        started = time.perf_counter()
-        try:
+    def _compile(self, job: Job, others: _Others) -> Branching:
+        with timed(self._seconds, "compile"):
             self._compiled.append(compile_for_solving(job, others))
-        finally:
-            self._seconds += time.perf_counter() - started
         return self._compiled[-1]
 
 

@@ -1,7 +1,6 @@
 """Compiles a game once for a playtest, and plays batches of games with any lineup of its bots."""
 
 import reprlib
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from enum import Enum
@@ -13,7 +12,6 @@ from oddsmith import progress
 from oddsmith.compiler.contract import Bot, BotKind, Roster
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.arrays import Floats
-from oddsmith.engines.bots import violations
 from oddsmith.engines.bots.event_log import EventLog
 from oddsmith.engines.bots.games import Games
 from oddsmith.engines.bots.lineup import built_in
@@ -23,7 +21,7 @@ from oddsmith.engines.bots.python_driver import GameObserver, WatchOptions
 from oddsmith.engines.notes import Observations, model_notes
 from oddsmith.engines.sample.backend import Run, ThreadBackend
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.programs import NativeUse, native_or_notes
+from oddsmith.engines.sample.programs import NativeUse, native_or_notes, without_native
 from oddsmith.engines.sample.schedule import GameSchedule
 from oddsmith.errors import ModelError
 from oddsmith.notes import Note
@@ -55,10 +53,10 @@ class GameRunner:
         self._job, self._threads, self._most_moves = job, threads, max_moves
         self._required, self._observed = engine == "native", Observations()
         self._roster = Roster(tuple(dict.fromkeys([_RANDOM, *roster])), is_watched=True)
-        started = time.perf_counter()
-        native, self._notes = native_or_notes(self._seated([_RANDOM]), engine, self._roster)
+        self.seconds = {"compile": 0.0, "train": 0.0, "run": 0.0}
+        with progress.timed(self.seconds, "compile"):
+            native, self._notes = native_or_notes(self._seated([_RANDOM]), engine, self._roster)
         self._game = cast(SeatedGame, native.program) if native else None
-        self.seconds = {"compile": time.perf_counter() - started, "train": 0.0, "run": 0.0}
         self.seats, self.played = 1, 0
         self._learnings: dict[Bot, Learning] = {}
         self.play([_RANDOM], range(_PROBE_GAMES))  # Finds how many seats the game has.
@@ -86,15 +84,15 @@ class GameRunner:
     def learning(self, bot: Bot) -> Learning:
         """How the training of a `learned` bot went. It is trained now if it has not been."""
         if bot not in self._learnings:
-            started, job = time.perf_counter(), self._seated([bot])
+            job = self._seated([bot])
             game = self._game or self._compiled(job)
             assert game
             game = game.with_lineup([bot], job.watch)
             run = Run(job, GameSchedule(range(1), 1), NativeUse(game, True, 0, False))
-            self._run(run, threads=1)
-            run.schedule.raise_any_error()
-            self._learnings[bot] = game.runner(job.arguments).learning(bot)
-            self.seconds["train"] += time.perf_counter() - started
+            with progress.timed(self.seconds, "train"):
+                self._run(run, threads=1)
+                run.schedule.raise_any_error()
+                self._learnings[bot] = game.runner(job.arguments).learning(bot)
         return self._learnings[bot]
 
     def play(
@@ -117,15 +115,13 @@ class GameRunner:
         job = self._seated(lineup, Detail.MOVES)
         if (game := self._compiled(job)) is None:
             raise ModelError("Trying out other moves needs a game that compiles.")
-        started = time.perf_counter()
-        runner = game.runner(job.arguments)
-        script = runner.script_after([], job.seed, trial)[:move]
+        with progress.timed(self.seconds, "run"):
+            script = game.runner(job.arguments).script_after([], job.seed, trial)[:move]
         moves = self._play(job, game, range(trial, trial + 1)).moves
         assert moves
         count = int(moves.starts[move + 1] - moves.starts[move])
         first = _ROLLOUTS_FROM + (trial * self._most_moves + move) * rollouts % _ROLLOUTS_FROM
         job, found = self._seated(then or lineup), []
-        self.seconds["run"] += time.perf_counter() - started
         for option in range(count):
             fork = Fork(trial, [*script, (option, 0)])
             forked = replace(game, lineup=job.model.bots, watch=job.watch, fork=fork)
@@ -193,27 +189,22 @@ class GameRunner:
                 if bot.kind is BotKind.LEARNED:
                     self.learning(bot)
             return self._game.with_lineup(job.model.bots, job.watch)
-        for bot in job.model.bots:
-            if bot.kind in violations.NATIVE_KINDS:
-                reason = self._notes[0] if self._notes else "Leave out --engine python."
-                raise ModelError(violations.needs_native_code(bot, reason))
+        without_native(job, "auto", next(iter(self._notes), None))  # It refuses some bots.
         return None
 
     def _play(self, job: Job, game: SeatedGame | None, trials: range) -> Games:
         assert job.watch
-        started = time.perf_counter()
         required = self._required or bool(game and game.fork)  # CPython cannot fork a game.
         native = NativeUse(game, required, trials.start) if game else None
         schedule = GameSchedule(trials, self._threads)
-        self._observed.include(self._run(Run(job, schedule, native), self._threads))
-        self._observed.refuse_mixed_sees()
-        schedule.raise_any_error()
+        with progress.timed(self.seconds, "run"):
+            self._observed.include(self._run(Run(job, schedule, native), self._threads))
+            self._observed.refuse_mixed_sees()
+            schedule.raise_any_error()
+            record, metrics = EventLog(schedule.events), schedule.totals.metrics()
         if native:
             self._notes += native.deferral_notes()[: len(self._notes) < 2]
-        record = EventLog(schedule.events)
         self.seats = max(self.seats, record.seats)
-        metrics = schedule.totals.metrics()
-        self.seconds["run"] += time.perf_counter() - started
         return record.games(trials, self.seats, job.watch.detail is Detail.MOVES, metrics)
 
     def _run(self, run: Run, threads: int) -> Observations:

@@ -82,14 +82,10 @@ class SeatedRunner(NativeRunner):
         self._tree = reserved(8 * TREE_WORDS * (BotKind.SEARCH in kinds))
         self._scratch = reserved(8 * scratch.SIZE * (BotKind.LEARNED in kinds))
         self._waiting_trial: int | None = None  # The trial that waits for a training.
-        words[control.SCRIPT], words[control.TREE] = (
-            self._script.ctypes.data,
-            self._tree.ctypes.data,
-        )
-        words[control.OPTION_KEYS], words[control.SCRATCH] = (
-            self._keys.ctypes.data,
-            self._scratch.ctypes.data,
-        )
+        words[control.SCRIPT] = self._script.ctypes.data
+        words[control.TREE] = self._tree.ctypes.data
+        words[control.OPTION_KEYS] = self._keys.ctypes.data
+        words[control.SCRATCH] = self._scratch.ctypes.data
         words[control.SEAT_LIMIT] = len(lineup) if len(lineup) > 1 else control.MOST_SEATS
         words[control.MOST_MOVES] = game.watch.most_moves if game.watch else NO_LIMIT
         words[control.DETAIL] = game.watch.detail if game.watch else 0

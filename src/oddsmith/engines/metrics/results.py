@@ -10,8 +10,6 @@ from typing import Any, Literal, TypeAlias
 from oddsmith.engines.metrics.intervals import Interval, wilson
 from oddsmith.errors import InputError, ModelError
 
-Outcome: TypeAlias = bool | int | float | str | None
-
 _JSON_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 _MOST_SEATS = 1000
 NOBODY = "nobody"  # The outcome of a game whose `winners` are none.

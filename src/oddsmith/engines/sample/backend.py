@@ -17,7 +17,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from oddsmith import progress
-from oddsmith.engines.notes import Observations
+from oddsmith.engines.notes import Observations, bot_notes, model_notes
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.programs import NativeUse, Runners
 from oddsmith.engines.sample.schedule import Schedule
@@ -61,10 +61,12 @@ class Run:
     def runner(self, runners: Runners) -> "NativeRunner | None":
         return runners.of(self.native.program, self.job.arguments) if self.native else None
 
-    def observe_code(self) -> None:
-        """Adds what the compiler saw to what the trials in CPython did."""
+    def model_notes(self) -> list[Note]:
+        """From what the trials in CPython did, and what the compiler saw."""
+        model, seen = self.job.model, self.observed
         if self.native:
-            self.observed.include(Observations.in_code(self.native.program.notes))
+            seen.include(Observations.in_code(self.native.program.notes))
+        return bot_notes(model, seen, self.chooses) + model_notes(model, seen)
 
 
 AnyRun = TypeVar("AnyRun", bound=Run)

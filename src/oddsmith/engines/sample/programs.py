@@ -1,7 +1,6 @@
 """Compiles jobs for sampling, and says why where a job has to run in CPython instead."""
 
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,12 +12,16 @@ from oddsmith.engines.models.user_code import describe_error
 from oddsmith.engines.sample.job import Job, Program
 from oddsmith.errors import ModelError, OddsmithError
 from oddsmith.notes import Note
+from oddsmith.progress import timed
 
 if TYPE_CHECKING:
     from oddsmith.compiler.native import NativeRunner
 
 ModelArguments = Mapping[str, Any]
 
+ENGINES_DISAGREE = (
+    "The compiled model and CPython disagree on a trial, which is a fault in oddsmith."
+)
 # A trial that native code gives up is deferred to CPython. That costs a round trip between
 # processes, so past this many, and this share, it is quicker to run them all there.
 _FEW_DEFERRALS, _SMALL_SHARE = 32, 0.05
@@ -71,7 +74,7 @@ def native_or_notes(
 
 
 def _compiled_or_reason(
-    job: Job, others: Sequence[Mapping[str, Any]], roster: Roster | None = None
+    job: Job, others: Sequence[ModelArguments], roster: Roster | None = None
 ) -> tuple[Program | None, Note | None]:
     try:
         program = job.compiled(others, roster)
@@ -116,8 +119,10 @@ class Runners:
 class Programs:
     """A model's code for a study: compiled once, and again only for arguments of a new type."""
 
-    def __init__(self, job: Job, others: Sequence[ModelArguments], engine: str) -> None:
-        self.job, self.engine, self.seconds = job, engine, 0.0
+    def __init__(
+        self, job: Job, others: Sequence[ModelArguments], engine: str, seconds: dict[str, float]
+    ) -> None:
+        self.job, self.engine, self._seconds = job, engine, seconds
         self.compiled: list[Program] = []
         self._refusals: dict[object, str] = {}
         self._fault: Note | None = None
@@ -125,7 +130,7 @@ class Programs:
         # The program that takes the types of all the `others`, if there is one.
         self.general: Program | None = None
         if engine == "python":
-            self._without_native(None)
+            without_native(job, engine, None)
         elif not self._compile(job.arguments, others):
             self.general = self.compiled[0]
 
@@ -147,20 +152,17 @@ class Programs:
                 shape = _shape(arguments)
                 if reason := self._refusals.get(shape) or self._compile(arguments, ()):
                     self._refusals[shape] = reason
-                    return None, None, self._without_native(reason)
+                    return None, None, without_native(self.job, self.engine, reason)
                 return self.compiled[-1], runners.of(self.compiled[-1], arguments), None
 
-    def distrust(self, fault: str) -> None:
-        self._fault = self._without_native(fault)
-
-    def _without_native(self, reason: str | None) -> Note:
-        return without_native(self.job, self.engine, reason)
+    def distrust(self) -> None:
+        self._fault = without_native(self.job, self.engine, ENGINES_DISAGREE)
 
     def _compile(self, arguments: ModelArguments, others: Sequence[ModelArguments]) -> str | None:
         """Gives the reason if the model does not compile."""
-        started = time.perf_counter()
-        program, reason = _compiled_or_reason(replace(self.job, arguments=dict(arguments)), others)
-        self.seconds += time.perf_counter() - started
+        job = replace(self.job, arguments=dict(arguments))
+        with timed(self._seconds, "compile"):
+            program, reason = _compiled_or_reason(job, others)
         if program is not None:
             self.compiled.append(program)
         return reason

@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING, cast
 from oddsmith.engines.metrics.families import in_natural_order
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.models.model import Model
-from oddsmith.engines.notes import bot_notes, model_notes, rare_cases
+from oddsmith.engines.notes import rare_cases
 from oddsmith.engines.sample.backend import Backend, Run, ThreadBackend
 from oddsmith.engines.sample.job import Job
-from oddsmith.engines.sample.programs import NativeUse, native_or_notes, without_native
+from oddsmith.engines.sample.programs import (
+    ENGINES_DISAGREE,
+    NativeUse,
+    native_or_notes,
+    without_native,
+)
 from oddsmith.engines.sample.schedule import Schedule
 from oddsmith.engines.sample.totals import RunningEstimate
 from oddsmith.engines.sample.trial_runner import EnginesDisagree
@@ -58,42 +63,29 @@ def sample(job: Job, plan: SamplingPlan) -> Sample:
     if plan.trials is None and plan.precision is None:
         trials = usual_trials(job.model, is_slow=native is None and plan.engine == "auto")
         plan = replace(plan, trials=trials)
-        notes += [
-            Note(
-                "fewer_trials",
-                f"A trial of this script is long, so {trials:,} were run.",
-                "For more, use --trials.",
-            )
-        ] * (trials < DEFAULT_TRIALS)
+        if trials < DEFAULT_TRIALS:
+            fact = f"A trial of this script is long, so {trials:,} were run."
+            notes.append(Note("fewer_trials", fact, "For more, use --trials."))
     try:
         run = _run(job, plan, native)
     except EnginesDisagree:
-        fault = "The compiled model and CPython disagree on a trial, which is a fault in oddsmith."
-        native, notes = None, [without_native(job, plan.engine, fault)]
+        native, notes = None, [without_native(job, plan.engine, ENGINES_DISAGREE)]
         run = _run(job, plan, native)
-    totals, observed, chooses = run.schedule.totals, run.observed, run.chooses
+    totals = run.schedule.totals
     metrics = in_natural_order(totals.metrics(), job.model.counts)
-    run.observe_code()
     notes += run.notes
     if native:
         native.abandoned = run.engine == "python"
         notes += native.deferral_notes()
-    notes += bot_notes(job.model, observed, chooses) + model_notes(job.model, observed)
+    notes += run.model_notes()
     # CPython marks no branches.
     marks = run.schedule.marks if native and not native.deferrals else ()
     notes += rare_cases(totals.untaken(marks), totals.always_zero(), totals.trials)
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
     if native and job.roster and (training := cast("SeatedGame", native.program).trainer.seconds):
         seconds |= {"train": training, "run": seconds["run"] - training}
-    return Sample(
-        engine=run.engine,
-        trials=totals.trials,
-        seconds=seconds,
-        metrics=metrics,
-        history=totals.history,
-        notes=notes + totals.notes(),
-        chooses=chooses,
-    )
+    notes += totals.notes()
+    return Sample(run.engine, totals.trials, seconds, metrics, totals.history, notes, run.chooses)
 
 
 def usual_trials(model: Model, is_slow: bool) -> int:

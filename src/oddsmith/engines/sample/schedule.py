@@ -213,7 +213,7 @@ class PointSchedule(Schedule):
         super().__init__(len(trials), None, threads, model)
         self.totals = Totals(_COARSENESS_OF_A_POINT)
         self._batcher = Batcher(trials)
-        self._trials = trials
+        self.trials = trials
         self._next, self._end = trials.start, trials.stop
 
     @property
@@ -226,8 +226,8 @@ class PointSchedule(Schedule):
         """Sizes the blocks by the first few trials. No chunk is handed out until then."""
         self._chunk_size, first = before._chunk_size if before else 1, Tally(1)
         try:
-            if len(self._trials) > _SMALLEST_BLOCK and not self._is_chained:
-                first = Tally(_TRIALS_TO_LOOK_AT, count_figures(self._trials[:_TRIALS_TO_LOOK_AT]))
+            if len(self.trials) > _SMALLEST_BLOCK and not self._is_chained:
+                first = Tally(_TRIALS_TO_LOOK_AT, count_figures(self.trials[:_TRIALS_TO_LOOK_AT]))
         except Exception as error:
             self.error = error
             self.end()
@@ -240,13 +240,13 @@ class PointSchedule(Schedule):
 
     def _next_block_size(self) -> int:
         size = max(_SMALLEST_BLOCK, self._block_size or 0)
-        return min(size, math.ceil(len(self._trials) / _BLOCKS_TO_POOL)) if self._pools else size
+        return min(size, math.ceil(len(self.trials) / _BLOCKS_TO_POOL)) if self._pools else size
 
     def _add_block(self, tally: Tally) -> None:
         if not self._is_chained:
             self._batcher.add(tally)
         self.totals.add(tally, keeps_history=False)
-        if self.totals.trials == len(self._trials):
+        if self.totals.trials == len(self.trials):
             self.end()
 
 
