@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from oddsmith.compiler.native import NativeRunner
     from oddsmith.studies.solving import Solving
 
-Params: TypeAlias = dict[str, Any]
+ParamValues: TypeAlias = dict[str, Any]
 Found: TypeAlias = Generator[tuple[int, Point], None, None]
 
 _MOST_EXAMPLES = 64
@@ -100,7 +100,7 @@ class Evaluator:
 
     def evaluate(
         self,
-        points: Sequence[Params],
+        points: Sequence[ParamValues],
         trials: int,
         first_trial: int = 0,
         on_point: Callable[[Point], None] | None = None,
@@ -131,12 +131,12 @@ class Evaluator:
                 progress.report(0, None, unit)  # `overall` adds the finished points.
         return self.keys.filled([results[index] for index in range(len(points))])
 
-    def compiled_for(self, params: Params) -> tuple[Job, Any]:
+    def compiled_for(self, params: ParamValues) -> tuple[Job, Any]:
         """The job at a point, and the code for all points with its cells, if that compiles."""
         code = self._code_for(params)
         return self._job_at(params), code.general
 
-    def _here(self, points: Sequence[Params], trials: range) -> Found:
+    def _here(self, points: Sequence[ParamValues], trials: range) -> Found:
         for indices in variants.grouped_by_load(points, self.job.model):
             code = self._code_for(points[indices[0]])
             jobs = {index: self._job_at(points[index]) for index in indices}
@@ -145,7 +145,7 @@ class Evaluator:
             else:
                 yield from ((index, code.point(job)) for index, job in jobs.items())
 
-    def _code_for(self, params: Params) -> "Programs | Solving":
+    def _code_for(self, params: ParamValues) -> "Programs | Solving":
         """Loads the model again first, if these parameters need that."""
         changes = self.job.model.changes | variants.changes_among(params, self.job.model)
         if repr(changes) != self._changes:
@@ -161,12 +161,12 @@ class Evaluator:
             self._code = Programs(self._loaded, self._others(), self.method.engine, self.seconds)
         return self._code
 
-    def _job_at(self, params: Params) -> Job:
+    def _job_at(self, params: ParamValues) -> Job:
         old, new = self.job.model, self._loaded.model
         own = {name: variants.carried(value, old, new) for name, value in params.items()}
         return variants.at(self._loaded, own)
 
-    def _others(self) -> list[Params]:
+    def _others(self) -> list[ParamValues]:
         return [
             self._job_at({name: value}).arguments
             for name, values in self._examples.items()
@@ -227,7 +227,7 @@ class Evaluator:
         batches = run.schedule.batches
         return Point({}, metrics, None, totals.trials, batches, (*notes, *totals.notes()), engine)
 
-    def _on_cluster(self, points: Sequence[Params], trials: range) -> Found:
+    def _on_cluster(self, points: Sequence[ParamValues], trials: range) -> Found:
         """Workers get whole points, as one may need the model loaded again, or solved."""
         from oddsmith.engines.remote.cluster import spread
 
@@ -246,7 +246,9 @@ class Evaluator:
 _on_this_worker: Evaluator | None = None  # It keeps the compiled model from one task to the next.
 
 
-def _work(study: tuple[Any, ...], trials: range, job: Job, points: list[Params]) -> list[Point]:
+def _work(
+    study: tuple[Any, ...], trials: range, job: Job, points: list[ParamValues]
+) -> list[Point]:
     global _on_this_worker
     (examples, method, given), evaluator = study, _on_this_worker
     if evaluator is None or evaluator.job is not job or evaluator.method != method:

@@ -23,7 +23,7 @@ from oddsmith.notes import Note
 from oddsmith.places import Place
 from oddsmith.progress import Progress, translated
 from oddsmith.studies import variants
-from oddsmith.studies.points import Evaluator, Params
+from oddsmith.studies.points import Evaluator, ParamValues
 from oddsmith.studies.settings import Point
 
 # The file of a point, and its name there.
@@ -50,7 +50,7 @@ class ResumableSweep:
         self._file: tuple[str, BinaryIO] | None = None
         self._can_write = True
 
-    def evaluate(self, points: Sequence[Params]) -> list[Point]:
+    def evaluate(self, points: Sequence[ParamValues]) -> list[Point]:
         found: dict[int, Point] = {}
         groups = variants.grouped_by_load(points, self._evaluator.job.model)
         # A cluster takes all points at once. Here, each load of the model is used while it lasts.
@@ -76,7 +76,7 @@ class ResumableSweep:
                 found |= zip(keys, self._measure([points[each] for each in keys], [*keys.values()]))
         return self._evaluator.keys.filled([found[index] for index in range(len(points))])
 
-    def _measure(self, points: list[Params], keys: list[CacheKey | None]) -> list[Point]:
+    def _measure(self, points: list[ParamValues], keys: list[CacheKey | None]) -> list[Point]:
         key_of = {id(params): key for params, key in zip(points, keys)}
         return self._evaluator.evaluate(
             points,
@@ -84,7 +84,7 @@ class ResumableSweep:
             on_point=lambda point: self._write(key_of[id(point.params)], point),
         )
 
-    def _keys(self, points: list[Params]) -> list[CacheKey | None]:
+    def _keys(self, points: list[ParamValues]) -> list[CacheKey | None]:
         """For points with the same cells. Plain values need no digest of their own."""
         try:
             if all(type(value) in _PLAIN for params in points for value in params.values()):
@@ -102,7 +102,7 @@ class ResumableSweep:
             ] = None
             return [None] * len(points)
 
-    def _file_of(self, params: Params) -> str:
+    def _file_of(self, params: ParamValues) -> str:
         job, program = self._evaluator.compiled_for(params)
         model = identity(job.model, job.arguments, job.defines, program and program.fingerprint)
         return cache_key(model, self._settings)

@@ -23,7 +23,7 @@ from oddsmith.engines.sample.serialized_job import packed
 from oddsmith.errors import InputError, ModelError, OddsmithError
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 SECONDS_TO_CONNECT = 5.0
 SECONDS_FOR_A_FIRST_WORKER = 5.0
@@ -34,8 +34,8 @@ _ADDRESS = re.compile(r"inproc://\S+|((tcp|tls|ucx|wss?)://)?([\w.-]+|\[[\w:.%]+
 
 
 def spread(
-    address: str, job: Job, work: Callable[[Job, Task], Result], tasks: Iterable[Task]
-) -> Generator[tuple[int, Result], None, None]:
+    address: str, job: Job, work: Callable[[Job, Task], T], tasks: Iterable[Task]
+) -> Generator[tuple[int, T], None, None]:
     """Yields `(index, work(job, task))` as the tasks finish. Closing it cancels the rest.
 
     `work` is a module-level function of oddsmith, or a `partial` of one. It runs in a process that

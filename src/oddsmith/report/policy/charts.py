@@ -13,7 +13,7 @@ import numpy as np
 from oddsmith.engines.exact.answers import CodedColumn, Equilibrium, Situation
 from oddsmith.report import wording
 from oddsmith.report.policy import mixed
-from oddsmith.report.policy.columns import Indices, groups, is_number, value_text
+from oddsmith.report.policy.columns import RowIndices, groups, is_number, value_text
 from oddsmith.report.policy.table import Policy
 from oddsmith.report.policy.text import clipped
 from oddsmith.report.theme import BLUE, GREY, INK, PALETTE, Chart
@@ -83,7 +83,7 @@ def policy_map(policy: Policy) -> Chart | None:
     return _titled(chart, policy.title, caption, _HEIGHT if axes[1:] else 50)
 
 
-def _is_moot(policy: Policy, rows: Indices, axes: list[CodedColumn]) -> Any:
+def _is_moot(policy: Policy, rows: RowIndices, axes: list[CodedColumn]) -> Any:
     """For each row, whether its cell has a choice that never matters, as in a game already lost."""
     found = policy.decisions
     all_tie = np.logical_and.reduceat(found.is_best, found.starts[:-1])[rows]
@@ -171,7 +171,7 @@ def _titled(chart: Any, title: str, subtitle: str, height: int) -> Chart:
     return titled
 
 
-def _richest_slice(policy: Policy) -> tuple[tuple[str, ...], Indices, str] | None:
+def _richest_slice(policy: Policy) -> tuple[tuple[str, ...], RowIndices, str] | None:
     """The two variables over which the best option changes most."""
     if len(policy.columns) > _MOST_COLUMNS_TO_SLICE or not policy.decide(tuple(policy.columns)):
         return None
@@ -198,12 +198,12 @@ def _fits_an_axis(column: CodedColumn) -> bool:
     return len(column.values) <= _MOST_NAMED_VALUES or all(map(is_number, column.values))
 
 
-def _used(column: CodedColumn, rows: Indices) -> CodedColumn:
+def _used(column: CodedColumn, rows: RowIndices) -> CodedColumn:
     used, codes = np.unique(column.codes[rows], return_inverse=True)
     return CodedColumn(codes, [column.values[code] for code in used])
 
 
-def _rectangles(x: Indices, y: Indices, best: Indices) -> Indices:
+def _rectangles(x: RowIndices, y: RowIndices, best: RowIndices) -> RowIndices:
     """Rows of x, lowest y, highest y and option. Merging cells keeps a large map small."""
     _, first = np.unique(x * (y.max() + 1) + y, return_index=True)
     x, y, best = x[first], y[first], best[first]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from oddsmith.engines.exact.answers import CodedColumn, HiddenPile
 from oddsmith.report.text import printable
 
-Indices: TypeAlias = NDArray[np.int64]
+RowIndices: TypeAlias = NDArray[np.int64]
 
 _LONGEST_SPLIT_LIST, _MOST_SPLIT_FIELDS = 4, 12
 _MOST_GROUPS_TO_COUNT = 4_000_000
@@ -80,14 +80,14 @@ def split(name: str, column: CodedColumn) -> Iterator[tuple[str, CodedColumn]]:
         yield name, CodedColumn(ordered.codes[column.codes], ordered.values)
 
 
-def determines(codes: Indices, others: Indices) -> bool:
+def determines(codes: RowIndices, others: RowIndices) -> bool:
     """Whether rows that agree in `codes` also agree in `others`."""
     one_of_each = np.zeros(codes.max() + 1, np.int64)
     one_of_each[codes] = others
     return bool((one_of_each[codes] == others).all())
 
 
-def groups(columns: Sequence[CodedColumn], rows: Indices) -> Indices:
+def groups(columns: Sequence[CodedColumn], rows: RowIndices) -> RowIndices:
     """A small number for each of `rows`, the same where they agree in all the columns."""
     keys, span = np.zeros(len(rows), np.int64), 1
     for column in columns:
@@ -98,7 +98,7 @@ def groups(columns: Sequence[CodedColumn], rows: Indices) -> Indices:
     return keys
 
 
-def shown(column: CodedColumn, rows: Indices, show: Callable[[Any], Any]) -> list[Any]:
+def shown(column: CodedColumn, rows: RowIndices, show: Callable[[Any], Any]) -> list[Any]:
     """`show` of each row's value, worked out once for each value that occurs."""
     used, places = np.unique(column.codes[rows], return_inverse=True)
     texts = [show(column.values[code]) for code in used.tolist()]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.report.policy.columns import Indices, is_number, shown, value_json, value_text
+from oddsmith.report.policy.columns import RowIndices, is_number, shown, value_json, value_text
 from oddsmith.report.policy.table import SEAT, Policy
 from oddsmith.tables.cells import guarded
 
@@ -67,7 +67,7 @@ def _heading(policy: Policy) -> dict[str, Any]:
     return {"decision": policy.decisions.name, "place": place and str(place)}
 
 
-def _json_rows(policy: Policy, rows: Indices) -> Iterator[dict[str, Any]]:
+def _json_rows(policy: Policy, rows: RowIndices) -> Iterator[dict[str, Any]]:
     found, heading = policy.decisions, _heading(policy)
     variables = {name: shown(column, rows, value_json) for name, column in found.variables.items()}
     for place, (row, offer) in enumerate(zip(rows, shown(found.options, rows, value_json))):
@@ -89,7 +89,7 @@ def csv_cell(value: Any) -> Any:
     return value if is_number(value) else guarded(value_text(value))
 
 
-def _situation_columns(policy: Policy, rows: Indices, names: list[str]) -> Iterator[list[Any]]:
+def _situation_columns(policy: Policy, rows: RowIndices, names: list[str]) -> Iterator[list[Any]]:
     found = policy.decisions
     for text in (found.name, str(found.place or "")):
         yield [text and csv_cell(text)] * len(rows)
@@ -103,7 +103,7 @@ def _situation_columns(policy: Policy, rows: Indices, names: list[str]) -> Itera
     yield _figures(found.visits[rows])
 
 
-def _cost_columns(policy: Policy, rows: Indices, labels: list[str]) -> list[list[Any]]:
+def _cost_columns(policy: Policy, rows: RowIndices, labels: list[str]) -> list[list[Any]]:
     entries, places = policy.entries_of(rows)
     columns = np.array([labels.index(label) for label in policy.labels])
     cells = np.full((len(labels), len(rows)), "", object)
@@ -111,7 +111,7 @@ def _cost_columns(policy: Policy, rows: Indices, labels: list[str]) -> list[list
     return list(cells.tolist())
 
 
-def _costs(policy: Policy, rows: Indices) -> list[str]:
+def _costs(policy: Policy, rows: RowIndices) -> list[str]:
     entries, _ = policy.entries_of(rows)
     pairs = zip(policy.entries.codes[entries].tolist(), _figures(policy.costs[entries]))
     texts = (f"{policy.labels[code]}: {cost}" for code, cost in pairs)

@@ -14,7 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.engines.exact.answers import CodedColumn, Decisions, HiddenPile
-from oddsmith.report.policy.columns import Indices, column_of, determines, groups, split, value_text
+from oddsmith.report.policy.columns import (
+    RowIndices,
+    column_of,
+    determines,
+    groups,
+    split,
+    value_text,
+)
 
 SEAT, OFFER = "deciding seat", "on offer"  # With a space, so that no variable can have the name.
 
@@ -71,7 +78,7 @@ class Policy:
         return [value_text(each, inside=uses[value_text(each)] > 1) for each in options]
 
     @cached_property
-    def taken(self) -> Indices:
+    def taken(self) -> RowIndices:
         """For each row, the index of its best option's label."""
         return np.take(self.entries.codes, self.best_entries)
 
@@ -174,7 +181,7 @@ class Policy:
         sample = np.unique(np.random.default_rng(0).integers(len(self.rows), size=_TRIAL_ROWS))
         return all((self.common_best(names, rows) >= 0).all() for rows in (sample, self.rows))
 
-    def common_best(self, names: tuple[str, ...], rows: Indices) -> Indices:
+    def common_best(self, names: tuple[str, ...], rows: RowIndices) -> RowIndices:
         """For each row, an option that is best in all the rows that agree with it, or else -1."""
         group = groups([self.variables[name] for name in names], rows)
         members = np.bincount(group)
@@ -194,14 +201,14 @@ class Policy:
         common[pairs // count] = pairs % count
         return common[group]
 
-    def entries_of(self, rows: Indices) -> tuple[Indices, Indices]:
+    def entries_of(self, rows: RowIndices) -> tuple[RowIndices, RowIndices]:
         """The entries of these rows, and for each the place of its row among them."""
         sizes = self.sizes[rows]
         places = np.repeat(np.arange(len(rows)), sizes)
         shifts = self.decisions.starts[rows] - (np.cumsum(sizes) - sizes)
         return np.arange(len(places)) + shifts[places], places
 
-    def commonest(self, most: int, among: Indices | None = None) -> Indices:
+    def commonest(self, most: int, among: RowIndices | None = None) -> RowIndices:
         """The rows that best play meets most often."""
         rows = self.rows if among is None else among
         visits = self.decisions.visits[rows]
@@ -210,7 +217,7 @@ class Policy:
             rows, visits = rows[keep], visits[keep]
         return rows[np.argsort(-visits, kind="stable")]
 
-    def in_order(self) -> Indices:
+    def in_order(self) -> RowIndices:
         keys = [column.codes for column in reversed(self.columns.values())]
         return np.lexsort(keys) if keys else self.rows
 

@@ -11,8 +11,8 @@ from oddsmith.economy.results import PricedTable, figure
 from oddsmith.economy.spec import MOST_POINTS, Converted, EconomySpec, Factor, TomlPath, dotted
 from oddsmith.studio.economy import curve_data
 from oddsmith.studio.economy.curve_data import kind_of
-from oddsmith.studio.economy.dials import Dial, SetValue
 from oddsmith.studio.economy.edits import UnsavedEdits, part_at, value_at
+from oddsmith.studio.economy.sliders import NumberSlider, SetValue
 from oddsmith.studio.frame import button
 from oddsmith.tables.cells import printable
 
@@ -39,7 +39,7 @@ class CurvePane(ui.element, default_classes="economy-curve-pane"):
                     self._invert = ui.checkbox("Less is better").props("dense size=xs")
             with CurveEditor() as self._editor:
                 self._about = ui.label().classes("quiet")
-                self._power = Dial("Power", self._set_power, least_top=4)
+                self._power = NumberSlider("Power", self._set_power, least_top=4)
                 self._to_points = button("Turn into points", "timeline").props("dense")
         self._editor.props["mostPoints"] = MOST_POINTS
         self._editor.on("moved", self._moved, throttle=0.04)

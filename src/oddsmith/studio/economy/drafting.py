@@ -1,4 +1,7 @@
-"""Edits as the files' new contents, proved by reading them back, and saved all or not at all."""
+"""Applies unsaved edits to the files' contents in memory, and saves all the files or none.
+
+Each edited table is read back before it is used, to check that no cell would be misread.
+"""
 
 import re
 from contextlib import suppress

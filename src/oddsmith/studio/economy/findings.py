@@ -1,4 +1,4 @@
-"""What the prices come to, in sentences: how they moved, the warnings, and their spread."""
+"""The pane that sums up the prices: how they moved, their warnings and their spread."""
 
 from collections.abc import Iterator
 

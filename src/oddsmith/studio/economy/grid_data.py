@@ -18,12 +18,12 @@ from oddsmith.economy.results import (
     WeightedColumn,
 )
 from oddsmith.economy.workbook.styles import result_format
+from oddsmith.studio.economy.curve_data import Json
 from oddsmith.studio.economy.edits import SheetEdits, shown
 from oddsmith.studio.economy.live import PricedView
 from oddsmith.studio.economy.saved import Sheet
 from oddsmith.tables.columns import plain
 
-Json = dict[str, Any]
 _STEP_DECIMALS = 3
 
 

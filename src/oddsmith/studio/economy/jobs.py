@@ -1,4 +1,4 @@
-"""What the page has a worker process do."""
+"""What an economy's page has its worker process do: pricing, the report and the workbook."""
 
 import tempfile
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""An open economy: its edits, and prices that follow them and the files on disk."""
+"""The state behind an economy's page: its unsaved edits, and the prices that they give.
+
+Prices are worked out again in a worker after each edit, and whenever a file changes on disk.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -11,9 +14,9 @@ from oddsmith.economy.results import PricedEconomy, PricedTable
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.progress import Progress
 from oddsmith.studio.economy import drafting, jobs
-from oddsmith.studio.economy.carrying import carried
 from oddsmith.studio.economy.drafting import Draft
 from oddsmith.studio.economy.edits import UnsavedEdits
+from oddsmith.studio.economy.rebasing import rebased
 from oddsmith.studio.economy.saved import SavedEconomy, SheetId, load
 from oddsmith.studio.folder import Folder, stamp_of
 from oddsmith.studio.worker import Cancelled, StudioWorker
@@ -107,7 +110,7 @@ class LiveEconomy:
             return []
         finally:
             self._watch(watched)
-        edits, clashes = carried(self.edits, self.saved or new, new)
+        edits, clashes = rebased(self.edits, self.saved or new, new)
         self.saved, self.conflicts, self.is_unloadable = new, [], False
         self.baseline, self.saved_fails, self.bad_cells = None, False, {}
         self.priced = self.priced and _found_by_name(self.priced.economy, new)

@@ -11,12 +11,12 @@ from oddsmith.economy.spec import EconomySpec, TomlPath
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.economy import jobs
 from oddsmith.studio.economy.curve_pane import CurvePane
-from oddsmith.studio.economy.dials import Dials
 from oddsmith.studio.economy.drafting import edited_spec
 from oddsmith.studio.economy.findings import WarningsPane, warnings_of
 from oddsmith.studio.economy.grid import Edit, ItemGrid
 from oddsmith.studio.economy.live import LiveEconomy, PricedView
 from oddsmith.studio.economy.saved import SavedEconomy
+from oddsmith.studio.economy.sliders import RuleSliders
 from oddsmith.studio.report_view import ErrorLabel, ReportView
 from oddsmith.studio.worker import Cancelled, StudioWorker
 
@@ -33,7 +33,7 @@ class TableView(ui.element, default_classes="economy-table"):
         self.on_curve_chosen: Callable[[], object] = lambda: None
         self._saved: SavedEconomy | None = None
         self._spec: EconomySpec
-        self._dials: Dials
+        self._dials: RuleSliders
         self._curve: TomlPath | None = None
         self._charted: PricedView | None = None
         with self:
@@ -70,7 +70,7 @@ class TableView(ui.element, default_classes="economy-table"):
         self._saved = saved
         self._spec = saved.spec
         with self._side.clear():
-            self._dials = Dials(self._live, saved, self.name, self._set, self._choose_curve)
+            self._dials = RuleSliders(self._live, saved, self.name, self._set, self._choose_curve)
         if self._curve not in (places := self._dials.curve_places):
             self._curve = places[0] if places else None
 

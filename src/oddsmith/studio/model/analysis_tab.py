@@ -1,4 +1,4 @@
-"""A tab that runs one study when asked to, with progress and a way to cancel."""
+"""A tab that runs one analysis when asked to, with progress and a way to cancel."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -10,8 +10,8 @@ from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import button, page_worker
 from oddsmith.studio.model import tasks
+from oddsmith.studio.model.analysis_form import AnalysisForm
 from oddsmith.studio.model.query import Query
-from oddsmith.studio.model.study_form import StudyForm
 from oddsmith.studio.pages import Page
 from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Working, download_page
 from oddsmith.studio.worker import Cancelled
@@ -34,7 +34,7 @@ class AnalysisTab:
         self._shown: tuple[Query, Page] | None = None
         with ui.element().classes("scrolls padded"):
             ui.label(tab.purpose).classes("quiet")
-            self.form = StudyForm(command, tab.needs_range)
+            self.form = AnalysisForm(command, tab.needs_range)
             with self.form.option_row:
                 self._start = button(tab.action, "play_arrow", main=True).on_click(self.run)
                 self._working = Working(self._worker.cancel)

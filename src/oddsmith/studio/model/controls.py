@@ -1,4 +1,4 @@
-"""A control for each of a model's parameters. Each holds its value as text, as a command does."""
+"""A slider or a box for each of a model's parameters. Each holds text, as a command does."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -16,12 +16,12 @@ from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.folder import SECONDS_BETWEEN_LOOKS, Folder, stamp_of
 from oddsmith.studio.frame import button, header
 from oddsmith.studio.model import tasks
+from oddsmith.studio.model.analysis_form import choice_box, offer
 from oddsmith.studio.model.analysis_tab import AnalysisTab
 from oddsmith.studio.model.answer import AnswerPane
 from oddsmith.studio.model.controls import Controls, text_box
 from oddsmith.studio.model.editor import Editor
 from oddsmith.studio.model.query import Query, read_settings
-from oddsmith.studio.model.study_form import choice_box, offer
 from oddsmith.studio.worker import Cancelled
 
 _SECONDS_OF_TYPING = 0.6

@@ -1,4 +1,7 @@
-"""A question about a model, as the words of a command and as a call of a public function."""
+"""An analysis with its arguments, kept as the words of a command.
+
+The call is made from those words, so the command that the page shows is the one that it ran.
+"""
 
 import re
 import shlex

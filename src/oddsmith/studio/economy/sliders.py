@@ -27,7 +27,7 @@ _MOST_WEIGHT = 10
 _GROWTH = {"linear": "Added per level", "power": "Power", "exponential": "Times per level"}
 
 
-class Dial(ui.element, default_classes="economy-dial"):
+class NumberSlider(ui.element, default_classes="economy-dial"):
     """A slider, and a box for any number. A value beyond the slider's ends moves them."""
 
     def __init__(self, name: str, on_set: Callable[[float], None], least_top: float = 0) -> None:
@@ -63,7 +63,7 @@ class Dial(ui.element, default_classes="economy-dial"):
             self._box.value = self._value
 
 
-class Dials:
+class RuleSliders:
     """A number that the file gives by a variable's name moves that variable."""
 
     def __init__(
@@ -75,7 +75,7 @@ class Dials:
         choose_curve: Callable[[TomlPath], None],
     ) -> None:
         self._live, self._spec, self._set, self._choose = live, saved.spec, set_value, choose_curve
-        self._dials: list[tuple[TomlPath, Dial]] = []
+        self._dials: list[tuple[TomlPath, NumberSlider]] = []
         self._shares: list[list[tuple[TomlPath, ui.label]]] = []
         self._curves: dict[TomlPath, ui.element] = {}
         rules = saved.spec.tables[table]
@@ -180,7 +180,7 @@ class Dials:
         self._curves[path].props["title"] = f"Show the curve of {column}"
         self._curves[path].on("click", lambda: self._choose(path))
 
-    def _dial(self, name: str, path: TomlPath, least_top: float = 0) -> Dial:
+    def _dial(self, name: str, path: TomlPath, least_top: float = 0) -> NumberSlider:
         target, dial = self._bare_dial(name, path, least_top)
         with dial.label:
             ui.label(printable(name)).props["title"] = name
@@ -188,10 +188,12 @@ class Dials:
                 self._variable_tag(target)
         return dial
 
-    def _bare_dial(self, name: str, path: TomlPath, least_top: float) -> tuple[TomlPath, Dial]:
+    def _bare_dial(
+        self, name: str, path: TomlPath, least_top: float
+    ) -> tuple[TomlPath, NumberSlider]:
         if isinstance(variable := value_at(self._spec, path), str):
             path = ("variables", variable)
-        dial = Dial(name, partial(self._set, path), least_top)
+        dial = NumberSlider(name, partial(self._set, path), least_top)
         self._dials.append((path, dial))
         return path, dial
 

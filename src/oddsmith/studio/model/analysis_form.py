@@ -1,4 +1,7 @@
-"""A study's form, which starts from the command that the model's docstring suggests."""
+"""An analysis's form, with a box for each parameter and for each option that has a `Field`.
+
+It starts from the command that the model's docstring suggests, if there is one.
+"""
 
 import math
 import shlex
@@ -38,7 +41,7 @@ def offer(box: ui.select, options: Sequence[str]) -> None:
         box.set_options(wanted)
 
 
-class StudyForm:
+class AnalysisForm:
     def __init__(self, command: str, needs_range: bool) -> None:
         self._command, self._needs_range = command, needs_range
         self._analysis = analysis_named(command)

@@ -1,4 +1,8 @@
-"""Carries unsaved edits over to files that someone else has saved in the meantime."""
+"""Rebases unsaved edits onto files that someone else has saved in the meantime.
+
+It is a three-way merge. Rows are matched by their key and factors by their column, since either may
+have moved. Where both sides changed a value, the edit is kept and the clash is reported.
+"""
 
 from oddsmith.economy.sources import numbered
 from oddsmith.economy.spec import EconomySpec, TomlPath, dotted
@@ -8,30 +12,30 @@ from oddsmith.studio.economy.saved import SavedEconomy, Sheet
 from oddsmith.tables.table import listed
 
 
-def carried(
+def rebased(
     edits: UnsavedEdits, old: SavedEconomy, new: SavedEconomy
 ) -> tuple[UnsavedEdits, list[str]]:
     """The edits for `new`, and the places changed on both sides, where the edit is kept."""
-    carrier = _Carrier(old, new)
-    carrier.carry_settings(edits)
+    rebase = _Rebase(old, new)
+    rebase.move_settings(edits)
     for key, sheet_edits in edits.sheets.items():
-        carrier.carry_sheet(next(s for s in old.sheets.values() if s.id == key), sheet_edits)
-    if carrier.lost:
+        rebase.move_sheet(next(s for s in old.sheets.values() if s.id == key), sheet_edits)
+    if rebase.lost:
         raise InputError(
-            f"The files on disk no longer have a place for your edits of {listed(carrier.lost)}. "
+            f"The files on disk no longer have a place for your edits of {listed(rebase.lost)}. "
             "Take those edits back, or save yours as copies."
         )
-    return carrier.edits, carrier.clashes
+    return rebase.edits, rebase.clashes
 
 
-class _Carrier:
+class _Rebase:
     def __init__(self, old: SavedEconomy, new: SavedEconomy) -> None:
         self._old, self._new = old, new
         self.edits = UnsavedEdits()
         self.lost: list[str] = []
         self.clashes: list[str] = []
 
-    def carry_settings(self, edits: UnsavedEdits) -> None:
+    def move_settings(self, edits: UnsavedEdits) -> None:
         old, new = self._old.spec, self._new.spec
         for path, value in edits.settings.items():
             try:
@@ -43,7 +47,7 @@ class _Carrier:
                 self.clashes.append(dotted(moved))
             self.edits = self.edits.with_setting(new, moved, value)
 
-    def carry_sheet(self, old: Sheet, edits: SheetEdits) -> None:
+    def move_sheet(self, old: Sheet, edits: SheetEdits) -> None:
         new = self._new.sheets.get(old.name)
         if new is None or new.why_locked:
             self.lost.append(str(old.table.grid))
