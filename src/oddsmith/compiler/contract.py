@@ -149,13 +149,13 @@ class Roster:
     is_watched: bool = False
 
 
-class Foul(BaseException):
+class BotViolation(BaseException):
     """A bot or a game broke the contract. The message finishes the sentence "Trial 7 …"."""
 
 
-class BadSeat(Foul):
+class BadSeat(BotViolation):
     """A decision named a seat that does not exist. Native code raises it with no message."""
 
 
-class BadResult(Foul):
+class BadResult(BotViolation):
     """A game's result or standings cannot be read. Native code raises it with no message."""

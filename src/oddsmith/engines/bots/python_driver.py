@@ -14,7 +14,7 @@ from numbers import Integral, Real
 from operator import index
 from typing import Any
 
-from oddsmith.compiler.contract import Bot, BotKind, DecisionLog, Foul
+from oddsmith.compiler.contract import Bot, BotKind, BotViolation, DecisionLog
 from oddsmith.compiler.frontend.analysis.generated import field_names
 from oddsmith.compiler.runtime.play import events
 from oddsmith.compiler.runtime.play.control import MOST_SEATS, REROLL_MASK
@@ -152,7 +152,7 @@ class PythonGameDriver:
                 raise InputError("A human plays one game at a time, in `oddsmith playtest`.")
             taken = observer.ask(decision)
         elif bot.kind in violations.NATIVE_KINDS:
-            raise Foul(
+            raise BotViolation(
                 f"needs CPython, where `{bot.family}` cannot play. To see which line does, "
                 "add --engine native."
             )
@@ -168,7 +168,7 @@ class PythonGameDriver:
             self._is_in_bot = False
         if answer not in options:
             about = f" for {decision.name!r}" * bool(decision.name)
-            raise Foul(
+            raise BotViolation(
                 f"has the bot {bot.name} return {reprlib.repr(answer)}{about}, but the options are "
                 f"{reprlib.repr(options)}. Return one of decision.options."
                 + quoted(place_of_frame(sys._getframe()))

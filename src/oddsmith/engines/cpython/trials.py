@@ -12,7 +12,7 @@ from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any, Self
 
-from oddsmith.compiler.contract import Cause, Difference, Foul, Limits, Stop, TrialRecords
+from oddsmith.compiler.contract import BotViolation, Cause, Difference, Limits, Stop, TrialRecords
 from oddsmith.engines import chains
 from oddsmith.engines.bots.python_driver import UNFINISHED, PythonGameDriver
 from oddsmith.engines.cpython import set_order
@@ -139,7 +139,7 @@ class PythonTrials:
             raise
         except NotAMetric as error:
             self.failure = Failure(trial, f"gives a result that cannot be measured: {error}.")
-        except Foul as error:
+        except BotViolation as error:
             self.failure = Failure(trial, str(error))
         except BaseException as error:
             self.failure = failure_of_error(trial, error, self._limits)

@@ -9,7 +9,7 @@ decision that is being searched.
 from operator import index
 from typing import Any
 
-from oddsmith.compiler.contract import BadSeat, BotKind, Foul
+from oddsmith.compiler.contract import BadSeat, BotKind, BotViolation
 from oddsmith.compiler.runtime.digests import joined, of_text
 from oddsmith.compiler.runtime.play import control, events, features, learning, policy, search
 from oddsmith.compiler.runtime.play.control import count_up, get, note_seats, put
@@ -99,7 +99,7 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
         taken = find(options, ask_bot(get(control.LINEUP + seat), decision), 0, count)
         put(control.DECOY_SEED, 0)
         if taken < 0:
-            raise Foul
+            raise BotViolation
     elif (seats(_SEARCH) or seats(_LEARNED)) and kind != _NOBODY:
         occasion = of_text(name)
         view = joined(joined(joined(occasion, seat), view_of(sees)), key_options(options))
