@@ -11,11 +11,11 @@ from oddsmith import playtest
 from oddsmith.analyses.playtest.variants import variants_of
 from oddsmith.compiler.contract import Limits
 from oddsmith.studies.playtest.budget import RANDOM, BudgetedRunner, GameBatch, RunnerOptions
-from oddsmith.studies.playtest.evidence import FALSE_ALARMS, admitted
+from oddsmith.studies.playtest.evidence import FAMILY_ALPHA, significant
+from oddsmith.studies.playtest.lead_cause import with_cause
 from oddsmith.studies.playtest.momentum import momentum_claims, momentum_of
 from oddsmith.studies.playtest.outcomes import contest_of
 from oddsmith.studies.playtest.rounds import rounds_of
-from oddsmith.studies.playtest.twins import explained
 
 pytestmark = pytest.mark.slow
 
@@ -54,11 +54,11 @@ def reasons_in(family):
         runner, counts = BudgetedRunner(variant.job, RunnerOptions("native", 1, None)), Counter()
         contest, lineup = contest_of([runner.pilot], "winner"), runner.seating([RANDOM])
         for _ in range(REPEATS):
-            play = GameBatch(lineup, runner.play(lineup, runner.fresh(GAMES), detail=True))
+            play = GameBatch(lineup, runner.play(lineup, runner.new_trials(GAMES), detail=True))
             rounds = rounds_of(play.games, contest)
             momentum = momentum_of(rounds, rng)
-            for claim in admitted(momentum_claims(momentum, rounds.winners.mean())):
-                counts[explained(claim, momentum, runner, play, contest).finding.kind] += 1
+            for claim in significant(momentum_claims(momentum, rounds.winners.mean())):
+                counts[with_cause(claim, momentum, runner, play, contest).finding.kind] += 1
         print(game, params, dict(counts))
         total += counts
     print(f"Of {REPEATS * len(family)} playtests: {dict(total)}")
@@ -71,7 +71,7 @@ def at_most(rate, count):
 
 def test_an_unequal_deal_is_no_runaway():
     found, count = reasons_in([("dealt", each) for each in UNEQUAL_DEALS])
-    assert found["runaway_leader"] <= at_most(FALSE_ALARMS, count)
+    assert found["runaway_leader"] <= at_most(FAMILY_ALPHA, count)
     # A slight deal is rightly no finding, and one that is found should get its reason.
     assert found.total() > count / 2
     assert found["lasting_lead"] <= at_most(0.1, found.total())
@@ -79,7 +79,7 @@ def test_an_unequal_deal_is_no_runaway():
 
 def test_a_snowball_is_not_put_down_to_the_deal():
     found, count = reasons_in(SNOWBALLS)
-    assert found["unequal_deal"] <= at_most(FALSE_ALARMS, count)
+    assert found["unequal_deal"] <= at_most(FAMILY_ALPHA, count)
     assert count - found["runaway_leader"] <= at_most(0.1, count)
 
 
@@ -91,4 +91,4 @@ def test_a_whole_report_on_an_even_race_has_no_findings():
         for seed in range(10)
     ]
     print(f"Of {len(alarms)} reports: {sum(alarms)} with a finding")
-    assert sum(alarms) <= at_most(FALSE_ALARMS, len(alarms))
+    assert sum(alarms) <= at_most(FAMILY_ALPHA, len(alarms))

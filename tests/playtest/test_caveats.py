@@ -65,11 +65,11 @@ def test_every_bar_chart_names_its_axis(played):
 
 
 def test_the_share_that_matters_names_the_decisions_that_were_tried(played):
-    stake = DecisionImpact(Estimate(0.2, (0.1, 0.3)), Estimate(0.9, (0.8, 1.0)), 12)
+    impact = DecisionImpact(Estimate(0.2, (0.1, 0.3)), Estimate(0.9, (0.8, 1.0)), 12)
 
     def with_tried(*names):
-        stakes = DecisionImpacts(stake, dict.fromkeys(names, stake), 0.05, 64, {})
-        return said(replace(played._tested, stakes=stakes))
+        impacts = DecisionImpacts(impact, dict.fromkeys(names, impact), 0.05, 64, {})
+        return said(replace(played._tested, impacts=impacts))
 
     assert 'of the "push" decisions matter' in with_tried("push")
     assert "The other kinds, 50% of all decisions, were not tried" in with_tried("push")

@@ -8,7 +8,7 @@ import pytest
 
 from oddsmith import ModelError, playtest
 from oddsmith.studies.playtest.budget import BudgetedRunner
-from oddsmith.studies.playtest.evidence import FALSE_ALARMS, admitted, exceeds, share
+from oddsmith.studies.playtest.evidence import FAMILY_ALPHA, exceeds, share, significant
 from oddsmith.studies.playtest.strategies import matchup_claims, matchups_of
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
@@ -159,7 +159,7 @@ def test_a_cycle_and_its_equilibrium(play):
 def test_a_dominant_strategy():
     scores = {(0, 1): share(0.3, 1000), (0, 2): share(0.6, 1000), (1, 2): share(0.8, 1000)}
     matchups = matchups_of(["fair", "best", "worst"], scores, 1000, np.random.default_rng(1))
-    found = [each.finding for each in admitted(matchup_claims(matchups))]
+    found = [each.finding for each in significant(matchup_claims(matchups))]
     assert [(each.kind, each.about["bot"]) for each in found] == [
         ("dominant_strategy", "best"),
         ("losing_strategy", "worst"),
@@ -201,7 +201,7 @@ def test_an_end_by_a_flat_chance_has_no_warning(play):
 def test_false_alarms_are_limited_over_a_whole_report():
     reports, rng = 1000, np.random.default_rng(1)
     alarms = sum(
-        bool(admitted([exceeds("draws", share(each / 400, 400), 0.1) for each in counts]))
+        bool(significant([exceeds("draws", share(each / 400, 400), 0.1) for each in counts]))
         for counts in rng.binomial(400, 0.1, size=(reports, 20)).tolist()
     )
-    assert alarms < reports * FALSE_ALARMS + 3 * math.sqrt(reports * FALSE_ALARMS)
+    assert alarms < reports * FAMILY_ALPHA + 3 * math.sqrt(reports * FAMILY_ALPHA)

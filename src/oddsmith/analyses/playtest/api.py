@@ -32,7 +32,7 @@ from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 from oddsmith.report.wording import counted
 from oddsmith.studies.playtest.budget import BudgetedRunner, RunnerOptions
-from oddsmith.studies.playtest.comparing import judged
+from oddsmith.studies.playtest.comparing import findings_of
 from oddsmith.studies.playtest.study import PlaytestData, PlaytestStudy
 
 if TYPE_CHECKING:
@@ -249,7 +249,7 @@ def playtest(
         raise InputError("A human plays in a terminal: use `oddsmith playtest --bots human,…`.")
     with progress_bar():
         runners, tests = zip(*_test_each(variants, setup))
-    findings, differences = judged(tests)
+    findings, differences = findings_of(tests)
     rows = [
         Playtest(variant, runner, tested, [told(it, tested.contest.has_payoffs) for it in own])
         for variant, runner, tested, own in zip(variants, runners, tests, findings)

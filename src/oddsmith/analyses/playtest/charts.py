@@ -30,7 +30,7 @@ _AXES = {
 
 
 def section_charts(found: PlaytestData) -> dict[str, list[Chart]]:
-    length, leads, matchups = found.outcomes.length, found.course.leads, found.matchups
+    length, leads, matchups = found.outcomes.length, found.dynamics.leads, found.matchups
     return {
         "Strategies": _matchup_charts(matchups) if matchups else [],
         "Who wins": [_seat_chart(found)],
@@ -48,7 +48,7 @@ def comparison_charts(names: Sequence[str], tests: Sequence[PlaytestData]) -> li
         if any(each.value for _, each in bars):
             title, axis = opening(MEASURE_NAMES[name]), _axis_title(name, tests)
             charts.append(_bars(bars, title, axis, _WHISKERS, measure.is_share))
-    leads = [(name, each.course.leads) for name, each in zip(names, tests) if each.course.leads]
+    leads = [(name, each.dynamics.leads) for name, each in zip(names, tests) if each.dynamics.leads]
     return charts + ([_lead_chart(leads)] if any(each.by_round for _, each in leads) else [])
 
 
@@ -137,11 +137,11 @@ def _lead_chart(named: Sequence[tuple[str, Leads]]) -> Chart:
 
 def _skill_charts(found: PlaytestData) -> list[Chart]:
     if found.contest.is_shared:
-        bars, is_share = [(e.bot, e.score) for e in found.ladder], not found.contest.has_payoffs
+        bars, is_share = [(e.bot, e.score) for e in found.skill], not found.contest.has_payoffs
         title = "Games won by each bot" if is_share else "Mean payoff of each bot"
         axis = "Share of games" if is_share else "Payoff"
         return [_bars(bars, title, axis, _WHISKERS, is_share)] if len(bars) > 1 else []
-    bars = [(f"{each.bot} v {each.against}", each.score) for each in found.ladder]
+    bars = [(f"{each.bot} v {each.against}", each.score) for each in found.skill]
     title, axis = "Does better play win?", "The first bot's share of the wins"
     caption = f"The orange mark is pure luck. {_WHISKERS}"
     return [_bars(bars, title, axis, caption, marks=[0.5] * len(bars))] if bars else []

@@ -10,8 +10,10 @@ from oddsmith.studies.playtest.study import PlaytestData
 
 
 def tested_json(found: PlaytestData) -> dict[str, Any]:
-    outcomes, course = found.outcomes, found.course
-    alike = found.like_for_like and _seats([found.alike] * len(found.lineup), found.like_for_like)
+    outcomes, dynamics = found.outcomes, found.dynamics
+    alike = found.like_for_like and _seats(
+        [found.sole_bot] * len(found.lineup), found.like_for_like
+    )
     studies = {
         "sides": found.contest.sides,
         "draws": outcomes.draws,
@@ -19,14 +21,14 @@ def tested_json(found: PlaytestData) -> dict[str, Any]:
         "length": outcomes.length,
         "like_for_like": alike,
         "rotated": found.rotation and found.rotation.wins,
-        "leads": course.leads,
-        "momentum": course.momentum,
-        "decided": course.decided,
-        "foresight": course.foresight,
-        "sitting_out": course.waiting,
-        "thinking": found.thinking,
-        "stakes": found.stakes,
-        "skill": found.ladder,
+        "leads": dynamics.leads,
+        "momentum": dynamics.momentum,
+        "decided": dynamics.decided,
+        "foresight": dynamics.foresight,
+        "sitting_out": dynamics.waiting,
+        "thinking": found.loads,
+        "stakes": found.impacts,
+        "skill": found.skill,
         "options": found.options,
         "strategies": found.matchups,
     }

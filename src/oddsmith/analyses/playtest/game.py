@@ -32,7 +32,7 @@ class Game:
         if self._humans:
             self._say(f"{self._title}\nType an option or its key. Ctrl+C leaves the game.")
         self.result = runner.game_runner.watch(
-            runner.ready(lineup), number, self._on_move, self._on_standings, self._ask
+            runner.prepare(lineup), number, self._on_move, self._on_standings, self._ask
         )
 
     def to_json(self) -> dict[str, Any]:

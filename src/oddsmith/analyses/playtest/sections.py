@@ -80,7 +80,7 @@ def _seats(found: PlaytestData) -> Section:
     if outcomes.payoffs:
         columns["Mean payoff"] = list(map(amount, outcomes.payoffs))
     if found.like_for_like:
-        columns[f"Wins if all are {found.alike}"] = list(map(percent, found.like_for_like.wins))
+        columns[f"Wins if all are {found.sole_bot}"] = list(map(percent, found.like_for_like.wins))
     rows = [list(row) for row in zip(*columns.values())]
     section.parts.append(ReportTable(list(columns), rows, text_columns))
     if contest.is_shared and contest.seats > 1:
@@ -131,7 +131,7 @@ def _length(found: PlaytestData) -> Section:
         f"A finished game takes {amount(length.mean, length.unit + 's')} on average. Nine in ten "
         f"take {usual}, and the longest took {length.longest:,}."
     )
-    if foresight := found.course.foresight:
+    if foresight := found.dynamics.foresight:
         unwarned = foresight.unwarned
         section.parts.append(
             f"After round {foresight.halfway}, a forecast of the length from the standings is out "
@@ -146,8 +146,8 @@ def _length(found: PlaytestData) -> Section:
 
 
 def _leads(found: PlaytestData) -> Section:
-    course, section = found.course, Section("The lead")
-    if leads := course.leads:
+    dynamics, section = found.dynamics, Section("The lead")
+    if leads := dynamics.leads:
         if rounds := list(leads.by_round):
             shown = rounds[:: -(-len(rounds) // _MOST_ROUNDS)]
             chances = [f"{leads.by_round[each].value:.0%}" for each in shown]
@@ -159,83 +159,85 @@ def _leads(found: PlaytestData) -> Section:
             text += f" {percent(leads.comebacks)} of winners were behind at halfway"
             text += f", and {percent(leads.from_last)} were last." if leads.from_last else "."
         section.parts.append(text)
-    if momentum := course.momentum:
+    if momentum := dynamics.momentum:
         section.parts.append(
             f"A lead after round {momentum.early} lasts to round {momentum.late} in "
             f"{percent(momentum.holds)} of games. If the rounds were unrelated, it "
             f"would last in {percent(momentum.baseline)}."
         )
-    if decided := course.decided:
+    if decided := dynamics.decided:
         section.parts.append(
             f"On average the result is 95% certain after round {amount(decided.round)}, when "
             f"{percent(decided.share_left)} of the game is left."
             if decided.share_left.value
             else "The standings never make the result 95% certain before the last round."
         )
-    if waiting := course.waiting:
+    if waiting := dynamics.waiting:
         section.parts.append(
             f"The first player out sits out {amount(waiting.rounds, 'rounds')}: "
             f"{percent(waiting.share)} of the game."
         )
     if section.parts:
-        players = f", with {found.alike} in every seat" if found.alike and found.chooses else ""
+        players = (
+            f", with {found.sole_bot} in every seat" if found.sole_bot and found.chooses else ""
+        )
         section.parts.append(f"These figures follow {counted(found.detailed, 'game')}{players}.")
     return section
 
 
 def _thinking(found: PlaytestData) -> Section:
     section = Section("Thinking")
-    if not (thinking := found.thinking):
+    if not (loads := found.loads):
         return section
-    load, stakes = thinking.load, found.stakes
+    load, impacts = loads.load, found.impacts
     a_round = f", or {_brief(load.a_round)} a round" if load.a_round else ""
     text = f"Between them the players make {_brief(load.a_game)} decisions a game{a_round}, with "
     text += f"{_brief(load.options)} options each."
-    if thinking.forced:
-        text += f" That leaves out the {share(thinking.forced)} that had only one option."
+    if loads.forced:
+        text += f" That leaves out the {share(loads.forced)} that had only one option."
     section.parts.append(text)
-    if stakes:
+    if impacts:
         has_payoffs = found.contest.has_payoffs
-        large = gain(Estimate(stakes.large, (stakes.large, stakes.large)), has_payoffs)
-        untried = [name for name in thinking.by_name if name not in stakes.by_name]
-        tried = listed([f'"{name}"' if name else "unnamed" for name in stakes.by_name])
+        large = gain(Estimate(impacts.large, (impacts.large, impacts.large)), has_payoffs)
+        untried = [name for name in loads.by_name if name not in impacts.by_name]
+        tried = listed([f'"{name}"' if name else "unnamed" for name in impacts.by_name])
         section.parts.append(
-            f"About {percent(stakes.overall.matter)} of {f'the {tried} ' * bool(untried)}decisions "
-            f"matter: the best option clearly beats the worst by {large} or more, given how any "
-            "hidden cards and dice lie. The average gap is "
-            f"{gain(stakes.overall.gap, has_payoffs)}."
+            f"About {percent(impacts.overall.matter)} of {f'the {tried} ' * bool(untried)}"
+            f"decisions matter: the best option clearly beats the worst by {large} or more, "
+            "given how any hidden cards and dice lie. The average gap is "
+            f"{gain(impacts.overall.gap, has_payoffs)}."
         )
         if untried:
-            part = sum(thinking.by_name[name].a_game.value for name in untried) / load.a_game.value
+            part = sum(loads.by_name[name].a_game.value for name in untried) / load.a_game.value
             section.parts.append(
                 f"The other kinds, {share(part)} of all decisions, were not tried out. A higher "
                 "--effort tries more kinds."
             )
-    if len(thinking.by_name) > 1:
+    if len(loads.by_name) > 1:
         rows = []
-        for name, each in list(thinking.by_name.items())[:_MOST_DECISIONS]:
-            stake = stakes.by_name.get(name) if stakes else None
-            matter = [percent(stake.matter) if stake else "not tried"] * bool(stakes)
+        for name, each in list(loads.by_name.items())[:_MOST_DECISIONS]:
+            impact = impacts.by_name.get(name) if impacts else None
+            matter = [percent(impact.matter) if impact else "not tried"] * bool(impacts)
             rows.append([name or "(unnamed)", _brief(each.a_game), _brief(each.options), *matter])
         header = ["Decision", "Times a game", "Options", "Share that matter"]
         section.parts.append(ReportTable(header[: len(rows[0])], rows))
-        if len(thinking.by_name) > len(rows):
-            section.parts.append(f"These are the {len(rows)} commonest of {len(thinking.by_name)}.")
+        if len(loads.by_name) > len(rows):
+            section.parts.append(f"These are the {len(rows)} commonest of {len(loads.by_name)}.")
     return section
 
 
 def _skill(found: PlaytestData) -> Section:
     section = Section("Skill against luck")
-    if len(found.ladder) < 1 + found.contest.is_shared:
+    if len(found.skill) < 1 + found.contest.is_shared:
         return section
     if found.contest.is_shared:
         title, show = ("Mean payoff", amount) if found.contest.has_payoffs else ("Wins", percent)
-        rows = [[each.bot, show(each.score), f"{each.games:,}"] for each in found.ladder]
+        rows = [[each.bot, show(each.score), f"{each.games:,}"] for each in found.skill]
         section.parts.append(ReportTable(["Bot in every seat", title, "Games"], rows))
         return section
     rows = [
         [each.bot, str(each.against), percent(each.score), f"{each.games:,}"]
-        for each in found.ladder
+        for each in found.skill
     ]
     section.parts.append(ReportTable(["Bot", "Against", "Share of the wins", "Games"], rows, 2))
     section.parts.append("Seats are rotated. In a game of pure luck, every share would be 50%.")
@@ -256,7 +258,9 @@ def _options(found: PlaytestData) -> Section:
         for at, each in enumerate(in_order(options))
     ]
     if rows:
-        section.parts.append(f"How often each was taken when on offer, by {listed(found.judges)}.")
+        section.parts.append(
+            f"How often each was taken when on offer, by {listed(found.good_bots)}."
+        )
         section.parts.append(
             ReportTable(["Decision", "Option", "Taken", "At random", "Offers"], rows, 2)
         )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from oddsmith.report import wording
-from oddsmith.studies.playtest.evidence import FEWEST, Estimate
+from oddsmith.studies.playtest.evidence import MIN_GAMES, Estimate
 from oddsmith.studies.playtest.options import OptionUsage
 from oddsmith.studies.playtest.study import PlaytestData
 
@@ -15,7 +15,7 @@ INTERVALS = "Figures in brackets are 95% intervals."
 def verdict(found: PlaytestData) -> str:
     """For a report with no flaw. It says what so few games could still hide."""
     judged = found.like_for_like or found.outcomes
-    if judged.games < FEWEST:
+    if judged.games < MIN_GAMES:
         return "These are too few games to tell a flaw from noise."
     text = f"No flaw stands out from the noise of {judged.games:,} games."
     hidden = round(100 * _SURELY_FOUND * max(each.error for each in judged.wins))

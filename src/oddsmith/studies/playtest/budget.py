@@ -18,6 +18,7 @@ from oddsmith.engines.bots.lineup import built_in
 from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError, ModelError
+from oddsmith.studies.playtest.evidence import MIN_GAMES
 
 Lineup = tuple[Bot, ...]
 
@@ -26,15 +27,15 @@ MAIN_STEPS = 100_000_000
 RANDOM, LEARNED = built_in("random"), built_in("learned")
 SEARCHES = (built_in("search"), *(built_in("search", simulations=each) for each in (50, 12)))
 
-_PILOT, _COSTLY_PILOT = 200, 4
-_PILOTS_FROM, _TRIALS_APART = 1 << 30, 1 << 24  # Far from the trials of the main games.
-_A_GAME, _A_CALL = 30, 60_000  # The steps that it takes to begin one.
-_A_RECALL = 150_000  # Each call must also find what `learned` has learned.
-_IN_CPYTHON = 100
-_A_SEARCHED_STEP = 0.25  # Search replays a game's decisions, which is quicker than making them.
+_PILOT_GAMES, _SEARCH_PILOT_GAMES = 200, 4
+_FIRST_SIDE_TRIAL, _TRIAL_STRIDE = 1 << 30, 1 << 24  # Far from the trials of the main games.
+_GAME_SETUP_STEPS, _CALL_SETUP_STEPS = 30, 60_000  # The steps that it takes to begin one.
+_POLICY_LOAD_STEPS = 150_000  # Each call must also find what `learned` has learned.
+_CPYTHON_SLOWDOWN = 100
+_REPLAY_STEP_COST = 0.25  # Search replays a game's decisions, which is quicker than making them.
 _LONGEST_SIMULATION = 2000
 _SEARCH_CUT_OFF, _SHORTEST_CUT_OFF = 10, 240
-_GRACE = 1.25
+_CUT_OFF_MARGIN = 1.25
 _GAMES_WANTED, _FEWEST_GAMES = 1000, 50
 
 
@@ -59,12 +60,12 @@ class BudgetedRunner:
         with _replayable([RANDOM]):
             self.game_runner = GameRunner(job, roster, setup.engine, setup.threads, limit)
         self.seated: set[Bot] = set()
-        self._next, self._costs = _PILOTS_FROM, dict[Lineup, float]()
-        few = self._at_random(_PILOT // 10, detail=True)
+        self._next, self._costs = _FIRST_SIDE_TRIAL, dict[Lineup, float]()
+        few = self._at_random(_PILOT_GAMES // 10, detail=True)
         assert few.moves
-        self._a_decision = 1 + len(few.moves.options) / max(1, len(few.moves.taken))
+        self._decision_steps = 1 + len(few.moves.options) / max(1, len(few.moves.taken))
         is_costly = self.size(few) > MAX_MOVES or not self.is_native
-        self.pilot = few if is_costly else self._at_random(_PILOT)
+        self.pilot = few if is_costly else self._at_random(_PILOT_GAMES)
 
     @property
     def is_native(self) -> bool:
@@ -93,9 +94,9 @@ class BudgetedRunner:
         wanted = (_GAMES_WANTED, _GAMES_WANTED / 2, _FEWEST_GAMES)
         return next((bot for bot, n, least in zip(SEARCHES, counts, wanted) if n >= least), RANDOM)
 
-    def fresh(self, count: int) -> range:
+    def new_trials(self, count: int) -> range:
         """Trials that no other part of the study has played."""
-        self._next += _TRIALS_APART
+        self._next += _TRIAL_STRIDE
         return range(self._next, self._next + count)
 
     def max_moves(self, lineup: Lineup) -> int:
@@ -108,18 +109,23 @@ class BudgetedRunner:
     def cut_off(self, lineup: Lineup) -> int:
         """`search` sees a cut-off coming, and would end a stalemate just to beat it. So it plays on
         a little, and a game that ends in that time counts as unfinished."""
-        return int(self.max_moves(lineup) * (_GRACE if _searches(lineup) else 1))
+        return int(self.max_moves(lineup) * (_CUT_OFF_MARGIN if _searches(lineup) else 1))
 
     def play(self, lineup: Lineup, trials: range, detail: bool = False, reroll: int = 0) -> Games:
-        with _replayable(self.ready(lineup)):
-            games = self.game_runner.play(self.ready(lineup), trials, detail, reroll)
+        with _replayable(self.prepare(lineup)):
+            games = self.game_runner.play(self.prepare(lineup), trials, detail, reroll)
         in_time = np.maximum(games.decisions, games.rounds) <= self.max_moves(lineup)
         if (in_time | ~games.finished).all():
             return games
         winners = games.winners & in_time[:, None]
         return replace(games, finished=games.finished & in_time, winners=winners)
 
-    def ready(self, lineup: Lineup) -> Lineup:
+    def sample(self, lineup: Lineup, steps: float, most: int, detail: bool = False) -> Games:
+        """Plays as many fresh games as `steps` pays for, up to `most`."""
+        count = round_count(steps / self.cost(lineup), MIN_GAMES, most)
+        return self.play(lineup, self.new_trials(count), detail)
+
+    def prepare(self, lineup: Lineup) -> Lineup:
         """The lineup as the room takes it. One bot for all also fills any seat not yet met."""
         self.game_runner.cut_off_after(self.cut_off(lineup))
         self.seated.update(lineup)
@@ -129,19 +135,21 @@ class BudgetedRunner:
         """Where `search` played, the game is played on at random, as in its own simulations."""
         then = [RANDOM] if _searches(lineup) else []
         with _replayable([]):
-            return self.game_runner.what_if(self.ready(lineup), trial, move, rollouts, then)
+            return self.game_runner.what_if(self.prepare(lineup), trial, move, rollouts, then)
 
     def what_if_cost(self, lineup: Lineup, options: float) -> tuple[float, float]:
         """The steps for each position, and for each of its rollouts."""
         then = self.seating([RANDOM]) if _searches(lineup) else lineup
-        a_call = _A_CALL + _A_RECALL * any(each.kind is BotKind.LEARNED for each in lineup)
-        return 2 * self.cost(lineup) + (options + 2) * a_call, options * self.cost(then)
+        loads_policy = any(each.kind is BotKind.LEARNED for each in lineup)
+        call_steps = _CALL_SETUP_STEPS + _POLICY_LOAD_STEPS * loads_policy
+        return 2 * self.cost(lineup) + (options + 2) * call_steps, options * self.cost(then)
 
     def cost(self, lineup: Lineup) -> float:
         """The steps in one game, going by a few."""
         if lineup not in self._costs:
-            count = _COSTLY_PILOT if _searches(lineup) else max(2, len(self.pilot) // 4)
-            few = self.pilot if set(lineup) == {RANDOM} else self.play(lineup, self.fresh(count))
+            count = _SEARCH_PILOT_GAMES if _searches(lineup) else max(2, len(self.pilot) // 4)
+            is_random = set(lineup) == {RANDOM}
+            few = self.pilot if is_random else self.play(lineup, self.new_trials(count))
             self._costs[lineup] = self._cost(lineup, few)
         return self._costs[lineup]
 
@@ -151,21 +159,22 @@ class BudgetedRunner:
 
     def size(self, games: Games) -> float:
         """The steps in one of these games, were no thought put into it."""
-        moves = games.decisions * self._a_decision + games.rounds * self.game_runner.seats
-        return _A_GAME + float(moves.mean())
+        moves = games.decisions * self._decision_steps + games.rounds * self.game_runner.seats
+        return _GAME_SETUP_STEPS + float(moves.mean())
 
     def _at_random(self, count: int, detail: bool = False) -> Games:
         with _replayable([RANDOM]):
-            return self.game_runner.play([RANDOM], self.fresh(count), detail)
+            return self.game_runner.play([RANDOM], self.new_trials(count), detail)
 
     def _cost(self, lineup: Lineup, like: Games) -> float:
-        steps = self.size(like) * (1 if self.is_native else _IN_CPYTHON)
+        steps = self.size(like) * (1 if self.is_native else _CPYTHON_SLOWDOWN)
         if searchers := [each for each in lineup if each.kind is BotKind.SEARCH]:
             total = sum(setting(each, "simulations", self.job.arguments) for each in searchers)
             decisions = like.decisions.clip(0, self.cut_off(lineup))
             played_on = float(self.pilot.decisions.clip(0, _LONGEST_SIMULATION).mean())
-            a_pass = _A_GAME + (decisions + played_on) / 2 * self._a_decision
-            steps += _A_SEARCHED_STEP * total / len(lineup) * float((decisions * a_pass).mean())
+            simulation = _GAME_SETUP_STEPS + (decisions + played_on) / 2 * self._decision_steps
+            replayed = float((decisions * simulation).mean())
+            steps += _REPLAY_STEP_COST * total / len(lineup) * replayed
         return steps
 
 

@@ -9,7 +9,7 @@ from oddsmith.compiler.contract import BotKind
 from oddsmith.engines.arrays import Flags, Words
 from oddsmith.engines.bots.games import Games, Moves
 from oddsmith.studies.playtest.budget import GameBatch
-from oddsmith.studies.playtest.evidence import FEWEST, Estimate, mean_of, ratio_of, score_of
+from oddsmith.studies.playtest.evidence import MIN_GAMES, Estimate, mean_of, ratio_of, score_of
 
 _MOST_OPTIONS = 400  # Of one decision. The rest are those that are offered least.
 
@@ -24,7 +24,7 @@ class DecisionLoad:
 
 
 @dataclass(frozen=True)
-class SearchEffort:
+class DecisionLoads:
     load: DecisionLoad
     by_name: dict[str, DecisionLoad]
     forced: float  # The share of all decisions that had only one option.
@@ -66,7 +66,7 @@ class Usage:
         return [Position(self.plays[play], row) for play, row, _ in found[picked].tolist()]
 
 
-def thinking_of(games: Games) -> SearchEffort | None:
+def loads_of(games: Games) -> DecisionLoads | None:
     moves = games.moves
     if moves is None or not (real := np.diff(moves.starts) > 1).any():
         return None
@@ -80,7 +80,7 @@ def thinking_of(games: Games) -> SearchEffort | None:
     counts = np.bincount(moves.name[real])
     commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:_MOST_OPTIONS]
     by_name = {moves.names[each]: load(real & (moves.name == each)) for each in commonest}
-    return SearchEffort(load(real), by_name, 1 - float(real.mean()))
+    return DecisionLoads(load(real), by_name, 1 - float(real.mean()))
 
 
 def usage_of(plays: Sequence[GameBatch]) -> dict[str, list[Usage]]:
@@ -95,13 +95,13 @@ def usage_of(plays: Sequence[GameBatch]) -> dict[str, list[Usage]]:
     starts, stops = np.append(0, bounds), np.append(bounds, offers.shape[1])
     found: dict[str, list[Usage]] = {}
     for at in np.argsort(starts - stops, kind="stable"):
-        if stops[at] - starts[at] < FEWEST:
+        if stops[at] - starts[at] < MIN_GAMES:
             break
         name, key, play, row, taken, game, bot, count = offers[:, starts[at] : stops[at]]
         if len(found.get(names[name[0]], ())) == _MOST_OPTIONS:
             continue
         games = np.unique(play << 32 | game, return_inverse=True)[1]
-        if games.max() + 1 >= FEWEST:
+        if games.max() + 1 >= MIN_GAMES:
             usage = Usage(
                 names[name[0]],
                 int(key[0]),

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, admitted, difference
-from oddsmith.studies.playtest.options import gathered
+from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, difference, significant
+from oddsmith.studies.playtest.options import merge_unused
 from oddsmith.studies.playtest.outcomes import SEAT_POINTS
 from oddsmith.studies.playtest.study import PlaytestData
 
@@ -20,7 +20,7 @@ class Measure:
         return high.value - low.value >= (self.least if self.is_share else 0.1 * abs(high.value))
 
 
-def _part(path: str) -> Callable[[PlaytestData], Estimate | None]:
+def _getter(path: str) -> Callable[[PlaytestData], Estimate | None]:
     def read(found: Any) -> Estimate | None:
         for name in path.split("."):
             found = found and getattr(found, name)
@@ -30,33 +30,33 @@ def _part(path: str) -> Callable[[PlaytestData], Estimate | None]:
 
 
 MEASURES = {
-    "length": Measure(False, _part("outcomes.length.mean")),
+    "length": Measure(False, _getter("outcomes.length.mean")),
     "first_seat": Measure(
         True, lambda each: (each.like_for_like or each.outcomes).wins[0], SEAT_POINTS
     ),
-    "draws": Measure(True, _part("outcomes.draws")),
-    "unfinished": Measure(True, _part("outcomes.unfinished")),
-    "comebacks": Measure(True, _part("course.leads.comebacks")),
-    "lead_changes": Measure(False, _part("course.leads.changes")),
-    "play_left": Measure(True, _part("course.decided.share_left")),
-    "no_warning": Measure(True, _part("course.foresight.unwarned")),
-    "sitting_out": Measure(True, _part("course.waiting.share")),
+    "draws": Measure(True, _getter("outcomes.draws")),
+    "unfinished": Measure(True, _getter("outcomes.unfinished")),
+    "comebacks": Measure(True, _getter("dynamics.leads.comebacks")),
+    "lead_changes": Measure(False, _getter("dynamics.leads.changes")),
+    "play_left": Measure(True, _getter("dynamics.decided.share_left")),
+    "no_warning": Measure(True, _getter("dynamics.foresight.unwarned")),
+    "sitting_out": Measure(True, _getter("dynamics.waiting.share")),
 }
 
 
-def judged(tests: Sequence[PlaytestData]) -> tuple[list[list[Finding]], list[Finding]]:
+def findings_of(tests: Sequence[PlaytestData]) -> tuple[list[list[Finding]], list[Finding]]:
     """Each setting's findings, flaws first, and the differences between settings."""
-    differences = [claim for name in MEASURES if (claim := _widest(name, tests))]
-    passed = set(map(id, admitted([*differences, *(c for each in tests for c in each.claims)])))
+    differences = [claim for name in MEASURES if (claim := _largest_difference(name, tests))]
+    passed = set(map(id, significant([*differences, *(c for each in tests for c in each.claims)])))
 
     def findings(claims: Sequence[Claim]) -> list[Finding]:
         kept = [each.finding for each in claims if id(each) in passed]
-        return sorted(gathered(kept), key=lambda each: not each.flaw)
+        return sorted(merge_unused(kept), key=lambda each: not each.flaw)
 
     return [findings(each.claims) for each in tests], findings(differences)
 
 
-def _widest(name: str, tests: Sequence[PlaytestData]) -> Claim | None:
+def _largest_difference(name: str, tests: Sequence[PlaytestData]) -> Claim | None:
     measure = MEASURES[name]
     figures = {at: found for at, each in enumerate(tests) if (found := measure.read(each))}
     units = {each.outcomes.length.unit for each in tests if each.outcomes.length}
@@ -74,6 +74,6 @@ def _widest(name: str, tests: Sequence[PlaytestData]) -> Claim | None:
     }
     return Claim(
         Finding("settings_differ", gap, about, flaw=False),
-        gap.doubt_above(0) * len(figures) * (len(figures) - 1),
+        gap.p_above(0) * len(figures) * (len(figures) - 1),
         measure.matters(figures[high], figures[low]),
     )

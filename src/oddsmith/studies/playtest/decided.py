@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddsmith.engines.arrays import Flags, Floats, Words
-from oddsmith.studies.playtest.evidence import Claim, Estimate, around, exceeds
+from oddsmith.studies.playtest.evidence import Claim, Estimate, exceeds, gaussian
 from oddsmith.studies.playtest.rounds import NOBODY, Rounds
 
-SURE = 0.95
+_CERTAINTY = 0.95
 _STAGES, _MOST_GROUPS, _GAMES_A_GROUP, _RESAMPLES = 20, 24, 40, 40
 _FEWEST_GAMES = 2 * _GAMES_A_GROUP
 _MUCH_LEFT, _FEWEST_LEFT = 0.4, 1.5
@@ -29,7 +29,7 @@ def decided_of(rounds: Rounds, rng: np.random.Generator) -> Decided | None:
     games, is_shared = len(rounds.counts), rounds.scores.shape[1] == 1
     if games < _FEWEST_GAMES or rounds.counts.max() < 2 or not rounds.winners.any():
         return None
-    if is_shared and not 1 - SURE < rounds.winners.mean() < SURE:
+    if is_shared and not 1 - _CERTAINTY < rounds.winners.mean() < _CERTAINTY:
         return None
     numbers = rounds.counts[:, None] * np.arange(1, _STAGES) // _STAGES
     rows = rounds.starts[:, None] + numbers.clip(1) - 1
@@ -39,10 +39,12 @@ def decided_of(rounds: Rounds, rng: np.random.Generator) -> Decided | None:
     else:
         known = (numbers > 0) & (rounds.leader[rows] != NOBODY)
         sizes, wins = rounds.margin[rows], rounds.leader_wins[rows]
-    groups = np.column_stack([_groups(*each) for each in zip(sizes.T, known.T)])
+    groups = np.column_stack([_lead_bins(*each) for each in zip(sizes.T, known.T)])
 
     def figures(weights: Floats) -> list[float]:
-        sure = np.column_stack([_sure(*each, weights, is_shared) for each in zip(groups.T, wins.T)])
+        sure = np.column_stack(
+            [_is_decided(*each, weights, is_shared) for each in zip(groups.T, wins.T)]
+        )
         at = np.where(sure, numbers, rounds.counts[:, None]).min(axis=1)
         left = rounds.counts - at
         return [
@@ -50,9 +52,10 @@ def decided_of(rounds: Rounds, rng: np.random.Generator) -> Decided | None:
         ]
 
     # Resampling the games takes in the noise of the groups' chances too.
-    again = [figures(rng.exponential(size=games)) for _ in range(_RESAMPLES)]
-    at, left, part = map(around, figures(np.ones(games)), np.std(again, axis=0, ddof=1).tolist())
-    return Decided(at, left.within(0, np.inf), part.within(0, 1))
+    bootstrap = [figures(rng.exponential(size=games)) for _ in range(_RESAMPLES)]
+    errors = np.std(bootstrap, axis=0, ddof=1).tolist()
+    at, left, part = map(gaussian, figures(np.ones(games)), errors)
+    return Decided(at, left.clipped(0, np.inf), part.clipped(0, 1))
 
 
 def decided_claims(found: Decided | None) -> list[Claim]:
@@ -60,10 +63,10 @@ def decided_claims(found: Decided | None) -> list[Claim]:
         return []
     about = {"round": found.round, "rounds_left": found.rounds_left}
     claim = exceeds("foregone_conclusion", found.share_left, _MUCH_LEFT, **about)
-    return [Claim(claim.finding, claim.doubt, found.rounds_left.value >= _FEWEST_LEFT)]
+    return [Claim(claim.finding, claim.p_value, found.rounds_left.value >= _FEWEST_LEFT)]
 
 
-def _groups(sizes: Floats, known: Flags) -> Words:
+def _lead_bins(sizes: Floats, known: Flags) -> Words:
     """Numbered from 1 in order of size, with 0 for the positions that have no leader."""
     count = min(_MOST_GROUPS, int(known.sum()) // _GAMES_A_GROUP)
     if not count:
@@ -72,15 +75,15 @@ def _groups(sizes: Floats, known: Flags) -> Words:
     return np.where(known, np.searchsorted(edges, sizes, side="right"), 0)
 
 
-def _sure(groups: Words, wins: Flags, weights: Floats, is_shared: bool) -> Flags:
+def _is_decided(groups: Words, wins: Flags, weights: Floats, is_shared: bool) -> Flags:
     won, counts = (np.bincount(groups, each)[1:].tolist() for each in (weights * wins, weights))
-    chances = _rising(won, counts)
-    sure = (chances >= SURE) | (is_shared & (chances <= 1 - SURE))
+    chances = _isotonic(won, counts)
+    sure = (chances >= _CERTAINTY) | (is_shared & (chances <= 1 - _CERTAINTY))
     found: Flags = np.concatenate([[False], sure])[groups]
     return found
 
 
-def _rising(wins: list[float], counts: list[float]) -> Floats:
+def _isotonic(wins: list[float], counts: list[float]) -> Floats:
     """The chances, with neighbours pooled wherever a larger lead would have the smaller one."""
     pools: list[tuple[float, float, int]] = []
     for won, count in zip(wins, counts):

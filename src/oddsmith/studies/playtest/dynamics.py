@@ -11,8 +11,8 @@ from oddsmith.studies.playtest.foresight import Foresight, foresight_claims, for
 from oddsmith.studies.playtest.leads import (
     Leads,
     Waiting,
-    are_upside_down,
     leads_of,
+    scores_are_reversed,
     waiting_claims,
     waiting_of,
 )
@@ -30,7 +30,7 @@ class Dynamics:
     decided: Decided | None = None
     foresight: Foresight | None = None
     waiting: Waiting | None = None
-    upside_down: bool = False
+    scores_reversed: bool = False
 
     def claims(self) -> list[Claim]:
         return [
@@ -41,15 +41,15 @@ class Dynamics:
         ]
 
 
-def course_of(games: Games, contest: Contest, rng: np.random.Generator) -> Dynamics:
+def dynamics_of(games: Games, contest: Contest, rng: np.random.Generator) -> Dynamics:
     if (rounds := rounds_of(games, contest)) is None:
         return Dynamics()
     foresight, waiting = foresight_of(rounds), waiting_of(rounds)
     if contest.is_shared:
         decided = None if contest.has_payoffs else decided_of(rounds, rng)
         return Dynamics(decided=decided, foresight=foresight, waiting=waiting)
-    if are_upside_down(rounds):
-        return Dynamics(foresight=foresight, waiting=waiting, upside_down=True)
+    if scores_are_reversed(rounds):
+        return Dynamics(foresight=foresight, waiting=waiting, scores_reversed=True)
     if (leads := leads_of(rounds)) is None:
         return Dynamics(foresight=foresight, waiting=waiting)
     return Dynamics(leads, momentum_of(rounds, rng), decided_of(rounds, rng), foresight, waiting)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
 
-FALSE_ALARMS = 0.02  # The most that noise alone may give a report any finding.
-FEWEST = 30  # Under this many games, the tests' approximations do not hold.
+FAMILY_ALPHA = 0.02  # The most that noise alone may give a report any finding.
+MIN_GAMES = 30  # Under this many games, the tests' approximations do not hold.
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,14 @@ class Estimate:
     def error(self) -> float:
         return (self.ci95[1] - self.ci95[0]) / (2 * Z)
 
-    def doubt_above(self, limit: float) -> float:
+    def p_above(self, limit: float) -> float:
         """The p-value of "the truth is above `limit`"."""
-        return tail(self._distance(limit))
+        return normal_tail(self._distance(limit))
 
-    def doubt_below(self, limit: float) -> float:
-        return tail(-self._distance(limit))
+    def p_below(self, limit: float) -> float:
+        return normal_tail(-self._distance(limit))
 
-    def within(self, low: float, high: float) -> "Estimate":
+    def clipped(self, low: float, high: float) -> "Estimate":
         return Estimate(self.value, (max(low, self.ci95[0]), min(high, self.ci95[1])), self.trials)
 
     def _distance(self, limit: float) -> float:
@@ -54,18 +54,18 @@ class Finding:
 
 @dataclass(frozen=True)
 class Claim:
-    """`doubt` is a p-value, multiplied by the number of figures that this one was picked from."""
+    """`p_value` is a p-value, multiplied by the number of figures that this one was picked from."""
 
     finding: Finding
-    doubt: float
+    p_value: float
     matters: bool = True
 
 
-def admitted(claims: Sequence[Claim]) -> list[Claim]:
+def significant(claims: Sequence[Claim]) -> list[Claim]:
     """Those that Holm's method tells from noise and that are large enough, in their order."""
     passed = set()
-    for rank, index in enumerate(sorted(range(len(claims)), key=lambda at: claims[at].doubt)):
-        if claims[index].doubt > FALSE_ALARMS / (len(claims) - rank):
+    for rank, index in enumerate(sorted(range(len(claims)), key=lambda at: claims[at].p_value)):
+        if claims[index].p_value > FAMILY_ALPHA / (len(claims) - rank):
             break
         passed.add(index)
     return [claim for index, claim in enumerate(claims) if index in passed and claim.matters]
@@ -73,10 +73,10 @@ def admitted(claims: Sequence[Claim]) -> list[Claim]:
 
 def exceeds(kind: str, figure: Estimate, limit: float, **about: Any) -> Claim:
     """For a figure that is a flaw above some size."""
-    return Claim(Finding(kind, figure, about), figure.doubt_above(limit))
+    return Claim(Finding(kind, figure, about), figure.p_above(limit))
 
 
-def tail(z: float) -> float:
+def normal_tail(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
 
 
@@ -95,14 +95,14 @@ def mean_of(values: NDArray[Any]) -> Estimate:
     return Estimate(mean, student(mean, float(values.std(ddof=1)), len(values)))
 
 
-def around(value: float, error: float) -> Estimate:
+def gaussian(value: float, error: float) -> Estimate:
     return Estimate(value, (value - Z * error, value + Z * error))
 
 
 def ratio_of(above: NDArray[Any], below: NDArray[Any]) -> Estimate:
     """One total over another, from a pair for each game."""
     ratio = float(above.sum() / below.sum())
-    return around(ratio, mean_of(above - ratio * below).error / float(below.mean()))
+    return gaussian(ratio, mean_of(above - ratio * below).error / float(below.mean()))
 
 
 def score_of(scores: NDArray[Any], counts: NDArray[Any] | None = None) -> Estimate:
@@ -120,7 +120,7 @@ def score_of(scores: NDArray[Any], counts: NDArray[Any] | None = None) -> Estima
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
     """Taken as independent, which overstates the noise of figures from the same dice."""
-    return around(first.value - second.value, math.hypot(first.error, second.error))
+    return gaussian(first.value - second.value, math.hypot(first.error, second.error))
 
 
 def weighted(parts: Iterable[tuple[float, Estimate]]) -> Estimate:
@@ -130,4 +130,4 @@ def weighted(parts: Iterable[tuple[float, Estimate]]) -> Estimate:
     if all(each.trials for _, each in pairs):
         trials = 1 / sum(weight**2 / (each.trials or 1) for weight, each in pairs)
         return share(min(value, 1.0), trials)
-    return around(value, math.hypot(*(weight * each.error for weight, each in pairs)))
+    return gaussian(value, math.hypot(*(weight * each.error for weight, each in pairs)))

@@ -7,7 +7,7 @@ wins now and then, or at least lets its player go on.
 import numpy as np
 
 from oddsmith.engines.bots.games import Games
-from oddsmith.studies.playtest.evidence import FEWEST
+from oddsmith.studies.playtest.evidence import MIN_GAMES
 
 
 def times_fatal(games: Games, is_shared: bool, decision: str, key: int) -> int:
@@ -23,6 +23,6 @@ def times_fatal(games: Games, is_shared: bool, decision: str, key: int) -> int:
     np.maximum.at(last, (moves.game, moves.seat), np.arange(len(moves.game)))
     is_last = last[moves.game, moves.seat] == np.arange(len(moves.game))
     # In a game that is hardly ever won, every last move would look fatal.
-    if taken.sum() < FEWEST or (wins & asked).sum() < FEWEST:
+    if taken.sum() < MIN_GAMES or (wins & asked).sum() < MIN_GAMES:
         return 0
     return int(taken.sum()) if (lost & is_last)[taken].all() else 0

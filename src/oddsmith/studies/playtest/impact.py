@@ -11,7 +11,7 @@ import numpy as np
 
 from oddsmith.engines.arrays import Floats
 from oddsmith.studies.playtest.budget import BudgetedRunner, GameBatch, Lineup
-from oddsmith.studies.playtest.choices import Position, SearchEffort
+from oddsmith.studies.playtest.choices import DecisionLoads, Position
 from oddsmith.studies.playtest.evidence import (
     Claim,
     Estimate,
@@ -22,11 +22,11 @@ from oddsmith.studies.playtest.evidence import (
 )
 from oddsmith.studies.playtest.outcomes import Contest
 
-MATTERS = 0.05  # In the chance of winning, or else in twice the sd of the payoffs.
+_MIN_IMPACT = 0.05  # In the chance of winning, or else in twice the sd of the payoffs.
 _FEWEST_POSITIONS, _MOST_POSITIONS, _MOST_NAMES = 12, 60, 6
 _FEWEST_ROLLOUTS, _USUAL_ROLLOUTS, _MOST_ROLLOUTS = 64, 512, 1024
-_CLEAR = 0.02  # The chance that a decision with nothing at stake is taken to matter.
-_RARELY = 0.25
+_ALPHA = 0.02  # The chance that a decision with nothing at stake is taken to matter.
+_MAX_ACTIVE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class DecisionImpacts:
     idle: dict[str, Estimate]  # The share of open positions in which the option changed nothing.
 
 
-def sized(
+def rollout_budget(
     runner: BudgetedRunner, lineup: Lineup, options: float, steps: float, most: int
 ) -> tuple[int, int] | None:
     """How many positions and rollouts the steps pay for."""
@@ -61,7 +61,7 @@ def sized(
     return (positions, rollouts // 2 * 2) if rollouts >= _FEWEST_ROLLOUTS else None
 
 
-def tried_out(runner: BudgetedRunner, position: Position, rollouts: int) -> Floats:
+def rollout_payoffs(runner: BudgetedRunner, position: Position, rollouts: int) -> Floats:
     """The chooser's payoffs, by option and rollout."""
     moves, row = position.moves, position.row
     game = moves.game[row]
@@ -69,44 +69,43 @@ def tried_out(runner: BudgetedRunner, position: Position, rollouts: int) -> Floa
     return runner.what_if(position.play.lineup, trial, move, rollouts)[:, :, moves.seat[row]]
 
 
-def unit_of(play: GameBatch, contest: Contest) -> float:
+def scale_of(play: GameBatch, contest: Contest) -> float:
     """What counts as much as the gap between a win and a loss."""
     return 2 * float(play.games.payoffs.std()) or 1.0 if contest.has_payoffs else 1.0
 
 
-def stakes_of(
+def impacts_of(
     runner: BudgetedRunner,
     play: GameBatch,
     contest: Contest,
-    thinking: SearchEffort,
+    loads: DecisionLoads,
     steps: float,
     rng: np.random.Generator,
 ) -> DecisionImpacts | None:
     moves = play.games.moves
-    size = sized(runner, play.lineup, thinking.load.options.value, steps, _MOST_POSITIONS)
+    size = rollout_budget(runner, play.lineup, loads.load.options.value, steps, _MOST_POSITIONS)
     if moves is None or size is None:
         return None
     positions, rollouts = size
-    names = list(thinking.by_name)[: min(_MOST_NAMES, max(1, positions // _FEWEST_POSITIONS))]
-    large = MATTERS * unit_of(play, contest)
+    names = list(loads.by_name)[: min(_MOST_NAMES, max(1, positions // _FEWEST_POSITIONS))]
+    large = _MIN_IMPACT * scale_of(play, contest)
     # The first game is left out, as the engine checks that one against CPython each time.
-    usable = (np.diff(moves.starts) > 1) & (play.games.finished & (play.games.trials > 0))[
-        moves.game
-    ]
+    usable_games = play.games.finished & (play.games.trials > 0)
+    usable = (np.diff(moves.starts) > 1) & usable_games[moves.game]
     by_name, idle = {}, {}
     for name in names:
         rows = np.flatnonzero(usable & (moves.name == moves.names.index(name)))
         if len(rows) < _FEWEST_POSITIONS:
             continue
         picked = rng.choice(rows, min(len(rows), positions // len(names)), replace=False)
-        tried = [tried_out(runner, Position(play, row), rollouts) for row in picked.tolist()]
+        tried = [rollout_payoffs(runner, Position(play, row), rollouts) for row in picked.tolist()]
         gaps, clear = (np.array(each) for each in zip(*map(_gap, tried)))
         by_name[name] = DecisionImpact(mean_of(gaps), share_of(clear & (gaps >= large)), len(tried))
         if is_idle := [bool((each == each[0]).all()) for each in tried if np.ptp(each)]:
             idle[name] = share_of(np.array(is_idle))
     if not by_name:
         return None
-    counts = np.array([thinking.by_name[name].a_game.value for name in by_name])
+    counts = np.array([loads.by_name[name].a_game.value for name in by_name])
     weights, parts = (counts / counts.sum()).tolist(), list(by_name.values())
     overall = DecisionImpact(
         weighted(zip(weights, (each.gap for each in parts))),
@@ -116,11 +115,11 @@ def stakes_of(
     return DecisionImpacts(overall, by_name, large, rollouts, idle)
 
 
-def stake_claims(found: DecisionImpacts | None) -> list[Claim]:
+def impact_claims(found: DecisionImpacts | None) -> list[Claim]:
     return [
         Claim(
             Finding("empty_decision", each, {"decision": name, "positions": int(each.trials or 0)}),
-            each.doubt_above(1 - _RARELY),
+            each.p_above(1 - _MAX_ACTIVE_SHARE),
             each.value == 1,
         )
         for name, each in (found.idle if found else {}).items()
@@ -129,15 +128,12 @@ def stake_claims(found: DecisionImpacts | None) -> list[Claim]:
 
 def _gap(payoffs: Floats) -> tuple[float, bool]:
     """Also whether it is clear of noise."""
+    halves = np.split(payoffs, 2, axis=1)
     gains = [
-        half[guide.mean(axis=1).argmax()] - half[guide.mean(axis=1).argmin()]
-        for half, guide in zip(np.split(payoffs, 2, axis=1), _swapped(payoffs))
+        held_out[picking.mean(axis=1).argmax()] - held_out[picking.mean(axis=1).argmin()]
+        for held_out, picking in zip(halves, halves[::-1])
     ]
     means, count = payoffs.mean(axis=1), len(payoffs)
     widest = mean_of(payoffs[means.argmax()] - payoffs[means.argmin()])
-    needed = NormalDist().inv_cdf(1 - _CLEAR / (count * (count - 1)))
+    needed = NormalDist().inv_cdf(1 - _ALPHA / (count * (count - 1)))
     return float(np.mean(gains)), widest.value > needed * widest.error
-
-
-def _swapped(payoffs: Floats) -> list[Floats]:
-    return np.split(payoffs, 2, axis=1)[::-1]

@@ -46,6 +46,6 @@ def _rolls_afterwards(runner: BudgetedRunner, play: GameBatch, contest: Contest)
         assert stream.active
         marks.append((stream.active, stream.active.state))
 
-    runner.game_runner.watch(runner.ready(play.lineup), int(trial), lambda *_: None, mark)
+    runner.game_runner.watch(runner.prepare(play.lineup), int(trial), lambda *_: None, mark)
     chance, state = marks[-1]
     return chance.state != state

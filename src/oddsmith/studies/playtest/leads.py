@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oddsmith.studies.playtest.evidence import FEWEST, Claim, Estimate, exceeds, mean_of, share_of
+from oddsmith.studies.playtest.evidence import (
+    MIN_GAMES,
+    Claim,
+    Estimate,
+    exceeds,
+    mean_of,
+    share_of,
+)
 from oddsmith.studies.playtest.rounds import NOBODY, Rounds
 
 _MOST_POINTS, _RARE_ROUND = 60, 0.05
@@ -28,11 +35,11 @@ class Waiting:
     rounds: Estimate
 
 
-def are_upside_down(rounds: Rounds) -> bool:
+def scores_are_reversed(rounds: Rounds) -> bool:
     """Whether the side that ends with the highest score wins clearly less than its share."""
     last = rounds.rows_at(rounds.counts)
     last = last[(rounds.leader[last] != NOBODY) & rounds.winners.any(axis=1)]
-    if len(last) < FEWEST:
+    if len(last) < MIN_GAMES:
         return False
     return share_of(rounds.leader_wins[last]).ci95[1] < float(rounds.winners.mean()) / 2
 
@@ -47,7 +54,7 @@ def leads_of(rounds: Rounds) -> Leads | None:
     return Leads(
         _by_round(rounds),
         float(rounds.winners.mean()),
-        mean_of(changes).within(0, np.inf),
+        mean_of(changes).clipped(0, np.inf),
         *_comebacks(rounds),
     )
 
@@ -57,15 +64,10 @@ def waiting_of(rounds: Rounds) -> Waiting | None:
     waits = rounds.seats_out.any(axis=1) & (rounds.number < rounds.counts[rounds.game])
     if not waits.any():
         return None
-    longest = np.max(
-        [
-            np.bincount(rounds.game[waits & out], minlength=len(rounds.counts))
-            for out in rounds.seats_out.T
-        ],
-        axis=0,
-    )
+    idle = [rounds.game[waits & out] for out in rounds.seats_out.T]
+    longest = np.max([np.bincount(each, minlength=len(rounds.counts)) for each in idle], axis=0)
     return Waiting(
-        mean_of(longest / rounds.counts).within(0, 1), mean_of(longest).within(0, np.inf)
+        mean_of(longest / rounds.counts).clipped(0, 1), mean_of(longest).clipped(0, np.inf)
     )
 
 
@@ -79,14 +81,15 @@ def _by_round(rounds: Rounds) -> dict[int, Estimate]:
     """Over the games that go on after that round, since the last leader has simply won."""
     going = (rounds.leader != NOBODY) & (rounds.number < rounds.counts[rounds.game])
     numbers, wins = rounds.number[going], rounds.leader_wins[going]
-    reached = np.flatnonzero(np.bincount(numbers) >= max(FEWEST, _RARE_ROUND * len(rounds.counts)))
+    enough = max(MIN_GAMES, _RARE_ROUND * len(rounds.counts))
+    reached = np.flatnonzero(np.bincount(numbers) >= enough)
     shown = reached[:: len(reached) // _MOST_POINTS + 1]
     return {int(number): share_of(wins[numbers == number]) for number in shown}
 
 
 def _comebacks(rounds: Rounds) -> tuple[Estimate | None, Estimate | None]:
     judged = (rounds.counts > 1) & rounds.winners.any(axis=1)
-    if judged.sum() < FEWEST:
+    if judged.sum() < MIN_GAMES:
         return None, None
     rows = rounds.rows_at(rounds.counts // 2)[judged]
     scores, live, winners = rounds.scores[rows], rounds.live[rows], rounds.winners[judged]

@@ -10,7 +10,7 @@ from oddsmith.compiler.contract import Bot
 from oddsmith.engines.arrays import Floats
 from oddsmith.studies.playtest.budget import RANDOM, BudgetedRunner, GameBatch, Lineup, round_count
 from oddsmith.studies.playtest.evidence import (
-    FEWEST,
+    MIN_GAMES,
     Claim,
     Estimate,
     Finding,
@@ -48,7 +48,7 @@ class Rotation:
 
 def rotated(runner: BudgetedRunner, lineup: Lineup, steps: float) -> Rotation:
     lineups = list(dict.fromkeys(lineup[at:] + lineup[:at] for at in range(len(lineup))))
-    count = round_count(steps / runner.cost(lineup), FEWEST, MOST_GAMES)
+    count = round_count(steps / runner.cost(lineup), MIN_GAMES, MOST_GAMES)
     plays = _play_all(runner, lineups, count)
     wins = {
         bot.name: np.concatenate([_seats_of(bot, each).mean(axis=1) for each in plays])
@@ -64,9 +64,9 @@ def rotation_claims(found: Rotation | None) -> list[Claim]:
         return []
     (best, wins), (second, theirs) = list(found.wins.items())[:2]
     about = {"bot": best, "next": second, "next_wins": theirs}
-    doubt = found.gap.doubt_above(0) * len(found.wins) * (len(found.wins) - 1)
+    p_value = found.gap.p_above(0) * len(found.wins) * (len(found.wins) - 1)
     finding = Finding("stronger_bot", wins, about, flaw=False)
-    return [Claim(finding, doubt, found.gap.value >= _LEAST_GAP)]
+    return [Claim(finding, p_value, found.gap.value >= _LEAST_GAP)]
 
 
 def pair_scores(
@@ -75,64 +75,68 @@ def pair_scores(
     """Each pair of bots, and the games that each pair played."""
     pairs = list(combinations(range(len(bots)), 2))
     if games is None:
-        cost = sum(runner.cost(_half_and_half(contest, bots[a], bots[b])[0]) for a, b in pairs)
-        games = round_count(steps / cost, 2 * FEWEST, MOST_GAMES)
-    played = {(a, b): _duel(runner, contest, bots[a], bots[b], games) for a, b in pairs}
+        cost = sum(runner.cost(_split_lineups(contest, bots[a], bots[b])[0]) for a, b in pairs)
+        games = round_count(steps / cost, 2 * MIN_GAMES, MOST_GAMES)
+    played = {(a, b): _head_to_head(runner, contest, bots[a], bots[b], games) for a, b in pairs}
     return {pair: score_of(each) for pair, each in played.items()}, len(played[0, 1])
 
 
-def ladder(
+def skill_steps(
     runner: BudgetedRunner, contest: Contest, pairs: Sequence[tuple[Bot, Bot]], steps: float
 ) -> list[SkillStep]:
     """Each pair that the steps can pay for."""
     if contest.is_shared:
         bots = dict.fromkeys([RANDOM, *(bot for pair in pairs for bot in pair)])
-        rungs = [_together(runner, contest, bot, steps / len(bots)) for bot in bots]
-        return [each for each in rungs if each]
+        ratings = [_team_score(runner, contest, bot, steps / len(bots)) for bot in bots]
+        return [each for each in ratings if each]
     found = []
     for bot, against in pairs:
-        lineup = _half_and_half(contest, bot, against)[0]
+        lineup = _split_lineups(contest, bot, against)[0]
         if count := _affordable(runner, lineup, steps / len(pairs)):
-            scores = _duel(runner, contest, bot, against, count)
+            scores = _head_to_head(runner, contest, bot, against, count)
             found.append(SkillStep(bot.name, against.name, score_of(scores), len(scores)))
     return found
 
 
-def skill_claims(rungs: Sequence[SkillStep], experts: Sequence[str]) -> list[Claim]:
+def skill_claims(ratings: Sequence[SkillStep], experts: Sequence[str]) -> list[Claim]:
     """That nothing beats random play. A designer's bot alone may just be a poor one."""
-    tried = [each for each in rungs if each.against == RANDOM.name]
+    tried = [each for each in ratings if each.against == RANDOM.name]
     if not any(each.bot in experts for each in tried):
         return []
     best = max(tried, key=lambda each: each.score.value)
-    doubt = max(each.score.doubt_below(_NO_SKILL) for each in tried)
-    return [Claim(Finding("all_luck", best.score, {"bot": best.bot}), doubt)]
+    p_value = max(each.score.p_below(_NO_SKILL) for each in tried)
+    return [Claim(Finding("all_luck", best.score, {"bot": best.bot}), p_value)]
 
 
 def _affordable(runner: BudgetedRunner, lineup: Lineup, steps: float) -> int:
-    if steps < FEWEST * runner.guessed_cost(lineup) or steps < FEWEST * runner.cost(lineup):
+    if steps < MIN_GAMES * runner.guessed_cost(lineup) or steps < MIN_GAMES * runner.cost(lineup):
         return 0
-    return round_count(steps / runner.cost(lineup), FEWEST, MOST_GAMES)
+    return round_count(steps / runner.cost(lineup), MIN_GAMES, MOST_GAMES)
 
 
-def _together(runner: BudgetedRunner, contest: Contest, bot: Bot, steps: float) -> SkillStep | None:
+def _team_score(
+    runner: BudgetedRunner, contest: Contest, bot: Bot, steps: float
+) -> SkillStep | None:
     lineup = runner.seating([bot])
     if not (count := _affordable(runner, lineup, steps)):
         return None
-    games = runner.play(lineup, runner.fresh(count))
+    games = runner.play(lineup, runner.new_trials(count))
     estimate = mean_of if contest.has_payoffs else share_of
     return SkillStep(bot.name, None, estimate(contest.results(games)), count)
 
 
-def _duel(runner: BudgetedRunner, contest: Contest, bot: Bot, against: Bot, count: int) -> Floats:
+def _head_to_head(
+    runner: BudgetedRunner, contest: Contest, bot: Bot, against: Bot, count: int
+) -> Floats:
     """For each game, the share of its winners that `bot` played, or a half if it had none."""
     scores = []
-    for play in _play_all(runner, _half_and_half(contest, bot, against), count):
+    for play in _play_all(runner, _split_lineups(contest, bot, against), count):
         own, everyone = _seats_of(bot, play).sum(axis=1), play.games.winners.sum(axis=1)
         scores.append(np.where(everyone > 0, own / everyone.clip(1), 0.5))
     return np.concatenate(scores)
 
 
-def _half_and_half(contest: Contest, first: Bot, second: Bot) -> list[Lineup]:
+def _split_lineups(contest: Contest, first: Bot, second: Bot) -> list[Lineup]:
     """The sides alternate between two bots, in every way. Each bot has each seat equally often."""
     count = len(contest.sides)
     side_of = {seat: number for number, side in enumerate(contest.sides) for seat in side}
@@ -146,7 +150,7 @@ def _half_and_half(contest: Contest, first: Bot, second: Bot) -> list[Lineup]:
 
 def _play_all(runner: BudgetedRunner, lineups: Sequence[Lineup], count: int) -> list[GameBatch]:
     each = -(-count // len(lineups))
-    return [GameBatch(lineup, runner.play(lineup, runner.fresh(each))) for lineup in lineups]
+    return [GameBatch(lineup, runner.play(lineup, runner.new_trials(each))) for lineup in lineups]
 
 
 def _seats_of(bot: Bot, play: GameBatch) -> Floats:

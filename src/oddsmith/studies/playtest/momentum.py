@@ -11,7 +11,7 @@ import numpy as np
 
 from oddsmith.engines.arrays import Floats, Words
 from oddsmith.studies.playtest.evidence import (
-    FEWEST,
+    MIN_GAMES,
     Claim,
     Estimate,
     Finding,
@@ -22,7 +22,7 @@ from oddsmith.studies.playtest.evidence import (
 from oddsmith.studies.playtest.rounds import NOBODY, Rounds
 
 _SHUFFLES = 8
-_MOST_STEPS, _FEW_OVER, _HARDLY = 60, 0.2, 0.02
+_MOST_STEPS, _LATE_QUANTILE, _RARE_SHARE = 60, 0.2, 0.02
 _LEAST_EXCESS, _LEAST_WINS = 0.05, 0.1
 
 
@@ -41,7 +41,7 @@ def momentum_of(rounds: Rounds, rng: np.random.Generator) -> Momentum | None:
     whole = rounds_with_everyone(rounds)
     varies, median = bool(np.ptp(whole)), int(np.median(whole))
     # A last round that is cut short favours whoever ended the game, so few may be counted.
-    late = max(int(np.quantile(whole, _FEW_OVER)) - 1, median // 2, 2) if varies else median
+    late = max(int(np.quantile(whole, _LATE_QUANTILE)) - 1, median // 2, 2) if varies else median
     stride = rows_a_round(rounds)
     late = max(late // stride, 2) * stride
     if median < 2 * stride:
@@ -94,7 +94,7 @@ def momentum_claims(found: Momentum | None, fair: float) -> list[Claim]:
     return [
         Claim(
             Finding("lasting_lead", found.wins, about),
-            max(found.excess.doubt_above(0), found.extra_gain.doubt_above(0)),
+            max(found.excess.p_above(0), found.extra_gain.p_above(0)),
             found.excess.value >= _LEAST_EXCESS and found.wins.value >= fair + _LEAST_WINS,
         )
     ]
@@ -104,7 +104,7 @@ def rows_a_round(rounds: Rounds) -> int:
     """Standings after every turn are taken a whole round at a time. Otherwise a shuffle would give
     a seat two turns running."""
     moved = (np.diff(rounds.scores, axis=0) != 0).sum(axis=1)[rounds.number[1:] > 1]
-    return rounds.seats_out.shape[1] if len(moved) and (moved > 1).mean() < _HARDLY else 1
+    return rounds.seats_out.shape[1] if len(moved) and (moved > 1).mean() < _RARE_SHARE else 1
 
 
 def rounds_with_everyone(rounds: Rounds) -> Words:
@@ -120,16 +120,16 @@ def _early_round(rounds: Rounds, whole: Words, late: int, stride: int) -> int | 
     """A third of the way, or the first round after that in which enough games have a leader."""
     for early in range(max(1, round(late / stride / 3)) * stride, late, stride):
         leaders = rounds.leader[rounds.starts[whole > early] + early - 1]
-        if (leaders != NOBODY).sum() >= max(FEWEST, len(leaders) / 5):
+        if (leaders != NOBODY).sum() >= max(MIN_GAMES, len(leaders) / 5):
             return early
     return None
 
 
 def extra_gains(gains: Floats, leader: Words) -> Floats:
     """Its mean is 0 if the gains do not depend on who leads, however the seats differ."""
-    luck = gains - gains.mean(axis=0)
-    own = luck[np.arange(len(luck)), leader]
-    others = (luck.sum(axis=1) - own) / (gains.shape[1] - 1)
+    residuals = gains - gains.mean(axis=0)
+    own = residuals[np.arange(len(residuals)), leader]
+    others = (residuals.sum(axis=1) - own) / (gains.shape[1] - 1)
     return np.where(leader != NOBODY, own - others, 0.0)
 
 

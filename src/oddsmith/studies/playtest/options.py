@@ -9,16 +9,16 @@ import numpy as np
 from oddsmith.compiler.contract import BotKind
 from oddsmith.studies.playtest.budget import BudgetedRunner
 from oddsmith.studies.playtest.choices import Usage
-from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, around, mean_of
-from oddsmith.studies.playtest.impact import sized, tried_out
+from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, gaussian, mean_of
+from oddsmith.studies.playtest.impact import rollout_budget, rollout_payoffs
 
-_NEVER = 0.02  # And under a tenth of what chance would give it.
-_SELDOM = 0.9  # Of what chance would give it.
+_NEVER_RATE = 0.02  # And under a tenth of what chance would give it.
+_SELDOM_RATIO = 0.9  # Of what chance would give it.
 _FEW_OPTIONS, _MOST_ON_A_MENU, _MOST_DECISIONS = 16, 64, 12
 _MOST_TRIED, _POSITIONS, _MOST_RIVALS = 3, 32, 3
-_LEAST_LOSS, _NO_GAIN, _CLEAR = 0.01, 0.003, 0.01
-_A_PAIR = 0.35  # An option with this share by chance usually has one rival.
-_MOST_TOLD_APART = 2
+_LEAST_LOSS, _NO_GAIN, _ALPHA = 0.01, 0.003, 0.01
+_TWO_OPTION_SHARE = 0.35  # An option with this share by chance usually has one rival.
+_MAX_SEPARATE_FINDINGS = 2
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def options_of(
     suspects = [it for it in suspects if it not in fatal]
     # One that is never taken is reported anyway, so it waits for those that need the evidence.
     suspects = sorted(suspects, key=_is_never)[:_MOST_TRIED]
-    trials = {it: _tried(runner, it, steps / math.sqrt(len(suspects)), rng) for it in suspects}
+    trials = {it: _probes(runner, it, steps / math.sqrt(len(suspects)), rng) for it in suspects}
     claims = []
     for menu in menus:
         has_unused = any(_is_never(it) or it in fatal for it in menu)
@@ -73,17 +73,17 @@ def options_of(
                 rivals = [labels[each] for each in menu if each is not it]
                 claims.append(_unused(it, labels[it], rivals, trials.get(it)))
             elif tried := trials.get(it):
-                claims += _pointless(it, menu, labels, tried, unit)
-            elif _is_always(it) and not (has_unused and it.by_chance > _A_PAIR):
+                claims += _dominated(it, menu, labels, tried, unit)
+            elif _is_always(it) and not (has_unused and it.by_chance > _TWO_OPTION_SHARE):
                 claims.append(_always(it, labels[it]))
     taken = {
         name: [OptionUsage(labels[it], it.rate, it.by_chance, it.offers) for it in each]
         for name, each in decisions.items()
     }
-    return taken, [replace(each, doubt=each.doubt * len(judged)) for each in claims]
+    return taken, [replace(each, p_value=each.p_value * len(judged)) for each in claims]
 
 
-def gathered(findings: Sequence[Finding]) -> list[Finding]:
+def merge_unused(findings: Sequence[Finding]) -> list[Finding]:
     """Many unused options of one decision make one finding, with the most used one's figure."""
     unused: dict[str, list[Finding]] = {}
     for each in findings:
@@ -92,7 +92,7 @@ def gathered(findings: Sequence[Finding]) -> list[Finding]:
     kept = []
     for each in findings:
         group = unused[each.about["decision"]] if each.kind == "never_taken" else []
-        if len(group) <= _MOST_TOLD_APART:
+        if len(group) <= _MAX_SEPARATE_FINDINGS:
             kept.append(each)
         elif each is group[0]:
             options = [it.about["option"] for it in group]
@@ -111,15 +111,15 @@ def _is_menu(labels: Sequence[str]) -> bool:
 
 
 def _is_never(usage: Usage) -> bool:
-    return max(usage.by_bot.values()) < min(_NEVER, usage.by_chance / 10)
+    return max(usage.by_bot.values()) < min(_NEVER_RATE, usage.by_chance / 10)
 
 
 def _is_seldom(usage: Usage) -> bool:
-    return max(usage.by_bot.values()) < _SELDOM * usage.by_chance
+    return max(usage.by_bot.values()) < _SELDOM_RATIO * usage.by_chance
 
 
 def _is_always(usage: Usage) -> bool:
-    return min(usage.by_bot.values()) > 1 - _NEVER
+    return min(usage.by_bot.values()) > 1 - _NEVER_RATE
 
 
 def _about(usage: Usage, label: str) -> dict[str, object]:
@@ -141,22 +141,22 @@ def _unused(
     about = _about(usage, label)
     about |= {"options": [label], "instead": rivals[0] if len(rivals) == 1 else None}
     finding = Finding("never_taken", usage.rate, about)
-    if tried and (edge := _mean([it.edges[it.picked] for it in tried])).doubt_above(0) < _CLEAR:
+    if tried and (edge := _mean([it.edges[it.picked] for it in tried])).p_above(0) < _ALPHA:
         finding = Finding("overlooked_option", usage.rate, about | {"edge": edge}, flaw=False)
-    return Claim(finding, usage.rate.doubt_below(usage.by_chance / 2))
+    return Claim(finding, usage.rate.p_below(usage.by_chance / 2))
 
 
 def _forfeit(usage: Usage, label: str, times: int) -> Claim:
     finding = Finding("losing_option", usage.rate, _about(usage, label) | {"times": times}, False)
-    return Claim(finding, usage.rate.doubt_below(usage.by_chance))
+    return Claim(finding, usage.rate.p_below(usage.by_chance))
 
 
 def _always(usage: Usage, label: str) -> Claim:
-    doubt = usage.rate.doubt_above((1 + usage.by_chance) / 2)
-    return Claim(Finding("always_taken", usage.rate, _about(usage, label)), doubt)
+    p_value = usage.rate.p_above((1 + usage.by_chance) / 2)
+    return Claim(Finding("always_taken", usage.rate, _about(usage, label)), p_value)
 
 
-def _pointless(
+def _dominated(
     usage: Usage,
     menu: Sequence[Usage],
     labels: Mapping[Usage, str],
@@ -177,18 +177,16 @@ def _pointless(
         # Where it is taken because the rival is not on offer, it has a use.
         is_covered = len(taken) == sum(each.picked == usage.key for each in tried)
         about = {"rival": labels[rival], "edge": _pooled(edges), "positions": len(edges)}
-        doubt = max(
-            _pooled(edges).doubt_below(0) * _MOST_RIVALS, usage.rate.doubt_below(usage.by_chance)
-        )
+        p_value = max(_pooled(edges).p_below(0) * _MOST_RIVALS, usage.rate.p_below(usage.by_chance))
         if (
             is_covered
             and _mean(edges).value <= -_LEAST_LOSS * unit
-            and _pooled(taken).doubt_below(_NO_GAIN * unit) < _CLEAR
-            and not any(each.doubt_above(0) < _CLEAR for each in edges)
+            and _pooled(taken).p_below(_NO_GAIN * unit) < _ALPHA
+            and not any(each.p_above(0) < _ALPHA for each in edges)
         ):
             finding = Finding("weak_option", usage.rate, _about(usage, labels[usage]) | about)
-            claims.append(Claim(finding, doubt))
-    return sorted(claims, key=lambda each: each.doubt)[:1]
+            claims.append(Claim(finding, p_value))
+    return sorted(claims, key=lambda each: each.p_value)[:1]
 
 
 def _mean(tried: Sequence[Estimate]) -> Estimate:
@@ -197,22 +195,22 @@ def _mean(tried: Sequence[Estimate]) -> Estimate:
 
 def _pooled(tried: Sequence[Estimate]) -> Estimate:
     """The mean of these very positions, whose only noise is that of the playouts."""
-    return around(_mean(tried).value, math.hypot(*(each.error for each in tried)) / len(tried))
+    return gaussian(_mean(tried).value, math.hypot(*(each.error for each in tried)) / len(tried))
 
 
-def _tried(
+def _probes(
     runner: BudgetedRunner, usage: Usage, steps: float, rng: np.random.Generator
 ) -> list[OptionProbe]:
     """Mostly where the bots took it, if they ever do, since it should be at its best there."""
     lineup = max((each.lineup for each in usage.plays), key=runner.cost)
-    if not (size := sized(runner, lineup, 1 / usage.by_chance, steps, _POSITIONS)):
+    if not (size := rollout_budget(runner, lineup, 1 / usage.by_chance, steps, _POSITIONS)):
         return []
     count, rollouts = size
     taken = 0 if _is_never(usage) else count * 2 // 3
     positions = usage.positions(taken, True, rng) + usage.positions(count - taken, False, rng)
     trials = []
     for position in positions if len(positions) == count else ():
-        payoffs = dict(zip(position.options, tried_out(runner, position, rollouts)))
+        payoffs = dict(zip(position.options, rollout_payoffs(runner, position, rollouts)))
         own = payoffs.pop(usage.key)
         picked = position.options[position.moves.taken[position.row]]
         trials.append(
@@ -226,6 +224,6 @@ def _labels(runner: BudgetedRunner, wanted: Sequence[Usage]) -> dict[Usage, str]
     for number, play in enumerate(wanted[0].plays if wanted else ()):
         if own := [each for each in wanted if each.where[0, 0] == number]:
             keys = {each.key for each in own}
-            labels = runner.game_runner.option_labels(runner.ready(play.lineup), play.games, keys)
+            labels = runner.game_runner.option_labels(runner.prepare(play.lineup), play.games, keys)
             found |= {each: labels[each.key] for each in own}
     return found

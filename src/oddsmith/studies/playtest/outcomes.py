@@ -9,14 +9,14 @@ import numpy as np
 from oddsmith.engines.arrays import Floats
 from oddsmith.engines.bots.games import Games
 from oddsmith.studies.playtest.evidence import (
-    FEWEST,
+    MIN_GAMES,
     Claim,
     Estimate,
     Finding,
     exceeds,
     mean_of,
+    normal_tail,
     share_of,
-    tail,
 )
 
 SEAT_POINTS, _SEAT_PART = 0.02, 0.1  # An edge matters from 2 points, or a tenth of a fair share.
@@ -104,7 +104,7 @@ def outcome_claims(games: Games, found: Outcomes, max_moves: int) -> list[Claim]
     example = int(games.trials[games.finished.argmin()])
     cut_off = {"max_moves": max_moves, "example": example}
     claims = [exceeds("unfinished", found.unfinished, _MANY_UNFINISHED, **cut_off)]
-    if found.games < FEWEST:
+    if found.games < MIN_GAMES:
         return claims
     if found.draws:
         claims.append(exceeds("draws", found.draws, _MANY_DRAWS))
@@ -117,7 +117,7 @@ def outcome_claims(games: Games, found: Outcomes, max_moves: int) -> list[Claim]
 
 def stall_claims(games: Games, at_random: Games, contest: Contest, bot: str) -> list[Claim]:
     """`learned` blunders on purpose in a game that is stuck, so a stalemate shows as a long one."""
-    if contest.is_shared or games.finished.sum() < FEWEST:
+    if contest.is_shared or games.finished.sum() < MIN_GAMES:
         return []
     usual = float(at_random.decisions.mean())
     length = mean_of(games.decisions[games.finished])
@@ -128,16 +128,16 @@ def stall_claims(games: Games, at_random: Games, contest: Contest, bot: str) -> 
 
 def difficulty_claims(games: Games, contest: Contest, bot: str, is_good: bool) -> list[Claim]:
     """That players lose at random says nothing against a game. That they win at random does."""
-    if not contest.is_shared or contest.has_payoffs or games.finished.sum() < FEWEST:
+    if not contest.is_shared or contest.has_payoffs or games.finished.sum() < MIN_GAMES:
         return []
     wins = share_of(games.winners[games.finished, 0])
-    too_hard = Claim(Finding("never_won", wins, {"bot": bot}), wins.doubt_below(_NEARLY_NEVER))
+    too_hard = Claim(Finding("never_won", wins, {"bot": bot}), wins.p_below(_NEARLY_NEVER))
     return [exceeds("never_lost", wins, 1 - _NEARLY_NEVER, bot=bot), *[too_hard] * is_good]
 
 
 def seat_claims(games: Games, contest: Contest, bot: str, leeway: float = 1.0) -> list[Claim]:
     """`bot` must have played every seat. The claim is on wins, or else on the mean payoff."""
-    if contest.is_shared or games.finished.sum() < FEWEST:
+    if contest.is_shared or games.finished.sum() < MIN_GAMES:
         return []
     firsts = [side[0] for side in contest.sides]
     wins = games.winners[games.finished][:, firsts]
@@ -154,7 +154,7 @@ def seat_claims(games: Games, contest: Contest, bot: str, leeway: float = 1.0) -
         error = math.sqrt(float((edges**2).mean()) / len(edges))
         largest = float(np.abs(means).max())
         figures = 1 if len(firsts) == 2 else len(firsts)
-        doubt = 2 * tail(largest / error) * figures * len(tests) if error else 1.0
+        p_value = 2 * normal_tail(largest / error) * figures * len(tests) if error else 1.0
         best, worst = int(means.argmax()), int(means.argmin())
         estimate = share_of if measure == "wins" else mean_of
         about = {
@@ -168,8 +168,8 @@ def seat_claims(games: Games, contest: Contest, bot: str, leeway: float = 1.0) -
             "of_finished": not games.finished.all(),
         }
         finding = Finding("seat_advantage", estimate(results[:, best]), about)
-        claims.append(Claim(finding, doubt, largest >= leeway * least))
-    return [min(claims, key=lambda each: (not each.matters, max(each.doubt, 1e-6)))]
+        claims.append(Claim(finding, p_value, largest >= leeway * least))
+    return [min(claims, key=lambda each: (not each.matters, max(each.p_value, 1e-6)))]
 
 
 def _length(games: Games) -> Length | None:

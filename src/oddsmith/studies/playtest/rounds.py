@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsmith.engines.arrays import Flags, Floats, Words
 from oddsmith.engines.bots.games import Games
-from oddsmith.studies.playtest.evidence import FEWEST
+from oddsmith.studies.playtest.evidence import MIN_GAMES
 from oddsmith.studies.playtest.outcomes import Contest
 
 NOBODY = -1
@@ -40,9 +40,9 @@ class Rounds:
         if self.scores.shape[1] < 2:
             return np.zeros(len(self.game))
         ranked = np.sort(np.where(self.live, self.scores, -np.inf), axis=1)
-        return np.where(self.live.any(axis=1), ranked[:, -1], 0.0) - np.where(
-            self.live.any(axis=1), ranked[:, -2], 0.0
-        )
+        ranked[~self.live.any(axis=1)] = 0.0
+        gap: Floats = ranked[:, -1] - ranked[:, -2]
+        return gap
 
     @cached_property
     def leader(self) -> Words:
@@ -65,7 +65,7 @@ def rounds_of(games: Games, contest: Contest) -> Rounds | None:
         return None
     kept = games.finished[marked.game]
     numbers, game, counts = np.unique(marked.game[kept], return_inverse=True, return_counts=True)
-    if len(numbers) < FEWEST:
+    if len(numbers) < MIN_GAMES:
         return None
     scores, out = marked.scores[kept], marked.out[kept]
     has_score = np.isfinite(scores)

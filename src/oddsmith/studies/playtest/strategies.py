@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from oddsmith.engines.arrays import Floats
-from oddsmith.studies.playtest.evidence import FALSE_ALARMS, Claim, Estimate, Finding, share
+from oddsmith.studies.playtest.evidence import FAMILY_ALPHA, Claim, Estimate, Finding, share
 
 _LEAST_SCORE = 0.52
 _RESAMPLES, _MOST_CYCLES = 120, 3
@@ -27,7 +27,7 @@ def matchups_of(names: list[str], scores: Scores, games: int, rng: np.random.Gen
     both = _both_ways(scores)
     everyone = range(len(names))
     matrix = [[both.get((row, column)) for column in everyone] for row in everyone]
-    differ = any(each.doubt_above(0.5) * len(both) < FALSE_ALARMS for each in both.values())
+    differ = any(each.p_above(0.5) * len(both) < FAMILY_ALPHA for each in both.values())
     return Matchups(names, matrix, games, _mix(len(names), scores, rng) if differ else None)
 
 
@@ -44,24 +44,24 @@ def matchup_claims(found: Matchups) -> list[Claim]:
         """That the first of each pair beats the second. Its figure is the closest of them."""
         closest = min(pairs, key=lambda pair: scores[pair].value)
         about |= {"closest": [names[each] for each in closest]}
-        doubt = picks * max(scores[pair].doubt_above(0.5) for pair in pairs)
+        p_value = picks * max(scores[pair].p_above(0.5) for pair in pairs)
         finding = Finding(kind, scores[closest], about, flaw=kind != "cycle")
-        return Claim(finding, doubt, scores[closest].value >= _LEAST_SCORE)
+        return Claim(finding, p_value, scores[closest].value >= _LEAST_SCORE)
 
     best, worst = [], []
     for one, name in enumerate(names):
         others = [each for each in range(count) if each != one]
         best.append(claim("dominant_strategy", [(one, each) for each in others], count, bot=name))
         worst.append(claim("losing_strategy", [(each, one) for each in others], count, bot=name))
-    claims = [min(each, key=lambda it: it.doubt) for each in [best, worst][: count - 1]]
+    claims = [min(each, key=lambda it: it.p_value) for each in [best, worst][: count - 1]]
     beats = {
         pair
         for pair, each in scores.items()
-        if each.value >= _LEAST_SCORE and each.doubt_above(0.5) * len(scores) < FALSE_ALARMS
+        if each.value >= _LEAST_SCORE and each.p_above(0.5) * len(scores) < FAMILY_ALPHA
     }
-    for ring in _shortest_cycles(beats)[:_MOST_CYCLES]:
-        pairs = list(pairwise([*ring, ring[0]]))
-        claims.append(claim("cycle", pairs, len(scores), bots=[names[each] for each in ring]))
+    for cycle in _shortest_cycles(beats)[:_MOST_CYCLES]:
+        pairs = list(pairwise([*cycle, cycle[0]]))
+        claims.append(claim("cycle", pairs, len(scores), bots=[names[each] for each in cycle]))
     return claims
 
 

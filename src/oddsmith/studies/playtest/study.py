@@ -1,6 +1,7 @@
 """One playtest: the games that were asked for, and the side studies that explain them."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise
@@ -12,7 +13,7 @@ from oddsmith.engines.bots.games import Games
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.notes import Note, warning
-from oddsmith.studies.playtest import forfeits, matches, outcomes, twins
+from oddsmith.studies.playtest import forfeits, lead_cause, matches, outcomes
 from oddsmith.studies.playtest.budget import (
     LEARNED,
     MAIN_STEPS,
@@ -23,10 +24,10 @@ from oddsmith.studies.playtest.budget import (
     Lineup,
     round_count,
 )
-from oddsmith.studies.playtest.choices import SearchEffort, Usage, thinking_of, usage_of
-from oddsmith.studies.playtest.dynamics import Dynamics, course_of
-from oddsmith.studies.playtest.evidence import FALSE_ALARMS, FEWEST, Claim, admitted
-from oddsmith.studies.playtest.impact import DecisionImpacts, stake_claims, stakes_of, unit_of
+from oddsmith.studies.playtest.choices import DecisionLoads, Usage, loads_of, usage_of
+from oddsmith.studies.playtest.dynamics import Dynamics, dynamics_of
+from oddsmith.studies.playtest.evidence import FAMILY_ALPHA, MIN_GAMES, Claim, significant
+from oddsmith.studies.playtest.impact import DecisionImpacts, impact_claims, impacts_of, scale_of
 from oddsmith.studies.playtest.last_round import last_round_notes
 from oddsmith.studies.playtest.options import OptionUsage, options_of
 from oddsmith.studies.playtest.outcomes import Contest, Outcomes
@@ -36,7 +37,7 @@ _USUAL_GAMES, _FEWEST_GAMES = 20_000, 50
 _MOST_DETAILED, _DETAILED_STEPS = 4000, 2_000_000  # They are held in memory, move by move.
 _SIDE_STEPS = 25_000_000
 _MORE_DETAILED = 500
-_BEYOND_A_QUIRK = 2.5  # Times the usual least edge.
+_UNCONFIRMED_EDGE_FACTOR = 2.5  # Times the usual least edge.
 
 
 @dataclass(frozen=True)
@@ -73,17 +74,17 @@ class PlaytestData:
     outcomes: Outcomes
     metrics: Metrics
     chooses: bool
-    alike: str | None = None
+    sole_bot: str | None = None
     like_for_like: Outcomes | None = None
     rotation: matches.Rotation | None = None
     detailed: int = 0
-    course: Dynamics = field(default_factory=Dynamics)
-    thinking: SearchEffort | None = None
-    stakes: DecisionImpacts | None = None
-    ladder: list[matches.SkillStep] = field(default_factory=list)
+    dynamics: Dynamics = field(default_factory=Dynamics)
+    loads: DecisionLoads | None = None
+    impacts: DecisionImpacts | None = None
+    skill: list[matches.SkillStep] = field(default_factory=list)
     options: dict[str, list[OptionUsage]] = field(default_factory=dict)
     unlisted_options: int = 0
-    judges: list[str] = field(default_factory=list)  # The bots whose options were counted.
+    good_bots: list[str] = field(default_factory=list)  # The bots whose options were counted.
     matchups: Matchups | None = None
     claims: list[Claim] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
@@ -104,15 +105,10 @@ class PlaytestStudy:
         runner, plan = self._runner, self._plan
         if plan.bots:
             return runner.seating(plan.bots)
-        if champion := self._champion():
-            self._notes.append(
-                Note(
-                    "default_bots",
-                    f"No bots were given, so {champion.name}, the strongest strategy, has "
-                    "every seat.",
-                )
-            )
-            return runner.seating([champion])
+        if best := self._best_strategy():
+            fact = f"No bots were given, so {best.name}, the strongest strategy, has every seat."
+            self._notes.append(Note("default_bots", fact))
+            return runner.seating([best])
         if self._game_runner.chooses:
             self._notes.append(_why_default(runner))
         return runner.seating([runner.expert()])
@@ -128,22 +124,19 @@ class PlaytestStudy:
         running = game_runner.seconds["run"] - before
         lineup = (lineup * games.winners.shape[1])[: games.winners.shape[1]]
         contest = self._contest(games)
-        found = PlaytestData(
-            lineup,
-            contest,
-            outcomes.outcomes_of(games, contest),
-            games.metrics,
-            game_runner.chooses,
-        )
+        results = outcomes.outcomes_of(games, contest)
+        found = PlaytestData(lineup, contest, results, games.metrics, game_runner.chooses)
         found.claims += outcomes.outcome_claims(games, found.outcomes, runner.max_moves(lineup))
         judged = self._like_for_like(found, GameBatch(lineup, games))
         detailed = self._in_detail(judged)
-        found.detailed, found.thinking = len(detailed.games), thinking_of(detailed.games)
-        found.course = course_of(detailed.games, contest, self._rng)
+        found.detailed, found.loads = len(detailed.games), loads_of(detailed.games)
+        found.dynamics = dynamics_of(detailed.games, contest, self._rng)
         if found.like_for_like or not _has_unequal_bots(found):
-            found.claims += [self._with_cause(it, found, detailed) for it in found.course.claims()]
+            found.claims += [
+                self._with_cause(it, found, detailed) for it in found.dynamics.claims()
+            ]
         found.matchups = self._strategies()
-        if found.thinking:
+        if found.loads:
             self._study_decisions(found, detailed)
             self._study_skill(found)
         found.claims[:0] = matchup_claims(found.matchups) if found.matchups else []
@@ -151,7 +144,7 @@ class PlaytestStudy:
             *self._warnings(),
             *last_round_notes(runner, detailed, contest),
             *self._notes,
-            *_limits(found, detailed.games, self._plan),
+            *_limitations(found, detailed.games, self._plan),
             *game_runner.notes,
         ]
         found.engine, training = game_runner.engine, game_runner.seconds["train"]
@@ -173,7 +166,7 @@ class PlaytestStudy:
         )
 
     def _detailed_count(self, like: Games) -> int:
-        return round_count(_DETAILED_STEPS / self._runner.size(like), FEWEST, _MOST_DETAILED)
+        return round_count(_DETAILED_STEPS / self._runner.size(like), MIN_GAMES, _MOST_DETAILED)
 
     def _in_detail(self, play: GameBatch) -> GameBatch:
         if play.games.moves:
@@ -202,48 +195,40 @@ class PlaytestStudy:
                 lineup = runner.seating([next(good[n] for n in found.rotation.wins if n in good)])
                 count = self._count(lineup)
                 if self._plan.games:
-                    count = max(
-                        1,
-                        min(
-                            count, int(2 * count * runner.cost(given.lineup) / runner.cost(lineup))
-                        ),
-                    )
+                    affordable = int(2 * count * runner.cost(given.lineup) / runner.cost(lineup))
+                    count = max(1, min(count, affordable))
                 detail = count <= self._detailed_count(given.games)
                 play = GameBatch(lineup, runner.play(lineup, range(count), detail))
             except OddsmithError as error:
-                self._notes.append(
-                    warning(
-                        "evidence_failed",
-                        "the bots could not play in each other's seats, so the seats and the "
-                        f"lead were not judged. {str(error).splitlines()[0]}",
-                    )
+                self._warn_of_failure(
+                    "the bots could not play in each other's seats, so the seats and the "
+                    f"lead were not judged. {str(error).splitlines()[0]}"
                 )
                 return given
             found.like_for_like = outcomes.outcomes_of(play.games, contest)
             found.claims += matches.rotation_claims(found.rotation)
         if len(set(play.lineup)) == 1 or not found.chooses:
-            found.alike = play.lineup[0].name
+            found.sole_bot = play.lineup[0].name
         bot = ", ".join(dict.fromkeys(each.name for each in play.lineup)) if found.chooses else ""
         is_good = not found.chooses or RANDOM not in play.lineup
         seats = outcomes.seat_claims(play.games, contest, bot)
         if found.chooses and play.lineup[0].kind is BotKind.LEARNED:
-            seats = [self._second_opinion(each, play, contest) for each in seats]
+            seats = [self._check_with_random(each, play, contest) for each in seats]
         found.claims[:0] = seats
         found.claims += outcomes.difficulty_claims(play.games, contest, bot, is_good)
         found.claims += outcomes.stall_claims(play.games, runner.pilot, contest, bot)
         return play
 
-    def _second_opinion(self, claim: Claim, play: GameBatch, contest: Contest) -> Claim:
+    def _check_with_random(self, claim: Claim, play: GameBatch, contest: Contest) -> Claim:
         """`learned` can play one seat better than another, even where the seats are alike."""
-        if not admitted([claim]):
+        if not significant([claim]):
             return claim
         runner, about = self._runner, claim.finding.about
-        lineup = runner.seating([RANDOM])
-        count = round_count(_SIDE_STEPS / runner.cost(lineup), FEWEST, _USUAL_GAMES)
-        for other in outcomes.seat_claims(runner.play(lineup, runner.fresh(count)), contest, ""):
-            if other.doubt < FALSE_ALARMS and other.finding.about["seats"] == about["seats"]:
+        at_random = runner.sample(runner.seating([RANDOM]), _SIDE_STEPS, _USUAL_GAMES)
+        for other in outcomes.seat_claims(at_random, contest, ""):
+            if other.p_value < FAMILY_ALPHA and other.finding.about["seats"] == about["seats"]:
                 return claim
-        if outcomes.seat_claims(play.games, contest, "", _BEYOND_A_QUIRK)[0].matters:
+        if outcomes.seat_claims(play.games, contest, "", _UNCONFIRMED_EDGE_FACTOR)[0].matters:
             return replace(claim, finding=replace(claim.finding, about=about | {"in_doubt": True}))
         self._notes.append(
             Note(
@@ -256,62 +241,50 @@ class PlaytestStudy:
         return replace(claim, matters=False)
 
     def _with_cause(self, claim: Claim, found: PlaytestData, detailed: GameBatch) -> Claim:
-        if claim.finding.kind != "lasting_lead" or not admitted([claim]):
+        if claim.finding.kind != "lasting_lead" or not significant([claim]):
             return claim
-        assert found.course.momentum
+        assert found.dynamics.momentum
         try:
-            return twins.explained(
-                claim, found.course.momentum, self._runner, detailed, found.contest
+            return lead_cause.with_cause(
+                claim, found.dynamics.momentum, self._runner, detailed, found.contest
             )
         except OddsmithError as error:
-            self._notes.append(
-                warning(
-                    "evidence_failed",
-                    "a game failed when it was played again with other luck, so the reason "
-                    f"why leads last is not known. {str(error).splitlines()[0]}",
-                )
+            self._warn_of_failure(
+                "a game failed when it was played again with other luck, so the reason "
+                f"why leads last is not known. {str(error).splitlines()[0]}"
             )
             return claim
 
     def _study_decisions(self, found: PlaytestData, detailed: GameBatch) -> None:
         runner, rng = self._runner, self._rng
-        assert found.thinking
-        plays, are_all = self._good_plays(found.lineup, detailed)
+        assert found.loads
+        plays, all_played = self._good_plays(found.lineup, detailed)
         judged = plays[0] if plays else detailed
-        if thinking := thinking_of(judged.games):
-            found.stakes = stakes_of(
-                runner, judged, found.contest, thinking, 1.5 * self._steps, rng
-            )
-        usage, unit = usage_of(plays), unit_of(detailed, found.contest)
+        if loads := loads_of(judged.games):
+            found.impacts = impacts_of(runner, judged, found.contest, loads, 1.5 * self._steps, rng)
+        usage, unit = usage_of(plays), scale_of(detailed, found.contest)
         at_random = cache(self._random_games)
 
         def times_fatal(it: Usage) -> int:
             return forfeits.times_fatal(at_random(), found.contest.is_shared, it.decision, it.key)
 
         try:
-            steps = self._steps * are_all
+            steps = self._steps * all_played
             found.options, claims = options_of(runner, usage, unit, steps, rng, times_fatal)
             listed = sum(map(len, found.options.values()))
             found.unlisted_options = sum(map(len, usage.values())) - listed
         except OddsmithError as error:
-            self._notes.append(
-                warning(
-                    "evidence_failed", f"a game failed, so the options were not judged. {error}"
-                )
-            )
+            self._warn_of_failure(f"a game failed, so the options were not judged. {error}")
             claims = []
-        found.judges = list(
+        found.good_bots = list(
             dict.fromkeys(bot for each in usage.values() for it in each for bot in it.by_bot)
         )
         # The bot that failed may be the very one that has a use for an option.
-        found.claims += [*claims * are_all, *stake_claims(found.stakes)]
+        found.claims += [*claims * all_played, *impact_claims(found.impacts)]
 
     def _random_games(self) -> Games:
-        runner = self._runner
-        lineup = runner.seating([RANDOM])
-        most = self._detailed_count(runner.pilot)
-        count = round_count(_SIDE_STEPS / 10 / runner.cost(lineup), FEWEST, most)
-        return runner.play(lineup, runner.fresh(count), detail=True)
+        runner, most = self._runner, self._detailed_count(self._runner.pilot)
+        return runner.sample(runner.seating([RANDOM]), _SIDE_STEPS / 10, most, detail=True)
 
     def _good_plays(self, given: Lineup, detailed: GameBatch) -> tuple[list[GameBatch], bool]:
         """Detailed games of each bot that the user named, and of the default one, since an option
@@ -324,55 +297,46 @@ class PlaytestStudy:
         if self._steps and (expert := runner.expert()) != RANDOM and expert.kind not in named:
             lineups.append(runner.seating([expert]))
         most = min(_MORE_DETAILED, self._detailed_count(detailed.games))
-        are_all = True
+        all_played = True
         for lineup in (each for each in lineups if each != detailed.lineup):
             try:
-                affordable = self._steps / len(lineups) / runner.cost(lineup)
-                trials = runner.fresh(round_count(affordable, FEWEST, most))
-                plays.append(GameBatch(lineup, runner.play(lineup, trials, detail=True)))
+                games = runner.sample(lineup, self._steps / len(lineups), most, detail=True)
+                plays.append(GameBatch(lineup, games))
             except OddsmithError as error:
-                are_all = False
-                self._notes.append(
-                    warning(
-                        "evidence_failed",
-                        f"a game of {lineup[0].name} failed, so the options were not judged. "
-                        f"{error}",
-                    )
+                all_played = False
+                self._warn_of_failure(
+                    f"a game of {lineup[0].name} failed, so the options were not judged. {error}"
                 )
-        return plays, are_all
+        return plays, all_played
 
     def _study_skill(self, found: PlaytestData) -> None:
         if not self._steps:
             return
         expert = self._runner.expert()
         experts = SEARCHES[::-1] if expert in SEARCHES else [expert] * (expert != RANDOM)
-        named = found.lineup if found.alike else ()
+        named = found.lineup if found.sole_bot else ()
         bots = dict.fromkeys([*experts, *named, *self._plan.strategies])
         pairs = [(bot, RANDOM) for bot in bots if bot != RANDOM]
         pairs += [(better, worse) for worse, better in pairwise(experts)]
         if expert != RANDOM:
             pairs += [(bot, expert) for bot in bots if bot.kind is BotKind.OWN][:1]
         try:
-            found.ladder = matches.ladder(self._runner, found.contest, pairs, 2 * self._steps)
+            found.skill = matches.skill_steps(self._runner, found.contest, pairs, 2 * self._steps)
         except OddsmithError as error:
             self._notes.append(
                 Note("evidence_failed", f"Skill was not measured. {str(error).splitlines()[0]}")
             )
-        trusted = [each.name for each in experts if found.ladder and not self._warning(each)]
+        trusted = [each.name for each in experts if found.skill and not self._warning(each)]
         if not (found.matchups and found.matchups.mix):  # Else one strategy beats another.
-            found.claims += matches.skill_claims(found.ladder, trusted)
+            found.claims += matches.skill_claims(found.skill, trusted)
 
     def _strategies(self) -> Matchups | None:
         bots, runner = self._plan.strategies, self._runner
         if self._matchups or not bots:
             return self._matchups
         if not self._game_runner.chooses:
-            raise InputError(
-                Note(
-                    "no_decisions",
-                    "The game has no choose(), so there are no strategies to compare.",
-                )
-            )
+            fact = "The game has no choose(), so there are no strategies to compare."
+            raise InputError(Note("no_decisions", fact))
         if (contest := self._contest(runner.pilot)).is_shared:
             return None
         steps = 2 * (self._steps or _SIDE_STEPS)
@@ -380,12 +344,16 @@ class PlaytestStudy:
         self._matchups = matchups_of([each.name for each in bots], scores, games, self._rng)
         return self._matchups
 
-    def _champion(self) -> Bot | None:
+    def _best_strategy(self) -> Bot | None:
         found = self._strategies()
         for bot, row in zip(self._plan.strategies, found.matrix if found else ()):
             if bot != RANDOM and all(each.value > 0.5 for each in row if each):
                 return bot
         return None
+
+    def _warn_of_failure(self, fact: str) -> None:
+        """A side study that fails leaves a gap in the report, and does not stop it."""
+        self._notes.append(warning("evidence_failed", fact))
 
     def _warning(self, bot: Bot) -> Note | None:
         if bot.kind is not BotKind.LEARNED or bot not in self._runner.seated:
@@ -422,75 +390,56 @@ def _why_default(runner: BudgetedRunner) -> Note:
     )
 
 
-def _limits(found: PlaytestData, detailed: Games, plan: PlaytestPlan) -> list[Note]:
+def _limitations(found: PlaytestData, detailed: Games, plan: PlaytestPlan) -> Iterator[Note]:
     """What the report could not judge, and why."""
-    notes = []
-    if found.outcomes.games < FEWEST:
-        notes.append(
-            Note(
-                "few_games",
-                f"Under {FEWEST} games are too few to judge a game by.",
-                "Raise --games.",
-            )
+    if found.outcomes.games < MIN_GAMES:
+        yield Note(
+            "few_games",
+            f"Under {MIN_GAMES} games are too few to judge a game by.",
+            "Raise --games.",
         )
     if found.outcomes.unfinished.value:
-        notes.append(
-            Note("games_cut_off", "The model's own metrics leave out the games that were cut off.")
+        yield Note(
+            "games_cut_off", "The model's own metrics leave out the games that were cut off."
         )
     if not found.chooses:
-        notes.append(
-            Note("no_decisions", "The game has no choose(), so it is all luck and needs no bots.")
-        )
+        yield Note("no_decisions", "The game has no choose(), so it is all luck and needs no bots.")
     elif plan.is_quick:
-        notes.append(
-            Note(
-                "not_judged",
-                "Only random played, so skill and the options were not judged, and players "
-                "who think may fare otherwise.",
-                "Leave out --bots for a fuller report.",
-            )
+        yield Note(
+            "not_judged",
+            "Only random played, so skill and the options were not judged, and players "
+            "who think may fare otherwise.",
+            "Leave out --bots for a fuller report.",
         )
     elif not plan.wants_expert:
-        notes.append(
-            Note(
-                "not_judged",
-                "Only the bots that you named played.",
-                "--effort 1 also brings in the default.",
-            )
+        yield Note(
+            "not_judged",
+            "Only the bots that you named played.",
+            "--effort 1 also brings in the default.",
         )
-    elif found.thinking and not found.judges:
-        notes.append(
-            Note(
-                "not_judged", "No bot better than random played enough games to judge the options."
-            )
+    elif found.loads and not found.good_bots:
+        yield Note(
+            "not_judged", "No bot better than random played enough games to judge the options."
         )
     if not detailed.rounds.any():
-        notes.append(
-            Note(
-                "no_standings",
-                "The game never calls standings(scores), so its leads were not followed.",
-                "Call it at the end of each round, the last one included.",
-            )
+        yield Note(
+            "no_standings",
+            "The game never calls standings(scores), so its leads were not followed.",
+            "Call it at the end of each round, the last one included.",
         )
-    if found.course.upside_down:
-        notes.append(
-            warning(
-                "scores_reversed",
-                "the highest final score in standings() seldom wins, so the leads were not "
-                "followed.",
-                "If a lower score is better, negate the scores.",
-            )
+    if found.dynamics.scores_reversed:
+        yield warning(
+            "scores_reversed",
+            "the highest final score in standings() seldom wins, so the leads were not followed.",
+            "If a lower score is better, negate the scores.",
         )
-    if detailed.moves and len(detailed) >= FEWEST and len(detailed.moves.taken):
+    if detailed.moves and len(detailed) >= MIN_GAMES and len(detailed.moves.taken):
         columns = (detailed.decisions, detailed.rounds, detailed.payoffs)
         if not any(np.ptp(each, axis=0).any() for each in columns):
             moves = detailed.moves.taken.reshape(len(detailed), -1)
             if not np.ptp(moves, axis=0).any():
-                notes.append(
-                    Note(
-                        "one_game",
-                        "Every game had the same moves and the same result, so the figures "
-                        "say only how these bots play that one game.",
-                    )
+                yield Note(
+                    "one_game",
+                    "Every game had the same moves and the same result, so the figures "
+                    "say only how these bots play that one game.",
                 )
-    return notes

@@ -12,8 +12,8 @@ import numpy as np
 from oddsmith.engines.arrays import Floats, Words
 from oddsmith.studies.playtest.budget import BudgetedRunner, GameBatch
 from oddsmith.studies.playtest.evidence import (
-    FALSE_ALARMS,
-    FEWEST,
+    FAMILY_ALPHA,
+    MIN_GAMES,
     Claim,
     Estimate,
     Finding,
@@ -28,12 +28,12 @@ from oddsmith.studies.playtest.momentum import (
 from oddsmith.studies.playtest.outcomes import Contest
 from oddsmith.studies.playtest.rounds import NOBODY, Rounds, rounds_of
 
-_CLEAR = FALSE_ALARMS / 4
+_ALPHA = FAMILY_ALPHA / 4
 # Of what leaders gain over others, the part that is due to being ahead.
-_LEAST_PART, _MINOR_PART = 0.1, 1 / 3
+_MIN_CAUSAL_SHARE, _MINOR_CAUSAL_SHARE = 0.1, 1 / 3
 
 
-def explained(
+def with_cause(
     claim: Claim, momentum: Momentum, runner: BudgetedRunner, play: GameBatch, contest: Contest
 ) -> Claim:
     """The claim that leads last, with its cause if the twins show one."""
@@ -41,21 +41,23 @@ def explained(
     assert rounds
     again = range(int(trials[0]), int(trials[-1]) + 1)
     stride = rows_a_round(rounds)
-    twins = rounds_of(runner.play(play.lineup, again, detail=True, reroll=stride), contest)
-    if not twins or not (compared := _compared(rounds, twins, stride, momentum.late)):
+    rerolled = rounds_of(runner.play(play.lineup, again, detail=True, reroll=stride), contest)
+    if not rerolled or not (compared := _lead_effect(rounds, rerolled, stride, momentum.late)):
         return claim
-    worth, usual = compared
-    if worth.doubt_above(0) < _CLEAR and worth.value >= _LEAST_PART * usual:
+    effect, usual = compared
+    if effect.p_above(0) < _ALPHA and effect.value >= _MIN_CAUSAL_SHARE * usual:
         kind = "runaway_leader"
-    elif worth.doubt_below(_MINOR_PART * usual) < _CLEAR:
+    elif effect.p_below(_MINOR_CAUSAL_SHARE * usual) < _ALPHA:
         kind = "unequal_deal"
     else:
         return claim
-    about = claim.finding.about | {"worth_of_leading": worth, "extra_gain": usual}
+    about = claim.finding.about | {"worth_of_leading": effect, "extra_gain": usual}
     return replace(claim, finding=Finding(kind, claim.finding.figure, about))
 
 
-def _compared(one: Rounds, other: Rounds, stride: int, late: int) -> tuple[Estimate, float] | None:
+def _lead_effect(
+    one: Rounds, other: Rounds, stride: int, late: int
+) -> tuple[Estimate, float] | None:
     """What being ahead adds to a round's gain, and what leaders gain over others for any reason.
 
     None if too few twins ever have different leaders.
@@ -63,26 +65,26 @@ def _compared(one: Rounds, other: Rounds, stride: int, late: int) -> tuple[Estim
     _, firsts, seconds = np.intersect1d(one.trials, other.trials, return_indices=True)
     if not len(firsts) or one.scores.shape[1] != other.scores.shape[1]:
         return None
-    added, swaps = np.zeros((2, len(firsts)))
+    added, contrast = np.zeros((2, len(firsts)))
     usual, led = 0.0, 0
     last = np.minimum(rounds_with_everyone(one)[firsts], rounds_with_everyone(other)[seconds])
     last -= bool(np.ptp(last))  # A last round that is cut short favours whoever ended the game.
     for number in range(stride, min(late, int(last.max())), stride):
         (going,) = (last >= number + stride).nonzero()
-        if len(going) < FEWEST:
+        if len(going) < MIN_GAMES:
             break
         gains, leader = _round(one, firsts[going], number, stride)
-        twin_gains, twin_leader = _round(other, seconds[going], number, stride)
-        gaps = gains - twin_gains
-        added[going] += extra_gains(gaps, leader) - extra_gains(gaps, twin_leader)
+        rerolled_gains, rerolled_leader = _round(other, seconds[going], number, stride)
+        gaps = gains - rerolled_gains
+        added[going] += extra_gains(gaps, leader) - extra_gains(gaps, rerolled_leader)
         # What that would come to, if being ahead were worth 1.
-        edge = _marked(leader, gaps.shape[1]) - _marked(twin_leader, gaps.shape[1])
-        swaps[going] += (edge * edge).sum(axis=1) * gaps.shape[1] / (gaps.shape[1] - 1)
+        edge = _indicator(leader, gaps.shape[1]) - _indicator(rerolled_leader, gaps.shape[1])
+        contrast[going] += (edge * edge).sum(axis=1) * gaps.shape[1] / (gaps.shape[1] - 1)
         usual += float(extra_gains(gains, leader).sum())
         led += int((leader != NOBODY).sum())
-    if np.count_nonzero(swaps) < FEWEST:
+    if np.count_nonzero(contrast) < MIN_GAMES:
         return None
-    return ratio_of(added, swaps), usual / max(led, 1)
+    return ratio_of(added, contrast), usual / max(led, 1)
 
 
 def _round(rounds: Rounds, games: Words, number: int, stride: int) -> tuple[Floats, Words]:
@@ -91,7 +93,7 @@ def _round(rounds: Rounds, games: Words, number: int, stride: int) -> tuple[Floa
     return rounds.scores[rows + stride] - rounds.scores[rows], rounds.leader[rows]
 
 
-def _marked(leader: Words, sides: int) -> Floats:
+def _indicator(leader: Words, sides: int) -> Floats:
     """1 for the leader and 0 for the rest, less their mean."""
     marks = (leader[:, None] == np.arange(sides)).astype(np.float64)
     found: Floats = marks - marks.mean(axis=1, keepdims=True)
