@@ -9,7 +9,7 @@ from oddsmith.analyses.phase import charts as phase_charts
 from oddsmith.analyses.playtest import charts as playtest_charts
 from oddsmith.analyses.tune import charts as tuning_charts
 from oddsmith.report.theme import to_svg
-from oddsmith.studies.phase.probe import Axis
+from oddsmith.studies.phase.sampling import Axis
 from oddsmith.studies.playtest.evidence import Estimate
 from oddsmith.studies.playtest.leads import Leads
 from oddsmith.studies.tune.space import SearchAxis as TunedAxis

@@ -23,7 +23,7 @@ from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import ReportBlock, ReportTable
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
-from oddsmith.studies.phase.probe import Axis, Probe
+from oddsmith.studies.phase.sampling import Axis, GridSampler
 from oddsmith.studies.phase.search import Transitions, search
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.ranges import Span, Varied
@@ -152,7 +152,7 @@ def phase(
     trials = _TRIALS_BY_AXES[len(axes)] if trials is None else trials
     trials = checks.whole_number("trials", trials, _FEWEST_TRIALS, _MOST_TRIALS)
     with study.evaluator() as evaluator, progress_bar():
-        found = search(Probe(evaluator, axes, size_name, sizes, trials), metric, payoff)
+        found = search(GridSampler(evaluator, axes, size_name, sizes, trials), metric, payoff)
     return Phases(study, found, evaluator, trials)
 
 

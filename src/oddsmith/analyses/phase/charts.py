@@ -11,7 +11,7 @@ from oddsmith.analyses.phase.text import place_text
 from oddsmith.report.theme import INK, PALETTE, Chart
 from oddsmith.studies.phase.boundary import segments
 from oddsmith.studies.phase.plane import MapCell, cells
-from oddsmith.studies.phase.probe import Axis, figure, mean_of
+from oddsmith.studies.phase.sampling import Axis, figure, mean_of
 from oddsmith.studies.phase.search import GRID, Critical, Transitions
 
 _SIDE = 440
@@ -48,7 +48,7 @@ def _curve_charts(found: Transitions) -> list[Chart]:
 
 def _close_range(found: Transitions, critical: Critical) -> tuple[float, float]:
     place = critical.params[critical.along]
-    nearest = sorted((spot for (spot,) in found.scouted), key=lambda spot: abs(spot - place))[:9]
+    nearest = sorted((site for (site,) in found.scanned), key=lambda site: abs(site - place))[:9]
     return min(*nearest, place - critical.error), max(*nearest, place + critical.error)
 
 
@@ -56,7 +56,7 @@ def _curves(found: Transitions, low: float, high: float, title: alt.Title) -> Ch
     (axis,), metric = found.axes, found.roles.metric
     labels = [f"{size:g}" for size in found.sizes] or [""]
     rows: list[dict[str, Any]] = []
-    for (place,), points in sorted(found.scouted.items()):
+    for (place,), points in sorted(found.scanned.items()):
         for label, point in zip(labels, points if low <= place <= high else ()):
             # An invalid point has no figures, which breaks the line.
             measured = figure(point, metric)
@@ -120,9 +120,9 @@ def _map(found: Transitions) -> Chart:
     else:
         layers, heading = [_shading(found, everything, roles.metric, "blues")], roles.metric
     x, y = _map_axes(found)
-    joins = segments(found.axes, found.critical_spots)
+    joins = segments(found.axes, found.critical_sites)
     links = [{"x": a[0], "y": a[1], "x2": b[0], "y2": b[1]} for a, b in joins]
-    dots = [dict(zip("xy", spot)) for spot in found.critical_spots]
+    dots = [dict(zip("xy", site)) for site in found.critical_sites]
     layers += [
         alt.Chart({"values": links})
         .mark_rule(color=INK, strokeWidth=2)
@@ -172,8 +172,8 @@ def _map_axes(found: Transitions) -> tuple[alt.X, alt.Y]:
 def _shading(found: Transitions, shaded: list[MapCell], metric: str, scheme: Any) -> Chart:
     across, up = map(_edges, found.axes)
     rows = [
-        dict(zip(("x", "x2", "y", "y2"), (*across[cell.spot[0]], *up[cell.spot[1]])))
-        | {"across": cell.spot[0], "up": cell.spot[1], "mean": mean}
+        dict(zip(("x", "x2", "y", "y2"), (*across[cell.site[0]], *up[cell.site[1]])))
+        | {"across": cell.site[0], "up": cell.site[1], "mean": mean}
         for cell in shaded
         if math.isfinite(mean := mean_of(cell.point, metric))
     ]

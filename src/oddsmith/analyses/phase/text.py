@@ -9,7 +9,7 @@ from oddsmith.engines.metrics.results import seat_wins
 from oddsmith.notes import Note, warning
 from oddsmith.report import wording
 from oddsmith.report.wording import number
-from oddsmith.studies.phase.probe import figure, mean_of
+from oddsmith.studies.phase.sampling import figure, mean_of
 from oddsmith.studies.phase.search import Critical, Transitions
 from oddsmith.studies.settings import Point
 
@@ -56,10 +56,10 @@ def verdict(found: Transitions, fixed: Mapping[str, Any]) -> str:
 
 def _no_transition(found: Transitions) -> str:
     metric, size = found.roles.metric, found.size
-    if not found.doubts:
+    if not found.unresolved:
         return f"No transition: the curve of {metric} does not sharpen as {size} grows."
-    axis = found.doubts[0][0]
-    ends = [end for each, *stretch in found.doubts if each == axis for end in stretch]
+    axis = found.unresolved[0][0]
+    ends = [end for each, *stretch in found.unresolved if each == axis for end in stretch]
     return (
         f"No transition was found. {metric} depends on {size} for {axis.name} from "
         f"{number(min(ends))} to {number(max(ends))}, but does not clearly sharpen about any point "
@@ -70,7 +70,7 @@ def _no_transition(found: Transitions) -> str:
 def _without_sizes(found: Transitions, fixed: Mapping[str, Any]) -> str:
     metric, steepest = found.roles.metric, ""
     if len(found.axes) == 1:
-        means = [(spot[0], mean_of(row[-1], metric)) for spot, row in sorted(found.scouted.items())]
+        means = [(site[0], mean_of(row[-1], metric)) for site, row in sorted(found.scanned.items())]
         slopes = [(abs(q - p) / (b - a), a, b) for (a, p), (b, q) in pairwise(means)]
         if rising := [each for each in slopes if each[0] > 0]:
             _, low, high = max(rising)
@@ -99,7 +99,7 @@ def _averages_seats(found: Transitions) -> bool:
 
 def notes(found: Transitions, of_the_model: list[Note]) -> list[Note]:
     said = []
-    failed = [point for row in found.scouted.values() for point in row if point.metrics is None]
+    failed = [point for row in found.scanned.values() for point in row if point.metrics is None]
     if failed:
         where = ", ".join(f"{name}={value:g}" for name, value in failed[0].params.items())
         reason = (failed[0].error or "").splitlines()[0]
@@ -110,8 +110,8 @@ def notes(found: Transitions, of_the_model: list[Note]) -> list[Note]:
                 f"are left blank. At {where}: {reason}",
             )
         )
-    if found.critical and found.doubts:
-        count = len(found.doubts)
+    if found.critical and found.unresolved:
+        count = len(found.unresolved)
         said.append(
             Note(
                 "unclear_stretch",
@@ -158,8 +158,8 @@ def table(found: Transitions) -> tuple[list[str], list[list[str]]]:
         ]
     metric = found.roles.metric
     rows = [
-        [*(number(place, 5) for place in spot), *(_mean_text(point, metric) for point in row)]
-        for spot, row in sorted(found.scouted.items())
+        [*(number(place, 5) for place in site), *(_mean_text(point, metric) for point in row)]
+        for site, row in sorted(found.scanned.items())
         if any(figure(point, metric) for point in row)
     ]
     last, count = len(rows) - 1, min(len(rows), _MOST_ROWS)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import TypeAlias
 
-from oddsmith.studies.phase.probe import Axis, Spot
+from oddsmith.studies.phase.sampling import Axis, Site
 
-Segment: TypeAlias = tuple[Spot, Spot]
+Segment: TypeAlias = tuple[Site, Site]
 
 # As shares of the map's side.
 _LONGEST_LINK = 0.23  # About two lines of the search.
@@ -16,25 +16,25 @@ _LEAST_BULGE = 0.01
 _SHORTEST_LINK = 0.03  # The direction of a shorter one is mostly noise.
 
 
-def distance(axes: Sequence[Axis], one: Spot, other: Spot) -> float:
+def distance(axes: Sequence[Axis], one: Site, other: Site) -> float:
     return abs(_step(axes, one, other))
 
 
-def _step(axes: Sequence[Axis], start: Spot, end: Spot) -> complex:
+def _step(axes: Sequence[Axis], start: Site, end: Site) -> complex:
     return complex(*((b - a) / axis.width for a, b, axis in zip(start, end, axes)))
 
 
-def segments(axes: Sequence[Axis], spots: Sequence[Spot]) -> list[Segment]:
+def segments(axes: Sequence[Axis], sites: Sequence[Site]) -> list[Segment]:
     """The nearest pairs are joined first, and no point is joined to more than two."""
     pairs = sorted(
-        (distance(axes, spots[a], spots[b]), a, b) for a, b in combinations(range(len(spots)), 2)
+        (distance(axes, sites[a], sites[b]), a, b) for a, b in combinations(range(len(sites)), 2)
     )
     longest = max([_LONGEST_LINK, *(1.5 / axis.width for axis in axes if axis.whole)])
-    links, curves, joins = [0] * len(spots), [{at} for at in range(len(spots))], []
+    links, curves, joins = [0] * len(sites), [{at} for at in range(len(sites))], []
     for length, a, b in pairs:
         doubles_back = curves[a] is curves[b] and len(curves[a]) < 6
         if length <= longest and max(links[a], links[b]) < 2 and not doubles_back:
-            joins.append((spots[a], spots[b]))
+            joins.append((sites[a], sites[b]))
             links[a], links[b] = links[a] + 1, links[b] + 1
             joined = curves[a] | curves[b]
             for each in joined:
@@ -42,15 +42,15 @@ def segments(axes: Sequence[Axis], spots: Sequence[Spot]) -> list[Segment]:
     return joins
 
 
-def corners(axes: Sequence[Axis], spots: Sequence[Spot]) -> list[Spot]:
+def corners(axes: Sequence[Axis], sites: Sequence[Site]) -> list[Site]:
     """The middles of the segments that the true curve may bulge away from, the worst first."""
-    spaced: list[Spot] = []
-    for spot in spots:
-        if all(distance(axes, spot, other) > _SHORTEST_LINK for other in spaced):
-            spaced.append(spot)
+    spaced: list[Site] = []
+    for site in sites:
+        if all(distance(axes, site, other) > _SHORTEST_LINK for other in spaced):
+            spaced.append(site)
     joins = segments(axes, spaced)
 
-    def turn(start: Spot, end: Spot) -> float:
+    def turn(start: Site, end: Site) -> float:
         onward = [b for pair in joins for a, b in (pair, pair[::-1]) if a == end and b != start]
         step = _step(axes, start, end)
         return abs(cmath.phase(_step(axes, end, onward[0]) / step)) if onward else 0.0

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.errors import InputError, suggestion
-from oddsmith.studies.phase.probe import figure
+from oddsmith.studies.phase.sampling import figure
 from oddsmith.studies.settings import Point
 
 
 @dataclass(frozen=True)
-class Roles:
+class MetricRoles:
     metric: str
     payoff: str | None  # A number.
     reliability: str | None  # A probability.
@@ -23,7 +23,7 @@ def check_names(points: Sequence[Point], metric: str | None, payoff: str | None)
             raise InputError(f"{flag} {name!r} is not a metric with a mean. {advice}")
 
 
-def chosen_roles(points: Sequence[Point], metric: str | None, payoff: str | None) -> Roles:
+def chosen_roles(points: Sequence[Point], metric: str | None, payoff: str | None) -> MetricRoles:
     """Left to choose, it follows the model's one probability, or else its one number."""
     kinds = _kinds(points)
     chances = [name for name, kind in kinds.items() if kind == "probability"]
@@ -33,8 +33,8 @@ def chosen_roles(points: Sequence[Point], metric: str | None, payoff: str | None
     metric = metric or (chances or numbers)[0]
     figures = [found for point in points if (found := figure(point, metric))]
     if all(map(_is_chance, figures)):
-        return Roles(metric, payoff or next(iter(numbers), None), metric)
-    return Roles(metric, payoff or metric, next(iter(chances), None))
+        return MetricRoles(metric, payoff or next(iter(numbers), None), metric)
+    return MetricRoles(metric, payoff or metric, next(iter(chances), None))
 
 
 def _is_chance(metric: Metric) -> bool:

@@ -7,16 +7,16 @@ from itertools import product
 import numpy as np
 
 from oddsmith.studies.phase.boundary import distance
-from oddsmith.studies.phase.probe import Spot, mean_of
+from oddsmith.studies.phase.sampling import Site, mean_of
 from oddsmith.studies.phase.search import GRID, Transitions
 from oddsmith.studies.settings import Point
 
-_SETTLED = 0.15  # A payoff that grows as a lower power of size than this counts as finite.
+_FINITE_EXPONENT = 0.15  # A payoff that grows as a lower power of size than this counts as finite.
 
 
 @dataclass(frozen=True)
 class MapCell:
-    spot: Spot
+    site: Site
     point: Point  # At the largest size.
     is_finite: bool  # On the side where the payoff does not grow with size.
 
@@ -25,46 +25,46 @@ def cells(found: Transitions) -> list[MapCell]:
     """The valid points of the first grid. Without a boundary, all count as finite."""
     metric = found.roles.metric
     rows = {
-        spot: found.scouted[spot]
-        for spot in product(*(axis.grid(GRID) for axis in found.axes))
-        if math.isfinite(mean_of(found.scouted[spot][-1], metric))
+        site: found.scanned[site]
+        for site in product(*(axis.grid(GRID) for axis in found.axes))
+        if math.isfinite(mean_of(found.scanned[site][-1], metric))
     }
     if not found.critical:
-        return [MapCell(spot, row[-1], True) for spot, row in rows.items()]
+        return [MapCell(site, row[-1], True) for site, row in rows.items()]
     levels = {
-        (spot := tuple(each.params.values())): _level(found, spot, each.along)
+        (site := tuple(each.params.values())): _level(found, site, each.along)
         for each in found.critical
     }
     is_high = {
-        spot: mean_of(row[-1], metric)
-        > levels[min(levels, key=lambda c: distance(found.axes, c, spot))]
-        for spot, row in rows.items()
+        site: mean_of(row[-1], metric)
+        > levels[min(levels, key=lambda c: distance(found.axes, c, site))]
+        for site, row in rows.items()
     }
-    growth = {spot: _growth(found, row) for spot, row in rows.items()}
+    growth = {site: _growth(found, row) for site, row in rows.items()}
     low, high = (
-        np.median([growth[spot] for spot in rows if is_high[spot] == side] or [0.0])
+        np.median([growth[site] for site in rows if is_high[site] == side] or [0.0])
         for side in (False, True)
     )
-    finite_side = bool(low > high + _SETTLED)
+    finite_side = bool(low > high + _FINITE_EXPONENT)
     # On the boundary itself the payoff diverges, whichever side the noise puts a cell on.
-    most = min(low, high) + 2 * _SETTLED
+    most = min(low, high) + 2 * _FINITE_EXPONENT
     return [
-        MapCell(spot, row[-1], bool(is_high[spot] == finite_side and growth[spot] < most))
-        for spot, row in rows.items()
+        MapCell(site, row[-1], bool(is_high[site] == finite_side and growth[site] < most))
+        for site, row in rows.items()
     ]
 
 
-def _level(found: Transitions, spot: Spot, along: str) -> float:
+def _level(found: Transitions, site: Site, along: str) -> float:
     """The metric at a critical point, from its neighbours on the line that found it."""
     moving = [axis.name for axis in found.axes].index(along)
     line = sorted(
         (other[moving], mean)
-        for other, row in found.scouted.items()
-        if other[1 - moving] == spot[1 - moving]
+        for other, row in found.scanned.items()
+        if other[1 - moving] == site[1 - moving]
         and math.isfinite(mean := mean_of(row[-1], found.roles.metric))
     )
     places, means = np.array(line).T
-    return float(np.interp(spot[moving], places, means))
+    return float(np.interp(site[moving], places, means))
 
 
 def _growth(found: Transitions, row: list[Point]) -> float:

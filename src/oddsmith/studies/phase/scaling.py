@@ -18,16 +18,17 @@ from typing import TypeAlias
 import numpy as np
 
 from oddsmith.engines.arrays import Floats
-from oddsmith.studies.phase.probe import Transect
-from oddsmith.studies.phase.scouting import Curves
+from oddsmith.studies.phase.sampling import Transect
+from oddsmith.studies.phase.scanning import Curves
 
 _T95 = 2.04  # Student's t for 32 batches.
-_CLEAR = 2.5  # Standard errors. A crossing must pass this on both sides, and again on fresh trials.
+# In standard errors. A crossing must pass this on both sides, and again on fresh trials.
+_CLEAR_Z = 2.5
 _LEAST_POWER = 0.15  # The least b that counts as sharpening.
 _LEAST_NARROWING = 0.25  # The same for a hump, as a smooth one may narrow for a while.
 _LEAST_GAIN = 0.85  # Of slope from one size to the next, as a share of the gain before it.
 _LEAST_STEEPNESS = -0.3  # The power of N in a hump's height over its width. At a kink it is 0.
-_SURE = 2.0  # Standard errors.
+_GAIN_Z = 2.0  # Standard errors.
 _SURVEY_POINTS, _ZOOM_POINTS, _HUMP_POINTS = 10, 6, 15
 _ZOOMS = 4
 
@@ -48,7 +49,7 @@ class CriticalEstimate:
 
 
 @dataclass(frozen=True)
-class _Family:
+class _CurveFamily:
     """Curves that cross at a critical point: the metric's own, or its exponents above a floor."""
 
     floor: float | None
@@ -59,28 +60,28 @@ class _Family:
         heights = np.abs(means - self.floor)
         logs = np.log(np.where(heights > 0, heights, np.nan))
         # The log of a figure that rests on a handful of trials is too skewed to judge.
-        logs[:, ~(_error(logs) < 0.3)] = np.nan
+        logs[:, ~(_std_error(logs) < 0.3)] = np.nan
         exponents: Floats = np.diff(logs) / np.diff(np.log(sizes))
         return exponents
 
 
-def _error(resampled: Floats) -> Floats:
+def _std_error(resampled: Floats) -> Floats:
     """The jackknife's standard error."""
     error: Floats = math.sqrt(len(resampled) - 2) * resampled[1:].std(axis=0)
     rounding: Floats = 1e-9 * (1 + np.abs(resampled[0]))  # It is no evidence.
     return np.maximum(error, rounding)
 
 
-def locate(line: Transect, window: Curves, trials: int, patient: bool) -> list[CriticalEstimate]:
-    """If `patient`, a window with no clear crossing gets a last look with yet more trials."""
+def locate(line: Transect, window: Curves, trials: int, escalate: bool) -> list[CriticalEstimate]:
+    """If `escalate`, a window with no clear crossing gets a last look with yet more trials."""
     places = _survey_places(line, window)
-    floor = max(window.floors, key=partial(_swing, window))
-    for effort in (trials // 4, trials, 4 * trials)[: 2 + patient]:
+    floor = max(window.floors, key=partial(_max_size_effect, window))
+    for effort in (trials // 4, trials, 4 * trials)[: 2 + escalate]:
         means = line.resampled(places, line.sizes, effort)
         found: list[CriticalEstimate] = []
-        for family in (_Family(None), _Family(floor)):
+        for family in (_CurveFamily(None), _CurveFamily(floor)):
             gap = np.diff(family.curves(means, line.sizes))[..., -1]
-            for bracket in _sign_changes(places, gap, _CLEAR):
+            for bracket in _sign_changes(places, gap, _CLEAR_Z):
                 if each := _crossing(line, family, bracket, max(effort, trials), window):
                     found.append(each)
             # A crossing that drifts far may be the echo of a power law.
@@ -94,7 +95,7 @@ def locate(line: Transect, window: Curves, trials: int, patient: bool) -> list[C
     return []
 
 
-def _swing(window: Curves, floor: float) -> float:
+def _max_size_effect(window: Curves, floor: float) -> float:
     effect, noise = window.size_effect(floor)
     return float(np.nan_to_num(np.abs(effect) - 2 * noise).max())
 
@@ -107,7 +108,7 @@ def _survey_places(line: Transect, window: Curves) -> Floats:
 
 
 def _sign_changes(places: Floats, gap: Floats, least: float) -> list[tuple[float, float]]:
-    clear = np.flatnonzero(np.abs(gap[0]) > least * _error(gap))
+    clear = np.flatnonzero(np.abs(gap[0]) > least * _std_error(gap))
     return [
         (float(places[low]), float(places[high]))
         for low, high in pairwise(clear)
@@ -116,7 +117,7 @@ def _sign_changes(places: Floats, gap: Floats, least: float) -> list[tuple[float
 
 
 def _crossing(
-    line: Transect, family: _Family, bracket: tuple[float, float], trials: int, window: Curves
+    line: Transect, family: _CurveFamily, bracket: tuple[float, float], trials: int, window: Curves
 ) -> CriticalEstimate | None:
     """Close in on where the last two curves cross, each time with fresh trials."""
     # The drift of a crossing takes three curves, and three sizes give only two exponents.
@@ -126,7 +127,7 @@ def _crossing(
         places = line.axis.snapped(np.linspace(*bracket, _ZOOM_POINTS))
         curves = family.curves(line.resampled(places, sizes, trials), sizes)
         gap = np.diff(curves)[..., -1]
-        if len(changes := _sign_changes(places, gap, _CLEAR)) != 1:
+        if len(changes := _sign_changes(places, gap, _CLEAR_Z)) != 1:
             break
         best = places, curves
         if family.floor is None:
@@ -146,27 +147,27 @@ def _crossing(
     # A curve that rises within one step has no room left to show its gain.
     if is_finest and np.abs(np.diff(curves[0, :, -1])).max() > np.ptp(window.means[:, -1]) / 3:
         return found
-    if abs(gain) < _SURE:
+    if abs(gain) < _GAIN_Z:
         gain = _gain(places, line.resampled(places, sizes, 4 * trials), sizes)
-    return found if gain > _SURE else None
+    return found if gain > _GAIN_Z else None
 
 
 def _gain(places: Floats, means: Floats, sizes: list[float]) -> float:
     """By how many standard errors the slope keeps up its growth over the last three sizes."""
-    places, means = _known(places, means[..., -3:])
+    places, means = _finite(places, means[..., -3:])
     slopes = ((places - places.mean())[:, None] * means).sum(axis=1)
     gains = np.diff(slopes * np.sign(slopes[0, -1])) / np.diff(np.log(sizes[-3:]))
     excess = (gains[:, 1] - _LEAST_GAIN * gains[:, 0]) / np.abs(slopes[0, -1])
-    return float(excess[0] / _error(excess))
+    return float(excess[0] / _std_error(excess))
 
 
 def _fitted(
-    line: Transect, family: _Family, places: Floats, curves: Floats, window: float
+    line: Transect, family: _CurveFamily, places: Floats, curves: Floats, window: float
 ) -> CriticalEstimate | None:
     known = np.isfinite(curves[..., -2:]).all(axis=(0, 2))
     places, curves = places[known], curves[:, known]
     gap = np.diff(curves)[..., -1]
-    weights = 1 / np.maximum(_error(gap), np.median(_error(gap)) / 2)
+    weights = 1 / np.maximum(_std_error(gap), np.median(_std_error(gap)) / 2)
     degree = 2 if len(places) > 3 else 1
 
     def fit(values: Floats) -> np.polynomial.Polynomial:
@@ -182,12 +183,12 @@ def _fitted(
         # How far the smaller sizes disagree. Close sizes, or curves that steepen slowly, show
         # little of the drift still to come.
         drifts = np.array([fit(each[:, -2] - each[:, -3])(place) / slope for each in curves])
-        drift = abs(drifts[0]) + float(_error(drifts))  # Chance may have made it look small.
+        drift = abs(drifts[0]) + float(_std_error(drifts))  # Chance may have made it look small.
         finite_size = drift * max(1.0, 1.5 / (ratio - 1), earlier_slope / slope)
     else:
         finite_size = window / 4
     between_points = np.ptp(places) / 2 if degree == 1 else 0.0
-    statistical = _T95 * float(_error(roots)) + between_points
+    statistical = _T95 * float(_std_error(roots)) + between_points
     evidence = "crossing" if family.floor is None else "power law"
     return CriticalEstimate(place, float(statistical), float(finite_size), evidence)
 
@@ -213,16 +214,16 @@ def _distinct(estimates: list[CriticalEstimate]) -> list[CriticalEstimate]:
 
 
 def _gaps_between_sizes(sizes: list[float], places: Floats, means: Floats) -> _Humps:
-    return _known(places, (np.diff(means) / np.diff(np.log(sizes)))[..., -2:])
+    return _finite(places, (np.diff(means) / np.diff(np.log(sizes)))[..., -2:])
 
 
 def _steps_in_exponent(sizes: list[float], places: Floats, means: Floats) -> _Humps:
-    exponents = _Family(0.0).curves(means, sizes)[..., -2:]
+    exponents = _CurveFamily(0.0).curves(means, sizes)[..., -2:]
     slopes = np.diff(exponents, axis=1) / np.diff(places)[:, None]
-    return _known((places[1:] + places[:-1]) / 2, slopes)
+    return _finite((places[1:] + places[:-1]) / 2, slopes)
 
 
-def _known(places: Floats, heights: Floats) -> _Humps:
+def _finite(places: Floats, heights: Floats) -> _Humps:
     known = np.isfinite(heights).all(axis=(0, 2))
     return places[known], heights[:, known]
 
@@ -251,22 +252,22 @@ def _narrowing(
     widths = np.hypot(widths, step / math.sqrt(12))
     growth = math.log(line.sizes[-1] / line.sizes[-3]) / 2
     power = np.log(widths[:, 0] / widths[:, 1]) / growth
-    if not power[0] - _CLEAR * _error(power) > _LEAST_NARROWING:
+    if not power[0] - _CLEAR_Z * _std_error(power) > _LEAST_NARROWING:
         return None
     steepness = np.log(areas[:, 1] / areas[:, 0]) / (2 * growth) + 1.5 * power
-    if not steepness[0] - _error(steepness) > _LEAST_STEEPNESS:
+    if not steepness[0] - _std_error(steepness) > _LEAST_STEEPNESS:
         return None
     onward = np.diff(centres)[:, 0] * widths[:, 1] / -np.diff(widths)[:, 0]
     ends = centres[:, 1] + onward
     finite_size = max(abs(onward[0]), widths[0, 1] / 2)
     return CriticalEstimate(
-        float(ends[0]), _T95 * float(_error(ends)), float(finite_size), "narrowing"
+        float(ends[0]), _T95 * float(_std_error(ends)), float(finite_size), "narrowing"
     )
 
 
 def _hump_extent(places: Floats, gaps: Floats) -> tuple[float, float] | None:
     """Where the humps lie, if they are clear and die away on both sides."""
-    if len(places) < 3 or not (np.abs(gaps[0]) > 5 * _error(gaps)).any(axis=0).all():
+    if len(places) < 3 or not (np.abs(gaps[0]) > 5 * _std_error(gaps)).any(axis=0).all():
         return None
     heights = np.abs(gaps[0]) / np.abs(gaps[0]).max(axis=0)
     if heights[[0, -1]].max() > 0.5:

@@ -7,37 +7,38 @@ from itertools import product
 from oddsmith.errors import InputError
 from oddsmith.studies.figures import Figures, Reading, combined, margin
 from oddsmith.studies.settings import Point
-from oddsmith.studies.tune import several
+from oddsmith.studies.tune import multivariate
 from oddsmith.studies.tune.evaluations import Evaluations
 from oddsmith.studies.tune.space import Coordinates, moved
 from oddsmith.studies.tune.targets import Target
 
 _PROBES = 7
-_CAUTION = 20  # Luck passes for an effect about one time in 20 times this.
+_STRICTNESS = 20  # Luck passes for an effect about one time in 20 times this.
 
 
-def without_effect(ledgers: Sequence[Evaluations], best: Coordinates) -> list[int]:
+def without_effect(samples: Sequence[Evaluations], best: Coordinates) -> list[int]:
     """The axes that can be moved from `best`, alone or together. Cheap ledgers come first."""
     idle: list[int] = []
-    for index in ledgers[0].space.free:
+    for index in samples[0].space.free:
         if not any(
-            _differ(each, settings) for each, settings in _tries(ledgers, best, idle, index)
+            _differ(each, settings)
+            for each, settings in _comparison_sets(samples, best, idle, index)
         ):
             idle.append(index)
     return idle
 
 
-def _tries(
-    ledgers: Sequence[Evaluations], best: Coordinates, idle: list[int], index: int
+def _comparison_sets(
+    samples: Sequence[Evaluations], best: Coordinates, idle: list[int], index: int
 ) -> Iterator[tuple[Evaluations, list[Coordinates]]]:
-    space, moving = ledgers[0].space, [*idle, index]
-    for evaluations in ledgers:
+    space, moving = samples[0].space, [*idle, index]
+    for evaluations in samples:
         known = [each for each in evaluations.points if each == moved(best, index, each[index])]
         yield evaluations, known
         probes = [moved(best, index, at) for at in space.axes[index].spaced(_PROBES)]
         # Of two parameters that each suffice, neither seems to matter until both move.
         corners = space.corner, tuple(axis.high for axis in space.axes)
-        for other in (*corners, *several.scattered(space, _PROBES, 0)) if idle else ():
+        for other in (*corners, *multivariate.latin_hypercube(space, _PROBES, 0)) if idle else ():
             probes.append(
                 tuple(other[at] if at in moving else each for at, each in enumerate(best))
             )
@@ -47,7 +48,7 @@ def _tries(
 def _differ(evaluations: Evaluations, settings: list[Coordinates]) -> bool:
     evaluations.measure(settings := list(dict.fromkeys(settings)))
     points = [evaluations[each] for each in settings]
-    rivals = _CAUTION * len(evaluations.targets) * len(points) * (len(points) - 1) // 2
+    comparisons = _STRICTNESS * len(evaluations.targets) * len(points) * (len(points) - 1) // 2
     for target in evaluations.targets if len(points) > 1 else ():
         if not all(map(target.metric, points)):
             if any(map(target.metric, points)):
@@ -56,7 +57,7 @@ def _differ(evaluations: Evaluations, settings: list[Coordinates]) -> bool:
         readings = sorted(_readings(target, points), key=lambda each: each.value)
         for one, end in product(readings, (readings[0], readings[-1])):
             gap = combined([(1.0, one), (-1.0, end)])
-            if abs(gap.value) > margin(gap, rivals):
+            if abs(gap.value) > margin(gap, comparisons):
                 return True
     return False
 

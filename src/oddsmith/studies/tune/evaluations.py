@@ -15,6 +15,10 @@ _SAFE_MARGIN, _CLOSE = 3.0, 0.3
 _CLOSE_IF_EXACT = 1e-7  # Of the target's size.
 
 
+class StopSolver(Exception):
+    """Breaks out of a SciPy solver: it is close enough, or the model fails at this setting."""
+
+
 class Evaluations:
     def __init__(
         self,
@@ -70,13 +74,13 @@ class Evaluations:
     def size_of(self, target: Target) -> float:
         return abs(target.aim) or self.scales[target]
 
-    def closeness(self, target: Target, point: Point) -> float:
+    def tolerance(self, target: Target, point: Point) -> float:
         """A miss so small that there is no sense in chasing it."""
         return max(_CLOSE * target.noise(point), _CLOSE_IF_EXACT * self.size_of(target))
 
     def is_close(self, setting: Coordinates) -> bool:
         point = self[setting]
         return all(
-            abs(miss) * self.scales[target] <= self.closeness(target, point) * target.is_point
+            abs(miss) * self.scales[target] <= self.tolerance(target, point) * target.is_point
             for target, miss in zip(self.targets, self.misses(setting))
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
 
-from oddsmith.studies.tune.evaluations import Evaluations
+from oddsmith.studies.tune.evaluations import Evaluations, StopSolver
 from oddsmith.studies.tune.space import Coordinates, moved
 from oddsmith.studies.tune.targets import Target
 
@@ -13,10 +13,6 @@ _MOST_CROSSINGS = 3
 _MOST_ROOT_STEPS = 30
 _REAL_ZOOMS, _WHOLE_ZOOMS = 6, 60
 _FINEST = 1e-12  # Of the range.
-
-
-class _Stop(Exception):
-    """The root finder is close enough, or has met a setting at which the model fails."""
 
 
 class LineSearch:
@@ -81,7 +77,7 @@ class LineSearch:
         if {(target, low), (target, high)} <= self._followed:
             return
         before = set(self._seen())
-        with suppress(_Stop):
+        with suppress(StopSolver):
             (self._solve if self._axis.is_real else self._bisect)(target, low, high)
         self._followed |= {(target, each) for each in {low, high, *self._seen()} - before}
         self._followed |= {(target, low), (target, high)}
@@ -91,8 +87,8 @@ class LineSearch:
 
         def offset(position: float) -> float:
             found, point = self._offset(target, position), self._evaluations[self._at(position)]
-            if not abs(found) > self._evaluations.closeness(target, point):
-                raise _Stop
+            if not abs(found) > self._evaluations.tolerance(target, point):
+                raise StopSolver
             return found
 
         finest = _FINEST * (self._axis.high - self._axis.low)
@@ -102,7 +98,7 @@ class LineSearch:
         while high - low > 1:
             middle = (low + high) // 2
             if math.isnan(offset := self._offset(target, middle)):
-                raise _Stop
+                raise StopSolver
             low, high = (middle, high) if offset * self._offset(target, low) > 0 else (low, middle)
 
     def _offset(self, target: Target, position: float) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -10,13 +11,13 @@ from oddsmith.errors import ModelError
 from oddsmith.progress import Progress, translated
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
-from oddsmith.studies.tune import several
+from oddsmith.studies.tune import multivariate
 from oddsmith.studies.tune.effects import without_effect
 from oddsmith.studies.tune.evaluations import Evaluations
 from oddsmith.studies.tune.lines import LineSearch
 from oddsmith.studies.tune.space import Coordinates, Space, moved
 from oddsmith.studies.tune.targets import Target, check_measurable
-from oddsmith.studies.tune.verdicts import Verdict, judge, seems_to_reach
+from oddsmith.studies.tune.verdicts import Verdict, check, seems_to_reach
 
 FEWEST_TRIALS, MOST_TRIALS = 100, 10**9
 FIRST_FRESH_TRIAL = 10**10
@@ -24,7 +25,7 @@ _SURVEY_SHARE, _FEWEST_TO_SURVEY = 10, 2000
 # Before giving up, try every setting if there are no more than this, or else a finer scan.
 _SMALL_SPACE, _MOST_TO_EXHAUST = 24, 1000
 _SCAN, _FINE_SCAN, _SIDE_SCAN = 17, 129, 9
-_SCATTERED, _EXPLORED = 12, 20  # For each parameter that varies.
+_HYPERCUBE_POINTS, _TPE_POINTS = 12, 20  # For each parameter that varies.
 _FINALISTS, _ROUNDS = 3, 4
 _RANGE_WEIGHT = 100
 _REFITS, _MORE_TRIALS = 2, 4
@@ -58,34 +59,35 @@ class Search:
         self, evaluator: Evaluator, space: Space, targets: list[Target], trials: int
     ) -> None:
         self._evaluator, self._space, self._targets = evaluator, space, targets
+        self._ranges = [target for target in targets if not target.is_point]
         self._done = self._expected = 0
         self._scales: dict[Target, float] = {}
         self._trials, self._first_unused = trials, 0
-        self._fine = self._rough = self._fresh = self._evaluations(trials)
+        self._fine = self._coarse = self._holdout = self._evaluations(trials)
         if not evaluator.method.exact:
-            self._fresh = self._unused(trials)
+            self._holdout = self._unused(trials)
             if trials > _FEWEST_TO_SURVEY:
-                self._rough = self._evaluations(max(trials // _SURVEY_SHARE, _FEWEST_TO_SURVEY))
+                self._coarse = self._evaluations(max(trials // _SURVEY_SHARE, _FEWEST_TO_SURVEY))
 
     def run(self) -> TuneData:
         self._survey(thoroughly=False)
-        best = self._settle()
+        best = self._refine()
         if not seems_to_reach(self._fine, best):
             self._survey(thoroughly=True)
-            best = self._settle()
-        best, is_sampled = self._tidied(self._fine, best), self._fresh is not self._fine
-        tried, seemed = self._rough.points | self._fine.points, seems_to_reach(self._fine, best)
-        idle, refits = without_effect([self._rough, self._fine], best), 0
+            best = self._refine()
+        best, is_sampled = self._rounded(self._fine, best), self._holdout is not self._fine
+        tried, seemed = self._coarse.points | self._fine.points, seems_to_reach(self._fine, best)
+        idle, refits = without_effect([self._coarse, self._fine], best), 0
         is_flat = idle == self._space.free != []
         if is_flat and is_sampled:  # The search chose by luck, so the check alone must tell.
-            self._fresh = self._unused(_MORE_TRIALS * self._trials)
+            self._holdout = self._unused(_MORE_TRIALS * self._trials)
         verdicts = self._checked(best)
         while seemed and is_sampled and not is_flat and refits < _REFITS:
             if all(each.reached for each in verdicts) or not (better := self._refitted(best)):
                 break
             best, verdicts, refits = better, self._checked(better), refits + 1
         return TuneData(
-            self._fresh[best],
+            self._holdout[best],
             verdicts,
             seemed,
             [tried[setting] for setting in sorted(tried)],
@@ -97,18 +99,19 @@ class Search:
         )
 
     def _checked(self, best: Coordinates) -> list[Verdict]:
-        if error := self._fine[best].error or self._fresh[best].error:
+        if error := self._fine[best].error or self._holdout[best].error:
             setting = ", ".join(f"{key}={each}" for key, each in self._space.params(best).items())
             raise ModelError(f"The best setting found, {setting}, fails on further trials. {error}")
-        return judge(self._fresh, best, chosen_on=self._fine)
+        return check(self._holdout, best, chosen_on=self._fine)
 
     def _refitted(self, best: Coordinates) -> Coordinates | None:
         """A fit is only as good as its trials, so one that fails its check gets more of them."""
         evaluations = self._unused(_MORE_TRIALS * self._trials)
-        best = self._tidied(evaluations, self._descend(evaluations, best, LineSearch.search_nearby))
+        best = self._descend(evaluations, best, LineSearch.search_nearby)
+        best = self._rounded(evaluations, best)
         if not seems_to_reach(evaluations, best):
             return None
-        self._fine, self._fresh = evaluations, self._unused(self._trials)
+        self._fine, self._holdout = evaluations, self._unused(self._trials)
         return best
 
     def _unused(self, trials: int) -> Evaluations:
@@ -127,7 +130,7 @@ class Search:
         return Evaluations(self._space, self._targets, evaluate, self._scales)
 
     def _survey(self, thoroughly: bool) -> None:
-        space, evaluations, seed = self._space, self._rough, self._evaluator.job.seed + thoroughly
+        space, evaluations, seed = self._space, self._coarse, self._evaluator.job.seed + thoroughly
         effort = len(space.free) * (2 if thoroughly else 1)
         scan = _FINE_SCAN if thoroughly else _SCAN
         is_exhaustive = space.size <= (_MOST_TO_EXHAUST if thoroughly else _SMALL_SPACE)
@@ -137,8 +140,8 @@ class Search:
             (index,) = space.free
             opening = [moved(space.corner, index, at) for at in space.axes[index].spaced(scan)]
         else:
-            opening = several.scattered(space, _SCATTERED * effort, seed)
-        later = _SCAN if is_exhaustive or space.is_a_line else (_EXPLORED + _SCAN) * effort
+            opening = multivariate.latin_hypercube(space, _HYPERCUBE_POINTS * effort, seed)
+        later = _SCAN if is_exhaustive or space.is_a_line else (_TPE_POINTS + _SCAN) * effort
         self._expected = self._done + len(opening) + later
         evaluations.measure(opening)
         for target in self._targets:
@@ -149,34 +152,32 @@ class Search:
         if space.is_a_line:
             LineSearch(evaluations, space.corner, space.free[0]).scan(scan)
             return
-        several.explore(evaluations, _EXPLORED * effort, seed)
+        multivariate.explore(evaluations, _TPE_POINTS * effort, seed)
         for start in self._finalists(evaluations)[: _FINALISTS if thoroughly else 1]:
             self._descend(evaluations, start, lambda line: line.scan(_SIDE_SCAN))
 
     def _finalists(self, evaluations: Evaluations) -> list[Coordinates]:
         """The nearest overall, and the nearest of those that are inside every range."""
         ranked = sorted(evaluations.points, key=lambda each: (evaluations.rank(each), each))
-        ranges = [target for target in self._targets if not target.is_point]
-        inside = [each for each in ranked if all(t.miss(evaluations[each]) == 0 for t in ranges)]
+        inside = [
+            each for each in ranked if all(t.miss(evaluations[each]) == 0 for t in self._ranges)
+        ]
         return list(dict.fromkeys(ranked[:_FINALISTS] + inside[:_FINALISTS]))
 
-    def _settle(self) -> Coordinates:
+    def _refine(self) -> Coordinates:
         evaluations = self._fine
-        start = evaluations.best(self._finalists(self._rough))
+        start = evaluations.best(self._finalists(self._coarse))
         best = self._descend(evaluations, start, LineSearch.search_nearby)
-        ranges = [target for target in self._targets if not target.is_point]
-        if not seems_to_reach(evaluations, best) and 0 < len(ranges) < len(self._targets):
+        if not seems_to_reach(evaluations, best) and 0 < len(self._ranges) < len(self._targets):
             # A single value has some slack and a range has none, so let the ranges lead.
             usual = dict(self._scales)
-            self._scales.update({target: usual[target] / _RANGE_WEIGHT for target in ranges})
+            self._scales.update({each: usual[each] / _RANGE_WEIGHT for each in self._ranges})
             inside = self._descend(evaluations, best, LineSearch.search_nearby)
             if seems_to_reach(evaluations, inside):
                 return inside
             self._scales.update(usual)
-        return next(
-            (each for each in self._finalists(evaluations) if seems_to_reach(evaluations, each)),
-            best,
-        )
+        finalists = self._finalists(evaluations)
+        return next((each for each in finalists if seems_to_reach(evaluations, each)), best)
 
     def _descend(
         self,
@@ -188,31 +189,29 @@ class Search:
         for _ in range(1 if space.is_a_line else _ROUNDS):
             before = evaluations.loss(best)
             if len(space.real) > 1:
-                best = several.solve_together(evaluations, best)
+                best = multivariate.solve_together(evaluations, best)
             for index in space.free:
                 if evaluations.is_close(best):
                     return best
                 if index in space.ordered:
                     best = along(LineSearch(evaluations, best, index))
-                elif evaluations is self._rough:
+                elif evaluations is self._coarse:
                     choices = space.axes[index].spaced(0)
                     best = evaluations.best(moved(best, index, each) for each in choices)
             if not evaluations.loss(best) < 0.9 * before:
                 break
         return best
 
-    def _tidied(self, evaluations: Evaluations, best: Coordinates) -> Coordinates:
+    def _rounded(self, evaluations: Evaluations, best: Coordinates) -> Coordinates:
         """With no more digits than make a difference."""
-        axes = self._space.axes
+        axes, reaches = self._space.axes, partial(seems_to_reach, evaluations)
         for digits in range(2, 13) if self._space.real else ():
             rounded = tuple(
                 axis.nearest(float(f"{position:.{digits}g}")) if axis.is_real else position
                 for axis, position in zip(axes, best)
             )
             is_as_near = evaluations.loss(rounded) <= 1.001 * evaluations.loss(best)
-            is_as_good = is_as_near and seems_to_reach(evaluations, rounded) >= seems_to_reach(
-                evaluations, best
-            )
+            is_as_good = is_as_near and reaches(rounded) >= reaches(best)
             if is_as_good or evaluations.is_close(rounded):
                 return rounded
         return best

@@ -35,12 +35,9 @@ class Target:
         ends = [end for end in (self.low, self.high) if math.isfinite(end)]
         return sum(ends) / len(ends)
 
-    def found_in(self, point: Point) -> Metric | Series | None:
-        return metric_named(point, self.name)
-
     def metric(self, point: Point) -> Metric | None:
         """None unless it has a finite mean there."""
-        found = self.found_in(point)
+        found = metric_named(point, self.name)
         if isinstance(found, Metric) and found.mean is not None and math.isfinite(found.mean):
             return found
         return None
@@ -136,7 +133,7 @@ def check_measurable(target: Target, points: Sequence[Point]) -> None:
             raise InputError(f"{name} is a chance, from 0 to 1. Write 75 in 100 as 0.75 or 75%.")
         _check_outcome(name, metrics, points)
         return
-    found = [each for point in points if (each := target.found_in(point)) is not None]
+    found = [each for point in points if (each := metric_named(point, name)) is not None]
     if not found:
         known = [each for point in points for each in point.metrics or {}] + Figures(points).usual
         raise InputError(f"There is no metric {name!r}. {suggestion(name, dict.fromkeys(known))}")

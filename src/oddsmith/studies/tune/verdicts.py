@@ -9,8 +9,8 @@ from oddsmith.studies.tune.evaluations import Evaluations
 from oddsmith.studies.tune.space import Coordinates
 from oddsmith.studies.tune.targets import Target
 
-_PROMISING = 3.0  # Standard errors. On the trials of the search, so near a miss is worth a check.
-_WITHIN_IF_EXACT = 1e-6  # Of the target's size.
+_NEAR_Z = 3.0  # A miss within this many standard errors is worth a check on held-out trials.
+_EXACT_TOLERANCE = 1e-6  # Of the target's size.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Verdict:
         return self.reached and self.across is None
 
 
-def judge(evaluations: Evaluations, setting: Coordinates, chosen_on: Evaluations) -> list[Verdict]:
+def check(evaluations: Evaluations, setting: Coordinates, chosen_on: Evaluations) -> list[Verdict]:
     """Which of two neighbours is nearer is left to `chosen_on`, so that a tie cannot fail."""
     point, verdicts = evaluations[setting], []
     for target in evaluations.targets:
@@ -34,19 +34,19 @@ def judge(evaluations: Evaluations, setting: Coordinates, chosen_on: Evaluations
         mean, metric = target.mean(point), target.metric(point)
         low, high = (metric and metric.ci95) or (mean, mean)
         noise = high - mean if target.miss(point) < 0 else mean - low
-        verdicts.append(_judge(evaluations, setting, target, chosen_on, noise))
+        verdicts.append(_verdict(evaluations, setting, target, chosen_on, noise))
     return verdicts
 
 
 def seems_to_reach(evaluations: Evaluations, setting: Coordinates) -> bool:
     point = evaluations[setting]
     return all(
-        _judge(evaluations, setting, target, evaluations, _PROMISING * target.noise(point)).reached
+        _verdict(evaluations, setting, target, evaluations, _NEAR_Z * target.noise(point)).reached
         for target in evaluations.targets
     )
 
 
-def _judge(
+def _verdict(
     evaluations: Evaluations,
     setting: Coordinates,
     target: Target,
@@ -55,7 +55,7 @@ def _judge(
 ) -> Verdict:
     space, point = evaluations.space, evaluations[setting]
     miss = target.miss(point)
-    tolerance = noise or _WITHIN_IF_EXACT * evaluations.size_of(target)
+    tolerance = noise or _EXACT_TOLERANCE * evaluations.size_of(target)
     # Rounding must not put a solved figure outside a range that ends on it.
     rounding = 1e-12 * evaluations.size_of(target)
     if abs(miss) <= (max(tolerance, rounding) if target.is_point else rounding):

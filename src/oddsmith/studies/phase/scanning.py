@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from oddsmith.engines.arrays import Floats
-from oddsmith.studies.phase.probe import Transect
+from oddsmith.studies.phase.sampling import Transect
 
 _ROUNDS = 9
 _SPLITS_A_ROUND = 5
 _EDGE_ROUNDS = 2  # How far the edge of an invalid region is followed.
 _BEND, _STEP = 0.015, 0.25  # As shares of the curve's range.
-_CLEAR = 3.0  # Standard errors.
+_CLEAR_Z = 3.0  # Standard errors.
 _LEAST_CHANGE, _LARGE_CHANGE = 0.02, 0.35  # In the effect of size, which runs from -1 to 1.
 
 
@@ -43,45 +43,46 @@ class Curves:
         return effect / (small + large), 2 * spread / (small + large) ** 2
 
 
-def scout(line: Transect, start: list[float]) -> Curves:
+def scan(line: Transect, start: list[float]) -> Curves:
     places = sorted(start)
-    curves = Curves(np.array(places), *line.scout(places))
+    curves = Curves(np.array(places), *line.scan(places))
     for turn in range(_ROUNDS):
-        needs = _needs(curves, follow_edges=turn < _EDGE_ROUNDS)
+        priority = _split_priorities(curves, follow_edges=turn < _EDGE_ROUNDS)
         middles = [line.axis.snap((low + high) / 2) for low, high in pairwise(places)]
-        wanted = [middles[i] for i in np.argsort(-needs, kind="stable") if needs[i] > 0]
+        wanted = [middles[i] for i in np.argsort(-priority, kind="stable") if priority[i] > 0]
         if not (new := [each for each in wanted if each not in places][:_SPLITS_A_ROUND]):
             break
         places = sorted(places + new)
-        curves = Curves(np.array(places), *line.scout(places))
+        curves = Curves(np.array(places), *line.scan(places))
     return curves
 
 
-def _needs(curves: Curves, follow_edges: bool) -> Floats:
+def _split_priorities(curves: Curves, follow_edges: bool) -> Floats:
     """For each gap between neighbours, how much it needs a point. 0 if it needs none."""
     x, mean, error = curves.places, curves.means[:, -1], curves.errors[:, -1]
     is_valid = np.isfinite(curves.means.sum(axis=1))
-    needs: Floats = _STEP * follow_edges * (is_valid[1:] != is_valid[:-1])
+    priority: Floats = _STEP * follow_edges * (is_valid[1:] != is_valid[:-1])
     if is_valid.sum() < 2:
-        return needs
+        return priority
     scale = np.ptp(mean[is_valid])
 
     def clear(change: Floats, noise: Floats, least: float, unit: float) -> Floats:
         change = np.abs(change)
-        return np.where((change > _CLEAR * noise) & (change > least * unit), change / unit, 0.0)
+        return np.where((change > _CLEAR_Z * noise) & (change > least * unit), change / unit, 0.0)
 
-    needs = np.maximum(needs, clear(np.diff(mean), np.hypot(error[1:], error[:-1]), _STEP, scale))
+    step = clear(np.diff(mean), np.hypot(error[1:], error[:-1]), _STEP, scale)
+    priority = np.maximum(priority, step)
     share = (x[1:-1] - x[:-2]) / (x[2:] - x[:-2])
     chord = (1 - share) * mean[:-2] + share * mean[2:]
     noise = np.sqrt(error[1:-1] ** 2 + ((1 - share) * error[:-2]) ** 2 + (share * error[2:]) ** 2)
     bend = clear(mean[1:-1] - chord, noise, _BEND, scale)
-    needs[:-1] = np.maximum(needs[:-1], bend * share)
-    needs[1:] = np.maximum(needs[1:], bend * (1 - share))
+    priority[:-1] = np.maximum(priority[:-1], bend * share)
+    priority[1:] = np.maximum(priority[1:], bend * (1 - share))
     for floor in curves.floors:
         effect, noise = curves.size_effect(floor)
         change = clear(np.diff(effect), np.hypot(noise[1:], noise[:-1]), _LARGE_CHANGE, 1.0)
-        needs = np.maximum(needs, change)
-    return needs
+        priority = np.maximum(priority, change)
+    return priority
 
 
 def windows(curves: Curves) -> list[Curves]:
@@ -122,6 +123,6 @@ def jumps(curves: Curves, finest: float) -> list[tuple[float, float]]:
         return []
     step = np.abs(np.diff(curves.means, axis=0))
     noise = np.hypot(curves.errors[1:], curves.errors[:-1])
-    is_large = (step > np.ptp(curves.means, axis=0) / 2) & (step > 2 * _CLEAR * noise)
+    is_large = (step > np.ptp(curves.means, axis=0) / 2) & (step > 2 * _CLEAR_Z * noise)
     found = np.flatnonzero(is_large.all(axis=1) & (np.diff(curves.places) <= finest))
     return [(float(curves.places[i]), float(curves.places[i + 1])) for i in found]

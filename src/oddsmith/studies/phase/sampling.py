@@ -15,7 +15,7 @@ from oddsmith.progress import Progress, translated
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
 
-Spot: TypeAlias = tuple[float, ...]  # A value for each axis.
+Site: TypeAlias = tuple[float, ...]  # A value for each axis.
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _error_of(point: Point, metric: str) -> float:
     return (found.ci95[1] - found.ci95[0]) / (2 * Z) if found and found.ci95 else math.inf
 
 
-class Probe:
+class GridSampler:
     """Scouting uses the same trials everywhere. Each closer study takes fresh ones."""
 
     def __init__(
@@ -79,28 +79,28 @@ class Probe:
         trials: int,
     ) -> None:
         self.axes, self.size, self.sizes, self.trials = axes, size, list(sizes) or [1], trials
-        self.scouted: dict[Spot, list[Point]] = {}  # A point for each size.
+        self.scanned: dict[Site, list[Point]] = {}  # A point for each size.
         self.points: list[Point] = []
         self.spent = 0
         # For the progress bar: the trials expected in all, and the fewest ever shown as left.
         self.expected = self.least_left = 0
         self._evaluator, self._unused = evaluator, trials
 
-    def scout(self, spots: Sequence[Spot]) -> list[list[Point]]:
-        if new := [spot for spot in spots if spot not in self.scouted]:
-            self.scouted |= zip(new, self._measure(new, self.sizes, self.trials, 0))
-        return [self.scouted[spot] for spot in spots]
+    def scan(self, sites: Sequence[Site]) -> list[list[Point]]:
+        if new := [site for site in sites if site not in self.scanned]:
+            self.scanned |= zip(new, self._measure(new, self.sizes, self.trials, 0))
+        return [self.scanned[site] for site in sites]
 
-    def study(
-        self, spots: Sequence[Spot], sizes: Sequence[float], trials: int
+    def measure_fresh(
+        self, sites: Sequence[Site], sizes: Sequence[float], trials: int
     ) -> list[list[Point]]:
         first, self._unused = self._unused, self._unused + trials
-        return self._measure(spots, sizes, trials, first)
+        return self._measure(sites, sizes, trials, first)
 
     def _measure(
-        self, spots: Sequence[Spot], sizes: Sequence[float], trials: int, first: int
+        self, sites: Sequence[Site], sizes: Sequence[float], trials: int, first: int
     ) -> list[list[Point]]:
-        settings = [self._params(spot, size) for spot in spots for size in sizes]
+        settings = [self._params(site, size) for site in sites for size in sizes]
         with translated(self._overall):
             points = self._evaluator.evaluate(settings, trials, first)
         self.spent += trials * len(points)
@@ -111,8 +111,8 @@ class Probe:
         spent = self.spent + now.done
         return Progress(spent, max(self.expected, spent + self.least_left), "trials")
 
-    def _params(self, spot: Spot, size: float) -> dict[str, Any]:
-        params = {axis.name: axis.snap(place) for axis, place in zip(self.axes, spot)}
+    def _params(self, site: Site, size: float) -> dict[str, Any]:
+        params = {axis.name: axis.snap(place) for axis, place in zip(self.axes, site)}
         return params | ({self.size: size} if self.size else {})
 
 
@@ -120,18 +120,18 @@ class Probe:
 class Transect:
     """One axis varies, and any other stays as it is in `through`."""
 
-    probe: Probe
+    sampler: GridSampler
     metric: str
     along: int
-    through: Spot
+    through: Site
 
     @property
     def axis(self) -> Axis:
-        return self.probe.axes[self.along]
+        return self.sampler.axes[self.along]
 
     @property
     def sizes(self) -> list[float]:
-        return self.probe.sizes
+        return self.sampler.sizes
 
     @property
     def with_smaller_size(self) -> list[float]:
@@ -141,21 +141,21 @@ class Transect:
             smaller = round(smaller)
         return [smaller, *self.sizes] if 0 < smaller < first else self.sizes
 
-    def spot(self, place: float) -> Spot:
+    def site(self, place: float) -> Site:
         return (*self.through[: self.along], place, *self.through[self.along + 1 :])
 
-    def scout(self, places: Sequence[float]) -> tuple[Floats, Floats]:
+    def scan(self, places: Sequence[float]) -> tuple[Floats, Floats]:
         """Means and their standard errors, by place and size."""
-        rows = self.probe.scout([self.spot(place) for place in places])
+        rows = self.sampler.scan([self.site(place) for place in places])
         means = [[mean_of(point, self.metric) for point in row] for row in rows]
         errors = [[_error_of(point, self.metric) for point in row] for row in rows]
         return np.array(means), np.array(errors)
 
     def straddles(self, level: float, place: float) -> bool:
         """Whether single trials fall on both sides of `level`, at the nearest scouted place."""
-        spots = [each for each in self.probe.scouted if each == self.spot(each[self.along])]
-        nearest = min(spots, key=lambda each: abs(each[self.along] - place))
-        found = figure(self.probe.scouted[nearest][-1], self.metric)
+        sites = [each for each in self.sampler.scanned if each == self.site(each[self.along])]
+        nearest = min(sites, key=lambda each: abs(each[self.along] - place))
+        found = figure(self.sampler.scanned[nearest][-1], self.metric)
         values = [value for value, _ in found.distribution] if found else []
         return min(values, default=level) < level < max(values, default=level)
 
@@ -165,7 +165,7 @@ class Transect:
         The points share their trials, so only resampling gives the error of a figure that
         combines several.
         """
-        rows = self.probe.study([self.spot(place) for place in places], sizes, trials)
+        rows = self.sampler.measure_fresh([self.site(place) for place in places], sizes, trials)
         name, index = _split(self.metric)
         column = name, 0 if index is None else index + 1
         batches = {

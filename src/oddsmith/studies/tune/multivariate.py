@@ -7,20 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.studies.tune.evaluations import Evaluations
+from oddsmith.studies.tune.evaluations import Evaluations, StopSolver
 from oddsmith.studies.tune.space import Coordinates, SearchAxis, Space, moved
 
-_AT_ONCE = 4  # Not the number of cores, or the answer would depend on the machine.
+_BATCH_SIZE = 4  # Not the number of cores, or the answer would depend on the machine.
 _MOST_NEWTON_STEPS = 15
 # Of each range. A sampled figure moves in tiny jumps, so its slope needs a longer step.
 _SAMPLED_STEP, _EXACT_STEP = 0.02, 1e-6
 
 
-class _Stop(Exception):
-    """The solver is close enough, or has met a setting at which the model fails."""
-
-
-def scattered(space: Space, count: int, seed: int) -> list[Coordinates]:
+def latin_hypercube(space: Space, count: int, seed: int) -> list[Coordinates]:
     """A Latin hypercube: every parameter is tried evenly from end to end."""
     chance, columns = random.Random(seed), []
     for axis in space.axes:
@@ -49,10 +45,10 @@ def explore(evaluations: Evaluations, count: int, seed: int) -> None:
             study.add_trial(
                 optuna.trial.create_trial(params=params, distributions=kinds, value=score(setting))
             )
-        for _ in range(count // _AT_ONCE):
+        for _ in range(count // _BATCH_SIZE):
             if evaluations.is_close(evaluations.best()):
                 return
-            asked = [study.ask(kinds) for _ in range(_AT_ONCE)]
+            asked = [study.ask(kinds) for _ in range(_BATCH_SIZE)]
             settings = [tuple(trial.params[axis.name] for axis in axes) for trial in asked]
             evaluations.measure(settings)
             for trial, setting in zip(asked, settings):
@@ -83,7 +79,7 @@ def solve_together(evaluations: Evaluations, start: Coordinates) -> Coordinates:
             setting = moved(setting, index, axis.nearest(axis.low + (axis.high - axis.low) * share))
         tried.append(setting)
         if evaluations.is_close(setting):
-            raise _Stop
+            raise StopSolver
         return np.array(evaluations.misses(setting))
 
     def slopes(shares: Any) -> Any:
@@ -91,12 +87,12 @@ def solve_together(evaluations: Evaluations, start: Coordinates) -> Coordinates:
         here = misses(shares)
         found = [(misses(shares + move) - here) / move.sum() for move in np.diag(steps)]
         if not np.isfinite(found).all() or not np.any(found):
-            raise _Stop
+            raise StopSolver
         return np.transpose(found)
 
     shares = [(start[at] - axis.low) / (axis.high - axis.low) for at, axis in zip(space.real, axes)]
     if math.isfinite(evaluations.loss(start)):
-        with suppress(_Stop), np.errstate(all="ignore"):
+        with suppress(StopSolver), np.errstate(all="ignore"):
             limits = {"max_nfev": _MOST_NEWTON_STEPS, "gtol": None, "xtol": 1e-12}
             least_squares(misses, shares, slopes, bounds=(0, 1), method="dogbox", **limits)
     return evaluations.best(tried)
