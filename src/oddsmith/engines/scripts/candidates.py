@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from oddsmith.engines.scripts import constants, counting, libraries, syntax, updates
 from oddsmith.engines.scripts.constants import FROM_INPUT
-from oddsmith.engines.scripts.sites import FEW, Finder, LoopSite
+from oddsmith.engines.scripts.sites import FEW, LoopFinder, LoopSite
 from oddsmith.engines.scripts.trial import TrialBody
 from oddsmith.notes import listed
 
@@ -35,10 +35,10 @@ def size_of(site: LoopSite) -> float | None:
     return size if isinstance(size, int | float) else None
 
 
-class Judge:
+class LoopClassifier:
     """`runnable` is the function that would be the file's model if it had no loop."""
 
-    def __init__(self, finder: Finder, runnable: syntax.FunctionNode | None) -> None:
+    def __init__(self, finder: LoopFinder, runnable: syntax.AnyFunction | None) -> None:
         self._finder, self._program, self._runnable = finder, finder.program, runnable
         self.takes_short_loops = False
         self.trials: dict[tuple[int, bool], tuple[LoopSite, TrialBody | None]] = {}
@@ -60,12 +60,12 @@ class Judge:
         """Of a loop and those within it."""
         inner = [found for each in site.inner for found in self.candidates(each)]
         # It draws besides, perhaps a board for the inner loop to play on.
-        is_more = bool(inner) and self._draws_beside(site, [each.site for each in inner])
-        if not (is_more or self.repeats(site)) or not (trial := self.trial_of(site)):
+        draws_too = bool(inner) and self._draws_beside(site, [each.site for each in inner])
+        if not (draws_too or self.repeats(site)) or not (trial := self.trial_of(site)):
             return inner
         is_short = (size_of(site) or FEW) < FEW
         are_estimates = all(self._is_averaged(e.site) and not e.trial.carried for e in inner)
-        if inner and (trial.needs_counter or (not is_more and (are_estimates or is_short))):
+        if inner and (trial.needs_counter or (not draws_too and (are_estimates or is_short))):
             return inner
         return inner if is_short and trial.carried else [CandidateLoop(site, trial)]
 
@@ -113,16 +113,14 @@ class Judge:
         """Whether what the loop changes is later divided by its count, or given to a `mean`."""
         names, size, program = self._names_of_count(site), size_of(site), self._program
         effects = program.effects(site.loop.body)
-        totals = effects.writes | effects.mutates
+        totals = effects.modified
         # Past a counted loop around it, a mean is that loop's.
         beyond = [len(path.after) for loop, path in site.path.outer if counting.count_of(loop)]
         after = site.path.after[: len(site.path.after) - max(beyond, default=0)]
         for statement in syntax.flattened(after):
             header = syntax.header_of(statement)
-            if (
-                isinstance(statement, syntax.ScriptDefinition)
-                or not syntax.names_read(header) & totals
-            ):
+            reads_total = syntax.names_read(header) & totals
+            if isinstance(statement, syntax.ScriptDefinition) or not reads_total:
                 continue
             own = program.direct(header[0])
             totals |= syntax.bound_in(header) | own.mutates
@@ -153,18 +151,14 @@ def collected_call(trial: TrialBody, name: str) -> ast.Call | None:
     if not call or syntax.called_name(call) != name or trial.carried or trial.needs_counter:
         return None
     given, effects = [*call.args, *call.keywords], program.effects(trial.body)
-    if (
-        any(isinstance(each, ast.Call) for each in syntax.walk(given))
-        or syntax.names_read(given) & effects.writes
-    ):
+    if syntax.contains(given, ast.Call) or syntax.names_read(given) & effects.writes:
         return None
     results: set[str] = set()
 
     def is_result(node: ast.expr) -> bool:
-        while isinstance(node, ast.Attribute) or isinstance(
-            getattr(node, "slice", None), ast.Constant
-        ):
-            node = node.value  # type: ignore[attr-defined]
+        match node:
+            case ast.Attribute(value=whole) | ast.Subscript(value=whole, slice=ast.Constant()):
+                return is_result(whole)
         return node is call or getattr(node, "id", None) in results or syntax.same(node, call)
 
     def counts_one(statement: ast.stmt) -> bool:

@@ -9,11 +9,11 @@ from pathlib import Path
 from oddsmith.commands import command_text
 from oddsmith.engines.models.entry import likely_models
 from oddsmith.engines.scripts import candidates, constants, counting, setups, sites, syntax
-from oddsmith.engines.scripts.candidates import CandidateLoop, Judge
+from oddsmith.engines.scripts.candidates import CandidateLoop, LoopClassifier
 from oddsmith.engines.scripts.effects import ScriptProgram
 from oddsmith.engines.scripts.helpers import helpers_beside
 from oddsmith.engines.scripts.setups import SetupCode
-from oddsmith.engines.scripts.sites import Finder, LoopSite
+from oddsmith.engines.scripts.sites import LoopFinder, LoopSite
 from oddsmith.engines.scripts.trial import TrialBody
 from oddsmith.engines.scripts.whole_run import plays_by_itself, whole_run
 from oddsmith.errors import InputError
@@ -23,7 +23,7 @@ WHOLE_RUN = "__main__"
 _FOR_ANY_SCRIPT = ("oddsmith.roll", "oddsmith.Deck", "oddsmith.table")
 
 # The ways in which the script reaches one loop. The first is the one that is taken.
-Ways = list[CandidateLoop]
+Routes = list[CandidateLoop]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Choice:
 
     function: str = ""
     trial: TrialBody | None = None
-    calls: Sequence[LoopSite] = ()  # As in `Ways`.
+    calls: Sequence[LoopSite] = ()  # As in `Routes`.
     others: Sequence[int] = ()  # The lines of other loops that could be meant.
     left_out: Sequence[str] = ()  # What the script works out from the function's results.
 
@@ -44,13 +44,13 @@ class ScriptAnalysis:
             part for each in sites.unguarded(tree.body) for part in constants.one_at_a_time(each)
         ]
         self.program = ScriptProgram(self.statements, helpers_beside(path))
-        self.finder = Finder(self.program)
-        self._obvious = likely_models(tree, path.stem)
+        self.finder = LoopFinder(self.program)
+        self._likely = likely_models(tree, path.stem)
         # The function that is the model where the file has no loop to take.
-        self._only = self._obvious[0] if len(self._obvious) == 1 else ""
-        function = self.program.functions.get(self._only)
+        self._entry = self._likely[0] if len(self._likely) == 1 else ""
+        function = self.program.functions.get(self._entry)
         self._required = syntax.required_by(function) if function else set()
-        self._judge = Judge(self.finder, None if self._required else function)
+        self._classifier = LoopClassifier(self.finder, None if self._required else function)
         self._is_by_line = False
 
     @cached_property
@@ -63,26 +63,27 @@ class ScriptAnalysis:
 
     def choose(self, target: str, given: Collection[str] = ()) -> Choice:
         """`target` is what follows the colon, and `given` are the parameters that are set."""
-        self._judge.trials.clear()  # Making a model of a trial rewrites it.
+        self._classifier.trials.clear()  # Making a model of a trial rewrites it.
         self._is_by_line = target.isdecimal()
         if target == WHOLE_RUN:
             return self._whole_run()
         if target:
             return self._at_line(int(target)) if target.isdecimal() else self._in_function(target)
-        if self._only == "model" or (self._only and self._is_written_for_oddsmith()):
-            return Choice(self._only)
+        if self._entry == "model" or (self._entry and self._is_written_for_oddsmith()):
+            return Choice(self._entry)
         loops = self.loops()
         # Parameters that only the function has show that it is what the user means.
         if given and self._function_takes(given):
             is_whole = self._required and self._required <= set(given)
-            if is_whole and any(self._collects(e[0].site) and _is_more(e[0].trial) for e in loops):
-                return Choice(self._only)
+            reworked = (each[0].site for each in loops if _is_postprocessed(each[0].trial))
+            if is_whole and any(map(self._collects, reworked)):
+                return Choice(self._entry)
             if not any(self._takes(each, given) for each in loops):
-                return Choice(self._only)
+                return Choice(self._entry)
         if len(loops) > 1:
             calls = [each[0].trial.only_call() for each in loops]
             collecting = [each for each in loops if self._collects(each[0].site)]
-            if not collecting or any(not c or syntax.called_name(c) != self._only for c in calls):
+            if not collecting or any(not c or syntax.called_name(c) != self._entry for c in calls):
                 raise self._several(loops)
             return self._of_loop(collecting[0], loops)
         return self._of_loop(loops[0]) if loops else self._without_loop(given)
@@ -104,26 +105,27 @@ class ScriptAnalysis:
             each.startswith("oddsmith.") and not each.startswith(_FOR_ANY_SCRIPT) for each in used
         )
 
-    def loops(self) -> list[Ways]:
+    def loops(self) -> list[Routes]:
         """Those that could be the experiment."""
-        for self._judge.takes_short_loops in (False, True):
-            if found := [each for site in self._outermost for each in self._judge.candidates(site)]:
+        for self._classifier.takes_short_loops in (False, True):
+            if found := self._candidates(self._outermost):
                 break
         found = found or self._in_uncalled_functions()
         preparing = self._preparing_lines(found)
-        by_loop: dict[tuple[int, int], Ways] = {}
+        by_loop: dict[tuple[int, int], Routes] = {}
         for each in found:
             if each.site.first_line not in preparing:
                 by_loop.setdefault((each.site.line, each.site.loop.col_offset), []).append(each)
         # One call may repeat the outer of two loops and another the inner. The outer holds both.
         lines = {line for line, _ in by_loop}
-        return [
-            ways
-            for ways in by_loop.values()
-            if not any(
-                e.loop.lineno in lines - {ways[0].site.line} for e in ways[0].site.path.outer
-            )
-        ]
+
+        def is_nested(site: LoopSite) -> bool:
+            return any(each.loop.lineno in lines - {site.line} for each in site.path.outer)
+
+        return [routes for routes in by_loop.values() if not is_nested(routes[0].site)]
+
+    def _candidates(self, outermost: Iterable[LoopSite]) -> list[CandidateLoop]:
+        return [each for site in outermost for each in self._classifier.candidates(site)]
 
     def _in_uncalled_functions(self) -> list[CandidateLoop]:
         """A function that returns a result is a model as it is, unless it must be told a count."""
@@ -132,10 +134,10 @@ class ScriptAnalysis:
             for site in self._sites_within(function) if name not in called else ():
                 count = syntax.names_read(filter(None, [site.count.limit]))
                 if not syntax.returns_value(function) or count & syntax.required_by(function):
-                    found += self._judge.candidates(site)
+                    found += self._classifier.candidates(site)
         return found
 
-    def _sites_within(self, function: syntax.FunctionNode) -> list[LoopSite]:
+    def _sites_within(self, function: syntax.AnyFunction) -> list[LoopSite]:
         """For a function that the script leaves to be called by hand."""
         if not isinstance(function, ast.FunctionDef):
             return []
@@ -147,28 +149,18 @@ class ScriptAnalysis:
         needed: list[ast.stmt] = []
         for each in found if len({each.site.line for each in found}) > 1 else ():
             needed += setups.of_trial(each.trial, self.finder.may_repeat).slice.needed
-        function = self.program.functions.get(self._only)
+        function = self.program.functions.get(self._entry)
         trials = [each.trial for each in found]
-        if (
-            function
-            and trials
-            and not any(
-                function in t.path.functions or self._only in t.effects.reads for t in trials
-            )
-        ):
-            needed += self._setup_among(self.statements, self._only).slice.needed
-        return {
-            line
-            for each in needed
-            if self.finder.may_repeat(each)
-            for line in syntax.lines_of(each)
-        }
+        is_called = (function in t.path.functions or self._entry in t.effects.reads for t in trials)
+        if function and trials and not any(is_called):
+            needed += self._setup_among(self.statements, self._entry).slice.needed
+        return set().union(*map(syntax.lines_of, filter(self.finder.may_repeat, needed)))
 
     def setup_of_function(
         self, name: str, also: Collection[str], before: Sequence[ast.stmt]
     ) -> SetupCode:
         """`before` is what the script runs on its way to a loop that calls it, if that is known."""
-        plain = self.finder.extended(sites.Path(), sites.as_imported(self.tree.body)).setup
+        plain = self.finder.extended(sites.RunPath(), sites.as_imported(self.tree.body)).setup
         if not before:
             setup = self._setup_among(plain, name, also)
             # Or the script sets something up on its way to its loop, perhaps in `main()`.
@@ -191,8 +183,8 @@ class ScriptAnalysis:
         setup = self._setup_among([*before, *later], name, also)
         # Of what is not needed, only what an import of the file would run.
         lines = {each.lineno for each in plain}
-        loaded = [s for s in setup.slice.harmless if s in setup.slice.needed or s.lineno in lines]
-        return replace(setup, slice=replace(setup.slice, harmless=loaded))
+        loaded = [s for s in setup.slice.loadable if s in setup.slice.needed or s.lineno in lines]
+        return replace(setup, slice=replace(setup.slice, loadable=loaded))
 
     def _setup_among(
         self, statements: Sequence[ast.stmt], name: str, also: Collection[str] = ()
@@ -200,7 +192,7 @@ class ScriptAnalysis:
         def simulates(statement: ast.stmt) -> bool:
             lines = syntax.lines_of(statement) if self.finder.may_repeat(statement) else ()
             return bool(lines) and any(
-                s.first_line in lines and self._judge.repeats(s) for s in self._sites
+                s.first_line in lines and self._classifier.repeats(s) for s in self._sites
             )
 
         program = ScriptProgram(statements, self.program)
@@ -208,18 +200,18 @@ class ScriptAnalysis:
 
     def _collects(self, site: LoopSite) -> TrialBody | None:
         """Its trial, if the loop only collects the results of the file's function."""
-        is_called = self._only in map(syntax.called_name, syntax.walk(site.loop.body))
-        trial = self._judge.trial_of(site, fuses=False) if is_called else None
-        return trial if trial and candidates.collected_call(trial, self._only) else None
+        is_called = self._entry in map(syntax.called_name, syntax.walk(site.loop.body))
+        trial = self._classifier.trial_of(site, fuses=False) if is_called else None
+        return trial if trial and candidates.collected_call(trial, self._entry) else None
 
-    def _of_loop(self, ways: Ways, loops: Sequence[Ways] = ()) -> Choice:
-        site, trial, calls = ways[0].site, ways[0].trial, [each.site for each in ways]
-        others = [each[0].site.line for each in loops if each is not ways]
+    def _of_loop(self, routes: Routes, loops: Sequence[Routes] = ()) -> Choice:
+        site, trial, calls = routes[0].site, routes[0].trial, [each.site for each in routes]
+        others = [each[0].site.line for each in loops if each is not routes]
         others += [each.loop.lineno for each in site.path.outer if self._is_batch(each.loop)]
         # The function alone is the model where it can be run as it stands, or has all to tell.
-        is_derived = _is_more(trial) and (self._required or self._is_by_line)
+        is_derived = _is_postprocessed(trial) and (self._required or self._is_by_line)
         if not is_derived and (own := self._collects(site)):
-            return Choice(self._only, own, calls, others, trial.later_figures)
+            return Choice(self._entry, own, calls, others, trial.later_figures)
         trial.name_arguments()
         return Choice("", trial, calls, others)
 
@@ -232,14 +224,14 @@ class ScriptAnalysis:
         used = syntax.names_read(part for each in quiet for part in syntax.header_of(each))
         return bool(count and count.start and not count.counters & used)
 
-    def _takes(self, ways: Ways, given: Collection[str]) -> bool:
-        choice = self._of_loop(ways)
+    def _takes(self, routes: Routes, given: Collection[str]) -> bool:
+        choice = self._of_loop(routes)
         assert choice.trial
         names = setups.of_trial(choice.trial, self.finder.may_repeat).names
         return bool(choice.function) or set(given) <= {*names, *map(choice.trial.labels.get, names)}
 
     def _function_takes(self, given: Collection[str]) -> bool:
-        function = self.program.functions.get(self._only)
+        function = self.program.functions.get(self._entry)
         return bool(
             function and (function.args.kwarg or set(given) <= set(syntax.parameters_of(function)))
         )
@@ -249,17 +241,18 @@ class ScriptAnalysis:
         wanted = [each for each in self._sites if each.line == line]
         for function in self.program.functions.values() if not wanted else ():
             if line in syntax.lines_of(function):
-                wanted += [
-                    each for each in _with_inner(self._sites_within(function)) if each.line == line
-                ]
-        if ways := [
-            CandidateLoop(each, trial) for each in wanted if (trial := self._judge.trial_of(each))
+                within = _with_inner(self._sites_within(function))
+                wanted += [each for each in within if each.line == line]
+        if routes := [
+            CandidateLoop(each, trial)
+            for each in wanted
+            if (trial := self._classifier.trial_of(each))
         ]:
-            return self._of_loop(ways)
+            return self._of_loop(routes)
         loops = self.loops()
         for each in loops:
-            if ways := [way for way in each if line in way.site.path.lines]:
-                return self._of_loop(ways)
+            if routes := [route for route in each if line in route.site.path.lines]:
+                return self._of_loop(routes)
         problem = (
             "starts a loop with nothing to measure"
             if wanted
@@ -273,10 +266,11 @@ class ScriptAnalysis:
         if not function or syntax.returns_value(function):
             return Choice(name)
         loops = [
-            [way for way in each if function in way.site.path.functions] for each in self.loops()
+            [route for route in each if function in route.site.path.functions]
+            for each in self.loops()
         ]
         loops = list(filter(None, loops)) or [
-            [each] for site in self._sites_within(function) for each in self._judge.candidates(site)
+            [each] for each in self._candidates(self._sites_within(function))
         ]
         if len(loops) > 1:
             raise self._several(loops)
@@ -284,17 +278,17 @@ class ScriptAnalysis:
 
     def _without_loop(self, given: Collection[str]) -> Choice:
         if any(map(self._collects, self._sites)):
-            return Choice(self._only)
+            return Choice(self._entry)
         trial = whole_run(self.statements, self.finder)
-        lacks_function = not self._obvious or (self._required and not self._required & set(given))
+        lacks_function = not self._likely or (self._required and not self._required & set(given))
         if trial and (lacks_function or plays_by_itself(trial) or self._are_helpers()):
             return Choice("", trial)
-        if self._only:
-            return Choice(self._only)
-        if self._obvious:
+        if self._entry:
+            return Choice(self._entry)
+        if self._likely:
             raise InputError(
                 f"{self.path} has several functions that could be the model: "
-                f"{', '.join(self._obvious)}. Name one, as in {self.path}:{self._obvious[-1]}"
+                f"{', '.join(self._likely)}. Name one, as in {self.path}:{self._likely[-1]}"
             )
         raise InputError(
             f"{self.path} has no loop that repeats a random trial, and no function that returns a "
@@ -303,9 +297,9 @@ class ScriptAnalysis:
 
     def _are_helpers(self) -> bool:
         """Whether the script's chance is all outside its functions, and is not drawn for them."""
-        needed = self._setup_among(self.statements, self._only).slice.needed
+        needed = self._setup_among(self.statements, self._entry).slice.needed
         return not self.program.draws(
-            *needed, *(ast.Name(each, ast.Load()) for each in self._obvious)
+            *needed, *(ast.Name(each, ast.Load()) for each in self._likely)
         )
 
     def prints_figures(self) -> bool:
@@ -319,12 +313,12 @@ class ScriptAnalysis:
             )
         return Choice("", trial)
 
-    def _several(self, loops: Sequence[Ways]) -> InputError:
+    def _several(self, loops: Sequence[Routes]) -> InputError:
         return InputError(
             f"{self.path} has {len(loops)} loops that could be the trial.{self._listing(loops)}"
         )
 
-    def _listing(self, loops: Sequence[Ways]) -> str:
+    def _listing(self, loops: Sequence[Routes]) -> str:
         lines = [" Choose one:"] * bool(loops)
         for first, *_ in loops:
             command = command_text(["oddsmith", "run", f"{self.path}:{first.site.line}"])
@@ -332,7 +326,7 @@ class ScriptAnalysis:
         return "\n".join(lines)
 
 
-def _is_more(trial: TrialBody) -> bool:
+def _is_postprocessed(trial: TrialBody) -> bool:
     """Whether the script goes on to work on each result."""
     return bool(trial.later_figures or trial.changed_later)
 

@@ -47,7 +47,7 @@ def as_loops(node: ast.AST, result: str, how: str) -> list[ast.stmt]:
             spread = "*" * (syntax.called_name(node) == "starmap")
             template = f"[FUNCTION({spread}each) for each in ITEMS]"
             node = syntax.expression(template, node, FUNCTION=function, ITEMS=items)
-    if not isinstance(node, syntax.Comprehension):
+    if not isinstance(node, syntax.ComprehensionNode):
         return []
     item = _run_here(node.value if isinstance(node, ast.DictComp) else node.elt)
     templates = {"append": f"{result}.append(ITEM)", "add": f"{result} += ITEM"}
@@ -84,10 +84,8 @@ def over_a_range(loop: ast.For, made_by: Callable[[str], ast.expr | None]) -> as
         case ast.Call(func=ast.Name(id="range")) if name:
             return ast.copy_location(ast.For(loop.target, source, loop.body, loop.orelse), loop)
         case ast.BinOp(left=ast.List(elts=[item]), op=ast.Mult(), right=count):
-            target, numbers = (
-                syntax.expression("_", loop),
-                syntax.expression("range(N)", loop, N=count),
-            )
+            target = syntax.expression("_", loop)
+            numbers = syntax.expression("range(N)", loop, N=count)
         case ast.ListComp(
             elt=item, generators=[ast.comprehension(target=target, iter=numbers, ifs=[])]
         ):

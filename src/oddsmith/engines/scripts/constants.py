@@ -15,7 +15,9 @@ FROM_INPUT: Any = object()
 
 _SAFE = "abs enumerate float int iter len next range round zip"
 _FUNCTIONS = {name: getattr(builtins, name) for name in _SAFE.split()}
-_UNSAFE = ast.Attribute | ast.Lambda | ast.NamedExpr | ast.Yield | ast.Await | syntax.Comprehension
+_UNSAFE = (
+    ast.Attribute | ast.Lambda | ast.NamedExpr | ast.Yield | ast.Await | syntax.ComprehensionNode
+)
 _LONGEST_LIST, _MOST_ITEMS = 12, 1000
 
 
@@ -28,7 +30,7 @@ def value_of(node: ast.expr, setup: Sequence[ast.stmt] = ()) -> Any:
     for special in (FROM_INPUT, UNKNOWN):
         if any(each is special for each in values.values()):
             return special
-    if any(isinstance(each, _UNSAFE) for each in syntax.walk([node])):
+    if syntax.contains([node], _UNSAFE):
         return UNKNOWN
 
     def evaluated(part: ast.expr) -> Any:
@@ -53,11 +55,15 @@ def _is_huge(op: ast.operator, left: Any, right: Any) -> bool:
 
 
 def _variable(name: str, setup: Sequence[ast.stmt]) -> Any:
-    for place in reversed(range(len(setup))):
-        if name in syntax.bound_in([statement := setup[place]]):
-            value = assigned_value(statement, name)
-            return UNKNOWN if value is None else value_of(value, setup[:place])
-    return _FUNCTIONS.get(name, UNKNOWN)
+    if (at := last_binding(name, setup)) is None:
+        return _FUNCTIONS.get(name, UNKNOWN)
+    value = assigned_value(setup[at], name)
+    return UNKNOWN if value is None else value_of(value, setup[:at])
+
+
+def last_binding(name: str, setup: Sequence[ast.stmt]) -> int | None:
+    backwards = reversed(range(len(setup)))
+    return next((at for at in backwards if name in syntax.bound_in([setup[at]])), None)
 
 
 def assigned_value(statement: ast.stmt, name: str) -> ast.expr | None:
@@ -113,7 +119,7 @@ def one_at_a_time(statement: ast.stmt) -> list[ast.stmt]:
             return [syntax.assignment(each, value, statement) for each in statement.targets]
         case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
             are_plain = all(isinstance(each, ast.Name) for each in targets)
-            are_plain &= not any(isinstance(e, ast.Starred | ast.Call) for e in syntax.walk(values))
+            are_plain &= not syntax.contains(values, ast.Starred | ast.Call)
             is_swap = syntax.names_read(values) & syntax.bound_in(targets)
             if are_plain and len(targets) == len(values) and not is_swap:
                 return [syntax.assignment(*pair, statement) for pair in zip(targets, values)]

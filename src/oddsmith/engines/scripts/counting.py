@@ -81,7 +81,7 @@ def _limit(test: ast.expr, loop: syntax.LoopNode) -> ast.expr | None:
     """The side of a comparison that stays the same, while the other counts passes or outcomes."""
     sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
     changed = {ast.unparse(n) for n in syntax.walk(loop.body) if _is_stored(n)}
-    methods = [each for each in syntax.walk(loop.body) if isinstance(each, ast.Attribute)]
+    methods = syntax.find(loop.body, ast.Attribute)
     changed |= {ast.unparse(each.value) for each in methods if each.attr == "append"}
     moving = [{ast.unparse(n) for n in syntax.walk([side])} & changed for side in sides]
     if len(sides) > 2 or sum(map(bool, moving)) != 1:

@@ -12,7 +12,7 @@ def remove_dead_code(
     body: list[ast.stmt], program: ScriptProgram, wanted: Collection[ast.stmt]
 ) -> None:
     """In place. Keeps the `wanted` statements, all that draw, and whatever these depend on."""
-    marker = _Marker(body, program, wanted)
+    marker = _LivenessMarker(body, program, wanted)
     size = -1
     while size < (size := marker.size()):
         marker.at_head[None] |= marker.block(body, set(marker.at_head[None]), None)
@@ -24,20 +24,13 @@ def remove_dead_locals(function: ast.FunctionDef, program: ScriptProgram) -> Non
     own, wanted = syntax.locals_of(function), []
     for statement in syntax.flattened(function.body):
         header = syntax.header_of(statement)
-        called = [program.of_body(each) for each in program.reached(header)]
-        effects = program.effects(header)
-        is_outer = (
-            effects.mutates or syntax.bound_in(header) - own or any(each.writes for each in called)
+        writes_outer = syntax.bound_in(header) - own or any(
+            each.writes for each in program.of_callees(header)
         )
-        is_special = any(
-            isinstance(n, ast.Global | ast.Nonlocal | ast.Yield | ast.YieldFrom | ast.Return)
-            for n in syntax.walk(header)
-        )
-        is_unknown = any(
-            isinstance(n, ast.Call) and getattr(n.func, "id", None) in own
-            for n in syntax.walk(header)
-        )
-        wanted += [statement] * bool(is_outer or is_special or is_unknown)
+        is_special = syntax.contains(header, ast.Global | ast.Nonlocal | syntax.Yield | ast.Return)
+        calls_local = any(getattr(c.func, "id", None) in own for c in syntax.find(header, ast.Call))
+        if program.effects(header).mutates or writes_outer or is_special or calls_local:
+            wanted.append(statement)
     remove_dead_code(function.body, program, wanted)
     function.body = function.body or syntax.statements("pass", function)
 
@@ -49,25 +42,16 @@ def depending_on_chance(body: list[ast.stmt], program: ScriptProgram) -> set[ast
         size = len(found)
         for statement in syntax.flattened(body):
             effects = program.effects(syntax.header_of(statement))
-            if (
-                statement in found
-                or effects.draws
-                or effects.mutates_unknown
-                or effects.reads & names
-            ):
-                found.update(
-                    syntax.flattened(body if isinstance(statement, syntax.Jump) else [statement])
-                )
-                names |= (
-                    effects.writes
-                    | effects.mutates
-                    | (effects.reads if effects.mutates_unknown else set())
-                )
+            is_random = effects.draws or effects.mutates_unknown or effects.reads & names
+            if is_random or statement in found:
+                controlled = body if isinstance(statement, syntax.Jump) else [statement]
+                found.update(syntax.flattened(controlled))
+                names |= effects.modified | (effects.reads if effects.mutates_unknown else set())
         if len(found) == size:
             return found
 
 
-class _Marker:
+class _LivenessMarker:
     def __init__(
         self, body: list[ast.stmt], program: ScriptProgram, wanted: Collection[ast.stmt]
     ) -> None:
@@ -82,12 +66,7 @@ class _Marker:
         self._always = syntax.names_read(
             each for each in syntax.walk(body) if isinstance(each, lazy)
         )
-        self._guarded = {
-            s
-            for each in syntax.walk(body)
-            if isinstance(each, ast.Try)
-            for s in syntax.walk([each])
-        }
+        self._guarded = set(syntax.walk(syntax.find(body, ast.Try)))
 
     def size(self) -> int:
         return len(self.kept) + len(self._objects) + sum(map(len, self.at_head.values()))
@@ -117,13 +96,8 @@ class _Marker:
             acts |= loop is None or loop in self.kept or isinstance(statement, ast.Raise)
             live = live | self.at_head[loop]
         holds_kept = any(not self.kept.isdisjoint(each) for each in blocks)
-        if (
-            acts
-            or is_read
-            or effects.writes & self._always
-            or holds_kept
-            or effects.mutates & self._objects
-        ):
+        may_be_read = effects.writes & self._always or effects.mutates & self._objects
+        if acts or is_read or may_be_read or holds_kept:
             self.kept.add(statement)
         if statement not in self.kept:
             return live

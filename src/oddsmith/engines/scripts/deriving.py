@@ -25,13 +25,13 @@ _LONGEST_LABEL = 48
 _CONTAINERS = (list, dict, set, deque, np.ndarray)
 
 
-class Derived:
+class DerivedModel:
     """Runs the set-up in `loader`, and then defines the `function` there."""
 
     def __init__(self, trial: TrialBody, setup: SetupCode, loader: Loader) -> None:
         self._trial, self._setup, self._loader = trial, setup, loader
         self._at, namespace = trial.body[0], loader.namespace
-        loader.run(setup.slice.harmless, setup.constants)
+        loader.run(setup.slice.loadable, setup.constants)
         self.name = self._name()
         self.parameters = self._parameters()
         # These are asked before the metrics rewrite the body.
@@ -135,7 +135,7 @@ class Derived:
         program = ScriptProgram([*trial.setup, *self._preamble, *body], trial.program)
         exposed = liveness.exposed(body, program)
         body[:0] = [each for each in self._emptying() if syntax.bound_in([each]) <= exposed]
-        called = [program.of_body(each) for each in program.reached(body)]
+        called = program.of_callees(body)
         shared = self._variables.union(*(each.reads | each.writes for each in called))
         self.shared = syntax.bound_in(body) & shared
         if self.shared:

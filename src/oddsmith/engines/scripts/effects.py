@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from oddsmith.engines.scripts import constants, libraries, syntax
 from oddsmith.engines.scripts.freshness import fresh_in
-from oddsmith.engines.scripts.syntax import FunctionNode
+from oddsmith.engines.scripts.syntax import AnyFunction
 
 # Whether the designer's module of this name draws at random. None if it is not theirs.
 HelperDraws = Callable[[str], bool | None]
@@ -38,6 +38,10 @@ class Effects:
             setattr(self, name, getattr(self, name) | value)
 
     @property
+    def modified(self) -> set[str]:
+        return self.writes | self.mutates
+
+    @property
     def changes(self) -> bool:
         return bool(self.writes or self.mutates or self.mutates_unknown or self.is_opaque)
 
@@ -50,25 +54,19 @@ class ScriptProgram:
     ) -> None:
         """`source` is the whole file's program, if the statements were made from that."""
         self.statements = statements
-        self.helper_draws: HelperDraws = (
-            source.helper_draws if isinstance(source, ScriptProgram) else source
-        )
-        self.functions: dict[str, FunctionNode] = {}
+        whole = source if isinstance(source, ScriptProgram) else None
+        self.helper_draws: HelperDraws = source if callable(source) else source.helper_draws
+        self.functions: dict[str, AnyFunction] = {}
         self.classes: dict[str, ast.ClassDef] = {}
         self.methods: dict[str, list[ast.FunctionDef]] = defaultdict(list)
         self._others: dict[str, list[ast.AST]] = defaultdict(list)
         self._direct: dict[ast.AST, Effects] = {}
-        self._bodies: dict[FunctionNode, Effects] = {}
+        self._bodies: dict[AnyFunction, Effects] = {}
         self._bound = syntax.bound_in(statements)
-        whole = source if isinstance(source, ScriptProgram) else None
-        imports = [
-            s
-            for s in (statements if whole else syntax.walk(statements))
-            if isinstance(s, syntax.Import)
-        ]
         self.imports: dict[str, str] = dict(whole.imports if whole else {})
-        for each in imports:
-            self.imports |= libraries.imported_by(each)
+        for each in statements if whole else syntax.walk(statements):
+            if isinstance(each, syntax.Import):
+                self.imports |= libraries.imported_by(each)
         for statement in syntax.flattened(statements):
             self._define(statement)
         for node in () if whole else syntax.walk(self.functions.values()):
@@ -88,9 +86,8 @@ class ScriptProgram:
                 self.functions[name] = function
             case ast.ClassDef(name=name):
                 self.classes[name] = statement
-                for each in syntax.walk([statement]):
-                    if isinstance(each, ast.FunctionDef):
-                        self.methods[each.name].append(each)
+                for each in syntax.find([statement], ast.FunctionDef):
+                    self.methods[each.name].append(each)
             case _:
                 self._note_held(syntax.header_of(statement))
 
@@ -99,7 +96,7 @@ class ScriptProgram:
         if isinstance(node, ast.FunctionDef) and node is not self.functions.get(node.name):
             self._others[node.name].append(node)
         elif isinstance(node, ast.ClassDef):
-            self._others[node.name] += _made_by(node)
+            self._others[node.name] += _constructor_code(node)
             for each in node.body:
                 if isinstance(each, ast.FunctionDef):
                     self.methods[each.name].append(each)
@@ -183,7 +180,7 @@ class ScriptProgram:
         for node in nodes:
             total.include(self.direct(node))
         for each in self._closure(nodes):
-            if isinstance(each, FunctionNode):
+            if isinstance(each, AnyFunction):
                 total.include(self.of_body(each))
             else:
                 total.draws |= self.direct(each).draws
@@ -194,18 +191,21 @@ class ScriptProgram:
 
     def may_draw(self, block: Sequence[ast.stmt]) -> bool:
         """Also through a function that the code around the block is handed as an argument."""
-        calls = [each for each in syntax.walk(block) if isinstance(each, ast.Call)]
+        calls = syntax.find(block, ast.Call)
         if not any(self.is_variable(c.func.id) for c in calls if isinstance(c.func, ast.Name)):
             return self.draws(*block)
-        every = [each for each in syntax.walk(self.statements) if isinstance(each, ast.Call)]
+        every = syntax.find(self.statements, ast.Call)
         passed = [a for each in every for a in (*each.args, *(k.value for k in each.keywords))]
         return self.draws(*block, *(n for n in passed if isinstance(n, ast.Name | ast.Lambda)))
 
-    def reached(self, nodes: Iterable[ast.AST]) -> list[FunctionNode]:
+    def reached(self, nodes: Iterable[ast.AST]) -> list[AnyFunction]:
         """The functions and the methods that the nodes may call."""
-        return [each for each in self._closure(nodes) if isinstance(each, FunctionNode)]
+        return [each for each in self._closure(nodes) if isinstance(each, AnyFunction)]
 
-    def callees(self, call: ast.AST) -> list[FunctionNode]:
+    def of_callees(self, nodes: Iterable[ast.AST]) -> list[Effects]:
+        return [self.of_body(each) for each in self.reached(nodes)]
+
+    def callees(self, call: ast.AST) -> list[AnyFunction]:
         """What a call runs, where its name alone tells."""
         match getattr(call, "func", None):
             case ast.Name(id=name) if name in self.functions:
@@ -224,7 +224,7 @@ class ScriptProgram:
             if node not in found:
                 found[node] = None
                 pending.append(self.direct(node))
-                pending.extend([self.of_body(node)] if isinstance(node, FunctionNode) else [])
+                pending.extend([self.of_body(node)] if isinstance(node, AnyFunction) else [])
 
         for special in self.methods:
             if special.startswith("__") and not special.endswith(("init__", *_SHOWING)):
@@ -235,7 +235,7 @@ class ScriptProgram:
                 names.add(name)
                 for each in filter(None, [self.functions.get(name), *self._others.get(name, ())]):
                     reach(each)
-                for each in _made_by(self.classes[name]) if name in self.classes else ():
+                for each in _constructor_code(self.classes[name]) if name in self.classes else ():
                     reach(each)
             for name in sorted(effects.methods - methods):
                 methods.add(name)
@@ -243,7 +243,7 @@ class ScriptProgram:
                     reach(each)
         return list(found)
 
-    def of_body(self, function: FunctionNode) -> Effects:
+    def of_body(self, function: AnyFunction) -> Effects:
         """Of a call, on the module's variables, leaving out the calls that it makes."""
         if function not in self._bodies:
             own, body = syntax.locals_of(function), syntax.body_of(function)
@@ -321,9 +321,8 @@ class ScriptProgram:
             effects.mutates_unknown = effects.is_opaque = True
         elif name in libraries.MUTATORS and call.args and name not in self.functions:
             self._scan_change(call.args[0], effects)
-        if dotted == "builtins.getattr" and not any(
-            isinstance(n, ast.Constant) for n in call.args[1:2]
-        ):
+        is_named = any(isinstance(each, ast.Constant) for each in call.args[1:2])
+        if dotted == "builtins.getattr" and not is_named:
             effects.methods |= self.methods.keys()
         if dotted in ("builtins.globals", "builtins.exec"):
             effects.reads |= self.functions.keys() | self.classes.keys()
@@ -336,13 +335,8 @@ class ScriptProgram:
                 self._scan_change(call.func, effects)
 
     def _is_result(self, place: ast.AST) -> bool:
-        return any(
-            self.callees(each)
-            and isinstance(each.func, ast.Name)
-            and each.func is syntax.root_of(place)
-            for each in syntax.walk([place])
-            if isinstance(each, ast.Call)
-        )
+        root, calls = syntax.root_of(place), syntax.find([place], ast.Call)
+        return isinstance(root, ast.Name) and any(c.func is root and self.callees(c) for c in calls)
 
     def _scan_change(self, place: ast.AST, effects: Effects) -> None:
         dotted, root = self.dotted(place), syntax.root_of(place)
@@ -360,7 +354,7 @@ def _is_super_init(place: ast.AST) -> bool:
     return syntax.root_name(place) == "super" and getattr(place, "attr", "") == "__init__"
 
 
-def _made_by(cls: ast.ClassDef) -> list[ast.AST]:
+def _constructor_code(cls: ast.ClassDef) -> list[ast.AST]:
     """What making an object of the class may run."""
     methods = [each for each in cls.body if isinstance(each, ast.FunctionDef)]
     fields = [each for each in cls.body if isinstance(each, ast.AnnAssign | ast.Assign)]
@@ -368,11 +362,11 @@ def _made_by(cls: ast.ClassDef) -> list[ast.AST]:
     return [*cls.bases, *made, *(each for each in methods if each.name.endswith("init__"))]
 
 
-def _extended_parameters(function: FunctionNode) -> set[str]:
+def _extended_parameters(function: AnyFunction) -> set[str]:
     """`hand += cards` changes the caller's list."""
     return {
         node.target.id
-        for node in syntax.walk(syntax.body_of(function))
-        if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name)
+        for node in syntax.find(syntax.body_of(function), ast.AugAssign)
+        if isinstance(node.target, ast.Name)
         if isinstance(node.op, ast.Add | ast.BitOr) and not isinstance(node.value, ast.Constant)
     } & set(syntax.parameters_of(function))

@@ -14,7 +14,7 @@ class Frequency:
 
     def __init__(self, counted: Sequence[ast.stmt], program: ScriptProgram) -> None:
         self._counted, self._program = set(counted), program
-        self._of_calls: dict[syntax.FunctionNode, int] = {}
+        self._of_calls: dict[syntax.AnyFunction, int] = {}
 
     def most(self, block: Sequence[ast.stmt]) -> int:
         return min(MANY, max(self._block(block).values(), default=0))
@@ -50,12 +50,10 @@ class Frequency:
         return ends
 
     def _in_calls(self, node: ast.AST) -> int:
-        if isinstance(node, syntax.ScriptDefinition | ast.Lambda | syntax.Comprehension):
-            return MANY * self._reaches(
-                [node, *getattr(node, "body", [])]
-                if isinstance(node, syntax.ScriptDefinition)
-                else [node]
-            )
+        if isinstance(node, syntax.ScriptDefinition):
+            return MANY * self._reaches([node, *node.body])
+        if isinstance(node, ast.Lambda | syntax.ComprehensionNode):
+            return MANY * self._reaches([node])
         parts = list(syntax.children(node))
         if callees := self._program.callees(node):
             parts = [*parts[1:], *filter(None, [getattr(parts[0], "value", None)])]
@@ -67,7 +65,7 @@ class Frequency:
     def _reaches(self, nodes: list[ast.AST]) -> bool:
         return not self._counted.isdisjoint(syntax.walk([*nodes, *self._program.reached(nodes)]))
 
-    def _in_function(self, function: syntax.FunctionNode) -> int:
+    def _in_function(self, function: syntax.AnyFunction) -> int:
         if function not in self._of_calls:
             self._of_calls[function] = MANY * self._reaches([function, *syntax.body_of(function)])
             if self._of_calls[function] and isinstance(function, ast.FunctionDef):

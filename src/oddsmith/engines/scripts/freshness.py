@@ -8,7 +8,7 @@ from oddsmith.engines.scripts import libraries, syntax
 _FRESH = ast.List | ast.Dict | ast.Set | ast.ListComp | ast.DictComp | ast.SetComp | ast.BinOp
 
 
-def fresh_in(function: syntax.FunctionNode) -> set[str]:
+def fresh_in(function: syntax.AnyFunction) -> set[str]:
     """The local variables that only ever hold an object that the function has made."""
     sources: dict[str, list[bool]] = defaultdict(list)
     plain: set[int] = set()

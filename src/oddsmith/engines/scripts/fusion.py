@@ -18,7 +18,7 @@ from oddsmith.engines.scripts import (
     updates,
 )
 from oddsmith.engines.scripts.effects import ScriptProgram
-from oddsmith.engines.scripts.sites import Path
+from oddsmith.engines.scripts.sites import RunPath
 
 
 class Fusion:
@@ -28,7 +28,7 @@ class Fusion:
         self,
         body: list[ast.stmt],
         setup: list[ast.stmt],
-        path: Path,
+        path: RunPath,
         program: ScriptProgram,
         slots: Collection[str],
     ) -> None:
@@ -40,7 +40,7 @@ class Fusion:
         self.figures: list[str] = []  # What the script calls the tallies that are added.
         effects = program.effects(body)
         # The variables whose values afterwards are not those that they had before the loop.
-        self._changed = effects.writes | effects.mutates
+        self._changed = effects.modified
         self._initial: dict[str, ast.stmt] = {}
         # For each list with an item from the loop: the variable that it has in the loop.
         self._lists: dict[str, str] = {}
@@ -71,19 +71,19 @@ class Fusion:
                 self._fuse_expression(node, statement)
         effects = self._program.effects([statement])
         new = dict(self._aliases(statement))
-        for name in effects.writes | effects.mutates:
+        for name in effects.modified:
             is_collected = self._lists.pop(name, None) == name and name not in self._unnamed
             if is_collected and new.get(name) != name and self._reworks(statement, name):
                 self.changed_later.setdefault(name, statement.lineno)
         self._lists |= new
-        for name in effects.writes | effects.mutates:
+        for name in effects.modified:
             value = constants.assigned_value(statement, name)
             is_fresh = value and not syntax.names_read([value]) & self._changed
             if is_fresh and not effects.draws:
                 self._initial[name] = statement
             else:
                 self._initial.pop(name, None)
-        self._changed |= effects.writes | effects.mutates
+        self._changed |= effects.modified
 
     def _sorted_by(self, statement: ast.stmt) -> str | None:
         match statement:
@@ -103,11 +103,8 @@ class Fusion:
         return name in syntax.names_read([statement]) and not self._program.draws(statement)
 
     def _source(self, node: ast.AST) -> str | None:
-        while (
-            isinstance(node, ast.Call)
-            and syntax.called_name(node) in libraries.CONVERSIONS - {"sorted"}
-            and node.args
-        ):
+        keep_order = libraries.CONVERSIONS - {"sorted"}
+        while isinstance(node, ast.Call) and syntax.called_name(node) in keep_order and node.args:
             node = node.args[0]
         return self._lists.get(ast.unparse(node))
 
@@ -120,11 +117,9 @@ class Fusion:
             ):
                 yield name, source
             case ast.Assign(targets=[ast.Name(id=name)]) if name in self.labels.values():
-                yield from (
-                    (name, made)
-                    for made, label in self.labels.items()
-                    if label == name and self._is_list(made)
-                )
+                for made, label in self.labels.items():
+                    if label == name and self._is_list(made):
+                        yield name, made
             case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Name(id=name)):
                 for target, part in zip(targets, self._tuples.get(name, ())):
                     if source := self._source(part):
@@ -152,18 +147,15 @@ class Fusion:
         name = None if name in self._unnamed else name
         text = ast.unparse(node)
         if isinstance(node, ast.Compare):
-            holes = {
-                "ITEMS": node.left,
-                "TEST": copy.deepcopy(node, {id(node.left): syntax.expression("item", node)}),
-            }
+            test = copy.deepcopy(node, {id(node.left): syntax.expression("item", node)})
+            holes = {"ITEMS": node.left, "TEST": test}
             comprehension = syntax.expression("[TEST for item in ITEMS]", node, **holes)
         else:
             comprehension = copy.deepcopy(node)
             assert isinstance(node, ast.ListComp | ast.GeneratorExp)
-            is_count = isinstance(node.elt, ast.Constant) or syntax.same(
-                node.elt, node.generators[0].target
-            )
-            shown = node.generators[0].ifs if is_count else [node.elt]
+            clause = node.generators[0]
+            is_count = isinstance(node.elt, ast.Constant) or syntax.same(node.elt, clause.target)
+            shown = clause.ifs if is_count else [node.elt]
             text = " and ".join(map(ast.unparse, shown)) or text
         result = syntax.unused_name(name or "found", self._taken)
         first, loop = comprehensions.as_loops(
@@ -209,9 +201,8 @@ class Fusion:
         self._taken.update(new.values())
         self.labels |= {fresh: old for old, fresh in new.items()}
         self._setup += first
-        self.figures += (
-            [] if own else [new.get(u.place, u.place) for u in updates.updates_in(block)]
-        )
+        if not own:
+            self.figures += [new.get(u.place, u.place) for u in updates.updates_in(block)]
         self._taken.add(item := syntax.unused_name("result", self._taken))
         fused = syntax.substituted(
             ast.Module(block, []), {"ITEM_": syntax.expression(item, loop)}
@@ -231,10 +222,7 @@ class Fusion:
 
     def _may_change_later(self, append: updates.Update) -> bool:
         every = list(syntax.flattened(self._body))
-        later = [
-            part
-            for each in every[every.index(append.statement) + 1 :]
-            for part in syntax.header_of(each)
-        ]
+        following = every[every.index(append.statement) + 1 :]
+        later = [part for each in following for part in syntax.header_of(each)]
         effects, held = self._program.effects(later), syntax.names_read([append.amount])
         return bool(held & (effects.reads if effects.mutates_unknown else effects.mutates))

@@ -25,7 +25,7 @@ def helpers_beside(path: Path) -> HelperDraws:
         except (OSError, SyntaxError, ValueError):  # Importing it will say what is wrong.
             return True
         program = ScriptProgram(code, lambda other: False if other in seen else draws(other))
-        functions = [each for each in syntax.walk(code) if isinstance(each, syntax.FunctionNode)]
+        functions = [each for each in syntax.walk(code) if isinstance(each, syntax.AnyFunction)]
         return program.draws(*code) or any(program.of_body(each).draws for each in functions)
 
     return draws

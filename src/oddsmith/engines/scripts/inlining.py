@@ -8,10 +8,10 @@ from oddsmith.engines.scripts import constants, syntax
 from oddsmith.engines.scripts.effects import ScriptProgram
 
 # A function, and what its first parameter is if it is a method.
-Callee = tuple[syntax.FunctionNode | None, ast.expr | None]
+BoundFunction = tuple[syntax.AnyFunction | None, ast.expr | None]
 
 
-def callee_of(call: ast.Call, setup: Sequence[ast.stmt], program: ScriptProgram) -> Callee:
+def callee_of(call: ast.Call, setup: Sequence[ast.stmt], program: ScriptProgram) -> BoundFunction:
     match call.func:
         case ast.Name(id=name) if name in program.classes:
             made = _method_of(name, "__init__", program)
@@ -31,7 +31,7 @@ def callee_of(call: ast.Call, setup: Sequence[ast.stmt], program: ScriptProgram)
 
 
 def _receiver(
-    method: syntax.FunctionNode, owner: ast.expr, program: ScriptProgram
+    method: syntax.AnyFunction, owner: ast.expr, program: ScriptProgram
 ) -> ast.expr | None:
     marks = set(map(ast.unparse, getattr(method, "decorator_list", ())))
     is_class = getattr(owner, "id", None) in program.classes
@@ -56,7 +56,7 @@ def _method_of(cls: str, name: str, program: ScriptProgram) -> ast.FunctionDef |
     return next(filter(None, [*own, *inherited]), None)
 
 
-def body_copy(function: syntax.FunctionNode) -> list[ast.stmt]:
+def body_copy(function: syntax.AnyFunction) -> list[ast.stmt]:
     if isinstance(function, ast.Lambda):
         return syntax.statements("return RESULT", function, RESULT=function.body)
     return copy.deepcopy(function.body[ast.get_docstring(function) is not None :])
@@ -64,12 +64,7 @@ def body_copy(function: syntax.FunctionNode) -> list[ast.stmt]:
 
 def returning_into(result: str, body: list[ast.stmt]) -> list[ast.stmt] | None:
     """None for a generator with no end, which is a source of cards and no experiment."""
-    looped = {
-        s
-        for each in syntax.flattened(body)
-        if isinstance(each, syntax.LoopNode)
-        for s in syntax.walk([each])
-    }
+    looped = syntax.inside_loops(body)
     yields = any(isinstance(n, ast.Yield) for each in body for n in syntax.own_nodes(each))
     if yields and any(isinstance(each, ast.While) for each in body):
         return None

@@ -83,15 +83,11 @@ class Inputs:
     def _with_own_default(self, statement: ast.stmt, reached: list[ast.AST]) -> ast.stmt | None:
         """A statement that runs well with nothing given, as `int(input() or 6)` does."""
         if not any(syntax.called_name(each) == "input" for each in reached):
-            counts = any(
-                ast.unparse(each).endswith("argv)")
-                for each in reached
-                if syntax.called_name(each) == "len"
-            )
+            lengths = (each for each in reached if syntax.called_name(each) == "len")
+            counts = any(ast.unparse(each).endswith("argv)") for each in lengths)
             is_guarded = counts or any(isinstance(each, ast.Try) for each in reached)
-            return (
-                statement if is_guarded and not self._program.effects([statement]).exits else None
-            )
+            exits = self._program.effects([statement]).exits
+            return statement if is_guarded and not exits else None
 
         def blank(node: ast.AST) -> ast.AST | None:
             match node:
@@ -105,13 +101,9 @@ class Inputs:
     def _within(self, statement: ast.stmt, before: Sequence[ast.stmt]) -> list[ast.stmt]:
         """For `deck = build(int(input()))`, where no variable holds the answer itself."""
         value = getattr(statement, "value", None)
-        if (
-            isinstance(value, ast.BinOp)
-            or not isinstance(value, ast.expr)
-            or self._is_answer(value)
-        ):
+        if not isinstance(value, ast.expr) or isinstance(value, ast.BinOp | ast.ListComp):
             return []
-        if syntax.called_name(value) in ("map", "list", "split") or isinstance(value, ast.ListComp):
+        if self._is_answer(value) or syntax.called_name(value) in ("map", "list", "split"):
             return []
         asked: list[ast.stmt] = []
 
@@ -136,7 +128,7 @@ class Inputs:
 def _kind(name: str, nodes: list[ast.AST]) -> str:
     own = [n for n in nodes if isinstance(n, ast.stmt) and constants.assigned_value(n, name)]
     calls = set(map(syntax.called_name, syntax.walk(own) if own else nodes))
-    is_plain = not any(isinstance(each, ast.BinOp) for each in syntax.walk(own))
+    is_plain = not syntax.contains(own, ast.BinOp)
     return "float" if "float" in calls else "int" if "int" in calls and is_plain else ""
 
 

@@ -8,19 +8,19 @@ from oddsmith.engines.scripts.effects import ScriptProgram
 
 # The variables that are sure to have been written. None where no path arrives.
 Written = frozenset[str] | None
+# Of a function: the module's variables that a call exposes, and those that it is sure to write.
+_CallSummary = tuple[set[str], frozenset[str]]
 
 
 def exposed(block: Sequence[ast.stmt], program: ScriptProgram) -> set[str]:
-    flow = _Flow(program, {})
+    flow = _DefiniteAssignment(program, {})
     flow.block(block, frozenset())
     return flow.exposed
 
 
-class _Flow:
+class _DefiniteAssignment:
     def __init__(
-        self,
-        program: ScriptProgram,
-        summaries: dict[syntax.FunctionNode, tuple[set[str], frozenset[str]]],
+        self, program: ScriptProgram, summaries: dict[syntax.AnyFunction, _CallSummary]
     ) -> None:
         self._program, self._summaries = program, summaries
         self.exposed: set[str] = set()
@@ -56,9 +56,8 @@ class _Flow:
                 return _meet([written, *(self.block(c.body, written) for c in statement.cases)])
         written = self._run(statement, written)
         if isinstance(statement, ast.Break | ast.Return):
-            (self._at_breaks if isinstance(statement, ast.Break) else self._at_returns).append(
-                written
-            )
+            exits = self._at_breaks if isinstance(statement, ast.Break) else self._at_returns
+            exits.append(written)
         return None if isinstance(statement, syntax.Jump) else written
 
     def _loop(self, loop: syntax.LoopNode, written: frozenset[str]) -> Written:
@@ -86,35 +85,26 @@ class _Flow:
             reads, writes = self._summary(program.callees(call)[0])
             self.exposed |= reads - written
             written |= writes
-        is_declaration = isinstance(node, ast.AnnAssign) and node.value is None
-        maybe = syntax.bound_in(n for n in syntax.walk([node]) if isinstance(n, ast.NamedExpr))
-        is_test = isinstance(node, ast.NamedExpr) or isinstance(
-            getattr(node, "left", None), ast.NamedExpr
-        )
-        return (
-            written
-            if is_declaration
-            else written | syntax.bound_in([node]) - (set() if is_test else maybe)
-        )
+        if isinstance(node, ast.AnnAssign) and node.value is None:
+            return written
+        # A `:=` may be short-circuited, unless it is the test or the test's left operand.
+        is_sure = any(isinstance(n, ast.NamedExpr) for n in (node, getattr(node, "left", None)))
+        maybe = set() if is_sure else syntax.bound_in(syntax.find([node], ast.NamedExpr))
+        return written | syntax.bound_in([node]) - maybe
 
-    def _summary(self, function: syntax.FunctionNode) -> tuple[set[str], frozenset[str]]:
-        """What a call exposes of the module's variables, and what it is sure to write."""
+    def _summary(self, function: syntax.AnyFunction) -> _CallSummary:
         if function not in self._summaries:
             # A call within the function itself gets this safe answer.
-            reached = self._program.reached(syntax.body_of(function))
-            reads = [self._program.of_body(each).reads for each in (function, *reached)]
-            self._summaries[function] = set().union(*reads), frozenset()
-            is_generator = any(
-                isinstance(n, ast.Yield | ast.YieldFrom) for n in syntax.walk([function])
-            )
+            called = self._program.of_callees(syntax.body_of(function))
+            reads = self._program.of_body(function).reads.union(*(each.reads for each in called))
+            self._summaries[function] = reads, frozenset()
+            is_generator = syntax.contains([function], syntax.Yield)
             if isinstance(function, ast.FunctionDef) and not is_generator:
-                self._summaries[function] = self._of_body(function, set().union(*reads))
+                self._summaries[function] = self._of_body(function, reads)
         return self._summaries[function]
 
-    def _of_body(
-        self, function: ast.FunctionDef, reads: set[str]
-    ) -> tuple[set[str], frozenset[str]]:
-        flow, own = _Flow(self._program, self._summaries), syntax.locals_of(function)
+    def _of_body(self, function: ast.FunctionDef, reads: set[str]) -> _CallSummary:
+        flow, own = _DefiniteAssignment(self._program, self._summaries), syntax.locals_of(function)
         end = _meet([flow.block(function.body, frozenset()), *flow._at_returns]) or frozenset()
         # A local variable may share its name with a global one that a further call reads.
         return (flow.exposed | own) & reads, end - own
@@ -123,7 +113,8 @@ class _Flow:
 def _sure_calls(node: ast.AST, program: ScriptProgram) -> Iterator[ast.Call]:
     """The calls of one known function that `node` always makes, in their order."""
     if isinstance(
-        node, ast.BoolOp | ast.IfExp | ast.Lambda | syntax.Comprehension | syntax.ScriptDefinition
+        node,
+        ast.BoolOp | ast.IfExp | ast.Lambda | syntax.ComprehensionNode | syntax.ScriptDefinition,
     ):
         return
     for part in syntax.children(node):

@@ -32,7 +32,7 @@ class ScriptMetric:
     counts: set[str] = field(default_factory=set)
 
 
-class _Kept(NamedTuple):
+class _TallyStorage(NamedTuple):
     """A tally in one variable, or in one object's attribute."""
 
     tally: Accumulator
@@ -50,15 +50,15 @@ class MetricWriter:
         self._own = set(syntax.flattened(trial.body))
         self._rewrites: dict[ast.stmt, list[ast.stmt]] = {}
         self.setup: list[str] = []
-        places = [kept for each in trial.tallies for kept in self._places(each)]
+        places = [store for each in trial.tallies for store in self._places(each)]
         self.found = [metric for each in places for metric in self._measured(each)]
         syntax.rewrite_block(trial.body, self._rewrites.get)
 
-    def _places(self, tally: Accumulator) -> Iterator[_Kept]:
+    def _places(self, tally: Accumulator) -> Iterator[_TallyStorage]:
         trial, place = self._trial, tally.place
         if not place.startswith("."):
             label = "" if place in trial.unnamed else trial.labels.get(place, place)
-            yield _Kept(tally, label, place, self._namespace.get(place))
+            yield _TallyStorage(tally, label, place, self._namespace.get(place))
             return
         steady = trial.exposed - trial.effects.writes
         roots = {name: value for name, value in self._namespace.items() if name in steady}
@@ -84,28 +84,28 @@ class MetricWriter:
             # A list may be in another order by the end of the pass.
             held = code if code.isidentifier() else self._loaded(label, code)
             label = (label + place).removeprefix("self.")
-            yield _Kept(tally, label, held + place, getattr(holder, place[1:]))
+            yield _TallyStorage(tally, label, held + place, getattr(holder, place[1:]))
 
-    def _measured(self, kept: _Kept) -> list[ScriptMetric]:
-        tally, adding = kept.tally, kept.tally.additions
+    def _measured(self, store: _TallyStorage) -> list[ScriptMetric]:
+        tally, adding = store.tally, store.tally.additions
         if tally.slot is not None:
-            return [self._slot(kept, tally.slot)]
+            return [self._slot(store, tally.slot)]
         if tally.is_read:
-            return list(self._changes(kept))
-        if self._is_rewritable(kept) and self._is_by_setting(adding):
+            return list(self._changes(store))
+        if self._is_rewritable(store) and self._is_by_setting(adding):
             adding = [replace(each, keys=()) for each in adding]
-            kept = kept._replace(tally=replace(tally, updates=adding), loaded=0)
+            store = store._replace(tally=replace(tally, updates=adding), loaded=0)
             self._rewrites |= {each.statement: [] for each in tally.updates}
             self._rewrites |= {each.statement: each.as_statements() for each in adding}
         if any(each.keys for each in adding):
-            return [self._key(kept) or self._table(kept)]
-        is_sum = all(each.kind == "add" for each in adding) and not isinstance(kept.loaded, list)
-        return [self._sum(kept) if is_sum else self._items(kept)]
+            return [self._key(store) or self._table(store)]
+        is_sum = all(each.kind == "add" for each in adding) and not isinstance(store.loaded, list)
+        return [self._sum(store) if is_sum else self._items(store)]
 
-    def _is_rewritable(self, kept: _Kept) -> bool:
+    def _is_rewritable(self, store: _TallyStorage) -> bool:
         """Only a variable of the pass's own is, as an attribute may be any object's."""
-        return kept.code.isidentifier() and all(
-            u.statement in self._own for u in kept.tally.updates
+        return store.code.isidentifier() and all(
+            u.statement in self._own for u in store.tally.updates
         )
 
     def _is_once(self, additions: Sequence[Update]) -> bool:
@@ -118,52 +118,50 @@ class MetricWriter:
     def _is_by_setting(self, adding: Sequence[Update]) -> bool:
         """Whether its keys only tell one setting of an outer loop from another."""
         own = self._trial.program.effects(adding[0].keys)
-        changed = self._trial.effects.writes | self._trial.effects.mutates
+        changed = self._trial.effects.modified
         is_one = len({tuple(map(ast.unparse, each.keys)) for each in adding}) == 1
         are_plain = all(isinstance(each, ast.Name | ast.Constant) for each in adding[0].keys)
         return is_one and are_plain and bool(own.reads) and not own.reads & changed
 
-    def _stored(self, kept: _Kept, first: str, value: str) -> ScriptMetric:
+    def _stored(self, store: _TallyStorage, first: str, value: str) -> ScriptMetric:
         """For a tally that a pass adds to at most once: it can simply be assigned."""
-        for each in kept.tally.updates:
+        for each in store.tally.updates:
             key = each.keys[0] if len(each.keys) == 1 else ast.Tuple(list(each.keys), ast.Load())
             holes = {"AMOUNT": each.amount, "KEY": ast.copy_location(key, each.statement)}
-            code = f"{kept.code} = {value}" * (each.kind != "prepare")
+            code = f"{store.code} = {value}" * (each.kind != "prepare")
             self._rewrites[each.statement] = syntax.statements(code, each.statement, **holes)
-        return ScriptMetric(kept.label, kept.code, [f"{kept.code} = {first}"])
+        return self._reset_to(store, first)
 
-    def _emptied(self, kept: _Kept, result: str) -> ScriptMetric:
-        return ScriptMetric(
-            kept.label, result, [f"{kept.code} = {self._empty(kept.loaded, kept.code)}"]
-        )
+    def _reset_to(self, store: _TallyStorage, first: str) -> ScriptMetric:
+        return ScriptMetric(store.label, store.code, [f"{store.code} = {first}"])
 
-    def _sum(self, kept: _Kept) -> ScriptMetric:
-        first, *others = adding = kept.tally.additions
+    def _emptied(self, store: _TallyStorage, result: str) -> ScriptMetric:
+        return replace(self._reset_to(store, self._empty(store.loaded, store.code)), result=result)
+
+    def _sum(self, store: _TallyStorage) -> ScriptMetric:
+        first, *others = adding = store.tally.additions
         if self._is_chance(adding):
-            is_rewritable = self._is_rewritable(kept)
-            return (
-                self._stored(kept, "False", "True")
-                if is_rewritable
-                else self._emptied(kept, f"{kept.code} > 0")
-            )
+            if self._is_rewritable(store):
+                return self._stored(store, "False", "True")
+            return self._emptied(store, f"{store.code} > 0")
         is_sure = (
-            not others and first.statement in self._trial.body and isinstance(kept.loaded, Number)
+            not others and first.statement in self._trial.body and isinstance(store.loaded, Number)
         )
-        if is_sure and self._is_rewritable(kept):  # A bool stays one, and so reads as a chance.
-            return self._stored(kept, "0", "-AMOUNT" if first.subtracts else "AMOUNT")
-        return self._emptied(kept, kept.code)
+        if is_sure and self._is_rewritable(store):  # A bool stays one, and so reads as a chance.
+            return self._stored(store, "0", "-AMOUNT" if first.subtracts else "AMOUNT")
+        return self._emptied(store, store.code)
 
-    def _items(self, kept: _Kept) -> ScriptMetric:
-        adding, code, before = kept.tally.additions, kept.code, [f"{kept.code} = []"]
+    def _items(self, store: _TallyStorage) -> ScriptMetric:
+        adding, code, before = store.tally.additions, store.code, [f"{store.code} = []"]
         if not self._is_once(adding) or any(each.kind != "append" for each in adding):
-            return ScriptMetric(kept.label, code, before, pooled={""})
-        if self._is_rewritable(kept):
-            return self._stored(kept, "None", "AMOUNT")
-        return ScriptMetric(kept.label, f"{code}[0] if len({code}) else None", before)
+            return ScriptMetric(store.label, code, before, pooled={""})
+        if self._is_rewritable(store):
+            return self._stored(store, "None", "AMOUNT")
+        return ScriptMetric(store.label, f"{code}[0] if len({code}) else None", before)
 
-    def _key(self, kept: _Kept) -> ScriptMetric | None:
+    def _key(self, store: _TallyStorage) -> ScriptMetric | None:
         """For a histogram, which counts one key a pass: that key."""
-        adding, loaded = kept.tally.additions, kept.loaded
+        adding, loaded = store.tally.additions, store.loaded
         depths = {len(each.keys) for each in adding}
         if isinstance(loaded, dict):
             has_fields = any(not isinstance(key, Number | tuple) for key in loaded)
@@ -171,21 +169,21 @@ class MetricWriter:
             has_fields = all(isinstance(key, ast.Constant) for each in adding for key in each.keys)
         if has_fields or len(depths) > 1 or not self._is_chance(adding):
             return None
-        if self._is_rewritable(kept):
-            return replace(self._stored(kept, "None", "KEY"), is_key=True)
-        pairs = f"{kept.code}.items()" if isinstance(loaded, dict) else f"enumerate({kept.code})"
-        counted = self._emptied(kept, f"next((key for key, count in {pairs} if count), None)")
+        if self._is_rewritable(store):
+            return replace(self._stored(store, "None", "KEY"), is_key=True)
+        pairs = f"{store.code}.items()" if isinstance(loaded, dict) else f"enumerate({store.code})"
+        counted = self._emptied(store, f"next((key for key, count in {pairs} if count), None)")
         return replace(counted, is_key=True) if depths == {1} else None
 
-    def _table(self, kept: _Kept) -> ScriptMetric:
-        adding, code, loaded = kept.tally.additions, kept.code, kept.loaded
-        metric = self._emptied(kept, code)
+    def _table(self, store: _TallyStorage) -> ScriptMetric:
+        adding, code, loaded = store.tally.additions, store.code, store.loaded
+        metric = self._emptied(store, code)
         is_nested = any(len(each.keys) + (each.kind != "add") > 1 for each in adding)
         # A dict that has from the start every key that it will get.
         is_closed = type(loaded) is dict and all(
             isinstance(u.statement, ast.AugAssign) for u in adding
         )
-        is_closed &= not is_nested and len(adding) == len(kept.tally.updates)
+        is_closed &= not is_nested and len(adding) == len(store.tally.updates)
         metric.pooled = {_fixed_path(each) for each in adding if each.kind != "add"}
         if (is_nested or isinstance(loaded, dict)) and not is_closed and "" not in metric.pooled:
             metric.counts = {""}
@@ -199,11 +197,11 @@ class MetricWriter:
             metric.result = "{" + ", ".join(entries) + "}"
         return metric
 
-    def _changes(self, kept: _Kept) -> Iterator[ScriptMetric]:
+    def _changes(self, store: _TallyStorage) -> Iterator[ScriptMetric]:
         """For a tally that the rules also read: what the pass adds to it."""
-        for path, update in {_fixed_path(each): each for each in kept.tally.additions}.items():
-            code = kept.code + "".join(f"[{ast.unparse(key)}]" for key in update.keys)
-            label = kept.label + path
+        for path, update in {_fixed_path(each): each for each in store.tally.additions}.items():
+            code = store.code + "".join(f"[{ast.unparse(key)}]" for key in update.keys)
+            label = store.label + path
             old = self._variable(f"{label}_before")
             value = self._evaluated(code)
             if isinstance(value, list):
@@ -211,19 +209,19 @@ class MetricWriter:
             elif isinstance(value, Number):
                 yield ScriptMetric(label, f"{code} - {old}", [f"{old} = {code}"])
 
-    def _slot(self, kept: _Kept, first: ast.expr) -> ScriptMetric:
+    def _slot(self, store: _TallyStorage, first: ast.expr) -> ScriptMetric:
         value = self._evaluated(ast.unparse(first))
         if isinstance(value, np.integer):  # An array of whole numbers cuts fractions off.
             for each in self._own:
-                if not syntax.is_compound(each) and kept.code in syntax.bound_in([each]):
-                    cast = syntax.statements(f"{kept.code} = int({kept.code})", each)
+                if not syntax.is_compound(each) and store.code in syntax.bound_in([each]):
+                    cast = syntax.statements(f"{store.code} = int({store.code})", each)
                     self._rewrites[each] = [each, *cast]
         if isinstance(value, np.ndarray):
-            return ScriptMetric(kept.label, kept.code, [f"{kept.code} = {self._empty(value, '')}"])
+            return self._reset_to(store, self._empty(value, ""))
         value = value.item() if isinstance(value, np.generic) else value
         # False adds up as 0, and leaves a chance a chance.
         code = constants.literal(False if value == 0 else value, first)
-        return ScriptMetric(kept.label, kept.code, [f"{kept.code} = {code and ast.unparse(code)}"])
+        return self._reset_to(store, ast.unparse(code) if code else "None")
 
     def _evaluated(self, code: str) -> Any:
         try:

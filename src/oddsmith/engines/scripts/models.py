@@ -21,7 +21,7 @@ from oddsmith.engines.scripts import (
     wording,
 )
 from oddsmith.engines.scripts.choice import WHOLE_RUN, Choice, ScriptAnalysis
-from oddsmith.engines.scripts.deriving import Derived
+from oddsmith.engines.scripts.deriving import DerivedModel
 from oddsmith.engines.scripts.probing import probe
 from oddsmith.engines.scripts.sites import FEW
 from oddsmith.engines.scripts.trial import TrialBody
@@ -44,16 +44,14 @@ def model_of(tree: ast.Module, target: str, loader: Loader) -> Model:
         return model_of(tree, WHOLE_RUN, loader)
     if choice.function and not model.keeps_state:
         loader.restart()
-        model = replace(
-            _collected_model(script, script.choose(target, given), target, loader),
-            renewed=model.renewed,
-        )
+        collected = _collected_model(script, script.choose(target, given), target, loader)
+        model = replace(collected, renewed=model.renewed)
     return replace(model, notes=(*model.notes, *wording.overwritten(overwritten)))
 
 
 def _may_change_state(trial: TrialBody) -> bool:
     program = trial.program
-    called = [program.of_body(each) for each in program.reached(trial.body)]
+    called = program.of_callees(trial.body)
     has_objects = set(filter(program.is_variable, trial.exposed)) - constants.scalars(trial.setup)
     is_hidden = trial.effects.mutates_unknown and (
         has_objects - trial.pure_tallies or program.classes
@@ -70,7 +68,7 @@ def _function_model(
 ) -> Model:
     """`before` is what the script runs on its way to a loop that calls the function."""
     setup = script.setup_of_function(name, loader.names_given, before)
-    loader.run(setup.slice.harmless, setup.constants)
+    loader.run(setup.slice.loadable, setup.constants)
     function = loader.namespace.get(name)
     if not callable(function):
         own = [
@@ -136,14 +134,14 @@ def _set_defaults(function: Any, given: Mapping[str, Any]) -> None:
 def _derived_model(
     script: ScriptAnalysis, choice: Choice, trial: TrialBody, target: str, loader: Loader
 ) -> tuple[Model | None, set[str]]:
-    """None if the loop turns out to be one game. Also gives what `Derived.overwritten` holds."""
+    """None if the loop turns out to be one game. Also gives `DerivedModel.overwritten`."""
     _refuse_questions(trial, loader)
     totals = trial.running_totals() if choice.calls else {}
     # A stock that only runs down has no long run but its end.
     if any(totals.values()) and candidates.size_of(choice.calls[0]) and script.prints_figures():
         return None, set()
     setup = setups.of_trial(trial, script.finder.may_repeat, loader.names_given)
-    derived = Derived(trial, setup, loader)
+    derived = DerivedModel(trial, setup, loader)
     site = choice.calls[0] if choice.calls else None
     carried = derived.carried if site else set()
     if site and carried and (derived.probe.runs_out or (candidates.size_of(site) or FEW) < FEW):
@@ -161,15 +159,11 @@ def _derived_model(
         names = {each: each for each in loader.constants} | derived.parameters
         notes += wording.other_runs(choice, names, loader, script.program)
     if derived.dropped:
-        notes.append(
-            Note(
-                "tally_dropped",
-                f"{listed(derived.dropped)} is left out, as it holds more than plain figures.",
-            )
-        )
+        fact = f"{listed(derived.dropped)} is left out, as it holds more than plain figures."
+        notes.append(Note("tally_dropped", fact))
     renewed = derived.probe.changed | derived.shared | trial.pure_tallies
     drawn = [trial.program.effects([each]) for each in setup.slice.needed]
-    if all((each.writes | each.mutates) & (renewed | carried) for each in drawn if each.draws):
+    if all(each.modified & (renewed | carried) for each in drawn if each.draws):
         loader.forget_draws()  # As of a deck that is shuffled again, or dealt from and refilled.
     loader.release(derived.parameters)
     model = Model(

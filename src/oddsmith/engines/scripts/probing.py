@@ -79,28 +79,28 @@ class _Prober:
         self._lines, self._library_seconds = 0, math.inf
 
     def run(self) -> StateProbe:
-        found, endings, has_failed = StateProbe(), list[EndState](), False
+        found, end_states, has_failed = StateProbe(), list[EndState](), False
         try:
-            for result, ending in self._in_a_row():
+            for result, end_state in self._in_a_row():
                 found.results.append(result)
-                endings.append(ending)
+                end_states.append(end_state)
         except _TooLong:
             pass
         except (Exception, SystemExit):  # The run itself will report it.
             has_failed = True
-        found.lines = self._lines // max(1, len(endings))
+        found.lines = self._lines // max(1, len(end_states))
         if 0 < self._library_seconds < math.inf:
             found.lines = 10 ** round(math.log10(self._library_seconds / _NATIVE_SECONDS_A_LINE))
-        lasting = {name for each in (*endings, self._ending(None)) for name in each} - {_RESULT}
+        lasting = set[str]().union(*end_states, self._end_state(None)) - {_RESULT}
         found.changed = lasting.union(self._restore())
         if lasting or self._reach.iterators:
-            found.carried = self._differences(endings) if len(endings) > 1 else lasting
+            found.carried = self._differences(end_states) if len(end_states) > 1 else lasting
         if found.carried == {_RESULT}:
             found.carried = lasting or {StateProbe.ITERATOR}
         found.carried = found.carried - {_RESULT} | set(self._reach.running_generators)
-        if has_failed and endings:
+        if has_failed and end_states:
             with suppress(_TooLong, Exception, SystemExit):
-                self._play(len(endings))
+                self._play(len(end_states))
                 found.runs_out = True
         return found
 
@@ -116,11 +116,11 @@ class _Prober:
             if number + 1 >= _FEWEST_PASSES and is_enough:
                 return
 
-    def _differences(self, endings: list[EndState]) -> set[str]:
+    def _differences(self, end_states: list[EndState]) -> set[str]:
         """The names under which a pass ends differently when it is played by itself."""
         self._lines, names = 0, set[str]()
         with suppress(_TooLong, Exception, SystemExit):
-            for number, in_a_row in list(enumerate(endings))[1:]:
+            for number, in_a_row in list(enumerate(end_states))[1:]:
                 alone = self._play(number)[1]
                 self._restore()
                 names |= {
@@ -138,10 +138,10 @@ class _Prober:
         stream.active = Stream.of_trial(0, number)
         with _tracing(self._count_line):
             result = self._function()
-        ending = self._ending(result)
+        end_state = self._end_state(result)
         with suppress(Exception):
             result = copy.deepcopy(result)  # The next pass may change it.
-        return result, ending
+        return result, end_state
 
     def _count_line(self, frame: FrameType, event: str, _: Any) -> Any:
         self._lines += 1
@@ -149,22 +149,23 @@ class _Prober:
             raise _TooLong
         return self._count_line
 
-    def _ending(self, result: Any) -> EndState:
-        ending = {_RESULT: [self._picture(result)]}
+    def _end_state(self, result: Any) -> EndState:
+        end_state = {_RESULT: [self._fingerprint(result)]}
         for at, (holder, loaded) in enumerate(self._loaded):
             for name, contents in self._changes(holder, loaded) if holder.differs(loaded) else ():
-                ending.setdefault(name, []).append((at, self._picture(contents)))
-        return ending
+                end_state.setdefault(name, []).append((at, self._fingerprint(contents)))
+        return end_state
 
     def _changes(self, holder: Holder, loaded: list[Any]) -> Iterator[tuple[str, Any]]:
         if isinstance(holder, NamespaceHolder):
             for name in holder.changed_names(loaded):
                 if holder.thing is not self._namespace or name in self._variables:
                     yield name, holder.thing.get(name.removeprefix(holder.name))
-        elif self._picture(now := holder.read()) != self._picture(loaded):  # Not just equal copies.
+        # A list that was refilled with equal copies has not changed.
+        elif self._fingerprint(now := holder.read()) != self._fingerprint(loaded):
             yield holder.name, now
 
-    def _picture(self, value: Any, depth: int = 0) -> Any:
+    def _fingerprint(self, value: Any, depth: int = 0) -> Any:
         """Equal for equal contents. A loaded object stands for itself, as it has its own holder."""
         if isinstance(value, int | float | str | None) or depth > _DEEPEST:
             return repr(value) if depth <= _DEEPEST else None
@@ -178,14 +179,14 @@ class _Prober:
         elif isinstance(value, dict) or (hasattr(value, "__dict__") and not callable(value)):
             value = list((value if isinstance(value, dict) else vars(value)).items())
         if isinstance(value, list | tuple | deque):
-            return [self._picture(each, depth + 1) for each in value]
+            return [self._fingerprint(each, depth + 1) for each in value]
         return repr(value)
 
     def _shuffle(self, x: Any) -> None:
         """No order survives a shuffle. Sorting first makes that true draw for draw."""
         if isinstance(x, list) and id(x) in self._known:
             with _tracing(None):
-                x.sort(key=lambda each: repr(self._picture(each)))
+                x.sort(key=lambda each: repr(self._fingerprint(each)))
         chance.shuffle(x)
 
 

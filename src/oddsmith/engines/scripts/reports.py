@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from oddsmith.engines.scripts import libraries, syntax
 from oddsmith.engines.scripts.effects import ScriptProgram
 
+_MAY_ACT = (ast.Call, ast.NamedExpr, ast.IfExp, ast.ListComp)
+
 
 def strip_reports(block: list[ast.stmt], program: ScriptProgram) -> None:
     """In place, also within definitions. A draw or a change inside a report still happens."""
@@ -30,7 +32,7 @@ def strip_reports(block: list[ast.stmt], program: ScriptProgram) -> None:
             strip_reports(statement.body, program)
             return statement.body
         if (call := _report_in(statement, program)) is not None:
-            kept = list(_acting_parts(call, program))
+            kept = list(_side_effects(call, program))
             return [ast.copy_location(ast.Expr(each), statement) for each in kept]
         return None
 
@@ -48,14 +50,13 @@ def strip_reports(block: list[ast.stmt], program: ScriptProgram) -> None:
 def strip_seeds(body: list[ast.stmt], counters: set[str], program: ScriptProgram) -> None:
     """Where a pass's number only seeds a generator, or goes to a function that ignores it."""
 
-    def is_ignored(function: syntax.FunctionNode, parameter: str) -> bool:
+    def is_ignored(function: syntax.AnyFunction, parameter: str) -> bool:
         code = copy.deepcopy(syntax.body_of(function))
-        for call in syntax.walk(code):
-            if isinstance(call, ast.Call) and _is_seeding(call):
-                call.args, call.keywords = [], []
+        for call in filter(_is_seeding, syntax.find(code, ast.Call)):
+            call.args, call.keywords = [], []
         return parameter not in syntax.names_read(code)
 
-    for call in [each for each in syntax.walk(body) if isinstance(each, ast.Call)]:
+    for call in syntax.find(body, ast.Call):
         unused: list[ast.expr] = []
         if _is_seeding(call):
             unused = [*call.args, *(each.value for each in call.keywords)]
@@ -90,9 +91,8 @@ def _report_in(statement: ast.stmt, program: ScriptProgram) -> ast.AST | None:
                 return call
         case ast.Assign(targets=[target], value=value):
             is_reporter = syntax.root_name(target) in program.reporters
-            if (is_reporter and program.is_report(value)) or libraries.is_reporting(
-                program.dotted(target) if not isinstance(target, ast.Name) else ""
-            ):
+            dotted = "" if isinstance(target, ast.Name) else program.dotted(target)
+            if (is_reporter and program.is_report(value)) or libraries.is_reporting(dotted):
                 return value
         case ast.Import() | ast.ImportFrom() if statement.col_offset:
             if all(map(libraries.is_reporting, libraries.imported_by(statement).values() or [""])):
@@ -105,22 +105,20 @@ def _only_reports(call: ast.Call, program: ScriptProgram) -> bool:
     if not program.callees(call):
         return False
     effects = program.effects([call.func])
-    raises = any(isinstance(n, ast.Raise) for n in syntax.walk(program.reached([call.func])))
+    raises = syntax.contains(program.reached([call.func]), ast.Raise)
     return effects.reports and not (effects.changes or effects.draws or effects.exits or raises)
 
 
-def _acting_parts(node: ast.AST, program: ScriptProgram) -> Iterator[ast.expr]:
+def _side_effects(node: ast.AST, program: ScriptProgram) -> Iterator[ast.expr]:
     for part in syntax.children(node):
         effects = program.effects([part])
         if effects.draws or effects.changes:
-            if isinstance(
-                part, ast.Call | ast.NamedExpr | ast.IfExp | ast.ListComp
-            ) and not _is_wrapper(part, program):
+            if isinstance(part, _MAY_ACT) and not _is_wrapper(part, program):
                 yield part
             elif isinstance(part, ast.GeneratorExp):
                 yield syntax.expression("list(ITEMS)", part, ITEMS=part)
             else:
-                yield from _acting_parts(part, program)
+                yield from _side_effects(part, program)
 
 
 def _is_wrapper(call: ast.AST, program: ScriptProgram) -> bool:
@@ -153,12 +151,7 @@ def record_prints(
 ) -> dict[str, str]:
     """Has each print store what it shows. Gives the variable that holds each, by its label."""
     prints = [each for each in syntax.flattened(block) if _printed(each, program) is not None]
-    looped = {
-        s
-        for each in syntax.flattened(block)
-        if isinstance(each, syntax.LoopNode)
-        for s in syntax.walk([each])
-    }
+    looped = syntax.inside_loops(block)
     shown = {each: [*filter(varies, _printed(each, program) or ())] for each in prints}
     if any(parts and each not in looped for each, parts in shown.items()):
         shown = {each: parts for each, parts in shown.items() if each not in looped}
@@ -174,16 +167,16 @@ def record_prints(
     def change(statement: ast.stmt) -> list[ast.stmt] | None:
         if parts := shown.get(statement):
             return [store(ast.unparse(part), part, statement) for part in parts]
-        if statement in verdicts:
-            return [store("printed", verdicts[statement], statement)]
+        if statement in messages:
+            return [store("printed", messages[statement], statement)]
         return None
 
-    verdicts = dict(_verdicts(block, [each for each in shown if not shown[each]]))
+    messages = dict(_outcome_messages(block, [each for each in shown if not shown[each]]))
     syntax.rewrite_block(block, change)
     return variables
 
 
-def _verdicts(
+def _outcome_messages(
     block: list[ast.stmt], plain: Sequence[ast.stmt]
 ) -> Iterator[tuple[ast.stmt, ast.expr]]:
     """The fixed messages of a last `if`, such as "You win" and "You lose"."""

@@ -51,9 +51,7 @@ def other_settings(
 
 def _assigned(site: LoopSite, name: str) -> tuple[ast.expr | None, Sequence[ast.stmt]]:
     setup = site.path.setup
-    at = next(
-        (at for at in reversed(range(len(setup))) if name in syntax.bound_in([setup[at]])), None
-    )
+    at = constants.last_binding(name, setup)
     return (None, ()) if at is None else (constants.assigned_value(setup[at], name), setup[:at])
 
 
@@ -111,18 +109,13 @@ def _of_steps(
     """For `while chance <= 1: …; chance += 0.05`."""
     for update in filter(None, map(updates.update_of, loop.body)):
         if update.place in parameters and update.kind == "add":
-            parts = [
-                syntax.expression(update.place, loop),
-                update.amount,
-                *getattr(loop.test, "comparators", ()),
-            ]
+            limits = getattr(loop.test, "comparators", ())
+            parts = [syntax.expression(update.place, loop), update.amount, *limits]
             start, step, *ends = (constants.value_of(each, before) for each in parts)
-            rises = not update.subtracts and [type(op) for op in getattr(loop.test, "ops", ())] in (
-                [ast.Lt],
-                [ast.LtE],
-            )
+            operators = [type(op) for op in getattr(loop.test, "ops", ())]
+            rises = not update.subtracts and operators in ([ast.Lt], [ast.LtE])
             if rises and all(isinstance(each, int | float) for each in (start, step, *ends)):
-                end = ends[0] - step * isinstance(loop.test.ops[0], ast.Lt)  # type: ignore[attr-defined]
+                end = ends[0] - step * (operators == [ast.Lt])
                 yield update.place, f"{_typed(start)}..{_typed(end)}:{_typed(step)}"
             else:
                 yield update.place, None

@@ -33,11 +33,9 @@ def of_trial(trial: TrialBody, simulates: Simulates, also: Collection[str] = ())
     reads = (trial.exposed | program.effects(extra).reads) - trial.pure_tallies
 
     def is_cheap(statement: ast.stmt) -> bool:
-        is_plain = not any(isinstance(each, ast.Call) for each in syntax.walk([statement]))
+        is_plain = not syntax.contains([statement], ast.Call)
         is_binding = isinstance(statement, ast.Assign) and not program.direct(statement).mutates
-        return isinstance(statement, syntax.ScriptDefinition | syntax.Import) or (
-            is_plain and is_binding
-        )
+        return isinstance(statement, syntax.Declaration) or (is_plain and is_binding)
 
     rules = slice_setup(trial.setup, program, reads, trial.body, simulates).needed
     reads |= {each.place for each in trial.tallies if not each.slot}
@@ -79,17 +77,15 @@ def _constants(
     arguments: Collection[str],
 ) -> tuple[dict[ast.stmt, list[str]], set[str]]:
     own = program.effects(trial)
-    running = [
-        each for each in needed if not isinstance(each, syntax.ScriptDefinition | syntax.Import)
-    ]
+    running = [each for each in needed if not isinstance(each, syntax.Declaration)]
     effects = {each: program.effects([each]) for each in running}
     setters: dict[str, list[ast.stmt]] = {}
     for statement, each in effects.items():
-        for name in each.writes | each.mutates:
+        for name in each.modified:
             setters.setdefault(name, []).append(statement)
     found: dict[ast.stmt, list[str]] = {}
     for name, (first, *later) in sorted(setters.items()):
-        if name in own.writes | own.mutates or name not in syntax.bound_in([first]):
+        if name in own.modified or name not in syntax.bound_in([first]):
             continue
         if name in arguments and program.is_variable(name):
             # What follows may convert it, as `chance = chance / 100` does.

@@ -30,7 +30,7 @@ _MOST_STEPS, _DEEPEST = 400, 12
 
 
 @dataclass(frozen=True)
-class Path:
+class RunPath:
     """How a run gets to a statement."""
 
     setup: tuple[ast.stmt, ...] = ()
@@ -39,18 +39,18 @@ class Path:
     unnamed: frozenset[str] = frozenset()  # Variables that stand for a result with no name.
     old_names: tuple[tuple[str, str], ...] = ()  # For each variable that had to be renamed.
     outer: tuple["Outer", ...] = ()
-    functions: tuple[syntax.FunctionNode, ...] = ()
+    functions: tuple[syntax.AnyFunction, ...] = ()
     lines: tuple[int, ...] = ()  # Of the calls.
 
 
 class Outer(NamedTuple):
     loop: syntax.LoopNode
-    path: Path  # To that loop.
+    path: RunPath  # To that loop.
 
 
 @dataclass(frozen=True)
 class LoopSite:
-    path: Path
+    path: RunPath
     loop: syntax.LoopNode
     count: LoopCount
     inner: list["LoopSite"] = field(default_factory=list)
@@ -80,7 +80,7 @@ def unguarded(statements: Sequence[ast.stmt]) -> list[ast.stmt]:
     return [statement for block in blocks for statement in block]
 
 
-class Finder:
+class LoopFinder:
     def __init__(self, program: ScriptProgram) -> None:
         self.program, self.inputs = program, Inputs(program)
         self._steps = 0
@@ -96,7 +96,7 @@ class Finder:
             ):
                 self._bindings[node.id].append(parent)
 
-    def sites(self, block: Sequence[ast.stmt], path: Path = Path()) -> Iterator[LoopSite]:
+    def sites(self, block: Sequence[ast.stmt], path: RunPath = RunPath()) -> Iterator[LoopSite]:
         done = 0
         for place, statement in enumerate(block):
             if self.may_repeat(statement) and self._steps < _MOST_STEPS:
@@ -107,12 +107,12 @@ class Finder:
 
     def may_repeat(self, node: ast.AST) -> bool:
         """Whether running it may reach a counted loop that draws."""
-        if isinstance(node, syntax.ScriptDefinition | syntax.Import):
+        if isinstance(node, syntax.Declaration):
             return False
         loops = [each for each in syntax.own_nodes(node) if self._counted(each)]
         return bool(loops) or any(map(self._has_long_loop, self.program.reached([node])))
 
-    def _has_long_loop(self, function: syntax.FunctionNode) -> bool:
+    def _has_long_loop(self, function: syntax.AnyFunction) -> bool:
         if function not in self._repeats:
             counts = filter(None, map(self._counted, syntax.walk(syntax.body_of(function))))
             sizes = [count.limit and constants.value_of(count.limit) for count in counts]
@@ -137,7 +137,7 @@ class Finder:
                 return value
         return None
 
-    def extended(self, path: Path, statements: Sequence[ast.stmt]) -> Path:
+    def extended(self, path: RunPath, statements: Sequence[ast.stmt]) -> RunPath:
         """`path`, once the statements have run."""
         setup = list(path.setup)
         for statement in statements:
@@ -145,7 +145,7 @@ class Finder:
                 setup += filter(_does_something, self.inputs.rewritten(each, setup))
         return replace(path, setup=tuple(setup))
 
-    def _in_statement(self, statement: ast.stmt, path: Path) -> Iterator[LoopSite]:
+    def _in_statement(self, statement: ast.stmt, path: RunPath) -> Iterator[LoopSite]:
         match statement:
             case ast.If(test=test):
                 for block in self._live_branches(statement, test, path):
@@ -166,7 +166,9 @@ class Finder:
             case _:
                 yield from self._in_expression(statement, statement, path)
 
-    def _live_branches(self, statement: ast.If, test: ast.expr, path: Path) -> list[list[ast.stmt]]:
+    def _live_branches(
+        self, statement: ast.If, test: ast.expr, path: RunPath
+    ) -> list[list[ast.stmt]]:
         setup = [each for each in path.setup if not isinstance(each, syntax.ScriptDefinition)]
         effects = self.program.effects(setup)
         calls = map(self.program.of_body, self.program.reached(setup))
@@ -176,7 +178,7 @@ class Finder:
             return [statement.body if known else statement.orelse]
         return [statement.body, statement.orelse]
 
-    def _in_loop(self, loop: syntax.LoopNode, path: Path) -> Iterator[LoopSite]:
+    def _in_loop(self, loop: syntax.LoopNode, path: RunPath) -> Iterator[LoopSite]:
         inside = replace(path, outer=(*path.outer, Outer(loop, path)))
         if isinstance(loop, ast.For):
             iterable = without_progress_bar(loop.iter)
@@ -189,7 +191,9 @@ class Finder:
         count = self._counted(loop)
         yield from [LoopSite(path, loop, count, inner)] if count else inner
 
-    def _in_expression(self, node: ast.AST, statement: ast.stmt, path: Path) -> Iterator[LoopSite]:
+    def _in_expression(
+        self, node: ast.AST, statement: ast.stmt, path: RunPath
+    ) -> Iterator[LoopSite]:
         if not self.may_repeat(node) or isinstance(node, ast.Lambda):
             return
         clauses = getattr(node, "generators", None)
@@ -204,7 +208,7 @@ class Finder:
                 yield from self.sites(*inlined)
 
     def _in_comprehension(
-        self, node: ast.AST, statement: ast.stmt, path: Path
+        self, node: ast.AST, statement: ast.stmt, path: RunPath
     ) -> Iterator[LoopSite]:
         whole, how = consumer_of(node, statement)
         result = self._fresh()
@@ -220,12 +224,12 @@ class Finder:
         self._taken.add(name := syntax.unused_name(UNNAMED, self._taken))
         return name
 
-    def _hoisted(self, node: ast.AST, result: str, statement: ast.stmt, path: Path) -> Path:
+    def _hoisted(self, node: ast.AST, result: str, statement: ast.stmt, path: RunPath) -> RunPath:
         """`statement` is left for afterwards, with the variable `result` in place of `node`."""
         rest = copy.deepcopy(statement, {id(node): syntax.expression(result, node)})
         return replace(path, after=(rest, *path.after), unnamed=path.unnamed | {result})
 
-    def _renaming(self, own: set[str], path: Path, read: set[str]) -> dict[str, str]:
+    def _renaming(self, own: set[str], path: RunPath, read: set[str]) -> dict[str, str]:
         """For the local variables that would hide something if they became the module's."""
         defined = [*self.program.statements, *path.setup]
         definitions = [
@@ -237,8 +241,8 @@ class Finder:
         return {name: syntax.unused_name(name, self._taken) for name in clashes}
 
     def inlined(
-        self, call: ast.Call, statement: ast.stmt, path: Path
-    ) -> tuple[list[ast.stmt], Path] | None:
+        self, call: ast.Call, statement: ast.stmt, path: RunPath
+    ) -> tuple[list[ast.stmt], RunPath] | None:
         """The body of the function that is called, and the path to its first statement."""
         original, receiver = inlining.callee_of(call, path.setup, self.program)
         if not original or original in path.functions or len(path.functions) > _DEEPEST:

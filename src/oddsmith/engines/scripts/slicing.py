@@ -13,7 +13,7 @@ from oddsmith.engines.scripts.effects import Effects, ScriptProgram
 @dataclass(frozen=True)
 class Slice:
     needed: list[ast.stmt]
-    harmless: list[ast.stmt]  # The needed ones, and those that are cheap and do no harm.
+    loadable: list[ast.stmt]  # The needed ones, and those that are cheap and do no harm.
     # The script's own simulations that were left out though they change what the trial reads.
     skipped: list[tuple[ast.stmt, set[str]]]
 
@@ -43,7 +43,7 @@ def slice_setup(
     outputs = {each: effects[each].writes | changes[each] for each in statements}
     unwanted, results, state = set[ast.stmt](), set[str](), dict[ast.stmt, set[str]]()
     for each in statements:
-        if not isinstance(each, syntax.ScriptDefinition | syntax.Import) and simulates(each):
+        if not isinstance(each, syntax.Declaration) and simulates(each):
             unclear = changes[each] - effects[each].mutates
             state[each] = _state_left_by(each, unclear, trial, program) - _must_write(each)
             outputs[each] -= state[each]
@@ -69,8 +69,8 @@ def slice_setup(
     skipped = [(s, names & ever) for s, names in state.items() if s not in kept and names & ever]
     is_plain = not (is_cheap or unwanted or any(each.reports for each in effects.values()))
     unwanted.update(each for each in statements if is_cheap and not is_cheap(each))
-    harmless = _harmless(effects, kept, unwanted, program, is_plain)
-    return Slice([each for each in statements if each in kept], harmless, skipped)
+    loadable = _loadable(effects, kept, unwanted, program, is_plain)
+    return Slice([each for each in statements if each in kept], loadable, skipped)
 
 
 def _state_left_by(
@@ -82,32 +82,18 @@ def _state_left_by(
     """
     own, shared = program.effects(trial), set(program.reached(trial))
     called = program.reached([simulation])
-    found = {
-        n
-        for f in called
-        if f in shared
-        for n in program.of_body(f).writes | program.of_body(f).mutates
-    }
+    found = {name for each in called if each in shared for name in program.of_body(each).modified}
     others = [each for each in called if each not in shared]
-    if not any(
-        each.mutates_unknown for each in (program.direct(simulation), *map(program.of_body, others))
-    ):
+    unshared = [program.direct(simulation), *map(program.of_body, others)]
+    if not any(each.mutates_unknown for each in unshared):
         found |= unclear
     # A loop that fills a deck has no tally beside that deck. An experiment has.
-    code = [
-        simulation,
-        *(s for each in others if isinstance(each, ast.FunctionDef) for s in each.body),
-    ]
-    tests = syntax.names_read(
-        each.test for each in syntax.walk(code) if isinstance(each, ast.While)
-    )
-    if (
-        {each.place for each in updates.updates_in(code)}
-        - tests
-        - (own.reads - own.writes - _tallied(trial))
-    ):
+    code = [simulation, *(s for f in others if isinstance(f, ast.FunctionDef) for s in f.body)]
+    tests = syntax.names_read(each.test for each in syntax.find(code, ast.While))
+    tallies = {each.place for each in updates.updates_in(code)} - tests
+    if tallies - (own.reads - own.writes - _tallied(trial)):
         effects = program.effects([simulation])
-        found |= (effects.writes | effects.mutates) & (own.writes | own.mutates)
+        found |= effects.modified & (own.modified)
     return found
 
 
@@ -122,11 +108,8 @@ def _effects(statement: ast.stmt, program: ScriptProgram) -> Effects:
     # Of a definition only the header runs, and a decorator may well register it somewhere.
     parts = [node for node in syntax.walk([statement]) if isinstance(node, syntax.ScriptDefinition)]
     decorators = [each for part in parts for each in part.decorator_list]
-    fields = [
-        s
-        for s in statement.body
-        if isinstance(statement, ast.ClassDef) and not isinstance(s, syntax.ScriptDefinition)
-    ]
+    members = statement.body if isinstance(statement, ast.ClassDef) else []
+    fields = [each for each in members if not isinstance(each, syntax.ScriptDefinition)]
     header = statement.args if not isinstance(statement, ast.ClassDef) else ast.Pass()
     effects = program.effects([*decorators, *fields, header])
     effects.writes -= syntax.bound_in(fields)
@@ -148,7 +131,7 @@ def _alias_groups(
     groups: list[set[str]] = []
     for each in map(effects.__getitem__, statements):
         if each.writes or each.changes:
-            joined = objects(each.reads | each.writes | each.mutates)
+            joined = objects(each.reads | each.modified)
             joined = joined.union(*(group for group in groups if group & joined))
             groups = [*(group for group in groups if not group & joined), joined]
     return groups
@@ -164,7 +147,7 @@ def _is_special_import(statement: ast.stmt, program: ScriptProgram) -> bool:
     return module == "__future__" or statement.names[0].name == "*"
 
 
-def _harmless(
+def _loadable(
     effects: dict[ast.stmt, Effects],
     kept: set[ast.stmt],
     unwanted: set[ast.stmt],
@@ -174,20 +157,15 @@ def _harmless(
     """A bot, a strategy or a --define may use what the trial itself does not."""
     quiet = [f for f in program.functions.values() if not program.of_body(f).reports]
     used = syntax.names_read([*quiet, *program.classes.values()])
-    used |= syntax.names_read(
-        s
-        for s in effects
-        if s not in unwanted
-        and not effects[s].reports
-        and not isinstance(s, syntax.ScriptDefinition)
-    )
+    kept_quiet = (s for s, each in effects.items() if s not in unwanted and not each.reports)
+    used |= syntax.names_read(s for s in kept_quiet if not isinstance(s, syntax.ScriptDefinition))
     # An import that nothing mentions is there for its effect, unless the file is a script.
     mentioned = syntax.names_read(effects) if is_plain else set()
     found, missing = [], set[str]()
     for statement, each in effects.items():
         is_spare = not (statement in unwanted or each.shows or each.asks or each.exits)
         if isinstance(statement, syntax.Import):
-            is_spare = _is_at_hand(statement, program, bool(each.writes & used))
+            is_spare = _is_importable(statement, program, bool(each.writes & used))
             is_spare |= is_plain and not each.writes & mentioned and not _is_reporting(statement)
         if statement in kept or (is_spare and not each.reads & missing):
             found.append(statement)
@@ -201,7 +179,7 @@ def _is_reporting(statement: syntax.Import) -> bool:
     return any(map(libraries.is_reporting, libraries.imported_by(statement).values()))
 
 
-def _is_at_hand(statement: syntax.Import, program: ScriptProgram, is_used: bool) -> bool:
+def _is_importable(statement: syntax.Import, program: ScriptProgram, is_used: bool) -> bool:
     names = list(libraries.imported_by(statement).values())
     package = "".join(names[:1]).partition(".")[0]
     if program.helper_draws(package) is not None or package in ("numpy", "oddsmith"):

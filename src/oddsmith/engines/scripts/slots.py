@@ -56,19 +56,13 @@ def take_slots(
             syntax.swap(parents[item.node], item.node, variable)
         for each in made:
             body[body.index(each.statement)] = syntax.assignment(name, each.amount, each.statement)
-        yield (
-            Accumulator(name, slot=syntax.expression("None" if made else items[0].first, nodes[0])),
-            label,
-        )
+        first = syntax.expression("None" if made else items[0].first, nodes[0])
+        yield Accumulator(name, slot=first), label
 
 
 def stored_only(body: list[ast.stmt], counters: Collection[str]) -> dict[str, Accumulator]:
     """The lists that get this pass's item, and that are read only as a whole or by the slice."""
-    items = [
-        each
-        for each in syntax.walk(body)
-        if isinstance(each, ast.Subscript) and not isinstance(each.slice, ast.Slice)
-    ]
+    items = [n for n in syntax.find(body, ast.Subscript) if not isinstance(n.slice, ast.Slice)]
     read = {place_of(each.value) for each in items if isinstance(each.ctx, ast.Load)}
     own = {place_of(each.value) for each in items if syntax.names_read([each.slice]) & {*counters}}
     return {name: Accumulator(name) for name in own - read - {""}}

@@ -4,18 +4,21 @@ import ast
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from types import UnionType
 from typing import Any, TypeVar
 
+from oddsmith.compiler.frontend.analysis.scopes import ComprehensionNode as ComprehensionNode
 from oddsmith.compiler.frontend.analysis.scopes import defaults_of
 
 N = TypeVar("N", bound=ast.AST)
 
-FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+AnyFunction = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 ScriptDefinition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
+Declaration = ScriptDefinition | Import
 LoopNode = ast.For | ast.While
 Jump = ast.Break | ast.Continue | ast.Return | ast.Raise
+Yield = ast.Yield | ast.YieldFrom
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _NO_CODE = {"ctx", "op", "ops", "attr", "name", "arg", "type_comment", "conversion"}
 
@@ -162,6 +165,18 @@ def walk(nodes: Iterable[ast.AST]) -> list[ast.AST]:
     return found
 
 
+def find(nodes: Iterable[ast.AST], kind: type[N]) -> list[N]:
+    return [each for each in walk(nodes) if isinstance(each, kind)]
+
+
+def contains(nodes: Iterable[ast.AST], kind: type | UnionType) -> bool:
+    return any(isinstance(each, kind) for each in walk(nodes))
+
+
+def inside_loops(block: Iterable[ast.stmt]) -> set[ast.AST]:
+    return set(walk(each for each in flattened(block) if isinstance(each, LoopNode)))
+
+
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """`node` and all below it, but not the inside of a nested function or class."""
     pending = [node]
@@ -171,17 +186,17 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
             pending += reversed(children(each))
 
 
-def body_of(function: FunctionNode) -> list[ast.AST]:
+def body_of(function: AnyFunction) -> list[ast.AST]:
     return [function.body] if isinstance(function, ast.Lambda) else list(function.body)
 
 
-def parameters_of(function: FunctionNode) -> list[str]:
+def parameters_of(function: AnyFunction) -> list[str]:
     given = function.args
     every = [*given.posonlyargs, *given.args, *given.kwonlyargs, given.vararg, given.kwarg]
     return [each.arg for each in every if each]
 
 
-def required_by(function: FunctionNode) -> set[str]:
+def required_by(function: AnyFunction) -> set[str]:
     """The parameters that have no default."""
     given = function.args
     named = {each.arg for each in (*given.posonlyargs, *given.args, *given.kwonlyargs)}
@@ -208,12 +223,12 @@ def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
     return found
 
 
-def declared_outer(function: FunctionNode) -> set[str]:
+def declared_outer(function: AnyFunction) -> set[str]:
     nodes = (node for part in body_of(function) for node in own_nodes(part))
     return {n for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for n in node.names}
 
 
-def locals_of(function: FunctionNode) -> set[str]:
+def locals_of(function: AnyFunction) -> set[str]:
     return {*parameters_of(function), *bound_in(body_of(function))} - declared_outer(function)
 
 
@@ -226,11 +241,11 @@ def outer_names(node: ast.AST) -> list[ast.Name]:
         outside: list[ast.AST] = children(each)
         if isinstance(each, ast.Name) and each.id not in hidden:
             found.append(each)
-        elif isinstance(each, FunctionNode):
+        elif isinstance(each, AnyFunction):
             inside = body_of(each)
             outside = outside[:1] + [n for n in outside[1:] if all(n is not i for i in inside)]
             pending += zip(inside, [hidden | locals_of(each)] * len(inside))
-        elif isinstance(each, Comprehension):
+        elif isinstance(each, ComprehensionNode):
             first, *others = each.generators
             own = hidden | bound_in(clause.target for clause in each.generators)
             inside = [*(n for n in outside if isinstance(n, ast.expr)), *first.ifs, *others]
@@ -301,14 +316,14 @@ def is_main_guard(statement: ast.stmt) -> bool:
     return False
 
 
-def returns_value(function: FunctionNode) -> bool:
+def returns_value(function: AnyFunction) -> bool:
     nodes = (node for part in body_of(function) for node in own_nodes(part))
     return isinstance(function, ast.Lambda) or any(
         isinstance(node, ast.Return) and node.value for node in nodes
     )
 
 
-def bind_call(function: FunctionNode, call: ast.Call, skip: int = 0) -> dict[str, ast.expr] | None:
+def bind_call(function: AnyFunction, call: ast.Call, skip: int = 0) -> dict[str, ast.expr] | None:
     """The argument that `call` gives each parameter after the first `skip`. None if unclear."""
     names = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][skip:]
     starred = any(isinstance(each, ast.Starred) for each in call.args)

@@ -24,15 +24,15 @@ class Accumulator:
 
 
 def mentions_in(
-    block: Sequence[ast.AST], function: syntax.FunctionNode | None = None
+    block: Sequence[ast.AST], function: syntax.AnyFunction | None = None
 ) -> list[ast.expr]:
     """Of the module's variables, and of attributes."""
     own = syntax.locals_of(function) if function else set()
     names = [name for each in block for name in syntax.outer_names(each) if name.id not in own]
-    return [*names, *(each for each in syntax.walk(block) if isinstance(each, ast.Attribute))]
+    return [*names, *syntax.find(block, ast.Attribute)]
 
 
-class Accumulation:
+class AccumulatorAnalysis:
     """How the pass, with all that it calls, uses each place."""
 
     def __init__(
@@ -42,7 +42,7 @@ class Accumulation:
         self.tallies: dict[str, Accumulator] = {}
         self._overwritten: set[str] = set()
         self._read: set[str] = set()
-        self._seen: set[tuple[syntax.FunctionNode, str]] = set()
+        self._seen: set[tuple[syntax.AnyFunction, str]] = set()
         self._scan(body, mentions_in(body), None)
         for function in program.reached(body):
             block = syntax.body_of(function)
@@ -58,7 +58,7 @@ class Accumulation:
         block: Sequence[ast.AST],
         mentions: list[ast.expr],
         alias: str | None,
-        function: syntax.FunctionNode | None = None,
+        function: syntax.AnyFunction | None = None,
     ) -> None:
         """With `alias`, the mentions are of a parameter, to which that place was passed."""
         own: set[ast.AST] = set()
@@ -69,26 +69,19 @@ class Accumulation:
                 place = alias or update.place
                 self.tallies.setdefault(place, Accumulator(place)).updates.append(update)
                 if text not in map(ast.unparse, syntax.walk([*update.keys, update.amount])):
-                    own.update(
-                        n
-                        for n in syntax.walk([update.statement])
-                        if place_of(n) == update.place and ast.unparse(n) == text
-                    )
-        parents = {child: node for node in syntax.walk(block) for child in syntax.children(node)}
-        is_maker = getattr(function, "name", "").endswith("init__")
+                    parts = syntax.find([update.statement], type(update.base))
+                    own.update(each for each in parts if ast.unparse(each) == text)
+        parents = syntax.parents_in(block)
+        is_initialiser = getattr(function, "name", "").endswith("init__")
         for node in mentions:
             place, parent = alias or place_of(node), parents.get(node)
             if node in own or self._is_harmless(node, place, parents, alias is not None):
                 continue
-            if not isinstance(getattr(node, "ctx", None), ast.Load):
-                if not (is_maker and isinstance(node, ast.Attribute)):
-                    (
-                        self._read
-                        if isinstance(parent, ast.AugAssign) and updates.update_of(parent)
-                        else self._overwritten
-                    ).add(place)
-            else:
+            if isinstance(getattr(node, "ctx", None), ast.Load):
                 self._read.add(place)
+            elif not (is_initialiser and isinstance(node, ast.Attribute)):
+                is_update = isinstance(parent, ast.AugAssign) and updates.update_of(parent)
+                (self._read if is_update else self._overwritten).add(place)
 
     def _is_method(self, update: Update) -> bool:
         return isinstance(update.statement, ast.Expr) and bool(
@@ -119,25 +112,21 @@ class Accumulation:
                 return whole is node and self._has_fixed_keys(place, as_dict=True)
         return False
 
-    def _parameter_for(self, call: ast.Call, text: str) -> tuple[syntax.FunctionNode, str] | None:
+    def _parameter_for(self, call: ast.Call, text: str) -> tuple[syntax.AnyFunction, str] | None:
         match self._program.callees(call):
             case [function]:
-                given = (
-                    syntax.bind_call(function, call, skip=isinstance(call.func, ast.Attribute))
-                    or {}
-                )
-                return next(
-                    ((function, n) for n, value in given.items() if ast.unparse(value) == text),
-                    None,
-                )
+                given = syntax.bind_call(function, call, skip=isinstance(call.func, ast.Attribute))
+                for name, value in (given or {}).items():
+                    if ast.unparse(value) == text:
+                        return function, name
         return None
 
     def _gives_back(self, call: ast.Call, text: str) -> bool:
         """For `counts = add_to(counts, key)`."""
         if not (found := self._parameter_for(call, text)):
             return False
-        returns = [each.value for each in syntax.walk([found[0]]) if isinstance(each, ast.Return)]
-        return {getattr(each, "id", None) for each in returns} == {found[1]}
+        function, name = found
+        return _names_returned(function) == {name}
 
     def _follow(
         self, call: ast.Call, node: ast.expr, place: str, statement: ast.AST | None
@@ -148,14 +137,11 @@ class Accumulation:
         if not found or first is None or constants.is_scalar(constants.value_of(first)):
             return False
         function, name = found
-        returns = any(
-            isinstance(n, ast.Return) and getattr(n.value, "id", None) == name
-            for n in syntax.walk([function])
-        )
         is_kept = isinstance(statement, ast.Assign) and syntax.same(statement.targets[0], node)
-        if name in syntax.bound_in(syntax.body_of(function)) or (
-            returns and not (is_kept or isinstance(statement, ast.Expr))
-        ):
+        escapes = name in _names_returned(function) and not (
+            is_kept or isinstance(statement, ast.Expr)
+        )
+        if escapes or name in syntax.bound_in(syntax.body_of(function)):
             return False
         if (function, place) not in self._seen:
             self._seen.add((function, place))
@@ -167,9 +153,7 @@ class Accumulation:
         return True
 
     def _first_value(self, place: str) -> ast.expr | None:
-        for node in reversed(
-            list(syntax.walk(self._setup) if place.startswith(".") else self._setup)
-        ):
+        for node in reversed(syntax.walk(self._setup) if place.startswith(".") else self._setup):
             targets = getattr(node, "targets", [getattr(node, "target", None)])
             if isinstance(node, ast.Assign | ast.AnnAssign) and place in map(place_of, targets):
                 return node.value
@@ -185,6 +169,11 @@ class Accumulation:
                     not as_dict and known is not None and all(each.keys for each in known.updates)
                 )
         return syntax.called_name(first or ast.Pass()) == "fromkeys"
+
+
+def _names_returned(function: syntax.AnyFunction) -> set[str | None]:
+    """None stands for a returned value that is not a plain variable."""
+    return {getattr(each.value, "id", None) for each in syntax.find([function], ast.Return)}
 
 
 def drop_running_figures(
@@ -232,11 +221,8 @@ def drop_running_figures(
             return None
         match record := update.amount:
             case ast.Dict():
-                pairs = [
-                    (k, v)
-                    for k, v in zip(record.keys, record.values)
-                    if not (is_running(v) or is_text(v))
-                ]
+                fields = zip(record.keys, record.values)
+                pairs = [(k, v) for k, v in fields if not (is_running(v) or is_text(v))]
                 record.keys, record.values = [k for k, _ in pairs], [v for _, v in pairs]
                 return None if pairs else []
             case ast.Tuple() | ast.List() if not all(map(is_running, record.elts)):

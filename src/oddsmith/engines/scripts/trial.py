@@ -23,9 +23,13 @@ from oddsmith.engines.scripts.dead_code import (
 )
 from oddsmith.engines.scripts.effects import Effects, ScriptProgram
 from oddsmith.engines.scripts.fusion import Fusion
-from oddsmith.engines.scripts.sites import Finder, Path
+from oddsmith.engines.scripts.sites import LoopFinder, RunPath
 from oddsmith.engines.scripts.slots import stored_only, take_slots
-from oddsmith.engines.scripts.tallies import Accumulation, Accumulator
+from oddsmith.engines.scripts.tallies import Accumulator, AccumulatorAnalysis
+
+
+def _remainders(code: Sequence[ast.AST]) -> list[ast.BinOp]:
+    return [each for each in syntax.find(code, ast.BinOp) if isinstance(each.op, ast.Mod)]
 
 
 class TrialBody:
@@ -33,10 +37,10 @@ class TrialBody:
 
     def __init__(
         self,
-        path: Path,
+        path: RunPath,
         block: Sequence[ast.stmt],
         count: LoopCount | None,
-        finder: Finder,
+        finder: LoopFinder,
         fuses: bool = True,
     ) -> None:
         self.path, self._count, self._whole = path, count, finder.program
@@ -88,11 +92,7 @@ class TrialBody:
         What is read only as a remainder goes round, and is not among them.
         """
         code, found = [*self.body, *self.program.reached(self.body)], {}
-        cyclic = [
-            n.left
-            for n in syntax.walk(code)
-            if isinstance(getattr(n, "op", 0), ast.Mod) and isinstance(n, ast.BinOp)
-        ]
+        cyclic = [each.left for each in _remainders(code)]
         for place, tally in self._accumulated().items():
             own = {*syntax.walk([*cyclic, *(each.statement for each in tally.updates)])}
             uses = [n for n in syntax.walk(code) if updates.place_of(n) == place and n not in own]
@@ -149,7 +149,7 @@ class TrialBody:
         order = {name: at for at, each in enumerate(self.setup) for name in syntax.bound_in([each])}
 
         def rank(tally: Accumulator) -> tuple[bool, int]:
-            is_steady = tally.updates and all(map(self._is_steady, tally.updates))
+            is_steady = tally.updates and all(map(self._is_constant_step, tally.updates))
             return bool(is_steady) or tally.is_read, order.get(tally.place, len(order))
 
         return sorted([*slots, *found], key=rank)
@@ -157,15 +157,10 @@ class TrialBody:
     def _clean_helpers(self) -> None:
         """Only those that seem to read a tally, or the pass's number."""
         called = [f for f in self.program.reached(self.body) if isinstance(f, ast.FunctionDef)]
-        read = (
-            {place for place, each in self._accumulated().items() if each.is_read}
-            if called
-            else set()
-        )
+        found = self._accumulated() if called else {}
+        suspects = self._counters | {place for place, each in found.items() if each.is_read}
         for function in called:
-            if read.union(self._counters).intersection(
-                map(updates.place_of, syntax.walk([function]))
-            ):
+            if not suspects.isdisjoint(map(updates.place_of, syntax.walk([function]))):
                 remove_dead_locals(function, self.program)
         self._strip_reports()
 
@@ -179,13 +174,13 @@ class TrialBody:
         return fusion.consumed & self.unnamed
 
     def _accumulated(self) -> dict[str, Accumulator]:
-        return Accumulation(self.body, self.setup, self._analyse()).tallies
+        return AccumulatorAnalysis(self.body, self.setup, self._analyse()).tallies
 
     def _keep_only(self, places: set[str]) -> None:
         wanted = [each.statement for each in updates.updates_in(self.body) if each.place in places]
         for statement in syntax.flattened(self.body):
             effects = self.program.effects(syntax.header_of(statement))
-            wanted += [statement] * bool((effects.writes | effects.mutates) & places)
+            wanted += [statement] * bool(effects.modified & places)
         remove_dead_code(self.body, self.program, wanted)
         self._analyse()
 
@@ -195,7 +190,7 @@ class TrialBody:
         else:
             is_loaded = tally.place in self.program.effects(self.setup).writes
         only_counts = all(
-            self._is_steady(u) and counting.step_of(u.statement) for u in tally.updates
+            self._is_constant_step(u) and counting.step_of(u.statement) for u in tally.updates
         )
         limit = self._count.limit if self._count else None
         if not is_loaded or only_counts or (limit and syntax.same(limit, tally.updates[0].base)):
@@ -203,11 +198,11 @@ class TrialBody:
         has_entries = any(
             not isinstance(key, ast.Constant) for u in tally.updates for key in u.keys
         )
-        if self._only_keeps_time(tally):
+        if self._is_progress_counter(tally):
             return False
         return not tally.is_read or (tally.place in self._shown and not has_entries)
 
-    def _only_keeps_time(self, tally: Accumulator) -> bool:
+    def _is_progress_counter(self, tally: Accumulator) -> bool:
         """As a count of the progress reports does."""
         own = set(syntax.flattened(self.body))
         statements = {each.statement for each in tally.updates}
@@ -218,7 +213,7 @@ class TrialBody:
             and statements.isdisjoint(depending_on_chance(self.body, self.program))
         )
 
-    def _is_steady(self, update: updates.Update) -> bool:
+    def _is_constant_step(self, update: updates.Update) -> bool:
         """Whether it adds the same to the same place in every pass."""
         is_constant = isinstance(update.amount, ast.Constant) and not update.keys
         owners = syntax.names_read([update.base]) if update.place.startswith(".") else set()
@@ -229,11 +224,7 @@ class TrialBody:
         """Whether the pass can reach a class, or an object that was made before it."""
         program, exposed = self.program, self.exposed
         running = [each for each in self.setup if not isinstance(each, syntax.ScriptDefinition)]
-        made = [
-            effects
-            for each in running
-            if (effects := program.effects([each])).reads & program.classes.keys()
-        ]
+        made = any(program.effects([each]).reads & program.classes.keys() for each in running)
         on_classes = {
             syntax.root_name(each)
             for each in syntax.walk(program.statements)
@@ -266,22 +257,15 @@ class TrialBody:
         ]
         fresh = syntax.bound_in(self.body) - self.exposed - set(map(ast.unparse, parts))
         names = dict.fromkeys(map(ast.unparse, tallies.record_values(self.body)))
-        return [
-            Accumulator(name, slot=syntax.expression("None", self.body[0]))
-            for name in names
-            if name in fresh
-        ]
+        return [self._slot(name) for name in names if name in fresh]
 
     def _take_prints(self) -> list[Accumulator]:
         moving = self._counters | (self._accumulated().keys() if self._count else set())
         program = self._analyse()
-        changed = (self.effects.writes | self.effects.mutates) - moving
+        changed = self.effects.modified - moving
         if self.effects.mutates_unknown:
-            changed |= (
-                set(filter(program.is_variable, self.effects.reads))
-                - constants.scalars(self.setup)
-                - moving
-            )
+            objects = set(filter(program.is_variable, self.effects.reads))
+            changed |= objects - constants.scalars(self.setup) - moving
 
         def varies(node: ast.expr) -> bool:
             own, dotted = program.effects([node]), list(map(program.dotted, syntax.walk([node])))
@@ -294,10 +278,10 @@ class TrialBody:
         self.labels |= {
             name: " " * (not text.isidentifier()) + text for text, name in variables.items()
         }
-        return [
-            Accumulator(name, slot=syntax.expression("None", self.body[0]))
-            for name in variables.values()
-        ]
+        return [self._slot(name) for name in variables.values()]
+
+    def _slot(self, name: str) -> Accumulator:
+        return Accumulator(name, slot=syntax.expression("None", self.body[0]))
 
     def _carry_counter(self, name: str) -> None:
         steps = [each for each in self.body if (counting.step_of(each) or [""])[0] == name]
@@ -316,18 +300,11 @@ class TrialBody:
             )
         others = [each for each in self.body if each not in steps]
         uses = [node for each in others for node in syntax.outer_names(each) if node.id == name]
-        periods = [
-            constants.value_of(node.right)
-            for node in syntax.walk(others)
-            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod) and node.left in uses
-        ]
-        called = [self.program.of_body(each) for each in self.program.reached(self.body)]
+        periods = [constants.value_of(n.right) for n in _remainders(others) if n.left in uses]
+        called = self.program.of_callees(self.body)
         is_hidden = any(name in each.reads | each.writes for each in called)
-        if (
-            len(periods) == len(uses)
-            and all(type(each) is int for each in periods)
-            and not is_hidden
-        ):
+        is_cyclic = len(periods) == len(uses) and all(type(each) is int for each in periods)
+        if is_cyclic and not is_hidden:
             cycle = syntax.statements(f"{name} %= {math.lcm(*periods)}", steps[0])
             self.body.insert(self.body.index(steps[0]) + 1, *cycle)
         else:
@@ -351,13 +328,13 @@ class TrialBody:
         def last_value(block: list[ast.stmt], reading: bool) -> tuple[ast.stmt, ast.expr | None]:
             for each in reversed(block):
                 effects = self.program.effects([each])
-                if name in effects.writes | effects.mutates | (effects.reads if reading else set()):
+                if name in effects.modified | (effects.reads if reading else set()):
                     return each, constants.assigned_value(each, name)
             return block[0], None
 
         (reset, last), (_, first) = last_value(self.body, True), last_value(self.setup, False)
         if last and first and syntax.same(last, first):
-            changed = self.effects.writes | self.effects.mutates
+            changed = self.effects.modified
             is_sure = not counting.jumps(self.body[: self.body.index(reset)])
             if is_sure and not self.program.effects([last]).reads & changed:
                 self.body.remove(reset)
@@ -365,7 +342,7 @@ class TrialBody:
 
     def only_call(self) -> ast.Call | None:
         """The call of one of the file's functions, if all the pass's chance is in that."""
-        calls = [each for each in syntax.walk(self.body) if isinstance(each, ast.Call)]
+        calls = syntax.find(self.body, ast.Call)
         match [each for each in calls if self.program.draws(each.func)]:
             case [ast.Call(func=ast.Name()) as call] if self.program.callees(call):
                 return call

@@ -7,13 +7,15 @@ from typing import Literal
 
 from oddsmith.engines.scripts import syntax
 
+UpdateKind = Literal["add", "append", "extend", "prepare"]
+
 
 @dataclass(frozen=True)
 class Update:
     """`base[key]… += amount`, or `….append(amount)`. To prepare is to make a key's entry."""
 
     statement: ast.stmt
-    kind: Literal["add", "append", "extend", "prepare"]
+    kind: UpdateKind
     base: ast.Name | ast.Attribute
     keys: tuple[ast.expr, ...]
     amount: ast.expr
@@ -30,11 +32,8 @@ class Update:
 
     def as_statements(self) -> list[ast.stmt]:
         """In its plainest spelling, with no keys."""
-        code = (
-            f"IT {'-' if self.subtracts else '+'}= AMOUNT"
-            if self.kind == "add"
-            else f"IT.{self.kind}(AMOUNT)"
-        )
+        sign = "-" if self.subtracts else "+"
+        code = f"IT {sign}= AMOUNT" if self.kind == "add" else f"IT.{self.kind}(AMOUNT)"
         return syntax.statements(code, self.statement, IT=self.base, AMOUNT=self.amount)
 
 
@@ -100,12 +99,7 @@ def _adding(
     return found and replace(found, subtracts=subtracts)
 
 
-def _at(
-    statement: ast.stmt,
-    kind: Literal["add", "append", "extend", "prepare"],
-    target: ast.expr,
-    amount: ast.expr,
-) -> Update | None:
+def _at(statement: ast.stmt, kind: UpdateKind, target: ast.expr, amount: ast.expr) -> Update | None:
     base, keys = split(target)
     is_place = isinstance(base, ast.Name | ast.Attribute)
     return Update(statement, kind, base, keys, amount) if is_place else None  # type: ignore[arg-type]
@@ -139,15 +133,11 @@ def _sum(terms: list[tuple[ast.expr, bool]]) -> tuple[ast.expr, bool]:
 
 
 def _is_old_value(node: ast.expr, target: ast.expr) -> bool:
-    match node, target:
-        case ast.Call(
-            func=ast.Attribute(value=table, attr="get"), args=[key, empty]
-        ), ast.Subscript():
-            return (
-                syntax.same(table, target.value)
-                and syntax.same(key, target.slice)
-                and _is_empty(empty)
-            )
+    match node:
+        case ast.Call(func=ast.Attribute(value=table, attr="get"), args=[key, empty]):
+            if isinstance(target, ast.Subscript):
+                is_entry = syntax.same(table, target.value) and syntax.same(key, target.slice)
+                return is_entry and _is_empty(empty)
     return syntax.same(node, target)
 
 
@@ -173,10 +163,8 @@ def _either(statement: ast.stmt, present: list[ast.stmt], absent: list[ast.stmt]
     """One branch for a key that is there, and one that makes its entry."""
     match absent:
         case [ast.Assign(targets=[ast.Subscript() as entry], value=first)]:
-            tested = getattr(statement, "test", entry)
-            if not {ast.unparse(entry.value), ast.unparse(entry.slice)} <= {
-                ast.unparse(n) for n in syntax.walk([tested])
-            }:
+            tested = set(map(ast.unparse, syntax.walk([getattr(statement, "test", entry)])))
+            if not {ast.unparse(entry.value), ast.unparse(entry.slice)} <= tested:
                 return None
             if not present:
                 return _at(statement, "prepare", entry, first) if _is_empty(first) else None

@@ -5,25 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from oddsmith.engines.scripts import liveness, syntax
-from oddsmith.engines.scripts.sites import Finder, Path
+from oddsmith.engines.scripts.sites import LoopFinder, RunPath
 from oddsmith.engines.scripts.trial import TrialBody
 
 
-def whole_run(statements: Sequence[ast.stmt], finder: Finder) -> TrialBody | None:
+def whole_run(statements: Sequence[ast.stmt], finder: LoopFinder) -> TrialBody | None:
     """None if it prints nothing that depends on chance."""
     program, inliner = finder.program, _Inliner(finder)
     flat = list(inliner.flattened(statements))
-    running = [
-        each for each in flat if not isinstance(each, syntax.ScriptDefinition | syntax.Import)
-    ]
+    running = [each for each in flat if not isinstance(each, syntax.Declaration)]
     first = next((at for at, each in enumerate(running) if program.draws(each)), len(running))
     play = running[first:]
     effects = program.effects(play)
-    changed, fresh, setup = effects.writes | effects.mutates, [], []
+    changed, fresh, setup = effects.modified, [], []
     for each in finder.extended(inliner.path, [s for s in flat if s not in play]).setup:
         own = program.effects([each])
-        is_plain = not isinstance(each, syntax.ScriptDefinition | syntax.Import) and not own.asks
-        if is_plain and (own.writes | own.mutates | own.reads) & changed:
+        is_plain = not isinstance(each, syntax.Declaration) and not own.asks
+        if is_plain and (own.modified | own.reads) & changed:
             fresh.append(each)
             changed |= own.writes
         else:
@@ -36,9 +34,9 @@ def whole_run(statements: Sequence[ast.stmt], finder: Finder) -> TrialBody | Non
 class _Inliner:
     """Writes out the calls of `main()` and its like, so that their prints are the script's."""
 
-    def __init__(self, finder: Finder) -> None:
-        self._finder, self.path = finder, Path()
-        self._called: set[syntax.FunctionNode] = set()
+    def __init__(self, finder: LoopFinder) -> None:
+        self._finder, self.path = finder, RunPath()
+        self._called: set[syntax.AnyFunction] = set()
 
     def flattened(self, block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
         program = self._finder.program
@@ -48,12 +46,12 @@ class _Inliner:
                     callees = program.callees(call)
                     if self._called.intersection(callees):
                         return  # A second call is a second experiment.
-                    returns = any(isinstance(each, ast.Return) for each in syntax.walk(callees))
-                    if not returns and (found := self._finder.inlined(call, statement, Path())):
+                    returns = syntax.contains(callees, ast.Return)
+                    if not returns and (found := self._finder.inlined(call, statement, RunPath())):
                         self._called.update(callees)
                         body, inner = found
                         names = (*self.path.old_names, *inner.old_names)
-                        self.path = Path(
+                        self.path = RunPath(
                             arguments=self.path.arguments | inner.arguments, old_names=names
                         )
                         yield from self.flattened([*inner.setup, *body])

@@ -28,37 +28,31 @@ def taken(choice: Choice, carried: set[str], drifts: bool, loader: Loader) -> It
     fact = f"The trial is one pass of the loop at {place}.{carries * bool(carried)}"
     yield Note("trial_taken", fact, place=place)
     if carried and (size := candidates.size_of(site)) and (size < candidates.MANY or drifts):
-        yield (
-            warning(
-                "short_run",
-                f"the script stops after {size:,.0f} passes, so its own figures may still "
-                "depend on how it starts.",
-                f"To repeat its whole run: {_run(loader, WHOLE_RUN)}",
-            )
+        yield warning(
+            "short_run",
+            f"the script stops after {size:,.0f} passes, so its own figures may still "
+            "depend on how it starts.",
+            f"To repeat its whole run: {_run(loader, WHOLE_RUN)}",
         )
 
 
 def changed_later(lines: Mapping[str, int], loader: Loader) -> Iterator[Note]:
     for name, line in lines.items():
-        yield (
-            warning(
-                "changed_later",
-                f"{name} is measured as the loop collects it, and the script changes it at "
-                f"{loader.place(line)}.",
-                f"For the figures that it prints: {_run(loader, WHOLE_RUN)}",
-                place=loader.place(line),
-            )
+        yield warning(
+            "changed_later",
+            f"{name} is measured as the loop collects it, and the script changes it at "
+            f"{loader.place(line)}.",
+            f"For the figures that it prints: {_run(loader, WHOLE_RUN)}",
+            place=loader.place(line),
         )
 
 
 def left_out(labels: Sequence[str], choice: Choice, loader: Loader) -> Iterator[Note]:
     if labels:
-        yield (
-            Note(
-                "figures_left_out",
-                f"The script goes on to work out {listed(list(labels))}.",
-                f"For that too: {_run(loader, choice.calls[0].line)}",
-            )
+        yield Note(
+            "figures_left_out",
+            f"The script goes on to work out {listed(list(labels))}.",
+            f"For that too: {_run(loader, choice.calls[0].line)}",
         )
 
 
@@ -72,13 +66,10 @@ def collected(choice: Choice, differing: Mapping[str, Any], loader: Loader) -> I
     if words := [
         f"{name}={getattr(value, '__name__', value)}" for name, value in differing.items()
     ]:
-        yield (
-            warning(
-                "other_arguments",
-                "these figures are for the function's defaults, and the script passes other "
-                "values.",
-                f"For those, add {command_text(words)}",
-            )
+        yield warning(
+            "other_arguments",
+            "these figures are for the function's defaults, and the script passes other values.",
+            f"For those, add {command_text(words)}",
         )
 
 
@@ -113,13 +104,11 @@ def other_runs(
         if lines := [str(each.loop.lineno) for each in site.path.outer] or sorted(
             map(str, later & set(site.path.lines))
         ):
-            yield (
-                Note(
-                    "other_settings",
-                    "These figures are for the first of several settings at which the script "
-                    "runs this loop.",
-                    f"See line {listed(lines)}.",
-                )
+            yield Note(
+                "other_settings",
+                "These figures are for the first of several settings at which the script "
+                "runs this loop.",
+                f"See line {listed(lines)}.",
             )
     if choice.others:
         yield Note(
@@ -130,25 +119,21 @@ def other_runs(
 
 def overwritten(names: set[str]) -> Iterator[Note]:
     if names:
-        yield (
-            Note(
-                "state_overwritten",
-                f"A pass changes {listed(names)}, but none was seen to affect the next, so "
-                "each starts afresh.",
-                "If one can, add --keep-state.",
-            )
+        yield Note(
+            "state_overwritten",
+            f"A pass changes {listed(names)}, but none was seen to affect the next, so "
+            "each starts afresh.",
+            "If one can, add --keep-state.",
         )
 
 
 def skipped(cut: Slice, loader: Loader) -> Iterator[Note]:
     for statement, names in cut.skipped[:1]:
-        yield (
-            Note(
-                "run_skipped",
-                f"The script's own run at {loader.place(statement.lineno)} was left out, so "
-                f"trials start without any change that it makes to {listed(names)}.",
-                place=loader.place(statement.lineno),
-            )
+        yield Note(
+            "run_skipped",
+            f"The script's own run at {loader.place(statement.lineno)} was left out, so "
+            f"trials start without any change that it makes to {listed(names)}.",
+            place=loader.place(statement.lineno),
         )
 
 
