@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from oddsmith.tables.cells import Unreadable, terms_of
-from oddsmith.tables.columns import Fault, Spelling, read_numbers
+from oddsmith.tables.columns import Fault, Notation, read_numbers
 from oddsmith.tables.table import read_table
 
-COINS = Spelling(units={"GP": 1, "SP": 0.1, "CP": 0.01})
+COINS = Notation(units={"GP": 1, "SP": 0.1, "CP": 0.01})
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_a_columns_cells_settle_its_decimal_mark(read):
 
 def test_a_mark_that_nothing_settles_is_refused_or_noted(read):
     assert read(["1.500", "2"], delimiter=";").problems[0].reason == "could be 1.5 or 1500"
-    assert read(["1.500", "2"], Spelling(decimal=","), delimiter=";").values == [1500, 2]
+    assert read(["1.500", "2"], Notation(decimal=","), delimiter=";").values == [1500, 2]
     assert "'1,500' was read as 1500" in read(["1,500", "2"]).notes[0]
 
 

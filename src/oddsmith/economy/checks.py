@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import CurveValues
-from oddsmith.economy.outliers import squeeze
+from oddsmith.economy.outliers import outlier_warning
 from oddsmith.economy.results import (
     MOST_NAMED,
     ConvertedColumn,
@@ -22,6 +20,7 @@ from oddsmith.economy.results import (
     percent,
 )
 from oddsmith.economy.spec import Curve, PricedSpec
+from oddsmith.engines.arrays import Flags, Floats
 from oddsmith.tables.table import listed
 
 ALL_PAIRS_UP_TO = 5000  # Items. A larger table is compared with its best bargains only.
@@ -75,7 +74,7 @@ def _weighted(table: PricedTable, column: WeightedColumn) -> Iterator[str]:
         yield f"{table.items(free)} round(s) to 0. Lower round, or raise the low end of the range."
     # Where every curve is monotone, a worse item cannot cost more.
     if low < high and any(_reversals(factor.spec.curve) for factor in used):
-        yield from _outclassed(table, column, used, "Make the curves monotone.")
+        yield from _dominated(table, column, used, "Make the curves monotone.")
 
 
 def _factor(table: PricedTable, factor: FactorSteps) -> Iterator[str]:
@@ -85,7 +84,7 @@ def _factor(table: PricedTable, factor: FactorSteps) -> Iterator[str]:
             f"{name} is constant: it is {figure(raw[0])} for every item, so it counts as halfway "
             "for all and only narrows the prices. Remove the factor, or vary the column."
         )
-    elif warning := squeeze(table, factor):
+    elif warning := outlier_warning(table, factor):
         yield warning
     if factor.spec.range and (beyond := (raw < factor.low) | (raw > factor.high)).any():
         yield (
@@ -97,18 +96,18 @@ def _factor(table: PricedTable, factor: FactorSteps) -> Iterator[str]:
         yield from _curve(table, factor, factor.spec.curve)
 
 
-def _samples(curve: Curve) -> tuple[CurveValues, CurveValues]:
+def _samples(curve: Curve) -> tuple[Floats, Floats]:
     knots = [x for x, _ in curve.points or curve.spline or () if 0 < x < 1]
     shares = np.union1d(np.linspace(0, 1, 20_001), knots)
-    return shares, curves.bent(curve, shares)
+    return shares, curves.apply_curve(curve, shares)
 
 
 def _direction(curve: Curve | None) -> float:
-    first, last = curves.bent(curve, np.array([0.0, 1.0]))
+    first, last = curves.apply_curve(curve, np.array([0.0, 1.0]))
     return 0.0 if abs(last - first) < _SLACK else float(np.sign(last - first))
 
 
-def _backward_stretches(xs: CurveValues, ys: CurveValues) -> list[tuple[float, float]]:
+def _backward_stretches(xs: Floats, ys: Floats) -> list[tuple[float, float]]:
     """Where a curve runs against its overall direction."""
     direction = -1 if ys[-1] < ys[0] - _SLACK else 1
     backward = np.concatenate([[False], direction * np.diff(ys) < -1e-13, [False]])
@@ -120,11 +119,11 @@ def _reversals(curve: Curve | None) -> list[tuple[float, float]]:
     return _backward_stretches(*_samples(curve)) if curve else []
 
 
-def _within(values: CurveValues, stretches: list[tuple[float, float]]) -> NDArray[np.bool_]:
+def _within(values: Floats, stretches: list[tuple[float, float]]) -> Flags:
     return np.asarray(np.any([(a < values) & (values <= b) for a, b in stretches], axis=0))
 
 
-def _touching(table: PricedTable, chosen: NDArray[np.bool_]) -> str:
+def _affected(table: PricedTable, chosen: Flags) -> str:
     return f"That affects {table.items(chosen)}." if chosen.any() else "No item is there yet."
 
 
@@ -135,20 +134,20 @@ def _curve(table: PricedTable, factor: FactorSteps, curve: Curve) -> Iterator[st
         outside = np.abs(factor.values - 0.5) > 0.5 + _SLACK
         yield (
             f"the curve on {name} leaves 0..1: it reaches {heights[worst]:.6g} at t = "
-            f"{shares[worst]:.3g}, so a price can leave its range. {_touching(table, outside)} "
+            f"{shares[worst]:.3g}, so a price can leave its range. {_affected(table, outside)} "
             "Use a spline through points between 0 and 1."
         )
     if stretches := _backward_stretches(shares, heights):
         spans = listed(f"t = {start:.3f} and {end:.3f}" for start, end in stretches)
         steady = np.minimum if _direction(curve) < 0 else np.maximum
         knots = np.linspace(0, 1, 5)
-        mended = steady.accumulate(np.clip(curves.bent(curve, knots), 0, 1))
+        mended = steady.accumulate(np.clip(curves.apply_curve(curve, knots), 0, 1))
         points = ", ".join(f"[{x:g}, {round(y, 2):g}]" for x, y in zip(knots, mended))
         turns = "rises" if _direction(curve) < 0 else "falls"
         yield (
             f"the curve on {name} is not monotone: it {turns} "
             f"between {spans}, so a better item can cost less. "
-            f"{_touching(table, _within(factor.shares, stretches))} "
+            f"{_affected(table, _within(factor.shares, stretches))} "
             f"A similar curve that never turns back is {{ spline = [{points}] }}."
         )
     points_given = curve.points or curve.spline
@@ -166,7 +165,7 @@ def _converted(table: PricedTable, column: ConvertedColumn) -> Iterator[str]:
         spans = listed(f"{figure(start)} and {figure(end)}" for start, end in stretches)
         yield (
             f"the curve on {column.source.name} is not monotone: it turns back between {spans}. "
-            f"{_touching(table, _within(column.source.values, stretches))} Check those points."
+            f"{_affected(table, _within(column.source.values, stretches))} Check those points."
         )
     if (negative := column.values < 0).any():
         yield (
@@ -190,28 +189,28 @@ def _fitted(table: PricedTable, fit: FittedColumn) -> Iterator[str]:
             "fit like items alone, with where or skip."
         )
     remedy = "Lower the price, or check that it has a merit that the factors leave out."
-    yield from _outclassed(table, fit.price, fit.factors, remedy)
+    yield from _dominated(table, fit.price, fit.factors, remedy)
 
 
-def _outclassed(
+def _dominated(
     table: PricedTable, price: DerivedColumn, factors: list[FactorSteps], remedy: str
 ) -> Iterator[str]:
     """Items that another matches or beats in every factor, for less."""
     signs = [_direction(each.spec.curve) * (-1 if each.spec.invert else 1) for each in factors]
     if 0 in signs:
         return  # Under a hump, neither more nor less is better.
-    merits, prices = [sign * each.column.values for sign, each in zip(signs, factors)], price.values
+    scores, prices = [sign * each.column.values for sign, each in zip(signs, factors)], price.values
     rivals = np.arange(len(prices))
     if sampled := len(prices) > ALL_PAIRS_UP_TO:
-        worth = np.mean([curves.ranks(merit) for merit in merits], axis=0) - curves.ranks(prices)
+        worth = np.mean([curves.ranks(score) for score in scores], axis=0) - curves.ranks(prices)
         rivals = np.argpartition(-worth, _BARGAINS)[:_BARGAINS]
     beaten_by = np.full(len(prices), -1)
     for rival in rivals[np.argsort(-prices[rivals], kind="stable")]:
         beaten = prices > prices[rival] + _SLACK * abs(prices[rival])
         worse = np.zeros(len(prices), dtype=bool)
-        for merit in merits:
-            beaten &= merit <= merit[rival]
-            worse |= merit < merit[rival]
+        for score in scores:
+            beaten &= score <= score[rival]
+            worse |= score < score[rival]
         beaten_by[beaten & worse] = rival
     losers = np.flatnonzero(beaten_by >= 0)
     if len(losers):

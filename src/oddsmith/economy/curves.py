@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oddsmith.economy.spec import Curve, Growth
-
-CurveValues = NDArray[np.float64]
+from oddsmith.engines.arrays import Floats
 
 # Decimals kept before a comparison, so that 6.499999999999999 is the half that it stands for.
 SURE_DECIMALS = 9
@@ -17,14 +15,14 @@ _SURE_DIGITS = 14
 CONSTANT_SHARE = 0.5  # Where a factor stands when all items are alike.
 
 
-def ranks(values: CurveValues) -> CurveValues:
+def ranks(values: Floats) -> Floats:
     """1 for the least. Equal values share the mean of their ranks."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    shared: CurveValues = np.cumsum(sizes) - (sizes - 1) / 2
+    shared: Floats = np.cumsum(sizes) - (sizes - 1) / 2
     return shared[group]
 
 
-def normalised(values: CurveValues, low: float, high: float) -> CurveValues:
+def normalised(values: Floats, low: float, high: float) -> Floats:
     if math.isclose(low, high, rel_tol=10**-_SURE_DIGITS):
         return np.full(len(values), CONSTANT_SHARE)
     return np.clip((values - low) / (high - low), 0, 1)
@@ -36,7 +34,7 @@ def spline(points: Sequence[tuple[float, float]]) -> Any:
     return PchipInterpolator(*np.array(points).T)
 
 
-def bent(curve: Curve | None, shares: CurveValues) -> CurveValues:
+def apply_curve(curve: Curve | None, shares: Floats) -> Floats:
     """A factor's curve. Beyond its first and last point it stays level."""
     if curve is None:
         return shares
@@ -51,14 +49,14 @@ def bent(curve: Curve | None, shares: CurveValues) -> CurveValues:
     return shares ** float(curve.power or 1)
 
 
-def extended(points: Sequence[tuple[float, float]], values: CurveValues) -> CurveValues:
+def extended(points: Sequence[tuple[float, float]], values: Floats) -> Floats:
     """Straight segments: level before the first point, and running on past the last."""
     xs, ys = np.array(points).T
     slope = (ys[-1] - ys[-2]) / (xs[-1] - xs[-2])
     return np.asarray(np.interp(values, xs, ys) + slope * np.maximum(values - xs[-1], 0))
 
 
-def grown(growth: Growth, start: float | CurveValues, levels: CurveValues) -> CurveValues:
+def apply_growth(growth: Growth, start: float | Floats, levels: Floats) -> Floats:
     """Each kind of growth gives `start` at level 1."""
     if growth.linear is not None:
         return start + growth.linear * (levels - 1)
@@ -67,22 +65,22 @@ def grown(growth: Growth, start: float | CurveValues, levels: CurveValues) -> Cu
     return start * float(growth.exponential or 1) ** (levels - 1)
 
 
-def growth_line(growth: Growth, levels: CurveValues, count: int) -> tuple[CurveValues, CurveValues]:
+def growth_line(growth: Growth, levels: Floats, count: int) -> tuple[Floats, Floats]:
     """Points to draw, across the levels. Where each item has its own start, it is taken as 1."""
     xs = np.linspace(levels.min(), levels.max(), count)
     with np.errstate(all="ignore"):
-        ys = grown(growth, 1.0 if isinstance(growth.start, str) else growth.start, xs)
+        ys = apply_growth(growth, 1.0 if isinstance(growth.start, str) else growth.start, xs)
     return xs[np.isfinite(ys)], ys[np.isfinite(ys)]
 
 
-def rounded(values: CurveValues, multiple: float | None) -> CurveValues:
+def rounded(values: Floats, multiple: float | None) -> Floats:
     """To the nearest multiple, with halves going up."""
     if multiple is None:
         return values
     return snapped(np.floor(snapped(values / multiple) + 0.5) * multiple)
 
 
-def snapped(values: CurveValues) -> CurveValues:
+def snapped(values: Floats) -> Floats:
     """Without the last digits' noise. The larger a number, the fewer decimals are sure."""
     whole_digits = np.ceil(np.log10(np.maximum(np.abs(values), 1)))
     scale = 10 ** np.clip(_SURE_DIGITS - whole_digits, 0, SURE_DECIMALS)

@@ -55,9 +55,9 @@ def _identifiers(names: Iterable[str]) -> list[str]:
 
 def _distinct(names: Iterable[str], numbering: str) -> list[str]:
     taken: dict[str, str] = {}
-    for wish in names:
-        name, numbers = wish, count(2)
+    for name_hint in names:
+        name, numbers = name_hint, count(2)
         while name.casefold() in taken:
-            name = numbering.format(wish, next(numbers))
+            name = numbering.format(name_hint, next(numbers))
         taken[name.casefold()] = name
     return list(taken.values())

@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from oddsmith.economy.curves import CurveValues, bent
+from oddsmith.economy.curves import apply_curve
 from oddsmith.economy.results import DerivedColumn, FactorSteps, FittedColumn
 from oddsmith.economy.spec import Fit
+from oddsmith.engines.arrays import Floats
 from oddsmith.errors import InputError
 from oddsmith.tables.table import listed
 
@@ -22,30 +23,30 @@ def fit_prices(
     factors = [factor for factor in every_factor if np.ptp(factor.values)]
     design = np.column_stack([np.ones(len(price.values)), *(each.values for each in factors)])
     _check_determined(place, design, price, factors)
-    basis, triangle = np.linalg.qr(design)
+    basis, upper = np.linalg.qr(design)
     form = rule.form or _likelier_form(basis, price.values)
     if form == "product" and price.values.min() <= 0:
         raise InputError(f'{place}: a product needs prices above 0. Set form = "sum".')
     target = np.log(price.values) if form == "product" else price.values
 
-    def as_price(values: CurveValues) -> CurveValues:
+    def as_price(values: Floats) -> Floats:
         return np.exp(values) if form == "product" else values
 
-    weights = np.linalg.solve(triangle, basis.T @ target)
+    weights = np.linalg.solve(upper, basis.T @ target)
     residuals = target - design @ weights
-    spare = design.shape[0] - design.shape[1]
-    variances = (np.linalg.inv(triangle) ** 2).sum(axis=1) * (residuals @ residuals) / spare
+    freedom = design.shape[0] - design.shape[1]
+    variances = (np.linalg.inv(upper) ** 2).sum(axis=1) * (residuals @ residuals) / freedom
     # An item that alone fixes a weight cannot be foretold from the others.
-    slack = 1 - (basis**2).sum(axis=1)
-    foretold = slack > 1e-9
-    held_out = as_price(target[foretold] - residuals[foretold] / slack[foretold])
+    leverage = (basis**2).sum(axis=1)
+    predictable = 1 - leverage > 1e-9
+    held_out = as_price(target[predictable] - residuals[predictable] / (1 - leverage[predictable]))
 
     fair = as_price(design @ weights)
     gaps = price.values - fair
     noise = 1e-9 * np.abs(price.values).max()
-    astray = np.flatnonzero(np.abs(gaps) > rule.tolerance * np.abs(fair) + noise)
+    mispriced = np.flatnonzero(np.abs(gaps) > rule.tolerance * np.abs(fair) + noise)
     ratios = np.log(np.maximum(price.values, noise) / np.maximum(fair, noise))
-    astray = astray[np.argsort(-np.abs(ratios[astray]), kind="stable")]
+    mispriced = mispriced[np.argsort(-np.abs(ratios[mispriced]), kind="stable")]
     return FittedColumn(
         name,
         fair,
@@ -55,16 +56,16 @@ def fit_prices(
         factors,
         constant=[factor for factor in every_factor if not np.ptp(factor.values)],
         weights=weights,
-        margins=stdtrit(spare, 0.975) * np.sqrt(variances),
+        margins=stdtrit(freedom, 0.975) * np.sqrt(variances),
         r_squared=float(1 - residuals @ residuals / (len(target) * target.var())),
-        typical_miss=float(np.median(np.abs(held_out - price.values[foretold]))),
-        over=astray[gaps[astray] > 0].tolist(),
-        under=astray[gaps[astray] < 0].tolist(),
+        typical_miss=float(np.median(np.abs(held_out - price.values[predictable]))),
+        over=mispriced[gaps[mispriced] > 0].tolist(),
+        under=mispriced[gaps[mispriced] < 0].tolist(),
     )
 
 
 def _check_determined(
-    place: str, design: CurveValues, price: DerivedColumn, factors: list[FactorSteps]
+    place: str, design: Floats, price: DerivedColumn, factors: list[FactorSteps]
 ) -> None:
     items, unknowns = design.shape
     if not np.ptp(price.values):
@@ -86,12 +87,12 @@ def _check_determined(
             )
 
 
-def _likelier_form(basis: CurveValues, prices: CurveValues) -> Literal["sum", "product"]:
+def _likelier_form(basis: Floats, prices: Floats) -> Literal["sum", "product"]:
     """Box and Cox's comparison: logarithms times the geometric mean are in the prices' units."""
     if prices.min() <= 0:
         return "sum"
 
-    def misfit(target: CurveValues) -> float:
+    def misfit(target: Floats) -> float:
         return float(np.linalg.norm(target - basis @ (basis.T @ target)))
 
     logs = np.log(prices)
@@ -140,7 +141,7 @@ def _step(factor: FactorSteps) -> tuple[str, float]:
     spec, raw = factor.spec, factor.column.values
     sign = -1 if spec.invert else 1
     if spec.curve or spec.scale == "rank" or raw.min() < factor.low or raw.max() > factor.high:
-        first, last = bent(spec.curve, np.array([0.0, 1.0]))
+        first, last = apply_curve(spec.curve, np.array([0.0, 1.0]))
         return ("least to most", sign * (last - first)) if last != first else ("0 to 1", 1)
     if spec.scale == "log":
         return "each doubling", sign / np.log2(factor.high / factor.low)

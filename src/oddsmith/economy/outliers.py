@@ -1,18 +1,17 @@
 """Finds the few extreme items that squeeze the rest into a cluster, and what would spread it."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.results import FactorSteps, PricedTable, percent
 from oddsmith.economy.spec import Curve
+from oddsmith.engines.arrays import Flags, Floats
 
 _SQUEEZED = 0.25  # The share of the range under which the rest count as a cluster.
 _MOST_OUTLIERS = 50
 
 
-def squeeze(table: PricedTable, factor: FactorSteps) -> str | None:
+def outlier_warning(table: PricedTable, factor: FactorSteps) -> str | None:
     """A warning, if outliers leave the other items too little of the factor's range."""
     if factor.spec.scale == "rank" or (cluster := _cluster(factor.shares)) is None:
         return None
@@ -25,11 +24,11 @@ def squeeze(table: PricedTable, factor: FactorSteps) -> str | None:
         f"in {factor.column.name}, {table.items(~cluster, raw)} "
         f"{'is an outlier that squeezes' if one else 'are outliers that squeeze'} the other "
         f"{cluster.sum():,} items into {percent(share)} of the range{after}, so it hardly tells "
-        f"them apart. To spread them: {'; or '.join(_offers(factor, cluster))}."
+        f"them apart. To spread them: {'; or '.join(_remedies(factor, cluster))}."
     )
 
 
-def _cluster(shares: CurveValues) -> NDArray[np.bool_] | None:
+def _cluster(shares: Floats) -> Flags | None:
     """All but the fewest items at either end that stand far from the others."""
     count, ordered = len(shares), np.sort(shares)
     if count < 4:
@@ -50,19 +49,19 @@ def _cluster(shares: CurveValues) -> NDArray[np.bool_] | None:
     return None if bounds is None else (bounds[0] <= shares) & (shares <= bounds[1])
 
 
-def _widest_gaps(ordered: CurveValues) -> CurveValues:
+def _widest_gaps(ordered: Floats) -> Floats:
     """For each value, the widest step on the way to it."""
     return np.maximum.accumulate(np.abs(np.diff(ordered, prepend=ordered[0])))
 
 
-def _offers(factor: FactorSteps, cluster: NDArray[np.bool_]) -> list[str]:
-    def taken(values: CurveValues) -> float:
+def _remedies(factor: FactorSteps, cluster: Flags) -> list[str]:
+    def taken(values: Floats) -> float:
         return float(np.ptp(values[cluster]) / np.ptp(values))
 
-    raw, offers = factor.column.values, []
+    raw, remedies = factor.column.values, []
     if factor.spec.scale != "log" and raw.min() > 0 and taken(np.log(raw)) >= _SQUEEZED:
-        offers.append(f'scale = "log" gives them {percent(taken(np.log(raw)))}')
-    offers.append(f'scale = "rank" gives them {percent(taken(curves.ranks(raw)))}')
+        remedies.append(f'scale = "log" gives them {percent(taken(np.log(raw)))}')
+    remedies.append(f'scale = "rank" gives them {percent(taken(curves.ranks(raw)))}')
     first, last = factor.shares[cluster].min(), factor.shares[cluster].max()
     for digits in range(2, 16):  # As few as will do, for a curve that can be typed.
         start, end = float(f"{first:.{digits}g}"), float(f"{last:.{digits}g}")
@@ -70,9 +69,9 @@ def _offers(factor: FactorSteps, cluster: NDArray[np.bool_]) -> list[str]:
             inner = [(start, 0.1)] * (start > 0) + [(end, 0.9)] * (end < 1)
             points = [(0.0, 0.0), *inner, (1.0, 1.0)]
             spread = percent(
-                taken(curves.bent(Curve.model_validate({"spline": points}), factor.shares))
+                taken(curves.apply_curve(Curve.model_validate({"spline": points}), factor.shares))
             )
             written = ", ".join(f"[{x:.15g}, {y:g}]" for x, y in points)
-            offers.append(f"curve = {{ spline = [{written}] }} gives them {spread}")
+            remedies.append(f"curve = {{ spline = [{written}] }} gives them {spread}")
             break
-    return offers
+    return remedies

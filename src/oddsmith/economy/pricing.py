@@ -53,7 +53,7 @@ class TablePricer:
         self.notes = self.source.notes
         self._rule_names = {fold(each): each for each in spec.derive}
         self._derived: dict[str, DerivedColumn] = {}
-        self._under_way: list[str] = []
+        self._in_progress: list[str] = []
         labels = numbered(list(map(printable, self.source.item_names)))
         self.table = PricedTable(
             name, spec, self.source.table, self.source.key, labels, self._output_names()
@@ -129,13 +129,13 @@ class TablePricer:
     def _derive(self, name: str) -> DerivedColumn:
         if name in self._derived:
             return self._derived[name]
-        if name in self._under_way:
-            cycle = " → ".join([*self._under_way[self._under_way.index(name) :], name])
+        if name in self._in_progress:
+            cycle = " → ".join([*self._in_progress[self._in_progress.index(name) :], name])
             raise InputError(
                 f"{self.place(name)}: these columns need each other in a cycle: {cycle}. "
                 "Remove one of the links, or give the derived column a new name."
             )
-        self._under_way.append(name)
+        self._in_progress.append(name)
         column: DerivedColumn
         with np.errstate(all="ignore"):
             match rule := self.spec.derive[name]:
@@ -150,7 +150,7 @@ class TablePricer:
                 f"{self.place(name)}: the result is too large, or is no number, for "
                 f"{self.table.items(broken)}. Check their values, or soften the curve."
             )
-        self._under_way.pop()
+        self._in_progress.pop()
         self._derived[name] = column
         self.table.results.append(column)
         return column
@@ -182,7 +182,7 @@ class TablePricer:
             shares = curves.normalised(scaled, *np.log([low, high]))
         else:
             scaled, shares = measured, curves.normalised(measured, low, high)
-        values = curves.bent(factor.curve, shares)
+        values = curves.apply_curve(factor.curve, shares)
         values = 1 - values if factor.invert else values
         return FactorSteps(factor, column, scaled, low, high, shares, values)
 
@@ -193,9 +193,9 @@ class TablePricer:
             values = curves.extended(rule.curve.points, source.values)
         elif isinstance(rule.growth.start, str):
             start = self.column(rule.growth.start, self.place(name))
-            values = curves.grown(rule.growth, start.values, source.values)
+            values = curves.apply_growth(rule.growth, start.values, source.values)
         else:
-            values = curves.grown(rule.growth, rule.growth.start, source.values)
+            values = curves.apply_growth(rule.growth, rule.growth.start, source.values)
         return ConvertedColumn(name, curves.rounded(values, rule.round), rule, source, start)
 
     def _add_hours(self, price: DerivedColumn, rule: PricedSpec) -> None:

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.spec import (
     Converted,
     EconomySpec,
@@ -19,6 +17,7 @@ from oddsmith.economy.spec import (
     TableSpec,
     Weighted,
 )
+from oddsmith.engines.arrays import Flags, Floats
 from oddsmith.tables.cells import Entry
 from oddsmith.tables.columns import entries, plain
 from oddsmith.tables.table import Table, listed
@@ -29,7 +28,7 @@ MOST_NAMED = 12  # Items, in one warning.
 @dataclass(frozen=True, eq=False)
 class DerivedColumn:
     name: str
-    values: CurveValues
+    values: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +42,11 @@ class Input(DerivedColumn):
 class FactorSteps:
     spec: Factor
     column: DerivedColumn
-    scaled: CurveValues
+    scaled: Floats
     low: float  # What normalises to 0: in the column's own units, or a rank.
     high: float
-    shares: CurveValues
-    values: CurveValues  # After the curve and inversion.
+    shares: Floats
+    values: Floats  # After the curve and inversion.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,7 @@ class WeightedColumn(DerivedColumn):
     rule: Weighted
     factors: list[FactorSteps]
 
-    def parts(self) -> list[CurveValues]:
+    def parts(self) -> list[Floats]:
         """What each factor adds to the low end of the range."""
         low, high = self.rule.range
         weights = [factor.weight for factor in self.rule.factors]
@@ -76,7 +75,7 @@ class ConvertedColumn(DerivedColumn):
 class SimulatedColumn(DerivedColumn):
     rule: Simulated
     metric: str
-    margins: CurveValues  # Half of each value's 95% interval.
+    margins: Floats  # Half of each value's 95% interval.
     parameters: list[str]  # The columns that the model was given.
     files: list[Path]
 
@@ -90,8 +89,8 @@ class FittedColumn(DerivedColumn):
     form: Literal["sum", "product"]
     factors: list[FactorSteps]
     constant: list[FactorSteps]  # Left out of the fit.
-    weights: CurveValues  # The base, then one a factor. For a product they add up to a logarithm.
-    margins: CurveValues
+    weights: Floats  # The base, then one a factor. For a product they add up to a logarithm.
+    margins: Floats
     r_squared: float
     typical_miss: float  # The median, for an item that the curve was not fitted to.
     over: list[int]  # Row indexes, the furthest from the curve first.
@@ -117,7 +116,7 @@ class PricedTable:
     inputs: dict[str, Input] = field(default_factory=dict)  # By header.
     results: list[DerivedColumn] = field(default_factory=list)  # Each after those that it uses.
 
-    def items(self, chosen: NDArray[np.bool_], values: CurveValues | None = None) -> str:
+    def items(self, chosen: Flags, values: Floats | None = None) -> str:
         """The chosen items as a phrase, each with its value."""
         phrases = (
             self.labels[index] + ("" if values is None else f" ({figure(values[index])})")

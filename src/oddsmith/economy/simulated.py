@@ -42,7 +42,7 @@ class SimulatedValue:
 
 
 @dataclass
-class Memory:
+class SimulationCache:
     """Spares a caller that prices again and again, with one seed, the runs that it has had."""
 
     known: dict[str, SimulatedValue] = field(default_factory=dict)
@@ -50,16 +50,16 @@ class Memory:
     opened: set[Path] = field(default_factory=set)  # Those that they read from disk on loading.
 
 
-_memory: ContextVar[Memory | None] = ContextVar("memory", default=None)
+_cache: ContextVar[SimulationCache | None] = ContextVar("memory", default=None)
 
 
 @contextmanager
-def remembering(memory: Memory) -> Iterator[None]:
-    token = _memory.set(memory)
+def caching(cache: SimulationCache) -> Iterator[None]:
+    token = _cache.set(cache)
     try:
         yield
     finally:
-        _memory.reset(token)
+        _cache.reset(token)
 
 
 def simulated_column(
@@ -91,9 +91,9 @@ def simulated_column(
     fixed = {
         key: Typed(each) if isinstance(each, str) else each for key, each in rule.params.items()
     }
-    memory, count = _memory.get() or Memory(), len(set(items))
-    memory.files.update(path.resolve() for path in model.files if path.is_file())
-    memory.opened.update(path.resolve() for path in model.files_read)
+    cache, count = _cache.get() or SimulationCache(), len(set(items))
+    cache.files.update(path.resolve() for path in model.files if path.is_file())
+    cache.opened.update(path.resolve() for path in model.files_read)
     stem = repr((of_files(model), rule, list(given)))
     measured: dict[tuple[str, ...], SimulatedValue] = {}
 
@@ -104,15 +104,15 @@ def simulated_column(
         if item in measured:
             continue
         key = hashlib.sha256(f"{stem}{item!r}".encode()).hexdigest()
-        if key not in memory.known:
+        if key not in cache.known:
             progress.report(*so_far(None))
             params = dict(zip(given, map(Typed, item))) | fixed
             try:
                 with progress.translated(so_far):
-                    memory.known[key] = _measure(*run(source, params, rule.trials), rule.metric)
+                    cache.known[key] = _measure(*run(source, params, rule.trials), rule.metric)
             except OddsmithError as error:
                 raise type(error)(f"{place}, for {label}: {error}") from error
-        measured[item] = memory.known[key]
+        measured[item] = cache.known[key]
         pricer.notes += [f"{pricer.table.name}.{name}: {note}" for note in measured[item].notes]
     results = [measured[item] for item in items]
     metric_name = results[-1].metric

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.spec import ColumnSpec, Converted, TableSpec, Weighted
+from oddsmith.engines.arrays import Floats
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import as_text, fold, is_spreadsheet_error
 from oddsmith.tables.columns import (
     Fault,
+    Notation,
     NumberColumn,
-    Spelling,
     is_mostly_words,
     read_numbers,
     unreadable_cells,
@@ -84,12 +84,12 @@ class Source:
                 "Name it, or delete the row."
             )
 
-    def spelling(self, header: str) -> Spelling:
+    def notation(self, header: str) -> Notation:
         column = self._columns.get(header) or ColumnSpec()
-        return Spelling(self.spec.decimal, column.units, column.values)
+        return Notation(self.spec.decimal, column.units, column.values)
 
-    def numbers(self, header: str) -> CurveValues:
-        numbers = read_numbers(self.table, header, self.spelling(header))
+    def numbers(self, header: str) -> Floats:
+        numbers = read_numbers(self.table, header, self.notation(header))
         values, problems = np.array(numbers.values), numbers.problems
         fill = self._columns[header].missing if header in self._columns else None
         if isinstance(fill, float):
@@ -105,7 +105,7 @@ class Source:
         return values
 
     def is_words(self, header: str) -> bool:
-        numbers = read_numbers(self.table, header, self.spelling(header))
+        numbers = read_numbers(self.table, header, self.notation(header))
         return is_mostly_words(self.table.texts(header), numbers)
 
     def _remedies(self, header: str, numbers: NumberColumn) -> dict[Fault, str]:
@@ -137,7 +137,7 @@ class Source:
             self._keep(not skip for skip in self._matches(names, self.spec.skip, None))
         for header, column in self._columns.items():
             if column.missing == "skip":
-                gaps = set(_gaps(read_numbers(self.table, header, self.spelling(header))))
+                gaps = set(_gaps(read_numbers(self.table, header, self.notation(header))))
                 names = self.table.texts(self.key)
                 if gaps:
                     items = listed(names[index] for index in sorted(gaps))

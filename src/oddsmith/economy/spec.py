@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -109,6 +109,7 @@ Texts = Annotated[list[str], BeforeValidator(_as_texts)]
 
 class SpecSection(BaseModel):
     model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, defer_build=True)
+    alternatives: ClassVar[tuple[str, ...]] = ()  # If any, exactly one of them must be given.
 
     @model_validator(mode="before")
     @classmethod
@@ -118,8 +119,10 @@ class SpecSection(BaseModel):
                 raise ValueError(f"{key!r} is no setting here. {suggestion(key, cls.model_fields)}")
         return given
 
-    def _one_of(self, *keys: str) -> Self:
-        if sum(getattr(self, key) is not None for key in keys) != 1:
+    @model_validator(mode="after")
+    def _one_alternative(self) -> Self:
+        keys = self.alternatives
+        if keys and sum(getattr(self, key) is not None for key in keys) != 1:
             raise ValueError(f"give exactly one of: {', '.join(keys)}.")
         return self
 
@@ -130,9 +133,7 @@ class Curve(SpecSection):
     power: Positive | None = None
     polynomial: Annotated[list[AmountField], Field(min_length=1, max_length=20)] | None = None
 
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        return self._one_of("points", "spline", "power", "polynomial")
+    alternatives = ("points", "spline", "power", "polynomial")
 
 
 class Factor(SpecSection):
@@ -191,9 +192,7 @@ class Growth(SpecSection):
     power: AmountField | None = None
     exponential: Positive | None = None
 
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        return self._one_of("linear", "power", "exponential")
+    alternatives = ("linear", "power", "exponential")
 
 
 class Converted(PricedSpec):
@@ -204,9 +203,7 @@ class Converted(PricedSpec):
     growth: Growth | None = None
     round: Positive | None = None
 
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        return self._one_of("curve", "growth")
+    alternatives = ("curve", "growth")
 
 
 class Simulated(SpecSection):
@@ -307,7 +304,7 @@ def parse_spec(text: str, path: Path) -> EconomySpec:
             document, context=variables if isinstance(variables, dict) else {}
         )
     except ValidationError as error:
-        lines = dict.fromkeys(f"{path.name}{_complaint(each)}" for each in error.errors())
+        lines = dict.fromkeys(f"{path.name}{_error_text(each)}" for each in error.errors())
         raise InputError("\n".join(list(lines)[:8])) from error
 
 
@@ -317,7 +314,7 @@ def dotted(path: TomlPath) -> str:
     return "".join(parts).removeprefix(".")
 
 
-def _complaint(error: ErrorDetails) -> str:
+def _error_text(error: ErrorDetails) -> str:
     path = tuple(p for p in error["loc"] if p not in ("<weighted>", "<converted>", "<simulated>"))
     match error["type"]:
         case "value_error":

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from oddsmith.economy.curves import CurveValues, normalised
+from oddsmith.economy.curves import normalised
 from oddsmith.economy.sources import toml_key, toml_text
+from oddsmith.engines.arrays import Floats
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import as_text, fold
-from oddsmith.tables.columns import Fault, Spelling, read_numbers, unit_key, unreadable_cells
+from oddsmith.tables.columns import Fault, Notation, read_numbers, unit_key, unreadable_cells
 from oddsmith.tables.table import Table, listed
 
 _KNOWN_UNITS: list[dict[str, float]] = [
@@ -32,7 +33,7 @@ class NumericColumn:
     """A column that is mostly numbers."""
 
     header: str
-    values: CurveValues  # NaN in the bad rows.
+    values: Floats  # NaN in the bad rows.
     units: dict[str, float]
     trouble: str = ""
     bad_rows: list[int] = field(default_factory=list)
@@ -137,12 +138,12 @@ def _fit_factors(price: NumericColumn, factors: list[NumericColumn]) -> list[Num
 def _key(table: Table) -> str:
     """The column called name, or else the first of words that tells the items apart."""
 
-    def merit(header: str) -> tuple[bool, ...]:
+    def score(header: str) -> tuple[bool, ...]:
         texts = table.texts(header)
         wordy = sum(text[:1].isalpha() for text in texts) > len(texts) / 2
         return "" not in texts, fold(header) == "name", len(set(texts)) > 0.9 * len(texts), wordy
 
-    return max(table.headers, key=merit)
+    return max(table.headers, key=score)
 
 
 def _candidate(table: Table, header: str) -> NumericColumn | None:
@@ -151,7 +152,7 @@ def _candidate(table: Table, header: str) -> NumericColumn | None:
     numbers, units = read_numbers(table, header), {}
     if any(problem.fault == Fault.UNITS for problem in numbers.problems.values()):
         units = _known_rates([unit for unit in numbers.units if unit])
-        numbers = read_numbers(table, header, Spelling(units=units))
+        numbers = read_numbers(table, header, Notation(units=units))
     values, problems = np.array(numbers.values), numbers.problems
     known = values[np.isfinite(values)]
     unsure = {i: each for i, each in problems.items() if each.fault == Fault.AMBIGUOUS}
@@ -173,7 +174,7 @@ def _candidate(table: Table, header: str) -> NumericColumn | None:
 
 def _known_rates(units: list[str]) -> dict[str, float]:
     for system in _KNOWN_UNITS:
-        rates = {unit: Spelling(units=system).rate(unit) for unit in units}
+        rates = {unit: Notation(units=system).rate(unit) for unit in units}
         if all(rates.values()):
             by_key = {unit_key(name): rate for name, rate in system.items()}
             return {

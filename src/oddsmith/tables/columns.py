@@ -52,7 +52,7 @@ class BadCells(InputError):
 
 
 @dataclass(frozen=True)
-class Spelling:
+class Notation:
     """What the designer has said about how a column is written."""
 
     decimal: str | None = None
@@ -77,12 +77,12 @@ class NumberColumn:
     notes: list[str] = field(default_factory=list)
 
 
-def read_numbers(table: Table, name: str, spelling: Spelling | None = None) -> NumberColumn:
-    spelling = spelling or Spelling()
+def read_numbers(table: Table, name: str, notation: Notation | None = None) -> NumberColumn:
+    notation = notation or Notation()
     cells = table.cells(name)
-    if not spelling.values and (plain := _plain_numbers(cells, spelling.decimal)) is not None:
+    if not notation.values and (plain := _plain_numbers(cells, notation.decimal)) is not None:
         return NumberColumn(plain)
-    return _ColumnReader(table, name, spelling).read(cells)
+    return _ColumnReader(table, name, notation).read(cells)
 
 
 def _bare_numbers(table: Table, name: str, decimal: str | None = None) -> list[float] | None:
@@ -90,7 +90,7 @@ def _bare_numbers(table: Table, name: str, decimal: str | None = None) -> list[f
     texts = [cell for cell in table.cells(name) if isinstance(cell, str)]
     if _NOT_BARE.search("\n".join(texts)):
         return None
-    numbers = read_numbers(table, name, Spelling(decimal))
+    numbers = read_numbers(table, name, Notation(decimal))
     is_bare = len(numbers.problems) == texts.count("") < len(table.rows)
     return numbers.values if is_bare and not numbers.notes else None
 
@@ -174,17 +174,17 @@ def _plain_numbers(cells: list[RawCell], decimal: str | None) -> list[float] | N
 
 
 class _ColumnReader:
-    def __init__(self, table: Table, name: str, spelling: Spelling) -> None:
-        self.table, self.name, self.spelling = table, name, spelling
-        self.stated_rate = cache(spelling.rate)
-        self.named = {fold(text): float(value) for text, value in spelling.values.items()}
+    def __init__(self, table: Table, name: str, notation: Notation) -> None:
+        self.table, self.name, self.notation = table, name, notation
+        self.stated_rate = cache(notation.rate)
+        self.named = {fold(text): float(value) for text, value in notation.values.items()}
         self.terms: dict[RawCell, list[Term]] = {}
         self.assumed: dict[str, Fraction] = {}
 
     def read(self, cells: list[RawCell]) -> NumberColumn:
         readings: dict[RawCell, float | CellProblem] = {}
         for cell in dict.fromkeys(cells):
-            if (reading := self._at_sight(cell)) is not None:
+            if (reading := self._read_alone(cell)) is not None:
                 readings[cell] = reading
         readings.update((cell, self._in_context(cell)) for cell in self.terms)
         values, problems = [], {}
@@ -200,7 +200,7 @@ class _ColumnReader:
         ]
         return NumberColumn(values, problems, list(self.units.values()), self.has_dice, notes)
 
-    def _at_sight(self, cell: RawCell) -> float | CellProblem | None:
+    def _read_alone(self, cell: RawCell) -> float | CellProblem | None:
         """The reading of a cell that needs no others. Any other is noted in `terms`."""
         if cell == "" and self.table.grid.may_hide_errors:
             return CellProblem(Fault.UNREADABLE, "is empty, or holds a formula that has no result")
@@ -232,13 +232,13 @@ class _ColumnReader:
         }
 
     def _is_label(self, unit: str) -> bool:
-        return self.has_dice and not self.spelling.units and (not unit or len(unit) > 2)
+        return self.has_dice and not self.notation.units and (not unit or len(unit) > 2)
 
     @cached_property
     def mark(self) -> tuple[str | None, bool]:
         """The column's decimal mark, if it can be told, and whether only custom tells it."""
-        if self.spelling.decimal:
-            return self.spelling.decimal, False
+        if self.notation.decimal:
+            return self.notation.decimal, False
         if own := decimal_marks(self.terms):
             return own.pop() if len(own) == 1 else None, False
         others = decimal_marks(cell for row in self.table.grid.rows for cell in row)
@@ -259,7 +259,7 @@ class _ColumnReader:
         return float(total)
 
     def _amount(self, cell: str, term: Term) -> Fraction | CellProblem:
-        stated = self.spelling.decimal
+        stated = self.notation.decimal
         if stated and stated not in term.by_mark:
             return CellProblem(
                 Fault.UNREADABLE, f"is no number with {stated!r} as the decimal mark"
@@ -280,7 +280,7 @@ class _ColumnReader:
             return rate
         if not key or self._is_label(term.unit):
             return Fraction(1)
-        if self.spelling.units:
+        if self.notation.units:
             return CellProblem(
                 Fault.UNITS, f"is in {term.unit}, which is not among the column's units"
             )

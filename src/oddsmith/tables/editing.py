@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from oddsmith.tables.cells import Entry, RawCell, Unreadable, guarded, terms_of
-from oddsmith.tables.columns import Spelling, decimal_marks
+from oddsmith.tables.columns import Notation, decimal_marks
 from oddsmith.tables.grid import CellGrid, decode, encode_like, records
 from oddsmith.tables.ods import Ods
 from oddsmith.tables.table import Table
@@ -94,30 +94,26 @@ class GridEdits:
         return self.grid.delimiter
 
 
-class Speller:
+class CellWriter:
     """Writes a new value in the manner of its column: `1600 GP`, `20%` or `2,5`."""
 
-    def __init__(self, table: Table, header: str, spelling: Spelling, is_input: bool) -> None:
-        self._table, self._header, self._spelling = table, header, spelling
+    def __init__(self, table: Table, header: str, notation: Notation, is_input: bool) -> None:
+        self._table, self._header, self._notation = table, header, notation
         self._is_input = is_input
 
     def cell(self, entry: Entry, old: RawCell = "") -> RawCell:
         is_text_file = self._table.grid.delimiter is not None
         if not isinstance(entry, int | float):
             return guarded(entry or "") if is_text_file else entry or ""
-        for word, value in self._spelling.values.items():
+        for word, value in self._notation.values.items():
             if value == entry:
                 return word
-        model = old if _unit(old) or self._spelling.units else self._cell_with_unit
-        if (
-            self._is_input
-            and (unit := _unit(model))
-            and (parts := _AROUND_AMOUNT.match(str(model)))
-        ):
-            rate = self._spelling.rate(unit) or Fraction(1, 100 if unit == "%" else 1)
+        if self._is_input and (found := self._unit_like(old)):
+            unit, before, after = found
+            rate = self._notation.rate(unit) or Fraction(1, 100 if unit == "%" else 1)
             amount = float(Fraction(f"{entry:.15g}") / rate)
-            if amount == round(amount, 6) or not self._spelling.units:
-                return parts["before"] + self._digits(amount) + parts["after"]
+            if amount == round(amount, 6) or not self._notation.units:
+                return before + self._digits(amount) + after
         return self._digits(entry) if is_text_file else float(entry)
 
     def typed(self, text: str, old: RawCell) -> RawCell:
@@ -131,10 +127,16 @@ class Speller:
             digits, marks = re.subn("[.,]", self._mark, text)
             if marks == 1 and amount is not None and _sure_amount(digits) == amount:
                 text = digits
-            model = old if _unit(old) or self._spelling.units else self._cell_with_unit
-            if _unit(model) and (parts := _AROUND_AMOUNT.match(str(model))):
-                text = parts["before"] + text + parts["after"]
+            if found := self._unit_like(old):
+                _, before, after = found
+                text = before + text + after
         return guarded(text) if is_text_file and amount is None else text
+
+    def _unit_like(self, old: RawCell) -> tuple[str, str, str] | None:
+        """The unit for a value that replaces `old`, and the text before and after its amount."""
+        model = old if _unit(old) or self._notation.units else self._cell_with_unit
+        parts = _AROUND_AMOUNT.match(str(model))
+        return (unit, parts["before"], parts["after"]) if parts and (unit := _unit(model)) else None
 
     def _digits(self, amount: float) -> str:
         digits = np.format_float_positional(amount, 15, fractional=False, trim="-")
@@ -149,8 +151,8 @@ class Speller:
 
     @cached_property
     def _mark(self) -> str:
-        if self._spelling.decimal:
-            return self._spelling.decimal
+        if self._notation.decimal:
+            return self._notation.decimal
         grid = self._table.grid
         marks = decimal_marks(self._table.cells(self._header)) or decimal_marks(
             cell for row in grid.rows for cell in row

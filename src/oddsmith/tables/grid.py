@@ -142,13 +142,13 @@ def _delimiter(text: str, wanted: Collection[str]) -> str:
         return declared[1]
     sample = text[: csv.field_size_limit() - 1]
 
-    def merit(delimiter: str) -> tuple[int, int]:
+    def score(delimiter: str) -> tuple[int, int]:
         rows = list(islice(records(sample, delimiter, strict=False), HEADER_WITHIN))
         widths = Counter(len(row) for row in rows if len(row) > 1)
         found = max((headers_found(row, wanted) for row in rows), default=0)
         return found, widths.total() + max(widths.values(), default=0)
 
-    return max(_DELIMITERS, key=merit)
+    return max(_DELIMITERS, key=score)
 
 
 def _read_workbook(
@@ -163,15 +163,7 @@ def _read_workbook(
         elif not (names := [each.name for each in sheets if fold(each.name) == fold(name)]):
             known = suggestion(name, book.sheet_names)
             raise InputError(f"{path.name} has no sheet {name!r}. {known}")
-        grids = [
-            CellGrid(
-                path,
-                list(sheet_rows(path, book.get_sheet_by_name(each))),
-                sheet=each,
-                may_hide_errors=may_hide_errors,
-            )
-            for each in names
-        ]
+        grids = [sheet_grid(path, book, each, may_hide_errors) for each in names]
     return _likeliest_sheet(path, grids, wanted)
 
 
@@ -191,13 +183,13 @@ def open_workbook(path: Path, content: bytes) -> Iterator[tuple["CalamineWorkboo
 
 
 def _likeliest_sheet(path: Path, grids: list[CellGrid], wanted: Collection[str]) -> CellGrid:
-    def merit(grid: CellGrid) -> tuple[int, bool]:
+    def score(grid: CellGrid) -> tuple[int, bool]:
         head = grid.rows[:HEADER_WITHIN]
         found = max((headers_found(row, wanted) for row in head), default=0)
         return found, sum(len(row) - row.count("") > 1 for row in head) > 1
 
-    top = max(map(merit, grids), default=None)
-    best = [grid for grid in grids if merit(grid) == top]
+    top = max(map(score, grids), default=None)
+    best = [grid for grid in grids if score(grid) == top]
     if len(best) > 1 and top and top[1]:
         names = ", ".join(repr(grid.sheet) for grid in best)
         raise InputError(
@@ -207,7 +199,14 @@ def _likeliest_sheet(path: Path, grids: list[CellGrid], wanted: Collection[str])
     return best[0] if best else CellGrid(path, [])
 
 
-def sheet_rows(path: Path, sheet: "CalamineSheet") -> Iterator[CellRow]:
+def sheet_grid(
+    path: Path, book: "CalamineWorkbook", name: str, may_hide_errors: bool = False
+) -> CellGrid:
+    rows = list(_sheet_rows(path, book.get_sheet_by_name(name)))
+    return CellGrid(path, rows, name, may_hide_errors=may_hide_errors)
+
+
+def _sheet_rows(path: Path, sheet: "CalamineSheet") -> Iterator[CellRow]:
     if sheet.end is None:
         return
     check_extent(path, sheet.end[0] + 1, sheet.end[1] + 1)

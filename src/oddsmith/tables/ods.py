@@ -29,17 +29,18 @@ class Ods:
         }
 
     def has_formulas(self) -> bool:
+        return bool(self._formulas())
+
+    def _formulas(self) -> list[minidom.Element]:
         cells = self._document.getElementsByTagName("table:table-cell")
-        return any(cell.hasAttribute(_FORMULA) for cell in cells)
+        return [cell for cell in cells if cell.hasAttribute(_FORMULA)]
 
     def edited(self, sheet: str, cells: Mapping[CellAddress, RawCell]) -> tuple[bytes, bool]:
         """The file with new values in some cells, and whether formulas lost their stale results."""
         for (row, column), value in cells.items():
             row_element = self._single(self._rows(sheet), _ROWS, row)
             self._set(self._single(_cells(row_element), _COLUMNS, column), value)
-        every_cell = self._document.getElementsByTagName("table:table-cell")
-        formulas = [cell for cell in every_cell if cell.hasAttribute(_FORMULA)]
-        for cell in formulas:
+        for cell in (formulas := self._formulas()):
             self._set(cell, "")
         return repacked(self._content, {_CONTENT: self._document.toxml("utf-8")}), bool(formulas)
 
@@ -53,11 +54,8 @@ class Ods:
         span = range(0)
         for span, element in _runs(elements, repeats):
             if index in span:
-                parts = [
-                    (element, index - span.start),
-                    (element, 1),
-                    (element, span.stop - index - 1),
-                ]
+                before, after = index - span.start, span.stop - index - 1
+                parts = [(element, before), (element, 1), (element, after)]
                 break
         else:
             blank = self._document.createElement(element.tagName)

@@ -14,7 +14,7 @@ from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import TRUTHS, fold, is_missing
 from oddsmith.tables.columns import (
     Fault,
-    Spelling,
+    Notation,
     entries,
     is_mostly_words,
     read_numbers,
@@ -39,7 +39,7 @@ class RowRecords:
         self._table = table = read_table(path, sheet=sheet)
         self.notes = list(table.notes)
         self._key = table.find("name") or table.headers[0]
-        self._spellings = {table.header(name): Spelling(units=each) for name, each in units.items()}
+        self._notations = {table.header(name): Notation(units=each) for name, each in units.items()}
         as_written = set(map(table.header, text))
         self._columns = {
             header: table.texts(header) if header in as_written else self._typed(header)
@@ -69,7 +69,7 @@ class RowRecords:
         given = [text for text in texts if not is_missing(text)]
         if all(map(_ROLL.fullmatch, given)) and any("d" in text.lower() for text in given):
             return texts  # For `roll`.
-        numbers = read_numbers(table, header, self._spellings.get(header))
+        numbers = read_numbers(table, header, self._notations.get(header))
         if is_mostly_words(texts, numbers):
             return texts
         if numbers.problems:
@@ -82,7 +82,7 @@ class RowRecords:
                 f"{table.grid}, column {header!r}: each roll was read as its mean. To roll it, "
                 "leave the dice alone in their cells, as in 1d8+2."
             )
-        elif header not in self._spellings and (units := set(numbers.units) - {"", "%"}):
+        elif header not in self._notations and (units := set(numbers.units) - {"", "%"}):
             self.notes.append(
                 f"{table.grid}, column {header!r}: read as numbers of {units.pop()}. "
                 "To keep it as written, name it in table(…, text=[…])."
@@ -111,9 +111,9 @@ class RowRecords:
             return bool(truth)
         # Read as a cell of the column, so that 15% and 2 SP mean what they do in the file.
         alone = replace(self._table, positions={header: 0}, rows=[(str(value).strip(),)])
-        spelling = replace(self._spellings.get(header) or Spelling(), decimal=".")
-        numbers = read_numbers(alone, header, spelling)
-        has_unknown_unit = set(numbers.units) - {"", "%"} and not spelling.units
+        notation = replace(self._notations.get(header) or Notation(), decimal=".")
+        numbers = read_numbers(alone, header, notation)
+        has_unknown_unit = set(numbers.units) - {"", "%"} and not notation.units
         if numbers.problems or numbers.has_dice or has_unknown_unit:
             raise InputError(f"{name} must be a number, but got {value!r}.")
         return numbers.values[0]

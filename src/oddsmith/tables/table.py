@@ -114,12 +114,12 @@ def _header_index(rows: list[CellRow], wanted: Collection[str]) -> int:
     counts = Counter(filled for row in rows if (filled := _filled(row)) > 1)
     usual = max(counts, key=lambda filled: (counts[filled], filled), default=1)
 
-    def merit(index: int) -> tuple[int, int, int]:
+    def score(index: int) -> tuple[int, int, int]:
         row = rows[index]
         words = sum(isinstance(cell, str) and bool(re.match(r"\W*[^\W\d]", cell)) for cell in row)
         return headers_found(row, wanted), min(words, usual), min(_filled(row), usual)
 
-    return max(range(len(rows)), key=merit)
+    return max(range(len(rows)), key=score)
 
 
 def _positions(grid: CellGrid, header_index: int, wanted: Collection[str]) -> dict[str, int]:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.results import (
     ConvertedColumn,
     DerivedColumn,
@@ -20,6 +19,7 @@ from oddsmith.economy.results import (
     figure,
 )
 from oddsmith.economy.sources import numbered
+from oddsmith.engines.arrays import Floats
 from oddsmith.report.theme import BLUE, GREEN, GREY, ORANGE, PALETTE, VERMILION, Chart
 
 _MOST_BARS = 40
@@ -52,7 +52,7 @@ def _title(text: str, subtitle: str = "") -> Any:
     return alt.Title(text, subtitle=subtitle or alt.Undefined, limit=460)
 
 
-def _chosen(values: CurveValues, most: int) -> tuple[NDArray[np.intp], str]:
+def _chosen(values: Floats, most: int) -> tuple[NDArray[np.intp], str]:
     """Indexes from the greatest value to the least, evenly thinned, and a remark if they were."""
     order = np.argsort(-values, kind="stable")
     if len(order) <= most:
@@ -96,13 +96,13 @@ def _split(table: PricedTable, column: WeightedColumn) -> Any:
     )
 
 
-def _edges(values: CurveValues) -> CurveValues:
+def _edges(values: Floats) -> Floats:
     low, high = values.min(), values.max()
     margin = max(abs(low), 1) / 2 if np.isclose(low, high, rtol=1e-12, atol=0) else 0
     return np.linspace(low - margin, high + margin, _BINS + 1)
 
 
-def _histogram(values: CurveValues, edges: CurveValues, colour: str, title: str, axis: Any) -> Any:
+def _histogram(values: Floats, edges: Floats, colour: str, title: str, axis: Any) -> Any:
     counts = np.histogram(values, edges)[0]
     return (
         _chart(start=edges[:-1], end=edges[1:], items=counts)
@@ -133,7 +133,7 @@ def _factor(table: PricedTable, factor: FactorSteps) -> Iterator[Any]:
     after = _histogram(factor.values, edges, BLUE, "counts as", axis)
     steps = [f"{spec.scale} scale", *["curve"] * bool(spec.curve), *["inverted"] * spec.invert]
     shares = np.linspace(0, 1, 101)
-    heights = curves.bent(spec.curve, shares)
+    heights = curves.apply_curve(spec.curve, shares)
     shown, remark = _chosen(factor.shares, _MOST_DOTS)
     ends = f"{figure(raw.min())} to {figure(raw.max())}"
     if spec.range:
@@ -157,8 +157,8 @@ def _factor(table: PricedTable, factor: FactorSteps) -> Iterator[Any]:
 
 
 def _line_and_dots(
-    line: tuple[CurveValues, CurveValues] | None,
-    dots: tuple[CurveValues, CurveValues],
+    line: tuple[Floats, Floats] | None,
+    dots: tuple[Floats, Floats],
     labels: list[str],
     titles: tuple[str, str],
 ) -> Any:

@@ -10,7 +10,7 @@ from oddsmith.economy.workbook import snapshot
 from oddsmith.economy.workbook.snapshot import Saved, SettingCell, Snapshot, TableSheet, TypedColumn
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import Entry, RawCell
-from oddsmith.tables.grid import CellGrid, open_workbook, read_bytes, sheet_rows
+from oddsmith.tables.grid import CellGrid, open_workbook, read_bytes, sheet_grid
 from oddsmith.tables.table import listed, table_in
 from oddsmith.tables.xlsx import CellAddress, Xlsx, is_xlsx
 
@@ -19,7 +19,7 @@ FROM_ITEMS = "taken from the items"
 Item = tuple[Entry, ...]  # One entry a typed column, the key first.
 
 
-class NotOurs(InputError):
+class ForeignWorkbook(InputError):
     """The file is no workbook of ours, so it has no edits to speak of."""
 
 
@@ -89,17 +89,16 @@ class EditedWorkbook:
     def __init__(self, path: Path) -> None:
         self.path, content = path, read_bytes(path)
         if not is_xlsx(content):
-            raise NotOurs(f"{path} is not an .xlsx workbook. Save it as one, and pull that.")
+            raise ForeignWorkbook(
+                f"{path} is not an .xlsx workbook. Save it as one, and pull that."
+            )
         with open_workbook(path, content) as (book, _):
             if snapshot.SHEET not in book.sheet_names:
-                raise NotOurs(
+                raise ForeignWorkbook(
                     f"{path.name} was not written by oddsmith, or has lost its hidden sheet "
                     f"{snapshot.SHEET!r}. Write a workbook with --xlsx, and edit that one."
                 )
-            self._grids = {
-                name: CellGrid(path, list(sheet_rows(path, book.get_sheet_by_name(name))), name)
-                for name in book.sheet_names
-            }
+            self._grids = {name: sheet_grid(path, book, name) for name in book.sheet_names}
         written = Snapshot.from_rows(path, self._grids[snapshot.SHEET].rows)
         xlsx = Xlsx(content)
         self._names = xlsx.named_cells()
@@ -112,9 +111,8 @@ class EditedWorkbook:
             for key, cell in written.settings.items()
         }
         self.tables = {name: self._table(sheet) for name, sheet in written.tables.items()}
-        self.unsaved: dict[
-            ValuePath, Entry
-        ] = {}  # Values that the sources lacked when it was written.
+        # Values that the sources lacked when the workbook was written.
+        self.unsaved: dict[ValuePath, Entry] = {}
         self.unsaved_shapes = written.saved.shapes
         self._count_as_edits(written.saved)
         for name in written.results:

@@ -8,7 +8,7 @@ from oddsmith.economy.sources import Source
 from oddsmith.economy.workbook.snapshot import TypedColumn
 from oddsmith.tables.cells import Entry, RawCell
 from oddsmith.tables.columns import entries, plain
-from oddsmith.tables.editing import GridEdits, Speller
+from oddsmith.tables.editing import CellWriter, GridEdits
 
 
 def source_items(source: Source, columns: list[TypedColumn]) -> dict[str, Item]:
@@ -57,7 +57,7 @@ class TablePull:
         for label in removed:
             edits.removed.add(self._rows[label])
             self._findings.changes.append(f"{self._place(label)}: remove {label}")
-            self._settle(label)
+            self._mark_pulled(label)
 
     @cached_property
     def _current(self) -> dict[str, Item]:
@@ -68,14 +68,14 @@ class TablePull:
         return {label: row - 1 for label, row in zip(self._current, self.source.table.row_numbers)}
 
     @cached_property
-    def _spellers(self) -> list[tuple[int, Speller]]:
+    def _writers(self) -> list[tuple[int, CellWriter]]:
         """Each typed column's place in the source, and its way of writing."""
-        table, spellers = self.source.table, []
+        table, writers = self.source.table, []
         for column in self.columns:
             header = table.header(column.header)
-            speller = Speller(table, header, self.source.spelling(header), column.is_input)
-            spellers.append((table.positions[header], speller))
-        return spellers
+            writer = CellWriter(table, header, self.source.notation(header), column.is_input)
+            writers.append((table.positions[header], writer))
+        return writers
 
     def _verdicts(self, label: str) -> list[MergeOutcome]:
         sides = self._sheet.written, self._edited, self._current
@@ -91,7 +91,7 @@ class TablePull:
     def _place(self, label: str) -> str:
         return f"{self.source.table.grid}, row {self._rows[label] + 1}"
 
-    def _settle(self, label: str) -> None:
+    def _mark_pulled(self, label: str) -> None:
         for at, entry in enumerate(self._edited.get(label, self._sheet.absent)):
             self._merge_base.pulled[self._key(label, at)] = entry
 
@@ -103,9 +103,9 @@ class TablePull:
         for at, verdict in enumerate(verdicts):
             if verdict == MergeOutcome.KEEP:
                 continue
-            (position, speller), entry = self._spellers[at], self._edited[label][at]
+            (position, writer), entry = self._writers[at], self._edited[label][at]
             before = cells[position] if position < len(cells) else ""
-            after = speller.cell(entry, before)
+            after = writer.cell(entry, before)
             place = f"{self._place(old)}, {self.columns[at].header} of {old}"
             if verdict == MergeOutcome.CONFLICT:
                 self._findings.conflict(place, _visible(before), _visible(after))
@@ -122,18 +122,18 @@ class TablePull:
         alike = map(same, self._current[old], self._edited[label])
         verdicts = [MergeOutcome.KEEP if is_alike else MergeOutcome.TAKE for is_alike in alike]
         self._change_cells(edits, old, label, verdicts)
-        self._settle(old)
-        self._settle(label)
+        self._mark_pulled(old)
+        self._mark_pulled(label)
 
     def _add(self, edits: GridEdits, label: str) -> None:
         item = self._edited[label]
-        cells = {at: speller.cell(entry) for (at, speller), entry in zip(self._spellers, item)}
+        cells = {at: writer.cell(entry) for (at, writer), entry in zip(self._writers, item)}
         edits.added.setdefault(self.source.table.row_numbers[-1] - 1, []).append(cells)
         self.expected |= {(label, at): entry for at, entry in enumerate(item)}
         _, *others = zip(self.columns, cells.values())
         described = ", ".join(f"{column.header} {_visible(cell)}" for column, cell in others)
         self._findings.changes.append(f"{self.source.table.grid}: add {label} ({described})")
-        self._settle(label)
+        self._mark_pulled(label)
 
     def _is_filtered_out(self, label: str) -> bool:
         """The source has the item, but `where`, `skip` or `missing` hides it."""

@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from oddsmith.economy.pull.edited import EditedWorkbook, NotOurs
+from oddsmith.economy.pull.edited import EditedWorkbook, ForeignWorkbook
 from oddsmith.economy.pull.items import TablePull, source_items
 from oddsmith.economy.pull.merging import MergeBase, PullChanges, same, shown
 from oddsmith.economy.pull.variables import pulled_text
@@ -75,11 +75,8 @@ def _plan(economy: Path, book: EditedWorkbook, *, force: bool) -> Pull:
         source = Source(name, spec.tables[name], economy.parent)
         grid, path = source.table.grid, source.table.grid.path.resolve()
         pulls.append(TablePull(source, sheet, merge_base, findings))
-        planned, before = (
-            edits.setdefault((path, grid.sheet), GridEdits(grid)),
-            len(findings.changes),
-        )
-        remembered = dict(merge_base.pulled)
+        planned = edits.setdefault((path, grid.sheet), GridEdits(grid))
+        before, remembered = len(findings.changes), dict(merge_base.pulled)
         pulls[-1].plan(planned)
         if obstacle := _obstacle(planned, originals.setdefault(path, read_bytes(path))):
             findings.left += [f"{change}. {obstacle}" for change in findings.changes[before:]]
@@ -90,7 +87,7 @@ def _plan(economy: Path, book: EditedWorkbook, *, force: bool) -> Pull:
             drafts[path] = _draft(planned, drafts.get(path, originals[path]), findings)
     for pull in pulls:
         if pull.expected:
-            _prove(pull, drafts[pull.source.table.grid.path.resolve()], findings)
+            _verify(pull, drafts[pull.source.table.grid.path.resolve()], findings)
     changes, left, notes = (
         list(dict.fromkeys(each)) for each in (findings.changes, findings.left, findings.notes)
     )
@@ -103,7 +100,7 @@ def refuse_to_lose_edits(economy: Path, workbook: Path) -> None:
         if not workbook.is_file() or not (book := EditedWorkbook(workbook)).is_edited:
             return
         found = _plan(economy, book, force=False)
-    except NotOurs:
+    except ForeignWorkbook:
         return
     except InputError as error:
         raise InputError(
@@ -140,7 +137,7 @@ def _draft(edits: GridEdits, content: bytes, findings: PullChanges) -> bytes:
     return draft
 
 
-def _prove(pull: TablePull, draft: bytes, findings: PullChanges) -> None:
+def _verify(pull: TablePull, draft: bytes, findings: PullChanges) -> None:
     """The new source must give the numbers that the workbook has."""
     old = pull.source
     changed = sorted({0, *(at for _, at in pull.expected if pull.columns[at].is_input)})

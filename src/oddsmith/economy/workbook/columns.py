@@ -7,7 +7,6 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.results import (
     ConvertedColumn,
     DerivedColumn,
@@ -23,6 +22,7 @@ from oddsmith.economy.spec import Fit, TomlPath
 from oddsmith.economy.workbook.curve_blocks import CurveBlocks
 from oddsmith.economy.workbook.styles import SHARE, TEXT, Role, result_format, typed_format
 from oddsmith.economy.workbook.variables import VariablesSheet
+from oddsmith.engines.arrays import Floats
 from oddsmith.tables.cells import Entry
 
 ROW = "#"  # Stands for the row's number in a formula.
@@ -76,7 +76,7 @@ class TableColumns:
         return f"{xl_col_to_name(len(self.columns) - 1)}{ROW}"
 
     def _step(
-        self, title: str, values: CurveValues, formula: str, shown: str, role: Role = Role.RESULT
+        self, title: str, values: Floats, formula: str, shown: str, role: Role = Role.RESULT
     ) -> str:
         return self._add(SheetColumn(title, role, values.tolist(), shown, _filled(formula, values)))
 
@@ -87,12 +87,14 @@ class TableColumns:
             step = self._variables.setting("round to", f"{name} round", (*path, "round"))
             sure = curves.SURE_DECIMALS
             formula = f"ROUND(INT(ROUND(({formula})/{step},{sure})+0.5)*{step},{sure})"
-        shown, values = result_format(column.values, multiple or None), column.values
-        self._cells[column.name] = self._add(
-            SheetColumn(
-                column.name, Role.RESULT, values.tolist(), shown, _filled(formula, values), True
-            )
-        )
+        self._result(column, _filled(formula, column.values), multiple or None)
+
+    def _result(
+        self, column: DerivedColumn, formulas: Iterable[str] | None, multiple: float | None = None
+    ) -> None:
+        shown, entries = result_format(column.values, multiple), column.values.tolist()
+        added = SheetColumn(column.name, Role.RESULT, entries, shown, formulas, is_output=True)
+        self._cells[column.name] = self._add(added)
 
     def _begin(self, name: str, section: str = "derive", title: str = "") -> tuple[str, TomlPath]:
         self._variables.heading(f"{self._table.name}: {title or name}")
@@ -138,7 +140,7 @@ class TableColumns:
         if spec.curve:
             chart_title = f"{self._table.name} {title} curve"
             curve = self._blocks.of_factor(spec.curve, name, chart_title, stem, (*path, "curve"))
-            heights = curves.bent(spec.curve, factor.shares)
+            heights = curves.apply_curve(spec.curve, factor.shares)
             cell = self._step(f"{title}, curved", heights, curve(cell), SHARE, Role.CURVE)
         if spec.invert:
             cell = self._step(f"{title}, inverted", factor.values, f"1-{cell}", SHARE)
@@ -147,10 +149,8 @@ class TableColumns:
     def _ranks(self, factor: FactorSteps, title: str) -> str:
         cell = self._cells[factor.column.name]
         if not isinstance(factor.column, Input):
-            sure, formula = (
-                curves.snapped(factor.column.values),
-                f"ROUND({cell},{curves.SURE_DECIMALS})",
-            )
+            sure = curves.snapped(factor.column.values)
+            formula = f"ROUND({cell},{curves.SURE_DECIMALS})"
             cell = self._step(f"{title}, to rank", sure, formula, result_format(sure))
         every = _whole_column(cell)
         # Equal values share the mean of their ranks, without the newer RANK.AVG.
@@ -162,17 +162,14 @@ class TableColumns:
     ) -> str:
         word, value = (("min", factor.low), ("max", factor.high))[end]
         rank = " rank" if factor.spec.scale == "rank" else ""
-        label, wish, path = (
-            f"{factor.column.name}: {word}{rank}",
-            f"{stem} {word}",
-            (*path, "range", end),
-        )
+        label, name_hint = f"{factor.column.name}: {word}{rank}", f"{stem} {word}"
+        path = (*path, "range", end)
         if factor.spec.range:
-            return self._variables.setting(label, wish, path)
+            return self._variables.setting(label, name_hint, path)
         if is_fitted and not rank:
-            return self._variables.result(f"{label}, as fitted", wish, value, f"{value:.17G}")
+            return self._as_fitted(label, name_hint, value)
         formula = f"{word.upper()}('{self._sheet}'!{_whole_column(cell)})"
-        return self._variables.result(label, wish, value, formula, path)
+        return self._variables.result(label, name_hint, value, formula, path)
 
     def _converted(self, column: ConvertedColumn) -> None:
         stem, path = self._begin(column.name)
@@ -188,18 +185,17 @@ class TableColumns:
     def _fitted(self, fit: FittedColumn) -> None:
         stem, path = self._begin(self._rule_name(fit.rule), "fit", fit.name)
 
-        def weight(label: str, value: float) -> str:
-            return self._variables.result(
-                f"{label}, as fitted", f"{stem} {label}", value, f"{value:.17G}"
-            )
-
-        terms = [weight("base", fit.weights[0])]
+        terms = [self._as_fitted("base", f"{stem} base", fit.weights[0])]
         for factor, value in zip(fit.factors, fit.weights[1:]):
-            name = weight(f"{factor.column.name}: weight", value)
+            label = f"{factor.column.name}: weight"
+            name = self._as_fitted(label, f"{stem} {label}", value)
             index = next(i for i, spec in enumerate(fit.rule.factors) if spec is factor.spec)
             terms.append(f"{name}*{self._factor(fit, factor, stem, (*path, 'factors', index))}")
         total = "+".join(terms)
         self._output(fit, f"EXP({total})" if fit.form == "product" else total, stem)
+
+    def _as_fitted(self, label: str, name_hint: str, value: float) -> str:
+        return self._variables.result(f"{label}, as fitted", name_hint, value, f"{value:.17G}")
 
     def _hours(self, column: HoursColumn) -> None:
         section = "fit" if isinstance(column.rule, Fit) else "derive"
@@ -212,12 +208,7 @@ class TableColumns:
 
     def _simulated(self, column: SimulatedColumn) -> None:
         """A spreadsheet cannot run the model, but it can say when the figures are stale."""
-        values = column.values
-        self._cells[column.name] = self._add(
-            SheetColumn(
-                column.name, Role.RESULT, values.tolist(), result_format(values), None, True
-            )
-        )
+        self._result(column, None)
 
         def check(index: int) -> str:
             tests = [
@@ -227,8 +218,8 @@ class TableColumns:
             ]
             return f'IF(AND({",".join(tests)}),"simulated","STALE: pull")'
 
-        states = ["simulated"] * len(values)
-        checks = map(check, range(len(values)))
+        states = ["simulated"] * len(column.values)
+        checks = map(check, range(len(states)))
         self._add(SheetColumn(f"{column.name}: state", Role.RESULT, states, "General", checks))
 
     def _rule_name(self, rule: object) -> str:
@@ -236,7 +227,7 @@ class TableColumns:
         return next(name for name, each in rules if each is rule)
 
 
-def _filled(formula: str, values: CurveValues) -> Iterable[str]:
+def _filled(formula: str, values: Floats) -> Iterable[str]:
     return (formula.replace(ROW, str(row)) for row in range(2, len(values) + 2))
 
 

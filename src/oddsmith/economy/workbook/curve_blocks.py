@@ -7,11 +7,11 @@ import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.spec import Converted, Curve, Growth, TomlPath
 from oddsmith.economy.workbook import variables
 from oddsmith.economy.workbook.styles import Role, result_format
 from oddsmith.economy.workbook.variables import LAST_COLUMN, VALUE, VariablesSheet
+from oddsmith.engines.arrays import Floats
 
 SHEET = "Curves"
 X, Y, SLOPE, TANGENT, SQUARE, CUBE = range(VALUE, VALUE + 6)
@@ -46,7 +46,7 @@ class CurveBlocks:
         else:
             formula = self._power(column, stem, (*path, "power"))
         shares = np.linspace(0, 1, _SAMPLES)
-        heights = curves.bent(curve, shares)
+        heights = curves.apply_curve(curve, shares)
         self._chart(top, title, f"{column}, 0 to 1", shares, heights, formula, points)
         self._verdict(column, heights)
         return formula
@@ -54,7 +54,7 @@ class CurveBlocks:
     def of_raw_values(
         self,
         rule: Converted,
-        levels: CurveValues,
+        levels: Floats,
         start: str | None,
         title: str,
         stem: str,
@@ -214,8 +214,8 @@ class CurveBlocks:
         top: int,
         title: str,
         input_name: str,
-        xs: CurveValues,
-        ys: CurveValues,
+        xs: Floats,
+        ys: Floats,
         formula: Formula,
         points: Knots | None,
     ) -> None:
@@ -259,7 +259,7 @@ class CurveBlocks:
         self._variables.sheet.insert_chart(top, LAST_COLUMN + 2, chart)
         self._free_chart_row = top + _CHART_ROWS
 
-    def _verdict(self, column: str, heights: CurveValues) -> None:
+    def _verdict(self, column: str, heights: Floats) -> None:
         """The curve's checks, kept live."""
         at = 2 * self._count - 1
         every, earlier, later = (

@@ -12,20 +12,20 @@ class DefinedNames:
         self._cells: set[str] = set()
         self._sheets = {"history", *map(str.casefold, fixed_sheets)}  # Excel keeps "History".
 
-    def cell(self, wish: str) -> str:
-        letters = (each if each.isalpha() or each in "0123456789" else " " for each in wish)
+    def cell(self, name_hint: str) -> str:
+        letters = (each if each.isalpha() or each in "0123456789" else " " for each in name_hint)
         name = "_".join("".join(letters).split())
         return _unused(f"v_{name}" if _RESERVED.fullmatch(name) else name, self._cells, 200)
 
-    def sheet(self, wish: str) -> str:
-        name = re.sub(r"[\[\]:*?/\\'\"!\x00-\x1f]", "_", wish).strip()
+    def sheet(self, name_hint: str) -> str:
+        name = re.sub(r"[\[\]:*?/\\'\"!\x00-\x1f]", "_", name_hint).strip()
         return _unused(name, self._sheets, _LONGEST_SHEET_NAME)
 
 
-def _unused(wish: str, taken: set[str], longest: int) -> str:
-    name, numbers = wish[:longest], count(2)
+def _unused(name_hint: str, taken: set[str], longest: int) -> str:
+    name, numbers = name_hint[:longest], count(2)
     while name.casefold() in taken:
         ending = f"_{next(numbers)}"
-        name = wish[: longest - len(ending)] + ending
+        name = name_hint[: longest - len(ending)] + ending
     taken.add(name.casefold())
     return name

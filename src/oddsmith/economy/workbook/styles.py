@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.economy.curves import CurveValues
+from oddsmith.engines.arrays import Floats
 
 TEXT, SHARE = "@", "0.000"
 
@@ -40,13 +40,13 @@ class Styles:
         return self._add({"num_format": number_format, **more})
 
 
-def typed_format(values: CurveValues) -> str:
+def typed_format(values: Floats) -> str:
     """A typed number is never shown rounded, so only large whole ones get separators."""
     known = values[np.isfinite(values)]
     return "#,##0" if (known % 1 == 0).all() and (np.abs(known) >= 10_000).any() else "General"
 
 
-def result_format(values: CurveValues, multiple: float | None = None) -> str:
+def result_format(values: Floats, multiple: float | None = None) -> str:
     """As many decimals as the rounding leaves, or enough to tell the smaller values apart."""
     sizes = np.abs(values[values != 0])
     if len(sizes) and sizes.max() >= 1e15:

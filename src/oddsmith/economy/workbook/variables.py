@@ -39,30 +39,30 @@ class VariablesSheet:
         self.sheet.write_string(self.row, LABEL, text, self.styles.heading)
         self.row += 1
 
-    def setting(self, label: str, wish: str, path: TomlPath, role: Role = Role.TYPED) -> str:
+    def setting(self, label: str, name_hint: str, path: TomlPath, role: Role = Role.TYPED) -> str:
         """A row for a number of the economy file. Returns the name of its cell."""
-        name = self.setting_cell(VALUE, wish, path)
+        name = self.setting_cell(VALUE, name_hint, path)
         amount = self._settings[path].amount
         if amount is not None and amount.variable:
             label, role = f"{label} (= {amount.variable})", Role.RESULT
         self.end_row(label, name, role)
         return name
 
-    def setting_cell(self, column: int, wish: str, path: TomlPath) -> str:
+    def setting_cell(self, column: int, name_hint: str, path: TomlPath) -> str:
         setting = self._settings[path]
         assert setting.amount is not None
         value, variable = float(setting.amount), setting.amount.variable
         self.put(column, value, self._shared[variable] if variable else None)
-        name = self.name_cells(wish, column)
+        name = self.name_cells(name_hint, column)
         self.cells[setting.key] = SettingCell(name=name, value=value, variable=variable)
         return name
 
     def result(
-        self, label: str, wish: str, value: float, formula: str | None, path: TomlPath = ()
+        self, label: str, name_hint: str, value: float, formula: str | None, path: TomlPath = ()
     ) -> str:
         """A row for a number that is worked out. Typing over it sets `path`, if that can be set."""
         self.put(VALUE, value, formula)
-        name = self.name_cells(wish, VALUE)
+        name = self.name_cells(name_hint, VALUE)
         if path in self._settings:
             self.cells[self._settings[path].key] = SettingCell(
                 name=name, value=value, is_bound=True
@@ -84,13 +84,13 @@ class VariablesSheet:
             self.sheet.write_string(self.row, NAME, name, self.styles.faint)
         self.row += 1
 
-    def name_cells(self, wish: str, column: int, first_row: int | None = None) -> str:
+    def name_cells(self, name_hint: str, column: int, first_row: int | None = None) -> str:
         """Name the cell in this row, or those from `first_row` down to the row above."""
         if first_row is None:
             cells = xl_rowcol_to_cell(self.row, column, row_abs=True, col_abs=True)
         else:
             cells = xl_range_abs(first_row, column, self.row - 1, column)
-        name = self.names.cell(wish)
+        name = self.names.cell(name_hint)
         self.book.define_name(name, f"={SHEET}!{cells}")
         return name
 

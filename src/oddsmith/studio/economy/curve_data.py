@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from oddsmith.economy import curves
-from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.editing import TomlValue
 from oddsmith.economy.results import (
     ConvertedColumn,
@@ -23,6 +22,7 @@ from oddsmith.economy.results import (
     figure,
 )
 from oddsmith.economy.spec import Amount, Converted, Curve, Factor, TomlPath
+from oddsmith.engines.arrays import Floats
 
 Json = dict[str, Any]
 CurvePoints = Sequence[tuple[Amount, Amount]]
@@ -41,7 +41,7 @@ class CurveAxis:
     is_log: bool = False
 
     @staticmethod
-    def around(title: str, values: CurveValues) -> "CurveAxis":
+    def around(title: str, values: Floats) -> "CurveAxis":
         """With room to drag a point further out."""
         low, high = float(values.min()), float(values.max())
         if low > 0 and high / low >= _RATIO_FOR_LOG:
@@ -49,7 +49,7 @@ class CurveAxis:
         room = (high - low or abs(high) or 1) / 10
         return CurveAxis(title, 0 if 0 <= low <= high / 2 else low - room, high + room)
 
-    def spaced(self, count: int) -> CurveValues:
+    def spaced(self, count: int) -> Floats:
         return (np.geomspace if self.is_log else np.linspace)(self.low, self.high, count)
 
     def drawn(self, ticks: Sequence[tuple[float, str]] = ()) -> Json:
@@ -82,7 +82,7 @@ def as_kind(curve: Curve | None, kind: str) -> TomlValue:
     if points := curve and (curve.points or curve.spline):
         return {kind: [[each.variable or float(each) for each in point] for point in points]}
     xs = np.linspace(0, 1, 6 if curve else 3)
-    return {kind: np.round(np.transpose([xs, curves.bent(curve, xs)]), 3).tolist()}
+    return {kind: np.round(np.transpose([xs, curves.apply_curve(curve, xs)]), 3).tolist()}
 
 
 def written_points(points: list[Json], *, is_inverted: bool) -> TomlValue:
@@ -96,8 +96,8 @@ def written_points(points: list[Json], *, is_inverted: bool) -> TomlValue:
 
 
 def factor_picture(now: Factor, saved: Factor, table: PricedTable | None, path: TomlPath) -> Json:
-    def counts_as(factor: Factor, shares: CurveValues) -> CurveValues:
-        heights = curves.bent(factor.curve, shares)
+    def counts_as(factor: Factor, shares: Floats) -> Floats:
+        heights = curves.apply_curve(factor.curve, shares)
         return 1 - heights if factor.invert else heights
 
     given = (now.curve and (now.curve.points or now.curve.spline)) or []
@@ -123,13 +123,15 @@ def factor_picture(now: Factor, saved: Factor, table: PricedTable | None, path: 
 def converted_picture(
     now: Converted, saved: Converted, table: PricedTable | None, path: TomlPath
 ) -> Json:
-    def gives(rule: Converted, values: CurveValues) -> CurveValues:
+    def gives(rule: Converted, values: Floats) -> Floats:
         if rule.curve:
             return curves.extended(rule.curve.points, values)
         assert rule.growth
         start = rule.growth.start
         with np.errstate(all="ignore"):
-            return curves.grown(rule.growth, 1.0 if isinstance(start, str) else start, values)
+            return curves.apply_growth(
+                rule.growth, 1.0 if isinstance(start, str) else start, values
+            )
 
     found = [each for each in (table.results if table else ()) if each.name == path[3]]
     raw = next((each.source.values for each in found if isinstance(each, ConvertedColumn)), None)
@@ -189,14 +191,14 @@ def _points(points: CurvePoints, *, is_inverted: bool) -> list[Json]:
     ]
 
 
-def _line(xs: CurveValues, ys: CurveValues) -> list[tuple[float, float]]:
+def _line(xs: Floats, ys: Floats) -> list[tuple[float, float]]:
     return [(x, y) for x, y in zip(xs.tolist(), ys.tolist()) if abs(y) < 1e300]
 
 
 def _items(
     axis: CurveAxis,
-    xs: CurveValues | None,
-    curve: Callable[[CurveValues], CurveValues],
+    xs: Floats | None,
+    curve: Callable[[Floats], Floats],
     table: PricedTable | None,
 ) -> Json:
     if xs is None or table is None:

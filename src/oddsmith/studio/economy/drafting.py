@@ -134,9 +134,9 @@ def _check_other_cells(sheet: Sheet, new: Table, origins: list[int], edits: Shee
     for header in filter(sheet.numeric.__contains__, old.headers):
         if not _READ_TWO_WAYS.search("\n".join(c for c in old.cells(header) if isinstance(c, str))):
             continue
-        spelling, position = sheet.spelling(header), old.positions[header]
-        before = dict(zip(sheet.rows, read_numbers(old, header, spelling).values))
-        for index, value in enumerate(read_numbers(new, header, spelling).values):
+        notation, position = sheet.notation(header), old.positions[header]
+        before = dict(zip(sheet.rows, read_numbers(old, header, notation).values))
+        for index, value in enumerate(read_numbers(new, header, notation).values):
             row = origins[new.row_numbers[index] - 1]
             if (row, position) not in edits.cells and abs(before.get(row, value) - value) > 0:
                 raise InputError(

@@ -7,7 +7,6 @@ import numpy as np
 
 from oddsmith.analyses.economy.text import play_time
 from oddsmith.economy import curves
-from oddsmith.economy.curves import CurveValues
 from oddsmith.economy.results import (
     ConvertedColumn,
     DerivedColumn,
@@ -18,6 +17,7 @@ from oddsmith.economy.results import (
     WeightedColumn,
 )
 from oddsmith.economy.workbook.styles import result_format
+from oddsmith.engines.arrays import Floats
 from oddsmith.studio.economy.curve_data import Json
 from oddsmith.studio.economy.edits import SheetEdits, shown
 from oddsmith.studio.economy.live import PricedView
@@ -63,7 +63,7 @@ def worked_out(name: str, priced: PricedView | None, baseline: PricedView | None
 
 def saved_values(
     name: str, column: DerivedColumn, priced: PricedView, baseline: PricedView | None
-) -> CurveValues | None:
+) -> Floats | None:
     """What the saved files give for the same items. NaN for an item that they lack."""
     if not (baseline and (table := baseline.table(name))):
         return None
@@ -72,7 +72,7 @@ def saved_values(
     return np.array([by_row.get(row, np.nan) for row in priced.rows[name]])
 
 
-def _listed(values: CurveValues) -> list[Any]:
+def _listed(values: Floats) -> list[Any]:
     return plain(curves.snapped(values).tolist())
 
 
@@ -101,7 +101,7 @@ def _output(column: DerivedColumn) -> Json:
 def _steps(column: DerivedColumn) -> Iterator[Json]:
     """As the workbook has them."""
 
-    def step(title: str, values: CurveValues, role: str = "result") -> Json:
+    def step(title: str, values: Floats, role: str = "result") -> Json:
         rounded = np.round(values, _STEP_DECIMALS).tolist()
         return {
             "title": title,
@@ -116,6 +116,6 @@ def _steps(column: DerivedColumn) -> Iterator[Json]:
         scale = "" if spec.scale == "linear" else f" ({spec.scale})"
         yield step(f"{title}, 0..1{scale}", factor.shares)
         if spec.curve:
-            yield step(f"{title}, curved", curves.bent(spec.curve, factor.shares), "curve")
+            yield step(f"{title}, curved", curves.apply_curve(spec.curve, factor.shares), "curve")
         if spec.invert:
             yield step(f"{title}, inverted", factor.values)

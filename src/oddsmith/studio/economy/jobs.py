@@ -8,7 +8,7 @@ from oddsmith import files
 from oddsmith.analyses.economy.api import Prices, price
 from oddsmith.analyses.economy.page import economy_blocks
 from oddsmith.economy.results import PricedEconomy
-from oddsmith.economy.simulated import Memory, SimulatedValue, remembering
+from oddsmith.economy.simulated import SimulatedValue, SimulationCache, caching
 from oddsmith.errors import OddsmithError
 from oddsmith.report.page import body_html
 from oddsmith.studio.economy.saved import SheetId
@@ -32,8 +32,8 @@ def priced(path: Path, contents: dict[Path, bytes]) -> PricingOutcome:
     if len(_known) > _MOST_REMEMBERED:
         _known.clear()
     outcome = PricingOutcome()
-    memory = Memory(_known, outcome.model_files, outcome.read_from_disk)
-    with remembering(memory), files.drafts(contents):
+    memory = SimulationCache(_known, outcome.model_files, outcome.read_from_disk)
+    with caching(memory), files.drafts(contents):
         try:
             outcome.economy = price(path)._economy
         except OddsmithError as error:

@@ -17,8 +17,8 @@ from oddsmith.economy.spec import (
 from oddsmith.errors import InputError
 from oddsmith.studio.folder import Document, Folder
 from oddsmith.tables.cells import RawCell, fold, printable
-from oddsmith.tables.columns import Spelling, is_mostly_words, read_numbers
-from oddsmith.tables.editing import Speller, editable
+from oddsmith.tables.columns import Notation, is_mostly_words, read_numbers
+from oddsmith.tables.editing import CellWriter, editable
 from oddsmith.tables.grid import check_is_table, decode, grid_in, read_bytes
 from oddsmith.tables.table import Table, table_in
 
@@ -50,15 +50,15 @@ class Sheet:
     def header_at(self, position: int) -> str:
         return next(header for header, at in self.table.positions.items() if at == position)
 
-    def spelling(self, header: str) -> Spelling:
+    def notation(self, header: str) -> Notation:
         columns = {fold(name): each for name, each in self.spec.columns.items()}
         column = columns.get(fold(header)) or ColumnSpec()
-        return Spelling(self.spec.decimal, column.units, column.values)
+        return Notation(self.spec.decimal, column.units, column.values)
 
     def typed(self, position: int, text: str, old: RawCell) -> RawCell:
         header = self.header_at(position)
-        speller = Speller(self.table, header, self.spelling(header), header in self.numeric)
-        return speller.typed(printable(text).strip(), old)
+        writer = CellWriter(self.table, header, self.notation(header), header in self.numeric)
+        return writer.typed(printable(text).strip(), old)
 
     @cached_property
     def rows_by_label(self) -> dict[str, int]:
@@ -73,7 +73,7 @@ class Sheet:
             for header in sample.headers
             if header != self.key
             and not is_mostly_words(
-                sample.texts(header), read_numbers(sample, header, self.spelling(header))
+                sample.texts(header), read_numbers(sample, header, self.notation(header))
             )
         }
 
