@@ -1,4 +1,7 @@
-"""The mistakes that a spreadsheet keeps quiet about. Each warning names items and a remedy."""
+"""Lints a priced table for outliers, non-monotone curves, dominated items and noisy figures.
+
+Each warning names the items concerned, and a remedy.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +26,9 @@ from oddsmith.economy.spec import Curve, PricedSpec
 from oddsmith.engines.arrays import Flags, Floats
 from oddsmith.tables.table import listed
 
-ALL_PAIRS_UP_TO = 5000  # Items. A larger table is compared with its best bargains only.
+# Comparing all pairs is quadratic, so a table of more items is compared with its best bargains
+# only.
+ALL_PAIRS_UP_TO = 5000
 _BARGAINS = 100
 _SLACK = 1e-9
 _POOR_FIT = 0.5
@@ -97,12 +102,14 @@ def _factor(table: PricedTable, factor: FactorSteps) -> Iterator[str]:
 
 
 def _samples(curve: Curve) -> tuple[Floats, Floats]:
+    """The curve on a fine grid that includes its own points, so that no corner is missed."""
     knots = [x for x, _ in curve.points or curve.spline or () if 0 < x < 1]
     shares = np.union1d(np.linspace(0, 1, 20_001), knots)
     return shares, curves.apply_curve(curve, shares)
 
 
 def _direction(curve: Curve | None) -> float:
+    """1 if the curve ends higher than it starts, -1 if lower, and 0 if level."""
     first, last = curves.apply_curve(curve, np.array([0.0, 1.0]))
     return 0.0 if abs(last - first) < _SLACK else float(np.sign(last - first))
 
@@ -195,16 +202,18 @@ def _fitted(table: PricedTable, fit: FittedColumn) -> Iterator[str]:
 def _dominated(
     table: PricedTable, price: DerivedColumn, factors: list[FactorSteps], remedy: str
 ) -> Iterator[str]:
-    """Items that another matches or beats in every factor, for less."""
+    """Warns of Pareto-dominated items: a cheaper one matches or beats them in every factor."""
     signs = [_direction(each.spec.curve) * (-1 if each.spec.invert else 1) for each in factors]
     if 0 in signs:
         return  # Under a hump, neither more nor less is better.
     scores, prices = [sign * each.column.values for sign, each in zip(signs, factors)], price.values
     rivals = np.arange(len(prices))
     if sampled := len(prices) > ALL_PAIRS_UP_TO:
+        # A bargain ranks higher in its factors than in its price.
         worth = np.mean([curves.ranks(score) for score in scores], axis=0) - curves.ranks(prices)
         rivals = np.argpartition(-worth, _BARGAINS)[:_BARGAINS]
     beaten_by = np.full(len(prices), -1)
+    # The dearest first, so that each item ends up paired with its cheapest rival.
     for rival in rivals[np.argsort(-prices[rivals], kind="stable")]:
         beaten = prices > prices[rival] + _SLACK * abs(prices[rival])
         worse = np.zeros(len(prices), dtype=bool)
@@ -240,6 +249,7 @@ def _affordable(table: PricedTable, price: DerivedColumn, rule: PricedSpec) -> I
 def _noisy(table: PricedTable, column: SimulatedColumn) -> Iterator[str]:
     spread = float(np.ptp(column.values))
     if spread and (unsure := column.margins > _NOISY * spread).any():
+        # A margin shrinks with the square root of the trials.
         needed = column.rule.trials * (column.margins.max() / (_NOISY * spread)) ** 2
         yield (
             f"sampling error of up to ±{figure(column.margins.max())} is large beside the spread "

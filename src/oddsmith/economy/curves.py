@@ -1,4 +1,7 @@
-"""Scales, curves and rounding, on whole columns."""
+"""The numeric steps of pricing, on whole columns: ranks, normalisation, curves and rounding.
+
+The workbook's formulas repeat each of these, and must give the same numbers.
+"""
 
 import math
 from collections.abc import Sequence
@@ -23,19 +26,21 @@ def ranks(values: Floats) -> Floats:
 
 
 def normalised(values: Floats, low: float, high: float) -> Floats:
+    """Min-max scaling to 0..1, clamped."""
     if math.isclose(low, high, rel_tol=10**-_SURE_DIGITS):
         return np.full(len(values), CONSTANT_SHARE)
     return np.clip((values - low) / (high - low), 0, 1)
 
 
 def spline(points: Sequence[tuple[float, float]]) -> Any:
+    """A monotone cubic (PCHIP), which unlike a natural spline never overshoots its points."""
     from scipy.interpolate import PchipInterpolator
 
     return PchipInterpolator(*np.array(points).T)
 
 
 def apply_curve(curve: Curve | None, shares: Floats) -> Floats:
-    """A factor's curve. Beyond its first and last point it stays level."""
+    """Evaluates a factor's curve. Beyond its first and last point it stays level."""
     if curve is None:
         return shares
     if curve.points:
@@ -50,7 +55,7 @@ def apply_curve(curve: Curve | None, shares: Floats) -> Floats:
 
 
 def extended(points: Sequence[tuple[float, float]], values: Floats) -> Floats:
-    """Straight segments: level before the first point, and running on past the last."""
+    """Piecewise linear: level before the first point, and extrapolated past the last."""
     xs, ys = np.array(points).T
     slope = (ys[-1] - ys[-2]) / (xs[-1] - xs[-2])
     return np.asarray(np.interp(values, xs, ys) + slope * np.maximum(values - xs[-1], 0))
@@ -81,7 +86,7 @@ def rounded(values: Floats, multiple: float | None) -> Floats:
 
 
 def snapped(values: Floats) -> Floats:
-    """Without the last digits' noise. The larger a number, the fewer decimals are sure."""
+    """Rounds off floating-point error. The larger a number, the fewer decimals are kept."""
     whole_digits = np.ceil(np.log10(np.maximum(np.abs(values), 1)))
     scale = 10 ** np.clip(_SURE_DIGITS - whole_digits, 0, SURE_DECIMALS)
     return np.where(scale > 1, np.round(values * scale) / scale, values) + 0.0

@@ -1,4 +1,4 @@
-"""Changes some settings of an economy file, and leaves its comments and layout as they are."""
+"""Changes settings in an economy file's TOML, and keeps its comments and layout."""
 
 from typing import Any, TypeAlias
 
@@ -12,6 +12,7 @@ TomlValue: TypeAlias = bool | float | str | list["TomlValue"] | dict[str, "TomlV
 
 
 def section_at(document: Any, path: TomlPath) -> Any:
+    """The table at `path`. A factor that is written as a bare name is expanded into one."""
     for step in path:
         if isinstance(document[step], str):  # A factor that is given by its column's name alone.
             factor = tomlkit.inline_table()
@@ -41,7 +42,7 @@ def _put(parent: Any, key: str | int, value: TomlValue) -> None:
 
 
 def _put_members(old: Any, new: list[TomlValue]) -> None:
-    """Members that stay keep their place, and so the comments beside them."""
+    """Edits a list in place, so that members which stay keep the comments beside them."""
 
     def first_difference() -> int:
         shorter = min(len(old), len(new))

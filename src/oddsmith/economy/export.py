@@ -1,4 +1,4 @@
-"""A priced table as CSV and JSON that game engines import as they are."""
+"""Writes priced tables as CSV and JSON, in forms that Unreal and Unity import unchanged."""
 
 import csv
 import io
@@ -54,6 +54,7 @@ def _identifiers(names: Iterable[str]) -> list[str]:
 
 
 def _distinct(names: Iterable[str], numbering: str) -> list[str]:
+    """The names, with a number added to any that repeats an earlier one in all but case."""
     taken: dict[str, str] = {}
     for name_hint in names:
         name, numbers = name_hint, count(2)

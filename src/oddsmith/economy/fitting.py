@@ -1,4 +1,8 @@
-"""A cost curve, fitted by least squares to the prices that a table already has."""
+"""Fits a cost curve to a table's existing prices, by ordinary least squares on the factors.
+
+A "sum" regresses the price, and a "product" its logarithm. Items far from the curve are reported as
+mispriced.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -35,8 +39,10 @@ def fit_prices(
     weights = np.linalg.solve(upper, basis.T @ target)
     residuals = target - design @ weights
     freedom = design.shape[0] - design.shape[1]
+    # The diagonal of s² (XᵀX)⁻¹, where XᵀX is RᵀR.
     variances = (np.linalg.inv(upper) ** 2).sum(axis=1) * (residuals @ residuals) / freedom
-    # An item that alone fixes a weight cannot be foretold from the others.
+    # Leave-one-out predictions, from the hat matrix's diagonal. An item of leverage 1 alone fixes a
+    # weight, so the others cannot predict it.
     leverage = (basis**2).sum(axis=1)
     predictable = 1 - leverage > 1e-9
     held_out = as_price(target[predictable] - residuals[predictable] / (1 - leverage[predictable]))
@@ -45,6 +51,7 @@ def fit_prices(
     gaps = price.values - fair
     noise = 1e-9 * np.abs(price.values).max()
     mispriced = np.flatnonzero(np.abs(gaps) > rule.tolerance * np.abs(fair) + noise)
+    # Sorted by ratio, so that a cheap item at twice its worth comes before a dear one a little off.
     ratios = np.log(np.maximum(price.values, noise) / np.maximum(fair, noise))
     mispriced = mispriced[np.argsort(-np.abs(ratios[mispriced]), kind="stable")]
     return FittedColumn(
@@ -67,6 +74,7 @@ def fit_prices(
 def _check_determined(
     place: str, design: Floats, price: DerivedColumn, factors: list[FactorSteps]
 ) -> None:
+    """Raises unless the regression has a unique solution, naming any collinear factors."""
     items, unknowns = design.shape
     if not np.ptp(price.values):
         raise InputError(f"{place}: every item has the same {price.name}. Fit another column.")
@@ -88,7 +96,7 @@ def _check_determined(
 
 
 def _likelier_form(basis: Floats, prices: Floats) -> Literal["sum", "product"]:
-    """Box and Cox's comparison: logarithms times the geometric mean are in the prices' units."""
+    """The Box-Cox comparison: logarithms times the geometric mean are in the prices' units."""
     if prices.min() <= 0:
         return "sum"
 
@@ -133,6 +141,7 @@ def raw_intercept(fit: FittedColumn) -> float | None:
         total += weight * (factor.spec.invert - factor.low * _step(factor)[1])
     if fit.form == "sum":
         return float(total)
+    # Past 700, `exp` overflows or underflows.
     return float(np.exp(total)) if abs(total) < 700 else None
 
 

@@ -1,4 +1,6 @@
-"""Finds the few extreme items that squeeze the rest into a cluster, and what would spread it."""
+"""Detects outliers that squeeze the other items into a sliver of a min-max scale, and suggests
+fixes.
+"""
 
 import numpy as np
 
@@ -29,7 +31,10 @@ def outlier_warning(table: PricedTable, factor: FactorSteps) -> str | None:
 
 
 def _cluster(shares: Floats) -> Flags | None:
-    """All but the fewest items at either end that stand far from the others."""
+    """A mask of the items that are not outliers, or None if there are none.
+
+    For each number of items dropped, it takes the shortest interval that holds the rest.
+    """
     count, ordered = len(shares), np.sort(shares)
     if count < 4:
         return None
@@ -55,6 +60,8 @@ def _widest_gaps(ordered: Floats) -> Floats:
 
 
 def _remedies(factor: FactorSteps, cluster: Flags) -> list[str]:
+    """Settings that would spread the cluster, each with the share of the range that it gives."""
+
     def taken(values: Floats) -> float:
         return float(np.ptp(values[cluster]) / np.ptp(values))
 

@@ -1,4 +1,7 @@
-"""Works out every derived column of an economy, each after those that it uses."""
+"""Evaluates an economy's derived columns.
+
+A column is computed on demand and cached, so rules may come in any order. A cycle is an error.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -84,7 +87,7 @@ class TablePricer:
         return fold(name) in self._rule_names
 
     def column(self, name: str, place: str) -> DerivedColumn:
-        """The numbers that `name` stands for. A derived column hides a source's of that name."""
+        """The column that `name` means. A derived column shadows a source column of that name."""
         if self.is_derived(name):
             return self._derive(self._rule_names[fold(name)])
         renamed = {fold(shown): header for header, shown in self.table.names.items()}
@@ -94,7 +97,11 @@ class TablePricer:
         raise InputError(f"{place}: {self.source.table.grid} has no column {name!r}. {known}")
 
     def _output_names(self) -> dict[str, str]:
-        """Headers as the economy file spells them, so that the output's keys stay the same."""
+        """Each source header's name in the output, spelled as the economy file spells it.
+
+        The output's keys then stay the same if a header changes case. A header that clashes with a
+        result gets the suffix `_before`.
+        """
         spec = self.spec
         results = [*spec.derive, *(f"{name}_fair" for name in spec.fit)]
         for name, rule in [*spec.derive.items(), *spec.fit.items()]:
@@ -164,9 +171,11 @@ class TablePricer:
         return WeightedColumn(name, curves.rounded(values, rule.round), rule, factors)
 
     def _factor(self, factor: Factor, place: str) -> FactorSteps:
+        """A factor's steps in order: scale, normalise, apply the curve, invert."""
         column = self.column(factor.column, place)
         measured = column.values
         if factor.scale == "rank":
+            # Rounding error in a derived column must not break a tie.
             measured = curves.ranks(
                 measured if isinstance(column, Input) else curves.snapped(measured)
             )

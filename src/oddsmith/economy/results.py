@@ -1,4 +1,6 @@
-"""What pricing a table gives: each column, with every step on the way to it."""
+"""The results of pricing: each column with its intermediate values, which reports and workbooks
+show.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,4 +1,8 @@
-"""Every number of an economy file, under a key that survives a reordering of the file."""
+"""Lists every number in an economy file, under a key that survives a reordering of the file.
+
+The keys tie a workbook's cells to the file, which may have been edited since the workbook was
+written.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A column that is a model's metric, with each item's own columns as the model's parameters."""
+"""Computes a simulated column: a model's metric, run with each item's columns as its parameters."""
 
 import hashlib
 import inspect
@@ -43,7 +43,9 @@ class SimulatedValue:
 
 @dataclass
 class SimulationCache:
-    """Spares a caller that prices again and again, with one seed, the runs that it has had."""
+    """Results kept between pricings with one seed, so that an edit reruns only the items it
+    affects.
+    """
 
     known: dict[str, SimulatedValue] = field(default_factory=dict)
     files: set[Path] = field(default_factory=set)  # All that the models depend on.
@@ -55,6 +57,7 @@ _cache: ContextVar[SimulationCache | None] = ContextVar("memory", default=None)
 
 @contextmanager
 def caching(cache: SimulationCache) -> Iterator[None]:
+    """Makes every simulated column inside the block use `cache`."""
     token = _cache.set(cache)
     try:
         yield
@@ -95,6 +98,7 @@ def simulated_column(
     cache.files.update(path.resolve() for path in model.files if path.is_file())
     cache.opened.update(path.resolve() for path in model.files_read)
     stem = repr((of_files(model), rule, list(given)))
+    # Items with equal parameters share one run.
     measured: dict[tuple[str, ...], SimulatedValue] = {}
 
     def so_far(_: object) -> progress.Progress:
@@ -159,6 +163,7 @@ def _column_for(
 
 
 def _chosen(metrics: Metrics, name: str | None) -> tuple[str, Metric]:
+    """The named metric, or the model's only one. It must have a mean."""
     if name is None and len(metrics) != 1:
         raise InputError(
             f'say which metric to use, as in metric = "win". {suggestion("", metrics)}'

@@ -1,4 +1,4 @@
-"""A table's source, read as its section of the economy file says."""
+"""Reads a table's source file, with the filters, units and defaults of the economy file."""
 
 import json
 import re
@@ -109,6 +109,7 @@ class Source:
         return is_mostly_words(self.table.texts(header), numbers)
 
     def _remedies(self, header: str, numbers: NumberColumn) -> dict[Fault, str]:
+        """For each kind of bad cell, the setting of the economy file that would deal with it."""
         table = f"[tables.{toml_key(self.name)}]"
         column = f"{table[:-1]}.columns.{toml_key(header)}]"
         first = {each.fault: index for index, each in reversed(numbers.problems.items())}
@@ -128,7 +129,9 @@ class Source:
         }
 
     def _choose_rows(self) -> None:
+        """Applies `where`, `skip` and `missing = "skip"`, in that order."""
         for name, allowed in self.spec.where.items():
+            # With no column of that name, `section` means the heading that a row stands under.
             is_virtual = fold(name) == "section" and not self.table.find(name)
             texts = _sections(self.table) if is_virtual else self.table.texts(name)
             self._keep(self._matches(texts, allowed, f"where.{name}"))
@@ -145,6 +148,9 @@ class Source:
                 self._keep(index not in gaps for index in range(len(names)))
 
     def _matches(self, texts: list[str], allowed: list[str], setting: str | None) -> list[bool]:
+        """Which texts are in `allowed`. A value that no row has is an error if `setting` is given,
+        and otherwise a note.
+        """
         folded = {text: fold(text) for text in dict.fromkeys(texts)}
         present = set(folded.values())
         for each in allowed:

@@ -1,4 +1,4 @@
-"""The economy file: what it may say, and plain messages where it says something else."""
+"""The economy file's schema, as pydantic models, with validation errors reworded for designers."""
 
 import codecs
 import math
@@ -34,7 +34,7 @@ TomlPath = tuple[str | int, ...]
 
 
 class Amount(float):
-    """A number of the file, which remembers the variable that it was given by."""
+    """A number in the file, which remembers the variable that it was given by, if any."""
 
     variable: str | None = None
 
@@ -108,6 +108,8 @@ Texts = Annotated[list[str], BeforeValidator(_as_texts)]
 
 
 class SpecSection(BaseModel):
+    """A table of the file. An unknown key is an error, since it is most likely a typo."""
+
     model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, defer_build=True)
     alternatives: ClassVar[tuple[str, ...]] = ()  # If any, exactly one of them must be given.
 
@@ -216,6 +218,7 @@ class Simulated(SpecSection):
 
 
 def _kind_of_rule(given: object) -> str:
+    """Picks a rule's model by its keys, so that errors are reported against that one alone."""
     keys = set(given) if isinstance(given, dict) else set()
     if keys & {"model", "metric"}:
         return "<simulated>"
@@ -315,6 +318,7 @@ def dotted(path: TomlPath) -> str:
 
 
 def _error_text(error: ErrorDetails) -> str:
+    """One of pydantic's errors, as a place in the file and a remedy."""
     path = tuple(p for p in error["loc"] if p not in ("<weighted>", "<converted>", "<simulated>"))
     match error["type"]:
         case "value_error":

@@ -1,4 +1,7 @@
-"""A first economy file for a table: one that prices it at once, and shows what to adjust."""
+"""Writes a first economy file for a table, for `economy init`.
+
+The key, the factors, their units and the price column are guessed from the headers and the cells.
+"""
 
 import math
 import re
@@ -121,7 +124,7 @@ def _column_settings(column: NumericColumn, is_used: bool) -> list[str]:
 
 
 def _fit_factors(price: NumericColumn, factors: list[NumericColumn]) -> list[NumericColumn]:
-    """Those that do not follow from the others, if there are enough priced items to fit them."""
+    """A linearly independent subset of the factors, or none if too few items have a price."""
     kept = np.isfinite(factors[0].values)
     if not np.isfinite(price.values[kept]).all() or not np.ptp(price.values[kept]):
         return []
@@ -173,6 +176,7 @@ def _candidate(table: Table, header: str) -> NumericColumn | None:
 
 
 def _known_rates(units: list[str]) -> dict[str, float]:
+    """The worth of each unit, if one known system of units has them all."""
     for system in _KNOWN_UNITS:
         rates = {unit: Notation(units=system).rate(unit) for unit in units}
         if all(rates.values()):

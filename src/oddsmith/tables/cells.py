@@ -1,4 +1,8 @@
-"""What one cell says: `1,500 GP`, `58½`, `15%`, `2 GP 5 SP` or `1d8 Slashing`."""
+"""Parses one cell into amounts and units: `1,500 GP`, `58½`, `15%`, `2 GP 5 SP` or `1d8 Slashing`.
+
+A cell alone may not show its decimal mark, so each amount is kept under both readings for
+`columns.py` to choose from.
+"""
 
 import math
 import re
@@ -17,6 +21,7 @@ _AS_ASCII = {ord("−"): ord("-")} | {code + 0xFEE0: code for code in range(ord(
 
 _WORD = r"[^\W\d_¼-¾⅐-⅞]+"
 _MONEY = "[$£€¥₩₹₽¢]"
+# One amount: dice, a fraction, a fraction character or digits, with an optional sign and unit.
 _TERM = re.compile(
     rf"""\s*(?P<sign>[-+])?\s*(?P<money>{_MONEY})?\s*(?P<late_sign>-)?
     (?: (?P<count>\d{{0,6}})[dD](?P<sides>[1-9]\d{{0,5}})(?![\w.%])
@@ -27,6 +32,7 @@ _TERM = re.compile(
     )\s*(?P<unit>%|{_MONEY}|{_WORD}(?:[ /]{_WORD})*\.?)?""",
     re.VERBOSE,
 )
+# By thousands separator. Inner groups may have two digits, as in the Indian 1,00,000.
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(\{mark}\d{{2,3}})*\{mark}\d{{3}}") for mark in ".,"}
 _OTHER_MARK = {".": ",", ",": "."}
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:\d+|#{3,}")
@@ -73,12 +79,13 @@ def is_spreadsheet_error(cell: RawCell) -> bool:
 
 
 def guarded(text: str) -> str:
-    """Text that a spreadsheet program will not run as a formula when it opens a CSV file."""
+    """Escapes text that a spreadsheet program would run as a formula (CSV injection)."""
     harmless = re.fullmatch(r"[-+]?[\d.,]*%?|-+", text)
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) and not harmless else text
 
 
 def unguarded(text: str) -> str:
+    """The inverse of `guarded`."""
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
@@ -116,6 +123,7 @@ def _add_up(terms: list[Term], signs: list[str | None]) -> bool:
 
 
 def _either_way(amount: Fraction, unit: str, *, is_dice: bool = False) -> Term:
+    """A term that is the same under both decimal marks."""
     return Term({".": amount, ",": amount}, unit, is_dice)
 
 
@@ -137,6 +145,7 @@ def _term(match: re.Match[str]) -> Term:
     scale = sign * Fraction(10) ** int(match["exponent"] or 0)
     digits = re.sub(r"[ '’]", "", match["digits"])
     spaced = digits != match["digits"]
+    # Try each decimal mark, with the other as the thousands separator.
     by_mark = {}
     for mark, grouping in _OTHER_MARK.items():
         whole, _, decimals = digits.partition(mark)

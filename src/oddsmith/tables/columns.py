@@ -1,4 +1,8 @@
-"""A column's cells as numbers. Its cells settle each other's decimal mark and units."""
+"""Parses a column into numbers, inferring its decimal mark and units from all its cells together.
+
+A cell that stays ambiguous is reported as a problem. Where only convention picks the mark, a note
+says so.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -28,6 +32,7 @@ _MARKED = re.compile(r"\d[.,]\d")
 _NOT_PLAIN = re.compile(r"[^-0-9.\n]|\d{100}")
 # Leading zeros and long runs of digits mark a code, which a number would spoil.
 _NOT_BARE = re.compile(r"[^-0-9.,\n]|^0\d|^\d{16}", re.MULTILINE)
+# A point that cannot be a thousands separator, as in 1.5, 0.125 or 1000.125.
 _SURE_POINT = re.compile(r"\.(?!\d{3}$)|^-?0\.|\d{4}\.", re.MULTILINE)
 
 
@@ -53,7 +58,7 @@ class BadCells(InputError):
 
 @dataclass(frozen=True)
 class Notation:
-    """What the designer has said about how a column is written."""
+    """How the designer says that a column is written: its decimal mark, units and named values."""
 
     decimal: str | None = None
     units: Mapping[str, float] = field(default_factory=dict)
@@ -104,7 +109,7 @@ def plain(values: Iterable[float]) -> list[Entry]:
 
 
 def entries(table: Table, name: str, decimal: str | None = None) -> list[Entry]:
-    """A column that nothing is worked out from: as numbers if it plainly is, or else as text."""
+    """A column that no rule uses: as numbers if it plainly holds them, or else as text."""
     numbers = _bare_numbers(table, name, decimal)
     return list(table.texts(name)) if numbers is None else plain(numbers)
 
@@ -160,7 +165,7 @@ def unit_key(unit: str) -> str:
 
 
 def _plain_numbers(cells: list[RawCell], decimal: str | None) -> list[float] | None:
-    """The common case, at speed: digits, and points that are surely decimal points."""
+    """The fast path, for a column of digits and unmistakable decimal points. None for any other."""
     texts = [cell for cell in cells if isinstance(cell, str)]
     joined = "\n".join(texts)
     if _NOT_PLAIN.search(joined):
@@ -174,6 +179,10 @@ def _plain_numbers(cells: list[RawCell], decimal: str | None) -> list[float] | N
 
 
 class _ColumnReader:
+    """Two passes over the distinct cells: each is parsed alone, and then resolved in the column's
+    context.
+    """
+
     def __init__(self, table: Table, name: str, notation: Notation) -> None:
         self.table, self.name, self.notation = table, name, notation
         self.stated_rate = cache(notation.rate)
@@ -201,7 +210,9 @@ class _ColumnReader:
         return NumberColumn(values, problems, list(self.units.values()), self.has_dice, notes)
 
     def _read_alone(self, cell: RawCell) -> float | CellProblem | None:
-        """The reading of a cell that needs no others. Any other is noted in `terms`."""
+        """The cell's value or problem, if it needs no context. Otherwise its terms are stored for
+        later.
+        """
         if cell == "" and self.table.grid.may_hide_errors:
             return CellProblem(Fault.UNREADABLE, "is empty, or holds a formula that has no result")
         if self.named and fold(as_text(cell)) in self.named:
@@ -236,12 +247,16 @@ class _ColumnReader:
 
     @cached_property
     def mark(self) -> tuple[str | None, bool]:
-        """The column's decimal mark, if it can be told, and whether only custom tells it."""
+        """The decimal mark or None, and whether it is only assumed.
+
+        The evidence is, in order: the designer's setting, this column, and the rest of the file.
+        """
         if self.notation.decimal:
             return self.notation.decimal, False
         if own := decimal_marks(self.terms):
             return own.pop() if len(own) == 1 else None, False
         others = decimal_marks(cell for row in self.table.grid.rows for cell in row)
+        # Semicolons suggest a locale with decimal commas, so a point cannot be assumed.
         if self.table.grid.delimiter == ";":
             return others.pop() if len(others) == 1 else None, False
         return None if "," in others else ".", not others
@@ -275,6 +290,9 @@ class _ColumnReader:
         return term.by_mark[mark]
 
     def _rate(self, term: Term) -> Fraction | CellProblem:
+        """What the term's unit is worth. Mixed units are a problem unless the designer gives their
+        rates.
+        """
         key = unit_key(term.unit)
         if (rate := self.stated_rate(term.unit)) is not None:
             return rate

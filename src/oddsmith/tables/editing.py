@@ -1,4 +1,4 @@
-"""Changes some cells of a table's file, and leaves the rest as its author wrote it."""
+"""Edits cells of a table's file, and keeps its quoting, encoding, line endings and notation."""
 
 import csv
 import io
@@ -42,7 +42,10 @@ class GridEdits:
         return encode_like(self.grid.path, content, "".join(self._lines(text)), self.grid.encoding)
 
     def in_workbook(self, content: bytes) -> tuple[bytes, bool]:
-        """No row moves, as formulas may point at it: an item is emptied, or added at the foot."""
+        """The edited file, and whether its formulas need recalculating.
+
+        No row moves, as formulas may point at it: an item is emptied, or added at the foot.
+        """
         cells = dict(self.cells)
         for row in self.removed:
             cells |= {
@@ -56,6 +59,7 @@ class GridEdits:
         return book.edited(self.grid.sheet, cells)
 
     def _lines(self, text: str) -> Iterator[str]:
+        """The edited text, record by record. Untouched records are copied exactly."""
         lines = io.StringIO(text, newline="").readlines()
         ending = next(iter(re.findall(r"\r\n|\r|\n", lines[0][-2:])), "\n")
         changed: dict[int, dict[int, RawCell]] = {}
@@ -95,7 +99,7 @@ class GridEdits:
 
 
 class CellWriter:
-    """Writes a new value in the manner of its column: `1600 GP`, `20%` or `2,5`."""
+    """Formats a new value in its column's notation: `1600 GP`, `20%` or `2,5`."""
 
     def __init__(self, table: Table, header: str, notation: Notation, is_input: bool) -> None:
         self._table, self._header, self._notation = table, header, notation

@@ -1,4 +1,4 @@
-"""A file's cells, row by row, before anything is known of their meaning."""
+"""Reads a CSV file or a sheet as a grid of raw cells, detecting encoding, delimiter or sheet."""
 
 import csv
 import io
@@ -140,6 +140,7 @@ def _delimiter(text: str, wanted: Collection[str]) -> str:
     """The delimiter that shows the wanted headers, or else that splits the rows most evenly."""
     if declared := re.match(r'"?sep=([\t;,|])', text):
         return declared[1]
+    # Under a wrong delimiter the whole sample may be one field, which must fit `csv`'s limit.
     sample = text[: csv.field_size_limit() - 1]
 
     def score(delimiter: str) -> tuple[int, int]:
@@ -183,6 +184,10 @@ def open_workbook(path: Path, content: bytes) -> Iterator[tuple["CalamineWorkboo
 
 
 def _likeliest_sheet(path: Path, grids: list[CellGrid], wanted: Collection[str]) -> CellGrid:
+    """The sheet with the most `wanted` headers. A tie between sheets that look like tables is an
+    error.
+    """
+
     def score(grid: CellGrid) -> tuple[int, bool]:
         head = grid.rows[:HEADER_WITHIN]
         found = max((headers_found(row, wanted) for row in head), default=0)

@@ -1,4 +1,8 @@
-"""How large a table may be. A small workbook can unpack to a huge sheet, so it is sized first."""
+"""Limits on a table's size.
+
+A small workbook can unpack to a huge sheet, so its XML is scanned for its extent before a reader
+allocates the cells.
+"""
 
 import io
 import re
@@ -54,6 +58,9 @@ def scan_archive(path: Path, content: bytes) -> bool:
 
 
 def _check_xlsx(path: Path, markup: bytes) -> None:
+    """Cells are stored in order, so the last one gives the rows. Only columns past Z can be too
+    many.
+    """
     last = _XLSX_CELL.match(markup, markup.rfind(b'<c r="', 0, max(markup.rfind(b"</c>"), 0)))
     rows = int(last[1]) if last else 0
     check_extent(path, rows, 1)
@@ -63,6 +70,7 @@ def _check_xlsx(path: Path, markup: bytes) -> None:
 
 
 def _check_ods(path: Path, markup: bytes) -> None:
+    """Only cells with a value count, as programs pad a sheet with long runs of empty ones."""
     row = column = widest = 0
     for tag in _ODS_TAG.finditer(markup):
         repeats = int(found[1]) if (found := _ODS_REPEATS.search(tag[2])) else 1

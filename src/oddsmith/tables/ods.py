@@ -1,4 +1,8 @@
-"""Editing an .ods file in place. Only its cells' markup is touched."""
+"""Edits cells of an .ods file in place, touching only their markup.
+
+The format stores a run of equal rows or cells once, with a count, so an edit must first split the
+run.
+"""
 
 import io
 import zipfile

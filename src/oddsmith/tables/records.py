@@ -1,4 +1,4 @@
-"""A table as named tuples, with one type a column, for a model to use."""
+"""Turns a table into named tuples with one type a column, for a model's `table()`."""
 
 import json
 import keyword
@@ -60,6 +60,7 @@ class RowRecords:
         return list(map(self._row_type._make, zip(*columns.values())))
 
     def _typed(self, header: str) -> list[Any]:
+        """Infers the column's type: bool, dice notation, text, int or float."""
         table, texts = self._table, self._table.texts(header)
         if all(text.lower() in TRUTHS for text in texts):
             return [bool(TRUTHS[text.lower()]) for text in texts]

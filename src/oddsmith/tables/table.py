@@ -1,4 +1,6 @@
-"""Finds the table in a grid: its header, and the rows that are items."""
+"""Finds the table in a grid: the header row and the items, less titles, section headings and
+totals.
+"""
 
 import re
 from collections import Counter
@@ -110,7 +112,7 @@ def _filled(row: Sequence[RawCell]) -> int:
 
 
 def _header_index(rows: list[CellRow], wanted: Collection[str]) -> int:
-    """The first row that has the wanted headers, or else as many words as a row has cells."""
+    """The first row with the most `wanted` headers, and then with a word in each usual column."""
     counts = Counter(filled for row in rows if (filled := _filled(row)) > 1)
     usual = max(counts, key=lambda filled: (counts[filled], filled), default=1)
 
@@ -123,6 +125,9 @@ def _header_index(rows: list[CellRow], wanted: Collection[str]) -> int:
 
 
 def _positions(grid: CellGrid, header_index: int, wanted: Collection[str]) -> dict[str, int]:
+    """Each header's column. A repeated header is an error if it may be needed, and else is
+    numbered.
+    """
     positions: dict[str, int] = {}
     seen: Counter[str] = Counter()
     for position, cell in enumerate(grid.rows[header_index]):
@@ -141,6 +146,7 @@ def _positions(grid: CellGrid, header_index: int, wanted: Collection[str]) -> di
 
 
 def _collect_rows(table: Table, header_index: int) -> None:
+    """Sorts the rows below the header into items, section headings and summaries, with notes."""
     grid, header = table.grid, table.grid.rows[header_index]
     width, first = len(header), min(table.positions.values())
     named = max(table.positions.values()) + 1

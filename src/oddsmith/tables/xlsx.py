@@ -1,4 +1,6 @@
-"""What the reader of values leaves out of an .xlsx file: names, formulas, and editing in place."""
+"""Reads an .xlsx file's XML for what calamine leaves out (names and formulas), and edits cells in
+place.
+"""
 
 import io
 import re

@@ -1,4 +1,4 @@
-"""A workbook as its editor left it, beside what it held when it was written."""
+"""Reads an edited workbook, and pairs each value with the one in its snapshot."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,10 +20,11 @@ Item = tuple[Entry, ...]  # One entry a typed column, the key first.
 
 
 class ForeignWorkbook(InputError):
-    """The file is no workbook of ours, so it has no edits to speak of."""
+    """The file is not a workbook that oddsmith wrote, so there is no snapshot to compare with."""
 
 
 def by_label(columns: list[list[Entry]]) -> dict[str, Item]:
+    """Turns columns into rows, keyed by the item's name, numbered where that repeats."""
     names = [" ".join(shown(name).split()) for name in columns[0]]
     return dict(zip(numbered(names), zip(*columns)))
 
@@ -38,6 +39,8 @@ class EditedSetting:
 
 
 class EditedTable:
+    """One table's sheet, with its items as `written` and as `edited`."""
+
     def __init__(self, sheet: TableSheet, grid: CellGrid, formulas: set[CellAddress]) -> None:
         self.columns = sheet.typed
         self.absent: Item = (ABSENT,) * len(self.columns)
@@ -86,6 +89,8 @@ class EditedTable:
 
 
 class EditedWorkbook:
+    """All of a workbook's edits. Settings are found by name, so their cells may have moved."""
+
     def __init__(self, path: Path) -> None:
         self.path, content = path, read_bytes(path)
         if not is_xlsx(content):
@@ -131,7 +136,7 @@ class EditedWorkbook:
         )
 
     def _count_as_edits(self, saved: Saved) -> None:
-        """Unsaved edits that the workbook was written from are edits like those made in it."""
+        """Treats the studio's edits that were unsaved at the time as edits made in the workbook."""
         for key in saved.settings.keys() & self.settings.keys():
             self.unsaved[key,] = self.settings[key].written
             self.settings[key] = replace(self.settings[key], written=saved.settings[key])

@@ -1,4 +1,4 @@
-"""Edits on a table's sheet, as changes to the cells of its source."""
+"""Merges one table's sheet into its source: changed cells, and added, removed or renamed items."""
 
 from functools import cached_property
 
@@ -35,7 +35,9 @@ class TablePull:
         self._merge_base, self._findings = merge_base, findings
 
     def plan(self, edits: GridEdits) -> None:
+        """Adds this table's changes to `edits`, and reports the conflicts."""
         added, removed = [], []
+        # An item pulled earlier may since have been edited back to its written values.
         pulled = [key[1] for key in self._merge_base.pulled if key[:-2] == (self.source.name,)]
         for label in dict.fromkeys([*self._sheet.touched(), *pulled]):
             verdicts = self._verdicts(label)
@@ -69,7 +71,7 @@ class TablePull:
 
     @cached_property
     def _writers(self) -> list[tuple[int, CellWriter]]:
-        """Each typed column's place in the source, and its way of writing."""
+        """For each typed column, its position in the source and the writer of its notation."""
         table, writers = self.source.table, []
         for column in self.columns:
             header = table.header(column.header)
@@ -92,6 +94,7 @@ class TablePull:
         return f"{self.source.table.grid}, row {self._rows[label] + 1}"
 
     def _mark_pulled(self, label: str) -> None:
+        """Moves the item's merge base to its edited values, so a second pull changes nothing."""
         for at, entry in enumerate(self._edited.get(label, self._sheet.absent)):
             self._merge_base.pulled[self._key(label, at)] = entry
 
@@ -152,7 +155,7 @@ class TablePull:
         return set(self.source.unfiltered.texts(self.source.key)) - set(self.source.item_names)
 
     def _renamed_from(self, label: str, removed: list[str]) -> str | None:
-        """The vanished item that had the same values."""
+        """A removed item with the same values as this new one, which is then taken for a rename."""
         values = self._edited[label][1:]
         return next(
             (old for old in removed if all(map(same, self._current[old][1:], values))), None

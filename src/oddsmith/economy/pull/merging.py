@@ -1,4 +1,4 @@
-"""Tells who changed a value: the workbook's editor, the source's, or both."""
+"""The three-way merge of one value: tells whether the workbook changed it, the source, or both."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ class MergeOutcome(Enum):
 
 
 def same(one: Entry, other: Entry) -> bool:
-    """Equal, but for what a spreadsheet program changes when it saves."""
+    """Equality up to what a spreadsheet program changes on saving: last digits and white space."""
     if isinstance(one, int | float) and isinstance(other, int | float):
         return math.isclose(one, other, rel_tol=1e-14)
     return shown(one).split() == shown(other).split()
@@ -68,6 +68,9 @@ class MergeBase:
     def verdict(
         self, key: ValuePath, written: Entry, edited: Entry, current: Entry
     ) -> MergeOutcome:
+        """KEEP leaves the source's `current` value, and TAKE replaces it with the workbook's
+        `edited`.
+        """
         last = self.pulled.get(key, written)
         if same(edited, current):
             if not same(edited, last):

@@ -1,4 +1,4 @@
-"""Works out the files' new contents, proves them by reading them back, and only then writes."""
+"""Plans a pull: drafts the files' new contents and verifies them, before anything is written."""
 
 import tempfile
 from dataclasses import dataclass, field
@@ -79,6 +79,7 @@ def _plan(economy: Path, book: EditedWorkbook, *, force: bool) -> Pull:
         before, remembered = len(findings.changes), dict(merge_base.pulled)
         pulls[-1].plan(planned)
         if obstacle := _obstacle(planned, originals.setdefault(path, read_bytes(path))):
+            # Roll this table back, and list its changes as left to do by hand.
             findings.left += [f"{change}. {obstacle}" for change in findings.changes[before:]]
             del findings.changes[before:], edits[path, grid.sheet], pulls[-1]
             merge_base.pulled = remembered
@@ -115,6 +116,7 @@ def refuse_to_lose_edits(economy: Path, workbook: Path) -> None:
 
 
 def _obstacle(edits: GridEdits, content: bytes) -> str | None:
+    """Why these edits cannot be written to the source, if they cannot."""
     if edits.grid.sheet is None or not (edits.cells or edits.added or edits.removed):
         return None
     if not (book := editable(content)):
@@ -138,7 +140,7 @@ def _draft(edits: GridEdits, content: bytes, findings: PullChanges) -> bytes:
 
 
 def _verify(pull: TablePull, draft: bytes, findings: PullChanges) -> None:
-    """The new source must give the numbers that the workbook has."""
+    """Reads the draft back, and raises unless it gives the numbers that the workbook has."""
     old = pull.source
     changed = sorted({0, *(at for _, at in pull.expected if pull.columns[at].is_input)})
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Edits on the Variables sheet, as changes to the economy file's text."""
+"""Merges edits on the Variables sheet into the economy file's text."""
 
 from typing import Any
 

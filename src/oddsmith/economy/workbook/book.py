@@ -1,4 +1,4 @@
-"""Puts the workbook's sheets together."""
+"""Assembles the workbook: a sheet a table, Variables, Notes, Curves and the hidden snapshot."""
 
 import io
 import math
@@ -57,6 +57,7 @@ def workbook_bytes(economy: PricedEconomy) -> bytes:
     for sheet in book.worksheets():
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
+    # The snapshot comes last, as it records the names of all the other sheets and cells.
     hidden = book.add_worksheet(snapshot.SHEET)
     written = Snapshot(
         id=uuid.uuid4().hex,

@@ -1,4 +1,4 @@
-"""A priced table as the columns of a sheet, with a formula for each step."""
+"""Compiles a priced table's rules to spreadsheet formulas, with a column for each step."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -72,6 +72,7 @@ class TableColumns:
         self._cells[name] = self._add(SheetColumn(name, Role.TYPED, entries, shown, header=header))
 
     def _add(self, column: SheetColumn) -> str:
+        """Appends the column, and returns the reference to its cell, as in `C#`."""
         self.columns.append(column)
         return f"{xl_col_to_name(len(self.columns) - 1)}{ROW}"
 
@@ -121,6 +122,7 @@ class TableColumns:
         self._output(column, f"{low}+({high}-{low})*({total})/({'+'.join(weights)})", stem, path)
 
     def _factor(self, owner: DerivedColumn, factor: FactorSteps, stem: str, path: TomlPath) -> str:
+        """Adds a column for each step of a factor, and returns the cell of the last."""
         spec, name = factor.spec, factor.column.name
         stem, title = f"{stem} {name}", f"{owner.name}: {name}"
         cell = self._cells[name] if spec.scale != "rank" else self._ranks(factor, title)
@@ -133,6 +135,7 @@ class TableColumns:
         else:
             share = f"({cell}-{low})/({high}-{low})"
         if not is_fitted or spec.range or spec.curve:
+            # The median of 0, x and 1 clamps x.
             share = f"MEDIAN(0,{share},1)"
         share = f"IF({low}<{high},{share},IF({low}={high},{curves.CONSTANT_SHARE},NA()))"
         scale = " (log)" if spec.scale == "log" else ""
@@ -160,6 +163,7 @@ class TableColumns:
     def _bound(
         self, factor: FactorSteps, end: int, cell: str, stem: str, path: TomlPath, is_fitted: bool
     ) -> str:
+        """The named cell for the low (0) or high (1) end of a factor's range."""
         word, value = (("min", factor.low), ("max", factor.high))[end]
         rank = " rank" if factor.spec.scale == "rank" else ""
         label, name_hint = f"{factor.column.name}: {word}{rank}", f"{stem} {word}"
@@ -232,16 +236,17 @@ def _filled(formula: str, values: Floats) -> Iterable[str]:
 
 
 def _numeric(cell: str, formula: str) -> str:
-    """A spreadsheet would take an emptied cell for 0."""
+    """Guards `formula` with #N/A, since a spreadsheet would take an emptied cell for 0."""
     return f"IF(ISNUMBER({cell}),{formula},NA())"
 
 
 def _whole_column(cell: str) -> str:
-    """So that rows added at the foot count too."""
+    """A reference such as `$C:$C`, so that rows added at the foot count too."""
     return f"${cell.removesuffix(ROW)}:${cell.removesuffix(ROW)}"
 
 
 def _holds(cell: str, entry: Entry) -> str:
+    """A formula that tests whether the cell still holds `entry`."""
     if isinstance(entry, int | float):
         return f"ABS({cell}-({entry:.17G}))<={abs(entry) * 1e-12:.1G}"
     text = (entry or "")[:_LONGEST_TEXT_IN_FORMULA].replace('"', '""')

@@ -1,4 +1,6 @@
-"""A curve in the workbook: its points, the formula that follows them, and its chart."""
+"""Writes a curve into the workbook: its editable points, the formula that interpolates them, and a
+chart.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -106,6 +108,10 @@ class CurveBlocks:
     def _segments(
         self, points: Knots, column: str, stem: str, path: TomlPath, *, extend: bool
     ) -> Formula:
+        """Linear interpolation by LOOKUP. With `extend`, the last slope runs on past the last
+        point.
+        """
+
         def cells(index: int) -> list[tuple[float, str]]:
             if index < len(points) - 1:
                 return [self._slope(points, index)]
@@ -219,6 +225,9 @@ class CurveBlocks:
         formula: Formula,
         points: Knots | None,
     ) -> None:
+        """Samples the live formula on the Curves sheet, so that the chart follows edits of the
+        points.
+        """
         styles, left = self._variables.styles, 2 * self._count
         self._count += 1
         self._samples.set_column(left, left + 1, 16)
@@ -260,7 +269,7 @@ class CurveBlocks:
         self._free_chart_row = top + _CHART_ROWS
 
     def _verdict(self, column: str, heights: Floats) -> None:
-        """The curve's checks, kept live."""
+        """Adds a cell that checks by formula whether the curve is monotone and within 0..1."""
         at = 2 * self._count - 1
         every, earlier, later = (
             f"{SHEET}!{xl_range_abs(first, at, last, at)}"

@@ -1,8 +1,9 @@
-"""Names for cells and sheets that every spreadsheet program accepts."""
+"""Makes unique names for cells and sheets that every spreadsheet program accepts."""
 
 import re
 from itertools import count
 
+# Names that would be read as a cell reference (A1 or R1C1), a truth value or a number.
 _RESERVED = re.compile(r"[a-z]{1,3}\d+|(r\d*)?(c\d*)?|[rc]\d.*|(true|false).*|\d.*", re.IGNORECASE)
 _LONGEST_SHEET_NAME = 31
 

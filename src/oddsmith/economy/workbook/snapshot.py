@@ -1,4 +1,7 @@
-"""What a workbook held when it was written, kept in a hidden sheet so that edits can be told."""
+"""The workbook's values as written, kept in a hidden sheet as the base of a later merge.
+
+They are stored as compressed JSON in base 64, split over cells to fit a cell's limit on length.
+"""
 
 import base64
 import zlib

@@ -1,4 +1,7 @@
-"""For a workbook written from unsaved edits: what the source files held instead."""
+"""For a workbook written from unsaved studio edits: records what the source files held instead.
+
+A later pull can then offer those edits too.
+"""
 
 from collections.abc import Iterator
 
@@ -32,7 +35,9 @@ def saved_state(economy: PricedEconomy) -> Saved:
 
 
 def shapes_of(spec: EconomySpec) -> dict[str, str]:
-    """In words, what a workbook's formulas are built on, and so no cell of it can change."""
+    """Describes the structure of each rule, such as its scale and kind of curve, which no cell can
+    change.
+    """
     return {
         f"tables.{name}.{section}.{column}.{key}": shape
         for name, table in spec.tables.items()

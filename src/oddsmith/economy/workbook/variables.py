@@ -1,4 +1,4 @@
-"""The Variables sheet: a named cell for each number that the formulas use."""
+"""Writes the Variables sheet: a named cell for each number that the formulas use."""
 
 from typing import Any
 

@@ -1,4 +1,8 @@
-"""Tells the loops that repeat an experiment from those that are part of a game or of a set-up."""
+"""Classifies loops: which repeat an experiment, and which are part of a game or of its set-up.
+
+Nothing in a script says so, so this is heuristic. The evidence is the loop's count, the name of
+that count, and whether the loop's tallies are later averaged.
+"""
 
 import ast
 import re
@@ -30,13 +34,16 @@ class CandidateLoop:
 
 
 def size_of(site: LoopSite) -> float | None:
-    """How many passes the script makes, where its text tells."""
+    """The loop's trip count, if constant folding can tell it."""
     size = site.count.limit and constants.value_of(site.count.limit, site.path.setup)
     return size if isinstance(size, int | float) else None
 
 
 class LoopClassifier:
-    """`runnable` is the function that would be the file's model if it had no loop."""
+    """`runnable` is the function that would be the file's model if it had no loop.
+
+    A loop inside that function needs stronger evidence, as it is probably part of the game.
+    """
 
     def __init__(self, finder: LoopFinder, runnable: syntax.AnyFunction | None) -> None:
         self._finder, self._program, self._runnable = finder, finder.program, runnable
@@ -44,7 +51,9 @@ class LoopClassifier:
         self.trials: dict[tuple[int, bool], tuple[LoopSite, TrialBody | None]] = {}
 
     def trial_of(self, site: LoopSite, fuses: bool = True) -> TrialBody | None:
-        """None if its passes are no trials, whatever their number."""
+        """The loop's body as a trial, cached. None if it draws or measures nothing, or is a sweep
+        or a prompt.
+        """
         if (key := (id(site), fuses)) not in self.trials:
             self.trials[key] = site, self._trial_of(site, fuses)
         return self.trials[key][1]
@@ -57,9 +66,9 @@ class LoopClassifier:
         return trial if is_valid and not (is_setting or is_prompt) else None
 
     def candidates(self, site: LoopSite) -> list[CandidateLoop]:
-        """Of a loop and those within it."""
+        """The loops that could be the experiment, among this one and those nested in it."""
         inner = [found for each in site.inner for found in self.candidates(each)]
-        # It draws besides, perhaps a board for the inner loop to play on.
+        # An outer loop with draws of its own, say of a board to play on, may be the real trial.
         draws_too = bool(inner) and self._draws_beside(site, [each.site for each in inner])
         if not (draws_too or self.repeats(site)) or not (trial := self.trial_of(site)):
             return inner
@@ -70,6 +79,7 @@ class LoopClassifier:
         return inner if is_short and trial.carried else [CandidateLoop(site, trial)]
 
     def _draws_beside(self, outer: LoopSite, inner: list[LoopSite]) -> bool:
+        """Whether the outer loop's body draws anywhere but in the inner loops."""
         first = inner[0].path
         later = first.after[: len(first.after) - len(outer.path.after)]
         leading = {line for each in inner for line in (each.line, *each.path.lines)}
@@ -101,6 +111,7 @@ class LoopClassifier:
         return size >= MANY or is_marked or (is_script and not is_in_game)
 
     def _names_of_count(self, site: LoopSite) -> set[str]:
+        """The names that the loop's limit is computed from, following assignments backwards."""
         limit = [site.count.limit] if site.count.limit else []
         names = set(map(updates.place_of, syntax.walk(limit)))
         for statement in reversed(site.path.setup):
@@ -114,7 +125,7 @@ class LoopClassifier:
         names, size, program = self._names_of_count(site), size_of(site), self._program
         effects = program.effects(site.loop.body)
         totals = effects.modified
-        # Past a counted loop around it, a mean is that loop's.
+        # A mean that is taken after an enclosing counted loop belongs to that loop.
         beyond = [len(path.after) for loop, path in site.path.outer if counting.count_of(loop)]
         after = site.path.after[: len(site.path.after) - max(beyond, default=0)]
         for statement in syntax.flattened(after):
@@ -146,7 +157,7 @@ def _divisor(node: ast.AST) -> ast.expr | None:
 
 
 def collected_call(trial: TrialBody, name: str) -> ast.Call | None:
-    """The call, if the pass does nothing but call that function and keep what it gives."""
+    """The call of `name`, if the pass only calls that function and records its result."""
     call, program = trial.only_call(), trial.program
     if not call or syntax.called_name(call) != name or trial.carried or trial.needs_counter:
         return None

@@ -1,4 +1,6 @@
-"""Which part of a file is the model: one of its functions, one of its loops, or its whole run."""
+"""Decides which part of a file is the model: one of its functions, one of its loops, or its whole
+run.
+"""
 
 import ast
 from collections.abc import Collection, Iterable, Sequence
@@ -22,7 +24,7 @@ WHOLE_RUN = "__main__"
 # A file that uses more of oddsmith than these was written for it, around a function.
 _FOR_ANY_SCRIPT = ("oddsmith.roll", "oddsmith.Deck", "oddsmith.table")
 
-# The ways in which the script reaches one loop. The first is the one that is taken.
+# One loop, as reached by each call that leads to it. The model is made from the first.
 Routes = list[CandidateLoop]
 
 
@@ -38,6 +40,8 @@ class Choice:
 
 
 class ScriptAnalysis:
+    """The static analysis of one file. It runs none of the file's code."""
+
     def __init__(self, tree: ast.Module, path: Path) -> None:
         self.tree, self.path = tree, path
         self.statements = [
@@ -63,7 +67,8 @@ class ScriptAnalysis:
 
     def choose(self, target: str, given: Collection[str] = ()) -> Choice:
         """`target` is what follows the colon, and `given` are the parameters that are set."""
-        self._classifier.trials.clear()  # Making a model of a trial rewrites it.
+        # Deriving a model rewrites its trial in place, so cached trials cannot be reused.
+        self._classifier.trials.clear()
         self._is_by_line = target.isdecimal()
         if target == WHOLE_RUN:
             return self._whole_run()
@@ -106,7 +111,7 @@ class ScriptAnalysis:
         )
 
     def loops(self) -> list[Routes]:
-        """Those that could be the experiment."""
+        """The loops that could be the experiment. Short ones count only if there is no other."""
         for self._classifier.takes_short_loops in (False, True):
             if found := self._candidates(self._outermost):
                 break
@@ -128,7 +133,11 @@ class ScriptAnalysis:
         return [each for site in outermost for each in self._classifier.candidates(site)]
 
     def _in_uncalled_functions(self) -> list[CandidateLoop]:
-        """A function that returns a result is a model as it is, unless it must be told a count."""
+        """Loops in functions that the script never calls.
+
+        A function that returns a result is already a model, so it is skipped unless its count is a
+        required parameter.
+        """
         called, found = syntax.names_read(self.statements), []
         for name, function in self.program.functions.items():
             for site in self._sites_within(function) if name not in called else ():
@@ -138,14 +147,16 @@ class ScriptAnalysis:
         return found
 
     def _sites_within(self, function: syntax.AnyFunction) -> list[LoopSite]:
-        """For a function that the script leaves to be called by hand."""
+        """The loops that a call of `function` would reach, if it were added at the end of the
+        script.
+        """
         if not isinstance(function, ast.FunctionDef):
             return []
         quiet = [each for each in self.statements if not self.finder.may_repeat(each)]
         return list(self.finder.sites([*quiet, *syntax.statements(f"{function.name}()", function)]))
 
     def _preparing_lines(self, found: list[CandidateLoop]) -> set[int]:
-        """Of the loops that only make something ready for another, or for the function."""
+        """The lines of loops that are only set-up for another loop, or for the entry function."""
         needed: list[ast.stmt] = []
         for each in found if len({each.site.line for each in found}) > 1 else ():
             needed += setups.of_trial(each.trial, self.finder.may_repeat).slice.needed
@@ -181,7 +192,7 @@ class ScriptAnalysis:
             if isinstance(each, syntax.ScriptDefinition) and each.name not in bound
         ]
         setup = self._setup_among([*before, *later], name, also)
-        # Of what is not needed, only what an import of the file would run.
+        # Beyond the slice, load only what importing the file would run.
         lines = {each.lineno for each in plain}
         loaded = [s for s in setup.slice.loadable if s in setup.slice.needed or s.lineno in lines]
         return replace(setup, slice=replace(setup.slice, loadable=loaded))
@@ -199,7 +210,7 @@ class ScriptAnalysis:
         return setups.of_function(name, program, simulates, self.finder.inputs.names, also)
 
     def _collects(self, site: LoopSite) -> TrialBody | None:
-        """Its trial, if the loop only collects the results of the file's function."""
+        """The loop's trial, if it only collects the results of the entry function."""
         is_called = self._entry in map(syntax.called_name, syntax.walk(site.loop.body))
         trial = self._classifier.trial_of(site, fuses=False) if is_called else None
         return trial if trial and candidates.collected_call(trial, self._entry) else None
@@ -208,7 +219,8 @@ class ScriptAnalysis:
         site, trial, calls = routes[0].site, routes[0].trial, [each.site for each in routes]
         others = [each[0].site.line for each in loops if each is not routes]
         others += [each.loop.lineno for each in site.path.outer if self._is_batch(each.loop)]
-        # The function alone is the model where it can be run as it stands, or has all to tell.
+        # Prefer the bare function. Derive a model only if the script works further on the results,
+        # and the function needs arguments or the user named the loop's line.
         is_derived = _is_postprocessed(trial) and (self._required or self._is_by_line)
         if not is_derived and (own := self._collects(site)):
             return Choice(self._entry, own, calls, others, trial.later_figures)
@@ -216,7 +228,9 @@ class ScriptAnalysis:
         return Choice("", trial, calls, others)
 
     def _is_batch(self, loop: syntax.LoopNode) -> bool:
-        """An outer loop that only repeats the inner one."""
+        """Whether an outer loop only repeats the inner one, using its counter for nothing but
+        prints.
+        """
         count = counting.count_of(loop)
         quiet = [
             each for each in syntax.flattened(loop.body) if not self.program.direct(each).reports
@@ -225,6 +239,7 @@ class ScriptAnalysis:
         return bool(count and count.start and not count.counters & used)
 
     def _takes(self, routes: Routes, given: Collection[str]) -> bool:
+        """Whether the loop's model has all the `given` parameters."""
         choice = self._of_loop(routes)
         assert choice.trial
         names = setups.of_trial(choice.trial, self.finder.may_repeat).names
@@ -237,7 +252,7 @@ class ScriptAnalysis:
         )
 
     def _at_line(self, line: int) -> Choice:
-        """The line is a loop's, or that of a call which leads to one."""
+        """For `file.py:12`. The line is a loop's, or that of a call which leads to one."""
         wanted = [each for each in self._sites if each.line == line]
         for function in self.program.functions.values() if not wanted else ():
             if line in syntax.lines_of(function):
@@ -261,7 +276,7 @@ class ScriptAnalysis:
         raise InputError(f"{self.path}:{line} {problem}.{self._listing(loops)}")
 
     def _in_function(self, name: str) -> Choice:
-        """A function that only prints stands for the loop within it."""
+        """For `file.py:name`. A function that returns nothing stands for the loop within it."""
         function = self.program.functions.get(name)
         if not function or syntax.returns_value(function):
             return Choice(name)
@@ -296,7 +311,9 @@ class ScriptAnalysis:
         )
 
     def _are_helpers(self) -> bool:
-        """Whether the script's chance is all outside its functions, and is not drawn for them."""
+        """Whether neither the likely functions nor their set-up draw, so that none can be the
+        model.
+        """
         needed = self._setup_among(self.statements, self._entry).slice.needed
         return not self.program.draws(
             *needed, *(ast.Name(each, ast.Load()) for each in self._likely)

@@ -1,4 +1,4 @@
-"""Comprehensions, `map` and process pools, written out as the loops that they stand for."""
+"""Desugars comprehensions, `map` and process pools into plain `for` loops."""
 
 import ast
 import copy
@@ -60,7 +60,7 @@ def as_loops(node: ast.AST, result: str, how: str) -> list[ast.stmt]:
 
 
 def _run_here(item: ast.expr) -> ast.expr:
-    """The call that joblib's `delayed`, or a pool's `submit`, would have made elsewhere."""
+    """Unwraps joblib's `delayed` and a pool's `submit` into the direct call."""
     match item:
         case ast.Call(func=ast.Call(args=[function]) as wrap) if (
             syntax.called_name(wrap) == "delayed"
@@ -72,9 +72,9 @@ def _run_here(item: ast.expr) -> ast.expr:
 
 
 def over_a_range(loop: ast.For, made_by: Callable[[str], ast.expr | None]) -> ast.For:
-    """A loop over a list that was made only to be looped over, as a loop over its numbers.
+    """Rewrites a loop over `[x] * n` or `[f() for _ in range(n)]` as a counted loop.
 
-    `made_by` gives the value of a variable that is set just once, and with no draw.
+    `made_by` gives the value of a variable that is assigned just once, and with no draw.
     """
     name = getattr(loop.iter, "id", "")
     source = made_by(name) or loop.iter

@@ -1,4 +1,7 @@
-"""Values that can be worked out from a script's text, without running it."""
+"""Constant folding and propagation over a script's straight-line set-up.
+
+Only operators and a few pure builtins are evaluated, so none of the designer's functions run.
+"""
 
 import ast
 import builtins
@@ -8,7 +11,8 @@ from typing import Any
 
 from oddsmith.engines.scripts import syntax
 
-# What the loader defines, for a value that the script would have asked for.
+# A function that the loader defines. A call of it stands for a value that the script reads as
+# input.
 ASKED = "__asked__"
 UNKNOWN: Any = object()
 FROM_INPUT: Any = object()
@@ -22,7 +26,10 @@ _LONGEST_LIST, _MOST_ITEMS = 12, 1000
 
 
 def value_of(node: ast.expr, setup: Sequence[ast.stmt] = ()) -> Any:
-    """`node` after `setup` has run, `UNKNOWN`, or `FROM_INPUT`. Changes in place are not seen."""
+    """The value of `node` after `setup` has run, or else `UNKNOWN` or `FROM_INPUT`.
+
+    It follows assignments only, and does not see changes in place.
+    """
     names = syntax.names_read([node])
     if ASKED in names:
         return FROM_INPUT
@@ -48,6 +55,7 @@ def value_of(node: ast.expr, setup: Sequence[ast.stmt] = ()) -> Any:
 
 
 def _is_huge(op: ast.operator, left: Any, right: Any) -> bool:
+    """Whether folding this would take too much time or memory, as `[0] * 10**9` would."""
     if not isinstance(op, ast.Mult):
         return bool(abs(right) > 64 or abs(left) > 2**64)
     items, times = (left, right) if isinstance(left, Sized) else (right, left)
@@ -62,6 +70,7 @@ def _variable(name: str, setup: Sequence[ast.stmt]) -> Any:
 
 
 def last_binding(name: str, setup: Sequence[ast.stmt]) -> int | None:
+    """The index of the last statement that binds `name`."""
     backwards = reversed(range(len(setup)))
     return next((at for at in backwards if name in syntax.bound_in([setup[at]])), None)
 
@@ -74,7 +83,7 @@ def assigned_value(statement: ast.stmt, name: str) -> ast.expr | None:
 
 
 def question_in(statement: ast.stmt) -> ast.Call | None:
-    """What stands for an answer that the script would have asked for."""
+    """The `ASKED` call that the statement assigns, if any."""
     value = getattr(statement, "value", statement)
     return value if isinstance(value, ast.Call) and syntax.called_name(value) == ASKED else None
 

@@ -1,4 +1,4 @@
-"""Recognises a loop that runs a set number of times, however its count is kept."""
+"""Induction-variable analysis: recognises a counted loop, whether it is a `for` or a `while`."""
 
 import ast
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ def count_of(loop: syntax.LoopNode) -> LoopCount | None:
 
 
 def _bounds(iterable: ast.expr) -> tuple[ast.expr, ast.expr] | None:
-    """The first number that it gives, and about how many."""
+    """For a `range` or its like: the first value, and an expression for roughly the trip count."""
     zero, name = syntax.expression("0", iterable), syntax.called_name(iterable)
     match iterable:
         case ast.Call(args=[limit]) if name in ("range", "arange"):
@@ -66,7 +66,7 @@ def step_of(statement: ast.stmt) -> tuple[str, int] | None:
 
 
 def _steps(body: list[ast.stmt]) -> set[str]:
-    """The variables that move by one in every pass, and in no other way."""
+    """The basic induction variables: those that move by one in every pass, and in no other way."""
     found = set()
     for statement in body:
         if (step := step_of(statement)) and step[0].isidentifier():
@@ -78,7 +78,9 @@ def _steps(body: list[ast.stmt]) -> set[str]:
 
 
 def _limit(test: ast.expr, loop: syntax.LoopNode) -> ast.expr | None:
-    """The side of a comparison that stays the same, while the other counts passes or outcomes."""
+    """The trip count of a `while`: the invariant side of its test, or the counter if it counts
+    down.
+    """
     sides = [test.left, *test.comparators] if isinstance(test, ast.Compare) else [test]
     changed = {ast.unparse(n) for n in syntax.walk(loop.body) if _is_stored(n)}
     methods = syntax.find(loop.body, ast.Attribute)

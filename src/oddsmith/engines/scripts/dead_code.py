@@ -1,4 +1,9 @@
-"""Removes from a pass what no tally depends on, by backward liveness to a fixed point."""
+"""Dead-code elimination: removes from a pass whatever no tally depends on.
+
+It marks and sweeps, with backward liveness iterated to a fixed point. A statement makes its
+operands live only once it is itself kept, so a cycle of dead variables goes too. Every draw is
+kept, so that the random stream is used as in the script.
+"""
 
 import ast
 from collections import defaultdict
@@ -20,7 +25,7 @@ def remove_dead_code(
 
 
 def remove_dead_locals(function: ast.FunctionDef, program: ScriptProgram) -> None:
-    """In place. What only fed a print that is gone may seem to read a tally."""
+    """In place. Code that only fed a removed print would otherwise seem to read a tally."""
     own, wanted = syntax.locals_of(function), []
     for statement in syntax.flattened(function.body):
         header = syntax.header_of(statement)
@@ -36,7 +41,7 @@ def remove_dead_locals(function: ast.FunctionDef, program: ScriptProgram) -> Non
 
 
 def depending_on_chance(body: list[ast.stmt], program: ScriptProgram) -> set[ast.stmt]:
-    """The statements whose running, or whose values, may differ from one seed to another."""
+    """Taint analysis: the statements whose running, or whose values, may depend on the seed."""
     found, names = set[ast.stmt](), set[str]()
     while True:
         size = len(found)
@@ -57,21 +62,27 @@ class _LivenessMarker:
     ) -> None:
         self._program = program
         self.kept = set(wanted)
-        # What is live where a loop goes round or ends. None is the loop that has this body.
+        # The variables live at each loop's head. The key None is the trial's own loop.
         self.at_head: dict[ast.stmt | None, set[str]] = defaultdict(set)
-        # A change through a variable that the pass itself sets may be a change to any object.
+        # Variables whose objects must not lose a change. One that the pass binds may alias any
+        # object.
         self._objects = syntax.bound_in(body)
         # A function or a generator reads its variables whenever it is run.
         lazy = syntax.ScriptDefinition | ast.Lambda | ast.GeneratorExp
         self._always = syntax.names_read(
             each for each in syntax.walk(body) if isinstance(each, lazy)
         )
+        # An assignment inside a `try` may not complete, so it kills no variable.
         self._guarded = set(syntax.walk(syntax.find(body, ast.Try)))
 
     def size(self) -> int:
+        """Grows with every change, so the fixed point is reached when it stays the same."""
         return len(self.kept) + len(self._objects) + sum(map(len, self.at_head.values()))
 
     def block(self, block: list[ast.stmt], live: set[str], loop: ast.stmt | None) -> set[str]:
+        """Marks the statements to keep, given what is live after the block. Returns what is live
+        before.
+        """
         for statement in reversed(block):
             live = self._statement(statement, live, loop)
         return live

@@ -1,4 +1,8 @@
-"""Loads what a trial needs, and writes the trial as an ordinary model function."""
+"""Code generation: runs a trial's set-up, and writes the trial as an ordinary model function.
+
+The function empties each tally, runs one pass and returns the tallies. It is probed in CPython on
+the way, to learn the types of its results and what state it carries.
+"""
 
 import ast
 import builtins
@@ -34,7 +38,7 @@ class DerivedModel:
         loader.run(setup.slice.loadable, setup.constants)
         self.name = self._name()
         self.parameters = self._parameters()
-        # These are asked before the metrics rewrite the body.
+        # Read before `MetricWriter` rewrites the body.
         state = trial.exposed - trial.pure_tallies
         self._variables, mutated = trial.carried, trial.effects.mutates & state
         metrics = MetricWriter(trial, namespace)
@@ -45,7 +49,8 @@ class DerivedModel:
         if (fitting := self._fitted(self.probe.results)) != self._metrics:
             self._metrics = fitting
             self.probe = self._probed(state)
-        # A change that the code can make and the probe never saw is rare, and may well last.
+        # A container that the code can change, but that the probe never saw change, is assumed to
+        # carry state: the change may just be rare.
         rare = {each for each in mutated if isinstance(namespace.get(each), _CONTAINERS)}
         iterators = {each for each in state if isinstance(namespace.get(each), Iterator)}
         probed = self.probe.carried - ({StateProbe.ITERATOR} if iterators else set())
@@ -60,9 +65,10 @@ class DerivedModel:
         return stem if is_free else syntax.unused_name("trial", taken)
 
     def _parameters(self) -> dict[str, str]:
-        """What only the pass itself reads can be an argument, which changes with no new load.
+        """The constants that become arguments, as a map from variable to parameter name.
 
-        Gives its name by its variable. Within the function, that need not dodge a global's.
+        Only those that nothing but the pass reads qualify, since an argument changes with no
+        reload. A variable that inlining renamed gets its old name back where that is free.
         """
         program, needed = self._trial.program, self._setup.slice.needed
         elsewhere = program.effects(needed).reads | syntax.names_read(needed)
@@ -77,7 +83,9 @@ class DerivedModel:
         return probe(self._defined(f"({results})"), state)
 
     def _fitted(self, results: list[Any]) -> list[ScriptMetric]:
-        """The metrics, adapted to the values that they were seen to have."""
+        """Adapts each metric's code to the values that the probe saw, and drops the unmeasurable
+        ones.
+        """
         fitted, odd = [], dict[int, Any]()
         for at, metric in enumerate(self._metrics):
             values = [each[at] for each in results if each[at] is not None]
@@ -126,6 +134,7 @@ class DerivedModel:
         )
 
     def _defined(self, result: str) -> Callable[..., Any]:
+        """Defines the model function in the loader's namespace, returning the code `result`."""
         trial, at = self._trial, self._at
         body = copy.deepcopy(trial.body)
         if counting.jumps(body):  # So that `continue` ends the pass.
@@ -135,6 +144,7 @@ class DerivedModel:
         program = ScriptProgram([*trial.setup, *self._preamble, *body], trial.program)
         exposed = liveness.exposed(body, program)
         body[:0] = [each for each in self._emptying() if syntax.bound_in([each]) <= exposed]
+        # Variables that are carried over, or that a helper uses, must stay global.
         called = program.of_callees(body)
         shared = self._variables.union(*(each.reads | each.writes for each in called))
         self.shared = syntax.bound_in(body) & shared

@@ -1,6 +1,7 @@
-"""What running a piece of a script may do, through all the functions that it calls.
+"""Interprocedural side-effect analysis: what running a piece of a script may read, write and do.
 
-The analysis is by name and errs towards "may": a call of `x.draw()` reaches every method `draw`.
+It is flow-insensitive, over a call graph that is resolved by name, and over-approximates: a call of
+`x.draw()` reaches every method `draw`, and mentioning a function counts as calling it.
 """
 
 import ast
@@ -21,6 +22,8 @@ _SHOWING = ("__str__", "__repr__", "__format__")
 
 @dataclass
 class Effects:
+    """May-sets of the module's variables, and may-flags. `include` joins two."""
+
     reads: set[str] = field(default_factory=set)
     writes: set[str] = field(default_factory=set)  # Variables that get a new value.
     mutates: set[str] = field(default_factory=set)  # Variables whose object is changed in place.
@@ -47,7 +50,10 @@ class Effects:
 
 
 class ScriptProgram:
-    """The definitions among `statements`, which all stand in the module's scope."""
+    """The symbol table and call graph of `statements`, which all stand in the module's scope.
+
+    Effects are cached by node, so make a new one after rewriting the code.
+    """
 
     def __init__(
         self, statements: Sequence[ast.stmt], source: "ScriptProgram | HelperDraws"
@@ -92,7 +98,7 @@ class ScriptProgram:
                 self._note_held(syntax.header_of(statement))
 
     def _define_nested(self, node: ast.AST) -> None:
-        """What is defined inside `main()` is called by name too, from the code around it."""
+        """Registers a definition inside a function such as `main()`: it is called by name too."""
         if isinstance(node, ast.FunctionDef) and node is not self.functions.get(node.name):
             self._others[node.name].append(node)
         elif isinstance(node, ast.ClassDef):
@@ -102,7 +108,9 @@ class ScriptProgram:
                     self.methods[each.name].append(each)
 
     def _note_held(self, header: list[ast.AST]) -> None:
-        """A function that is put in a variable may be called by whatever reads that."""
+        """Adds call-graph edges for functions stored in a variable: whatever reads it may call
+        them.
+        """
         nodes = [node for part in header for node in syntax.own_nodes(part)]
         inner = {id(n.func) for n in nodes if isinstance(n, ast.Call)}
         inner |= {id(n.value) for n in nodes if isinstance(n, ast.Attribute)}
@@ -174,7 +182,7 @@ class ScriptProgram:
         )
 
     def effects(self, nodes: Iterable[ast.AST]) -> Effects:
-        """Of running the nodes at the module's level."""
+        """The effects of running the nodes in the module's scope, with all that they may call."""
         nodes = list(nodes)
         total = Effects()
         for node in nodes:
@@ -190,7 +198,7 @@ class ScriptProgram:
         return self.effects(nodes).draws
 
     def may_draw(self, block: Sequence[ast.stmt]) -> bool:
-        """Also through a function that the code around the block is handed as an argument."""
+        """As `draws`, but a call through a variable may reach any function that is passed."""
         calls = syntax.find(block, ast.Call)
         if not any(self.is_variable(c.func.id) for c in calls if isinstance(c.func, ast.Name)):
             return self.draws(*block)
@@ -203,6 +211,7 @@ class ScriptProgram:
         return [each for each in self._closure(nodes) if isinstance(each, AnyFunction)]
 
     def of_callees(self, nodes: Iterable[ast.AST]) -> list[Effects]:
+        """The effects of each function that the nodes may call."""
         return [self.of_body(each) for each in self.reached(nodes)]
 
     def callees(self, call: ast.AST) -> list[AnyFunction]:
@@ -215,6 +224,7 @@ class ScriptProgram:
         return []
 
     def _closure(self, nodes: Iterable[ast.AST]) -> list[ast.AST]:
+        """The transitive closure of the call graph from `nodes`, by a worklist."""
         found: dict[ast.AST, None] = {}
         names: set[str] = set()
         methods: set[str] = set()
@@ -226,6 +236,7 @@ class ScriptProgram:
                 pending.append(self.direct(node))
                 pending.extend([self.of_body(node)] if isinstance(node, AnyFunction) else [])
 
+        # Operators call special methods with no name in the source, so those are always reachable.
         for special in self.methods:
             if special.startswith("__") and not special.endswith(("init__", *_SHOWING)):
                 pending.append(Effects(methods={special}))
@@ -244,7 +255,7 @@ class ScriptProgram:
         return list(found)
 
     def of_body(self, function: AnyFunction) -> Effects:
-        """Of a call, on the module's variables, leaving out the calls that it makes."""
+        """The effects of a function's own body on the module's variables, without its callees'."""
         if function not in self._bodies:
             own, body = syntax.locals_of(function), syntax.body_of(function)
             effects = self._scan(body, own)
@@ -257,7 +268,7 @@ class ScriptProgram:
         return self._bodies[function]
 
     def direct(self, node: ast.AST) -> Effects:
-        """Of running `node`, leaving out its calls. A definition runs none of its body."""
+        """The effects of `node` without its callees'. A definition runs none of its body."""
         if node not in self._direct:
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 header = [node.args, *node.decorator_list, *filter(None, [node.returns])]
@@ -339,6 +350,7 @@ class ScriptProgram:
         return isinstance(root, ast.Name) and any(c.func is root and self.callees(c) for c in calls)
 
     def _scan_change(self, place: ast.AST, effects: Effects) -> None:
+        """Records a change in place to the object that `place` is rooted in."""
         dotted, root = self.dotted(place), syntax.root_of(place)
         if libraries.is_reporting(dotted):
             effects.reports = effects.shows = True
@@ -363,7 +375,7 @@ def _constructor_code(cls: ast.ClassDef) -> list[ast.AST]:
 
 
 def _extended_parameters(function: AnyFunction) -> set[str]:
-    """`hand += cards` changes the caller's list."""
+    """Parameters that `+=` may change in place, as `hand += cards` changes the caller's list."""
     return {
         node.target.id
         for node in syntax.find(syntax.body_of(function), ast.AugAssign)

@@ -1,4 +1,8 @@
-"""How often some statements can run in one pass: never, once, or more."""
+"""Bounds how often some statements can run in one pass: never, once, or more.
+
+It is an abstract interpretation that takes the maximum over all paths. A tally that gains 1 at most
+once is a probability, and one that may gain more is a count.
+"""
 
 import ast
 from collections.abc import Sequence
@@ -20,7 +24,7 @@ class Frequency:
         return min(MANY, max(self._block(block).values(), default=0))
 
     def _block(self, block: Sequence[ast.stmt]) -> dict[type | None, int]:
-        """By the jump that ends a path. None stands for getting to the end of the block."""
+        """The highest count on any path, by the jump that ends it. None is falling through."""
         ends: dict[type | None, int] = {None: 0}
         for statement in block:
             if (before := ends.pop(None, None)) is None:
@@ -66,6 +70,7 @@ class Frequency:
         return not self._counted.isdisjoint(syntax.walk([*nodes, *self._program.reached(nodes)]))
 
     def _in_function(self, function: syntax.AnyFunction) -> int:
+        """The safe answer is cached first, so that a recursive call finds it."""
         if function not in self._of_calls:
             self._of_calls[function] = MANY * self._reaches([function, *syntax.body_of(function)])
             if self._of_calls[function] and isinstance(function, ast.FunctionDef):

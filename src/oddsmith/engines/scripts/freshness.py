@@ -1,4 +1,6 @@
-"""Which of a function's objects are its own, so that changing them changes nothing outside it."""
+"""Finds the locals that hold newly allocated objects, whose mutation is no side effect of a
+function.
+"""
 
 import ast
 from collections import defaultdict

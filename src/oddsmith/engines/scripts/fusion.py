@@ -1,7 +1,9 @@
-"""Loop fusion: what a script later works out from each collected result joins the trial.
+"""Loop fusion: moves a later loop over the collected results into the trial.
 
 With `games = [play() for _ in range(N)]` and `wins = sum(g.score > 0 for g in games)`, the figure
-that the designer wants is in the second line.
+that the designer wants is in the second line. The statements after the loop are followed in order,
+tracking aliases of each collected list. A loop over one is fused if it reads nothing else that has
+changed since the trials began.
 """
 
 import ast
@@ -41,8 +43,9 @@ class Fusion:
         effects = program.effects(body)
         # The variables whose values afterwards are not those that they had before the loop.
         self._changed = effects.modified
+        # Assignments after the loop that start a variable afresh, and so can move to the set-up.
         self._initial: dict[str, ast.stmt] = {}
-        # For each list with an item from the loop: the variable that it has in the loop.
+        # Maps each alias of a collected list to that list's variable in the loop.
         self._lists: dict[str, str] = {}
         for update in updates.updates_in(body):
             if update.kind == "append" and not update.keys:
@@ -58,6 +61,7 @@ class Fusion:
                 self._follow(each)
 
     def _follow(self, statement: ast.stmt) -> None:
+        """Fuses what it can of one statement after the loop, and updates the aliases."""
         if isinstance(statement, syntax.ScriptDefinition):
             return
         if sorted_list := self._sorted_by(statement):
@@ -96,13 +100,18 @@ class Fusion:
         return None
 
     def _reworks(self, statement: ast.stmt, name: str) -> bool:
-        """As against starting it afresh, summing it up, or playing more trials into it."""
+        """Whether it changes the list's items, as against resetting it, summing it or adding
+        trials.
+        """
         value = constants.assigned_value(statement, name)
         if value and not isinstance(value, ast.ListComp | ast.BinOp | ast.Subscript):
             return False
         return name in syntax.names_read([statement]) and not self._program.draws(statement)
 
     def _source(self, node: ast.AST) -> str | None:
+        """The collected list that `node` stands for, through aliases and conversions such as
+        `list`.
+        """
         keep_order = libraries.CONVERSIONS - {"sorted"}
         while isinstance(node, ast.Call) and syntax.called_name(node) in keep_order and node.args:
             node = node.args[0]
@@ -170,6 +179,7 @@ class Fusion:
     def _fuse_loop(
         self, source: str, loop: ast.For, own: dict[str, ast.stmt] | None = None
     ) -> bool:
+        """Adds the loop's body to the pass, if that is safe. `own` initialises its new tallies."""
         initial = self._initial | (own or {})
         block = [syntax.assignment(loop.target, syntax.expression("ITEM_", loop), loop)]
         block += copy.deepcopy(loop.body)
@@ -184,7 +194,9 @@ class Fusion:
             for each in updates.updates_in(self._body)
             if each.kind == "append" and ast.unparse(each.base) == source and not each.keys
         ]
-        # The script reads an item when the pass is over, and an object may change until then.
+        # The script reads an item after the pass is over. If the pass always gives exactly one, the
+        # fused code can go at its end. Otherwise it follows each append, and the item must not
+        # change later.
         is_sure = source in self._slots or (
             len(appends) == 1
             and appends[0].statement in self._body

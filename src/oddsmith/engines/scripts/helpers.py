@@ -1,4 +1,4 @@
-"""Whether the designer's other files, which a script imports, draw at random."""
+"""Tells whether the designer's other modules, which a script imports, draw at random."""
 
 import ast
 import warnings

@@ -1,4 +1,6 @@
-"""Finds the loaded objects that keep a tally in an attribute, such as each player's `wins`."""
+"""Searches the loaded heap for objects that keep a tally in an attribute, such as each player's
+`wins`.
+"""
 
 from collections import deque
 from collections.abc import Iterator, Mapping
@@ -14,7 +16,10 @@ _MOST_HOLDERS, _MOST_VISITS = 32, 5000
 def holders_of(
     attribute: str, roots: Mapping[str, Any], is_on_class: bool
 ) -> Iterator[tuple[str, Any]]:
-    """Each with the code that gets it from the `roots`. `is_on_class` is as in `Game.wins += 1`."""
+    """Breadth first from `roots`. Yields each object with an expression that reaches it.
+
+    `is_on_class` says that the script updates the class itself, as in `Game.wins += 1`.
+    """
     pending, seen, found = deque(roots.items()), set[int](), 0
     while pending and len(seen) < _MOST_VISITS and found < _MOST_HOLDERS:
         code, value = pending.popleft()

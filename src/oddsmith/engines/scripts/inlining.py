@@ -1,4 +1,4 @@
-"""What a call runs, as statements that can stand in its place."""
+"""The parts of inlining a call: resolving its callee, and turning returns into assignments."""
 
 import ast
 import copy
@@ -12,6 +12,7 @@ BoundFunction = tuple[syntax.AnyFunction | None, ast.expr | None]
 
 
 def callee_of(call: ast.Call, setup: Sequence[ast.stmt], program: ScriptProgram) -> BoundFunction:
+    """The one function that `call` runs, and its receiver. `(None, None)` if that is unclear."""
     match call.func:
         case ast.Name(id=name) if name in program.classes:
             made = _method_of(name, "__init__", program)
@@ -63,7 +64,11 @@ def body_copy(function: syntax.AnyFunction) -> list[ast.stmt]:
 
 
 def returning_into(result: str, body: list[ast.stmt]) -> list[ast.stmt] | None:
-    """None for a generator with no end, which is a source of cards and no experiment."""
+    """The body, with `return` assigning to `result` and `yield` appending to it.
+
+    None for a generator with a `while` loop, which is taken for an endless source of cards or
+    rolls.
+    """
     looped = syntax.inside_loops(body)
     yields = any(isinstance(n, ast.Yield) for each in body for n in syntax.own_nodes(each))
     if yields and any(isinstance(each, ast.While) for each in body):

@@ -1,4 +1,4 @@
-"""What a script asks for, by `input()`, `sys.argv` or argparse, becomes a parameter."""
+"""Turns what a script reads from `input()`, `sys.argv` or argparse into the model's parameters."""
 
 import ast
 import copy
@@ -22,6 +22,7 @@ class Inputs:
         self._options = dict(_options(program.statements))
 
     def rewritten(self, statement: ast.stmt, before: Sequence[ast.stmt]) -> list[ast.stmt]:
+        """The statements that replace one, with the script's own default or an `ASKED` call."""
         statement = self.with_options(statement)
         effects = self._program.effects([statement])
         if not effects.asks or isinstance(statement, syntax.ScriptDefinition) or effects.draws:
@@ -60,6 +61,7 @@ class Inputs:
         return syntax.replaced(copy.deepcopy(statement), option)
 
     def handed_on(self, parameter: str, argument: ast.expr) -> None:
+        """Notes that an inlined function's parameter holds argparse's result."""
         if isinstance(argument, ast.Name) and argument.id in self._parsed:
             self._parsed.add(parameter)
 
@@ -126,6 +128,7 @@ class Inputs:
 
 
 def _kind(name: str, nodes: list[ast.AST]) -> str:
+    """The name of the type that the script converts an answer to, or "" if it is unclear."""
     own = [n for n in nodes if isinstance(n, ast.stmt) and constants.assigned_value(n, name)]
     calls = set(map(syntax.called_name, syntax.walk(own) if own else nodes))
     is_plain = not syntax.contains(own, ast.BinOp)

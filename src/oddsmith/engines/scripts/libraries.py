@@ -1,4 +1,8 @@
-"""What the libraries that scripts use do, by the dotted names of their functions."""
+"""Effect summaries of the library functions that scripts use, by their dotted names.
+
+The libraries' own code is not analysed, so these tables say which draw, report, read input or
+mutate.
+"""
 
 import ast
 import importlib

@@ -1,4 +1,8 @@
-"""Which variables a pass may read before it writes them: its upward-exposed uses."""
+"""Finds a pass's upward-exposed uses: the variables that it may read before it writes them.
+
+One that the pass also writes carries state to the next pass. The method is forward
+definite-assignment analysis, with a summary for each called function. It errs towards "exposed".
+"""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -19,6 +23,8 @@ def exposed(block: Sequence[ast.stmt], program: ScriptProgram) -> set[str]:
 
 
 class _DefiniteAssignment:
+    """Threads the set of surely written variables through a block, noting each read outside it."""
+
     def __init__(
         self, program: ScriptProgram, summaries: dict[syntax.AnyFunction, _CallSummary]
     ) -> None:
@@ -61,6 +67,7 @@ class _DefiniteAssignment:
         return None if isinstance(statement, syntax.Jump) else written
 
     def _loop(self, loop: syntax.LoopNode, written: frozenset[str]) -> Written:
+        """One visit of the body is enough, since later iterations have only written more."""
         for part in syntax.header_of(loop)[:1]:
             written = self._run(part, written)
         outer, self._at_breaks = self._at_breaks, []
@@ -93,8 +100,9 @@ class _DefiniteAssignment:
         return written | syntax.bound_in([node]) - maybe
 
     def _summary(self, function: syntax.AnyFunction) -> _CallSummary:
+        """What a call exposes of the module's variables, and what it is sure to write."""
         if function not in self._summaries:
-            # A call within the function itself gets this safe answer.
+            # Stored first, so that a recursive call gets this conservative answer.
             called = self._program.of_callees(syntax.body_of(function))
             reads = self._program.of_body(function).reads.union(*(each.reads for each in called))
             self._summaries[function] = reads, frozenset()
@@ -124,5 +132,6 @@ def _sure_calls(node: ast.AST, program: ScriptProgram) -> Iterator[ast.Call]:
 
 
 def _meet(paths: Iterator[Written] | Sequence[Written]) -> Written:
+    """What is written on every path that arrives."""
     arriving = [each for each in paths if each is not None]
     return frozenset.intersection(*arriving) if arriving else None

@@ -1,4 +1,8 @@
-"""Writes the code that empties each tally before a pass, and reads it as a metric afterwards."""
+"""Generates the code that empties each tally before a pass, and reads it as a metric afterwards.
+
+The kind of metric follows from how the tally is updated. A counter that gains 1 at most once is a
+probability, a histogram is the key that it counted, and a list is the item that was appended.
+"""
 
 import ast
 import re
@@ -22,7 +26,9 @@ _MOST_FIELDS = 32
 
 @dataclass
 class ScriptMetric:
-    """A label that starts with a space is only the code of a figure that has no name."""
+    """The source code of one metric. A label that starts with a space is an unnamed expression's
+    text.
+    """
 
     label: str
     result: str  # The code of its value. Empty for a tally that is emptied, but not measured.
@@ -42,7 +48,9 @@ class _TallyStorage(NamedTuple):
 
 
 class MetricWriter:
-    """Rewrites the trial's body where that is plainer. `setup` is what must be loaded besides."""
+    """Makes the metrics, and simplifies the trial's updates in place. `setup` must be run before
+    them.
+    """
 
     def __init__(self, trial: TrialBody, namespace: dict[str, Any]) -> None:
         self._trial, self._namespace = trial, namespace
@@ -55,6 +63,9 @@ class MetricWriter:
         syntax.rewrite_block(trial.body, self._rewrites.get)
 
     def _places(self, tally: Accumulator) -> Iterator[_TallyStorage]:
+        """Where the tally is stored: its variable, or that attribute of each loaded object that has
+        it.
+        """
         trial, place = self._trial, tally.place
         if not place.startswith("."):
             label = "" if place in trial.unnamed else trial.labels.get(place, place)
@@ -81,7 +92,7 @@ class MetricWriter:
             root = re.split(r"[.\[]", code)[0]
             path = trial.labels.get(root, root) + code.removeprefix(root)
             label = re.sub(r"['\]]", "", path).replace("[", ".")
-            # A list may be in another order by the end of the pass.
+            # Bind the object to a variable now, as the pass may reorder the list that holds it.
             held = code if code.isidentifier() else self._loaded(label, code)
             label = (label + place).removeprefix("self.")
             yield _TallyStorage(tally, label, held + place, getattr(holder, place[1:]))
@@ -103,7 +114,9 @@ class MetricWriter:
         return [self._sum(store) if is_sum else self._items(store)]
 
     def _is_rewritable(self, store: _TallyStorage) -> bool:
-        """Only a variable of the pass's own is, as an attribute may be any object's."""
+        """Whether it is a variable that only the pass's own body updates. An attribute may be any
+        object's.
+        """
         return store.code.isidentifier() and all(
             u.statement in self._own for u in store.tally.updates
         )
@@ -116,7 +129,9 @@ class MetricWriter:
         return all(each.adds_one for each in additions) and self._is_once(additions)
 
     def _is_by_setting(self, adding: Sequence[Update]) -> bool:
-        """Whether its keys only tell one setting of an outer loop from another."""
+        """Whether its keys are invariant in the pass, as with `wins[level]` under a loop over
+        levels.
+        """
         own = self._trial.program.effects(adding[0].keys)
         changed = self._trial.effects.modified
         is_one = len({tuple(map(ast.unparse, each.keys)) for each in adding}) == 1
@@ -124,7 +139,7 @@ class MetricWriter:
         return is_one and are_plain and bool(own.reads) and not own.reads & changed
 
     def _stored(self, store: _TallyStorage, first: str, value: str) -> ScriptMetric:
-        """For a tally that a pass adds to at most once: it can simply be assigned."""
+        """For a tally that a pass adds to at most once: replaces the update with an assignment."""
         for each in store.tally.updates:
             key = each.keys[0] if len(each.keys) == 1 else ast.Tuple(list(each.keys), ast.Load())
             holes = {"AMOUNT": each.amount, "KEY": ast.copy_location(key, each.statement)}
@@ -176,6 +191,7 @@ class MetricWriter:
         return replace(counted, is_key=True) if depths == {1} else None
 
     def _table(self, store: _TallyStorage) -> ScriptMetric:
+        """For any other keyed tally: the whole container, emptied before each pass."""
         adding, code, loaded = store.tally.additions, store.code, store.loaded
         metric = self._emptied(store, code)
         is_nested = any(len(each.keys) + (each.kind != "add") > 1 for each in adding)
@@ -210,6 +226,9 @@ class MetricWriter:
                 yield ScriptMetric(label, f"{code} - {old}", [f"{old} = {code}"])
 
     def _slot(self, store: _TallyStorage, first: ast.expr) -> ScriptMetric:
+        """For a place that holds one value a pass. `first` is where the script keeps the first
+        pass's.
+        """
         value = self._evaluated(ast.unparse(first))
         if isinstance(value, np.integer):  # An array of whole numbers cuts fractions off.
             for each in self._own:

@@ -1,4 +1,8 @@
-"""Loads the chosen part of a file as a model."""
+"""The way in to this package: loads the chosen part of a file as a `Model`.
+
+That is a function as it stands, a function with the arguments that the script's loop passes it, or
+a function derived from a loop or from the whole run.
+"""
 
 import ast
 import inspect
@@ -50,6 +54,7 @@ def model_of(tree: ast.Module, target: str, loader: Loader) -> Model:
 
 
 def _may_change_state(trial: TrialBody) -> bool:
+    """Whether the trial's calls may change anything that outlives a pass."""
     program = trial.program
     called = program.of_callees(trial.body)
     has_objects = set(filter(program.is_variable, trial.exposed)) - constants.scalars(trial.setup)
@@ -137,7 +142,8 @@ def _derived_model(
     """None if the loop turns out to be one game. Also gives `DerivedModel.overwritten`."""
     _refuse_questions(trial, loader)
     totals = trial.running_totals() if choice.calls else {}
-    # A stock that only runs down has no long run but its end.
+    # State that only moves one way, such as a dwindling stock, has no steady state. The loop is
+    # then one game, and the whole run is the trial.
     if any(totals.values()) and candidates.size_of(choice.calls[0]) and script.prints_figures():
         return None, set()
     setup = setups.of_trial(trial, script.finder.may_repeat, loader.names_given)

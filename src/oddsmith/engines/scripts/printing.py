@@ -1,4 +1,4 @@
-"""A model as a file of its own, for `--show-model`."""
+"""Unparses a model into a file that runs by itself, for `--show-model`."""
 
 import ast
 import copy
@@ -15,7 +15,7 @@ _RUN = 'if __name__ == "__main__":\n    for _ in range(1000):\n        print({}(
 def with_defaults(
     statements: Sequence[ast.stmt], name: str, values: Mapping[str, ast.expr]
 ) -> list[ast.stmt]:
-    """They end with a definition of that function which has these defaults."""
+    """The statements, ending with a copy of the function `name` that has these defaults."""
     old = [each for each in statements if name in syntax.bound_in([each])][-1]
     new = copy.deepcopy(old)
     signature = next(each for each in ast.walk(new) if isinstance(each, ast.arguments))

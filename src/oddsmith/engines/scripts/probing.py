@@ -1,4 +1,4 @@
-"""Plays a few passes in CPython, to learn what reading the code cannot tell.
+"""Dynamic analysis: plays a few passes in CPython, to learn what static analysis cannot tell.
 
 Whether an object carries state from pass to pass is tested by coupling. The same passes, with the
 same draws, are played in a row and then each from the state as loaded. If every one gives the same
@@ -34,9 +34,10 @@ _USUAL_LINES, _MOST_LINES = 100_000, 2_000_000
 # gains it nothing, so it counts for as many lines as native code runs in that time.
 _SLOW_LINE, _SLOW_PASS, _NATIVE_SECONDS_A_LINE = 5e-6, 0.005, 1e-9
 _DEEPEST = 12
-_RESULT = ""  # In an ending, beside the names of what has changed.
+# The key of the pass's result in an `EndState`.
+_RESULT = ""
 
-# By name, a picture of each part of the state that differs from the loaded one.
+# By name, a fingerprint of each part of the state that differs from the loaded state.
 EndState = dict[str, list[Any]]
 
 
@@ -52,6 +53,8 @@ class StateProbe:
 
 
 class _TooLong(BaseException):
+    """Stops a pass. It is no `Exception`, so that the script's own handlers let it through."""
+
     pass
 
 
@@ -166,7 +169,11 @@ class _Prober:
             yield holder.name, now
 
     def _fingerprint(self, value: Any, depth: int = 0) -> Any:
-        """Equal for equal contents. A loaded object stands for itself, as it has its own holder."""
+        """A value that is equal for equal contents.
+
+        A loaded object is given by its identity, since its contents are compared through its own
+        holder.
+        """
         if isinstance(value, int | float | str | None) or depth > _DEEPEST:
             return repr(value) if depth <= _DEEPEST else None
         for thing in (value, getattr(value, "__dict__", value)):
@@ -183,7 +190,10 @@ class _Prober:
         return repr(value)
 
     def _shuffle(self, x: Any) -> None:
-        """No order survives a shuffle. Sorting first makes that true draw for draw."""
+        """Sorts a loaded list before shuffling it, so that the same draws give the same order.
+
+        A deck that is reshuffled each pass carries no state, but would otherwise seem to.
+        """
         if isinstance(x, list) and id(x) in self._known:
             with _tracing(None):
                 x.sort(key=lambda each: repr(self._fingerprint(each)))

@@ -1,4 +1,7 @@
-"""Takes out what only reports: prints, plots, files, progress bars and pauses."""
+"""Removes a script's output: prints, plots, files, progress bars and pauses.
+
+Where there is no tally, `record_prints` turns the printed values into metrics instead.
+"""
 
 import ast
 import copy
@@ -48,7 +51,10 @@ def strip_reports(block: list[ast.stmt], program: ScriptProgram) -> None:
 
 
 def strip_seeds(body: list[ast.stmt], counters: set[str], program: ScriptProgram) -> None:
-    """Where a pass's number only seeds a generator, or goes to a function that ignores it."""
+    """Replaces the loop counter with 0 where it only seeds a generator or is an ignored argument.
+
+    Otherwise the pass would seem to depend on its number.
+    """
 
     def is_ignored(function: syntax.AnyFunction, parameter: str) -> bool:
         code = copy.deepcopy(syntax.body_of(function))
@@ -101,7 +107,9 @@ def _report_in(statement: ast.stmt, program: ScriptProgram) -> ast.AST | None:
 
 
 def _only_reports(call: ast.Call, program: ScriptProgram) -> bool:
-    """A call of the designer's own `log` or `show_hand`."""
+    """Whether it calls a function of the designer's, such as `show_hand`, whose only effect is
+    output.
+    """
     if not program.callees(call):
         return False
     effects = program.effects([call.func])
@@ -110,6 +118,7 @@ def _only_reports(call: ast.Call, program: ScriptProgram) -> bool:
 
 
 def _side_effects(node: ast.AST, program: ScriptProgram) -> Iterator[ast.expr]:
+    """The subexpressions of a report that draw or change something, and so must still run."""
     for part in syntax.children(node):
         effects = program.effects([part])
         if effects.draws or effects.changes:
@@ -126,7 +135,7 @@ def _is_wrapper(call: ast.AST, program: ScriptProgram) -> bool:
 
 
 def _drop_empty(block: list[ast.stmt], program: ScriptProgram) -> None:
-    """An `if` or a `for` that did nothing but report."""
+    """Removes each `if` that has nothing left in it but other empty branches and loops."""
 
     def change(statement: ast.stmt) -> list[ast.stmt] | None:
         if isinstance(statement, ast.If):
@@ -149,7 +158,9 @@ def _is_idle_loop(statement: ast.stmt) -> bool:
 def record_prints(
     block: list[ast.stmt], program: ScriptProgram, varies: Callable[[ast.expr], bool]
 ) -> dict[str, str]:
-    """Has each print store what it shows. Gives the variable that holds each, by its label."""
+    """Replaces each print with assignments of the values that vary. Returns their variables by
+    label.
+    """
     prints = [each for each in syntax.flattened(block) if _printed(each, program) is not None]
     looped = syntax.inside_loops(block)
     shown = {each: [*filter(varies, _printed(each, program) or ())] for each in prints}

@@ -1,4 +1,4 @@
-"""The other settings at which a script runs its loop, as the arguments of a sweep."""
+"""Finds the other settings at which a script runs its loop, so that a note can suggest a sweep."""
 
 import ast
 import inspect
@@ -22,9 +22,9 @@ def other_settings(
     namespace: dict[str, Any],
     program: ScriptProgram,
 ) -> tuple[list[dict[str, str]], bool]:
-    """Each setting as it is typed, and whether there are others that cannot be.
+    """Each setting as it would be typed, and whether there are more that cannot be typed.
 
-    `calls` are the ways in which the script reaches one loop, and the first is the one taken.
+    `calls` are the routes by which the script reaches one loop. The model is made from the first.
     """
     site, ranges, has_more = calls[0], {}, False
     for loop, path in [*site.path.outer, (site.loop, site.path)]:

@@ -1,4 +1,4 @@
-"""What is loaded before a model runs, and which of those statements set its constants."""
+"""Builds a model's set-up: the slice that is loaded first, and its settable constants."""
 
 import ast
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -76,6 +76,10 @@ def _constants(
     trial: Sequence[ast.AST],
     arguments: Collection[str],
 ) -> tuple[dict[ast.stmt, list[str]], set[str]]:
+    """The statements that set constants, and those constants that only feed another.
+
+    A constant is assigned once, or is an argument, and the trial never changes it.
+    """
     own = program.effects(trial)
     running = [each for each in needed if not isinstance(each, syntax.Declaration)]
     effects = {each: program.effects([each]) for each in running}

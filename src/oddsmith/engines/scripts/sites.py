@@ -1,7 +1,8 @@
 """Finds the counted loops that a script's run reaches, each with the code that leads up to it.
 
-On the way to a loop, calls are inlined and comprehensions are written out, and an outer loop takes
-its first value. What comes out is a straight line of statements in the module's scope.
+It is a partial evaluation of the script. On the way to a loop, calls are inlined, comprehensions
+are desugared, and an outer loop takes its first value. The result is straight-line code in the
+module's scope, so later steps need no call stack.
 """
 
 import ast
@@ -31,7 +32,7 @@ _MOST_STEPS, _DEEPEST = 400, 12
 
 @dataclass(frozen=True)
 class RunPath:
-    """How a run gets to a statement."""
+    """How a run gets to a statement: the `setup` that runs before it, and what runs `after`."""
 
     setup: tuple[ast.stmt, ...] = ()
     after: tuple[ast.stmt, ...] = ()
@@ -68,6 +69,7 @@ class LoopSite:
 
 
 def as_imported(statements: Sequence[ast.stmt]) -> list[ast.stmt]:
+    """The statements as `import file` runs them."""
     blocks = [getattr(s, "orelse", []) if syntax.is_main_guard(s) else [s] for s in statements]
     return [statement for block in blocks for statement in block]
 
@@ -81,6 +83,8 @@ def unguarded(statements: Sequence[ast.stmt]) -> list[ast.stmt]:
 
 
 class LoopFinder:
+    """Walks the script in the order of its run. `_MOST_STEPS` bounds the inlining."""
+
     def __init__(self, program: ScriptProgram) -> None:
         self.program, self.inputs = program, Inputs(program)
         self._steps = 0
@@ -169,6 +173,7 @@ class LoopFinder:
     def _live_branches(
         self, statement: ast.If, test: ast.expr, path: RunPath
     ) -> list[list[ast.stmt]]:
+        """The one branch that runs if the test is constant, or else both."""
         setup = [each for each in path.setup if not isinstance(each, syntax.ScriptDefinition)]
         effects = self.program.effects(setup)
         calls = map(self.program.of_body, self.program.reached(setup))
@@ -225,12 +230,12 @@ class LoopFinder:
         return name
 
     def _hoisted(self, node: ast.AST, result: str, statement: ast.stmt, path: RunPath) -> RunPath:
-        """`statement` is left for afterwards, with the variable `result` in place of `node`."""
+        """Lifts `node` out of `statement`, which runs afterwards with `result` in its place."""
         rest = copy.deepcopy(statement, {id(node): syntax.expression(result, node)})
         return replace(path, after=(rest, *path.after), unnamed=path.unnamed | {result})
 
     def _renaming(self, own: set[str], path: RunPath, read: set[str]) -> dict[str, str]:
-        """For the local variables that would hide something if they became the module's."""
+        """New names for the locals that would shadow something in the module's scope."""
         defined = [*self.program.statements, *path.setup]
         definitions = [
             s for s in syntax.flattened(defined) if isinstance(s, syntax.ScriptDefinition)
@@ -283,7 +288,7 @@ class LoopFinder:
 
 
 def _falling_through(statement: ast.stmt) -> ast.stmt:
-    """The run gets past `statement`, so it takes none of the jumps that lead elsewhere."""
+    """The statement with its jumps removed. The run is known to get past it, so none is taken."""
     returns = [each for each in syntax.flattened([statement]) if isinstance(each, ast.Return)]
     if not (jumps := [*returns, *counting.jumps([statement])]):
         return statement

@@ -1,4 +1,9 @@
-"""A backward slice of a file: the statements that must run before a trial can."""
+"""Backward program slicing: finds the statements of a file that must run before a trial can.
+
+A statement is kept if it writes a live variable, or mutates an object that may alias one. The
+script's own simulations are left out unless the trial needs their results, since running them is
+what oddsmith replaces.
+"""
 
 import ast
 import importlib.util
@@ -41,6 +46,7 @@ def slice_setup(
         for s, e in effects.items()
     }
     outputs = {each: effects[each].writes | changes[each] for each in statements}
+    # Forwards: mark the script's own simulations, and all that depends on their results.
     unwanted, results, state = set[ast.stmt](), set[str](), dict[ast.stmt, set[str]]()
     for each in statements:
         if not isinstance(each, syntax.Declaration) and simulates(each):
@@ -55,6 +61,7 @@ def slice_setup(
     groups = _alias_groups([s for s in statements if s not in unwanted], effects, objects)
 
     kept: set[ast.stmt] = set()
+    # Backwards, to a fixed point. `ever` holds each variable that is live anywhere.
     ever, size = set(wanted), -1
     while size < (size := len(ever)):
         live, related = set(wanted), ever.union(*(group for group in groups if group & ever))
@@ -76,7 +83,8 @@ def slice_setup(
 def _state_left_by(
     simulation: ast.stmt, unclear: set[str], trial: Sequence[ast.AST], program: ScriptProgram
 ) -> set[str]:
-    """What a simulation changes just as the trial does, which makes it no set-up for the trial.
+    """The variables that a simulation changes just as the trial does. These are leftovers, not
+    set-up.
 
     `unclear` are the variables whose objects it may change through a parameter.
     """
@@ -87,7 +95,7 @@ def _state_left_by(
     unshared = [program.direct(simulation), *map(program.of_body, others)]
     if not any(each.mutates_unknown for each in unshared):
         found |= unclear
-    # A loop that fills a deck has no tally beside that deck. An experiment has.
+    # A loop that only fills a deck is set-up. One that also has tallies is an experiment.
     code = [simulation, *(s for f in others if isinstance(f, ast.FunctionDef) for s in f.body)]
     tests = syntax.names_read(each.test for each in syntax.find(code, ast.While))
     tallies = {each.place for each in updates.updates_in(code)} - tests
@@ -127,7 +135,7 @@ def _alias_groups(
     effects: dict[ast.stmt, Effects],
     objects: Callable[[set[str]], set[str]],
 ) -> list[set[str]]:
-    """Variables whose objects may share parts, as one statement has made one from another."""
+    """Alias classes, by unification: the objects that one statement touches may share parts."""
     groups: list[set[str]] = []
     for each in map(effects.__getitem__, statements):
         if each.writes or each.changes:
@@ -138,7 +146,7 @@ def _alias_groups(
 
 
 def _is_special_import(statement: ast.stmt, program: ScriptProgram) -> bool:
-    """One whose effect no name shows."""
+    """Whether it is a `*` or `__future__` import to keep, though it binds no live name."""
     if not isinstance(statement, ast.ImportFrom):
         return False
     module = statement.module or ""
@@ -154,7 +162,10 @@ def _loadable(
     program: ScriptProgram,
     is_plain: bool,
 ) -> list[ast.stmt]:
-    """A bot, a strategy or a --define may use what the trial itself does not."""
+    """The slice, and the other statements that are safe to run.
+
+    A bot, a strategy or a --define may use what the trial itself does not.
+    """
     quiet = [f for f in program.functions.values() if not program.of_body(f).reports]
     used = syntax.names_read([*quiet, *program.classes.values()])
     kept_quiet = (s for s, each in effects.items() if s not in unwanted and not each.reports)

@@ -1,4 +1,7 @@
-"""Reads `results[i]`, where a pass uses no other item, as a plain variable."""
+"""Scalar replacement: turns `results[i]` into a plain variable, where a pass uses no other item.
+
+Such a variable is a *slot*. It holds one value a pass, which is measured as it stands.
+"""
 
 import ast
 from collections import defaultdict
@@ -69,6 +72,7 @@ def stored_only(body: list[ast.stmt], counters: Collection[str]) -> dict[str, Ac
 
 
 def _around(node: ast.AST, parents: Parents) -> Iterator[ast.Subscript]:
+    """The subscripts that are applied to `node`, from the inside out."""
     while isinstance(parent := parents.get(node), ast.Subscript) and parent.value is node:
         yield (node := parent)
 

@@ -1,4 +1,4 @@
-"""Reading and building syntax trees, with Python's scoping rules."""
+"""Helpers for querying, building and rewriting syntax trees, with Python's scoping rules."""
 
 import ast
 import copy
@@ -158,6 +158,7 @@ def children(node: ast.AST) -> list[ast.AST]:
 
 
 def walk(nodes: Iterable[ast.AST]) -> list[ast.AST]:
+    """The nodes and all below them, breadth first."""
     found = list(nodes)
     for node in found:
         if type(node) is not ast.Name:
@@ -174,6 +175,7 @@ def contains(nodes: Iterable[ast.AST], kind: type | UnionType) -> bool:
 
 
 def inside_loops(block: Iterable[ast.stmt]) -> set[ast.AST]:
+    """Every node that is part of one of the block's loops."""
     return set(walk(each for each in flattened(block) if isinstance(each, LoopNode)))
 
 

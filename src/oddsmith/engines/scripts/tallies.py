@@ -1,4 +1,8 @@
-"""Finds a pass's tallies: the variables and attributes that it adds to, and never depends on."""
+"""Reduction recognition: finds a pass's tallies, the places that it only ever adds to.
+
+A place that is overwritten is no tally. One that the rules also read is state as well, and is
+marked `is_read`.
+"""
 
 import ast
 from collections import defaultdict
@@ -26,14 +30,14 @@ class Accumulator:
 def mentions_in(
     block: Sequence[ast.AST], function: syntax.AnyFunction | None = None
 ) -> list[ast.expr]:
-    """Of the module's variables, and of attributes."""
+    """The nodes that mention a module's variable or any attribute. `function` hides its locals."""
     own = syntax.locals_of(function) if function else set()
     names = [name for each in block for name in syntax.outer_names(each) if name.id not in own]
     return [*names, *syntax.find(block, ast.Attribute)]
 
 
 class AccumulatorAnalysis:
-    """How the pass, with all that it calls, uses each place."""
+    """Classifies each use of each place, in the pass and all that it calls, to find `tallies`."""
 
     def __init__(
         self, body: list[ast.stmt], setup: Sequence[ast.stmt], program: ScriptProgram
@@ -91,7 +95,9 @@ class AccumulatorAnalysis:
     def _is_harmless(
         self, node: ast.expr, place: str, parents: dict[ast.AST, ast.AST], is_alias: bool
     ) -> bool:
-        """A use that shows nothing of what has been added so far."""
+        """Whether this use cannot observe what has been added so far, as `len` of a fixed table
+        cannot.
+        """
         parent = parents.get(node)
         if isinstance(parent, ast.keyword):
             parent = parents[parent]
@@ -122,7 +128,7 @@ class AccumulatorAnalysis:
         return None
 
     def _gives_back(self, call: ast.Call, text: str) -> bool:
-        """For `counts = add_to(counts, key)`."""
+        """Whether the callee always returns that argument, as in `counts = add_to(counts, key)`."""
         if not (found := self._parameter_for(call, text)):
             return False
         function, name = found
@@ -131,7 +137,10 @@ class AccumulatorAnalysis:
     def _follow(
         self, call: ast.Call, node: ast.expr, place: str, statement: ast.AST | None
     ) -> bool:
-        """Only a container can be added to through a parameter."""
+        """Scans the callee's parameter as an alias of `place`. False if it cannot be followed.
+
+        Only a container can be added to through a parameter.
+        """
         found = self._parameter_for(call, ast.unparse(node))
         first = self._first_value(place)
         if not found or first is None or constants.is_scalar(constants.value_of(first)):
@@ -194,7 +203,9 @@ def drop_running_figures(
             assigned[name].append(constants.assigned_value(statement, name))
 
     def sources(node: ast.AST, depth: int = 0) -> set[str]:
-        """The moving places behind a value, and "" if anything else of the pass is too."""
+        """The tallies and counters that a value is made from, and "" if it depends on anything
+        else.
+        """
         effects = program.effects([node])
         places = {place_of(each) for each in mentions_in([node])} & moving
         is_opaque = effects.draws or program.reached([node]) or effects.reads & mutated
@@ -235,7 +246,7 @@ def drop_running_figures(
 
 
 def record_values(body: list[ast.stmt]) -> Iterator[ast.expr]:
-    """The values of which the loop keeps the highest or the lowest."""
+    """The values of which the loop keeps a running maximum or minimum."""
     for statement in body:
         match statement:
             case ast.Assign(

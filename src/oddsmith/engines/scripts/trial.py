@@ -1,4 +1,9 @@
-"""One pass of a loop, cut down to what it measures and the state that it hands on."""
+"""Runs the passes that cut a loop's body down to a trial: its tallies, and the state that it
+carries.
+
+In order: output is stripped, slots become variables, later loops are fused in, and dead code is
+removed. All of it works on a copy of the script's tree.
+"""
 
 import ast
 import copy
@@ -46,7 +51,7 @@ class TrialBody:
         self.path, self._count, self._whole = path, count, finder.program
         self.setup = copy.deepcopy(list(path.setup))
         self.arguments = set(path.arguments) | finder.inputs.names
-        # By variable, where its metric has another name. See `metrics.Metric.label`.
+        # A metric's label by its variable, where the two differ. See `metrics.ScriptMetric`.
         self.labels = dict(path.old_names)
         self.unnamed = set(path.unnamed) - self.labels.keys()
         self._counters = set(count.counters if count else ())
@@ -61,7 +66,7 @@ class TrialBody:
         if not self.tallies:
             self.body = written
             self.tallies = self._take_prints()
-        # Whether a pass depends on its number, other than by going round, as turns do.
+        # Whether a pass depends on its number other than cyclically, as `turn % 2` does.
         self.needs_counter = False
         for name in sorted(self._counters & self.exposed):
             self._carry_counter(name)
@@ -87,9 +92,9 @@ class TrialBody:
         return (self.effects.writes & self.exposed & is_set_up) - self.pure_tallies
 
     def running_totals(self) -> dict[str, bool]:
-        """The state that is only ever added to, and whether it always moves the same way.
+        """The state that is only ever added to, and for each whether it is monotone.
 
-        What is read only as a remainder goes round, and is not among them.
+        A counter that is read only as a remainder is cyclic, and is left out.
         """
         code, found = [*self.body, *self.program.reached(self.body)], {}
         cyclic = [each.left for each in _remainders(code)]
@@ -104,12 +109,12 @@ class TrialBody:
         return found
 
     def _analyse(self) -> ScriptProgram:
-        """To be called after each change to the code."""
+        """Rebuilds the effect analysis. It must be called after each change to the code."""
         self.program = ScriptProgram([*self.setup, *self.body], self._whole)
         return self.program
 
     def _places_shown(self, body: list[ast.stmt]) -> set[str]:
-        """Those that the script uses after the loop, or reports within it."""
+        """The places that the script uses after the loop, or reports within it."""
         simple = [each for each in syntax.flattened(body) if not syntax.is_compound(each)]
         code = [*self.path.after, *(each for each in simple if self._whole.direct(each).reports)]
         texts = [each for name in ("__str__", "__repr__") for each in self._whole.methods[name]]
@@ -155,7 +160,9 @@ class TrialBody:
         return sorted([*slots, *found], key=rank)
 
     def _clean_helpers(self) -> None:
-        """Only those that seem to read a tally, or the pass's number."""
+        """Removes dead code from the called functions that seem to read a tally or the loop
+        counter.
+        """
         called = [f for f in self.program.reached(self.body) if isinstance(f, ast.FunctionDef)]
         found = self._accumulated() if called else {}
         suspects = self._counters | {place for place, each in found.items() if each.is_read}
@@ -165,7 +172,7 @@ class TrialBody:
         self._strip_reports()
 
     def _fuse(self, slots: list[str]) -> set[str]:
-        """Gives the lists with no name whose items are now measured."""
+        """Returns the unnamed lists that fusion has consumed, which need no metric of their own."""
         fusion = Fusion(self.body, self.setup, self.path, self._analyse(), slots)
         self.labels |= fusion.labels
         self.later_figures, self.changed_later = fusion.figures, fusion.changed_later
@@ -185,6 +192,7 @@ class TrialBody:
         self._analyse()
 
     def _is_wanted(self, tally: Accumulator) -> bool:
+        """Whether the tally outlives a pass, and says more than how many passes there were."""
         if tally.place.startswith("."):
             is_loaded = self._has_loaded_objects()
         else:
@@ -203,7 +211,9 @@ class TrialBody:
         return not tally.is_read or (tally.place in self._shown and not has_entries)
 
     def _is_progress_counter(self, tally: Accumulator) -> bool:
-        """As a count of the progress reports does."""
+        """Whether it is independent of chance and unused afterwards, as a count of progress reports
+        is.
+        """
         own = set(syntax.flattened(self.body))
         statements = {each.statement for each in tally.updates}
         is_used = tally.place in map(updates.place_of, syntax.walk(self.path.after))
@@ -251,7 +261,7 @@ class TrialBody:
                     syntax.swap(update.statement, update.amount, left)
 
     def _records(self) -> list[Accumulator]:
-        """A highest or a lowest value is no mean, so what it is the highest of is measured."""
+        """Slots for the values that feed a running maximum or minimum, which is no sum itself."""
         parts = [
             part for each in updates.updates_in(self.body) for part in (each.amount, *each.keys)
         ]
@@ -260,6 +270,7 @@ class TrialBody:
         return [self._slot(name) for name in names if name in fresh]
 
     def _take_prints(self) -> list[Accumulator]:
+        """For a body with no tallies: makes slots of the values that it prints."""
         moving = self._counters | (self._accumulated().keys() if self._count else set())
         program = self._analyse()
         changed = self.effects.modified - moving
@@ -284,6 +295,11 @@ class TrialBody:
         return Accumulator(name, slot=syntax.expression("None", self.body[0]))
 
     def _carry_counter(self, name: str) -> None:
+        """Makes a loop counter that the pass reads into a parameter, or into carried state.
+
+        If it is read only as a remainder it is wrapped at its period, so that the state stays
+        finite.
+        """
         steps = [each for each in self.body if (counting.step_of(each) or [""])[0] == name]
         if not steps:
             assert self._count and self._count.start
@@ -323,7 +339,9 @@ class TrialBody:
         return not is_clock and not self.carried - {name}
 
     def _reset_at_the_start(self, name: str) -> None:
-        """A variable that each pass ends by putting back as it was is no state."""
+        """Moves a reset from the end of the pass to its start, so the variable is no longer
+        carried.
+        """
 
         def last_value(block: list[ast.stmt], reading: bool) -> tuple[ast.stmt, ast.expr | None]:
             for each in reversed(block):

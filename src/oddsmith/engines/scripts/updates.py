@@ -1,4 +1,7 @@
-"""The many ways in which scripts add to a tally, read as one form."""
+"""Normalises the many ways in which scripts add to a tally into one form, `Update`.
+
+`d[k] += 1`, `d[k] = d.get(k, 0) + 1` and an `if k in d` with two branches all give the same one.
+"""
 
 import ast
 from collections.abc import Sequence
@@ -118,6 +121,7 @@ def split(target: ast.expr) -> tuple[ast.expr, tuple[ast.expr, ...]]:
 
 
 def _terms(total: ast.expr, is_negative: bool = False) -> list[tuple[ast.expr, bool]]:
+    """The terms of a sum, each with whether it is subtracted."""
     if isinstance(total, ast.BinOp) and isinstance(total.op, ast.Add | ast.Sub):
         flips = isinstance(total.op, ast.Sub)
         return [*_terms(total.left, is_negative), *_terms(total.right, is_negative != flips)]
@@ -160,7 +164,7 @@ def _membership(test: ast.expr) -> bool | None:
 
 
 def _either(statement: ast.stmt, present: list[ast.stmt], absent: list[ast.stmt]) -> Update | None:
-    """One branch for a key that is there, and one that makes its entry."""
+    """The update that two branches make: one for a key that is there, and one to create it."""
     match absent:
         case [ast.Assign(targets=[ast.Subscript() as entry], value=first)]:
             tested = set(map(ast.unparse, syntax.walk([getattr(statement, "test", entry)])))

@@ -1,4 +1,8 @@
-"""A script that plays just once, as one trial."""
+"""Makes a trial of a script that plays just once, measured by what it prints.
+
+The trial starts at the first draw. Earlier statements that touch what it changes are moved into it,
+so that each trial starts afresh.
+"""
 
 import ast
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The notes that say what was taken from a script, and how to get the rest."""
+"""Words the notes that say which part of a script became the model, and how to run the rest."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

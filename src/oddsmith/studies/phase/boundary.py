@@ -1,4 +1,7 @@
-"""Critical points in a plane, joined into curves."""
+"""Joins the critical points in a plane into curves, and finds where those need more points.
+
+Distances are in shares of each axis, so that the parameters' units do not matter.
+"""
 
 import cmath
 import math
@@ -25,7 +28,10 @@ def _step(axes: Sequence[Axis], start: Site, end: Site) -> complex:
 
 
 def segments(axes: Sequence[Axis], sites: Sequence[Site]) -> list[Segment]:
-    """The nearest pairs are joined first, and no point is joined to more than two."""
+    """Greedy edge matching: the nearest pairs are joined first, and no point to more than two.
+
+    A curve may close into a loop only once it has six points.
+    """
     pairs = sorted(
         (distance(axes, sites[a], sites[b]), a, b) for a, b in combinations(range(len(sites)), 2)
     )

@@ -1,4 +1,6 @@
-"""Which metric shows the transition, and which two colour the map."""
+"""Chooses the order parameter (the metric that shows the transition), and those that colour the
+map.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +26,7 @@ def check_names(points: Sequence[Point], metric: str | None, payoff: str | None)
 
 
 def chosen_roles(points: Sequence[Point], metric: str | None, payoff: str | None) -> MetricRoles:
-    """Left to choose, it follows the model's one probability, or else its one number."""
+    """With no `metric` given, takes the model's only probability, or else its only number."""
     kinds = _kinds(points)
     chances = [name for name, kind in kinds.items() if kind == "probability"]
     numbers = [name for name, kind in kinds.items() if kind == "number"]

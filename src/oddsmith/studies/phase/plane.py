@@ -1,4 +1,8 @@
-"""A two-parameter result as a map: the side of the boundary that each cell is on."""
+"""Classifies each cell of a two-parameter grid by the side of the phase boundary that it is on.
+
+A cell's side is whether its metric is above that of the nearest critical point. The finite side is
+the one where the payoff grows more slowly with size.
+"""
 
 import math
 from dataclasses import dataclass
@@ -55,7 +59,7 @@ def cells(found: Transitions) -> list[MapCell]:
 
 
 def _level(found: Transitions, site: Site, along: str) -> float:
-    """The metric at a critical point, from its neighbours on the line that found it."""
+    """The metric at a critical point, interpolated along the line that found it."""
     moving = [axis.name for axis in found.axes].index(along)
     line = sorted(
         (other[moving], mean)

@@ -1,4 +1,4 @@
-"""Measures one metric at chosen places and sizes, and keeps every point that it has measured."""
+"""Samples the model at sites of the parameter space and at several sizes, and keeps the results."""
 
 import math
 import re
@@ -68,7 +68,11 @@ def _error_of(point: Point, metric: str) -> float:
 
 
 class GridSampler:
-    """Scouting uses the same trials everywhere. Each closer study takes fresh ones."""
+    """`scan` uses common random numbers at every site, which makes curves smooth.
+
+    `measure_fresh` takes new trials each time, so that noise which suggested a transition cannot
+    also confirm it.
+    """
 
     def __init__(
         self,
@@ -118,7 +122,7 @@ class GridSampler:
 
 @dataclass(frozen=True)
 class Transect:
-    """One axis varies, and any other stays as it is in `through`."""
+    """A line through the space: axis `along` varies, and any other stays as it is in `through`."""
 
     sampler: GridSampler
     metric: str
@@ -135,6 +139,7 @@ class Transect:
 
     @property
     def with_smaller_size(self) -> list[float]:
+        """The sizes, extended geometrically by one smaller size if there is room."""
         first, second = self.sizes[:2]
         smaller = first * first / second
         if isinstance(first, int):
@@ -152,7 +157,7 @@ class Transect:
         return np.array(means), np.array(errors)
 
     def straddles(self, level: float, place: float) -> bool:
-        """Whether single trials fall on both sides of `level`, at the nearest scouted place."""
+        """Whether single trials fall on both sides of `level`, at the nearest scanned place."""
         sites = [each for each in self.sampler.scanned if each == self.site(each[self.along])]
         nearest = min(sites, key=lambda each: abs(each[self.along] - place))
         found = figure(self.sampler.scanned[nearest][-1], self.metric)
@@ -160,10 +165,10 @@ class Transect:
         return min(values, default=level) < level < max(values, default=level)
 
     def resampled(self, places: Floats, sizes: Sequence[float], trials: int) -> Floats:
-        """Means by place and size: first of all the trials, then without each batch of them.
+        """Jackknife replicates of the means, by replicate, place and size.
 
-        The points share their trials, so only resampling gives the error of a figure that
-        combines several.
+        Replicate 0 uses all the trials, and each later one leaves out a batch. The points share
+        their trials, so only resampling gives the error of a figure that combines several.
         """
         rows = self.sampler.measure_fresh([self.site(place) for place in places], sizes, trials)
         name, index = _split(self.metric)

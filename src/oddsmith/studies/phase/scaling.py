@@ -1,11 +1,14 @@
-"""Finite-size scaling: the critical points within one window of a line.
+"""Finite-size scaling: locates the critical points within one window of a line.
 
-Near a critical point c, a metric at size N is about N^a · F((x - c) · N^b), with b above 0. So the
-curves for different sizes cross at c if a is 0, the curves of their growth exponents cross there
-whatever a is, and the stretch where size matters closes in on c.
+Near a critical point c, a metric at size N is about N^a · F((x - c) · N^b), with b above 0. That
+gives three signs, which are tried in turn. The curves for different sizes cross at c, if a is 0.
+The curves of their growth exponents cross there, whatever a is. And the hump where size matters
+narrows towards c.
 
-A smooth curve may also steepen over a few sizes, on its way to a limit. It gains less with each,
-where a critical one gains more.
+A smooth curve may also steepen over a few sizes, on its way to a limit. Its slope gains less with
+each size, where a critical one gains more.
+
+Arrays of means are indexed by jackknife replicate, place and size: see `Transect.resampled`.
 """
 
 import math
@@ -66,14 +69,18 @@ class _CurveFamily:
 
 
 def _std_error(resampled: Floats) -> Floats:
-    """The jackknife's standard error."""
+    """The jackknife standard error, over the first axis."""
     error: Floats = math.sqrt(len(resampled) - 2) * resampled[1:].std(axis=0)
-    rounding: Floats = 1e-9 * (1 + np.abs(resampled[0]))  # It is no evidence.
+    # A floor, so that rounding error never counts as significant.
+    rounding: Floats = 1e-9 * (1 + np.abs(resampled[0]))
     return np.maximum(error, rounding)
 
 
 def locate(line: Transect, window: Curves, trials: int, escalate: bool) -> list[CriticalEstimate]:
-    """If `escalate`, a window with no clear crossing gets a last look with yet more trials."""
+    """Looks for crossings with ever more trials, and failing that for a narrowing hump.
+
+    With `escalate`, there is a further round with four times `trials`.
+    """
     places = _survey_places(line, window)
     floor = max(window.floors, key=partial(_max_size_effect, window))
     for effort in (trials // 4, trials, 4 * trials)[: 2 + escalate]:
@@ -84,7 +91,8 @@ def locate(line: Transect, window: Curves, trials: int, escalate: bool) -> list[
             for bracket in _sign_changes(places, gap, _CLEAR_Z):
                 if each := _crossing(line, family, bracket, max(effort, trials), window):
                     found.append(each)
-            # A crossing that drifts far may be the echo of a power law.
+            # A crossing that drifts far with size may be an artefact of a power law, so try that
+            # too.
             if found and all(each.finite_size < 8 * each.statistical for each in found):
                 break
         if found:
@@ -101,13 +109,14 @@ def _max_size_effect(window: Curves, floor: float) -> float:
 
 
 def _survey_places(line: Transect, window: Curves) -> Floats:
-    """As dense as the scouted points are, since those gather where the curves bend."""
+    """As dense as the scanned points are, since those gather where the curves bend."""
     count = len(window.places)
     ranks = np.linspace(0, count - 1, max(_SURVEY_POINTS, min(count, 2 * _SURVEY_POINTS)))
     return line.axis.snapped(np.interp(ranks, np.arange(count), window.places))
 
 
 def _sign_changes(places: Floats, gap: Floats, least: float) -> list[tuple[float, float]]:
+    """Brackets between places where `gap` has opposite signs, each by `least` standard errors."""
     clear = np.flatnonzero(np.abs(gap[0]) > least * _std_error(gap))
     return [
         (float(places[low]), float(places[high]))
@@ -141,10 +150,11 @@ def _crossing(
         return None
     places, curves = best
     if family.floor is not None:
-        # A mean on its way through 0 also shrinks like a power, at the place where it ends on 0.
+        # A mean that merely passes through the floor also shrinks like a power of size there.
+        # Unlike at a true transition, single trials then fall on both sides of the floor.
         shrinks = curves[0, np.abs(places - found.place).argmin(), -1] < 0
         return None if shrinks and line.straddles(family.floor, found.place) else found
-    # A curve that rises within one step has no room left to show its gain.
+    # A curve that already rises within one step cannot be seen to steepen further.
     if is_finest and np.abs(np.diff(curves[0, :, -1])).max() > np.ptp(window.means[:, -1]) / 3:
         return found
     if abs(gain) < _GAIN_Z:
@@ -153,7 +163,7 @@ def _crossing(
 
 
 def _gain(places: Floats, means: Floats, sizes: list[float]) -> float:
-    """By how many standard errors the slope keeps up its growth over the last three sizes."""
+    """A z-score for the slope growing as fast at the last size as at the one before."""
     places, means = _finite(places, means[..., -3:])
     slopes = ((places - places.mean())[:, None] * means).sum(axis=1)
     gains = np.diff(slopes * np.sign(slopes[0, -1])) / np.diff(np.log(sizes[-3:]))
@@ -164,6 +174,11 @@ def _gain(places: Floats, means: Floats, sizes: list[float]) -> float:
 def _fitted(
     line: Transect, family: _CurveFamily, places: Floats, curves: Floats, window: float
 ) -> CriticalEstimate | None:
+    """The root of a weighted polynomial fit to the gap between the two largest sizes.
+
+    Its statistical error is by jackknife, and its finite-size error from the drift of the crossing
+    between sizes. None if the curves steepen too slowly.
+    """
     known = np.isfinite(curves[..., -2:]).all(axis=(0, 2))
     places, curves = places[known], curves[:, known]
     gap = np.diff(curves)[..., -1]
@@ -205,7 +220,10 @@ def _root(curve: Callable[[Floats], Floats], places: Floats) -> float:
 
 
 def _distinct(estimates: list[CriticalEstimate]) -> list[CriticalEstimate]:
-    """A transition can have an echo beside it: a second crossing that drifts towards it."""
+    """Drops an estimate that is close to a more precise one.
+
+    A transition can have a second, spurious crossing beside it, which drifts towards it with size.
+    """
     kept: list[CriticalEstimate] = []
     for each in sorted(estimates, key=lambda estimate: estimate.error):
         if all(abs(each.place - other.place) > 4 * (each.error + other.error) for other in kept):
@@ -231,7 +249,9 @@ def _finite(places: Floats, heights: Floats) -> _Humps:
 def _narrowing(
     line: Transect, humps_of: Callable[[Floats, Floats], _Humps], surveyed: _Humps, trials: int
 ) -> CriticalEstimate | None:
-    """Where nothing crosses, as at a peak: follow a hump to where its width would be 0."""
+    """For a transition with no crossing, such as a peak: extrapolates a hump's centre to zero
+    width.
+    """
     if not (extent := _hump_extent(*surveyed)):
         return None
     places = line.axis.snapped(np.linspace(*extent, _HUMP_POINTS))
@@ -249,6 +269,7 @@ def _narrowing(
         # Narrower than a whole step. It must last, as a power law does and a mere lag does not.
         lasts = humps[0, :, 1].max() > 0.04 * humps[0, :, 0].max()
         return CriticalEstimate(float(centres[0, 1]), 0.0, 1.0, "narrowing") if lasts else None
+    # A hump cannot be resolved more finely than the grid, so add the variance of one step.
     widths = np.hypot(widths, step / math.sqrt(12))
     growth = math.log(line.sizes[-1] / line.sizes[-3]) / 2
     power = np.log(widths[:, 0] / widths[:, 1]) / growth

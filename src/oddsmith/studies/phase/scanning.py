@@ -1,4 +1,6 @@
-"""A first look along a line: more points where the curve bends, and the stretches worth a study."""
+"""The first pass along a line: adaptive refinement of the curve, and the windows worth a closer
+look.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -44,6 +46,7 @@ class Curves:
 
 
 def scan(line: Transect, start: list[float]) -> Curves:
+    """Starts from a grid, and repeatedly bisects the gaps with the highest priority."""
     places = sorted(start)
     curves = Curves(np.array(places), *line.scan(places))
     for turn in range(_ROUNDS):
@@ -58,7 +61,11 @@ def scan(line: Transect, start: list[float]) -> Curves:
 
 
 def _split_priorities(curves: Curves, follow_edges: bool) -> Floats:
-    """For each gap between neighbours, how much it needs a point. 0 if it needs none."""
+    """For each gap between neighbours, how much it needs a point, or 0.
+
+    A gap needs one at a large step, a bend, a change in the effect of size, or the edge of an
+    invalid region.
+    """
     x, mean, error = curves.places, curves.means[:, -1], curves.errors[:, -1]
     is_valid = np.isfinite(curves.means.sum(axis=1))
     priority: Floats = _STEP * follow_edges * (is_valid[1:] != is_valid[:-1])
@@ -105,6 +112,7 @@ def windows(curves: Curves) -> list[Curves]:
 
 
 def _shortest_changes(effect: Floats, noise: Floats) -> list[tuple[int, int]]:
+    """The minimal index ranges over which `effect` changes significantly."""
     change = np.abs(effect[:, None] - effect)
     # A false alarm only costs trials, so the bar is low.
     is_clear = (change > 2.5 * np.hypot(noise[:, None], noise)) & (change > _LEAST_CHANGE)
@@ -117,7 +125,7 @@ def _shortest_changes(effect: Floats, noise: Floats) -> list[tuple[int, int]]:
 
 
 def jumps(curves: Curves, finest: float) -> list[tuple[float, float]]:
-    """The gaps of at most `finest` over which every size's curve makes half of its whole rise."""
+    """Discontinuities: gaps of at most `finest` in which every size makes half of its rise."""
     curves = curves.valid
     if len(curves.places) < 2:
         return []

@@ -1,4 +1,7 @@
-"""The search for critical points, along one line or along many across a plane."""
+"""Drives the search for critical points, along one line or along many lines across a plane.
+
+A coarse grid is scanned first, and each line is then refined and searched by itself.
+"""
 
 from dataclasses import dataclass, field
 from itertools import product
@@ -13,7 +16,8 @@ from oddsmith.studies.phase.scaling import CriticalEstimate, locate
 from oddsmith.studies.settings import Point
 
 GRID = 21
-_WINDOW_EFFORT = 8  # A close study has this many times the trials of a scouted point.
+# A point inside a window gets this many times the trials of a scanned point.
+_WINDOW_EFFORT = 8
 _USUAL_POINTS_A_LINE = 250  # For the estimate of time, until a line has been done.
 _CORNER_PASSES, _CORNERS_A_PASS = 2, 3
 _FINEST_SHARE = 1 / 4000
@@ -78,7 +82,7 @@ def search(sampler: GridSampler, metric: str | None, payoff: str | None) -> Tran
             searching = sampler.spent - scan_trials
             sampler.expected = scan_trials + searching * len(lines) // done
         if len(grids) == 2 and len(found.unresolved) > len(found.critical):
-            # Too few trials, perhaps. The scouted points are kept, so only the studies run again.
+            # Most windows gave nothing, so retry with more trials. The scan is cached.
             found.critical, found.unresolved = [], []
             for along, through in lines:
                 line = Transect(sampler, roles.metric, along, through)
@@ -102,7 +106,7 @@ def _search_lines(grids: list[list[float]]) -> list[tuple[int, Site]]:
 
 
 def _is_searchable(grids: list[list[float]], along: int) -> bool:
-    """A line of a few whole numbers places a boundary badly, if there is a better way across."""
+    """False for an axis of a few whole numbers, if the other axis has a finer grid."""
     return len(grids[along]) >= min(GRID // 2, len(grids[1 - along]))
 
 

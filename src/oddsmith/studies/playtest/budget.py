@@ -1,6 +1,8 @@
-"""A playroom that knows what its games cost, so that a study is sized by work and not by time.
+"""Runs batches of games for a playtest, and estimates what they cost.
 
-A step is one decision, option or score of a game: some 100 ns of native code.
+Batches are sized in steps, not seconds, so that a report is the same on any machine. A step is one
+decision, option or score of a game: some 100 ns of native code. Costs are estimated from a pilot
+sample of random games.
 """
 
 import shlex
@@ -29,11 +31,14 @@ SEARCHES = (built_in("search"), *(built_in("search", simulations=each) for each 
 
 _PILOT_GAMES, _SEARCH_PILOT_GAMES = 200, 4
 _FIRST_SIDE_TRIAL, _TRIAL_STRIDE = 1 << 30, 1 << 24  # Far from the trials of the main games.
-_GAME_SETUP_STEPS, _CALL_SETUP_STEPS = 30, 60_000  # The steps that it takes to begin one.
-_POLICY_LOAD_STEPS = 150_000  # Each call must also find what `learned` has learned.
+# The fixed cost of starting one game, and of one call into the engine.
+_GAME_SETUP_STEPS, _CALL_SETUP_STEPS = 30, 60_000
+# Each call with a `learned` bot must also load its policy.
+_POLICY_LOAD_STEPS = 150_000
 _CPYTHON_SLOWDOWN = 100
 _REPLAY_STEP_COST = 0.25  # Search replays a game's decisions, which is quicker than making them.
 _LONGEST_SIMULATION = 2000
+# With `search`, the move limit is a multiple of the longest pilot game, with a floor.
 _SEARCH_CUT_OFF, _SHORTEST_CUT_OFF = 10, 240
 _CUT_OFF_MARGIN = 1.25
 _GAMES_WANTED, _FEWEST_GAMES = 1000, 50
@@ -53,6 +58,8 @@ class GameBatch:
 
 
 class BudgetedRunner:
+    """A `GameRunner` with a cost model, which also hands out unused trial numbers."""
+
     def __init__(self, job: Job, setup: RunnerOptions) -> None:
         self.job, self._setup = job, setup
         roster = [*job.model.bots, *SEARCHES * (SEARCHES[0] in job.model.bots)]
@@ -72,6 +79,7 @@ class BudgetedRunner:
         return self.game_runner.engine == "native"
 
     def seating(self, bots: Sequence[Bot]) -> Lineup:
+        """One bot a seat, from either a full list or a single bot for all."""
         seats = self.game_runner.seats
         if len(bots) not in (1, seats):
             raise InputError(
@@ -95,7 +103,7 @@ class BudgetedRunner:
         return next((bot for bot, n, least in zip(SEARCHES, counts, wanted) if n >= least), RANDOM)
 
     def new_trials(self, count: int) -> range:
-        """Trials that no other part of the study has played."""
+        """Trials that no other part of the study has played, so that samples are independent."""
         self._next += _TRIAL_STRIDE
         return range(self._next, self._next + count)
 
@@ -107,8 +115,11 @@ class BudgetedRunner:
         return min(MAX_MOVES, max(_SHORTEST_CUT_OFF, _SEARCH_CUT_OFF * int(longest)))
 
     def cut_off(self, lineup: Lineup) -> int:
-        """`search` sees a cut-off coming, and would end a stalemate just to beat it. So it plays on
-        a little, and a game that ends in that time counts as unfinished."""
+        """The move limit that the engine is given, which for `search` is later than `max_moves`.
+
+        `search` sees the limit coming, and would end a stalemate just to beat it. A game that ends
+        between the two limits therefore counts as unfinished.
+        """
         return int(self.max_moves(lineup) * (_CUT_OFF_MARGIN if _searches(lineup) else 1))
 
     def play(self, lineup: Lineup, trials: range, detail: bool = False, reroll: int = 0) -> Games:
@@ -126,13 +137,19 @@ class BudgetedRunner:
         return self.play(lineup, self.new_trials(count), detail)
 
     def prepare(self, lineup: Lineup) -> Lineup:
-        """The lineup as the room takes it. One bot for all also fills any seat not yet met."""
+        """Sets the engine's move limit, and returns the lineup in the form that it takes.
+
+        A uniform lineup is passed as one bot, which then also fills seats that the pilot never saw.
+        """
         self.game_runner.cut_off_after(self.cut_off(lineup))
         self.seated.update(lineup)
         return lineup if len(set(lineup)) > 1 else lineup[:1]
 
     def what_if(self, lineup: Lineup, trial: int, move: int, rollouts: int) -> Floats:
-        """Where `search` played, the game is played on at random, as in its own simulations."""
+        """Payoffs by option, rollout and seat, when each option of one move is forced.
+
+        Rollouts of a `search` game are random, as in that bot's own simulations.
+        """
         then = [RANDOM] if _searches(lineup) else []
         with _replayable([]):
             return self.game_runner.what_if(self.prepare(lineup), trial, move, rollouts, then)
@@ -145,7 +162,7 @@ class BudgetedRunner:
         return 2 * self.cost(lineup) + (options + 2) * call_steps, options * self.cost(then)
 
     def cost(self, lineup: Lineup) -> float:
-        """The steps in one game, going by a few."""
+        """The steps in one game of this lineup, measured on a small sample and cached."""
         if lineup not in self._costs:
             count = _SEARCH_PILOT_GAMES if _searches(lineup) else max(2, len(self.pilot) // 4)
             is_random = set(lineup) == {RANDOM}
@@ -154,11 +171,11 @@ class BudgetedRunner:
         return self._costs[lineup]
 
     def guessed_cost(self, lineup: Lineup) -> float:
-        """Without playing the lineup, as if its games were as long as random ones."""
+        """As `cost`, but with no games played: it assumes that they are as long as random ones."""
         return self._cost(lineup, self.pilot)
 
     def size(self, games: Games) -> float:
-        """The steps in one of these games, were no thought put into it."""
+        """The mean steps in one of these games, leaving out the bots' search."""
         moves = games.decisions * self._decision_steps + games.rounds * self.game_runner.seats
         return _GAME_SETUP_STEPS + float(moves.mean())
 
@@ -179,7 +196,7 @@ class BudgetedRunner:
 
 
 def round_count(count: float, least: int, most: float) -> int:
-    """Down to two digits, and within the bounds."""
+    """`count`, clamped to the bounds and rounded down to two significant digits."""
     whole = int(max(least, min(count, most)))
     unit = 10 ** max(0, len(str(whole)) - 2)
     return int(whole // unit * unit)
@@ -187,7 +204,10 @@ def round_count(count: float, least: int, most: float) -> int:
 
 @contextmanager
 def _replayable(lineup: Sequence[Bot]) -> Iterator[None]:
-    """A game that fails may be a side study's, which only `run` can show, given its bots."""
+    """Rewrites a failed game's remedy into the `oddsmith run` flags that replay it.
+
+    The game may belong to a side study, whose bots differ from those that the user gave.
+    """
     try:
         yield
     except ModelError as error:

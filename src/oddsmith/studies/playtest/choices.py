@@ -1,4 +1,4 @@
-"""How many decisions a game asks for, and how often good bots take each option."""
+"""Counts decisions: how many a game has, their branching factor, and each option's pick rate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,9 @@ _MOST_OPTIONS = 400  # Of one decision. The rest are those that are offered leas
 
 @dataclass(frozen=True)
 class DecisionLoad:
-    """Of the decisions that have a choice of options, over all seats."""
+    """Decisions a game and a round, and options a decision, over all seats. Forced moves are left
+    out.
+    """
 
     a_game: Estimate
     a_round: Estimate | None
@@ -25,6 +27,8 @@ class DecisionLoad:
 
 @dataclass(frozen=True)
 class DecisionLoads:
+    """The load over all decisions, and for each named decision."""
+
     load: DecisionLoad
     by_name: dict[str, DecisionLoad]
     forced: float  # The share of all decisions that had only one option.
@@ -32,6 +36,8 @@ class DecisionLoads:
 
 @dataclass(frozen=True)
 class Position:
+    """One decision in a recorded game."""
+
     play: GameBatch
     row: int  # Of its moves.
 
@@ -48,7 +54,7 @@ class Position:
 
 @dataclass(frozen=True, eq=False)
 class Usage:
-    """One option of one decision, where it was not the only one."""
+    """The pick rate of one option of one decision, counted only where there was an alternative."""
 
     decision: str
     key: int
@@ -60,7 +66,9 @@ class Usage:
     where: Words  # For each offer, its play, its row, and whether it was taken.
 
     def positions(self, count: int, taken: bool, rng: np.random.Generator) -> list[Position]:
-        """Some at which it was taken, or passed over."""
+        """A random sample of the positions at which it was taken, or else of those where it was
+        not.
+        """
         found = self.where[self.where[:, 2] == taken]
         picked = rng.choice(len(found), min(count, len(found)), replace=False)
         return [Position(self.plays[play], row) for play, row, _ in found[picked].tolist()]
@@ -84,7 +92,10 @@ def loads_of(games: Games) -> DecisionLoads | None:
 
 
 def usage_of(plays: Sequence[GameBatch]) -> dict[str, list[Usage]]:
-    """By decision, the option taken most readily first. What `random` does is left out."""
+    """The options of each decision, the highest pick rate first. `random`'s moves are left out.
+
+    Offers within one game are correlated, so the interval treats each game as a cluster.
+    """
     bots = list(dict.fromkeys(bot.name for play in plays for bot in play.lineup))
     names = sorted({name for play in plays if play.games.moves for name in play.games.moves.names})
     parts = [_offers(play, at, names, bots) for at, play in enumerate(plays)]
@@ -117,7 +128,11 @@ def usage_of(plays: Sequence[GameBatch]) -> dict[str, list[Usage]]:
 
 
 def _offers(play: GameBatch, number: int, names: list[str], bots: list[str]) -> Words:
-    """A column for each option that a good bot could have taken or left."""
+    """A column for each option that was offered to a bot other than `random`.
+
+    The rows are decision, option key, batch, move, whether it was taken, game, bot and the number
+    of options.
+    """
     moves = play.games.moves
     assert moves
     counts, seat = np.diff(moves.starts), moves.seat % len(play.lineup)

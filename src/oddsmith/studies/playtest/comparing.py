@@ -1,4 +1,8 @@
-"""The playtests of several settings, side by side, and judged as one family of tests."""
+"""Compares the playtests of several settings.
+
+All the settings' claims, and those that settings differ, are corrected as one family of tests.
+Comparing more settings thus does not raise the chance of a false finding.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +16,8 @@ from oddsmith.studies.playtest.study import PlaytestData
 
 @dataclass(frozen=True)
 class Measure:
+    """A figure that settings are compared on, and the least difference worth reporting."""
+
     is_share: bool
     read: Callable[[PlaytestData], Estimate | None]
     least: float = 0.05  # The gap between two shares that matters.
@@ -21,6 +27,8 @@ class Measure:
 
 
 def _getter(path: str) -> Callable[[PlaytestData], Estimate | None]:
+    """As `attrgetter`, but gives None where a step of the path is None."""
+
     def read(found: Any) -> Estimate | None:
         for name in path.split("."):
             found = found and getattr(found, name)
@@ -57,6 +65,7 @@ def findings_of(tests: Sequence[PlaytestData]) -> tuple[list[list[Finding]], lis
 
 
 def _largest_difference(name: str, tests: Sequence[PlaytestData]) -> Claim | None:
+    """The claim that the highest and lowest settings differ, Bonferroni-corrected for all pairs."""
     measure = MEASURES[name]
     figures = {at: found for at, each in enumerate(tests) if (found := measure.read(each))}
     units = {each.outcomes.length.unit for each in tests if each.outcomes.length}

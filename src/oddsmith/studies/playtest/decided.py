@@ -1,7 +1,8 @@
-"""When a game is as good as over.
+"""Estimates the round in which a game's result is no longer in doubt.
 
-Positions are grouped by how far through their game they are, and by the size of the lead. A game
-is decided at its first position whose group goes one way 19 times in 20.
+At each twentieth of a game, positions are binned by the size of the lead, and isotonic regression
+gives each bin's chance that the leader wins. A game is decided at its first position whose bin goes
+one way 19 times in 20. Intervals come from a Bayesian bootstrap over games.
 """
 
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ class Decided:
 
 
 def decided_of(rounds: Rounds, rng: np.random.Generator) -> Decided | None:
+    """None if there are too few games, or a co-operative game is nearly always won or lost."""
     games, is_shared = len(rounds.counts), rounds.scores.shape[1] == 1
     if games < _FEWEST_GAMES or rounds.counts.max() < 2 or not rounds.winners.any():
         return None
@@ -51,7 +53,7 @@ def decided_of(rounds: Rounds, rng: np.random.Generator) -> Decided | None:
             float(np.average(each, weights=weights)) for each in (at, left, left / rounds.counts)
         ]
 
-    # Resampling the games takes in the noise of the groups' chances too.
+    # The bins' chances are refitted in each resample, so their noise is in the interval too.
     bootstrap = [figures(rng.exponential(size=games)) for _ in range(_RESAMPLES)]
     errors = np.std(bootstrap, axis=0, ddof=1).tolist()
     at, left, part = map(gaussian, figures(np.ones(games)), errors)
@@ -67,7 +69,7 @@ def decided_claims(found: Decided | None) -> list[Claim]:
 
 
 def _lead_bins(sizes: Floats, known: Flags) -> Words:
-    """Numbered from 1 in order of size, with 0 for the positions that have no leader."""
+    """Quantile bins of the lead, numbered from 1. Bin 0 holds the positions that have no leader."""
     count = min(_MOST_GROUPS, int(known.sum()) // _GAMES_A_GROUP)
     if not count:
         return np.zeros(len(sizes), dtype=np.int64)
@@ -76,6 +78,7 @@ def _lead_bins(sizes: Floats, known: Flags) -> Words:
 
 
 def _is_decided(groups: Words, wins: Flags, weights: Floats, is_shared: bool) -> Flags:
+    """For each game at one stage, whether its bin's fitted chance is beyond `_CERTAINTY`."""
     won, counts = (np.bincount(groups, each)[1:].tolist() for each in (weights * wins, weights))
     chances = _isotonic(won, counts)
     sure = (chances >= _CERTAINTY) | (is_shared & (chances <= 1 - _CERTAINTY))
@@ -84,7 +87,7 @@ def _is_decided(groups: Words, wins: Flags, weights: Floats, is_shared: bool) ->
 
 
 def _isotonic(wins: list[float], counts: list[float]) -> Floats:
-    """The chances, with neighbours pooled wherever a larger lead would have the smaller one."""
+    """Each bin's win rate, made non-decreasing by the pool-adjacent-violators algorithm."""
     pools: list[tuple[float, float, int]] = []
     for won, count in zip(wins, counts):
         size = 1

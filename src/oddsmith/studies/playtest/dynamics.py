@@ -1,4 +1,4 @@
-"""Everything that the standings tell of how a game unfolds."""
+"""Gathers the measures that come from `standings()`: leads, momentum, and how games end."""
 
 from dataclasses import dataclass
 
@@ -42,6 +42,7 @@ class Dynamics:
 
 
 def dynamics_of(games: Games, contest: Contest, rng: np.random.Generator) -> Dynamics:
+    """Measures of the lead are left out where there is no opponent, or the scores run backwards."""
     if (rounds := rounds_of(games, contest)) is None:
         return Dynamics()
     foresight, waiting = foresight_of(rounds), waiting_of(rounds)

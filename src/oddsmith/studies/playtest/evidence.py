@@ -1,4 +1,8 @@
-"""Figures with their noise, and the rule by which a claim becomes a finding."""
+"""Estimates with confidence intervals, and the multiple-testing rule that admits a finding.
+
+Each measure makes a `Claim`: a would-be finding with a p-value. A claim is reported if it passes
+Holm's step-down correction over the whole report, and its effect is large enough to matter.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,35 +14,41 @@ from numpy.typing import NDArray
 
 from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
 
-FAMILY_ALPHA = 0.02  # The most that noise alone may give a report any finding.
-MIN_GAMES = 30  # Under this many games, the tests' approximations do not hold.
+# The family-wise error rate: the chance that noise alone gives a report any finding.
+FAMILY_ALPHA = 0.02
+# With fewer games than this, the tests' normal approximations do not hold.
+MIN_GAMES = 30
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
     ci95: Interval
-    trials: float | None = None  # For a share: how many independent trials it is worth.
+    # For a proportion: its effective sample size.
+    trials: float | None = None
 
     @property
     def error(self) -> float:
+        """The standard error that the interval implies."""
         return (self.ci95[1] - self.ci95[0]) / (2 * Z)
 
     def p_above(self, limit: float) -> float:
-        """The p-value of "the truth is above `limit`"."""
+        """The one-sided p-value for the hypothesis that the true value is above `limit`."""
         return normal_tail(self._distance(limit))
 
     def p_below(self, limit: float) -> float:
         return normal_tail(-self._distance(limit))
 
     def clipped(self, low: float, high: float) -> "Estimate":
+        """With its interval cut to the values that are possible."""
         return Estimate(self.value, (max(low, self.ci95[0]), min(high, self.ci95[1])), self.trials)
 
     def _distance(self, limit: float) -> float:
+        """The z-score of the estimate against `limit`."""
         gap = self.value - limit
         if self.trials is None or not 0 < limit < 1:
             return gap / self.error if self.error else math.copysign(math.inf, gap) if gap else 0.0
-        # The root of the deviance, which unlike gap / error holds for rare events too.
+        # The signed root of the binomial deviance. Unlike a Wald score, it holds for rare events.
         pairs = ((self.value, limit), (1 - self.value, 1 - limit))
         deviance = 2 * self.trials * sum(a * math.log(a / b) for a, b in pairs if a > 0)
         return math.copysign(math.sqrt(max(deviance, 0.0)), gap)
@@ -54,7 +64,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Claim:
-    """`p_value` is a p-value, multiplied by the number of figures that this one was picked from."""
+    """A hypothesis test whose `finding` is reported if it passes.
+
+    Where the figure is the most extreme of several, `p_value` is already multiplied by their number
+    (Bonferroni). `matters` says whether the effect is large enough to tell a designer.
+    """
 
     finding: Finding
     p_value: float
@@ -62,7 +76,7 @@ class Claim:
 
 
 def significant(claims: Sequence[Claim]) -> list[Claim]:
-    """Those that Holm's method tells from noise and that are large enough, in their order."""
+    """The claims that pass Holm's method and that matter, in their original order."""
     passed = set()
     for rank, index in enumerate(sorted(range(len(claims)), key=lambda at: claims[at].p_value)):
         if claims[index].p_value > FAMILY_ALPHA / (len(claims) - rank):
@@ -72,7 +86,7 @@ def significant(claims: Sequence[Claim]) -> list[Claim]:
 
 
 def exceeds(kind: str, figure: Estimate, limit: float, **about: Any) -> Claim:
-    """For a figure that is a flaw above some size."""
+    """The claim that `figure` is above `limit`."""
     return Claim(Finding(kind, figure, about), figure.p_above(limit))
 
 
@@ -100,15 +114,16 @@ def gaussian(value: float, error: float) -> Estimate:
 
 
 def ratio_of(above: NDArray[Any], below: NDArray[Any]) -> Estimate:
-    """One total over another, from a pair for each game."""
+    """A ratio of two totals, from a pair for each game. Its error is by the delta method."""
     ratio = float(above.sum() / below.sum())
     return gaussian(ratio, mean_of(above - ratio * below).error / float(below.mean()))
 
 
 def score_of(scores: NDArray[Any], counts: NDArray[Any] | None = None) -> Estimate:
-    """A share, where a game may score a part or count several times.
+    """A proportion, where one game may score a fraction or count several times.
 
-    It is worth the number of coin tosses that would be as noisy, and never more than its count.
+    The Wilson interval uses the effective sample size: the number of independent trials that would
+    be as noisy, capped at the real count.
     """
     counts = np.ones(len(scores)) if counts is None else counts
     found = ratio_of(scores, counts)
@@ -119,7 +134,7 @@ def score_of(scores: NDArray[Any], counts: NDArray[Any] | None = None) -> Estima
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
-    """Taken as independent, which overstates the noise of figures from the same dice."""
+    """Treats the two as independent, which overstates the noise if they share random numbers."""
     return gaussian(first.value - second.value, math.hypot(first.error, second.error))
 
 

@@ -1,6 +1,7 @@
-"""How well the round and the standings tell players when the game will end.
+"""Measures how well players can foresee the end of a game from the round and the standings.
 
-A small regression tree makes the forecasts. Each half of the games is forecast from the other.
+A small regression tree (CART) stands in for the player. It is cross-fitted: each half of the games
+is forecast by a tree that was grown on the other half, so overfitting cannot pass for foresight.
 """
 
 from dataclasses import dataclass
@@ -22,7 +23,9 @@ _WARNED_CHANCE = 0.2
 _MAX_UNWARNED = 0.5
 _FEWEST_GAMES, _SHORTEST = 2 * MIN_GAMES, 3
 _TREE_DEPTH, _BINS, _SMALLEST_LEAF, _MOST_ROWS = 6, 64, 15, 60_000
-_LEAST_GAIN = 12.0  # In variances of one row: more than the best of many chance splits gains.
+# A split must cut the squared error by this many variances, which the best of many splits of pure
+# noise does not.
+_LEAST_GAIN = 12.0
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def foresight_claims(found: Foresight | None) -> list[Claim]:
 
 
 def _features(rounds: Rounds) -> Words:
-    """What the players can count, each as one of a few levels."""
+    """What players can read off the standings, each column quantised to at most `_BINS` levels."""
     scores, live = rounds.scores, rounds.live
     ranked = np.sort(np.where(live, scores, -np.inf), axis=1)
     columns = [
@@ -79,6 +82,7 @@ def _features(rounds: Rounds) -> Words:
 def _forecasts(
     features: Words, target: Floats, game: Words, trainable: Flags, test: Flags
 ) -> Floats:
+    """Out-of-fold predictions for the `test` rows. Odd and even games are the two folds."""
     found = np.zeros(len(target))
     for half in (0, 1):
         train = np.flatnonzero(trainable & (game % 2 != half))[:_MOST_ROWS]
@@ -97,6 +101,7 @@ def _forecasts(
 def _fit_tree(
     features: Words, target: Floats, train: Words, test: Words, found: Floats, depth: int
 ) -> None:
+    """Grows a tree greedily on the `train` rows, and puts its predictions for `test` in `found`."""
     values = target[train]
     found[test] = values.mean()
     if not depth or not len(test):

@@ -1,7 +1,8 @@
-"""Options that lose on the spot, which the rules offer so that a player can be forced into them.
+"""Detects options that lose at once, which rules offer so that a player can be forced into them.
 
-They are told by random play, in which the opponents blunder too: an option that is merely bad
-wins now and then, or at least lets its player go on.
+Good bots never take such an option, and that is no flaw. The test uses random play, in which the
+opponents blunder too: an option that is merely bad then wins sometimes, or at least lets its player
+move again.
 """
 
 import numpy as np

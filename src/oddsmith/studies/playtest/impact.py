@@ -1,7 +1,9 @@
-"""What is at stake in a decision: each option is tried, and the game played out many times.
+"""Measures how much a decision matters, by Monte Carlo rollouts of each option at sampled
+positions.
 
-An option is picked on one half of the playouts and measured on the other, so that the luck by
-which it was picked does not count as an effect.
+The best and worst options are picked on one half of the rollouts and their gap is measured on the
+other. Otherwise the luck that made an option look best would count as an effect (the winner's
+curse).
 """
 
 from dataclasses import dataclass
@@ -22,10 +24,12 @@ from oddsmith.studies.playtest.evidence import (
 )
 from oddsmith.studies.playtest.outcomes import Contest
 
-_MIN_IMPACT = 0.05  # In the chance of winning, or else in twice the sd of the payoffs.
+# The least gap that matters, in the units of `scale_of`.
+_MIN_IMPACT = 0.05
 _FEWEST_POSITIONS, _MOST_POSITIONS, _MOST_NAMES = 12, 60, 6
 _FEWEST_ROLLOUTS, _USUAL_ROLLOUTS, _MOST_ROLLOUTS = 64, 512, 1024
-_ALPHA = 0.02  # The chance that a decision with nothing at stake is taken to matter.
+# The chance that a decision whose options are all equal is taken to matter.
+_ALPHA = 0.02
 _MAX_ACTIVE_SHARE = 0.25
 
 
@@ -48,7 +52,7 @@ class DecisionImpacts:
 def rollout_budget(
     runner: BudgetedRunner, lineup: Lineup, options: float, steps: float, most: int
 ) -> tuple[int, int] | None:
-    """How many positions and rollouts the steps pay for."""
+    """How many positions, and rollouts of each, `steps` pays for. None if too few to be useful."""
     if not runner.is_native or not steps:
         return None
     fixed, a_rollout = runner.what_if_cost(lineup, options)
@@ -70,7 +74,7 @@ def rollout_payoffs(runner: BudgetedRunner, position: Position, rollouts: int) -
 
 
 def scale_of(play: GameBatch, contest: Contest) -> float:
-    """What counts as much as the gap between a win and a loss."""
+    """The payoff gap that counts as much as a win against a loss: 1, or twice the payoffs' sd."""
     return 2 * float(play.games.payoffs.std()) or 1.0 if contest.has_payoffs else 1.0
 
 
@@ -82,6 +86,7 @@ def impacts_of(
     steps: float,
     rng: np.random.Generator,
 ) -> DecisionImpacts | None:
+    """Samples positions of the commonest decisions, and weights each decision by frequency."""
     moves = play.games.moves
     size = rollout_budget(runner, play.lineup, loads.load.options.value, steps, _MOST_POSITIONS)
     if moves is None or size is None:
@@ -116,6 +121,7 @@ def impacts_of(
 
 
 def impact_claims(found: DecisionImpacts | None) -> list[Claim]:
+    """That a decision is empty: at every position tried, all options gave the same payoffs."""
     return [
         Claim(
             Finding("empty_decision", each, {"decision": name, "positions": int(each.trials or 0)}),
@@ -127,7 +133,7 @@ def impact_claims(found: DecisionImpacts | None) -> list[Claim]:
 
 
 def _gap(payoffs: Floats) -> tuple[float, bool]:
-    """Also whether it is clear of noise."""
+    """The cross-fitted gap from the best option to the worst, and whether it is significant."""
     halves = np.split(payoffs, 2, axis=1)
     gains = [
         held_out[picking.mean(axis=1).argmax()] - held_out[picking.mean(axis=1).argmin()]

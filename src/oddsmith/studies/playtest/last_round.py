@@ -1,4 +1,4 @@
-"""Whether a game returns in mid-round, before `standings` has marked that round."""
+"""Warns when a game goes on after its last `standings()`, so that a round may be uncounted."""
 
 from oddsmith.notes import Note, warning
 from oddsmith.rules import stream
@@ -8,8 +8,7 @@ from oddsmith.studies.playtest.rounds import NOBODY, rounds_of
 
 
 def last_round_notes(runner: BudgetedRunner, play: GameBatch, contest: Contest) -> list[Note]:
-    """Only the designer knows whether what follows is a round or final scoring, so it is not
-    counted as one."""
+    """A warning only: the designer alone knows whether the rest is a round or final scoring."""
     if not (_decides_afterwards(play) or _rolls_afterwards(runner, play, contest)):
         return []
     return [
@@ -31,7 +30,10 @@ def _decides_afterwards(play: GameBatch) -> bool:
 
 
 def _rolls_afterwards(runner: BudgetedRunner, play: GameBatch, contest: Contest) -> bool:
-    """A late draw may only refill a hand. So it counts where the last leader then lost."""
+    """Whether the random stream moves after the last standings, in a game whose last leader lost.
+
+    A late draw may only refill a hand, so it counts only where it could have changed the winner.
+    """
     games = play.games
     if runner.game_runner.chooses or contest.is_shared or not (rounds := rounds_of(games, contest)):
         return False

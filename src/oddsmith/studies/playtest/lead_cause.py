@@ -1,8 +1,9 @@
-"""Why early leads last: because being ahead helps, or because of the deal.
+"""Tells why early leads last: because being ahead helps, or because the deal was unequal.
 
-The standings alone cannot tell, as a side with better dice also leads and then gains more. So each
-game is played again with the same deal and first round, and other luck after that. Where the twins
-come to have different leaders, only being ahead can make each one's leader gain more.
+The standings alone confound the two, since a side with a better deal also leads and then gains
+more. So this runs a paired experiment. Each game is replayed with the same deal and first round,
+and new random numbers after that. The deal cancels within a pair. Where its two games have
+different leaders, any extra gain for each one's leader is caused by leading.
 """
 
 from dataclasses import replace
@@ -29,14 +30,15 @@ from oddsmith.studies.playtest.outcomes import Contest
 from oddsmith.studies.playtest.rounds import NOBODY, Rounds, rounds_of
 
 _ALPHA = FAMILY_ALPHA / 4
-# Of what leaders gain over others, the part that is due to being ahead.
+# As shares of a leader's extra gain. A causal effect above the first is a runaway leader, and one
+# clearly below the second is an unequal deal.
 _MIN_CAUSAL_SHARE, _MINOR_CAUSAL_SHARE = 0.1, 1 / 3
 
 
 def with_cause(
     claim: Claim, momentum: Momentum, runner: BudgetedRunner, play: GameBatch, contest: Contest
 ) -> Claim:
-    """The claim that leads last, with its cause if the twins show one."""
+    """The claim that leads last, made more specific if the replays show a cause."""
     rounds, trials = rounds_of(play.games, contest), play.games.trials
     assert rounds
     again = range(int(trials[0]), int(trials[-1]) + 1)
@@ -58,9 +60,10 @@ def with_cause(
 def _lead_effect(
     one: Rounds, other: Rounds, stride: int, late: int
 ) -> tuple[Estimate, float] | None:
-    """What being ahead adds to a round's gain, and what leaders gain over others for any reason.
+    """The causal effect of leading on a round's gain, and leaders' extra gain from any cause.
 
-    None if too few twins ever have different leaders.
+    The first is a within-pair regression of gains on who leads. None if too few pairs ever have
+    different leaders.
     """
     _, firsts, seconds = np.intersect1d(one.trials, other.trials, return_indices=True)
     if not len(firsts) or one.scores.shape[1] != other.scores.shape[1]:
@@ -77,7 +80,7 @@ def _lead_effect(
         rerolled_gains, rerolled_leader = _round(other, seconds[going], number, stride)
         gaps = gains - rerolled_gains
         added[going] += extra_gains(gaps, leader) - extra_gains(gaps, rerolled_leader)
-        # What that would come to, if being ahead were worth 1.
+        # The regression's denominator: what `added` would be if leading were worth exactly 1.
         edge = _indicator(leader, gaps.shape[1]) - _indicator(rerolled_leader, gaps.shape[1])
         contrast[going] += (edge * edge).sum(axis=1) * gaps.shape[1] / (gaps.shape[1] - 1)
         usual += float(extra_gains(gains, leader).sum())

@@ -1,4 +1,7 @@
-"""Whether the leader wins, how often the lead moves, and how long the eliminated wait."""
+"""Descriptive statistics of the lead: how often it wins, changes and is overturned.
+
+Also measures how long an eliminated player waits for the game to end.
+"""
 
 from dataclasses import dataclass
 
@@ -78,7 +81,10 @@ def waiting_claims(waiting: Waiting | None) -> list[Claim]:
 
 
 def _by_round(rounds: Rounds) -> dict[int, Estimate]:
-    """Over the games that go on after that round, since the last leader has simply won."""
+    """The leader's win rate after each round, among the games that go on past that round.
+
+    A game's last round is left out, since its leader has simply won.
+    """
     going = (rounds.leader != NOBODY) & (rounds.number < rounds.counts[rounds.game])
     numbers, wins = rounds.number[going], rounds.leader_wins[going]
     enough = max(MIN_GAMES, _RARE_ROUND * len(rounds.counts))

@@ -1,4 +1,7 @@
-"""Bots against each other, with the seats rotated so that no seat favours one."""
+"""Plays bots against each other, to rank them and to measure how much skill matters.
+
+Seats are rotated, so that an advantage of a seat cancels out.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,9 +31,9 @@ _NO_SKILL = 0.55
 
 @dataclass(frozen=True)
 class SkillStep:
-    """`score` is the bot's share of the wins, where a half means that the two are level.
+    """One bot's result against another. `score` is its share of the wins, so 0.5 is level.
 
-    Where the players share the result, it is that of a table of this bot, with none `against`.
+    In a co-operative game `against` is None, and `score` is the result with this bot in every seat.
     """
 
     bot: str
@@ -47,6 +50,7 @@ class Rotation:
 
 
 def rotated(runner: BudgetedRunner, lineup: Lineup, steps: float) -> Rotation:
+    """Plays the lineup in each of its cyclic shifts."""
     lineups = list(dict.fromkeys(lineup[at:] + lineup[:at] for at in range(len(lineup))))
     count = round_count(steps / runner.cost(lineup), MIN_GAMES, MOST_GAMES)
     plays = _play_all(runner, lineups, count)
@@ -72,7 +76,7 @@ def rotation_claims(found: Rotation | None) -> list[Claim]:
 def pair_scores(
     runner: BudgetedRunner, contest: Contest, bots: Sequence[Bot], steps: float, games: int | None
 ) -> tuple[Scores, int]:
-    """Each pair of bots, and the games that each pair played."""
+    """A round robin: the score of each pair of bots, and the number of games a pair."""
     pairs = list(combinations(range(len(bots)), 2))
     if games is None:
         cost = sum(runner.cost(_split_lineups(contest, bots[a], bots[b])[0]) for a, b in pairs)
@@ -84,7 +88,7 @@ def pair_scores(
 def skill_steps(
     runner: BudgetedRunner, contest: Contest, pairs: Sequence[tuple[Bot, Bot]], steps: float
 ) -> list[SkillStep]:
-    """Each pair that the steps can pay for."""
+    """The result of each pair of bots whose games fit the budget."""
     if contest.is_shared:
         bots = dict.fromkeys([RANDOM, *(bot for pair in pairs for bot in pair)])
         ratings = [_team_score(runner, contest, bot, steps / len(bots)) for bot in bots]
@@ -99,7 +103,10 @@ def skill_steps(
 
 
 def skill_claims(ratings: Sequence[SkillStep], experts: Sequence[str]) -> list[Claim]:
-    """That nothing beats random play. A designer's bot alone may just be a poor one."""
+    """The claim that no bot beats random play.
+
+    It needs a built-in expert among those tried, since a designer's own bot may just be weak.
+    """
     tried = [each for each in ratings if each.against == RANDOM.name]
     if not any(each.bot in experts for each in tried):
         return []
@@ -109,6 +116,7 @@ def skill_claims(ratings: Sequence[SkillStep], experts: Sequence[str]) -> list[C
 
 
 def _affordable(runner: BudgetedRunner, lineup: Lineup, steps: float) -> int:
+    """The games that `steps` pays for, or 0. It guesses first, as `cost` itself plays games."""
     if steps < MIN_GAMES * runner.guessed_cost(lineup) or steps < MIN_GAMES * runner.cost(lineup):
         return 0
     return round_count(steps / runner.cost(lineup), MIN_GAMES, MOST_GAMES)

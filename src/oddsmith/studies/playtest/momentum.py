@@ -1,8 +1,8 @@
-"""Whether early leads last longer than they would if rounds were unrelated.
+"""Tests whether early leads last longer than they would if rounds were independent.
 
-An early leader wins often in any race, because points add up. So the leads of an early round are
-played on twice: as they really went, and with each later round's gains taken from another game.
-Why a lead lasts is for `twins.py` to tell.
+An early leader wins often in any race, simply because points add up. So the baseline is a
+resampling test: the standings of an early round are continued both with the real gains, and with
+each later round's gains drawn from other games. `lead_cause.py` then asks why a lead lasts.
 """
 
 from dataclasses import dataclass
@@ -38,9 +38,11 @@ class Momentum:
 
 
 def momentum_of(rounds: Rounds, rng: np.random.Generator) -> Momentum | None:
+    """None if the games are too short, or too few have an early leader."""
     whole = rounds_with_everyone(rounds)
     varies, median = bool(np.ptp(whole)), int(np.median(whole))
-    # A last round that is cut short favours whoever ended the game, so few may be counted.
+    # A last round that is cut short favours whoever ended the game, so `late` comes before most
+    # games end.
     late = max(int(np.quantile(whole, _LATE_QUANTILE)) - 1, median // 2, 2) if varies else median
     stride = rows_a_round(rounds)
     late = max(late // stride, 2) * stride
@@ -63,7 +65,7 @@ def momentum_of(rounds: Rounds, rng: np.random.Generator) -> Momentum | None:
         before = rounds.starts[games[going]] + number - 1
         after = before + np.minimum(min(step, late - number), whole[games[going]] - number)
         gains = rounds.scores[after] - rounds.scores[before]
-        # A game that is over goes on with others' gains, so that when games end biases nothing.
+        # A finished game continues with other games' gains, which avoids survivorship bias.
         real[going] += gains
         real[~going] += gains[rng.integers(len(gains), size=(~going).sum())]
         shuffled += gains[rng.integers(len(gains), size=shuffled.shape[:2])]
@@ -87,7 +89,11 @@ def momentum_of(rounds: Rounds, rng: np.random.Generator) -> Momentum | None:
 
 
 def momentum_claims(found: Momentum | None, fair: float) -> list[Claim]:
-    """Leads must hold too often, and leaders must gain more. Either alone can be turn order."""
+    """Needs both that leads hold too often and that leaders gain more.
+
+    Turn order can cause either alone. This is an intersection-union test, so it takes the larger
+    p-value.
+    """
     if found is None:
         return []
     about = {name: getattr(found, name) for name in ("early", "late", "holds", "baseline")}
@@ -101,14 +107,16 @@ def momentum_claims(found: Momentum | None, fair: float) -> list[Claim]:
 
 
 def rows_a_round(rounds: Rounds) -> int:
-    """Standings after every turn are taken a whole round at a time. Otherwise a shuffle would give
-    a seat two turns running."""
+    """1, or the number of seats if the game calls `standings()` after every turn.
+
+    Such standings must be resampled a whole round at a time, or a seat could get two turns running.
+    """
     moved = (np.diff(rounds.scores, axis=0) != 0).sum(axis=1)[rounds.number[1:] > 1]
     return rounds.seats_out.shape[1] if len(moved) and (moved > 1).mean() < _RARE_SHARE else 1
 
 
 def rounds_with_everyone(rounds: Rounds) -> Words:
-    """For each game, the rounds up to and with the one in which a side first drops out."""
+    """For each game, its rounds up to and including the first in which a side drops out."""
     playing = rounds.live[rounds.starts].any(axis=0)
     short = ~rounds.live[:, playing].all(axis=1)
     found = rounds.counts.copy()
@@ -126,7 +134,10 @@ def _early_round(rounds: Rounds, whole: Words, late: int, stride: int) -> int | 
 
 
 def extra_gains(gains: Floats, leader: Words) -> Floats:
-    """Its mean is 0 if the gains do not depend on who leads, however the seats differ."""
+    """The leader's gain less the others' mean gain, after removing each side's own mean.
+
+    Its expectation is 0 if gains do not depend on who leads, however the seats differ.
+    """
     residuals = gains - gains.mean(axis=0)
     own = residuals[np.arange(len(residuals)), leader]
     others = (residuals.sum(axis=1) - own) / (gains.shape[1] - 1)
@@ -134,6 +145,7 @@ def extra_gains(gains: Floats, leader: Words) -> Floats:
 
 
 def _still_ahead(scores: Floats, leader: Words) -> Floats:
+    """For each game, 1 if the early leader is first, with a tie sharing that evenly."""
     top = np.isclose(scores, scores.max(axis=1, keepdims=True), rtol=1e-12, atol=0)
     found: Floats = top[np.arange(len(top)), leader] / top.sum(axis=1)
     return found

@@ -1,4 +1,9 @@
-"""Options that good bots never take, always take, or only take to no purpose."""
+"""Finds options that good bots never take, always take, or that another option dominates.
+
+A low pick rate only makes an option a suspect, since the bots may have overlooked it. The few
+strongest suspects are therefore forced at sampled positions, and compared with their rivals by
+rollouts.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -12,12 +17,15 @@ from oddsmith.studies.playtest.choices import Usage
 from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, gaussian, mean_of
 from oddsmith.studies.playtest.impact import rollout_budget, rollout_payoffs
 
-_NEVER_RATE = 0.02  # And under a tenth of what chance would give it.
-_SELDOM_RATIO = 0.9  # Of what chance would give it.
+# An option is never taken if its pick rate is below this, and below a tenth of random play's.
+_NEVER_RATE = 0.02
+# It is a suspect if its pick rate is below this share of random play's.
+_SELDOM_RATIO = 0.9
 _FEW_OPTIONS, _MOST_ON_A_MENU, _MOST_DECISIONS = 16, 64, 12
 _MOST_TRIED, _POSITIONS, _MOST_RIVALS = 3, 32, 3
 _LEAST_LOSS, _NO_GAIN, _ALPHA = 0.01, 0.003, 0.01
-_TWO_OPTION_SHARE = 0.35  # An option with this share by chance usually has one rival.
+# An option that random play picks more often than this usually has just one rival.
+_TWO_OPTION_SHARE = 0.35
 _MAX_SEPARATE_FINDINGS = 2
 
 
@@ -60,7 +68,7 @@ def options_of(
     suspects = sorted(filter(_is_seldom, judged), key=lambda it: it.rate.value / it.by_chance)
     fatal = {it: times for it in suspects if (times := times_fatal(it))}
     suspects = [it for it in suspects if it not in fatal]
-    # One that is never taken is reported anyway, so it waits for those that need the evidence.
+    # One that is never taken is reported even without rollouts, so the others get them first.
     suspects = sorted(suspects, key=_is_never)[:_MOST_TRIED]
     trials = {it: _probes(runner, it, steps / math.sqrt(len(suspects)), rng) for it in suspects}
     claims = []
@@ -80,11 +88,12 @@ def options_of(
         name: [OptionUsage(labels[it], it.rate, it.by_chance, it.offers) for it in each]
         for name, each in decisions.items()
     }
+    # Bonferroni's correction, as each claim was picked from all the options that were judged.
     return taken, [replace(each, p_value=each.p_value * len(judged)) for each in claims]
 
 
 def merge_unused(findings: Sequence[Finding]) -> list[Finding]:
-    """Many unused options of one decision make one finding, with the most used one's figure."""
+    """Merges many never-taken options of one decision into one finding, with the highest rate."""
     unused: dict[str, list[Finding]] = {}
     for each in findings:
         if each.kind == "never_taken":
@@ -106,7 +115,9 @@ def _commonest(options: Sequence[Usage], count: int) -> list[Usage]:
 
 
 def _is_menu(labels: Sequence[str]) -> bool:
-    """A long run of numbers, such as bids, is bound to have some that go unused."""
+    """Whether each option is meant to have a use. Of a long run of numbers, such as bids, some
+    never will.
+    """
     return len(labels) <= _FEW_OPTIONS or all(any(map(str.isalpha, each)) for each in labels)
 
 
@@ -163,10 +174,11 @@ def _dominated(
     tried: Sequence[OptionProbe],
     unit: float,
 ) -> list[Claim]:
-    """Bots take a useless option by mistake, or once the game is decided. Even there it gains
-    nothing over its rival, which sets it apart from one that is right now and then.
+    """The claim that one rival is better on average, and nowhere clearly worse.
 
-    The rival is the same in every position. The best of each would be picked with hindsight.
+    Bots take a useless option by mistake, or once the game is decided. Even at those positions it
+    gains nothing over the rival, unlike an option that is sometimes right. The rival is the same at
+    every position, since taking the best at each would be selection bias.
     """
     rivals = [it for it in menu if sum(it.key in each.edges for each in tried) > len(tried) / 2]
     claims = []
@@ -194,14 +206,14 @@ def _mean(tried: Sequence[Estimate]) -> Estimate:
 
 
 def _pooled(tried: Sequence[Estimate]) -> Estimate:
-    """The mean of these very positions, whose only noise is that of the playouts."""
+    """The mean over these fixed positions, whose only noise is that of the rollouts."""
     return gaussian(_mean(tried).value, math.hypot(*(each.error for each in tried)) / len(tried))
 
 
 def _probes(
     runner: BudgetedRunner, usage: Usage, steps: float, rng: np.random.Generator
 ) -> list[OptionProbe]:
-    """Mostly where the bots took it, if they ever do, since it should be at its best there."""
+    """Rolls the option out, mostly at positions where bots took it, as it should be best there."""
     lineup = max((each.lineup for each in usage.plays), key=runner.cost)
     if not (size := rollout_budget(runner, lineup, 1 / usage.by_chance, steps, _POSITIONS)):
         return []
@@ -220,6 +232,7 @@ def _probes(
 
 
 def _labels(runner: BudgetedRunner, wanted: Sequence[Usage]) -> dict[Usage, str]:
+    """Each option's text. Records hold only a key for it, so some games are replayed."""
     found: dict[Usage, str] = {}
     for number, play in enumerate(wanted[0].plays if wanted else ()):
         if own := [each for each in wanted if each.where[0, 0] == number]:

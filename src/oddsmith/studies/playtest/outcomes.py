@@ -1,4 +1,4 @@
-"""Who wins, who draws, and how long it takes."""
+"""Measures how games end: wins by seat, draws, length and difficulty, and the claims about them."""
 
 import math
 from collections.abc import Sequence
@@ -70,7 +70,10 @@ class Outcomes:
 
 
 def contest_of(seen: Sequence[Games], returns: str) -> Contest:
-    """`returns` is "winner", "winners" or "payoffs"."""
+    """Infers the teams: seats whose results are equal in every game seen.
+
+    `returns` is what the model gives: "winner", "winners" or "payoffs".
+    """
     results = np.concatenate(
         [(each.payoffs if returns == "payoffs" else each.winners)[each.finished] for each in seen]
     )
@@ -82,7 +85,8 @@ def contest_of(seen: Sequence[Games], returns: str) -> Contest:
         return Contest(alone, True)
     teams: dict[object, list[int]] = {}
     for seat in range(seats):
-        is_hopeless = results.any() and not results[:, seat].any()  # That makes no team.
+        # Seats that never win have equal results too, but that does not make them a team.
+        is_hopeless = results.any() and not results[:, seat].any()
         teams.setdefault(seat if is_hopeless else results[:, seat].tobytes(), []).append(seat)
     return Contest(tuple(map(tuple, teams.values())), returns == "payoffs")
 
@@ -116,7 +120,10 @@ def outcome_claims(games: Games, found: Outcomes, max_moves: int) -> list[Claim]
 
 
 def stall_claims(games: Games, at_random: Games, contest: Contest, bot: str) -> list[Claim]:
-    """`learned` blunders on purpose in a game that is stuck, so a stalemate shows as a long one."""
+    """The claim that games are far longer than random ones, which is how a stalemate shows.
+
+    It may never reach the move limit, since `learned` mixes in random moves once a game is stuck.
+    """
     if contest.is_shared or games.finished.sum() < MIN_GAMES:
         return []
     usual = float(at_random.decisions.mean())
@@ -127,7 +134,7 @@ def stall_claims(games: Games, at_random: Games, contest: Contest, bot: str) -> 
 
 
 def difficulty_claims(games: Games, contest: Contest, bot: str, is_good: bool) -> list[Claim]:
-    """That players lose at random says nothing against a game. That they win at random does."""
+    """That a co-operative game is never lost, or never won. Only a good bot can show the latter."""
     if not contest.is_shared or contest.has_payoffs or games.finished.sum() < MIN_GAMES:
         return []
     wins = share_of(games.winners[games.finished, 0])
@@ -136,7 +143,10 @@ def difficulty_claims(games: Games, contest: Contest, bot: str, is_good: bool) -
 
 
 def seat_claims(games: Games, contest: Contest, bot: str, leeway: float = 1.0) -> list[Claim]:
-    """`bot` must have played every seat. The claim is on wins, or else on the mean payoff."""
+    """Tests for a seat advantage, in wins and in mean payoff, and keeps the stronger claim.
+
+    `bot` must have played every seat. `leeway` scales the least edge that matters.
+    """
     if contest.is_shared or games.finished.sum() < MIN_GAMES:
         return []
     firsts = [side[0] for side in contest.sides]
@@ -150,7 +160,7 @@ def seat_claims(games: Games, contest: Contest, bot: str, leeway: float = 1.0) -
     for measure, results, least in tests:
         edges = results - results.mean(axis=1, keepdims=True)
         means = edges.mean(axis=0)
-        # If the seats are alike then so is their noise, so it is pooled.
+        # Under the null hypothesis all seats have one variance, so it is pooled.
         error = math.sqrt(float((edges**2).mean()) / len(edges))
         largest = float(np.abs(means).max())
         figures = 1 if len(firsts) == 2 else len(firsts)

@@ -1,4 +1,4 @@
-"""The standings of finished games, by side, with the leader of each round."""
+"""The standings of finished games as flat arrays, by side, with the leader of each round."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,7 +36,7 @@ class Rounds:
 
     @cached_property
     def margin(self) -> Floats:
-        """From the first side to the second. It is infinite where only one is left."""
+        """The first side's lead over the second. It is infinite where only one side is left."""
         if self.scores.shape[1] < 2:
             return np.zeros(len(self.game))
         ranked = np.sort(np.where(self.live, self.scores, -np.inf), axis=1)

@@ -1,4 +1,4 @@
-"""What a table of match-ups says: who beats all, who beats whom in a ring, and the best mix."""
+"""Analyses a round robin's payoff matrix: dominant strategies, cycles and the Nash equilibrium."""
 
 from dataclasses import dataclass
 from itertools import combinations, pairwise
@@ -32,6 +32,7 @@ def matchups_of(names: list[str], scores: Scores, games: int, rng: np.random.Gen
 
 
 def matchup_claims(found: Matchups) -> list[Claim]:
+    """That one strategy beats all, that one loses to all, and that some form a cycle."""
     names, count = found.strategies, len(found.strategies)
     scores = {
         (row, column): each
@@ -41,7 +42,7 @@ def matchup_claims(found: Matchups) -> list[Claim]:
     }
 
     def claim(kind: str, pairs: list[tuple[int, int]], picks: int, **about: object) -> Claim:
-        """That the first of each pair beats the second. Its figure is the closest of them."""
+        """That the first of every pair beats the second, corrected for `picks` candidates."""
         closest = min(pairs, key=lambda pair: scores[pair].value)
         about |= {"closest": [names[each] for each in closest]}
         p_value = picks * max(scores[pair].p_above(0.5) for pair in pairs)
@@ -66,7 +67,10 @@ def matchup_claims(found: Matchups) -> list[Claim]:
 
 
 def equilibrium(edges: Floats) -> Floats:
-    """A mix that no strategy beats, where `edges[i, j]` is what i gains from j."""
+    """A Nash equilibrium of the symmetric zero-sum game in which i gains `edges[i, j]` from j.
+
+    It is a feasible point of a linear programme: a mix against which no strategy gains.
+    """
     from scipy.optimize import linprog
 
     count = len(edges)
@@ -85,7 +89,7 @@ def _both_ways(scores: Scores) -> Scores:
 
 
 def _mix(count: int, scores: Scores, rng: np.random.Generator) -> list[Estimate]:
-    """The intervals are those of the mix when each score is moved by its noise."""
+    """The equilibrium, with intervals from a parametric bootstrap of the scores."""
 
     def solved(noise: float) -> Floats:
         edges = np.zeros((count, count))
@@ -102,7 +106,7 @@ def _mix(count: int, scores: Scores, rng: np.random.Generator) -> list[Estimate]
 
 
 def _shortest_cycles(beats: set[tuple[int, int]]) -> list[list[int]]:
-    """Each starts at its lowest member. Paths grow until some close."""
+    """By breadth-first search. Each cycle starts at its lowest member, so it is found once."""
     paths = [list(pair) for pair in sorted(beats) if pair[0] < pair[1]]
     while paths:
         if closed := [path for path in paths if (path[-1], path[0]) in beats]:

@@ -1,4 +1,8 @@
-"""One playtest: the games that were asked for, and the side studies that explain them."""
+"""Drives one playtest: the main games, then the side studies that explain them.
+
+Side studies (seat rotation, rollouts, skill and match-ups) each get a share of a budget in steps,
+and trials of their own. They gather claims, which `comparing.py` tests at the end.
+"""
 
 import time
 from collections.abc import Iterator
@@ -37,7 +41,8 @@ _USUAL_GAMES, _FEWEST_GAMES = 20_000, 50
 _MOST_DETAILED, _DETAILED_STEPS = 4000, 2_000_000  # They are held in memory, move by move.
 _SIDE_STEPS = 25_000_000
 _MORE_DETAILED = 500
-_UNCONFIRMED_EDGE_FACTOR = 2.5  # Times the usual least edge.
+# A seat's edge that random play does not confirm must be this many times the usual least edge.
+_UNCONFIRMED_EDGE_FACTOR = 2.5
 
 
 @dataclass(frozen=True)
@@ -50,24 +55,32 @@ class PlaytestPlan:
 
     @property
     def work(self) -> float:
+        """The factor on every budget."""
         return (self.effort or 1.0) * min(1.0, 2 / self.settings)
 
     @property
     def is_quick(self) -> bool:
-        """Whoever asks for random play alone does not want to wait for better bots."""
+        """Whether to skip the side studies: a user who asks for random play alone wants a fast
+        answer.
+        """
         return set(self.bots) == {RANDOM} and not self.strategies and self.effort is None
 
     @property
     def wants_expert(self) -> bool:
-        """Training a bot afresh for each setting is a long wait for one who named other bots."""
+        """Whether to add the default bot. Not when comparing the user's own bots over settings,
+        since it may need training for each.
+        """
         compares_own = bool(self.bots) and self.settings > 1 and self.effort is None
         return not (self.is_quick or compares_own)
 
 
 @dataclass
 class PlaytestData:
-    """`outcomes` and `metrics` are of the lineup as given. The game's design is judged on `alike`,
-    in which one bot has every seat, if there is such a lineup."""
+    """All that was measured at one setting.
+
+    `outcomes` and `metrics` are of the lineup as given. The game's design is judged on games in
+    which `sole_bot` has every seat, if there are any.
+    """
 
     lineup: Lineup
     contest: Contest
@@ -101,7 +114,7 @@ class PlaytestStudy:
         self._matchups: Matchups | None = None
 
     def lineup(self) -> Lineup:
-        """That of the main games, for which the strategies may have to play first."""
+        """The lineup of the main games. Choosing it may need the strategies' round robin."""
         runner, plan = self._runner, self._plan
         if plan.bots:
             return runner.seating(plan.bots)
@@ -169,13 +182,16 @@ class PlaytestStudy:
         return round_count(_DETAILED_STEPS / self._runner.size(like), MIN_GAMES, _MOST_DETAILED)
 
     def _in_detail(self, play: GameBatch) -> GameBatch:
+        """The batch with its moves and standings, replaying its first games if they were not
+        recorded.
+        """
         if play.games.moves:
             return play
         trials = range(min(len(play.games), self._detailed_count(play.games)))
         return GameBatch(play.lineup, self._runner.play(play.lineup, trials, detail=True))
 
     def _contest(self, games: Games) -> Contest:
-        """Random play can show seats apart that good play does not, and the other way round."""
+        """Uses the pilot's games too, as one sample alone may make two seats look like a team."""
         pilot = self._runner.pilot
         names = {*pilot.metrics, *games.metrics}
         returns = next((each for each in ("winner", "payoffs") if each in names), "winners")
@@ -184,7 +200,11 @@ class PlaytestStudy:
         return outcomes.contest_of(seen, returns)
 
     def _like_for_like(self, found: PlaytestData, given: GameBatch) -> GameBatch:
-        """Among unequal bots the stronger one wins, wherever it sits, which hides the seats."""
+        """Returns games with equal bots in all seats, and adds the claims about seats and
+        difficulty.
+
+        Among unequal bots the stronger wins wherever it sits, which would hide a seat's advantage.
+        """
         runner, contest, play = self._runner, found.contest, given
         if _has_unequal_bots(found):
             try:
@@ -220,7 +240,7 @@ class PlaytestStudy:
         return play
 
     def _check_with_random(self, claim: Claim, play: GameBatch, contest: Contest) -> Claim:
-        """`learned` can play one seat better than another, even where the seats are alike."""
+        """Checks a seat advantage with random play, as `learned` may just play one seat better."""
         if not significant([claim]):
             return claim
         runner, about = self._runner, claim.finding.about
@@ -241,6 +261,7 @@ class PlaytestStudy:
         return replace(claim, matters=False)
 
     def _with_cause(self, claim: Claim, found: PlaytestData, detailed: GameBatch) -> Claim:
+        """Replays are costly, so a cause is sought only for a claim that passes by itself."""
         if claim.finding.kind != "lasting_lead" or not significant([claim]):
             return claim
         assert found.dynamics.momentum
@@ -287,8 +308,11 @@ class PlaytestStudy:
         return runner.sample(runner.seating([RANDOM]), _SIDE_STEPS / 10, most, detail=True)
 
     def _good_plays(self, given: Lineup, detailed: GameBatch) -> tuple[list[GameBatch], bool]:
-        """Detailed games of each bot that the user named, and of the default one, since an option
-        that a designer's bot ignores may be a good one. Also whether all of them could play."""
+        """Recorded games of each bot that the user named and of the default bot, and whether all
+        ran.
+
+        The default is added since an option that a designer's bot ignores may be a good one.
+        """
         runner = self._runner
         plays = [detailed] if set(detailed.lineup) != {RANDOM} else []
         lineups = [runner.seating([each]) for each in self._plan.strategies if each != RANDOM]
@@ -391,7 +415,7 @@ def _why_default(runner: BudgetedRunner) -> Note:
 
 
 def _limitations(found: PlaytestData, detailed: Games, plan: PlaytestPlan) -> Iterator[Note]:
-    """What the report could not judge, and why."""
+    """Notes on what the report could not judge, and why."""
     if found.outcomes.games < MIN_GAMES:
         yield Note(
             "few_games",

@@ -1,4 +1,8 @@
-"""Which parameters make no difference to the targets, so that no value of them is advice."""
+"""Sensitivity screening: finds the parameters that have no effect on any target.
+
+The search returns some value for every parameter, and that of an inert one must not be shown as
+advice.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,11 +17,15 @@ from oddsmith.studies.tune.space import Coordinates, moved
 from oddsmith.studies.tune.targets import Target
 
 _PROBES = 7
-_STRICTNESS = 20  # Luck passes for an effect about one time in 20 times this.
+# Multiplies the Bonferroni count, so that noise passes for an effect about one time in 400.
+_STRICTNESS = 20
 
 
 def without_effect(samples: Sequence[Evaluations], best: Coordinates) -> list[int]:
-    """The axes that can be moved from `best`, alone or together. Cheap ledgers come first."""
+    """The axes that can be moved from `best`, alone or together, with no significant change.
+
+    `samples` are tried in order, so the one with fewer trials should come first.
+    """
     idle: list[int] = []
     for index in samples[0].space.free:
         if not any(
@@ -31,6 +39,7 @@ def without_effect(samples: Sequence[Evaluations], best: Coordinates) -> list[in
 def _comparison_sets(
     samples: Sequence[Evaluations], best: Coordinates, idle: list[int], index: int
 ) -> Iterator[tuple[Evaluations, list[Coordinates]]]:
+    """Sets of settings that differ in axis `index`, the already measured ones first."""
     space, moving = samples[0].space, [*idle, index]
     for evaluations in samples:
         known = [each for each in evaluations.points if each == moved(best, index, each[index])]
@@ -46,6 +55,7 @@ def _comparison_sets(
 
 
 def _differ(evaluations: Evaluations, settings: list[Coordinates]) -> bool:
+    """Whether any target's metric differs significantly among the settings."""
     evaluations.measure(settings := list(dict.fromkeys(settings)))
     points = [evaluations[each] for each in settings]
     comparisons = _STRICTNESS * len(evaluations.targets) * len(points) * (len(points) - 1) // 2
@@ -63,9 +73,10 @@ def _differ(evaluations: Evaluations, settings: list[Coordinates]) -> bool:
 
 
 def _readings(target: Target, points: list[Point]) -> list[Reading]:
-    """Paired by their trials, where a sweep has the figure at every point.
+    """The target's figure at each point, paired by trial where possible, which makes the test
+    sharper.
 
-    It has none for `winner` as a mean, nor for a seat that is not in the game.
+    Pairing is not available for `winner` as a mean, nor for a seat that is not in the game.
     """
     with suppress(InputError):
         paired = [each for each in Figures(points).named(target.name).readings if each]

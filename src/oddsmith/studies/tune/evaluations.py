@@ -1,6 +1,7 @@
-"""The settings measured on one stretch of trials, and how near each comes to the targets.
+"""The search's objective function: a cache of the settings measured on one range of trials.
 
-They share their random numbers, so to a search the figures are a fixed function of the setting.
+All settings use common random numbers, so the objective is deterministic and ordinary root finders
+work on it (sample average approximation).
 """
 
 import math
@@ -27,7 +28,9 @@ class Evaluations:
         evaluate: Callable[[list[Coordinates]], list[Point]],
         scales: dict[Target, float],
     ) -> None:
-        """`scales` makes the targets' misses comparable. The ledgers of a search share it."""
+        """`scales` makes the targets' misses comparable, and is shared by all of a search's
+        samples.
+        """
         self.space, self.targets, self.scales = space, targets, scales
         self.points: dict[Coordinates, Point] = {}
         self._evaluate = evaluate
@@ -41,7 +44,7 @@ class Evaluations:
         return self.points[setting]
 
     def fit_scales(self) -> None:
-        """A miss counts by how much the parameters can move its metric."""
+        """Scales each target by the trimmed range of its metric over the settings so far."""
         for target in self.targets:
             means = [target.mean(point) for point in self.points.values() if target.metric(point)]
             means = sorted(means) or [0.0]
@@ -50,6 +53,7 @@ class Evaluations:
             self.scales[target] = spread or abs(target.aim) or 1.0
 
     def misses(self, setting: Coordinates) -> list[float]:
+        """The scaled residual of each target."""
         point = self[setting]
         return [
             target.miss(point, _SAFE_MARGIN * target.noise(point)) / self.scales[target]
@@ -57,11 +61,12 @@ class Evaluations:
         ]
 
     def loss(self, setting: Coordinates) -> float:
+        """The norm of the residuals. It is infinite where the model fails."""
         distance = math.hypot(*self.misses(setting))
         return math.inf if math.isnan(distance) else distance
 
     def rank(self, setting: Coordinates) -> tuple[float, float]:
-        """Among settings inside every range, the one nearest to their middles is best."""
+        """A sort key: the loss, with ties broken by the distance from the middles of the ranges."""
         point, loss = self[setting], self.loss(setting)
         offsets = [(each.mean(point) - each.aim) / self.scales[each] for each in self.targets]
         return loss, math.hypot(*offsets) if math.isfinite(loss) else math.inf
@@ -75,10 +80,11 @@ class Evaluations:
         return abs(target.aim) or self.scales[target]
 
     def tolerance(self, target: Target, point: Point) -> float:
-        """A miss so small that there is no sense in chasing it."""
+        """The miss below which the search stops, as it is small beside the noise."""
         return max(_CLOSE * target.noise(point), _CLOSE_IF_EXACT * self.size_of(target))
 
     def is_close(self, setting: Coordinates) -> bool:
+        """Whether every single value is within tolerance, and every range is met."""
         point = self[setting]
         return all(
             abs(miss) * self.scales[target] <= self.tolerance(target, point) * target.is_point

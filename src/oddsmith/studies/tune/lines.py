@@ -1,4 +1,8 @@
-"""A search along one ordered parameter. It follows crossings, so the curve may rise and fall."""
+"""A line search along one ordered parameter, which does not assume a monotone curve.
+
+Each sign change between measured neighbours brackets a root. That is found by Brent's method, or by
+bisection for whole numbers. With no sign change, the gaps beside the best point are halved.
+"""
 
 import math
 from collections.abc import Iterable
@@ -24,11 +28,14 @@ class LineSearch:
         self._followed: set[tuple[Target, float]] = set()
 
     def scan(self, count: int) -> Coordinates:
+        """Measures `count` points over the whole axis, and refines the best."""
         self._measure(self._axis.spaced(count))
         return self._narrow()
 
     def search_nearby(self) -> Coordinates:
-        """Looks ever further from `through`, for as long as that can help."""
+        """Widens a bracket around `through` fourfold at a time, until it holds a root or the loss
+        rises.
+        """
         axis, evaluations, start = self._axis, self._evaluations, self._through[self._index]
         width = axis.high - axis.low
         step = min(width, abs(start) or width) / 100 if axis.is_real else 1
@@ -63,7 +70,7 @@ class LineSearch:
         return self._best()
 
     def _crossings(self, target: Target) -> list[tuple[float, float]]:
-        """The most promising first."""
+        """The pairs of neighbours that bracket the target, the lowest loss first."""
         pairs = [
             (low, high)
             for low, high in pairwise(self._seen())

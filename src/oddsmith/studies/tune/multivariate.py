@@ -1,4 +1,4 @@
-"""Searches in several parameters at once."""
+"""Searches over several parameters at once: a Latin hypercube, TPE and bounded least squares."""
 
 import math
 import random
@@ -12,12 +12,13 @@ from oddsmith.studies.tune.space import Coordinates, SearchAxis, Space, moved
 
 _BATCH_SIZE = 4  # Not the number of cores, or the answer would depend on the machine.
 _MOST_NEWTON_STEPS = 15
-# Of each range. A sampled figure moves in tiny jumps, so its slope needs a longer step.
+# Finite-difference steps, as shares of a range. A sampled mean is a step function of the parameter,
+# so it needs the longer one.
 _SAMPLED_STEP, _EXACT_STEP = 0.02, 1e-6
 
 
 def latin_hypercube(space: Space, count: int, seed: int) -> list[Coordinates]:
-    """A Latin hypercube: every parameter is tried evenly from end to end."""
+    """`count` settings that cover every parameter evenly from end to end."""
     chance, columns = random.Random(seed), []
     for axis in space.axes:
         positions = axis.spaced(count)
@@ -27,7 +28,7 @@ def latin_hypercube(space: Space, count: int, seed: int) -> list[Coordinates]:
 
 
 def explore(evaluations: Evaluations, count: int, seed: int) -> None:
-    """Lets Optuna try up to `count` more settings, knowing those tried so far."""
+    """Lets Optuna's tree-structured Parzen estimator try up to `count` more settings."""
     import optuna
 
     axes = evaluations.space.axes
@@ -66,7 +67,7 @@ def _distribution(axis: SearchAxis) -> Any:
 
 
 def solve_together(evaluations: Evaluations, start: Coordinates) -> Coordinates:
-    """Moves all real parameters at once, where one at a time would zigzag between the targets."""
+    """Least squares over all real parameters at once, where coordinate descent would zigzag."""
     from scipy.optimize import least_squares
 
     space, tried = evaluations.space, [start]

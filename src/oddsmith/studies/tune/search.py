@@ -1,4 +1,8 @@
-"""Survey on few trials, settle on all of them, and confirm on fresh ones."""
+"""Drives a tune: a global survey on few trials, local refinement on all, and a held-out check.
+
+The setting that looks best on the trials that chose it is partly lucky. So the reported figures
+always come from trials that the search never saw.
+"""
 
 import math
 from collections.abc import Callable
@@ -22,7 +26,8 @@ from oddsmith.studies.tune.verdicts import Verdict, check, seems_to_reach
 FEWEST_TRIALS, MOST_TRIALS = 100, 10**9
 FIRST_FRESH_TRIAL = 10**10
 _SURVEY_SHARE, _FEWEST_TO_SURVEY = 10, 2000
-# Before giving up, try every setting if there are no more than this, or else a finer scan.
+# A space of at most this many settings is tried in full: by the first survey, and by the thorough
+# one.
 _SMALL_SPACE, _MOST_TO_EXHAUST = 24, 1000
 _SCAN, _FINE_SCAN, _SIDE_SCAN = 17, 129, 9
 _HYPERCUBE_POINTS, _TPE_POINTS = 12, 20  # For each parameter that varies.
@@ -55,6 +60,11 @@ class TuneData:
 
 
 class Search:
+    """Holds three samples: `_coarse` for the survey, `_fine` to refine, and `_holdout` to check.
+
+    With the exact engine there is no noise, and all three are one.
+    """
+
     def __init__(
         self, evaluator: Evaluator, space: Space, targets: list[Target], trials: int
     ) -> None:
@@ -105,7 +115,7 @@ class Search:
         return check(self._holdout, best, chosen_on=self._fine)
 
     def _refitted(self, best: Coordinates) -> Coordinates | None:
-        """A fit is only as good as its trials, so one that fails its check gets more of them."""
+        """Searches again on a larger, new sample, after a fit has failed its held-out check."""
         evaluations = self._unused(_MORE_TRIALS * self._trials)
         best = self._descend(evaluations, best, LineSearch.search_nearby)
         best = self._rounded(evaluations, best)
@@ -115,6 +125,7 @@ class Search:
         return best
 
     def _unused(self, trials: int) -> Evaluations:
+        """A sample on trials that no other has used."""
         self._first_unused += FIRST_FRESH_TRIAL
         return self._evaluations(trials, self._first_unused)
 
@@ -130,6 +141,7 @@ class Search:
         return Evaluations(self._space, self._targets, evaluate, self._scales)
 
     def _survey(self, thoroughly: bool) -> None:
+        """The global phase: every setting, a scan of the only axis, or a hypercube and then TPE."""
         space, evaluations, seed = self._space, self._coarse, self._evaluator.job.seed + thoroughly
         effort = len(space.free) * (2 if thoroughly else 1)
         scan = _FINE_SCAN if thoroughly else _SCAN
@@ -165,11 +177,13 @@ class Search:
         return list(dict.fromkeys(ranked[:_FINALISTS] + inside[:_FINALISTS]))
 
     def _refine(self) -> Coordinates:
+        """The local phase, from the survey's finalists."""
         evaluations = self._fine
         start = evaluations.best(self._finalists(self._coarse))
         best = self._descend(evaluations, start, LineSearch.search_nearby)
         if not seems_to_reach(evaluations, best) and 0 < len(self._ranges) < len(self._targets):
-            # A single value has some slack and a range has none, so let the ranges lead.
+            # A single value may be missed by its noise and a range may not, so weight the ranges
+            # up.
             usual = dict(self._scales)
             self._scales.update({each: usual[each] / _RANGE_WEIGHT for each in self._ranges})
             inside = self._descend(evaluations, best, LineSearch.search_nearby)
@@ -185,6 +199,7 @@ class Search:
         best: Coordinates,
         along: Callable[[LineSearch], Coordinates],
     ) -> Coordinates:
+        """Coordinate descent, until a round cuts the loss by less than a tenth."""
         space = self._space
         for _ in range(1 if space.is_a_line else _ROUNDS):
             before = evaluations.loss(best)
@@ -203,7 +218,7 @@ class Search:
         return best
 
     def _rounded(self, evaluations: Evaluations, best: Coordinates) -> Coordinates:
-        """With no more digits than make a difference."""
+        """The setting with as few significant digits as do equally well."""
         axes, reaches = self._space.axes, partial(seems_to_reach, evaluations)
         for digits in range(2, 13) if self._space.real else ():
             rounded = tuple(

@@ -1,4 +1,4 @@
-"""The settings that a search may try. A setting is a position on each parameter's axis."""
+"""The search space. A setting is a tuple of numbers, one position on each parameter's axis."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -41,7 +41,7 @@ class SearchAxis:
         return min(max(float(position) if self.is_real else round(position), self.low), self.high)
 
     def spaced(self, count: int) -> list[float]:
-        """Evenly, and also by ratios if even steps would skip all the small values."""
+        """Evenly spaced positions, plus log-spaced ones if the range spans orders of magnitude."""
         if self.size <= count or not self.is_ordered:
             return [self.low + step for step in range(int(self.size))]
         shares = [step / (count - 1) for step in range(count)]
@@ -83,7 +83,7 @@ class Space:
         return list(product(*(axis.spaced(int(axis.size)) for axis in self.axes)))
 
     def neighbours(self, setting: Coordinates) -> list[Coordinates]:
-        """One step away, along an axis that has steps."""
+        """The settings one step away, along each discrete ordered axis."""
         return [
             moved(setting, index, position)
             for index in self.ordered
@@ -93,7 +93,7 @@ class Space:
         ]
 
     def has_nothing_between(self, one: Coordinates, other: Coordinates) -> bool:
-        """Of two neighbours: whether they are consecutive whole numbers."""
+        """Whether two neighbours are consecutive whole numbers, so that no setting lies between."""
         pairs = zip(self.params(one).values(), self.params(other).values(), one, other)
         return all(
             isinstance(first, int) and abs(first - second) == 1

@@ -1,4 +1,4 @@
-"""What a designer wants of a metric's mean, and how far a point is from it."""
+"""Parses and checks targets, each a value or a range for a metric's mean, and measures misses."""
 
 import math
 import re
@@ -52,7 +52,7 @@ class Target:
         return (metric.ci95[1] - metric.ci95[0]) / (2 * Z) if metric and metric.ci95 else 0.0
 
     def miss(self, point: Point, margin: float = 0.0) -> float:
-        """Negative if the mean is too low. `margin` moves the ends of a range inwards."""
+        """The mean's signed distance from the target. `margin` moves a range's ends inwards."""
         margin, mean = min(margin, (self.high - self.low) / 4), self.mean(point)
         if math.isnan(mean):
             return mean
@@ -152,7 +152,7 @@ def check_measurable(target: Target, points: Sequence[Point]) -> None:
 
 
 def _check_outcome(name: str, chances: list[Metric], points: Sequence[Point]) -> None:
-    """A mistyped outcome has a chance of 0 everywhere, which would meet any upper limit."""
+    """Refuses an outcome that never came up: a typo has chance 0, and meets any upper limit."""
     whole, bracket, _ = name.partition("[")
     if not bracket or any(each.mean for each in chances):
         return

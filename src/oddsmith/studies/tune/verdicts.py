@@ -1,4 +1,8 @@
-"""Whether a setting reaches a target."""
+"""Decides whether a setting reaches each target.
+
+A range must contain the mean. A single value must lie within the mean's interval, or else between
+two consecutive whole settings of which this is the nearer.
+"""
 
 import math
 from dataclasses import dataclass
@@ -22,12 +26,16 @@ class Verdict:
 
     @property
     def on_target(self) -> bool:
-        """It may also be reached by the nearest whole number, which is known to miss."""
+        """False if it is reached only in that this is the nearest whole number."""
         return self.reached and self.across is None
 
 
 def check(evaluations: Evaluations, setting: Coordinates, chosen_on: Evaluations) -> list[Verdict]:
-    """Which of two neighbours is nearer is left to `chosen_on`, so that a tie cannot fail."""
+    """The final verdicts, on held-out trials.
+
+    Which of two neighbours is nearer is read from `chosen_on`. Otherwise a near tie would fail half
+    the time.
+    """
     point, verdicts = evaluations[setting], []
     for target in evaluations.targets:
         # The interval that is shown decides, on the side where the target lies.
@@ -39,6 +47,7 @@ def check(evaluations: Evaluations, setting: Coordinates, chosen_on: Evaluations
 
 
 def seems_to_reach(evaluations: Evaluations, setting: Coordinates) -> bool:
+    """The search's own, more lenient test, on the trials that it is fitting to."""
     point = evaluations[setting]
     return all(
         _verdict(evaluations, setting, target, evaluations, _NEAR_Z * target.noise(point)).reached
@@ -71,7 +80,7 @@ def _verdict(
 
 
 def _is_across(target: Target, point: Point, other: Point) -> bool:
-    """On the target's other side, and by more than luck."""
+    """Whether `other` is on the target's other side, and differs significantly from `point`."""
     step = abs(target.mean(point) - target.mean(other))
     is_clear = step > Z * math.hypot(target.noise(point), target.noise(other))
     return is_clear and target.miss(point) * target.miss(other) < 0
