@@ -69,6 +69,11 @@ def test_solve_and_sweep_warn_too(tmp_path):
 LAZY = "cannot be restarted"
 COPY, TWICE = "copy of a random", "used twice"
 GENERATORS = [
+    (
+        "def unused():\n    return random.Random(1).random() - random.Random(1).random()",
+        "return random.Random(42).random()  # here",
+        "same draws in every call",
+    ),
     ("TURN = itertools.cycle([0, 1])", "return next(TURN)  # here", "starts it again"),
     ("KEYS = iter({1: 2})", "return next(KEYS)  # here", "starts it again"),
     ("SIZES = map(abs, itertools.count())", "return next(SIZES)  # here", LAZY),
@@ -132,7 +137,7 @@ def tree_of(tmp_path, body):
     ],
 )
 def test_which_seeds_repeat(tmp_path, body, repeats):
-    assert lines_that_repeat_a_seed(tree_of(tmp_path, body)) == [5] * repeats
+    assert lines_that_repeat_a_seed(tree_of(tmp_path, body), "model") == [5] * repeats
 
 
 # Each reads the set `s` on its first line.

@@ -1,9 +1,11 @@
 """A branch that no trial took is named, and keeps a run to a precision going."""
 
+import math
+
 import pytest
 from scripts import MODELS, write_model
 
-from oddsmith import simulate
+from oddsmith import simulate, sweep, tune
 
 JACKPOT = f"{MODELS / 'misleading.py'}:jackpot"
 
@@ -58,3 +60,32 @@ def test_which_cases_are_named(tmp_path, line, said):
     notes = never(simulate(model, trials=500, engine="native", threads=1))
     assert [said in note for note in notes] == [True] * bool(said)
     assert never(simulate(model, trials=500, threads=2)) == notes
+
+
+CHEST = """
+    import random
+    def model(chance=1e-4, prize=100_000):
+        gold = random.randint(1, 19)
+        if random.random() < chance:
+            gold += prize
+        return gold
+"""
+
+
+def test_a_run_to_a_precision_finds_a_jackpot_that_no_branch_shows(tmp_path):
+    source = CHEST.replace("if random.random() < chance:", "if True:").replace(
+        "+= prize", "+= 1000 * (random.random() < 0.001)"
+    )
+    for seed in range(4):
+        found = simulate(write_model(tmp_path, source), precision=0.5, seed=seed)["value"]
+        assert abs(found.mean - 11) < 4 * 32 / math.sqrt(100_000)
+
+
+def test_a_sweep_names_the_line_at_the_points_that_missed_it(tmp_path):
+    [note] = never(sweep(write_model(tmp_path, CHEST), chance=[1e-9, 0.5], trials=500))
+    assert "game.py:4 was never true" in note and "(1 of 2 points)" in note
+
+
+def test_tune_does_not_take_a_rare_prize_for_one_that_makes_no_difference(tmp_path):
+    model = write_model(tmp_path, CHEST)
+    assert not tune(model, prize="1000..2000000", target="value>=50", seed=1).no_effect

@@ -47,3 +47,17 @@ def test_the_map_names_no_best_option_in_a_game_already_lost():
     chart = oddsmith.solve(reach_five, maximize="value").chart().concat[0].to_dict()
     cells = chart["data"].get("values") or next(iter(chart["datasets"].values()))
     assert [each["best"] for each in cells] == [*["(all equal)"] * 3, "leap", "walk"]
+
+
+def test_a_situation_that_only_a_tied_option_leads_to_is_listed():
+    def insured():
+        pot = 10
+        while oddsmith.choose(["cash", "push"]) == "push":
+            if random.random() < 0.5:
+                return pot // 2
+            pot += 10
+        return pot
+
+    # At 20 both are worth 20. At 30, pushing is worth (15 + 40) / 2.
+    policy = oddsmith.solve(insured, maximize="value").policy()
+    assert {row["state"]["pot"]: row["best"] for row in policy}[30] == "cash"

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 import oddsmith.examples.risk
 from oddsmith import InputError, ModelError, choose, simulate, tune
 from oddsmith.cli.main import command_line
+from oddsmith.engines.models.parameters import Typed
 from oddsmith.studies.ranges import Span
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune.effects import without_effect
@@ -301,3 +302,16 @@ def test_a_bad_target_is_explained(target, remedy):
 def test_something_must_vary():
     with pytest.raises(InputError, match="Say what may change"):
         tune(check, need=3, target={"win": 0.5})
+
+
+def test_one_limit_gets_the_setting_that_only_just_meets_it():
+    def banner(pulls=1, sparkle=1):
+        return any(random.random() < 0.1 for _ in range(pulls))
+
+    found = tune(banner, pulls=range(1, 61), sparkle=range(1, 10), target="value>=0.9", exact=True)
+    assert found.params["pulls"] == math.ceil(math.log(0.1) / math.log(0.9))
+
+
+def test_commas_in_a_large_number_are_not_taken_for_a_list():
+    with pytest.raises(InputError, match="without commas"):
+        tune(lambda prize=1: prize, prize=Typed("1,000,000"), target="value=1")

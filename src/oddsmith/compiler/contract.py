@@ -24,6 +24,7 @@ class Difference(Enum):
 
     SET_ORDER = auto()
     SEED = auto()
+    FIXED_GENERATOR = auto()
     GENERATOR_COPY = auto()
     REWOUND_ITERATOR = auto()
     RUNNING_GENERATOR = auto()

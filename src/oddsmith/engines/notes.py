@@ -106,7 +106,7 @@ def model_notes(model: Model, observed: Observations) -> list[Note]:
     differences = observed.differences | seeds | copies
     if model.keeps_state:
         differences = {each for each in differences if each[0] is not Difference.REWOUND_ITERATOR}
-    notes += warnings_of(differences)
+    notes += warnings_of(differences, getattr(model.function, "__name__", ""))
     if place := observed.seeds or model.seeds_on_loading:
         notes.append(
             Note(

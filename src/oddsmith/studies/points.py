@@ -10,6 +10,7 @@ from oddsmith import progress
 from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.metrics.families import in_natural_order
 from oddsmith.engines.models.user_code import quoted
+from oddsmith.engines.notes import rare_cases
 from oddsmith.engines.sample.backend import Run, ThreadBackend
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.programs import NativeUse, Programs, Runners
@@ -224,6 +225,7 @@ class Evaluator:
             metrics = in_natural_order(totals.metrics(), run.job.model.counts)
         except (TrialFailed, ModelError) as error:
             return Point({}, None, str(error), notes=tuple(notes), engine=engine)
+        notes += rare_cases(run.untaken(), [], totals.trials)
         batches = run.schedule.batches
         return Point({}, metrics, None, totals.trials, batches, (*notes, *totals.notes()), engine)
 

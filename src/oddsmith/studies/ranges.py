@@ -129,6 +129,11 @@ def _from_text(model: Model, name: str, kind: Any, text: str) -> Varied | None:
         are_numbers = all(span or re.fullmatch(_NUMBER, part) for span, part in zip(spans, parts))
         if kind is str or (kind is Any and not are_numbers):
             return None
+    if kind is not str and any(re.fullmatch(r"0\d\d", part) for part in parts[1:]):
+        raise InputError(
+            f"In {name}={text}, a comma parts one value from the next. Write a large number "
+            "without commas, as in 1000000 or 1e6."
+        )
     if len(parts) < 2 and not any(spans):
         if re.match(r"[-+\d.%/ ]*\.\.", text) and kind is not str:
             raise InputError(

@@ -96,6 +96,10 @@ class Replay:
         return printable("\n".join(lines))
 
 
+def _share(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
 def simulate(
     model: ModelSource,
     /,
@@ -103,7 +107,7 @@ def simulate(
     *,
     trials: Annotated[int | None, count("How many trials, if not 100,000.")] = None,
     precision: Annotated[
-        float | None, Option("Run until every interval is within ±P.", "P", float)
+        float | None, Option("Run until every interval is within ±P.", "P", _share)
     ] = None,
     bots: options.SeatedBots = None,
     keep_state: options.KeepState = False,

@@ -45,10 +45,9 @@ class Option:
         try:
             return self.read(texts[-1])
         except (ValueError, ArithmeticError):
-            kind = "a number" if self.read is float else "a whole number"
-            raise InputError(
-                f"{flag_of(name)} must be {kind}, such as 1000 or 1e6, not {texts[-1]!r}."
-            ) from None
+            is_whole = self.read is read_whole_number
+            kind = "a whole number, such as 1000 or 1e6" if is_whole else "a number, such as 0.5"
+            raise InputError(f"{flag_of(name)} must be {kind}, not {texts[-1]!r}.") from None
 
 
 @dataclass(frozen=True, kw_only=True)

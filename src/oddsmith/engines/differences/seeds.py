@@ -16,13 +16,23 @@ _LOOPS = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.DictComp)
 _Seeding = tuple[str, ast.expr]
 
 
-def lines_that_repeat_a_seed(tree: SourceTree) -> list[int]:
-    lines, earlier = set(), set()
+def fixes_a_generator(tree: SourceTree, line: int) -> bool:
+    """Whether a function makes a generator there from a constant, as for a fixed board."""
+    return any(
+        call.lineno == line and isinstance(seed, ast.Constant) and seed.value is not None
+        for call, (_, seed) in _seedings(tree)
+        if called_name(call) in _SEEDING[1:] and tree.scope_of(call) is not tree.module
+    )
+
+
+def lines_that_repeat_a_seed(tree: SourceTree, entry: str) -> list[int]:
+    """In the code that the function `entry` may run."""
+    lines, earlier, unused = set(), set(), tree.unreachable_from(entry)
     for call, (library, seed) in sorted(_seedings(tree), key=lambda each: each[0].lineno):
         key = tree.scope_of(call), library, ast.unparse(seed)
         loops = [each for each in tree.around(call) if isinstance(each, _LOOPS)]
         is_looped = loops and not names_in(seed, ast.Load) & names_in(loops[0], ast.Store)
-        if (key in earlier or is_looped) and _is_steady(seed):
+        if (key in earlier or is_looped) and _is_steady(seed) and key[0] not in unused:
             lines.add(call.lineno)
         earlier.add(key)
     return sorted(lines)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from oddsmith.compiler.nesting import deep_recursion
 
 SCOPES = (ast.Module, ast.FunctionDef, ast.Lambda)
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 
 
 class SourceTree:
@@ -25,6 +26,14 @@ class SourceTree:
         while not isinstance(node := self.parents[node], SCOPES):
             yield node
         yield node
+
+    def unreachable_from(self, entry: str) -> set[ast.AST]:
+        """The top-level functions that `entry` never names, even through others."""
+        tops = {each.name: each for each in self.module.body if isinstance(each, _DEFINITIONS)}
+        reached = [entry] if entry in tops else list(tops)
+        for name in reached:
+            reached += names_in(tops[name], ast.Load).intersection(tops).difference(reached)
+        return {each for name, each in tops.items() if name not in reached}
 
     def scope_of(self, node: ast.AST) -> ast.AST:
         return list(self.around(node))[-1]

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cache
 
 from oddsmith.compiler.contract import Difference, Place
-from oddsmith.engines.differences.seeds import lines_that_repeat_a_seed
+from oddsmith.engines.differences.seeds import fixes_a_generator, lines_that_repeat_a_seed
 from oddsmith.engines.differences.set_order import hangs_on_order
 from oddsmith.engines.differences.syntax import SourceTree
 from oddsmith.notes import Note, listed, warning
@@ -24,6 +24,11 @@ _WORDING = {
         "under plain Python, a seed that is used twice gives the same draws twice. "
         "Here every draw is fresh. To use the same luck twice, keep the draws in a list."
     ),
+    Difference.FIXED_GENERATOR: (
+        "under plain Python, this generator gives the same draws in every call. Here they are "
+        "fresh in every trial. To keep something fixed, such as a board, make it at the top of "
+        "the file."
+    ),
     Difference.REWOUND_ITERATOR: (
         "this iterator was made while the file loaded. Under plain Python it goes on from one "
         "call to the next, and here every trial starts it again. To carry it over, add "
@@ -36,12 +41,14 @@ _WORDING = {
 }
 
 
-def warnings_of(seen: Collection[tuple[Difference, Place]]) -> list[Note]:
+def warnings_of(seen: Collection[tuple[Difference, Place]], entry: str) -> list[Note]:
     tree_of = cache(SourceTree)
     found: dict[Difference, set[Place]] = {kind: set() for kind in _WORDING}
     for kind, place in seen:
         if kind is Difference.SEED:
-            lines = lines_that_repeat_a_seed(tree_of(place.file))
+            lines = lines_that_repeat_a_seed(tree_of(place.file), entry)
+            if not lines and fixes_a_generator(tree_of(place.file), place.line):
+                found[Difference.FIXED_GENERATOR].add(place)
             found[kind].update(Place(place.file, line) for line in lines)
         elif kind is not Difference.SET_ORDER or hangs_on_order(tree_of(place.file), place.line):
             found[kind].add(place)

@@ -6,6 +6,7 @@ import numpy as np
 
 from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.exact.answers import CodedColumn, Decisions
+from oddsmith.engines.exact.chain import MarkovChain
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
@@ -24,9 +25,8 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
     graph, variables = flow.graph, StateVariables(explorer)
     nodes = graph.choices
     if len(graph.unknown):
-        nodes = nodes[
-            flow.visits[nodes] > _LIKELY_ENOUGH * max(flow.unexplored, strategy.uncertainty)
-        ]
+        met = np.maximum(flow.visits, _visits_over_ties(flow, strategy))
+        nodes = nodes[met[nodes] > _LIKELY_ENOUGH * max(flow.unexplored, strategy.uncertainty)]
     prints, pauses = variables.fingerprints(nodes), explorer.machine.model.pauses
     names = (
         variables.column(NAME, nodes, prints.pop(NAME)) if len(nodes) else CodedColumn(nodes, [])
@@ -53,6 +53,24 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
             table = Decisions(names.values[code], place, columns, players, options, *figures)
             tables.append(_merged(table, noise) if is_whole else table)
     return tables
+
+
+def _visits_over_ties(flow: Flow, strategy: Strategy) -> Floats:
+    """With equally good options shared out, since a player may take any of them."""
+    graph = flow.graph
+    edges, starts = edges_from(graph.first, graph.choices)
+    worth, sizes = strategy.worth(graph, edges), np.diff(starts)
+    best = np.repeat(strategy.worth(graph, strategy.play.picks[graph.choices]), sizes)
+    is_tied = np.isclose(worth, best, rtol=_TIED, atol=0)
+    ties = np.add.reduceat(is_tied.astype(float), starts[:-1])
+    if ties.max() == 1:
+        return flow.visits
+    weights = graph.weights.copy()
+    weights[edges] = is_tied / np.repeat(ties.clip(min=1), sizes)
+    chain = MarkovChain(graph.first, graph.targets, weights)
+    visits = chain.visits(chain.from_start())
+    # Ties that lead on to unexplored states may be an effect of the cut.
+    return np.where(visits > _LIKELY_ENOUGH * visits[graph.unknown].sum(), visits, 0.0)
 
 
 def _merged(table: Decisions, noise: Floats) -> Decisions:

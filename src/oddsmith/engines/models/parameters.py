@@ -31,7 +31,7 @@ _TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
 _COLLECTIONS = (list, tuple, set, frozenset)
 _EXPECTED: dict[Any, str] = {
     bool: "true or false",
-    int: "a whole number (for fractions, annotate it as float)",
+    int: "a whole number with no commas (for fractions, annotate it as float)",
     float: "a number",
     NoneType: "None",
     dict: "a dict such as \"{'a': 1}\"",

@@ -14,21 +14,23 @@ from concurrent.futures import wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar, cast
 
 from oddsmith import progress
+from oddsmith.compiler.contract import Branch
 from oddsmith.engines.notes import Observations, bot_notes, model_notes
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.programs import NativeUse, Runners
 from oddsmith.engines.sample.schedule import Schedule
 from oddsmith.engines.sample.threads import start_on_deep_stack
+from oddsmith.engines.sample.totals import Marks
 from oddsmith.engines.sample.trial_runner import TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.engines.sample.worker import SpareWorker
 from oddsmith.notes import Note
 
 if TYPE_CHECKING:
-    from oddsmith.compiler.native import NativeRunner
+    from oddsmith.compiler.native import NativeRunner, Sampler
 
 _SECONDS_TO_STOP = 0.5  # Then a thread that cannot be interrupted is left behind.
 _MANY_RUNS = 64
@@ -60,6 +62,18 @@ class Run:
 
     def runner(self, runners: Runners) -> "NativeRunner | None":
         return runners.of(self.native.program, self.job.arguments) if self.native else None
+
+    @property
+    def marks(self) -> Marks:
+        """Code with bots, or for a long run, marks no branches."""
+        if not self.native or self.job.roster or self.job.model.keeps_state:
+            return ()
+        return cast("Sampler", self.native.program).program.marks
+
+    def untaken(self) -> list[Branch]:
+        """None are known if any trial ran in CPython, which marks none."""
+        is_native = self.native and not (self.native.deferrals or self.native.abandoned)
+        return self.schedule.totals.untaken(self.marks) if is_native else []
 
     def model_notes(self) -> list[Note]:
         """From what the trials in CPython did, and what the compiler saw."""

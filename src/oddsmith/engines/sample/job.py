@@ -36,7 +36,6 @@ class Job:
     seed: int
     limits: Limits
     watch: WatchOptions | None = None
-    marked: bool = False  # Native code notes which branches the trials take.
 
     @property
     def params(self) -> dict[str, Any]:
@@ -62,7 +61,7 @@ class Job:
         with tables_read_as(self.model.tables):
             sampler = native.compile_sampler(
                 *(function, self.arguments, self.defines, self.limits),
-                *(others, roster, chained, self.marked),
+                *(others, roster, chained, not (roster or chained)),
             )
         if chained:
             from oddsmith.engines.sample.chained import ChainSampler

@@ -23,7 +23,6 @@ from oddsmith.engines.sample.trial_runner import EnginesDisagree
 from oddsmith.notes import Note
 
 if TYPE_CHECKING:
-    from oddsmith.compiler.native import Sampler
     from oddsmith.engines.bots.native import SeatedGame
 
 DEFAULT_TRIALS = 100_000
@@ -56,8 +55,6 @@ class Sample:
 
 def sample(job: Job, plan: SamplingPlan) -> Sample:
     started = time.perf_counter()
-    if not (job.roster or job.model.keeps_state or plan.cluster):
-        job = replace(job, marked=True)
     native, notes = native_or_notes(job, plan.engine)
     compiled = time.perf_counter()
     if plan.trials is None and plan.precision is None:
@@ -78,9 +75,7 @@ def sample(job: Job, plan: SamplingPlan) -> Sample:
         native.abandoned = run.engine == "python"
         notes += native.deferral_notes()
     notes += run.model_notes()
-    # CPython marks no branches.
-    marks = run.schedule.marks if native and not native.deferrals else ()
-    notes += rare_cases(totals.untaken(marks), totals.always_zero(), totals.trials)
+    notes += rare_cases(run.untaken(), totals.always_zero(), totals.trials)
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
     if native and job.roster and (training := cast("SeatedGame", native.program).trainer.seconds):
         seconds |= {"train": training, "run": seconds["run"] - training}
@@ -101,10 +96,12 @@ def _run(job: Job, plan: SamplingPlan, native: NativeUse | None) -> Run:
 
         backend = DaskBackend(plan.cluster)
     schedule = Schedule(plan.trials, plan.precision, backend.threads, job.model)
-    schedule.min_trials_if_rare = usual_trials(job.model, is_slow=native is None)
-    if native and job.marked:
-        schedule.marks = cast("Sampler", native.program).program.marks
-    backend.run(run := Run(job, schedule, native))
+    run, usual = Run(job, schedule, native), usual_trials(job.model, is_slow=native is None)
+    # A jackpot can hide where no branch shows it. So where trials are cheap, run more.
+    is_cheap = native is not None and not job.roster
+    schedule.min_trials = usual * is_cheap
+    schedule.min_trials_if_rare, schedule.marks = usual * (10 if is_cheap else 1), run.marks
+    backend.run(run)
     schedule.raise_any_error()
     run.observed.refuse_mixed_sees()
     return run

@@ -62,8 +62,9 @@ class Schedule:
         )
         self.totals = Totals()
         self.marks: Marks = ()
-        # While a rare outcome may be missing, a run to a precision makes at least this many trials.
-        self.min_trials_if_rare = 0
+        # A run to a precision makes at least this many trials if a mean could hang on a rare
+        # outcome, and more if there is a sign of one.
+        self.min_trials = self.min_trials_if_rare = 0
         self._has_met_outlier = False
         self.done = 0
         self.expected = trials
@@ -190,10 +191,9 @@ class Schedule:
         self._has_met_outlier |= self.totals.rests_on_an_outlier()
         shortfall = self.totals.shortfall(self._precision)
         if shortfall is None:
-            self.expected = self.min_trials_if_rare
-            is_early = self.totals.trials < self.min_trials_if_rare
-            may_have_rare = self._has_met_outlier or self.totals.may_lack_rare_outcomes(self.marks)
-            return not (is_early and may_have_rare)
+            is_rare = self._has_met_outlier or self.totals.may_lack_rare_outcomes(self.marks)
+            self.expected = self.min_trials_if_rare if is_rare else self.min_trials
+            return self.totals.trials >= self.expected or not self.totals.has_unbounded_mean()
         name, needed = shortfall
         if needed > MOST_TRIALS and self.totals.trials >= _FEWEST_TO_GIVE_UP:
             raise ModelError(

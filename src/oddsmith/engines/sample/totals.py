@@ -321,7 +321,7 @@ class Totals:
 
     def untaken(self, marks: Marks) -> list[Branch]:
         """Branches that trials reached and never took, which may hide a rare, large outcome."""
-        if not any(each.is_unbounded for each in self._columns.values()):
+        if not self.has_unbounded_mean():
             return []
         reached, taken = set[Branch | None](), set[Branch | None]()
         for number, sides in enumerate(marks):
@@ -335,6 +335,9 @@ class Totals:
     def may_lack_rare_outcomes(self, marks: Marks) -> bool:
         singles = [e for e in self._columns.values() if e.is_unbounded and not e.position]
         return any(each.low == each.high for each in singles) or bool(self.untaken(marks))
+
+    def has_unbounded_mean(self) -> bool:
+        return any(each.is_unbounded for each in self._columns.values())
 
     def always_zero(self) -> list[str]:
         singles = [e for e in self._columns.values() if e.is_unbounded and not e.position]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -117,9 +118,9 @@ def _rule(policy: Policy) -> str:
     return f"The best option depends only on {' and '.join(policy.deciders)}."
 
 
-def _span(values: list[object], is_numeric: bool) -> str:
+def _span(values: list[Any], is_numeric: bool) -> str:
     if is_numeric and len(values) > 2:
-        return f"{values[0]} to {values[-1]}"
+        return f"{values[0]:.12g} to {values[-1]:.12g}"
     return " or ".join(clipped(value_text(value)) for value in values)
 
 

@@ -222,7 +222,7 @@ class PlaytestStudy:
             except OddsmithError as error:
                 self._warn_of_failure(
                     "the bots could not play in each other's seats, so the seats and the "
-                    f"lead were not judged. {str(error).splitlines()[0]}"
+                    f"lead were not judged. {error.fact.splitlines()[0]}"
                 )
                 return given
             found.like_for_like = outcomes.outcomes_of(play.games, contest)
@@ -272,7 +272,7 @@ class PlaytestStudy:
         except OddsmithError as error:
             self._warn_of_failure(
                 "a game failed when it was played again with other luck, so the reason "
-                f"why leads last is not known. {str(error).splitlines()[0]}"
+                f"why leads last is not known. {error.fact.splitlines()[0]}"
             )
             return claim
 
@@ -348,7 +348,7 @@ class PlaytestStudy:
             found.skill = matches.skill_steps(self._runner, found.contest, pairs, 2 * self._steps)
         except OddsmithError as error:
             self._notes.append(
-                Note("evidence_failed", f"Skill was not measured. {str(error).splitlines()[0]}")
+                Note("evidence_failed", f"Skill was not measured. {error.fact.splitlines()[0]}")
             )
         trusted = [each.name for each in experts if found.skill and not self._warning(each)]
         if not (found.matchups and found.matchups.mix):  # Else one strategy beats another.

@@ -16,7 +16,7 @@ from oddsmith.studies.tune.evaluations import Evaluations
 from oddsmith.studies.tune.space import Coordinates, moved
 from oddsmith.studies.tune.targets import Target
 
-_PROBES = 7
+_PROBES, _ENOUGH_TRIALS = 7, 10_000
 # Multiplies the Bonferroni count, so that noise passes for an effect about one time in 400.
 _STRICTNESS = 20
 
@@ -27,6 +27,8 @@ def without_effect(samples: Sequence[Evaluations], best: Coordinates) -> list[in
     `samples` are tried in order, so the one with fewer trials should come first.
     """
     idle: list[int] = []
+    if any(each.kind in ("outliers", "rare_case") for each in samples[-1][best].notes):
+        return idle  # The test has no power where the mean hangs on a few trials.
     for index in samples[0].space.free:
         if not any(
             _differ(each, settings)
@@ -67,7 +69,10 @@ def _differ(evaluations: Evaluations, settings: list[Coordinates]) -> bool:
         readings = sorted(_readings(target, points), key=lambda each: each.value)
         for one, end in product(readings, (readings[0], readings[-1])):
             gap = combined([(1.0, one), (-1.0, end)])
-            if abs(gap.value) > margin(gap, comparisons):
+            size = max(abs(one.value), abs(end.value), abs(target.aim))
+            # A vast gap is no evidence of none, though it may be within noise.
+            is_vast = abs(gap.value) > size / 4 and (points[0].trials or 0) >= _ENOUGH_TRIALS
+            if is_vast or abs(gap.value) > margin(gap, comparisons):
                 return True
     return False
 

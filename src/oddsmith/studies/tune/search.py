@@ -34,6 +34,7 @@ _HYPERCUBE_POINTS, _TPE_POINTS = 12, 20  # For each parameter that varies.
 _FINALISTS, _ROUNDS = 3, 4
 _RANGE_WEIGHT = 100
 _REFITS, _MORE_TRIALS = 2, 4
+_BISECTIONS, _CLEAR_Z = 12, 3.0
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class Search:
         best, is_sampled = self._rounded(self._fine, best), self._holdout is not self._fine
         tried, seemed = self._coarse.points | self._fine.points, seems_to_reach(self._fine, best)
         idle, refits = without_effect([self._coarse, self._fine], best), 0
+        best = self._tightened(best, idle)
         is_flat = idle == self._space.free != []
         if is_flat and is_sampled:  # The search chose by luck, so the check alone must tell.
             self._holdout = self._unused(_MORE_TRIALS * self._trials)
@@ -215,6 +217,28 @@ class Search:
                     best = evaluations.best(moved(best, index, each) for each in choices)
             if not evaluations.loss(best) < 0.9 * before:
                 break
+        return best
+
+    def _tightened(self, best: Coordinates, idle: list[int]) -> Coordinates:
+        """For one limit, such as win>=0.9: bisects to the setting that only just meets it."""
+        target, points = self._targets[0], self._fine
+
+        def meets(setting: Coordinates) -> bool:
+            return target.miss(points[setting], _CLEAR_Z * target.noise(points[setting])) == 0
+
+        if len(self._targets) > 1 or math.isfinite(target.high - target.low) or not meets(best):
+            return best
+        for index in (each for each in self._space.ordered if each not in idle):
+            axis = self._space.axes[index]
+            ends = [end for end in (axis.low, axis.high) if not meets(moved(best, index, end))]
+            for failing in ends[:1]:
+                for _ in range(_BISECTIONS):
+                    middle = (best[index] + failing) / 2
+                    middle = axis.nearest(float(f"{middle:.3g}") if axis.is_real else middle)
+                    if meets(moved(best, index, middle)):
+                        best = moved(best, index, middle)
+                    else:
+                        failing = middle
         return best
 
     def _rounded(self, evaluations: Evaluations, best: Coordinates) -> Coordinates:

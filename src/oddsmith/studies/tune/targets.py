@@ -76,9 +76,11 @@ def read_targets(given: object) -> list[Target]:
 
 def _split(text: object) -> tuple[str, str]:
     if not (match := re.fullmatch(r"\s*([^=]+?)\s*(?:([<>]=|[≤≥])|=)\s*(.*)", str(text))):
+        is_strict = {"<", ">"} & set(str(text))
+        hint = "Write >= or <=" if is_strict else "In a shell, put quotes around it"
         raise InputError(
             f"Expected name=value, name>=value or name<=value, as in {_EXAMPLE}, but got "
-            f'{text!r}. In a shell, put quotes around it: --target "win>=0.75".'
+            f'{text!r}. {hint}: --target "win>=0.75".'
         )
     return match[1], (match[2] or "") + match[3]
 
