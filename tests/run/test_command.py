@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -95,7 +96,9 @@ def test_a_plain_run_imports_nothing_heavy_and_fits_any_encoding():
 def test_ctrl_c_ends_a_stuck_run_and_its_workers(tmp_path, engine):
     path = write_model(tmp_path, "def model(n=0):\n while n >= 0: n = (n + 1) % 5\n return n")
     words = [*COMMAND, str(path), "--engine", engine, "--max-seconds", "999", "--threads", "1"]
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as command:
+    # A background job inherits an order to ignore the signal.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as command:
         try:
             family = [psutil.Process(command.pid)]
             while command.poll() is None and sum(each.cpu_times().user for each in family) < 1.5:

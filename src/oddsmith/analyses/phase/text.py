@@ -137,11 +137,11 @@ def notes(found: Transitions, of_the_model: list[Note]) -> list[Note]:
                 "--metric first.",
             )
         )
-    # Long tails are the rule near a transition, and matter only in the metric that is followed.
+    # Long tails are the rule near a transition, and branches go untaken at a range's ends.
     return said + [
         note
         for note in of_the_model
-        if note.kind != "outliers" or found.roles.metric in note.metrics
+        if note.kind not in ("outliers", "rare_case") or found.roles.metric in note.metrics
     ]
 
 
