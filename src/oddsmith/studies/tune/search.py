@@ -34,7 +34,8 @@ _HYPERCUBE_POINTS, _TPE_POINTS = 12, 20  # For each parameter that varies.
 _FINALISTS, _ROUNDS = 3, 4
 _RANGE_WEIGHT = 100
 _REFITS, _MORE_TRIALS = 2, 4
-_BISECTIONS, _CLEAR_Z = 12, 3.0
+_BISECTIONS = 12
+_CLEAR_Z = 5.0  # Standard errors of room, so that the held-out interval clears a limit too.
 
 
 @dataclass(frozen=True)
