@@ -55,3 +55,4 @@ def assert_engines_agree(
             assert may_defer, f"Native code deferred to CPython in {story}"
         else:
             assert not isinstance(python, list), f"Only native code stopped in {story}"
+    return pythons

@@ -43,9 +43,11 @@ CLASS_DEFINED_AGAIN = {"case_classes_from_one_line_live_on", "case_a_method_live
 @pytest.mark.usefixtures("either_optimiser")
 @pytest.mark.parametrize("name", slow_among([n for n in CASES if n not in REFUSED], *SLOW))
 def test_engines_agree(name):
-    assert_engines_agree(
+    found = assert_engines_agree(
         CASES[name], trials=60, may_defer=name in PAST_64_BITS | CLASS_DEFINED_AGAIN
     )
+    if name.startswith("case_"):
+        assert any(isinstance(each, list) for each in found), f"Every trial {found[0].what}"
 
 
 @pytest.mark.parametrize("name", REFUSED)

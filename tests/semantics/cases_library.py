@@ -6,6 +6,7 @@ import functools
 import heapq
 import itertools
 import logging
+import math
 import operator
 import random
 import secrets
@@ -272,3 +273,8 @@ def case_progress_bars():
             bar.update(1)
             tqdm.write(f"{total}")
     return total
+
+
+def case_modf():
+    x = random.choice([random.uniform(-9, 9), -3.0, -0.5, -0.0, 1e300, -math.inf, math.nan])
+    return str(math.modf(x)), math.modf(randint(-3, 3)), math.modf(Fraction(randint(-9, 9), 4))

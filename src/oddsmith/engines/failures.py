@@ -45,30 +45,19 @@ def failure_of_error(trial: int, error: BaseException, limits: Limits) -> Failur
 
 
 def too_long(trial: int, limits: Limits, place: Place | None) -> Failure:
-    return Failure(
-        trial,
-        f"was still running after {limits.seconds:g} s. Look for a loop that never ends, "
-        f"or raise the limit with --max-seconds.{quoted(place)}",
-        place,
-        is_limit=True,
-    )
+    what = f"was still running after {limits.seconds:g} s. Look for a loop that never ends"
+    return _past_limit(trial, what, "--max-seconds", place)
 
 
 def too_deep(trial: int, limits: Limits, place: Place | None) -> Failure:
-    return Failure(
-        trial,
-        f"went more than {limits.depth:,} calls deep (RecursionError). Look for a recursion "
-        f"that never ends, or raise the limit with --max-depth.{quoted(place)}",
-        place,
-        is_limit=True,
-    )
+    what = f"went more than {limits.depth:,} calls deep (RecursionError). Look for a recursion"
+    return _past_limit(trial, f"{what} that never ends", "--max-depth", place)
 
 
 def too_large(trial: int, limits: Limits, place: Place | None) -> Failure:
-    return Failure(
-        trial,
-        f"needed more than {limits.megabytes:,} MB of memory. Look for a list that grows "
-        f"without end, or raise the limit with --max-memory.{quoted(place)}",
-        place,
-        is_limit=True,
-    )
+    what = f"needed more than {limits.megabytes:,} MB of memory. Look for a list that grows"
+    return _past_limit(trial, f"{what} without end", "--max-memory", place)
+
+
+def _past_limit(trial: int, what: str, flag: str, place: Place | None) -> Failure:
+    return Failure(trial, f"{what}, or raise the limit with {flag}.{quoted(place)}", place, True)

@@ -1,6 +1,7 @@
 """What a model was seen to do that its designer should know of."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from oddsmith.compiler.contract import BotKind, Branch, Difference, Place
@@ -87,63 +88,52 @@ def bot_notes(model: Model, observed: Observations, chooses: bool) -> list[Note]
     return sorted(observed.warnings)
 
 
-def model_notes(model: Model, observed: Observations) -> list[Note]:
+def model_notes(model: Model, observed: Observations) -> Iterator[Note]:
     """The notes that hold whatever the analysis."""
     of_tables = (Note("table", each) for each in (*model.tables.notes, *observed.table_notes))
-    notes = list(dict.fromkeys([*model.notes, *of_tables]))
+    yield from list(dict.fromkeys([*model.notes, *of_tables]))
     if place := model.draws_on_loading:
-        notes.append(
-            warning(
-                "draw_on_loading",
-                f"{place.file if not place.line else place} draws at random while the file "
-                "loads, so that draw is the same in every trial.",
-                f"To draw afresh each time, move it into {model.name}().",
-                place=place,
-            )
+        yield warning(
+            "draw_on_loading",
+            f"{place.file if not place.line else place} draws at random while the file "
+            "loads, so that draw is the same in every trial.",
+            f"To draw afresh each time, move it into {model.name}().",
+            place=place,
         )
     seeds = {(Difference.SEED, at) for at in (observed.seeds, model.seeds_on_loading) if at}
     copies = {(Difference.GENERATOR_COPY, at) for at in [model.copies_on_loading] if at}
     differences = observed.differences | seeds | copies
     if model.keeps_state:
         differences = {each for each in differences if each[0] is not Difference.REWOUND_ITERATOR}
-    notes += warnings_of(differences, getattr(model.function, "__name__", ""))
+    yield from warnings_of(differences, getattr(model.function, "__name__", ""))
     if place := observed.seeds or model.seeds_on_loading:
-        notes.append(
-            Note(
-                "seed_ignored",
-                f"{place}: random.seed and other seeds are ignored, because each trial has "
-                "its own random stream.",
-                "For other trials, use --seed.",
-                place=place,
-            )
+        yield Note(
+            "seed_ignored",
+            f"{place}: random.seed and other seeds are ignored, because each trial has "
+            "its own random stream.",
+            "For other trials, use --seed.",
+            place=place,
         )
     if (changed := observed.changes_state - model.renewed) and not model.keeps_state:
-        notes.append(
-            warning(
-                "state_reset",
-                f"the model changes state that outlives a trial: {listed(changed)}. Every "
-                "trial starts again from the state as loaded.",
-                "To carry it from one trial to the next, add --keep-state.",
-            )
+        yield warning(
+            "state_reset",
+            f"the model changes state that outlives a trial: {listed(changed)}. Every "
+            "trial starts again from the state as loaded.",
+            "To carry it from one trial to the next, add --keep-state.",
         )
     if observed.shows_shuffles:
-        notes.append(
-            warning(
-                "shuffles_shown",
-                "in CPython, a bot's `.sees` holds shuffled lists in their true order.",
-                "Keep your bots from reading them, or give `sees`.",
-            )
+        yield warning(
+            "shuffles_shown",
+            "in CPython, a bot's `.sees` holds shuffled lists in their true order.",
+            "Keep your bots from reading them, or give `sees`.",
         )
     if observed.prints:
-        notes.append(
-            Note(
-                "prints_hidden",
-                "What the model prints is hidden.",
-                "To see it for one trial, use --replay 0.",
-                flag="--replay",
-            )
+        yield Note(
+            "prints_hidden",
+            "What the model prints is hidden.",
+            "To see it for one trial, use --replay 0.",
+            flag="--replay",
         )
-    return notes
 
 
 def rare_cases(untaken: list[Branch], always_zero: list[str], trials: int) -> list[Note]:

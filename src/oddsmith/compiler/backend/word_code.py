@@ -18,12 +18,12 @@ _COMPARISONS = {Op.EQ: "eq", Op.NE: "ne", Op.LT: "slt", Op.LE: "sle", Op.ULT: "u
 _FLOAT_COMPARISONS = {Op.FEQ: "oeq", Op.FLT: "olt", Op.FLE: "ole"}
 _CHECKED = {Op.ADD_CHECKED: "add", Op.SUB_CHECKED: "sub", Op.MUL_CHECKED: "mul"}
 _CHECKED |= {Op.ADD_SMALL: "add", Op.SUB_SMALL: "sub"}
-# These have one right answer. The others must come from the C library, as CPython's do.
+# These are exactly rounded, so LLVM's will do. The rest must be the C library's, as in CPython.
 _EXACT_MATH = ("ceil", "copysign", "fabs", "floor", "rint", "sqrt")
 
 
 def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None:
-    """Gives the name of the result, if the instruction has one."""
+    """Writes one instruction, and gives the LLVM name of its result, if it has one."""
     op, detail = instruction.op, instruction.detail_as
     match operands:
         case [x, y] if op in _PLAIN:
@@ -73,13 +73,14 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
         case Op.SET_CONTEXT:
             w.set(detail(str), operands[0])
         case Op.MARK:
+            # A mark gains bit 1 when its test is false, and bit 2 when it is true.
             seen = w.value(f"add i64 {w.flag(f'icmp ne i64 {operands[0]}, 0')}, 1")
             w.set("marks", w.value(f"or i64 {w.get('marks', detail(int))}, {seen}"), detail(int))
         case Op.UNMARKED:
             marks = 2 if instruction.detail is None else w.get("marks", detail(int))
             return w.flag(f"icmp ult i64 {marks}, 2")
         case Op.CHECK_RANGE:
-            _fit(w, operands[0], detail(Stop))
+            _in_range(w, operands[0], detail(Stop))
         case Op.CHECK:
             w.check(f"ne i64 {operands[0]}, 0", detail(Stop))
         case Op.POLL:
@@ -100,13 +101,13 @@ def _checked(w: Writer, op: Op, x: str, y: str, stop: Stop) -> str:
         # Both are within 2**62, give or take small steps, so a wrapped result is far outside.
         if op in (Op.ADD_SMALL, Op.SUB_SMALL):
             return w.value(f"{_CHECKED[op]} nsw i64 {x}, {y}")
-        return _fit(w, w.value(f"{_CHECKED[op]} i64 {x}, {y}"), stop)
+        return _in_range(w, w.value(f"{_CHECKED[op]} i64 {x}, {y}"), stop)
     pair = w.value(f"call {{i64, i1}} @llvm.s{_CHECKED[op]}.with.overflow.i64(i64 {x}, i64 {y})")
     w.check(f"eq i1 {w.value(f'extractvalue {{i64, i1}} {pair}, 1')}, false", stop)
-    return _fit(w, w.value(f"extractvalue {{i64, i1}} {pair}, 0"), stop)
+    return _in_range(w, w.value(f"extractvalue {{i64, i1}} {pair}, 0"), stop)
 
 
-def _fit(w: Writer, word: str, stop: Stop) -> str:
+def _in_range(w: Writer, word: str, stop: Stop) -> str:
     """Stop unless the word is within ±2**62. Adding 2**62 makes any other negative."""
     if not w.module.program.wide:
         w.check(f"sge i64 {w.value(f'add i64 {word}, {NARROW}')}, 0", stop)

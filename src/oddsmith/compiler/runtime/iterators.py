@@ -72,7 +72,7 @@ class Coroutine:
         return self
 
     def __next__(self) -> Any:
-        if _is_spent(self):
+        if _advance_or_end(self):
             returned, self.returned = self.returned, None
             if returned is None:
                 raise StopIteration
@@ -91,16 +91,16 @@ class Coroutine:
         self.is_over = True
 
 
-def _is_spent(coroutine: Coroutine) -> bool:
+def _advance_or_end(coroutine: Coroutine) -> bool:
     """Advance it by one item, and say whether it ended instead."""
     if not coroutine.is_over:
         stored_fields(coroutine)  # If two families merge, all their calls must meet one function.
-        _go_on(coroutine)
+        _resume(coroutine)
     return coroutine.is_over
 
 
 @outlined
-def _go_on(coroutine: Coroutine) -> None:
+def _resume(coroutine: Coroutine) -> None:
     """Run the generator to its next `yield`, or to its end."""
     coroutine.returned = drive(coroutine.source, partial(_hand_over, coroutine))
     coroutine.is_over = True
@@ -116,7 +116,7 @@ def _hand_over(coroutine: Coroutine, value: Any) -> Any:
 def delegated(coroutine: Coroutine) -> Generator[Any, Any, Any]:
     """`yield from` a generator that keeps its place."""
     while True:
-        if _is_spent(coroutine):
+        if _advance_or_end(coroutine):
             returned, coroutine.returned = coroutine.returned, None
             return returned
         coroutine.sent = yield coroutine.value
@@ -201,7 +201,7 @@ def zipped(*sources: Any, strict: bool = False) -> Any:
     if strict:
         if any(is_generator(source) for source in sources):
             refuse("a strict zip of generators", "wrap them in list()")
-        return _then_check(zipped(*sources), sources)
+        return _with_length_check(zipped(*sources), sources)
     if not is_fixed(sources):
         return _transposed([iter(source) for source in sources])
     if len(sources) == 0:
@@ -213,7 +213,7 @@ def zipped(*sources: Any, strict: bool = False) -> Any:
     return ((*front, last) for front, last in _pairs(zipped(*sources[:-1]), sources[-1]))
 
 
-def _then_check(rows: Any, sources: Any) -> Iterator[Any]:
+def _with_length_check(rows: Any, sources: Any) -> Iterator[Any]:
     yield from rows
     for source in sources:
         if len(source) != len(sources[0]):
@@ -232,7 +232,7 @@ def _transposed(iterators: list[Any]) -> Iterator[Any]:
 
 
 @by_type
-def _at_hand(source: Any) -> Any:
+def _indexable(source: Any) -> Any:
     """`source` as something to index. It is run ahead only where that cannot be noticed."""
     if has_method(source, "_at"):
         return source
@@ -268,7 +268,7 @@ def _pairs(first: Any, second: Any) -> Iterator[Any]:
                     return
                 left = first._at(position)
     else:
-        indexed = _at_hand(second)
+        indexed = _indexable(second)
         size = len(indexed)
         for left in first:
             _check_size(second, size)

@@ -74,6 +74,12 @@ def trunc(x: Any) -> Any:
     return +x if isinstance(x, int) else whole(to_float(x))
 
 
+def modf(x: Any, /) -> tuple[float, float]:
+    real = to_float(x)
+    part = c_math("copysign", 0.0, real) if isinf(real) else c_math("fmod", real, 1.0)
+    return part, c_math("copysign", real - part, real)
+
+
 def isfinite(x: Any) -> bool:
     return is_finite(to_float(x))
 

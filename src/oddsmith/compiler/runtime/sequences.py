@@ -134,7 +134,7 @@ def tuple_of(source: Any = ()) -> Any:
     return source if type(source) is tuple else extend(new_tuple(room_for(source)), source)
 
 
-def stretch(source: Any, start: int, count: int) -> Any:
+def sublist(source: Any, start: int, count: int) -> Any:
     return copy_into(new_list(count), source, start, count)
 
 
@@ -163,7 +163,7 @@ def equal(left: Any, right: Any) -> bool:
     return length(left) == length(right) and first_difference(left, right) == length(left)
 
 
-def deciding(left: Any, right: Any, compare: Any) -> Any:
+def lexicographic(left: Any, right: Any, compare: Any) -> Any:
     """Compare lexicographically: by the first items that differ, or else by length."""
     position = first_difference(left, right)
     if position < length(left) and position < length(right):
@@ -176,7 +176,7 @@ def alike(left: Any, right: Any) -> bool:
 
 
 def is_numpys(other: Any) -> bool:
-    """If so, its own operator answers, even for `+=`, and the result is one of NumPy's values."""
+    """Whether it is a NumPy value, whose own operator then answers, even for `+=`."""
     return isinstance(other, np.ndarray | np.number | np.bool_)
 
 
@@ -186,7 +186,7 @@ def is_count(times: Any) -> bool:
 
 
 def _ordering(compare: Any) -> Any:
-    return lambda a, b: deciding(a, b, compare) if alike(a, b) else NotImplemented
+    return lambda a, b: lexicographic(a, b, compare) if alike(a, b) else NotImplemented
 
 
 class Sequence:

@@ -79,7 +79,7 @@ class GameRunner:
     def notes(self) -> list[Note]:
         if self._game:
             self._observed.include(Observations.in_code(self._game.notes))
-        return list(dict.fromkeys(self._notes + model_notes(self._job.model, self._observed)))
+        return list(dict.fromkeys([*self._notes, *model_notes(self._job.model, self._observed)]))
 
     def learning(self, bot: Bot) -> Learning:
         """How the training of a `learned` bot went. It is trained now if it has not been."""

@@ -80,7 +80,7 @@ class Run:
         model, seen = self.job.model, self.observed
         if self.native:
             seen.include(Observations.in_code(self.native.program.notes))
-        return bot_notes(model, seen, self.chooses) + model_notes(model, seen)
+        return bot_notes(model, seen, self.chooses) + list(model_notes(model, seen))
 
 
 AnyRun = TypeVar("AnyRun", bound=Run)

@@ -4,7 +4,7 @@ Blocks are added in trial order, so that rounding is the same in every run.
 """
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -349,47 +349,38 @@ class Totals:
     def metrics(self) -> Metrics:
         return grouped({name: each.metric(self.trials) for name, each in self._columns.items()})
 
-    def notes(self) -> list[Note]:
+    def notes(self) -> Iterator[Note]:
         columns = self._columns.values()
         in_series = {column.name for column in columns if column.position}
         singles = [column for column in columns if column.name not in in_series]
-        notes = []
         if not any(column.count for column in columns):
-            notes.append(
-                warning("no_result", "no trial returned a value.", "Return what you want measured.")
+            yield warning(
+                "no_result", "no trial returned a value.", "Return what you want measured."
             )
         if self._lengths.any():
             ages, comparisons = self._ages / self._lengths.clip(min=1), len(columns)
             if drifting := {each.name: None for each in columns if each.drifts(ages, comparisons)}:
-                notes.append(unsettled(list(drifting)))
+                yield unsettled(list(drifting))
         unpooled = [column for column in singles if column.seen.pooled_trials is None]
         if names := [column.name for column in unpooled if column.seen.count < self.trials]:
-            notes.append(
-                Note(
-                    "missing_metric",
-                    f"Some trials do not return {listed(names)}, and are left out of those "
-                    "figures.",
-                    "If missing means 0, return 0.",
-                    metrics=names,
-                )
+            yield Note(
+                "missing_metric",
+                f"Some trials do not return {listed(names)}, and are left out of those figures.",
+                "If missing means 0, return 0.",
+                metrics=names,
             )
         if names := [column.name for column in singles if column.rests_on_an_outlier()]:
-            notes.append(
-                Note(
-                    "outliers",
-                    f"A few extreme trials make much of the spread of {listed(names)}, so the "
-                    "true mean may well lie outside the interval.",
-                    "Run more trials, or go by the percentiles.",
-                    metrics=names,
-                )
+            yield Note(
+                "outliers",
+                f"A few extreme trials make much of the spread of {listed(names)}, so the "
+                "true mean may well lie outside the interval.",
+                "Run more trials, or go by the percentiles.",
+                metrics=names,
             )
         huge = [each for each in columns if max(-each.low, each.high) >= 2**53]
         if rounded := {each.name for each in huge if FigureKind.INT in each.seen.kinds}:
-            notes.append(
-                Note(
-                    "rounding",
-                    f"Whole numbers are rounded to 15 digits in {listed(rounded)}.",
-                    metrics=rounded,
-                )
+            yield Note(
+                "rounding",
+                f"Whole numbers are rounded to 15 digits in {listed(rounded)}.",
+                metrics=rounded,
             )
-        return notes

@@ -316,7 +316,7 @@ class ScriptProgram:
         return effects
 
     def _scan_mention(self, dotted: str, is_whole: bool, effects: Effects) -> None:
-        effects.asks |= libraries.is_asking(dotted)
+        effects.asks |= libraries.reads_input(dotted)
         effects.exits |= libraries.is_exit(dotted)
         if dotted and is_whole:
             effects.draws |= libraries.is_chance(dotted)

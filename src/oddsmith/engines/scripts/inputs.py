@@ -124,7 +124,7 @@ class Inputs:
         while isinstance(node, ast.Call) and syntax.called_name(node) in _CONVERSIONS:
             node = node.args[0] if node.args else getattr(node.func, "value", node.func)
         is_read = isinstance(node, ast.Call | ast.Subscript)
-        return is_read and libraries.is_asking(self._program.dotted(node))
+        return is_read and libraries.reads_input(self._program.dotted(node))
 
 
 def _kind(name: str, nodes: list[ast.AST]) -> str:

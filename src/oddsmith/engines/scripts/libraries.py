@@ -25,9 +25,9 @@ _CHANCE = (
     *("oddsmith.roll", "oddsmith.Deck", "oddsmith.choose"),
 )
 SEEDING = {"seed", "Random", "SystemRandom", "RandomState", "default_rng", "Generator", "PCG64"}
-_ASKING = ("builtins.input", "sys.argv", "sys.stdin", "getpass")
+_INPUT = ("builtins.input", "sys.argv", "sys.stdin", "getpass")
 _EXITS = ("builtins.exit", "builtins.quit", "sys.exit", "os._exit")
-_STARRED = ("random", "numpy", "numpy.random", "secrets", "time", "sys", "oddsmith")
+_EXPANDED_ON_STAR_IMPORT = ("random", "numpy", "numpy.random", "secrets", "time", "sys", "oddsmith")
 
 # As methods, of a generator or a distribution that is held in a variable.
 DRAWING_METHODS = {*random.__all__, "integers", "normal", "binomial", "poisson", "permutation"}
@@ -52,7 +52,8 @@ CONSTRUCTORS |= {"choices", "copy", "deepcopy", "zeros", "ones", "array", "split
 AVERAGES = {"mean", "fmean", "average", "median"}
 # Functions whose result is named for the same quantity as their items.
 SUMMARIES = {*AVERAGES, "sum", "fsum", "count_nonzero", "len", "Counter", "float", "round"}
-SUMMARIES |= (CONVERSIONS := {"list", "tuple", "sorted", "array", "asarray", "fromiter", "Series"})
+CONVERSIONS = {"list", "tuple", "sorted", "array", "asarray", "fromiter", "Series"}
+SUMMARIES |= CONVERSIONS
 PROGRESS_BARS = {"tqdm", "track", "progressbar", "alive_it", "tqdm_notebook"}
 
 
@@ -69,8 +70,8 @@ def is_reporting(dotted: str) -> bool:
     return _is_under(dotted, _REPORTING) and not is_chance(dotted)
 
 
-def is_asking(dotted: str) -> bool:
-    return _is_under(dotted, _ASKING)
+def reads_input(dotted: str) -> bool:
+    return _is_under(dotted, _INPUT)
 
 
 def is_exit(dotted: str) -> bool:
@@ -84,7 +85,7 @@ def imported_by(node: syntax.Import) -> dict[str, str]:
         return {each.asname or top: each.name if each.asname else top for each, top in tops}
     module = node.module or ""
     if node.names[0].name == "*":
-        source = importlib.import_module(module) if module in _STARRED else None
+        source = importlib.import_module(module) if module in _EXPANDED_ON_STAR_IMPORT else None
         names = getattr(source, "__all__", dir(source) if source else ())
         return {name: f"{module}.{name}" for name in names if not name.startswith("_")}
     return {each.asname or each.name: f"{module}.{each.name}" for each in node.names}

@@ -190,7 +190,7 @@ def _derived_model(
 
 def _refuse_questions(trial: TrialBody, loader: Loader) -> None:
     for node in syntax.walk([*trial.body, *trial.program.reached(trial.body)]):
-        if isinstance(node, ast.Call) and libraries.is_asking(trial.program.dotted(node)):
+        if isinstance(node, ast.Call) and libraries.reads_input(trial.program.dotted(node)):
             raise InputError(
                 "The trial asks the player for input, which nobody is there to give. Put a rule "
                 "in its place, or oddsmith's choose(options) for a decision."

@@ -2,7 +2,6 @@
 
 import json
 import math
-import textwrap
 from collections import Counter
 from itertools import combinations
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 
 from oddsmith.engines.exact.answers import CodedColumn, Equilibrium, Situation
 from oddsmith.report import wording
+from oddsmith.report.metrics.charts import titled
 from oddsmith.report.policy import mixed
 from oddsmith.report.policy.columns import RowIndices, groups, is_number, value_text
 from oddsmith.report.policy.table import Policy
@@ -80,7 +80,7 @@ def policy_map(policy: Policy) -> Chart | None:
             tooltip=["where:N", "best:N"],
         )
     )
-    return _titled(chart, policy.title, caption, _HEIGHT if axes[1:] else 50)
+    return titled(chart, policy.title, caption, _HEIGHT if axes[1:] else 50)
 
 
 def _is_moot(policy: Policy, rows: RowIndices, axes: list[CodedColumn]) -> Any:
@@ -119,7 +119,7 @@ def options_chart(policy: Policy) -> Chart | None:
     caption = "How often each option is best or tied, where it is on offer."
     if len(policy.options) > len(options):
         caption += f" These are the first {len(options)} of {len(policy.options):,}."
-    return _titled(bars + labels, policy.title, caption, 36 * len(options))
+    return titled(bars + labels, policy.title, caption, 36 * len(options))
 
 
 def mix_charts(found: Equilibrium) -> list[Chart]:
@@ -162,13 +162,7 @@ def _mix_chart(situations: list[Situation]) -> Chart:
     caption = "How often it takes each option, by what it sees."
     if len(situations) > len(shown):
         caption += f" These are the commonest {len(shown)} of {len(situations):,} situations."
-    return _titled(chart, f"Seat {shown[0].player}'s strategy", caption, 22 * len(shown))
-
-
-def _titled(chart: Any, title: str, subtitle: str, height: int) -> Chart:
-    heading = alt.Title(title, subtitle=textwrap.wrap(subtitle, 70, max_lines=4), limit=_WIDTH + 40)
-    titled: Chart = chart.properties(title=heading, width=_WIDTH, height=height)
-    return titled
+    return titled(chart, f"Seat {shown[0].player}'s strategy", caption, 22 * len(shown))
 
 
 def _richest_slice(policy: Policy) -> tuple[tuple[str, ...], RowIndices, str] | None:

@@ -30,6 +30,7 @@ _FEWEST_POSITIONS, _MOST_POSITIONS, _MOST_NAMES = 12, 60, 6
 _FEWEST_ROLLOUTS, _USUAL_ROLLOUTS, _MOST_ROLLOUTS = 64, 512, 1024
 # The chance that a decision whose options are all equal is taken to matter.
 _ALPHA = 0.02
+# A decision is called empty once its options surely differ at under this share of positions.
 _MAX_ACTIVE_SHARE = 0.25
 
 
@@ -46,7 +47,7 @@ class DecisionImpacts:
     by_name: dict[str, DecisionImpact]
     large: float  # The least gap that counts.
     rollouts: int
-    idle: dict[str, Estimate]  # The share of open positions in which the option changed nothing.
+    idle: dict[str, Estimate]  # Of positions whose payoffs vary, the share where all options tie.
 
 
 def rollout_budget(
@@ -75,7 +76,7 @@ def rollout_payoffs(runner: BudgetedRunner, position: Position, rollouts: int) -
 
 def scale_of(play: GameBatch, contest: Contest) -> float:
     """The payoff gap that counts as much as a win against a loss: 1, or twice the payoffs' sd."""
-    return 2 * float(play.games.payoffs.std()) or 1.0 if contest.has_payoffs else 1.0
+    return (2 * float(play.games.payoffs.std()) or 1.0) if contest.has_payoffs else 1.0
 
 
 def impacts_of(

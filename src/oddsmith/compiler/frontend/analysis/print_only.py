@@ -23,7 +23,7 @@ def goes_to_terminal(call: ast.Call) -> bool:
 
 
 def _shown(node: ast.expr) -> Iterator[ast.expr]:
-    """The expressions of which nothing is made but text."""
+    """`node`, and those of its parts that are only turned into text."""
     yield node
     parts: list[ast.expr]
     match node:
@@ -39,7 +39,7 @@ def _shown(node: ast.expr) -> Iterator[ast.expr]:
             parts = right.elts if isinstance(right, ast.Tuple) else [right]
         case ast.Call(ast.Attribute(ast.Constant(str()), "format"), arguments):
             parts = arguments
-        case ast.BinOp(left, ast.Add(), right) if _is_written(node):
+        case ast.BinOp(left, ast.Add(), right) if _has_literal_text(node):
             parts = [left, right]
         case _:
             return
@@ -47,8 +47,8 @@ def _shown(node: ast.expr) -> Iterator[ast.expr]:
         yield from _shown(part)
 
 
-def _is_written(node: ast.expr) -> bool:
-    """Whether some term of a sum is written as text."""
+def _has_literal_text(node: ast.expr) -> bool:
+    """Whether some term of a sum is a string literal or an f-string."""
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-        return _is_written(node.right) or _is_written(node.left)
+        return _has_literal_text(node.right) or _has_literal_text(node.left)
     return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)

@@ -109,7 +109,7 @@ _REPLACEMENTS: dict[Any, Any] = {
     **same_names(itertools, own_itertools, "islice pairwise permutations product repeat"),
     **same_names(itertools, own_itertools, "batched starmap takewhile zip_longest"),
     **same_names(math, maths, "ceil degrees dist floor fsum gcd isclose isfinite isinf isnan"),
-    **same_names(math, maths, "fma lcm log prod radians trunc"),
+    **same_names(math, maths, "fma lcm log modf prod radians trunc"),
     **same_names(operator, objects, "attrgetter itemgetter"),
     **same_names(statistics, maths, "fmean mean median median_high median_low mode"),
     **same_names(statistics, maths, "pstdev pvariance stdev variance"),

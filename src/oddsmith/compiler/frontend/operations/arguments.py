@@ -25,7 +25,7 @@ from oddsmith.compiler.ir.types import Static, Struct
 from oddsmith.compiler.runtime import dicts, sequences
 from oddsmith.compiler.runtime.primitives import Unset
 
-_LEFT_OUT = Static(Unset)  # What `spread` passes for a key that its dict lacks.
+_LEFT_OUT = Static(Unset)  # What `keywords_of` passes for a key that its dict lacks.
 
 
 def bind(
@@ -35,8 +35,8 @@ def bind(
     signature = routine.scope.signature
     if len(given.positional) == routine.scope.arity and not (given.named or given.rest):
         return list(given.positional)
-    by_place = [each.arg for each in (*signature.posonlyargs, *signature.args)]
-    by_name = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
+    positional_names = [each.arg for each in (*signature.posonlyargs, *signature.args)]
+    keyword_names = [each.arg for each in (*signature.args, *signature.kwonlyargs)]
 
     def mismatch() -> Exception:
         if routine.is_users or generated.is_written_out(routine.home):
@@ -50,26 +50,26 @@ def bind(
             raise mismatch() if given.rest is None else b.fail(TypeError)
         return value
 
-    bound = dict(zip(by_place, given.positional))
-    spare, spare_named = list(given.positional[len(by_place) :]), {}
+    bound = dict(zip(positional_names, given.positional))
+    spare, spare_named = list(given.positional[len(positional_names) :]), {}
     for name, value in given.named.items():
         if _LEFT_OUT in value.type.members:
             value = _or_default(b, value, partial(fallback, name))
-        if name not in by_name:
+        if name not in keyword_names:
             spare_named[name] = value
         elif bound.setdefault(name, value) is not value:
             raise mismatch()
     if (spare and not signature.vararg) or (spare_named and not signature.kwarg):
         raise mismatch()
     taken = 0
-    for name in by_place[len(given.positional) :] if given.rest else ():
+    for name in positional_names[len(given.positional) :] if given.rest else ():
         if name in bound:
             break
         bound[name] = _item_or(b, given.rest, taken, lambda name=name: fallback(name))  # type: ignore[arg-type,misc]
         taken += 1
     found = [
         bound.get(name) or fallback(name)
-        for name in (*by_place, *(each.arg for each in signature.kwonlyargs))
+        for name in (*positional_names, *(each.arg for each in signature.kwonlyargs))
     ]
     if signature.vararg:
         found.append(_left_over(b, spare, given.rest, taken))
@@ -80,7 +80,7 @@ def bind(
     return found
 
 
-def spread(b: Builder, callee: Value, given: CallArguments, table: Value) -> dict[str, Value]:
+def keywords_of(b: Builder, callee: Value, given: CallArguments, table: Value) -> dict[str, Value]:
     """The keywords of `**table`. Where its keys vary, each parameter is looked up in it."""
     is_table = values.class_of(table.type) is dict and containers.record_keys(b, table) is None
     found = target_of(b, callee) if is_table and not given.rest else None

@@ -68,7 +68,7 @@ def _unpack(b: Builder, value: Value, count: int, star: int | None) -> Value:
     for position in range(count):
         if position == star:
             bounds = values.integer(star), values.integer(b.op(Op.SUB, size, count - 1))
-            parts.append(b.run(sequences.stretch, value, *bounds))
+            parts.append(b.run(sequences.sublist, value, *bounds))
         else:
             at = (
                 position

@@ -48,7 +48,7 @@ def spread(b: Builder, nodes: list[ast.expr]) -> tuple[list[Value], Value | None
 
 
 def _dict(b: Builder, node: ast.Dict) -> Value:
-    """It stays a record dict for as long as its keys are constant strings."""
+    """Laid out as an object if all its keys are constant strings, or else as a hash table."""
     named: dict[str, Value] = {}
     table = None
     for key_node, value_node in zip(node.keys, node.values):

@@ -181,7 +181,7 @@ def _call(b: Builder, node: ast.Call) -> Value:
         if keyword.arg:
             more = {keyword.arg: value}
         elif keyword is node.keywords[-1]:
-            more = arguments.spread(b, callee, CallArguments(positional, named, rest), value)
+            more = arguments.keywords_of(b, callee, CallArguments(positional, named, rest), value)
         else:
             more = containers.entries(b, value)
         if more.keys() & named.keys():

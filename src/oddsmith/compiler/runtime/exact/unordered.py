@@ -307,7 +307,7 @@ def most_common(counter: Any, n: int | None = None) -> Any:
     pairs, reason = in_any_order(counter.items())
     ranked = sorting.sorted_list(pairs, key=lambda pair: pair[1], reverse=True)
     count = len(ranked) if n is None else min(max(0, n), len(ranked))
-    top = sequences.stretch(ranked, 0, count)
+    top = sequences.sublist(ranked, 0, count)
     for position in range(min(count, len(ranked) - 1) if keys_are_read(top) else 0):
         if ranked[position][1] == ranked[position + 1][1]:
             refute(reason)

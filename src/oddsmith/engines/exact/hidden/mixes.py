@@ -1,6 +1,7 @@
 """Turns realisation plans into behaviour strategies: a chance for each option of each view.
 
-They are laid out as in `Occupancy.cells`.
+A plan gives the chance of playing each whole sequence of options. `sides.py` defines sequences and
+spots. The result is laid out as in `Occupancy.cells`.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from oddsmith.engines.exact.hidden.sequences import SequenceForm
 
 
 def mixes_of(form: SequenceForm, plans: Sequence[AnyArray], by_reach: bool) -> AnyArray:
-    """Where a view is several spots, their plans are averaged, as play meets them or else alike."""
+    """A view's spots are pooled, weighted by how often play meets them if `by_reach`."""
     occupancy, one = form.occupancy, plans[0][0]
     shares = _summed(form, plans)
     if by_reach:

@@ -17,7 +17,7 @@ class Spots:
     """Numbers a side's sequences as its spots are met."""
 
     def __init__(self, occupancy: Occupancy) -> None:
-        self._course, self.size = occupancy, 1
+        self._occupancy, self.size = occupancy, 1
         self._starts: dict[int, int] = {}
         self._batches: list[Words] = []
 
@@ -25,7 +25,7 @@ class Spots:
         keys, codes = np.unique(views << 32 | parents, return_inverse=True)
         starts = np.array([self._starts.get(key, 0) for key in keys.tolist()], np.int64)
         if len(new := keys[starts == 0]):
-            sizes = self._course.sizes[new >> 32]
+            sizes = self._occupancy.sizes[new >> 32]
             starts[starts == 0] = fresh = self.size + np.cumsum(sizes) - sizes
             self._starts.update(zip(new.tolist(), fresh.tolist()))
             self._batches.append(new)
@@ -33,7 +33,7 @@ class Spots:
         return starts[codes]
 
     def side(self) -> "Side":
-        return Side(self._course, self._batches)
+        return Side(self._occupancy, self._batches)
 
 
 class Side:

@@ -23,12 +23,12 @@ class Observation(NamedTuple):
 
 class Views:
     def __init__(self, explorer: Explorer, occupancy: Occupancy) -> None:
-        self._variables, self._course = StateVariables(explorer), occupancy
+        self._variables, self._occupancy = StateVariables(explorer), occupancy
 
     def __getitem__(self, view: int) -> Observation:
-        node, seat = int(self._course.examples[view]), int(self._course.seats[view])
+        node, seat = int(self._occupancy.examples[view]), int(self._occupancy.seats[view])
         name, *rest = self._variables.read(node, NAME, SEES, OPTIONS, ORDER)
-        return Observation(seat, name, self._course.place_of(node), *rest)
+        return Observation(seat, name, self._occupancy.place_of(node), *rest)
 
 
 def situations_of(

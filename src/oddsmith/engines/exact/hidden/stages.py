@@ -17,7 +17,7 @@ from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy
 
 class Stages:
     def __init__(self, occupancy: Occupancy) -> None:
-        self._course, self._steps = occupancy, occupancy.steps()
+        self._occupancy, self._steps = occupancy, occupancy.steps()
         self._counts = np.diff(self._steps.first)
         self._movers = np.where(occupancy.view_of >= 0, occupancy.sides[occupancy.view_of], -1)
         self._levels = self._in_levels()
@@ -45,7 +45,7 @@ class Stages:
                 edges, starts = self._edges(nodes)
                 targets = self._steps.targets[edges]
                 leads[nodes] = (
-                    _all_alike(self._course.view_of[targets], starts)
+                    _all_alike(self._occupancy.view_of[targets], starts)
                     & ~_all_alike(targets, starts)
                     & (self._movers[targets[starts[:-1]]] == 1 - self._movers[nodes])
                 )
@@ -54,7 +54,7 @@ class Stages:
 
     def _cells(self, nodes: Words) -> Words:
         """Where the options of these choices are in an array of mixes."""
-        return edges_from(self._course.cells, self._course.view_of[nodes] + 1)[0]
+        return edges_from(self._occupancy.cells, self._occupancy.view_of[nodes] + 1)[0]
 
     def _matrices(self, leaders: Words) -> tuple[Words, Words, Words, Words]:
         """The row, the column and the outcome of each pair of moves, and one follower a stage."""
@@ -81,14 +81,14 @@ class Stages:
     def mixes(self, payoffs: AnyArray) -> AnyArray:
         """Optimal if the game is of this kind, which `bounds` tells. `payoffs` are by node."""
         values, deadline = payoffs.copy(), time.monotonic() + MOST_SECONDS
-        mixes = np.ones(self._course.cells[-1], np.longdouble)
-        is_staged = np.zeros(len(self._course.sizes), bool)
+        mixes = np.ones(self._occupancy.cells[-1], np.longdouble)
+        is_staged = np.zeros(len(self._occupancy.sizes), bool)
         for level in reversed(self._levels):
             self._chance(level, values)
             for side, sign in enumerate((1, -1)):
                 nodes = level[self._movers[level] == side]
                 values[nodes] = self._fold((np.maximum, np.minimum)[side], nodes, values)
-                alone = nodes[~is_staged[self._course.view_of[nodes]]]
+                alone = nodes[~is_staged[self._occupancy.view_of[nodes]]]
                 mixes[self._cells(alone)] = self._first_best(alone, values)
                 if len(leaders := nodes[self._leads[nodes]]):
                     rows, columns, outcomes, followers = self._matrices(leaders)
@@ -98,7 +98,7 @@ class Stages:
                     values[leaders] = sign * worth
                     for movers, chances in zip((leaders, followers), found):
                         mixes[self._cells(movers)] = chances
-                        is_staged[self._course.view_of[movers]] = True
+                        is_staged[self._occupancy.view_of[movers]] = True
         return mixes
 
     def _first_best(self, nodes: Words, values: AnyArray) -> AnyArray:

@@ -1,11 +1,11 @@
-"""A number for each of the model's variables in each state, which is equal where they are."""
+"""Hashes each of the model's variables in each state, so that equal values can be grouped."""
 
 from oddsmith.compiler.runtime import snapshots
 from oddsmith.compiler.runtime.primitives import get_context, load, outlined, raw
 from oddsmith.compiler.runtime.raw import IndexPtr, WordPtr, plus, stirred, word
 from oddsmith.engines.exact.kernels.exploring import Store
 
-DEEPEST = 5
+DEEPEST = 5  # How many pointers deep an object is hashed.
 
 
 @outlined
