@@ -91,7 +91,7 @@ def bot_notes(model: Model, observed: Observations, chooses: bool) -> list[Note]
 def model_notes(model: Model, observed: Observations) -> Iterator[Note]:
     """The notes that hold whatever the analysis."""
     of_tables = (Note("table", each) for each in (*model.tables.notes, *observed.table_notes))
-    yield from list(dict.fromkeys([*model.notes, *of_tables]))
+    yield from dict.fromkeys([*model.notes, *of_tables])
     if place := model.draws_on_loading:
         yield warning(
             "draw_on_loading",

@@ -94,7 +94,8 @@ class Coroutine:
 def _advance_or_end(coroutine: Coroutine) -> bool:
     """Advance it by one item, and say whether it ended instead."""
     if not coroutine.is_over:
-        stored_fields(coroutine)  # If two families merge, all their calls must meet one function.
+        # Reading the layout has this lowered again if type inference merges two generators' types.
+        stored_fields(coroutine)
         _resume(coroutine)
     return coroutine.is_over
 

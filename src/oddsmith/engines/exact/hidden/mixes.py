@@ -20,9 +20,8 @@ def mixes_of(form: SequenceForm, plans: Sequence[AnyArray], by_reach: bool) -> A
         met = _summed(form, [plan * form.reach(n, plans) for n, plan in enumerate(plans)])
         shares = np.where(_totals(occupancy, met).astype(bool), met, shares)
     firsts = occupancy.cells[:-1]
-    shares[firsts[~_totals(occupancy, shares)[firsts].astype(bool)]] = (
-        one  # Views that are never met.
-    )
+    never_met = ~_totals(occupancy, shares)[firsts].astype(bool)
+    shares[firsts[never_met]] = one  # Such a view takes its first option.
     played = np.flatnonzero(shares)
     shares[played] /= _totals(occupancy, shares)[played]
     return shares
