@@ -88,18 +88,18 @@ class HiddenGame:
         return pause.instruction.place if pause else None
 
     def solve(self, columns: Columns, summaries: Summaries) -> Mixed:
-        stakes = payoffs_of(self._question, self._explorer.machine, self._graph, columns)
-        payoffs, occupancy = stakes.sign * stakes.values.astype(np.longdouble), self.form.occupancy
+        aim = payoffs_of(self._question, self._explorer.machine, self._graph, columns)
+        payoffs, occupancy = aim.sign * aim.values.astype(np.longdouble), self.form.occupancy
         best = self._strategies(payoffs, summaries)
         gap, notes = float(best.high - best.low), self._notes() + best.notes
-        fraction = None if best.value is None else str(stakes.sign * best.value)
-        value = Fraction(fraction) if fraction else stakes.sign * (best.low + best.high) / 2
+        fraction = None if best.value is None else str(aim.sign * best.value)
+        value = Fraction(fraction) if fraction else aim.sign * (best.low + best.high) / 2
         worth = None
         if not self.form.forgets:  # Else a player could not act on all that the values assume.
-            worth = stakes.sign * total_worth(self.form, best.mixes, payoffs[self.form.ends])
+            worth = aim.sign * total_worth(self.form, best.mixes, payoffs[self.form.ends])
         found = Equilibrium(
-            stakes.goal,
-            stakes.sign > 0,
+            aim.goal,
+            aim.sign > 0,
             float(value) + 0.0,
             fraction,
             0.0 if fraction else max(0.0, gap),
@@ -107,9 +107,7 @@ class HiddenGame:
         )
         error = abs(gap) + 2 * best.slack * float(np.abs(payoffs).max())
         fractions = None if best.exact is None else self._by_choice(best.exact)
-        return Mixed(
-            found, stakes.seats, occupancy.weights_with(best.mixes), fractions, error, notes
-        )
+        return Mixed(found, aim.seats, occupancy.weights_with(best.mixes), fractions, error, notes)
 
     def _strategies(self, payoffs: AnyArray, summaries: Summaries) -> _Strategies:
         """`payoffs` are side 0's, by node."""
