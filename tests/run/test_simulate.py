@@ -99,9 +99,9 @@ def test_the_trials_are_those_of_the_stream():
 
 
 def test_precision_stops_soon_after_it_is_reached():
-    result = simulate(die, precision=0.02, engine="python")
+    result = simulate(die, precision=0.008, engine="python")
     low, high = result["value"].ci95
-    assert 0.02 / 1.15 < (high - low) / 2 <= 0.02
+    assert 0.008 / 1.15 < (high - low) / 2 <= 0.008
 
 
 def test_a_precision_out_of_reach_is_refused_early():

@@ -12,6 +12,7 @@ from oddsmith.engines.models.user_code import place_of_frame, quoted
 from oddsmith.errors import ModelError
 from oddsmith.notes import Note, listed, warning
 
+_FEWEST_TO_CALL_RARE = 100
 MIXED_SEES = "Some decisions give `sees` and some do not. Give it at every choose(), or at none."
 RANDOM_DECISIONS = Note(
     "random_decisions",
@@ -143,13 +144,13 @@ def rare_cases(untaken: list[Branch], always_zero: list[str], trials: int) -> li
         else f"the test at {each.place} was never {str(each.truth).lower()}"
         for each in untaken
     ] or [f"{name} was never other than 0" for name in always_zero]
-    if not cases:
+    if not cases or trials < _FEWEST_TO_CALL_RARE:
         return []
     return [
         Note(
             "rare_case",
             f"In all these trials, {listed(list(dict.fromkeys(cases)), 3)}. If such a case "
-            f"can happen, its chance is likely under 1 in {max(1, trials // 3):,}, and the "
+            f"can happen, its chance is likely under 1 in {trials // 3:,}, and the "
             "means leave out what it is worth.",
             place=untaken[0].place if untaken else None,
             metrics=() if untaken else always_zero,

@@ -97,10 +97,9 @@ def _run(job: Job, plan: SamplingPlan, native: NativeUse | None) -> Run:
         backend = DaskBackend(plan.cluster)
     schedule = Schedule(plan.trials, plan.precision, backend.threads, job.model)
     run, usual = Run(job, schedule, native), usual_trials(job.model, is_slow=native is None)
-    # A jackpot can hide where no branch shows it. So where trials are cheap, run more.
-    is_cheap = native is not None and not job.roster
-    schedule.min_trials = usual * is_cheap
-    schedule.min_trials_if_rare, schedule.marks = usual * (10 if is_cheap else 1), run.marks
+    # A jackpot can hide where no branch shows it. Only games with bots cost too much to look.
+    schedule.min_trials = 0 if job.roster else usual
+    schedule.min_trials_if_rare, schedule.marks = usual, run.marks
     backend.run(run)
     schedule.raise_any_error()
     run.observed.refuse_mixed_sees()

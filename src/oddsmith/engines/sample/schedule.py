@@ -29,6 +29,7 @@ _CHUNK_SECONDS, _SECONDS_A_COLUMN = 0.05, 0.0005
 # An sd from fewer trials than this is too unsure to stop on, or to give up on.
 _FEWEST_TO_STOP, _FEWEST_TO_GIVE_UP = 1000, 10_000
 _COARSENESS_OF_A_POINT = 8  # A study holds thousands of distributions at once.
+_MORE_IF_UNTAKEN = 10
 _TRIALS_TO_LOOK_AT = 16
 # An interval that comes from the spread between blocks needs many of them.
 _BLOCKS_TO_POOL, _GROWTH_TO_POOL, _FEWEST_CHAINS_TO_STOP = 64, 24, 32
@@ -191,8 +192,9 @@ class Schedule:
         self._has_met_outlier |= self.totals.rests_on_an_outlier()
         shortfall = self.totals.shortfall(self._precision)
         if shortfall is None:
-            is_rare = self._has_met_outlier or self.totals.may_lack_rare_outcomes(self.marks)
+            is_rare = self._has_met_outlier or self.totals.has_constant_number()
             self.expected = self.min_trials_if_rare if is_rare else self.min_trials
+            self.expected *= _MORE_IF_UNTAKEN if self.totals.untaken(self.marks) else 1
             return self.totals.trials >= self.expected or not self.totals.has_unbounded_mean()
         name, needed = shortfall
         if needed > MOST_TRIALS and self.totals.trials >= _FEWEST_TO_GIVE_UP:

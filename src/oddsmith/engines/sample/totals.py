@@ -332,9 +332,9 @@ class Totals:
             filter(None, reached - taken), key=lambda each: (each.place.file, each.place.line)
         )
 
-    def may_lack_rare_outcomes(self, marks: Marks) -> bool:
+    def has_constant_number(self) -> bool:
         singles = [e for e in self._columns.values() if e.is_unbounded and not e.position]
-        return any(each.low == each.high for each in singles) or bool(self.untaken(marks))
+        return any(each.low == each.high for each in singles)
 
     def has_unbounded_mean(self) -> bool:
         return any(each.is_unbounded for each in self._columns.values())
