@@ -1,7 +1,8 @@
 """The warnings themselves."""
 
+import linecache
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 
 from oddsmith.compiler.contract import Difference, Place
 from oddsmith.engines.differences.seeds import fixes_a_generator, lines_that_repeat_a_seed
@@ -42,6 +43,13 @@ _WORDING = {
 
 
 def warnings_of(seen: Collection[tuple[Difference, Place]], entry: str) -> list[Note]:
+    sources = frozenset((at.file, "".join(linecache.getlines(at.file))) for _, at in seen)
+    return list(_warnings(frozenset(seen), entry, sources))
+
+
+@lru_cache(maxsize=16)
+def _warnings(seen: frozenset[tuple[Difference, Place]], entry: str, sources: object) -> list[Note]:
+    """A study asks at each of its points. `sources` is in the key, so that an edit is seen."""
     tree_of = cache(SourceTree)
     found: dict[Difference, set[Place]] = {kind: set() for kind in _WORDING}
     for kind, place in seen:
