@@ -17,7 +17,7 @@ from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
 from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Measured
-from oddsmith.analyses.tune.text import setting_text, value_text
+from oddsmith.analyses.tune.text import params_json, setting_text
 from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.lineup import Bots
 from oddsmith.engines.models.model import ModelSource
@@ -27,7 +27,6 @@ from oddsmith.notes import Note
 from oddsmith.progress import Progress, translated
 from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import Callout, Heading, ReportBlock
-from oddsmith.report.policy.columns import value_json
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 from oddsmith.report.wording import counted
@@ -74,7 +73,7 @@ class Playtest(Measured):
     def to_json(self) -> dict[str, Any]:
         rows = {"rows": [each.to_json() for each in self.rows]} if self.rows else {}
         return tested_json(self._tested) | {
-            "params": self._params_json(),
+            "params": params_json(self.params),
             "seed": self.seed,
             "seconds": self.seconds,
             "findings": self.findings,
@@ -112,7 +111,9 @@ class Playtest(Measured):
 
     def _gather(self, rows: Sequence["Playtest"]) -> None:
         self.findings += [
-            finding | {"params": row._params_json()} for row in rows for finding in row.findings
+            finding | {"params": params_json(row.params)}
+            for row in rows
+            for finding in row.findings
         ]
         self.seconds = {name: sum(row.seconds[name] for row in rows) for name in self.seconds}
         self.notes = []
@@ -124,12 +125,6 @@ class Playtest(Measured):
         model = self._variant.job.model
         self._title = wording.call_text(model.name, self.params | varied)
         self._question = wording.question_text(model.question, self.params | varied)
-
-    def _params_json(self) -> dict[str, Any]:
-        return {
-            name: value_text(value) if callable(value) else value_json(value)
-            for name, value in self.params.items()
-        }
 
     def _compared(self) -> tuple[list[str], list[PlaytestData]]:
         names = [row._setting for row in self.rows]

@@ -69,7 +69,7 @@ class Tuning(Measured):
     def to_json(self) -> dict[str, Any]:
         answer = self._tuned.answer
         return {
-            "params": {name: _value_json(value) for name, value in self.params.items()},
+            "params": text.params_json(self.params),
             "reached": self.reached,
             "on_target": self.on_target,
             "no_effect": self.no_effect,
@@ -184,10 +184,6 @@ def _range_text(varied: Any) -> Typed:
         return Typed(f"{items[0]}..{items[-1]}")
     shown = items if len(items) <= 6 else [items[0], items[1], Typed("…"), items[-1]]
     return Typed(",".join(map(text.value_text, shown)))
-
-
-def _value_json(value: Any) -> Any:
-    return text.value_text(value) if callable(value) else value_json(value)
 
 
 _PURPOSE = "Find the setting that reaches your targets. Give a range to whatever may change."

@@ -8,6 +8,7 @@ from typing import Any
 from oddsmith.engines.metrics.results import Metric
 from oddsmith.notes import Note, warning
 from oddsmith.report import wording
+from oddsmith.report.policy.columns import value_json
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune.search import TuneData
 from oddsmith.studies.tune.targets import Target
@@ -25,6 +26,10 @@ def value_text(value: Any) -> str:
     if isinstance(value, Fraction) or type(value) is str:
         return str(value)
     return setting_text({"": value}).removeprefix("=")
+
+
+def params_json(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: value_text(it) if callable(it) else value_json(it) for k, it in params.items()}
 
 
 def is_chance(tuned: TuneData, target: Target) -> bool:
