@@ -1,16 +1,16 @@
 """The command of any analysis: read its flags, call it, print the result and write its files."""
 
 import json
+import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, redirect_stdout
+from functools import partial
 from typing import Any
-
-import typer
 
 from oddsmith.analyses.shared.analysis import Analysis, options_of, values_of
 from oddsmith.analyses.shared.checks import checked_destination
-from oddsmith.analyses.shared.flags import with_flags
+from oddsmith.analyses.shared.flags import well_formed, with_flags
 from oddsmith.analyses.shared.options import OptionTexts, Output
 from oddsmith.analyses.shared.result import Result
 from oddsmith.report import terminal
@@ -18,30 +18,41 @@ from oddsmith.report.text import printable
 
 
 def command_of(analysis: Analysis) -> Callable[..., None]:
+    run = partial(_run, analysis)
+    return with_flags(run, analysis.operands[1], analysis.flags, analysis.takes_model)
+
+
+def ready_to_run(analysis: Analysis, words: Sequence[str]) -> Callable[[], None] | None:
+    """The command, unless its words need Typer: for the help, an error, or Windows' wildcards."""
+    if os.name == "nt" and set("~$%*?[") & set("".join(words)):
+        return None
+    if not (found := well_formed(words, analysis.flags)) or not found[0]:
+        return None
+    operands, texts = found
+    return partial(_run, analysis, operands.pop(0) if analysis.takes_model else "", operands, texts)
+
+
+def _run(analysis: Analysis, model: str, words: list[str], texts: OptionTexts) -> None:
     own = options_of(analysis.command)
     outputs = {name: each for name, each in analysis.flags.items() if isinstance(each, Output)}
-
-    def run(model: str, words: list[str], texts: OptionTexts) -> None:
-        paths = values_of(outputs, texts)
+    paths = values_of(outputs, texts)
+    for name, path in paths.items():
+        checked_destination(path, *outputs[name].endings)
+    keywords = analysis.keywords(words, texts)
+    with redirect_stdout(sys.stderr) if "json" in texts else nullcontext():
+        if analysis.command:
+            result = analysis.command(model, keywords, **values_of(own, texts))
+        else:
+            result = analysis.function(*[model] if analysis.takes_model else words, **keywords)
+    _show(result, "json" in texts)
+    if isinstance(result, Result):
         for name, path in paths.items():
-            checked_destination(path, *outputs[name].endings)
-        keywords = analysis.keywords(words, texts)
-        with redirect_stdout(sys.stderr) if "json" in texts else nullcontext():
-            if analysis.command:
-                result = analysis.command(model, keywords, **values_of(own, texts))
-            else:
-                result = analysis.function(*[model] if analysis.takes_model else words, **keywords)
-        _show(result, "json" in texts)
-        if isinstance(result, Result):
-            for name, path in paths.items():
-                getattr(result, outputs[name].save)(path)
-                print(f"Wrote {path}", file=sys.stderr)
-        elif paths:
-            print("This writes no report or chart.", file=sys.stderr)
-        if getattr(result, "error", None):  # The trial that was replayed failed.
-            raise typer.Exit(1)
-
-    return with_flags(run, analysis.operands[1], analysis.flags, analysis.takes_model)
+            getattr(result, outputs[name].save)(path)
+            print(f"Wrote {path}", file=sys.stderr)
+    elif paths:
+        print("This writes no report or chart.", file=sys.stderr)
+    if getattr(result, "error", None):  # The trial that was replayed failed.
+        sys.exit(1)
 
 
 def _show(result: Any, as_json: bool) -> None:

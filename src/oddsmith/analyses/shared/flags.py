@@ -1,16 +1,36 @@
-"""Options as flags. The command line and the studio both read their words through this."""
+"""Options as flags. The command line and the studio both read their words through this.
+
+Typer takes longer to load than a small run takes in all. So well-formed words are read without it,
+and it is left with the help and the errors.
+"""
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import typer
-from typer.main import get_command
-
 from oddsmith.analyses.shared.options import Option, OptionTexts, flag_of
 from oddsmith.errors import InputError
 
-_UsageError: Any = typer.BadParameter.__base__  # Typer does not export it.
+
+def well_formed(
+    words: Sequence[str], options: Mapping[str, Option]
+) -> tuple[list[str], OptionTexts] | None:
+    """As `read_words`, or None at anything but a known flag with the value that it needs."""
+    names, rest = {flag_of(name): name for name in options}, iter(words)
+    operands, texts = list[str](), OptionTexts()
+    for word in rest:
+        flag, has_value, attached = word.partition("=")
+        if not word.startswith("-"):
+            operands.append(word)
+        elif (name := names.get(flag)) is None or (has_value and not options[name].metavar):
+            return None
+        elif not options[name].metavar:
+            texts[name] = []
+        elif (value := attached if has_value else next(rest, None)) is None:
+            return None
+        else:
+            texts.setdefault(name, []).append(value)
+    return operands, {name: texts[name] for name in options if name in texts}
 
 
 def with_flags(
@@ -20,6 +40,8 @@ def with_flags(
     takes_model: bool = False,
 ) -> Callable[..., None]:
     """A function in the form that Typer makes a command of. It passes what was typed to `run`."""
+    import typer
+
     parameters = []
 
     def add(name: str, annotation: Any, info: Any) -> None:
@@ -47,12 +69,18 @@ def read_words(
     words: Sequence[str], options: Mapping[str, Option]
 ) -> tuple[list[str], OptionTexts]:
     """The words that are not flags, and the options, among those that follow a command's model."""
+    if plain := well_formed(words, options):
+        return plain
+    import typer
+    from typer.main import get_command
+
+    usage_error: Any = typer.BadParameter.__base__  # Typer does not export it.
     found: list[tuple[list[str], OptionTexts]] = []
     app = typer.Typer(add_completion=False)
     command = with_flags(lambda _, *typed: found.append(typed), Option(""), options)
     app.command(add_help_option=False)(command)
     try:
         get_command(app).main(list(words), standalone_mode=False)
-    except _UsageError as error:
+    except usage_error as error:
         raise InputError(f"That cannot be given here. {error.format_message()}") from None
     return found[0]

@@ -140,7 +140,11 @@ class ScriptAnalysis:
         """
         called, found = syntax.names_read(self.statements), []
         for name, function in self.program.functions.items():
-            for site in self._sites_within(function) if name not in called else ():
+            if name in called or (
+                syntax.returns_value(function) and not syntax.required_by(function)
+            ):
+                continue
+            for site in self._sites_within(function):
                 count = syntax.names_read(filter(None, [site.count.limit]))
                 if not syntax.returns_value(function) or count & syntax.required_by(function):
                     found += self._classifier.candidates(site)
