@@ -1,5 +1,6 @@
 import ctypes
 import gc
+import math
 import os
 import platform
 from functools import partial
@@ -8,6 +9,7 @@ import pytest
 from pacing import slow_after
 
 from oddsmith.compiler import native
+from oddsmith.compiler.backend import tiers
 
 # Left alone, the garbage collector spends its time on what the imports and earlier tests keep.
 gc.set_threshold(20_000)
@@ -34,16 +36,17 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture(params=slow_after(1, ["unoptimised", "optimised"]))
 def either_optimiser(request, monkeypatch):
-    if request.param == "unoptimised":
-        _skip_optimiser(monkeypatch)
+    _optimise_at_once(monkeypatch, request.param == "optimised")
 
 
 @pytest.fixture
 def quick_builds(request, monkeypatch):
     """For models that take longer to optimise than to run. `make test-all` optimises them too."""
-    if request.config.getoption("markexpr") == "not slow":
-        _skip_optimiser(monkeypatch)
+    _optimise_at_once(monkeypatch, request.config.getoption("markexpr") != "not slow")
 
 
-def _skip_optimiser(monkeypatch):
-    monkeypatch.setattr(native, "MachineCode", partial(native.MachineCode, quickly=True))
+def _optimise_at_once(monkeypatch, is_wanted):
+    monkeypatch.setattr(tiers, "SMALL_TEXT", math.inf if is_wanted else 0)
+    monkeypatch.setattr(tiers, "_recent", tiers.TieredCode)
+    if not is_wanted:
+        monkeypatch.setattr(native, "MachineCode", partial(native.MachineCode, quickly=True))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pytest
 from agreement import assert_engines_agree, decoded
 
-from oddsmith.compiler.backend import machine
+from oddsmith.compiler.backend import codegen, machine, tiers
 from oddsmith.compiler.contract import Cause, Limits, Unsupported
 from oddsmith.compiler.native import compile_sampler
 from oddsmith.engines.load import load_model
@@ -146,8 +146,9 @@ def test_cached_code_is_reused_and_damage_is_mended(tmp_path, monkeypatch):
         return random.randint(1, 6)
 
     monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path))
-    builds, optimised = [], machine.optimised
-    monkeypatch.setattr(machine, "optimised", lambda *given: builds.append(1) or optimised(*given))
+    monkeypatch.setattr(tiers, "_recent", tiers.TieredCode)
+    builds, optimised = [], codegen.optimised
+    monkeypatch.setattr(codegen, "optimised", lambda *given: builds.append(1) or optimised(*given))
     first = figures(model)
     assert figures(model) == first
     assert len(builds) == 1

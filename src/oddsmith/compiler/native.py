@@ -6,6 +6,7 @@ its start, by a second build that collects garbage: see `_LongTrials`.
 """
 
 import threading
+import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from oddsmith.compiler.backend.context import Status
 from oddsmith.compiler.backend.fingerprint import fingerprint
 from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module
+from oddsmith.compiler.backend.tiers import tiered_code
 from oddsmith.compiler.backend.word_code import RECORDS_FULL
 from oddsmith.compiler.backend.workspace import MEGABYTE, Workspace, reserved
 from oddsmith.compiler.contract import Cause, DecisionLog, Limits, Roster, Stop, TrialRecords
@@ -31,6 +33,7 @@ from oddsmith.rules.stream import Stream, seed_key
 # second build of the model that pauses to collect its garbage.
 _PLAIN_ARENA = 32 * MEGABYTE
 _GARBAGE = MEGABYTE
+_SECONDS_BETWEEN_LOOKS = 0.01  # for the optimised build, while the quick one runs
 
 
 def compile_sampler(
@@ -60,7 +63,7 @@ class Sampler:
         self.program, self.limits = program, limits
         self.labels, self.notes = program.labels.texts, program.notes
         self.module = Module(program)
-        self.code = MachineCode(self.module.text)
+        self.code = tiered_code(self.module.text)
         self._collecting: tuple[Module, MachineCode] | None = None
         self._building = threading.Lock()
 
@@ -90,7 +93,9 @@ class NativeRunner:
         room = min(_PLAIN_ARENA, sampler.limits.megabytes * MEGABYTE)
         self._space = Workspace(sampler.module, arguments, sampler.limits, room)
         self._space.context["control"] = control
-        self._sample = sampler.code.function("sample", 4)
+        self._take_best_code()
+        self._stride = 1  # How many trials the quick build runs at a time.
+        self._quick_since: float | None = None  # When it began them, if it is running.
         self._long: _LongTrials | None = None
 
     def use(self, arguments: Mapping[str, object]) -> None:
@@ -116,6 +121,17 @@ class NativeRunner:
         if self._long:
             self._long.space.context["interrupt"] = 1
 
+    def is_in_quick_build(self) -> bool:
+        """Asking also lets one long trial start the optimiser."""
+        if (since := self._quick_since) is not None:
+            self._sampler.code.charge(time.perf_counter() - since, is_over=False)
+        return since is not None
+
+    def interrupt_if_optimised(self) -> None:
+        """So that a long trial can start again, in the faster build."""
+        if self._sampler.code.is_ready:
+            self.interrupt()
+
     def run(self, seed: int, start: int, stop: int) -> TrialRecords:
         """The trials from `start` up to `stop`, or up to the first that is given up."""
         space, context = self._space, self._space.context
@@ -123,10 +139,14 @@ class NativeRunner:
         context["recorded"] = 0
         while trial < stop and reason is None:
             context["ends"] = ends[trial - start :].ctypes.data
-            trial = self._sample(context.address, signed(seed_key(seed)), trial, stop)
+            trial, end = self._sample_some(signed(seed_key(seed)), trial, stop)
             context["recorded"] = int(ends[trial - start - 1]) if trial > start else 0
             if trial == stop:
                 self._note_changes()
+            elif trial == end:
+                continue
+            elif self._has_outgrown_stack():
+                self._sampler.code.wait()
             elif space.stop == RECORDS_FULL:
                 space.make_room_for_records()
             elif space.stop.cause is not Cause.MEMORY:
@@ -141,6 +161,30 @@ class NativeRunner:
         spaces = [space, self._long.space] if self._long else [space]
         marks = [each.context.take_marks(len(self._sampler.program.marks)) for each in spaces]
         return TrialRecords(keys, figures, ends[: trial - start], reason, marks[0] | marks[-1])
+
+    def _take_best_code(self) -> None:
+        code, self._is_optimised = self._sampler.code.best()
+        self._sample = code.function("sample", 4)
+
+    def _sample_some(self, key: int, start: int, stop: int) -> tuple[int, int]:
+        """Gives the first trial that did not finish, and the first that was not to be run."""
+        if not self._is_optimised and self._sampler.code.is_ready:
+            self._take_best_code()
+        if self._is_optimised:
+            return self._sample(self._space.context.address, key, start, stop), stop
+        stop = min(stop, start + self._stride)
+        self._quick_since = started = time.perf_counter()
+        reached = self._sample(self._space.context.address, key, start, stop)
+        self._quick_since, seconds = None, time.perf_counter() - started
+        self._sampler.code.charge(seconds)
+        if seconds < _SECONDS_BETWEEN_LOOKS and reached - start == self._stride:
+            self._stride *= 2
+        return reached, stop
+
+    def _has_outgrown_stack(self) -> bool:
+        """The quick build's frames are larger, and must not lower the limit on recursion."""
+        context, is_deep = self._space.context, self._space.stop.cause is Cause.DEPTH
+        return is_deep and not self._is_optimised and context["depth"] < context["most_depth"]
 
     def _note_changes(self) -> None:
         """Note which of the module's variables a trial has changed, so as to warn the user."""

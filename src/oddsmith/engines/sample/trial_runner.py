@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from oddsmith.compiler.native import NativeRunner
 
 _CHEAP_TO_CHECK = 0.001  # Seconds natively. A slower trial is not cross-checked in CPython.
+# A trial this long in the quick build moves to the optimised one, and only its time there counts
+# against the limit.
+_WORTH_STARTING_AGAIN = 0.2
 
 
 class EnginesDisagree(Exception):
@@ -87,12 +90,16 @@ class TrialRunner:
     def watch(self) -> None:
         """Called now and then from another thread. A worker process is watched by `run`."""
         if self._runner:
-            progress = self._runner.progress if self._is_running_natively else None
-            if self._clock.look(progress) > self._job.limits.seconds:
+            is_quick = self._runner.is_in_quick_build()
+            progress = (self._runner.progress, is_quick) if self._is_running_natively else None
+            seconds = self._clock.look(progress)
+            if seconds > self._job.limits.seconds and not is_quick:
                 self._overdue = self._runner.current_trial
                 self._runner.interrupt()
             elif self._ended.is_set():
                 self._runner.interrupt()
+            elif is_quick and seconds > _WORTH_STARTING_AGAIN:
+                self._runner.interrupt_if_optimised()
 
     def close(self) -> None:
         if self._check:
@@ -151,7 +158,7 @@ class TrialRunner:
             raise Cancelled
         if stop.cause is Cause.INTERRUPTED:
             if self._overdue is None:
-                return Tally()  # It was meant for the run that had this runner before.
+                return Tally()  # It is to change builds, or was meant for an earlier run.
             raise TrialFailed(failures.too_long(self._overdue, limits, stop.place))
         if stop.cause is Cause.DEPTH:
             raise TrialFailed(failures.too_deep(trial, limits, stop.place))
