@@ -16,12 +16,14 @@ from oddsmith.compiler.frontend.entry import ModelFunction, lower_trial
 from oddsmith.compiler.ir.channels import find_channels, settle_reads, slot_key
 from oddsmith.compiler.ir.effects import changed_heaps
 from oddsmith.compiler.ir.model import Slot
+from oddsmith.compiler.ir.observations import find_origins
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import Pause, make_resumable
 from oddsmith.compiler.ir.summaries import add_requests
 from oddsmith.compiler.ir.types import ITEM, Heap
 from oddsmith.compiler.runtime import snapshots
 from oddsmith.compiler.runtime.exact.chance import UnitInterval
+from oddsmith.compiler.value_classes import report, represent
 
 _ROLES = {
     Op.CALL: snapshots.CALLING,
@@ -45,6 +47,7 @@ class Branching:
     ) -> None:
         self.program = program = lower_trial(function, arguments, defines, others, exact=True)
         self.hides = False in program.notes.first_choice  # Whether its decisions give `sees`.
+        self.origins, self.observations = find_origins(program, represent, report)
         settle_reads(program)
         self.channels = find_channels(program)
         self.helpers = add_requests(program, self.channels)

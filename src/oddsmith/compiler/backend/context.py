@@ -20,7 +20,7 @@ FIELDS = {
         trial image image_bytes keys figures ends recorded record_room
         host host_cache host_answer
         frame answer frozen layouts flags bytes queue result
-        stepper task request weight covers switches objection secret
+        stepper task request weight classes switches objection secret
         carrying carried_on rising falling faults steps logged edge events events_end
         again control
         marks

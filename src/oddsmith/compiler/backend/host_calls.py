@@ -40,20 +40,25 @@ def _answer(program: ProgramIR, call: HostCall, context: Context) -> int:
     """Leave the result in the context. Returns 0, or the `Cause` for which the trial must stop."""
     words = context.words[FIELDS["host_arguments"] :].tolist()
     try:
-        result = call.function(*decoded(program, Struct(tuple, call.arguments), words))
-        if call.result is STR:
-            if len(program.labels.texts) > _MOST_LABELS or len(result) > _LONGEST_LABEL:
-                return Cause.BEYOND
-            with LABELLING:
-                result = program.labels.number(str.__str__(result))
-        elif call.result is FLOAT:
-            result = float_bits(result)
-        elif not isinstance(result, int) or not -NARROW <= result < NARROW:
+        if (result := result_of(program, call, words)) is None:
             return Cause.BEYOND
         context["host_answer"] = result
     except BaseException:  # Nothing can be raised through native code.
         return Cause.RAISED
     return 0
+
+
+def result_of(program: ProgramIR, call: HostCall, words: Sequence[int]) -> int | None:
+    """The call's result as a word, or None if native code cannot hold it."""
+    result = call.function(*decoded(program, Struct(tuple, call.arguments), words))
+    if call.result is STR:
+        if len(program.labels.texts) > _MOST_LABELS or len(result) > _LONGEST_LABEL:
+            return None
+        with LABELLING:
+            return program.labels.number(str.__str__(result))
+    if call.result is FLOAT:
+        return float_bits(result)
+    return result if isinstance(result, int) and -NARROW <= result < NARROW else None
 
 
 def decoded(program: ProgramIR, of: Type, words: Sequence[int], follow: Any = None) -> Any:

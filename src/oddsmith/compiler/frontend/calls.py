@@ -77,6 +77,8 @@ def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
     if thing in _OF_TWO and len(given.positional) == 2 and not (given.named or given.rest):
         thing = _OF_TWO[thing]
     if b.inference.exact:
+        if marked := exact_mode.marked_call(b, thing, given):
+            return marked
         thing = exact_mode.replacement_for(b, thing)
     elif b.inference.game:
         thing, given = bot_mode.replacement_for(b, thing, given)

@@ -119,6 +119,21 @@ def _flows(function: FuncIR) -> Iterator[tuple[Hashable, Hashable, str]]:
                 yield result, _USED, "copy"
 
 
+def copies_and_uses(
+    function: FuncIR, instruction: Instruction
+) -> tuple[list[tuple[Hashable, Hashable]], list[Hashable]]:
+    """The words that an instruction only copies, with their targets, and those that it uses."""
+    copies, used = [], []
+    for source, target, how in _flows_in(function, instruction):
+        if isinstance(source, int):
+            continue
+        if how == "copy" and target not in (_USED, _RECORDED):
+            copies.append((source, target))
+        else:
+            used.append(source)
+    return copies, used
+
+
 def _flows_in(
     function: FuncIR, instruction: Instruction
 ) -> Iterator[tuple[Hashable, Hashable, str]]:

@@ -163,6 +163,7 @@ OpDetail = (
     | HostCall
     | NamedValues
     | Sides
+    | Type
     | str
     | int
     | None

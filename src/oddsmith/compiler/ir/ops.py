@@ -98,6 +98,14 @@ class Op(Enum):
     REQUEST = "request", None, 1  # a helper's switch, then its arguments. detail: a CallInfo
     KEYS_ARE_READ = "keys_are_read", 0, 1, PURE  # a placeholder: see `channels.settle_reads`
 
+    # Markers of what a model observes, which give their first operand: see `observations.py`
+    SIMPLEST = "simplest", 1, 1, PURE  # or any value of the same class. detail: its type
+    FIELD_CLASS = "field_class", 1, 1, PURE  # or a number for its class. detail: its Slot
+    MERGEABLE = "mergeable", 1, 1, PURE  # gives whether a like object can stand in. detail: a Heap
+    UNSEEN = "unseen", 1, 1, PURE  # a copy whose uses tell the model nothing
+    DERIVED = "derived", None, 1, PURE  # a result, then what it is of. detail: a HostCall
+    LOOK_UP = "look_up", 2, 1, PURE  # a key, and the table that it is for. detail: a HostCall
+
     # Calls of CPython, and output
     HOST = "host", None, 1  # detail: a HostCall
     TEXT = "text", None, 1, PURE  # a HostCall that cannot fail

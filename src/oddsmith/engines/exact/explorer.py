@@ -19,6 +19,7 @@ from oddsmith.compiler.contract import Limits, Stop, TrialRecords
 from oddsmith.compiler.ir.channels import MOST_CHANNELS
 from oddsmith.compiler.kernels import run_kernel
 from oddsmith.compiler.runtime.channel_events import EVENT_WORDS
+from oddsmith.compiler.value_classes import ValueClasses
 from oddsmith.engines.exact.failures import NotSolvable, ShortcutFailed, TooLarge
 from oddsmith.engines.exact.graph import EdgeRewards, Graph
 from oddsmith.engines.exact.kernels import exploring as kernel
@@ -27,10 +28,10 @@ from oddsmith.engines.models.user_code import quoted
 ARENA = 32 * MEGABYTE
 _FIRST_ROOM = 8 * MEGABYTE
 _MOST_ROOM = kernel.BYTES_AN_EDGE * (2**31 - 2**14)  # Edges are numbered in 32 bits.
-_FIRST_TABLE = 1 << 10
+_FIRST_TABLE = 1 << 12
 _SLICE = 20_000
 _SECONDS_TO_OPTIMISE_A_BYTE = 4e-6
-_PROBES = 10_000
+_PROBES, _NODES_BEFORE_PROBING = 10_000, 1000  # A small model is explored sooner than probed.
 
 
 class ModelRuntime:
@@ -40,6 +41,7 @@ class ModelRuntime:
         self.model, self.limits = model, limits
         self.space = Workspace(model.module, arguments, limits, ARENA)
         self.switches = np.ones(model.program.switches + 1, np.uint8)
+        self.classes = ValueClasses(model.program, model.origins, model.observations, self.switches)
         self._seconds = 0.0
         self.closed: set[int] = set()
         self.summaries = np.zeros(kernel.SUMMARY_SLOTS, np.int64)
@@ -76,7 +78,7 @@ class Explorer:
     ) -> None:
         self.machine = machine
         self.most_nodes, self._most_bytes, self._merging = most_nodes, most_bytes, merging
-        self.keeps_state = False
+        self.keeps_state = self._has_probed = False
         self.header = np.zeros(kernel.HEADER_WORDS, np.int64)
         self._state: dict[str, int] = {}
         self._reserve(_FIRST_ROOM)
@@ -168,13 +170,18 @@ class Explorer:
         }
         self._point_at_arrays(0)
         self.machine.space.restore()
-        self._run(kernel.START, 0)
+        self._has_probed = bool(task)
         if not task:
-            self._run(kernel.PROBE, _PROBES)
+            self.machine.context["classes"] = self.machine.classes.begin()
+        self._run(kernel.START, 0)
 
     def explore(self, until: int, summarise: Callable[[int, int], None]) -> list[Stop]:
         """Explore for a while, up to `until` nodes. Returns the stops if a new one was met."""
-        match self._run(kernel.EXPLORE, min(until, self.explored + _SLICE)):
+        if not self._has_probed and self.explored >= _NODES_BEFORE_PROBING:
+            self._has_probed = True
+            self._run(kernel.PROBE, _PROBES)
+        until = min(until, self.explored + _SLICE if self._has_probed else _NODES_BEFORE_PROBING)
+        match self._run(kernel.EXPLORE, until):
             case kernel.TABLE_FULL:
                 old, new = self.store.table, np.zeros(4 * len(self.store.table), np.int64)
                 run_kernel(kernel.rehash, old, len(new) // 4, new, len(new) - 1)
@@ -216,6 +223,8 @@ class Explorer:
         started = time.perf_counter()
         ending = run_kernel(kernel.main, self.store, job, size, context=context)
         machine.count_time(time.perf_counter() - started)
+        if machine.classes.is_stale:  # What else went wrong may have come of that.
+            raise ShortcutFailed
         if context["objection"] or context["faults"]:
             machine.switches[context["objection"]] = 0
             raise machine.close({c for c in range(MOST_CHANNELS) if context["faults"] >> c & 1})

@@ -74,6 +74,8 @@ class Solver:
 
     def _attempt(self) -> Answer:
         explorer, question = self._explorer, self._question
+        if self._machine.model.origins:  # Other values may now stand for their classes.
+            self._summaries.forget()
         explorer.begin()
         chooses = self._machine.model.program.notes.chooses
         until = _FIRST_CHECK_IF_WHOLE_IS_BETTER if chooses or question.fractions else _FIRST_CHECK

@@ -35,6 +35,11 @@ class Summaries:
         self.error, self.states = 0.0, 0
         self.exact: dict[float, Any] = {}  # The fraction behind each outcome's chance.
 
+    def forget(self) -> None:
+        if self._rows:
+            self._machine.summaries[:], self._rows, self.states = 0, [], 0
+            self._made.clear()
+
     def provide(self, frame: int, slot: int) -> None:
         """Summarise the request in `frame`, or else switch its helper off."""
         machine = self._machine

@@ -128,11 +128,9 @@ class StateVariables:
             return self._sequence(heap, address, depth)
         if heap.cls is lazy_shuffle.LazyCard:
             pool = self._field(heap, address, "pool", depth + 1)
-            return (
-                self._field(heap, address, "card", depth + 1)
-                if pool is None
-                else HiddenPile(1, [], pool)
-            )
+            if pool is None:
+                return self._field(heap, address, "card", depth + 1)
+            return HiddenPile(1, [], [card for card, copies in pool for _ in range(copies)])
         if heap.keys.value is not None:
             return {
                 key: self._field(heap, address, key_field(key), depth) for key in heap.keys.value

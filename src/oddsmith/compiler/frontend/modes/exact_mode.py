@@ -5,6 +5,7 @@ order where they can. The rest of the module is the primitives that those are wr
 """
 
 import ast
+import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,8 +18,9 @@ from oddsmith.compiler.frontend.analysis.reductions import reduction_in
 from oddsmith.compiler.frontend.analysis.scopes import ComprehensionNode
 from oddsmith.compiler.frontend.core import debug_names, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
 from oddsmith.compiler.frontend.library.replacements import same_names
-from oddsmith.compiler.frontend.operations import containers
+from oddsmith.compiler.frontend.operations import containers, marking
 from oddsmith.compiler.ir.model import ORDER, DecisionInfo, Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import UNBOUND, Member, Ref, Scalar, Static, Struct, Type, Union
@@ -74,6 +76,7 @@ _IN_THE_RULES: dict[Any, Any] = {
     sorting.sorted_in_place: unordered.sorted_list,
     sorting.sorted_list: unordered.sorted_list,
 }
+_EXTREMES: dict[Any, Any] = {folds.lesser: min, folds.greater: max}
 
 
 def replacement_for(b: Builder, thing: Any) -> Any:
@@ -82,6 +85,23 @@ def replacement_for(b: Builder, thing: Any) -> Any:
         return thing
     in_the_rules = b.frame.is_users or file.startswith(_RULES_FOLDERS)
     return (_IN_THE_RULES.get(thing) if in_the_rules else None) or _EVERYWHERE.get(thing, thing)
+
+
+def marked_call(b: Builder, thing: Any, given: CallArguments) -> Value | None:
+    """Lowers the calls of the model's that only observe an operand: see `ir/observations.py`."""
+    if not b.frame.is_users or given.named or given.rest or len(given.positional) < 2:
+        return None
+
+    def lower(*operands: Value) -> Value:
+        return b.inline(b.inference.routine_of(thing), list(operands), None, ())
+
+    first, second, *others = given.positional
+    if thing in _EXTREMES:
+        return marking.derived(b, _EXTREMES[thing], lower, first, second)
+    if thing is classes.method(dict, "get") and len(others) < 2:
+        key = marking.key_for(b, first, second, operator.getitem)
+        return lower(first, key, *others or [NOTHING])
+    return None
 
 
 @contextmanager
@@ -181,7 +201,7 @@ def interchangeable(b: Builder, sequence: Value) -> Value:
 def identical_words(b: Builder, left: Value, right: Value) -> Value:
     alike: Word = 1
     for x, y in zip(left.words, right.words):  # Their types differ only in a pass that is stale.
-        alike = b.op(Op.AND, alike, b.op(Op.EQ, x, y))
+        alike = b.op(Op.AND, alike, b.op(Op.EQ, marking.unseen(b, x), marking.unseen(b, y)))
     return values.boolean(alike)
 
 
@@ -189,6 +209,7 @@ def words_before(b: Builder, left: Value, right: Value) -> Value:
     """An arbitrary total order, by the values' words."""
     before: Word = 0
     for x, y in reversed(list(zip(left.words, right.words))):
+        x, y = marking.unseen(b, x), marking.unseen(b, y)
         before = b.op(Op.SELECT, b.op(Op.EQ, x, y), before, b.op(Op.LT, x, y))
     return values.boolean(before)
 

@@ -8,7 +8,7 @@ from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.core import values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import Bound
-from oddsmith.compiler.frontend.operations import arithmetic, attributes, enums, operators
+from oddsmith.compiler.frontend.operations import arithmetic, attributes, enums, marking, operators
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import BOOL, INT, STR, Member, Ref, Static, Type, Union
@@ -147,7 +147,9 @@ def contains(b: Builder, container: Value, wanted: Value) -> Word:
             for part in values.parts(one):
                 found = b.op(Op.OR, found, same(b, part, wanted))
             return values.boolean(found)
-        answer = b.run(method or folds.found_in, one, wanted)
+        answer = b.run(
+            method or folds.found_in, one, marking.key_for(b, one, wanted, operator.contains)
+        )
         return values.boolean(operators.truth(b, answer))
 
     return values.dispatch(b, container, lower).words[0]

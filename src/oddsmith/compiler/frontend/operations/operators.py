@@ -7,6 +7,7 @@ special methods, which is resolved while compiling.
 import ast
 import operator
 from collections.abc import Callable
+from functools import partial
 from types import UnionType
 from typing import Any
 
@@ -14,7 +15,7 @@ from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.core import values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import NOTHING, Unreachable
-from oddsmith.compiler.frontend.operations import arithmetic, attributes, enums
+from oddsmith.compiler.frontend.operations import arithmetic, attributes, enums, marking
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import BOOL, FLOAT, INT, STR, Static, Union
@@ -37,6 +38,9 @@ def binary(b: Builder, op: type, left: Value, right: Value, in_place: bool = Fal
     if left.type is STR and name == "mod":
         return attributes.call_special(b, left, "__mod__", right)
     if arithmetic.is_number(left) and arithmetic.is_number(right):
+        if name in ("floordiv", "mod"):
+            lower = partial(arithmetic.binary, b, name)
+            return marking.derived(b, getattr(operator, name), lower, left, right)
         return arithmetic.binary(b, name, left, right)
     return values.dispatch_all(b, [left, right], lambda two: _binary(b, name, in_place, *two))
 

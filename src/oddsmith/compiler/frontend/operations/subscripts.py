@@ -1,10 +1,12 @@
 """Lowers indexing, and keeps a tuple in registers where it can."""
 
+import operator
+
 from oddsmith.compiler.contract import Cause
 from oddsmith.compiler.frontend.analysis import classes
 from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
-from oddsmith.compiler.frontend.operations import attributes
+from oddsmith.compiler.frontend.operations import attributes, marking
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.runtime import lists
@@ -25,6 +27,7 @@ def get(b: Builder, owner: Value, key: Value) -> Value:
     generic = values.known(b, owner)
     if isinstance(generic, type) and hasattr(generic, "__class_getitem__"):
         return owner  # as in Deck[str]
+    key = marking.key_for(b, owner, key, operator.getitem)
     if issubclass(cls, dict):
         return attributes.call_special(b, owner, "__getitem__", key)
     return values.dispatch(

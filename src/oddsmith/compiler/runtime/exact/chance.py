@@ -9,10 +9,10 @@ import math
 from typing import Any
 
 from oddsmith.compiler.runtime.exact.lazy_shuffle import (
-    SORTABLE,
     draw,
     face_values,
     fill_lazily,
+    pool_of,
     revealed,
     weigh,
 )
@@ -28,7 +28,6 @@ from oddsmith.compiler.runtime.primitives import (
     new_list,
     pack,
     refuse,
-    set_order,
     to_float,
     unnoticed,
 )
@@ -44,7 +43,7 @@ def shuffle(x: Any) -> None:
     if not isinstance(x, list):
         chance.shuffle(x)
     elif length(x) > 1:
-        fill_lazily(x, length(x), face_values(x, not chooses()))
+        fill_lazily(x, length(x), pool_of(face_values(x, not chooses())))
 
 
 @unnoticed
@@ -52,10 +51,9 @@ def shuffle(x: Any) -> None:
 def deal(population: Any, count: int) -> Any:
     if not 0 <= count <= len(population):
         raise ValueError
-    pool = face_values(population if isinstance(population, list) else list(population))
+    pool = pool_of(face_values(population if isinstance(population, list) else list(population)))
     if not chooses():
         return fill_lazily(new_list(count), count, pool)
-    set_order(pool, SORTABLE)
     return list_of(draw(pool) for _ in range(count))
 
 

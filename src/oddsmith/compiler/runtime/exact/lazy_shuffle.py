@@ -1,7 +1,7 @@
 """Lazy shuffling, by the principle of deferred decisions.
 
 A shuffle of n cards would have n! branches. Instead the list is filled with `LazyCard` cells, and
-their pool holds the cards. When the rules read a cell it is revealed, by a draw from the pool. The
+their pool counts the cards. When the rules read a cell it is revealed, by a draw from the pool. The
 invariant is that a pool's unrevealed cells are equally likely to be any of its cards.
 
 Until a cell is copied it needs no identity, so one object stands in all of the list's places.
@@ -11,6 +11,7 @@ from typing import Any
 
 from oddsmith.compiler.runtime.primitives import (
     by_type,
+    can_stand_for,
     fetch,
     fork,
     get_order,
@@ -24,6 +25,7 @@ from oddsmith.compiler.runtime.primitives import (
     set_item,
     set_length,
     set_order,
+    simplest,
     unnoticed,
     word_of,
     words_before,
@@ -31,6 +33,7 @@ from oddsmith.compiler.runtime.primitives import (
 from oddsmith.compiler.runtime.sequences import push
 
 SORTABLE = 1  # In a list's order word: a snapshot may sort the list.
+_KINDS = 16
 
 
 class LazyCard:
@@ -52,20 +55,52 @@ def weigh(chance: float) -> None:
 
 @outlined
 @unnoticed
+def pool_of(cards: Any) -> Any:
+    """A pair of a card and its copies, for each kind that the rules can tell from the others."""
+    pool = new_list(_KINDS)
+    set_order(pool, SORTABLE)
+    for place in range(length(cards)):
+        card, position = simplest(fetch(cards, place)), 0
+        while position < length(pool) and not can_stand_for(fetch(pool, position)[0], card):
+            position += 1
+        _add_at(pool, position, card)
+    return pool
+
+
+def _add_at(pool: Any, position: int, card: Any) -> None:
+    """A new kind is put in order, as the cards may be copied before the next pause."""
+    if position < length(pool):
+        kind, copies = fetch(pool, position)
+        set_item(pool, position, (kind, copies + 1))
+        return
+    push(pool, (card, 1))
+    while position and words_before(card, fetch(pool, position - 1)[0]):
+        set_item(pool, position, fetch(pool, position - 1))
+        position -= 1
+    set_item(pool, position, (card, 1))
+
+
+def _size(pool: Any) -> int:
+    size = position = 0
+    while position < length(pool):
+        size += fetch(pool, position)[1]
+        position += 1
+    return size
+
+
+@outlined
+@unnoticed
 def draw(pool: Any) -> Any:
-    """Take a card from a sorted pool. Of equal cards, the first branch stands for all."""
-    size = length(pool)
-    first = last = fork(size)
-    card = fetch(pool, first)
-    while last < size and identical_words(fetch(pool, last), card):
-        last += 1
-    repeated = first > 0 and identical_words(fetch(pool, first - 1), card)
-    set_context("covers", last - first)
-    weigh(0.0 if repeated else (last - first) / size)
-    while last < size:
-        set_item(pool, last - 1, fetch(pool, last))
-        last += 1
-    set_length(pool, size - 1)
+    position = fork(length(pool))
+    card, copies = fetch(pool, position)
+    weigh(copies / _size(pool))
+    if copies > 1:
+        set_item(pool, position, (card, copies - 1))
+        return card
+    while position + 1 < length(pool):
+        set_item(pool, position, fetch(pool, position + 1))
+        position += 1
+    set_length(pool, position)
     return card
 
 
@@ -102,7 +137,7 @@ def _present(pool: Any) -> Any:
 
 
 @by_type
-def _pool_of(held: Any) -> Any:
+def _source_of(held: Any) -> Any:
     return held.pool if isinstance(held, LazyCard) else None
 
 
@@ -113,7 +148,10 @@ def face_values(items: Any, may_split: bool = True) -> Any:
         _turn_up_repeats(items)
         for pool in _own_pools(items, may_split):
             for position in range(length(pool)):
-                push(cards, fetch(pool, position))
+                card, copies = fetch(pool, position)
+                while copies:
+                    push(cards, card)
+                    copies -= 1
     position = 0
     while position < length(items):
         _push_if_known(cards, fetch(items, position))
@@ -157,7 +195,7 @@ def _own_pools(items: Any, may_split: bool) -> list[Any]:
     pools: list[Any] = []
     position = 0
     while position < length(items):
-        pool = _pool_of(fetch(items, position))
+        pool = _source_of(fetch(items, position))
         position += 1
         if pool is not None and not any(pool is each for each in pools):
             push(pools, _split(items, _present(pool), may_split))
@@ -173,18 +211,18 @@ def _split(items: Any, pool: Any, may_split: bool) -> Any:
     while position < length(items):
         count += _repoint(items, position, fetch(items, position), pool, unshared)
         position += 1
-    if count == length(pool):
-        while length(part) < count:
+    if count == _size(pool):
+        while length(part) < length(pool):
             push(part, fetch(pool, length(part)))
-    elif not may_split:
+        return part
+    if not may_split:
         give_up("shuffling a pile from which cards were taken unseen, in a model with choices")
-    while length(part) < count:
-        push(part, card := draw(pool))
-        position = length(part) - 1  # In order, as the cards may be copied before the next pause.
-        while position and words_before(card, fetch(part, position - 1)):
-            set_item(part, position, fetch(part, position - 1))
-            position -= 1
-        set_item(part, position, card)
+    while count:
+        card, position = draw(pool), 0
+        while position < length(part) and not identical_words(fetch(part, position)[0], card):
+            position += 1
+        _add_at(part, position, card)
+        count -= 1
     return part
 
 
@@ -201,7 +239,6 @@ def _repoint(items: Any, position: int, held: Any, pool: Any, unshared: LazyCard
 
 def fill_lazily(items: Any, count: int, pool: Any) -> Any:
     """Make `items` hold `count` cards of `pool`. It has room for them."""
-    set_order(pool, SORTABLE)
     set_order(items, 0)
     cell, position = LazyCard(pool, False), 0
     while position < count:

@@ -49,6 +49,7 @@ from oddsmith.compiler.runtime.primitives import (
     set_item,
     set_length,
     set_order,
+    simplest,
     steady_source,
     unnoticed,
     with_source,
@@ -151,8 +152,13 @@ def in_any_order(source: Any, openly: bool = False) -> tuple[Any, int]:
     return source, 0
 
 
+def _as_observed(value: Any) -> Any:
+    """A policy shows a player's dice as they fell, so a model with choices keeps them."""
+    return value if chooses() else simplest(value)
+
+
 def push(items: Any, value: Any) -> None:
-    sequences.push(_guess_unordered(items), value)
+    sequences.push(_guess_unordered(items), _as_observed(value))
 
 
 @by_type
@@ -161,7 +167,8 @@ def extend(items: Any, source: Any) -> Any:
     if _is_sequence(source):
         return sequences.extend(items, source)
     source, reason = in_any_order(source)
-    sequences.extend(items, source)
+    for value in source:
+        sequences.push(items, _as_observed(value))
     _mark_unordered(items, reason)
     return items
 

@@ -301,14 +301,13 @@ def _expand(s: Store, node: int) -> int:
             answer = plus(outcomes, 3 + branch * (1 + word(outcomes, 1)))
             weight = as_float(word(answer, -1))
         set_context("edge", edge)
-        set_context("covers", 1)  # How many branches this one stands for.
         known = s.header[NODES]
         if weight < 0:
             target, weight = _stopped(s, LOST), -weight
         else:
             target = _reached(s, _advance(frame, top, s.backup.address, answer, s.header[RECORDS]))
             weight *= as_float(get_context("weight"))
-        branch += get_context("covers")
+        branch += 1
         if _is_wrong():
             return WRONG_GUESS
         if target == _IMPOSSIBLE:
@@ -355,7 +354,7 @@ def _explore(s: Store, until: int) -> int:
 
 def _probe(s: Store, steps: int, longest: int) -> int:
     """Play at random, to find wrong guesses before much has been built on them."""
-    scratch, events = s.pool.address + s.offsets[1], get_context("events")
+    scratch, events = s.pool.address + s.offsets[s.header[NODES]], get_context("events")
     at, depth, luck = s.pool.address, 0, 0
     while steps > 0:
         frame, top, inner, role = _load(at, s.backup.address)
@@ -363,7 +362,8 @@ def _probe(s: Store, steps: int, longest: int) -> int:
         luck = stirred(luck, steps)
         branch, outcome, tries = raw("lshr", luck, 2) % count, _STOP, 0
         while tries < count and (tries == 0 or get_context("weight") == 0):
-            outcome = _advance(frame, top, s.backup.address, (branch + tries) % count, 0)
+            answer = (branch + tries) % count
+            outcome = _advance(frame, top, s.backup.address, answer, s.header[RECORDS])
             tries += 1
         depth, at = depth + 1, s.pool.address
         steps -= 1 + (top - get_context("arena") >> 10)
