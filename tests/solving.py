@@ -37,8 +37,8 @@ def enumerated(source):
     return found
 
 
-def assert_matches_brute_force(path):
-    found = solved(f"{path}:model", fractions=True)
+def assert_matches_brute_force(path, fractions=True):
+    found = solved(f"{path}:model", fractions=fractions)
     metrics = {
         (name, index): metric
         for name, each in found.metrics.items()
@@ -61,6 +61,6 @@ def assert_matches_brute_force(path):
             )
             assert abs(Fraction(metric.mean) - mean) <= found.error_bound, name
             assert metric.sd == pytest.approx(float(spread) ** 0.5, rel=1e-9, abs=1e-9), name
-            if all(isinstance(value, int) for value in chances):
+            if fractions and all(isinstance(value, int) for value in chances):
                 assert Fraction(metric.fraction) == mean, name
     return found

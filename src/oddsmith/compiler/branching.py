@@ -5,6 +5,7 @@ passes that make that possible, and supplies the tables that describe a snapshot
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +13,23 @@ from numpy.typing import NDArray
 from oddsmith.compiler.backend.fingerprint import fingerprint
 from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module
+from oddsmith.compiler.contract import Stop, Unsupported
+from oddsmith.compiler.frontend.analysis.rewriting.rewriter import rewritten
 from oddsmith.compiler.frontend.entry import ModelFunction, lower_trial
+from oddsmith.compiler.frontend.modes.exact_mode import WRONGLY_ASSUMED
 from oddsmith.compiler.ir.channels import find_channels, settle_reads, slot_key
 from oddsmith.compiler.ir.effects import changed_heaps
-from oddsmith.compiler.ir.model import Slot
+from oddsmith.compiler.ir.model import ProgramIR, Slot
 from oddsmith.compiler.ir.observations import find_origins
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import Pause, make_resumable
-from oddsmith.compiler.ir.summaries import add_requests
+from oddsmith.compiler.ir.summaries import add_requests, outlined_as
 from oddsmith.compiler.ir.types import ITEM, Heap
 from oddsmith.compiler.runtime import snapshots
 from oddsmith.compiler.runtime.exact.chance import UnitInterval
 from oddsmith.compiler.value_classes import report, represent
 
+_MOST_ATTEMPTS = 4  # at rewriting, as what one rewrite leaves may let another be tried
 _ROLES = {
     Op.CALL: snapshots.CALLING,
     Op.DRAW: snapshots.DRAWING,
@@ -45,17 +50,39 @@ class Branching:
         defines: Mapping[str, ModelFunction],
         others: Sequence[Mapping[str, object]] = (),
     ) -> None:
-        self.program = program = lower_trial(function, arguments, defines, others, exact=True)
+        lower = partial(lower_trial, function, arguments, defines, others, exact=True)
+        refused: set[str] = set()
+        for _ in range(_MOST_ATTEMPTS):
+            try:
+                failed = self._prepare(lower(rewrite=partial(rewritten, refused=refused)))
+            except Unsupported:
+                failed = None  # The model as it was written may compile, or say better why not.
+            if not failed:
+                break
+            refused |= failed
+        if failed != set():
+            self._prepare(lower())
+        program = self.program
         self.hides = False in program.notes.first_choice  # Whether its decisions give `sees`.
-        self.origins, self.observations = find_origins(program, represent, report)
-        settle_reads(program)
-        self.channels = find_channels(program)
-        self.helpers = add_requests(program, self.channels)
         changed = changed_heaps(program)
         pauses = make_resumable(program, lambda each: each.op is not Op.CALL and each.op in _ROLES)
         self.module = Module(program, changed)
         self.pauses: dict[int, Pause] = {self.module.layouts.number(p.heap): p for p in pauses}
         self._builds = {False: MachineCode(self.module.text, quickly=True)}
+
+    def _prepare(self, program: ProgramIR) -> set[str]:
+        """Run the passes. Returns the sites of the rewrites whose assumptions have failed."""
+        stops = (each.detail for each in program.instructions() if isinstance(each.detail, Stop))
+        failed = {each.what for each in stops if each.what.startswith(WRONGLY_ASSUMED)}
+        if failed:
+            return {each.removeprefix(WRONGLY_ASSUMED) for each in failed}
+        self.program = program
+        self.origins, self.observations = find_origins(program, represent, report)
+        settle_reads(program)
+        self.channels = find_channels(program)
+        self.helpers = add_requests(program, self.channels)
+        unsolved = set(filter(outlined_as, program.functions)) - set(self.helpers.values())
+        return {each.name.rpartition(":")[0] for each in unsolved}
 
     def stepper(self, optimised: bool) -> int:
         """The address of the function that runs to the next pause. Either build will do."""

@@ -13,7 +13,7 @@ from oddsmith.compiler.frontend import calls
 from oddsmith.compiler.frontend.core import captured, coercion, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
-from oddsmith.compiler.frontend.core.inference import Inference
+from oddsmith.compiler.frontend.core.inference import Inference, Rewrite
 from oddsmith.compiler.frontend.operations import iteration, operators
 from oddsmith.compiler.frontend.syntax import expressions, statements
 from oddsmith.compiler.ir.checker import check
@@ -46,6 +46,7 @@ def lower_trial(
     roster: Roster | None = None,
     chained: bool = False,
     marked: bool = False,
+    rewrite: Rewrite | None = None,
 ) -> ProgramIR:
     """The program takes the types of `arguments`, and those of the `others` too.
 
@@ -53,6 +54,7 @@ def lower_trial(
     model many times: see `runtime/chains.py`. A `marked` one notes its branches: see `coverage.py`.
     """
     inference = Inference(_WiredBuilder, exact, roster)
+    inference.rewrite = rewrite
     inference.marks = {} if marked else None
     roots = {
         name: inference.captured.boxed(name, value, [each[name] for each in others if name in each])

@@ -35,7 +35,6 @@ from oddsmith.compiler.ir.model import (
     ProgramIR,
     Register,
     Root,
-    Slot,
     Word,
 )
 from oddsmith.compiler.ir.ops import Op
@@ -122,7 +121,10 @@ class _FlowGraph:
         registers = [word for word in operands if isinstance(word, Register)]
         if len(registers) > 1 + _MOST_VARYING or any(word.pointer for word in registers):
             return None
-        if each.op in (Op.HOST, Op.TEXT):  # On numbers, one could take long for a value it never got.
+        if each.op in (
+            Op.HOST,
+            Op.TEXT,
+        ):  # On numbers, one could take long for a value it never got.
             kinds = each.detail_as(HostCall).arguments
             return Observation(each, operands) if STR in kinds or each.op is Op.TEXT else None
         return Observation(each, operands) if each.op in (*COMPARISONS, Op.DERIVED) else None

@@ -27,6 +27,13 @@ from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import Heap, Type
 
 CHANCE = (Op.DRAW, Op.FORK)
+# The names of the helpers from `rewriting/outlining.py` start with one of these, and a space.
+ROUND, REPEAT = "round", "repeat"
+
+
+def outlined_as(function: FuncIR) -> str | None:
+    kind, space, _ = function.name.partition(" ")
+    return kind if space and kind in (ROUND, REPEAT) else None
 
 
 def add_requests(program: ProgramIR, channels: Channels) -> dict[int, FuncIR]:
@@ -86,6 +93,9 @@ def _keeps_a_counter(function: FuncIR, channels: Channels) -> bool:
     ]
     steps = [each[0] for each in counting if each[0].results[0] in channels.counters]
     looping = any(each.op is Op.POLL for each in function.instructions()) and not function.recursive
+    if outlined_as(function):  # Only a `while` loop can go on without limit.
+        reached = (i for each in _reached_from(function) for i in each.instructions())
+        looping = any(each.op is Op.REST for each in reached)
     return (looping and bool(steps)) or any(r in channels.counters for r in function.parameters)
 
 

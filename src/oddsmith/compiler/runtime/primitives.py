@@ -145,6 +145,7 @@ identical_words: Callable[[Any, Any], bool] = Primitive("identical_words")
 words_before: Callable[[Any, Any], bool] = Primitive("words_before")
 simplest: Callable[[Any], Any] = Primitive("simplest")  # that the rules cannot tell from this one
 can_stand_for: Callable[[Any, Any], bool] = Primitive("can_stand_for")  # one card, for another
+assume_that: Callable[[Any, str, str], Any] = Primitive("assume_that")  # value, kind, site
 keys_are_read: Callable[[Any], bool] = Primitive("keys_are_read")
 is_steady: Callable[[Any], bool] = Primitive("is_steady")  # a comprehension that changes nothing
 steady_source: Callable[[Any], Any] = Primitive("steady_source")

@@ -12,6 +12,7 @@ from oddsmith import progress
 from oddsmith.compiler.branching import Branching
 from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.kernels import prepare_kernel
+from oddsmith.compiler.shortcuts import Shortcut, switched_off
 from oddsmith.engines.exact.answers import Answer, Question
 from oddsmith.engines.exact.changes import changed_state
 from oddsmith.engines.exact.explorer import ModelRuntime
@@ -42,7 +43,9 @@ def answer(job: Job, question: Question, model: Branching | None = None) -> Answ
     """`model` is the job's, if it is compiled already."""
     started = time.perf_counter()
     try:
-        machine = ModelRuntime(model or compile_for_solving(job), job.arguments, job.limits)
+        # A convolution is in floats.
+        with switched_off(*[Shortcut.CONVOLUTION] * question.fractions):
+            machine = ModelRuntime(model or compile_for_solving(job), job.arguments, job.limits)
     except Unsupported as refusal:
         raise not_compiled(refusal) from None
     seen = machine.model.program.notes

@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
+from oddsmith.compiler.ir.summaries import REPEAT, outlined_as
 from oddsmith.compiler.ir.words import float_bits
 from oddsmith.engines.arrays import Words
 from oddsmith.engines.exact.chain import MarkovChain
+from oddsmith.engines.exact.convolution import RepeatedSum
 from oddsmith.engines.exact.explorer import Explorer, ModelRuntime
 from oddsmith.engines.exact.failures import TooLarge, is_fatal
 from oddsmith.engines.exact.flow import Flow
@@ -32,13 +34,15 @@ class Summaries:
         self._depth = 0
         self._rows: list[Words] = []
         self._made: Counter[int] = Counter()
-        self.error, self.states = 0.0, 0
+        self._sums: dict[bytes, RepeatedSum] = {}
+        self.error, self._latest_error, self.states = 0.0, 0.0, 0
         self.exact: dict[float, Any] = {}  # The fraction behind each outcome's chance.
 
     def forget(self) -> None:
         if self._rows:
             self._machine.summaries[:], self._rows, self.states = 0, [], 0
             self._made.clear()
+            self._sums.clear()
 
     def provide(self, frame: int, slot: int) -> None:
         """Summarise the request in `frame`, or else switch its helper off."""
@@ -51,8 +55,12 @@ class Summaries:
         worthwhile = (
             self._made[switch] < _FREE_SUMMARIES or uses > _LEAST_REUSE * self._made[switch]
         )
-        has_room = 2 * len(self._rows) < SUMMARY_SLOTS
-        outcomes = self._solve(switch, key) if worthwhile and has_room else None
+        if 2 * len(self._rows) >= SUMMARY_SLOTS:
+            outcomes = None
+        elif outlined_as(machine.model.helpers[switch]) == REPEAT:
+            outcomes = self._repeat(switch, key, uses)
+        else:
+            outcomes = self._solve(switch, key) if worthwhile else None
         if outcomes is None:
             machine.switches[switch] = 0
             return
@@ -60,6 +68,29 @@ class Summaries:
         while machine.summaries[slot]:  # A helper of the helper may have taken it.
             slot = (slot + 1) % SUMMARY_SLOTS
         machine.summaries[slot] = self._rows[-1].ctypes.data
+
+    def _repeat(self, switch: int, key: Words, uses: int) -> Words | None:
+        """The first argument is a number of passes, so one pass is solved and convolved."""
+        passes, once = int(key[1]), key.copy()
+        once[1] = 1
+        if not passes:  # A pass that is never made must not be run, as it might raise.
+            width = len(self._machine.model.helpers[switch].returns)
+            return np.array([1, width, float_bits(1.0), *[0] * width], np.int64)
+        if (name := once.tobytes()) not in self._sums:
+            made = sum(each.startswith(name[:8]) for each in self._sums)
+            is_worthwhile = made < _FREE_SUMMARIES or uses > _LEAST_REUSE * made
+            found = self._solve(switch, once) if is_worthwhile and not self._fractions else None
+            if found is None:
+                return None
+            rows = found[2:].reshape(found[0], 1 + found[1])
+            if ((chances := rows[:, 0].view(np.float64)) < 0).any():  # Some were not explored.
+                return None
+            self._sums[name] = RepeatedSum(rows[:, 1:], chances, self._latest_error)
+        if (total := self._sums[name].after(passes)) is None:
+            return None
+        self.error = max(self.error, total.error)
+        rows = np.column_stack((total.chances.view(np.int64), total.values))
+        return np.concatenate((total.values.shape, rows.ravel()))
 
     def _solve(self, switch: int, key: Words) -> Words | None:
         if self._depth == len(self._explorers):
@@ -104,9 +135,8 @@ class Summaries:
         terminals = flow.graph.terminals
         chances = flow.visits[terminals]
         reached = chances > 1e-300
-        self.error = max(
-            self.error, float((flow.errors[terminals][reached] / chances[reached]).max())
-        )
+        self._latest_error = float((flow.errors[terminals][reached] / chances[reached]).max())
+        self.error = max(self.error, self._latest_error)
         if self._fractions and not flow.unexplored:
             from oddsmith.engines.exact.rationals import ExactFlow, NoFraction
 

@@ -22,9 +22,10 @@ SOURCE = ".source"
 # Calls that have finished with a lambda or a generator by the time that they return.
 _CONSUMERS = set(
     "all any choose Counter Deck deque dict extend fmean frozenset fsum join list max mean "  # noqa: SIM905
-    "min next nlargest nsmallest prod reduce set sort sorted sum tuple update".split()
+    "extremes_of min next nlargest nsmallest prod reduce set sort sorted sum tuple update".split()
 )
 _WRAPPERS = {"accumulate", "chain", "enumerate", "filter", "from_iterable", "map", "zip"}
+_WRAPPERS.add("assume_that")
 
 
 class Scope:

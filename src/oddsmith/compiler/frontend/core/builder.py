@@ -71,7 +71,9 @@ class Builder:
     evaluate: ClassVar[Callable[[Builder, ast.expr], Value]]
     execute: ClassVar[Callable[[Builder, list[ast.stmt]], None]]
     call: ClassVar[Callable[[Builder, Value, CallArguments], Value]]
-    inline: ClassVar[Callable[[Builder, Routine, list[Value], Consumer | None, Sequence[Variable]], Value]]
+    inline: ClassVar[
+        Callable[[Builder, Routine, list[Value], Consumer | None, Sequence[Variable]], Value]
+    ]
     coerce: ClassVar[Callable[[Builder, Value, Type], Value]]
     call_known: ClassVar[Callable[[Builder, object, CallArguments], Value]]
 

@@ -20,7 +20,7 @@ from typing import Any
 
 from oddsmith.compiler.contract import Cause, Place, Roster, Unsupported
 from oddsmith.compiler.frontend.analysis.scopes import Scope, scope_of
-from oddsmith.compiler.frontend.analysis.source import definition_of
+from oddsmith.compiler.frontend.analysis.source import DefOrLambda, definition_of, is_runtime
 from oddsmith.compiler.frontend.core import debug_names
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.captured import Captured
@@ -39,6 +39,7 @@ from oddsmith.compiler.ir.types import NEVER, Fact, Heap, Type, TypeCell
 from oddsmith.compiler.nesting import deep_recursion
 
 Body = Callable[[Builder, list[Value]], Value]
+Rewrite = Callable[[DefOrLambda, FunctionType], DefOrLambda]
 
 _MOST_PASSES = 100
 _DEEPEST_CALLS = 60
@@ -85,6 +86,7 @@ class Inference:
         self.game = GameFacts(roster) if roster else None
         self.program = ProgramIR()
         self.marks: dict[ast.expr, Sides] | None = None  # if branches are to be marked
+        self.rewrite: Rewrite | None = None  # of each of the model's functions
         self.chooses = Fact(False)
         # Whether a variable's generator is read twice, and so cannot be inlined.
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
@@ -104,7 +106,10 @@ class Inference:
         code = function.__code__
         key = code.co_filename, code
         if key not in self._scopes:
-            self._scopes[key] = scope_of(definition_of(code), code.co_filename)
+            node = definition_of(code)
+            if self.rewrite and not is_runtime(code.co_filename):
+                node = self.rewrite(node, function)
+            self._scopes[key] = scope_of(node, code.co_filename)
         self._routines[function] = made = Routine(self._scopes[key], function)
         return made
 

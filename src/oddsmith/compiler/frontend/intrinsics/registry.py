@@ -23,7 +23,14 @@ from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
 from oddsmith.compiler.frontend.intrinsics import builtin_calls, chance, primitives, rolling
 from oddsmith.compiler.frontend.library import replacements
 from oddsmith.compiler.frontend.modes import bot_mode, coverage, digests, exact_mode
-from oddsmith.compiler.frontend.operations import boxing, comparisons, marking, operators, subscripts, texts
+from oddsmith.compiler.frontend.operations import (
+    boxing,
+    comparisons,
+    marking,
+    operators,
+    subscripts,
+    texts,
+)
 from oddsmith.compiler.ir.model import Value
 from oddsmith.compiler.ir.types import Union
 from oddsmith.compiler.runtime import maths

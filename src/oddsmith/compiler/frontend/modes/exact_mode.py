@@ -23,7 +23,19 @@ from oddsmith.compiler.frontend.library.replacements import same_names
 from oddsmith.compiler.frontend.operations import containers, marking
 from oddsmith.compiler.ir.model import ORDER, DecisionInfo, Value, Word
 from oddsmith.compiler.ir.ops import Op
-from oddsmith.compiler.ir.types import UNBOUND, Member, Ref, Scalar, Static, Struct, Type, Union
+from oddsmith.compiler.ir.types import (
+    BOOL,
+    INT,
+    STR,
+    UNBOUND,
+    Member,
+    Ref,
+    Scalar,
+    Static,
+    Struct,
+    Type,
+    Union,
+)
 from oddsmith.compiler.runtime import (
     counters,
     digests,
@@ -43,6 +55,8 @@ from oddsmith.rules import stream
 
 _BYTES_A_PASS = 1024  # What a pass of a loop counts for, beside the memory that it takes.
 _NUMBERS = (int, float, np.generic)
+WRONGLY_ASSUMED = "a wrong assumption, in "
+_ASSUMED_TYPES = {"int": {INT}, "whole": {INT, BOOL}, "plain": {INT, BOOL, STR}}
 _OWN_FOLDER = str(Path(lazy_shuffle.__file__).parent)
 _RULES_FOLDERS = tuple(str(Path(str(module.__file__)).parent) for module in (stream, arrays))
 
@@ -227,6 +241,20 @@ def is_steady(b: Builder, value: Value) -> Value:
         return values.boolean(0)
     steady = isinstance(routine.scope.node, ComprehensionNode) and not b.catching
     return values.boolean(int(steady and not b.inference.acts[routine.scope].read(b.instance)))
+
+
+def assume_that(b: Builder, value: Value, kind: Value, site: Value) -> Value:
+    """Check what a rewrite has assumed of `value`. A failure is left in the code, to be found."""
+    match name := values.known(b, kind):
+        case "steady":
+            holds = is_steady(b, value).words == (1,)
+        case "constant":
+            holds = values.known(b, value) is not values.UNKNOWN
+        case _:
+            holds = _ASSUMED_TYPES[name].issuperset(value.type.members)
+    if not holds:
+        b.emit(Op.CHECK, [0], detail=b.beyond(WRONGLY_ASSUMED + values.known(b, site)))
+    return value
 
 
 def steady_source(b: Builder, generator: Value) -> Value:

@@ -53,7 +53,9 @@ def _have_like_fields(b: Builder, kept: Value, card: Value) -> Value:
     for name, cell in list(heap.fields.items()):
         for number, pointer in enumerate(cell.read(b.instance).pointers):
             slot = Slot(heap, name, number)
-            held = [b.op(Op.GET, *each.words, detail=slot, pointer=pointer) for each in (kept, card)]
+            held = [
+                b.op(Op.GET, *each.words, detail=slot, pointer=pointer) for each in (kept, card)
+            ]
             classes = [b.op(Op.FIELD_CLASS, word, detail=slot, pointer=pointer) for word in held]
             alike = b.op(Op.AND, alike, b.op(Op.EQ, *classes))
     return values.boolean(alike)
