@@ -154,7 +154,7 @@ class _CarriedList:
         end = None if descending is None else fusion.end_read(read.slice, descending)
         if end is None or not isinstance(read.ctx, ast.Load):
             raise _Unfit
-        self._ends.append(end._replace(count=self._checked(end.count, "whole")))
+        self._ends.append(end._replace(size=self._checked(end.size, "whole")))
 
     def _note_comprehension(self, use: ast.Name, made: Any) -> None:
         first, call = made.generators[0], self._parents.get(made)

@@ -37,7 +37,7 @@ class Function:
         return Scope(self.node, self.home.__code__.co_filename)
 
     def replace(self, replacements: dict[Any, Any]) -> None:
-        self.node = trees.rebuilt(self.node, replacements.get)
+        self.node = trees.replaced(self.node, replacements)
 
     def site(self, kind: str, node: Any) -> str | None:
         """The name of a rewrite, or None if its assumptions have failed before."""

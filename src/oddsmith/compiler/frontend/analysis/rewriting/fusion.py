@@ -22,7 +22,7 @@ class End(NamedTuple):
     """The items at one end of a sorted list."""
 
     is_high: bool
-    count: ast.expr
+    size: ast.expr
 
 
 def fuse(function: Function) -> None:
@@ -60,8 +60,8 @@ def _fused(function: Function, node: ast.expr, site: str) -> Any:
             end = None if descending is None else end_read(part, descending)
             if end is None:
                 return None
-            count = trees.assumed("whole", function.settled(end.count, site), site)
-            kept = extremes(function, source, [end._replace(count=count)], site)
+            count = trees.assumed("whole", function.settled(end.size, site), site)
+            kept = extremes(function, source, [end._replace(size=count)], site)
             return kept and trees.changed(node, value=trees.changed(call, args=[kept]))
         case ast.ListComp() if isinstance(steady := as_stream(function, node, site), ast.Call):
             return trees.expression("f(x)", node, f=trees.constant(list, node), x=steady)
@@ -85,7 +85,7 @@ def counts_at(ends: list[End], at: ast.AST) -> list[ast.expr]:
     """How many of the lowest items, and of the highest, have to be kept."""
     counts = [trees.constant(0, at), trees.constant(0, at)]
     for end in ends:
-        given = {"a": counts[end.is_high], "b": end.count}
+        given = {"a": counts[end.is_high], "b": end.size}
         counts[end.is_high] = trees.expression("runtime.most_needed(a, b)", at, **given)
     return counts
 

@@ -45,7 +45,7 @@ def outline_sums(function: Function) -> None:
         if not (_counts_passes(function, first, parts) and _can_move(function, parts)):
             return None
         passes = trees.expression("f(n)", node, f=trees.constant(range, node), n=_COUNT)
-        body = trees.rebuilt(node, {first.iter: passes}.get)
+        body = trees.replaced(node, {first.iter: passes})
         result = trees.statements("return x", node, x=trees.assumed("int", body, site))
         inputs = _inputs(function, result, shadowing - scope.globals) - {_COUNT}
         if not _are_at_hand(scope, inputs):
@@ -146,7 +146,7 @@ def _with_tests_first(
             )
             for each in names
         }
-        tests[name := ast.unparse(node)] = trees.rebuilt(node, whole.get)  # type: ignore[arg-type]
+        tests[name := ast.unparse(node)] = trees.replaced(node, whole)
         return trees.expression("x", node, x=name)
 
     inner = []

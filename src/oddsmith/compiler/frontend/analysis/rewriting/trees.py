@@ -20,6 +20,10 @@ def rebuilt(node: Any, replace: Callable[[ast.AST], Any] = lambda _: None) -> An
     return ast.copy_location(type(node)(**fields), node)
 
 
+def replaced(node: Any, replacements: Mapping[Any, Any]) -> Any:
+    return rebuilt(node, replacements.get)
+
+
 def changed(node: Any, **fields: Any) -> Any:
     return ast.copy_location(type(node)(**dict(ast.iter_fields(node)) | fields), node)
 
