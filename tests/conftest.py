@@ -47,6 +47,6 @@ def quick_builds(request, monkeypatch):
 
 def _optimise_at_once(monkeypatch, is_wanted):
     monkeypatch.setattr(tiers, "SMALL_TEXT", math.inf if is_wanted else 0)
-    monkeypatch.setattr(tiers, "_recent", tiers.TieredCode)
+    monkeypatch.setattr(tiers, "_recent", tiers._recent.__wrapped__)
     if not is_wanted:
         monkeypatch.setattr(native, "MachineCode", partial(native.MachineCode, quickly=True))

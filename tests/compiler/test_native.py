@@ -146,7 +146,7 @@ def test_cached_code_is_reused_and_damage_is_mended(tmp_path, monkeypatch):
         return random.randint(1, 6)
 
     monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path))
-    monkeypatch.setattr(tiers, "_recent", tiers.TieredCode)
+    monkeypatch.setattr(tiers, "_recent", tiers._recent.__wrapped__)
     builds, optimised = [], codegen.optimised
     monkeypatch.setattr(codegen, "optimised", lambda *given: builds.append(1) or optimised(*given))
     first = figures(model)

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 from scipy import stats
 
-from oddsmith.rules.stream import MASK, Stream
+from oddsmith.rules.stream import MASK, SMALL_BOUND, Stream
 
 # The first outputs of the reference splitmix64.c.
 KNOWN_ANSWERS = {
@@ -44,8 +44,13 @@ def test_a_huge_bound_has_no_bias(bound):
     assert sum(v % 3 == 0 for v in values) / draws == pytest.approx(1 / 3, abs=4 * error)
 
 
-def test_a_word_that_would_bias_a_die_is_rejected():
-    assert Scripted([0, MASK]).below(6) == 5
+def test_a_word_that_would_bias_a_large_draw_is_rejected():
+    assert Scripted([0, MASK]).below(3 * SMALL_BOUND) == 3 * SMALL_BOUND - 1
+
+
+def test_a_small_draw_goes_by_the_high_bits_of_the_word():
+    words, draws = Stream(5), Stream(5)
+    assert all(draws.below(6) == words.word() * 6 >> 64 for _ in range(10_000))
 
 
 def test_unit_stays_below_one():

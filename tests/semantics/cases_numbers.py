@@ -220,3 +220,10 @@ def raises_none_arithmetic():
 def raises_none_ordering():
     best = None if randint(0, 1) else 3
     return best < 5
+
+
+def case_powers_that_recur():
+    bases = (0.0, -0.0, 1.1, 1.15, -2.0)
+    return sum(bases[randint(0, 4)] ** randint(0, 700) * 1e-200 for _ in range(40)), 0.0 ** randint(
+        0, 1
+    )

@@ -11,12 +11,19 @@ MIX_1 = 0xBF58476D1CE4E5B9
 MIX_2 = 0x94D049BB133111EB
 WORD = 1 << 64
 MASK = WORD - 1
+# A draw below this is never rejected, which biases it by under one part in 2 ** 44. The word's high
+# bits decide it, so it also leaves out the last step of `mix`, which only stirs the low ones.
+SMALL_BOUND = 1 << 20
 
 
 def mix(word: int) -> int:
-    word = (word ^ (word >> 30)) * MIX_1 & MASK
-    word = (word ^ (word >> 27)) * MIX_2 & MASK
+    word = mix_high_bits(word)
     return word ^ (word >> 31)
+
+
+def mix_high_bits(word: int) -> int:
+    word = (word ^ (word >> 30)) * MIX_1 & MASK
+    return (word ^ (word >> 27)) * MIX_2 & MASK
 
 
 def seed_key(seed: int) -> int:
@@ -36,7 +43,10 @@ class Stream:
         return mix(state)
 
     def below(self, bound: int) -> int:
-        """Lemire's multiply-and-reject draw, which has no bias."""
+        """Lemire's multiply-and-reject draw."""
+        if bound <= SMALL_BOUND:
+            self.state = state = (self.state + GAMMA) & MASK
+            return mix_high_bits(state) * bound >> 64
         if bound > MASK:
             return self._below_wide(bound)
         product = self.word() * bound

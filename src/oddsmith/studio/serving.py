@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from oddsmith.compiler.backend.tiers import Optimiser
 from oddsmith.errors import InputError, ModelError, OddsmithError
 from oddsmith.progress import Progress, listening
 
@@ -65,7 +66,7 @@ def _reporter(pipe: Any, must_stop: Any) -> Callable[[Progress], None]:
 def _settles(own_threads: set[threading.Thread]) -> bool:
     """A thread that is stuck in the model would slow every later run."""
     deadline = time.monotonic() + _SECONDS_TO_SETTLE
-    while set(threading.enumerate()) - own_threads:
+    while any(not isinstance(each, Optimiser) for each in set(threading.enumerate()) - own_threads):
         if time.monotonic() > deadline:
             return False
         time.sleep(0.005)

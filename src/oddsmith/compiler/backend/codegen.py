@@ -12,9 +12,14 @@ import llvmlite.binding as llvm
 SPEED = 2
 OPTIONS = (
     "-unroll-runtime=false",  # A model's loops are short.
+    "-unroll-threshold-default=500",  # Those over an enum or a tuple have long bodies.
+    "-disable-lftr",  # Rewriting a loop's test hides that it runs at most so many times.
     "-x86-cmov-converter=false",  # A branch on a die cannot be predicted.
 )
 _FEW_PASSES = ("sroa", "simplify_cfg")  # for code that may not run long enough to repay more
+# Loops over a few dice are unrolled last, and a second round then keeps the dice in registers. In a
+# longer text than this, that gains less than it costs.
+_WORTH_TWO_ROUNDS = 100_000
 
 
 @cache
@@ -46,11 +51,14 @@ def optimised(text: str, target: Any, quickly: bool = False) -> Any:
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(speed_level=SPEED)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
-    builder = llvm.create_pass_builder(target, tuning)
-    passes = llvm.create_new_module_pass_manager() if quickly else builder.getModulePassManager()
-    for name in _FEW_PASSES if quickly else ():
-        getattr(passes, f"add_{name}_pass")()
-    passes.run(module, builder)
+    for _ in range(1 if quickly or len(text) > _WORTH_TWO_ROUNDS else 2):
+        builder = llvm.create_pass_builder(target, tuning)
+        passes = (
+            llvm.create_new_module_pass_manager() if quickly else builder.getModulePassManager()
+        )
+        for name in _FEW_PASSES if quickly else ():
+            getattr(passes, f"add_{name}_pass")()
+        passes.run(module, builder)
     return module
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from oddsmith.compiler.ir.coverage import MOST_MARKS
 
 HOST_ARGUMENTS = 64
+POWER_BITS, POWER_ENTRY = 9, 4  # for each cache of `support.POWER`: its size, an entry's words
 FIELDS = {
     name: position
     for position, name in enumerate(
@@ -28,6 +29,7 @@ FIELDS = {
     )
 }
 FIELDS["host_arguments"] = FIELDS["marks"] + MOST_MARKS
+FIELDS["powers"] = FIELDS["host_arguments"] + HOST_ARGUMENTS
 
 
 class Status(IntEnum):
@@ -40,15 +42,16 @@ class Status(IntEnum):
 
 class Context:
     def __init__(self) -> None:
-        self.words = np.zeros(FIELDS["host_arguments"] + HOST_ARGUMENTS, np.int64)
+        self.words = np.zeros(FIELDS["powers"] + (2 * POWER_ENTRY << POWER_BITS), np.int64)
         self.address = self.words.ctypes.data
 
     def take_marks(self, count: int) -> int:
         """Read and clear the marks of branch coverage, packed as in `TrialRecords.marks`."""
         words = self.words[FIELDS["marks"] :][:count]
-        bits = sum(word << 2 * number for number, word in enumerate(words.tolist()))
+        seen = words.view(np.uint8).reshape(-1, 8)[:, :2]
+        bits = int.from_bytes(np.packbits(seen, bitorder="little").tobytes(), "little")
         words[:] = 0
-        return int(bits)
+        return bits
 
     def __getitem__(self, name: str) -> int:
         return int(self.words[FIELDS[name]])

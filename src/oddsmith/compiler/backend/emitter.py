@@ -47,9 +47,11 @@ class Emitter:
         self._assign(function.parameters, parameters)
         if function.recursive:
             self._descend()
+        self._top = w.get("top") if function in w.module.rewinding else None
         w.line("br label %b0")
         for block in self.blocks:
             w.line(f"{self.labels[block]}:")
+            heap_code.plan_allocations(w, block)
             for instruction in block.instructions:
                 self._instruction(instruction)
         for number in w.stops:
@@ -60,7 +62,8 @@ class Emitter:
         self._leave(Status.STOPPED, [])
         signature = ", ".join(["ptr noundef %context", *(f"i64 {each}" for each in parameters)])
         head = f"define internal fastcc {_returned(function)} {symbol(function)}({signature})"
-        return f"{head} {ATTRIBUTES} {{\nentry:\n" + "\n".join(w.lines) + "\n}\n"
+        cold = " noinline optnone" * function.is_cold
+        return f"{head} {ATTRIBUTES}{cold} {{\nentry:\n" + "\n".join(w.lines) + "\n}\n"
 
     def _read(self, word: Word) -> str:
         if isinstance(word, int):
@@ -95,6 +98,8 @@ class Emitter:
             case Op.RETURN:
                 if self.function.recursive:
                     w.set("depth", self._depth)
+                if self._top:
+                    w.set("top", self._top)
                 self._leave(Status.DONE, operands)
             case Op.SUSPEND:
                 self._leave(Status.PAUSED, [])

@@ -5,16 +5,19 @@ own, which lets LLVM keep fields in registers across other stores.
 """
 
 from oddsmith.compiler.backend.layout import DATA, LIST_HEAD, LIST_WORDS
+from oddsmith.compiler.backend.support import A_LENGTH, LIKELY, MOST_ITEMS
 from oddsmith.compiler.backend.writer import Writer
 from oddsmith.compiler.contract import Cause, Stop
 from oddsmith.compiler.ir.effects import CHANGING, MAKING
-from oddsmith.compiler.ir.model import CAPACITY, LENGTH, ORDER, Instruction, Root, Slot
+from oddsmith.compiler.ir.model import CAPACITY, LENGTH, ORDER, BasicBlock, Instruction, Root, Slot
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import ITEM, Heap
+from oddsmith.compiler.runtime.primitives import SCANNED
 
-OPS = {*MAKING, *CHANGING, Op.GET, Op.GET_ITEM, Op.ROOT, Op.IS_A, Op.LOAD, Op.STORE}
+OPS = {*MAKING, *CHANGING, Op.GET, Op.GET_ITEM, Op.MATCHES, Op.ROOT, Op.IS_A, Op.LOAD, Op.STORE}
 
-_MOST_ITEMS = 1 << 40
+_MOST_PLANNED_ITEMS = 64
+_SHORT_LIST_WORDS = 8
 
 
 def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None:
@@ -25,6 +28,8 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
         return _raw(w, f"i{instruction.detail_as(int)}", *operands)
     heap, full = instruction.heap, Stop(Cause.MEMORY, "memory", instruction.place)
     match op:
+        case Op.GET if heap.is_sequence:
+            return _head(w, heap, operands[0], instruction.slot.field)
         case Op.GET:
             return w.load(operands[0], *_field(w, instruction.slot))
         case Op.SET:
@@ -32,16 +37,23 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
             w.store(operands[0], offset, operands[1], region)
         case Op.GET_ITEM:
             return w.load(*_item(w, instruction.slot, *operands[:2]), _region(w, heap, ITEM))
+        case Op.MATCHES:
+            return _matches(w, heap, *operands)
         case Op.SET_ITEM:
             data, index = _item(w, instruction.slot, *operands[:2])
             w.store(data, index, operands[2], _region(w, heap, ITEM))
         case Op.NEW | Op.CLONE if not heap.is_sequence:
-            return _new_object(w, heap, operands[0] if operands else None, full)
+            made = _take_planned(w, instruction, full)
+            made = made or _allocate(w, 8 + 8 * layouts.size(heap), full)
+            return _new_object(w, heap, made, operands[0] if operands else None)
         case Op.NEW_LIST:
-            return _new_list(w, heap, operands[0], full)
+            if made := _take_planned(w, instruction, full):
+                return _new_list(w, heap, made, operands[0])
+            room = _rounded_up(w, heap, operands[0])
+            return _new_list(w, heap, _allocate_list(w, heap, room, full), room)
         case Op.CLONE:
             size = _head(w, heap, operands[0], LENGTH)
-            made = _new_list(w, heap, size, full)
+            made = _new_list(w, heap, _allocate_list(w, heap, size, full), size)
             _copy_items(w, heap, _head(w, heap, made, DATA), operands[0])
             _set_head(w, heap, made, LENGTH, size)
             if w.module.headers:
@@ -72,7 +84,8 @@ def _field(w: Writer, slot: Slot) -> tuple[int, str]:
 
 def _head(w: Writer, heap: Heap, sequence: str, name: str) -> str:
     """Load one of a list's own words, such as its length."""
-    return w.load(sequence, LIST_HEAD[name], _region(w, heap, name))
+    facts = f", {A_LENGTH}" if name in (LENGTH, CAPACITY) else ""
+    return w.load(sequence, LIST_HEAD[name], _region(w, heap, name) + facts)
 
 
 def _set_head(w: Writer, heap: Heap, sequence: str, name: str, word: str | int) -> None:
@@ -87,6 +100,40 @@ def _item(w: Writer, slot: Slot, sequence: str, position: str) -> tuple[str, str
     return _head(w, heap, sequence, DATA), position
 
 
+def _matches(w: Writer, heap: Heap, sequence: str, position: str, word: str) -> str:
+    row, place = f"<{SCANNED} x i64>", w.place(_head(w, heap, sequence, DATA), position)
+    items = w.value(f"load {row}, ptr {place}, align 8, {_region(w, heap, ITEM)}")
+    first = w.value(f"insertelement {row} poison, i64 {word}, i32 0")
+    wanted = w.value(
+        f"shufflevector {row} {first}, {row} poison, <{SCANNED} x i32> zeroinitializer"
+    )
+    equal = w.value(f"icmp eq {row} {items}, {wanted}")
+    bits = w.value(f"bitcast <{SCANNED} x i1> {equal} to i{SCANNED}")
+    return w.value(f"zext i{SCANNED} {bits} to i64")
+
+
+def plan_allocations(w: Writer, block: BasicBlock) -> None:
+    w.planned, w.reserved = sum(_known_bytes(w, each) for each in block.instructions), ""
+
+
+def _known_bytes(w: Writer, instruction: Instruction) -> int:
+    """The size of what the instruction makes, if that is small and known while compiling."""
+    if instruction.op is Op.NEW:
+        return 8 + 8 * w.module.layouts.size(instruction.heap)
+    room = instruction.operands[0] if instruction.op is Op.NEW_LIST else None
+    if isinstance(room, int) and 0 <= room <= _MOST_PLANNED_ITEMS:
+        return 8 * (LIST_WORDS + room * w.module.layouts.size(instruction.heap))
+    return 0
+
+
+def _take_planned(w: Writer, instruction: Instruction, full: Stop) -> str | None:
+    if not (size := _known_bytes(w, instruction)):
+        return None
+    made = w.reserved or _allocate(w, w.planned, full)
+    w.reserved = w.value(f"add nuw i64 {made}, {size}")
+    return made
+
+
 def _allocate(w: Writer, size: str | int, full: Stop) -> str:
     start = w.get("top")
     end = w.value(f"add nuw i64 {start}, {size}")
@@ -96,7 +143,7 @@ def _allocate(w: Writer, size: str | int, full: Stop) -> str:
 
 
 def _bytes_for(w: Writer, heap: Heap, items: str, full: Stop) -> str:
-    w.check(f"ult i64 {items}, {_MOST_ITEMS}", full)
+    w.check(f"ult i64 {items}, {MOST_ITEMS}", full)
     return w.value(f"mul nuw i64 {items}, {8 * w.module.layouts.size(heap)}")
 
 
@@ -106,8 +153,7 @@ def _stamp(w: Writer, heap: Heap, made: str) -> None:
         w.store(made, 0, w.module.layouts.number(heap), w.module.region("header"))
 
 
-def _new_object(w: Writer, heap: Heap, original: str | None, full: Stop) -> str:
-    made = _allocate(w, 8 + 8 * w.module.layouts.size(heap), full)
+def _new_object(w: Writer, heap: Heap, made: str, original: str | None) -> str:
     _stamp(w, heap, made)
     for name in sorted(heap.fields):
         for word in range(heap.fields[name].value.size):
@@ -116,9 +162,25 @@ def _new_object(w: Writer, heap: Heap, original: str | None, full: Stop) -> str:
     return made
 
 
-def _new_list(w: Writer, heap: Heap, room: str, full: Stop) -> str:
+def _rounded_up(w: Writer, heap: Heap, room: str) -> str:
+    """Short lists all get the same room.
+
+    Otherwise the address of whatever is made next would have to wait for this length to be known,
+    and one round of a game could not overlap the next in the processor.
+    """
+    if w.module.headers:
+        return room
+    least = _SHORT_LIST_WORDS // w.module.layouts.size(heap)
+    is_short = w.value(f"icmp ule i64 {room}, {least}")
+    return w.value(f"select i1 {is_short}, i64 {least}, i64 {room}, {LIKELY}")
+
+
+def _allocate_list(w: Writer, heap: Heap, room: str, full: Stop) -> str:
     size = w.value(f"add nuw i64 {_bytes_for(w, heap, room, full)}, {8 * LIST_WORDS}")
-    made = _allocate(w, size, full)
+    return _allocate(w, size, full)
+
+
+def _new_list(w: Writer, heap: Heap, made: str, room: str) -> str:
     _stamp(w, heap, made)
     _set_head(w, heap, made, LENGTH, 0)
     _set_head(w, heap, made, CAPACITY, room)

@@ -38,7 +38,7 @@ class Host:
 
 def _answer(program: ProgramIR, call: HostCall, context: Context) -> int:
     """Leave the result in the context. Returns 0, or the `Cause` for which the trial must stop."""
-    words = context.words[FIELDS["host_arguments"] :].tolist()
+    words = context.words[FIELDS["host_arguments"] : FIELDS["powers"]].tolist()
     try:
         if (result := result_of(program, call, words)) is None:
             return Cause.BEYOND

@@ -35,6 +35,7 @@ from oddsmith.compiler.ir.types import (
     Union,
 )
 from oddsmith.compiler.ir.words import NARROW, WIDE, float_bits
+from oddsmith.compiler.runtime.primitives import SCANNED
 
 
 class TypeMismatch(Unsupported):
@@ -74,7 +75,8 @@ class Image:
 
     def settle(self, arena: int) -> None:
         """Turn offsets into addresses."""
-        self.frozen = np.empty(len(self._regions[0]), np.int64)
+        # A scan may read a little way past the end of a list.
+        self.frozen = np.zeros(len(self._regions[0]) + SCANNED, np.int64)[:-SCANNED]
         bases = self.frozen.ctypes.data, arena
         self.frozen[:], self.volatile = (_resolved(region, bases) for region in self._regions)
 
@@ -148,7 +150,9 @@ class Image:
             if keys is not None and keys != tuple(thing):
                 raise TypeMismatch(self._name)
             held = captured.fields_of(thing, keys is not None, self._labels)
-            if not held.keys() <= heap.fields.keys():
+            if "_packed" in heap.fields and isinstance(thing, dict | set | frozenset):
+                held.setdefault("_packed", 0)
+            if not held.keys() - {"_packed"} <= heap.fields.keys():
                 raise TypeMismatch(self._name)
             for name in sorted(heap.fields):
                 if (of := heap.fields[name].value) != NEVER:

@@ -4,12 +4,14 @@ Native code names a stop, a call of CPython or a layout by a number, which these
 """
 
 from collections.abc import Hashable
+from itertools import count
 
 from oddsmith.compiler.backend import support
 from oddsmith.compiler.backend.emitter import Emitter, symbol
 from oddsmith.compiler.backend.layout import Layouts
 from oddsmith.compiler.contract import Stop
 from oddsmith.compiler.ir.effects import changed_heaps
+from oddsmith.compiler.ir.garbage import leaving_garbage
 from oddsmith.compiler.ir.model import HostCall, ProgramIR
 from oddsmith.compiler.ir.types import Heap
 
@@ -22,10 +24,13 @@ class Module:
         """
         self.program, self.headers = program, changed is not None
         self.layouts = Layouts(program, changed_heaps(program) if changed is None else changed)
+        # A collector moves objects, so code that can pause must not wind the arena back.
+        self.rewinding = set() if self.headers else leaving_garbage(program)
         self.labels = tuple(program.labels.texts)  # those that the code itself names
         self.stops: dict[Stop, int] = {}
         self.host_calls: dict[HostCall, int] = {}
         self.declarations: dict[str, None] = {}
+        self.power_sites = count()
         self._metadata = list(support.METADATA)
         self._regions: dict[Hashable, str] = {}
         functions = [Emitter(self, function).text() for function in program.functions]

@@ -4,26 +4,30 @@
 CPython, and `entry_points` holds the loop over trials.
 """
 
-from oddsmith.compiler.backend.context import FIELDS
-from oddsmith.compiler.ir.words import signed
-from oddsmith.rules.stream import GAMMA, MIX_1, MIX_2
+from oddsmith.compiler.backend.context import FIELDS, POWER_BITS, POWER_ENTRY
+from oddsmith.compiler.ir.words import float_bits, signed
+from oddsmith.rules.stream import GAMMA, MIX_1, MIX_2, SMALL_BOUND
 
 CACHED_WORDS = 4
 CACHE_BITS = 15
 CACHE_ENTRY = 8  # words: the call's number, its arguments, its answer, and padding
 _PROBES = 8
+MOST_ITEMS = 1 << 40
 
 # Metadata that every module has.
-CONTEXT, LIKELY, UNLIKELY = "!tbaa !2", "!prof !3", "!prof !4"
+CONTEXT, LIKELY, UNLIKELY, POWERS = "!tbaa !2", "!prof !3", "!prof !4", "!tbaa !6"
+A_LENGTH = "!range !7"
 METADATA = [
     '!{!"memory"}',
     '!{!"context", !0}',
     "!{!1, !1, i64 0}",
     '!{!"branch_weights", i32 100000, i32 1}',
     '!{!"branch_weights", i32 1, i32 100000}',
-    "!{}",
+    '!{!"powers", !0}',
+    "!{!5, !5, i64 0}",
+    f"!{{i64 0, i64 {MOST_ITEMS}}}",
 ]
-ATTRIBUTES = 'nounwind "no-builtins"'
+ATTRIBUTES = 'nounwind "no-builtins" "min-legal-vector-width"="0"'
 
 # A function starts by naming the fields of the context.
 FIELD_ADDRESSES = [
@@ -40,13 +44,18 @@ def _with_fields(body: str) -> str:
 
 
 STREAM = f"""
-define internal i64 @mix(i64 %a) alwaysinline {{
+define internal i64 @mix_high_bits(i64 %a) alwaysinline {{
   %b = lshr i64 %a, 30
   %c = xor i64 %a, %b
   %d = mul i64 %c, {signed(MIX_1)}
   %e = lshr i64 %d, 27
   %f = xor i64 %d, %e
   %g = mul i64 %f, {signed(MIX_2)}
+  ret i64 %g
+}}
+
+define internal i64 @mix(i64 %a) alwaysinline {{
+  %g = call i64 @mix_high_bits(i64 %a)
   %h = lshr i64 %g, 31
   %i = xor i64 %g, %h
   ret i64 %i
@@ -64,12 +73,15 @@ define internal i64 @word(ptr %stream) alwaysinline {{
 define internal i64 @accepted(i64 %first, i64 %bound) noinline nounwind willreturn memory(none) {{
 entry:
   %negated = sub i64 0, %bound
-  %threshold = urem i64 %negated, %bound
   br label %again
 again:
-  %state = phi i64 [%first, %entry], [%next, %again]
+  %state = phi i64 [%first, %entry], [%next, %doubtful]
   %mixed = call i64 @mix(i64 %state)
   %low = mul i64 %mixed, %bound
+  %near = icmp ult i64 %low, %bound
+  br i1 %near, label %doubtful, label %done
+doubtful:
+  %threshold = urem i64 %negated, %bound
   %next = add i64 %state, {signed(GAMMA)}
   %biased = icmp ult i64 %low, %threshold
   br i1 %biased, label %again, label %done
@@ -81,24 +93,21 @@ define internal i64 @below(ptr %stream, i64 %bound) alwaysinline {{
 entry:
   %old = load i64, ptr %stream, {CONTEXT}
   %new = add i64 %old, {signed(GAMMA)}
-  %mixed = call i64 @mix(i64 %new)
-  %wide = zext i64 %bound to i128
-  %widened = zext i64 %mixed to i128
-  %product = mul nuw i128 %widened, %wide
-  %low = trunc i128 %product to i64
-  %doubtful = icmp ult i64 %low, %bound
-  br i1 %doubtful, label %rare, label %done, {UNLIKELY}
+  %mixed = call i64 @mix_high_bits(i64 %new)
+  %large = icmp ugt i64 %bound, {SMALL_BOUND}
+  br i1 %large, label %rare, label %done, {UNLIKELY}
 rare:
   %later = call i64 @accepted(i64 %new, i64 %bound)
   %remixed = call i64 @mix(i64 %later)
-  %rewidened = zext i64 %remixed to i128
-  %second = mul nuw i128 %rewidened, %wide
   br label %done
 done:
   %state = phi i64 [%new, %entry], [%later, %rare]
-  %kept = phi i128 [%product, %entry], [%second, %rare]
+  %kept = phi i64 [%mixed, %entry], [%remixed, %rare]
   store i64 %state, ptr %stream, {CONTEXT}
-  %high = lshr i128 %kept, 64
+  %wide = zext i64 %bound to i128
+  %widened = zext i64 %kept to i128
+  %product = mul nuw i128 %widened, %wide
+  %high = lshr i128 %product, 64
   %drawn = trunc i128 %high to i64
   %within = icmp ult i64 %drawn, %bound
   call void @llvm.assume(i1 %within)
@@ -167,11 +176,66 @@ done:
 declare i64 @llvm.vector.reduce.add.v4i64(<4 x i64>)
 """)  # noqa: E501
 
+
+def _cached_power(name: str, attribute: str, find: str, work: str) -> str:
+    """`find` sets `%first`, the address of an entry, and `work` sets `%result` if that misses."""
+    return f"""
+define internal i64 @{name}(ptr %table, i64 %site, i64 %base, i64 %exponent) {attribute} {{
+entry:
+  {find}
+  %second = getelementptr i64, ptr %first, i64 1
+  %third = getelementptr i64, ptr %first, i64 2
+  %held_base = load i64, ptr %first, {POWERS}
+  %held_exponent = load i64, ptr %second, {POWERS}
+  %same_base = icmp eq i64 %held_base, %base
+  %same_exponent = icmp eq i64 %held_exponent, %exponent
+  %hit = and i1 %same_base, %same_exponent
+  br i1 %hit, label %found, label %missed, {LIKELY}
+found:
+  %held = load i64, ptr %third, {POWERS}
+  %known = xor i64 %held, {float_bits(1.0)}
+  ret i64 %known
+missed:
+  {work}
+  %kept = xor i64 %result, {float_bits(1.0)}
+  store i64 %base, ptr %first, {POWERS}
+  store i64 %exponent, ptr %second, {POWERS}
+  store i64 %kept, ptr %third, {POWERS}
+  ret i64 %result
+}}
+"""
+
+
+# Games raise the same few growth rates to the same few levels, so `pow` has two caches in one
+# table: an entry for each place in the code, and behind that one by the hash of the operands.
+# Results are kept XORed with 1.0, which makes an empty entry the right one for 0 ** 0.
+POWER = _cached_power(
+    "power",
+    "alwaysinline",
+    f"%first = getelementptr [{POWER_ENTRY} x i64], ptr %table, i64 %site",
+    "%result = call i64 @hashed_power(ptr %table, i64 0, i64 %base, i64 %exponent) memory(none)",
+) + _cached_power(
+    "hashed_power",
+    f"noinline {ATTRIBUTES}",
+    f"""%high = lshr i64 %exponent, 32
+  %sum = add i64 %base, %high
+  %hash = mul i64 %sum, {signed(GAMMA)}
+  %index = lshr i64 %hash, {64 - POWER_BITS}
+  %shared = or i64 %index, {1 << POWER_BITS}
+  %first = getelementptr [{POWER_ENTRY} x i64], ptr %table, i64 %shared""",
+    """%x = bitcast i64 %base to double
+  %y = bitcast i64 %exponent to double
+  %raised = call double @pow(double %x, double %y)
+  %result = bitcast double %raised to i64""",
+)
+POWER += "declare double @pow(double, double) nobuiltin nounwind willreturn memory(none)"
+
 DECLARATIONS = """
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare ptr @llvm.frameaddress.p0(i32)
 declare i64 @llvm.ctpop.i64(i64)
 declare i64 @llvm.ctlz.i64(i64, i1)
+declare i64 @llvm.cttz.i64(i64, i1)
 declare {i64, i1} @llvm.sadd.with.overflow.i64(i64, i64)
 declare {i64, i1} @llvm.ssub.with.overflow.i64(i64, i64)
 declare {i64, i1} @llvm.smul.with.overflow.i64(i64, i64)

@@ -20,7 +20,7 @@ from oddsmith.compiler.backend.machine import MachineCode, cache_file, store
 from oddsmith.files import read_cached
 from oddsmith.processes import Child
 
-SMALL_TEXT = 60_000  # A shorter one is optimised in about the time that starting a child takes.
+SMALL_TEXT = 80_000  # A shorter one is optimised in about the time that starting a child takes.
 # The quick build runs for this long, for each byte of text, before the optimiser is started. That
 # is about a tenth of what the optimiser takes.
 _PATIENCE = 3e-7
@@ -31,7 +31,7 @@ class TieredCode:
         self._text, self._path = text, path
         self._seconds_left = _PATIENCE * len(text)
         self._lock = threading.Lock()
-        self._optimiser: _Optimiser | None = None
+        self._optimiser: Optimiser | None = None
         stored = read_cached(path)
         self._is_final = bool(stored) or len(text) < SMALL_TEXT
         self._code = MachineCode(stored or text, quickly=not self._is_final)
@@ -60,26 +60,30 @@ class TieredCode:
         if not self._is_final:
             self._start().ended.wait()
 
-    def _start(self) -> "_Optimiser":
+    def _start(self) -> "Optimiser":
         with self._lock:
             if not self._optimiser:
-                self._optimiser = _Optimiser(self._text, self._path)
+                self._optimiser = Optimiser(self._text, self._path)
                 weakref.finalize(self, self._optimiser.child.kill)
+                self._optimiser.start()
             return self._optimiser
 
 
-class _Optimiser:
+class Optimiser(threading.Thread):
+    """Waits for the child process, and keeps its code."""
+
     def __init__(self, text: str, path: Path) -> None:
+        super().__init__(daemon=True)
         self.child, self.ended = Child("exec", codegen.serve), threading.Event()
         self.code: bytes | None = None
-        threading.Thread(target=self._attend, args=(text, path), daemon=True).start()
+        self._text, self._path = text, path
 
-    def _attend(self, text: str, path: Path) -> None:
+    def run(self) -> None:
         try:
             with suppress(EOFError, OSError):
-                self.child.send(text)
+                self.child.send(self._text)
                 self.code = code = self.child.receive()
-                store(path, code)
+                store(self._path, code)
         finally:
             self.ended.set()
             self.child.close()
@@ -87,9 +91,10 @@ class _Optimiser:
 
 def tiered_code(text: str) -> TieredCode:
     """Shared by the runs of one model, so that many short ones also lead to an optimised build."""
-    return _recent(text, cache_file(text))
+    return _recent(text, cache_file(text), os.getpid())
 
 
-_recent = lru_cache(maxsize=2)(TieredCode)
-if hasattr(os, "register_at_fork"):  # A fork has none of the threads that attend the optimisers.
-    os.register_at_fork(after_in_child=_recent.cache_clear)
+@lru_cache(maxsize=2)
+def _recent(text: str, path: Path, process: int) -> TieredCode:
+    """A fork shares none, as it lacks the threads that attend the optimisers."""
+    return TieredCode(text, path)

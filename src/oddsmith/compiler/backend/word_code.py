@@ -1,7 +1,7 @@
 """Writes LLVM for the instructions on words: arithmetic, chance, host calls and records."""
 
-from oddsmith.compiler.backend.context import HOST_ARGUMENTS
-from oddsmith.compiler.backend.support import CACHED_WORDS
+from oddsmith.compiler.backend.context import HOST_ARGUMENTS, POWER_BITS
+from oddsmith.compiler.backend.support import CACHED_WORDS, POWER
 from oddsmith.compiler.backend.writer import Writer
 from oddsmith.compiler.contract import Cause, Stop, Unsupported
 from oddsmith.compiler.ir.model import HostCall, Instruction
@@ -51,6 +51,8 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
             return w.value(f"call i64 @llvm.ctpop.i64(i64 {operands[0]})")
         case Op.LEADING_ZEROS:
             return w.value(f"call i64 @llvm.ctlz.i64(i64 {operands[0]}, i1 false)")
+        case Op.TRAILING_ZEROS:
+            return w.value(f"call i64 @llvm.cttz.i64(i64 {operands[0]}, i1 false)")
         case Op.MATH:
             return _math(w, detail(str), operands)
         case Op.DRAW | Op.CHOOSE:
@@ -73,26 +75,39 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
         case Op.SET_CONTEXT:
             w.set(detail(str), operands[0])
         case Op.MARK:
-            # A mark gains bit 1 when its test is false, and bit 2 when it is true.
-            seen = w.value(f"add i64 {w.flag(f'icmp ne i64 {operands[0]}, 0')}, 1")
-            w.set("marks", w.value(f"or i64 {w.get('marks', detail(int))}, {seen}"), detail(int))
+            place = _mark(w, detail(int), w.flag(f"icmp ne i64 {operands[0]}, 0"))
+            w.line(f"store i8 1, ptr {place}, {w.module.region('marks')}")
         case Op.UNMARKED:
-            marks = 2 if instruction.detail is None else w.get("marks", detail(int))
-            return w.flag(f"icmp ult i64 {marks}, 2")
+            if instruction.detail is None:
+                return "0"
+            seen = w.value(f"load i8, ptr {_mark(w, detail(int), '1')}, {w.module.region('marks')}")
+            return w.flag(f"icmp eq i8 {seen}, 0")
         case Op.CHECK_RANGE:
             _in_range(w, operands[0], detail(Stop))
         case Op.CHECK:
             w.check(f"ne i64 {operands[0]}, 0", detail(Stop))
         case Op.POLL:
-            flag = w.value(
-                f"load volatile i64, ptr {w.field('interrupt')}, {w.module.region('flag')}"
-            )
-            w.check(f"eq i64 {flag}, 0", Stop(Cause.INTERRUPTED, "a loop", instruction.place))
+            _poll(w, Stop(Cause.INTERRUPTED, "a loop", instruction.place), *operands)
         case Op.RECORD:
             _record(w, *operands)
         case _:
             raise NotImplementedError(op)
     return None
+
+
+def _mark(w: Writer, number: int, truth: str) -> str:
+    """A mark's first byte is set when its test is false, and its second when it is true."""
+    return w.value(f"getelementptr inbounds i8, ptr {w.field('marks', number)}, i64 {truth}")
+
+
+def _poll(w: Writer, stop: Stop, is_due: str | None = None) -> None:
+    if is_due:
+        due, onward = w.new_label(), w.new_label()
+        w.line(f"br i1 {w.truth(is_due)}, label %{due}, label %{onward}\n{due}:")
+    flag = w.value(f"load volatile i64, ptr {w.field('interrupt')}, {w.module.region('flag')}")
+    w.check(f"eq i64 {flag}, 0", stop)
+    if is_due:
+        w.line(f"br label %{onward}\n{onward}:")
 
 
 def _checked(w: Writer, op: Op, x: str, y: str, stop: Stop) -> str:
@@ -115,6 +130,11 @@ def _in_range(w: Writer, word: str, stop: Stop) -> str:
 
 
 def _math(w: Writer, name: str, operands: list[str]) -> str:
+    if name == "pow":
+        w.module.declarations[POWER] = None
+        site = next(w.module.power_sites) % (1 << POWER_BITS)
+        passed = f"ptr {w.field('powers')}, i64 {site}, i64 {operands[0]}, i64 {operands[1]}"
+        return w.value(f"call i64 @power({passed})")
     exact = name in _EXACT_MATH
     function = f"@llvm.{name}.f64" if exact else f"@{name}"
     attributes = "" if exact else " nobuiltin nounwind willreturn memory(none)"

@@ -16,11 +16,16 @@ from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module
 from oddsmith.compiler.backend.windows import LazyMemory
 from oddsmith.compiler.contract import Limits, Stop
+from oddsmith.compiler.runtime.primitives import SCANNED
 
 MEGABYTE = 1 << 20
 _FIRST_RECORDS = 1 << 12
 _STACK_A_CALL, _LEAST_STACK, _MOST_STACK = 4096, 4 * MEGABYTE, 200 * MEGABYTE
 _STARTING = threading.Lock()
+
+# Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise each chunk's
+# arrays would be mapped afresh, and their page faults cost a fifth of a small model's time.
+np.empty(16 * MEGABYTE, np.uint8)
 
 
 def reserved(size: int) -> NDArray[np.int64]:
@@ -63,8 +68,8 @@ class Workspace:
         with LABELLING:
             image = Image(self.module, arguments, self.module.program.labels)
         room = self._arena_bytes + image.volatile_bytes
-        if self.arena.nbytes < room:
-            self.arena = reserved(room + image.volatile_bytes)
+        if self.arena.nbytes < room + 8 * SCANNED:
+            self.arena = reserved(room + image.volatile_bytes + 8 * SCANNED)
         image.settle(self.arena.ctypes.data)
         self.image, context = image, self.context
         context["arena"], context["limit"] = self.arena.ctypes.data, self.arena.ctypes.data + room

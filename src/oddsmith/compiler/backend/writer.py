@@ -19,6 +19,9 @@ class Writer:
         self.lines: list[str] = []
         self.stops: dict[int, None] = {}
         self._numbers = count()
+        # Objects of known size in one block take their memory together. These are the bytes that
+        # the rest of the block needs, and their address once the first has taken them.
+        self.planned, self.reserved = 0, ""
 
     def line(self, text: str) -> None:
         self.lines.append(text)

@@ -8,6 +8,7 @@ functions are inlined unless marked `outlined`, so their tests of type fold away
 import functools
 import inspect
 import operator
+import sys
 from collections.abc import Sequence
 from enum import Enum, Flag
 from types import FunctionType, MethodDescriptorType, WrapperDescriptorType
@@ -35,7 +36,7 @@ from oddsmith.compiler.frontend.modes import bot_mode, exact_mode
 from oddsmith.compiler.frontend.operations import arguments, attributes, texts, variables
 from oddsmith.compiler.frontend.syntax import local_classes
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import INNER_LIST, STR, Static, Struct, Union
+from oddsmith.compiler.ir.types import INNER_LIST, STR, Static, Struct, Type, Union
 from oddsmith.compiler.runtime import choosing, dicts, flags, folds, objects
 from oddsmith.compiler.runtime.primitives import Primitive
 from oddsmith.rules import decisions
@@ -53,7 +54,7 @@ def call(b: Builder, callee: Value, given: CallArguments) -> Value:
         case Static():
             return call_known(b, callee.type.value, given)
         case Union():
-            return values.dispatch(b, callee, lambda one: call(b, one, given))
+            return _call_any(b, callee, given)
         case Struct(Closure(routine)):
             captures, defaults = variables.opened(callee)
             return _start(b, routine, arguments.bind(b, routine, given, defaults.get) + captures)
@@ -67,6 +68,28 @@ def call(b: Builder, callee: Value, given: CallArguments) -> Value:
     if method := classes.method(values.class_of(callee.type), "__call__"):
         return call_known(b, method, given.after(callee))
     raise b.fail(TypeError)
+
+
+def _call_any(b: Builder, callee: Value, given: CallArguments) -> Value:
+    if given.rest or not values.is_large_union(callee.type, _is_users_callable):
+        return values.dispatch(b, callee, lambda one: call(b, one, given))
+    names, count = tuple(given.named), len(given.positional)
+
+    def lower(b: Builder, passed: list[Value]) -> Value:
+        again = CallArguments(passed[1 : 1 + count], dict(zip(names, passed[1 + count :])))
+        return values.dispatch(b, passed[0], lambda one: call(b, one, again))
+
+    passed = [callee, *given.positional, *given.named.values()]
+    return b.inference.dispatch(b, objects.call_of_any_class, names, lower, passed)
+
+
+def _is_users_callable(of: Type) -> bool:
+    match of:
+        case Static(value=type() as cls):
+            return not (classes.is_own(cls) or cls.__module__ in sys.stdlib_module_names)
+        case Static(value=function) | Struct(Bound(function, _)):
+            return attributes.is_users(function)
+    return False
 
 
 def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:

@@ -13,7 +13,7 @@ from oddsmith.compiler.frontend import calls
 from oddsmith.compiler.frontend.core import captured, coercion, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
-from oddsmith.compiler.frontend.core.inference import Inference, Rewrite
+from oddsmith.compiler.frontend.core.inference import Inference, Rewrite, without_collecting
 from oddsmith.compiler.frontend.operations import iteration, operators
 from oddsmith.compiler.frontend.syntax import expressions, statements
 from oddsmith.compiler.ir.checker import check
@@ -23,6 +23,7 @@ from oddsmith.compiler.ir.coverage import number_marks
 from oddsmith.compiler.ir.model import ProgramIR, Value
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import INT, SCALARS
+from oddsmith.compiler.ir.unread import skip_unread
 from oddsmith.compiler.runtime import chains, results
 from oddsmith.compiler.runtime.play import turns
 
@@ -164,7 +165,9 @@ def lower_kernel(function: Any, kinds: Sequence[type]) -> ProgramIR:
     return finished(program)
 
 
+@without_collecting()
 def finished(program: ProgramIR) -> ProgramIR:
+    skip_unread(program)
     clean(program)
     number_marks(program)
     make_coroutines(program)

@@ -41,7 +41,7 @@ def _varying(program: ProgramIR) -> set[Register]:
     changed = changed_heaps(program)
 
     def is_unsteady(each: Instruction) -> bool:
-        is_read = each.op in (Op.GET, Op.GET_ITEM)
+        is_read = each.op in (Op.GET, Op.GET_ITEM, Op.MATCHES)
         return each.op in _UNSTEADY or (is_read and each.heap in changed)
 
     unsteady = functions_reaching(program, is_unsteady)

@@ -97,6 +97,7 @@ class FuncIR:
     signature: tuple[Type, ...] = ()  # the types of its parameters and of its result
     is_users: bool = False
     recursive: bool = False
+    is_cold: bool = False  # It runs too seldom to repay optimising.
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:

@@ -53,6 +53,7 @@ class Op(Enum):
     TO_INT = "to_int", 1, 1, PURE
     COUNT_ONES = "count_ones", 1, 1, PURE
     LEADING_ZEROS = "leading_zeros", 1, 1, PURE
+    TRAILING_ZEROS = "trailing_zeros", 1, 1, PURE
     ADDRESS = "address", 1, 1, PURE  # casts between a pointer and an integer
     SELECT = "select", 3, 1, PURE
     MOVE = "move", None, None, PURE  # a parallel copy, so it can swap
@@ -66,7 +67,9 @@ class Op(Enum):
     SUB_SMALL = "down!", 2, 1
     CHECK_RANGE = "fit!", 1, 0
     CHECK = "check", 1, 0
-    POLL = "poll", 0, 0  # a safepoint: a trial can be interrupted, or collected, here
+    # A safepoint: a trial can be interrupted, or collected, here. It is not interrupted while the
+    # operand, if there is one, is false.
+    POLL = "poll", None, 0
 
     # The heap. detail: a Heap, or a Slot for those that read or write a word
     NEW = "new", 0, 1, PURE
@@ -77,6 +80,7 @@ class Op(Enum):
     GET = "get", 1, 1, PURE
     SET = "set", 2, 0
     GET_ITEM = "get_item", 2, 1, PURE
+    MATCHES = "matches", 3, 1, PURE  # list, position, word: a bit for each of the next few items
     SET_ITEM = "set_item", 3, 0
     IS_A = "is_a", 1, 1, PURE  # whether an object's header names this Heap
     ROOT = "root", 0, 1, PURE  # the address of an object that was loaded. detail: a Root
@@ -96,6 +100,7 @@ class Op(Enum):
     REST = "rest", 1, 0  # a pause with one branch
     CHOOSE = "choose", None, 1  # count, player, name. detail: a DecisionInfo
     REQUEST = "request", None, 1  # a helper's switch, then its arguments. detail: a CallInfo
+    MAY_SKIP = "may_skip", 0, 1  # a placeholder: see `unread`
     KEYS_ARE_READ = "keys_are_read", 0, 1, PURE  # a placeholder: see `channels.settle_reads`
 
     # Markers of what a model observes, which give their first operand: see `observations.py`

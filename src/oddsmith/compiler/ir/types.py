@@ -10,7 +10,7 @@ it does. Inference lowers stale functions again until none is left.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, Flag
 from functools import cached_property
@@ -40,6 +40,10 @@ class Type:
     @property
     def size(self) -> int:
         return len(self.pointers)
+
+    def member_like(self, other: Type) -> Type | None:
+        """The member of the same kind as `other`."""
+        return self if self.kind == other.kind else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +158,20 @@ class Union(Type):
         pointing = max((member.pointers.count(True) for member in self.options), default=0)
         return (False,) * (1 + plain) + (True,) * pointing
 
+    @cached_property
+    def _by_kind(self) -> dict[Hashable, Type]:
+        return {member.kind: member for member in self.options}
+
+    def member_like(self, other: Type) -> Type | None:
+        return self._by_kind.get(other.kind)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.options)
+
+    def __hash__(self) -> int:
+        return self._hash
+
     def slots(self, member: Type) -> list[int]:
         """Where each word of `member` lies."""
         plain, pointing = count(1), count(self.pointers.count(False))
@@ -225,11 +243,12 @@ Worklist = list[Callable[[], None]]
 class TypeCell(Fact[Type]):
     """The inferred type of a variable, a field or a result. It only ever widens."""
 
-    def widen(self, incoming: Type) -> None:
-        if incoming == self.value:
+    def widen(self, *incoming: Type) -> None:
+        held = self.value
+        if all(each == held or held.member_like(each) == each for each in incoming):
             return
         pending: Worklist = []
-        self.set(_join(self.value, incoming, pending))
+        self.set(_join(held, incoming, pending))
         for merge in pending:
             merge()
 
@@ -304,10 +323,10 @@ def key_field(key: str) -> str:
     return f"[{key!r}]"
 
 
-def _join(old: Type, new: Type, pending: Worklist) -> Type:
+def _join(old: Type, new: Iterable[Type], pending: Worklist) -> Type:
     """The least upper bound. Merges of families that it calls for are added to `pending`."""
     members = {member.kind: member for member in old.members}
-    for member in new.members:
+    for member in (member for each in new for member in each.members):
         known = members.get(member.kind)
         members[member.kind] = member if known is None else _join_alike(known, member, pending)
     return union_of(list(members.values()))
@@ -317,7 +336,7 @@ def _join_alike(old: Type, new: Type, pending: Worklist) -> Type:
     if old == new:
         return old
     if isinstance(old, Struct) and isinstance(new, Struct) and len(old.items) == len(new.items):
-        return Struct(old.tag, tuple(_join(a, b, pending) for a, b in zip(old.items, new.items)))
+        return Struct(old.tag, tuple(_join(a, [b], pending) for a, b in zip(old.items, new.items)))
     # What is left is two pointers, or tuples of different lengths, which move to the heap.
     joined = old if isinstance(old, Ref) else new if isinstance(new, Ref) else Ref(Heap(tuple))
 

@@ -6,13 +6,51 @@ from collections.abc import Iterator
 from typing import Any
 
 from oddsmith.compiler.runtime import hashing
-from oddsmith.compiler.runtime.dicts import Dict, duplicate, emptied
-from oddsmith.compiler.runtime.primitives import by_type, fetch, new, record_keys, set_item
+from oddsmith.compiler.runtime.dicts import Dict, copy_columns, emptied, is_subclassed
+from oddsmith.compiler.runtime.lists import delete_at
+from oddsmith.compiler.runtime.primitives import (
+    by_type,
+    fetch,
+    holds_only,
+    is_packed,
+    item,
+    length,
+    new,
+    new_list,
+    outlined,
+    pick,
+    raw,
+    record_keys,
+    set_item,
+    set_length,
+    unnoticed,
+)
 
 
+@by_type
 def counter_of(source: Any = None, /, **named: Any) -> Any:
-    made = emptied(new(collections.Counter))
-    made.update(source, **named)
+    made = new(collections.Counter)
+    if type(source) in (dict, collections.Counter) and record_keys(source) is None:
+        _copy_into_new(made, source)
+    elif source is None:
+        emptied(made)
+    else:
+        _tally(emptied(made), source, 1)
+    if record_keys(named) != ():
+        _tally(made, named, 1)
+    return made
+
+
+@unnoticed
+def _copy_into_new(made: Any, source: Any) -> None:
+    copy_columns(made, source)
+
+
+def taking_over(source: Any) -> Any:
+    """A counter from a dict that nothing else holds, which need not be copied."""
+    made = new(collections.Counter)
+    made._keys, made._values = source._keys, source._values
+    hashing.copy_index(made, source)
     return made
 
 
@@ -38,15 +76,53 @@ def _tally(counter: Any, source: Any, sign: int) -> None:
             _add(counter, key, sign)
 
 
+@outlined
+def _combined(left: Any, right: Any, combine: Any) -> Any:
+    """A new counter, with the combined counts that are positive."""
+    made, room = new(collections.Counter), length(left._keys) + length(right._keys)
+    made._keys, made._values, made._index = new_list(room), new_list(room), new_list(0)
+    position = 0
+    while position < length(left._keys):
+        key = item(left._keys, position)
+        count = combine(item(left._values, position), right[key])
+        _keep_if_positive(made, key, count, not is_subclassed(right))
+        position += 1
+    position = 0
+    while position < length(right._keys):
+        count = combine(0, item(right._values, position))
+        if count > 0 and item(right._keys, position) not in left:
+            _keep_if_positive(made, item(right._keys, position), count)
+        position += 1
+    return made
+
+
+def _keep_if_positive(counter: Any, key: Any, count: Any, has_room: bool = False) -> None:
+    """The key is new to the counter."""
+    keys, counts, size = counter._keys, counter._values, length(counter._keys)
+    if has_room and is_packed(counter) and holds_only(counts, int):
+        set_item(keys, size, key)  # With no branch, as none could be predicted.
+        set_item(counts, size, count)
+        entry = hashing.packed_entry(fetch(keys, size), pick(count > 0, size + 1, 0))
+        counter._packed = raw("or", counter._packed, entry)
+        set_length(keys, size + (count > 0))
+        set_length(counts, size + (count > 0))
+    elif count > 0:
+        hashing.add_key(counter, key)
+        counts.append(count)
+
+
+@outlined
 def _merged(counter: Any, other: Any, combine: Any) -> Any:
     """Combine `other` into `counter`, and keep only the positive counts."""
-    for key in counter:
-        if key not in other:
-            counter[key] = combine(counter[key], 0)
-    for key, count in other.items():
-        counter[key] = combine(counter[key], count)
-    for key in [key for key, count in counter.items() if not count > 0]:
-        counter.pop(key)
+    for key in counter if combine is min else other:
+        counter[key] = combine(counter[key], other[key])
+    position = 0
+    while position < length(counter._keys):
+        if item(counter._values, position) > 0:
+            position += 1
+        else:
+            hashing.remove_in_order(counter, position)
+            delete_at(counter._values, position)
     return counter
 
 
@@ -54,7 +130,7 @@ def _operator(combine: Any) -> Any:
     def method(left: Any, right: Any) -> Any:
         if not isinstance(right, collections.Counter):
             return NotImplemented
-        return _merged(duplicate(left, collections.Counter), right, combine)
+        return _combined(left, right, combine)
 
     return method
 
@@ -81,11 +157,13 @@ class CounterDict(Dict):
 
     def update(self, source: Any = None, /, **named: Any) -> None:
         _tally(self, source, 1)
-        _tally(self, named, 1)
+        if record_keys(named) != ():
+            _tally(self, named, 1)
 
     def subtract(self, source: Any = None, /, **named: Any) -> None:
         _tally(self, source, -1)
-        _tally(self, named, -1)
+        if record_keys(named) != ():
+            _tally(self, named, -1)
 
     def total(self) -> Any:
         return sum(self._values)

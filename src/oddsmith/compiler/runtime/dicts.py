@@ -19,12 +19,16 @@ from oddsmith.compiler.runtime.primitives import (
     copy_record,
     fetch,
     get_entry,
+    holds_nothing,
+    holds_only,
     is_constant,
     item,
     length,
     new,
     new_list,
+    outlined,
     pack,
+    pick,
     record_keys,
     same,
     set_entry,
@@ -92,10 +96,15 @@ def _get(table: Any, key: Any, default: Any = None) -> Any:
     if _by_name(table, key):
         return get_entry(table, key) if _has(table, key) else default
     position = hashing.position_of(table, key)
+    if type(default) is int and holds_only(table._values, int) and not holds_nothing(table._values):
+        # The word before a list's first item can always be read, and a branch would be a gamble.
+        return pick(position >= 0, fetch(table._values, position), default)
     return fetch(table._values, position) if position >= 0 else default
 
 
 def _item(table: Any, key: Any) -> Any:
+    if type(table) is collections.Counter:
+        return _get(table, key, 0)
     if _by_name(table, key):
         return get_entry(table, key) if _has(table, key) else table.__missing__(key)
     position = hashing.position_of(table, key)
@@ -110,6 +119,14 @@ def _store(table: Any, key: Any, value: Any) -> None:
     else:
         hashing.add_key(table, key)
         table._values.append(value)
+
+
+def change_number(table: Any, key: Any, operate: Any, amount: Any) -> None:
+    """`table[key] += amount` or the like, with one lookup."""
+    if (position := hashing.position_of(table, key)) >= 0:
+        set_item(table._values, position, operate(fetch(table._values, position), amount))
+    else:
+        _store(table, key, operate(table.__missing__(key), amount))
 
 
 def _pop(table: Any, key: Any, default: Any = Absent) -> Any:
@@ -133,9 +150,10 @@ def duplicate(table: Any, kind: type) -> Any:
     return made
 
 
+@outlined
 def copy_columns(made: Any, table: Any) -> None:
     made._keys, made._values = table._keys.copy(), table._values.copy()
-    made._index = table._index.copy()
+    hashing.copy_index(made, table)
 
 
 def is_subclassed(table: Any) -> bool:
@@ -195,9 +213,8 @@ class Dict:
         return key, _pop(self, key)
 
     def clear(self) -> None:
-        self._keys.clear()
+        hashing.clear_keys(self)
         self._values.clear()
-        self._index.clear()
 
     def update(self, source: Any = (), /, **named: Any) -> None:
         filled(self, source, named)

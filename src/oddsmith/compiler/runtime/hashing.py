@@ -4,28 +4,37 @@ Keys stand in a list, in insertion order. A short list is searched from end to e
 an index: open addressing with linear probing, where an entry is a key's position plus one and 0 is
 empty. The index is never more than half full, and deletion leaves no tombstones.
 
-CPython also runs `index_for`, for the tables that are made while loading.
+Where the keys are members of one small enum, the index is packed into one word, `_packed`, with
+four bits for each member's entry. A lookup then takes no branch.
+
+CPython also runs `index_for` and `packed_index`, for the tables that are made while loading.
 """
 
 from enum import Enum
 from typing import Any
 
+from oddsmith.compiler.runtime.lists import close_gap, delete_at
 from oddsmith.compiler.runtime.primitives import (
     by_type,
+    can_match,
     compared,
     fetch,
     has_method,
+    holds_nothing,
     holds_only,
+    is_packed,
     length,
+    new_list,
     outlined,
-    pick,
+    raw,
     same,
     set_item,
     word_of,
 )
-from oddsmith.compiler.runtime.sequences import push
+from oddsmith.compiler.runtime.sequences import find, push
 
 LONGEST_UNINDEXED = 8
+MOST_PACKED = 15
 _MASK = (1 << 30) - 1
 _GOLDEN = 0x9E3779B1
 
@@ -44,7 +53,7 @@ def hash_of(key: Any) -> int:
     if isinstance(key, float):
         return hash_of(int(key)) + int(key % 1 * 65536) & _MASK if abs(key) < 4e18 else 0
     if isinstance(key, str):
-        return word_of(key)
+        return word_of(key) & _MASK
     if isinstance(key, tuple):
         mixed = 0
         for part in key:
@@ -98,20 +107,32 @@ def index_for(keys: list[Any]) -> list[int]:
     return index
 
 
+def packed_index(words: list[int]) -> int:
+    """For the keys that are held as these words."""
+    return sum(position + 1 << 4 * word for position, word in enumerate(words))
+
+
+def packed_entry(key: Any, entry: int) -> int:
+    return raw("shl", entry, raw("mul", word_of(key), 4))
+
+
 @outlined
 @by_type
 def position_of(table: Any, key: Any) -> int:
     """Where `key` stands among the table's keys, or -1."""
+    if is_packed(table) and holds_only(table._keys, type(key)):
+        return (raw("lshr", table._packed, raw("mul", word_of(key), 4)) & 15) - 1
     check_hashable(key)
     keys, index = table._keys, table._index
-    if not length(index):
-        in_a_word = type(key) in (int, str) and holds_only(keys, type(key))
-        return _scan(keys, key) if in_a_word else _search(keys, key)
+    if holds_nothing(keys):
+        return -1
+    if is_packed(table) or not length(index):
+        return find(keys, key, 0, length(keys)) if can_match(keys, key) else _search(keys, key)
     slot = _home(key, index)
     while entry := fetch(index, slot):
         if same(fetch(keys, entry - 1), key):
             return entry - 1  # type: ignore[no-any-return]
-        slot = slot + 1 & length(index) - 1
+        slot = raw("and", slot + 1, length(index) - 1)
     return -1
 
 
@@ -122,23 +143,38 @@ def _search(keys: Any, key: Any) -> int:
     return position
 
 
-def _scan(keys: Any, key: Any) -> int:
-    """A search with no branch, which costs less than stopping at an unpredictable place."""
-    found, position = -1, 0
-    while position < length(keys):
-        found = pick(fetch(keys, position) == key, position, found)
-        position += 1
-    return found
-
-
 @outlined
 def add_key(table: Any, key: Any) -> None:
     push(table._keys, key)
     size = length(table._keys)
-    if 2 * size <= length(table._index):
+    if is_packed(table):
+        table._packed = raw("or", table._packed, packed_entry(fetch(table._keys, size - 1), size))
+    elif 2 * size <= length(table._index):
         _enter(table._index, key, size - 1)
     elif size > LONGEST_UNINDEXED:
         table._index = index_for(table._keys)
+
+
+def copy_index(made: Any, table: Any) -> None:
+    """For a table that has been given the same keys."""
+    made._index = new_list(0) if is_packed(table) else table._index.copy()
+    if is_packed(made) and is_packed(table):
+        made._packed = table._packed
+
+
+def clear_keys(table: Any) -> None:
+    table._keys.clear()
+    table._index.clear()
+    if is_packed(table):
+        table._packed = 0
+
+
+def _repack(table: Any) -> None:
+    packed = position = 0
+    while position < length(table._keys):
+        packed = raw("or", packed, packed_entry(fetch(table._keys, position), position + 1))
+        position += 1
+    table._packed = packed
 
 
 @outlined
@@ -156,8 +192,12 @@ def unindex(table: Any, position: int) -> None:
         _enter(index, fetch(keys, entry - 1), entry - 1)
 
 
+@outlined
 def remove_unordered(table: Any, position: int) -> None:
     """Remove a key by moving the last one into its place."""
+    if is_packed(table):
+        remove_in_order(table, position)
+        return
     keys, last = table._keys, length(table._keys) - 1
     unindex(table, position)
     if position != last:
@@ -168,9 +208,14 @@ def remove_unordered(table: Any, position: int) -> None:
     keys.pop()
 
 
+@outlined
 def remove_in_order(table: Any, position: int) -> None:
+    if is_packed(table):
+        close_gap(table._keys, position, 1)
+        _repack(table)
+        return
     unindex(table, position)
-    del table._keys[position]
+    delete_at(table._keys, position)
     index, slot = table._index, 0
     while position < length(table._keys) and slot < length(index):
         set_item(index, slot, fetch(index, slot) - (fetch(index, slot) > position))

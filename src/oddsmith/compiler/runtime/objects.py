@@ -6,12 +6,14 @@ The helpers are those of `dataclasses`, `operator`, `functools` and `enum`.
 import operator
 import sys
 from collections.abc import Iterator
-from enum import Enum
+from enum import Enum, Flag
 from typing import Any
 
 from oddsmith.compiler.runtime import dicts
 from oddsmith.compiler.runtime.primitives import (
+    as_member,
     by_type,
+    can_match,
     clone,
     declared_fields,
     get_field,
@@ -23,6 +25,7 @@ from oddsmith.compiler.runtime.primitives import (
     is_on_heap,
     item,
     length,
+    member_count,
     members_of,
     note_copy,
     outlined,
@@ -34,6 +37,7 @@ from oddsmith.compiler.runtime.primitives import (
     set_item,
     stored_fields,
     typed_like,
+    values_of,
     word_of,
 )
 
@@ -211,8 +215,18 @@ def nothing() -> None:
     pass
 
 
+def attribute_of_any_class() -> None:
+    """These two lend their names to the functions that `Inference.dispatch` makes."""
+
+
+def call_of_any_class() -> None:
+    pass
+
+
 def member_with_value(kind: Any, value: Any) -> Any:
     """Calling an enum."""
+    if can_match(values_of(kind), value):
+        return as_member(kind, values_of(kind).index(value))
     for member in kind:
         if member.value == value or member == value:
             return member
@@ -240,13 +254,15 @@ class EnumClass:
     """The methods of an enum's class, such as iterating over its members."""
 
     def __len__(self) -> int:
-        return length(members_of(self))
+        return member_count(self)
 
-    def _at(self, position: int) -> Any:
-        return item(members_of(self), position)
+    def _at(self: Any, position: int) -> Any:
+        is_flag = issubclass(self, Flag)
+        return item(members_of(self), position) if is_flag else as_member(self, position)
 
     def __iter__(self) -> Iterator[Any]:
-        yield from members_of(self)
+        for position in range(member_count(self)):
+            yield EnumClass._at(self, position)
 
     def __getitem__(self: Any, name: str) -> Any:
         return self.__members__[name]

@@ -9,6 +9,7 @@ from typing import Any, Literal, NoReturn, Protocol, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
 BinaryMethod = Callable[[Any, Any], Any]
+SCANNED = 8
 
 
 class Primitive:
@@ -36,6 +37,11 @@ def unnoticed(function: F) -> F:
     return _marked(function, "unnoticed")
 
 
+def polls_itself(function: F) -> F:
+    """Declares a generator that calls `poll`, so that its loop needs no other safepoint."""
+    return _marked(function, "polls_itself")
+
+
 def _marked(function: F, mark: str) -> F:
     vars(function).setdefault("marks", set()).add(mark)
     return function
@@ -46,7 +52,7 @@ _RawOp = Literal["add", "sub", "mul", "div", "and", "or", "xor", "shl", "lshr", 
 
 class _RawOperation(Protocol):
     def __call__(
-        self, op: _RawOp | Literal["count_ones", "leading_zeros"], /, *words: int
+        self, op: _RawOp | Literal["count_ones", "leading_zeros", "trailing_zeros"], /, *words: int
     ) -> int: ...
 
 
@@ -69,6 +75,8 @@ peek: Callable[[Any, int], Any] = Primitive("peek")  # to move an item without l
 fetch: Callable[[Any, int], Any] = Primitive("fetch")  # ignores order and hidden cards
 observe: Callable[[Any], None] = Primitive("observe")  # says that the order is about to matter
 set_item: Callable[[Any, int, Any], None] = Primitive("set_item")
+# Bit i tells whether the item i places on is this value, for SCANNED items, even past the end.
+matches: Callable[[Any, int, Any], int] = Primitive("matches")
 new_list: Callable[[int], Any] = Primitive("new_list")
 new_tuple: Callable[[int], Any] = Primitive("new_tuple")
 
@@ -79,7 +87,9 @@ clone: Callable[[Any], Any] = Primitive("clone")  # a shallow copy of the very s
 get_field: Callable[[Any, str], Any] = Primitive("get_field")
 set_field: Callable[[Any, str, Any], None] = Primitive("set_field")
 members_of: Callable[[Any], Any] = Primitive("members_of")  # of an enum, as a tuple
-as_member: Callable[[Any, int], Any] = Primitive("as_member")  # of a class of flags, by its value
+values_of: Callable[[Any], Any] = Primitive("values_of")  # of an enum, if all are ints or strings
+member_count: Callable[[Any], int] = Primitive("member_count")
+as_member: Callable[[Any, int], Any] = Primitive("as_member")  # by its position, or a flag's value
 named_bits: Callable[[Any], int] = Primitive("named_bits")  # of a class of flags
 
 # Dicts that are laid out as objects
@@ -95,10 +105,14 @@ is_generator: Callable[[Any], bool] = Primitive("is_generator")
 is_pure: Callable[[Any], bool] = Primitive("is_pure")  # a generator that is safe to run early
 is_plain: Callable[[Any], bool] = Primitive("is_plain")  # something that `host` can pass
 is_on_heap: Callable[[Any], bool] = Primitive("is_on_heap")
+is_opaque: Callable[[Any], bool] = Primitive("is_opaque")  # an object that only equals itself
 has_method: Callable[[Any, str], bool] = Primitive("has_method")
 overrides: Callable[[Any, str], bool] = Primitive("overrides")  # has a method of the model's own
 has_attributes: Callable[[Any], bool] = Primitive("has_attributes")  # a subclass of dict or list
 holds_only: Callable[[Any, type], bool] = Primitive("holds_only")
+holds_nothing: Callable[[Any], bool] = Primitive("holds_nothing")  # a list that is always empty
+can_match: Callable[[Any, Any], bool] = Primitive("can_match")  # a list, and a value to look for
+is_packed: Callable[[Any], bool] = Primitive("is_packed")  # a dict or a set: see `hashing`
 declared_fields: Callable[[Any], Any] = Primitive("declared_fields")  # or None
 shown_fields: Callable[[Any], Any] = Primitive("shown_fields")  # in a dataclass's own repr
 stored_fields: Callable[[Any], Any] = Primitive("stored_fields")
@@ -122,6 +136,7 @@ c_math: Callable[..., float] = Primitive("c_math")
 same: Callable[[Any, Any], bool] = Primitive("same")  # `is` or `==`, as containers compare
 
 # The world outside
+poll: Callable[[bool], None] = Primitive("poll")  # a safepoint, and whether to heed an interrupt
 host: Callable[..., Any] = Primitive("host")  # function, class of its result, arguments
 record: Callable[[int, float], None] = Primitive("record")
 give_up: Callable[[str], NoReturn] = Primitive("give_up")  # leaves this trial to CPython

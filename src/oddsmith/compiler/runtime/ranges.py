@@ -4,8 +4,17 @@ from collections.abc import Iterator
 from operator import index
 from typing import Any
 
-from oddsmith.compiler.runtime.primitives import has_method, is_constant, pack, raw
+from oddsmith.compiler.runtime.primitives import (
+    has_method,
+    is_constant,
+    pack,
+    poll,
+    polls_itself,
+    raw,
+)
 from oddsmith.compiler.runtime.sequences import position_in, span
+
+_SHORT = 7
 
 
 def range_of(start: Any, stop: Any = None, step: Any = 1, /) -> Any:
@@ -37,10 +46,13 @@ class Range:
     def _at(self, position: int) -> int:
         return raw("add", self.start, raw("mul", position, self.step))
 
+    @polls_itself
     def __iter__(self) -> Iterator[int]:
         counting = is_constant(self.step) and self.step == 1
         position, stop = (self.start, self.stop) if counting else (0, len(self))
         while position < stop:
+            # A loop that LLVM can tell is short then has no way out but its end, and is unrolled.
+            poll(bool(raw("ult", _SHORT, position)))
             yield position if counting else self._at(position)
             position = raw("add", position, 1)
 

@@ -12,13 +12,16 @@ from typing import Any
 import numpy as np
 
 from oddsmith.compiler.runtime.primitives import (
+    SCANNED,
     by_type,
+    can_match,
     capacity,
     grow,
     has_method,
     is_generator,
     item,
     length,
+    matches,
     new_list,
     new_tuple,
     outlined,
@@ -143,11 +146,35 @@ def from_position(source: Any, start: int) -> Any:
 
 
 def find(sequence: Any, value: Any, position: int, stop: int) -> int:
+    if can_match(sequence, value):
+        return _scan(sequence, value, position, stop)
     while position < stop:
         if same(item(sequence, position), value):
             return position
         position += 1
     return -1
+
+
+@outlined
+def _scan(sequence: Any, value: Any, position: int, stop: int) -> int:
+    """Compares several items at once, so a short list takes no branch."""
+    found = matches(sequence, position, value)
+    while position + SCANNED < stop and not found:
+        position += SCANNED
+        found = matches(sequence, position, value)
+    position = raw("add", position, raw("trailing_zeros", raw("or", found, 1 << SCANNED)))
+    return pick(position < stop, position, -1)  # type: ignore[no-any-return]
+
+
+@outlined
+def _count_matches(sequence: Any, value: Any) -> int:
+    found = position = 0
+    while position + SCANNED < length(sequence):
+        found = raw("add", found, raw("count_ones", matches(sequence, position, value)))
+        position += SCANNED
+    within = raw("shl", 1, raw("sub", length(sequence), position)) - 1
+    last = raw("and", matches(sequence, position, value), within)
+    return raw("add", found, raw("count_ones", last))
 
 
 @outlined
@@ -220,6 +247,8 @@ class Sequence:
         return position
 
     def count(self, value: Any) -> int:
+        if can_match(self, value):
+            return _count_matches(self, value)
         found = position = 0
         while position < length(self):
             found += same(item(self, position), value)

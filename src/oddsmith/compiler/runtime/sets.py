@@ -237,11 +237,11 @@ class MutableSet(FrozenSet):
         return first
 
     def clear(self) -> None:
-        self._keys.clear()
-        self._index.clear()
+        hashing.clear_keys(self)
 
     def _become(self, other: Any) -> Any:
-        self._keys, self._index = other._keys, other._index
+        self._keys = other._keys
+        hashing.copy_index(self, other)
         return self
 
     def update(self, *others: Any) -> None:

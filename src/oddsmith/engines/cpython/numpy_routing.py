@@ -40,18 +40,19 @@ class _Words(Stream):
 
     def __init__(self, start: Stream, count: int) -> None:
         steps = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(stream.GAMMA)
-        states: Any = steps + np.uint64(start.state)
-        self._words: Any = stream.mix(states)
-        self.state = int(states[-1])
+        self._states: Any = steps + np.uint64(start.state)
+        self.state = int(self._states[-1])
 
     def below(self, bound: int) -> Any:
-        if bound >> 32 or (self._words * bound < bound).any():  # A word may be rejected.
+        is_small = bound <= stream.SMALL_BOUND
+        words: Any = (stream.mix_high_bits if is_small else stream.mix)(self._states)
+        if not is_small and (bound >> 32 or (words * bound < bound).any()):  # One may be rejected.
             raise OverflowError
-        low = (self._words & 0xFFFFFFFF) * bound >> 32
-        return ((self._words >> 32) * bound + low >> 32).astype(np.int64)
+        low = (words & 0xFFFFFFFF) * bound >> 32
+        return ((words >> 32) * bound + low >> 32).astype(np.int64)
 
     def unit(self) -> Any:
-        return (self._words >> 11) * 2.0**-53
+        return (stream.mix(self._states) >> 11) * 2.0**-53
 
 
 def _each_of(count: int, draw: Callable[..., Any], *parameters: Any) -> Any:

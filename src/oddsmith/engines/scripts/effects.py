@@ -257,9 +257,10 @@ class ScriptProgram:
     def of_body(self, function: AnyFunction) -> Effects:
         """The effects of a function's own body on the module's variables, without its callees'."""
         if function not in self._bodies:
-            own, body = syntax.locals_of(function), syntax.body_of(function)
+            outer, body = syntax.declared_outer(function), syntax.body_of(function)
+            own = {*syntax.parameters_of(function), *syntax.bound_in(body)} - outer
             effects = self._scan(body, own)
-            effects.writes &= syntax.declared_outer(function)
+            effects.writes &= outer
             effects.mutates |= _extended_parameters(function)
             effects.mutates_unknown |= not (effects.mutates & own) <= fresh_in(function)
             effects.mutates -= own
@@ -272,7 +273,8 @@ class ScriptProgram:
         if node not in self._direct:
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 header = [node.args, *node.decorator_list, *filter(None, [node.returns])]
-                effects = self._scan(header)
+                has_code = syntax.contains(header, ast.expr)
+                effects = self._scan(header) if has_code else Effects()
                 effects.writes = {node.name}
             elif isinstance(node, ast.ClassDef):
                 effects = self._scan([*node.bases, *node.keywords, *node.decorator_list])
@@ -291,8 +293,9 @@ class ScriptProgram:
     def _scan(self, nodes: Sequence[ast.AST], own: Iterable[str] = ()) -> Effects:
         effects = Effects(syntax.names_read(nodes), syntax.bound_in(nodes))
         own = set(own) - self.imports.keys()
-        inner = {id(n.value) for n in syntax.walk(nodes) if isinstance(n, ast.Attribute)}
-        for node in syntax.walk(nodes):
+        every = syntax.walk(nodes)
+        inner = {id(n.value) for n in every if isinstance(n, ast.Attribute)}
+        for node in every:
             if isinstance(node, ast.Name | ast.Attribute):
                 if syntax.root_name(node) not in own:
                     self._scan_mention(self.dotted(node), id(node) not in inner, effects)

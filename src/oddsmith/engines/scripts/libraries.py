@@ -7,6 +7,7 @@ mutate.
 import ast
 import importlib
 import random
+from functools import lru_cache
 
 from oddsmith.engines.scripts import syntax
 
@@ -57,8 +58,9 @@ SUMMARIES |= CONVERSIONS
 PROGRESS_BARS = {"tqdm", "track", "progressbar", "alive_it", "tqdm_notebook"}
 
 
+@lru_cache(maxsize=4096)
 def _is_under(dotted: str, names: tuple[str, ...]) -> bool:
-    return any(dotted == name or dotted.startswith(name + ".") for name in names)
+    return bool(dotted) and any(f"{dotted}.".startswith(f"{name}.") for name in names)
 
 
 def is_chance(dotted: str) -> bool:

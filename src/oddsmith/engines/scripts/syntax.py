@@ -226,7 +226,7 @@ def bound_in(nodes: Iterable[ast.AST]) -> set[str]:
 
 
 def declared_outer(function: AnyFunction) -> set[str]:
-    nodes = (node for part in body_of(function) for node in own_nodes(part))
+    nodes = flattened([] if isinstance(function, ast.Lambda) else function.body)
     return {n for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for n in node.names}
 
 

@@ -24,7 +24,7 @@ from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Worki
 from oddsmith.studio.worker import Cancelled
 
 _FEWEST_TRIALS, _USUAL_TRIALS, _MOST_TRIALS = 100, 100_000, 1_000_000
-_SECONDS_AT_FIRST, _SECONDS_SOON, _SECONDS_AT_MOST = 0.4, 1.5, 15
+_SECONDS_AT_FIRST, _SECONDS_SOON, _SECONDS_AT_MOST = 0.2, 1.5, 15
 _SECONDS_OF_PATIENCE = 1.0
 _SECONDS_AT_REST = 0.3  # A slider that is still moving needs nothing sharper.
 

@@ -29,6 +29,7 @@ from oddsmith.compiler.runtime import (
     errors,
     flags,
     fractions,
+    hashing,
     lists,
     numbers,
     objects,
@@ -64,7 +65,7 @@ IMPLEMENTATIONS: dict[type, type] = {
     IntFlag: flags.IntFlag,
 }
 TABLES = (dict, OrderedDict, Counter, defaultdict)
-TABLE_FIELDS = ("_keys", "_values", "_index")
+TABLE_FIELDS = ("_keys", "_values", "_index", "_packed")
 _ERRORS = {
     e for e in vars(builtins).values() if isinstance(e, type) and issubclass(e, BaseException)
 }
@@ -109,6 +110,13 @@ def is_users_method(cls: type, name: str) -> bool:
 def is_derived_order(function: FunctionType) -> bool:
     """Whether `functools.total_ordering` supplied this comparison."""
     return function.__module__ == "functools" and "_from_" in function.__code__.co_name
+
+
+def is_small_enum(cls: type) -> bool:
+    """Whether its members fit a packed index, and are equal only to themselves."""
+    if not issubclass(cls, Enum) or issubclass(cls, Flag) or len(cls) > hashing.MOST_PACKED:
+        return False
+    return not (is_users_method(cls, "__eq__") or is_users_method(cls, "__hash__"))
 
 
 def record_fields(tag: type) -> tuple[str, ...]:

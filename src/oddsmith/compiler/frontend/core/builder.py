@@ -262,9 +262,6 @@ class Builder:
         else:
             self.instance.refusal = self.instance.refusal or refusal
 
-    def poll(self) -> None:
-        self.emit(Op.POLL)
-
     @property
     def catching(self) -> bool:
         """Whether this code is inside a `try` that has handlers."""
@@ -402,8 +399,7 @@ class Builder:
         if all(each.type == first.type for each in incoming):
             return _fresh(first.type)
         cell = label.within.child(label.key).cell(key)
-        for each in incoming:
-            cell.widen(each.type)
+        cell.widen(*(each.type for each in incoming))
         return _fresh(cell.value)
 
     def _jump(self, target: BasicBlock, moves: list[tuple[Value, Value]]) -> None:

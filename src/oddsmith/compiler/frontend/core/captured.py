@@ -288,6 +288,8 @@ def fields_of(thing: Any, as_record: bool, labels: Labels | None) -> dict[str, A
             keys.sort(key=repr)  # Any order that is the same in every process will do.
         index = hashing.index_for([_as_hashed(key, labels) for key in keys]) if labels else [0]
         found: dict[str, Any] = {"_keys": keys, "_index": index}
+        if labels and len(kinds := set(map(type, keys))) == 1 and classes.is_small_enum(*kinds):
+            found["_packed"] = hashing.packed_index([*map(Member(*kinds).word_of, keys)])
         if isinstance(thing, dict):
             found["_values"] = list(thing.values())
         if isinstance(thing, defaultdict):

@@ -18,11 +18,12 @@ def coerce(b: Builder, value: Value, target: Type) -> Value:
     if isinstance(source, Union):
         if not source.members:
             raise Unreachable
-        if isinstance(target, Union) and all(each in target.members for each in source.members):
+        if isinstance(target, Union) and all(target.member_like(m) == m for m in source.members):
             return Value(target, _padded(value, target))
         return values.dispatch(b, value, lambda member: coerce(b, member, target))
     if isinstance(target, Union):
-        member = next(each for each in target.members if each.kind == source.kind)
+        member = target.member_like(source)
+        assert member
         words: list[Word] = [b.program.tag(member), *[0] * (target.size - 1)]
         for slot, word in zip(target.slots(member), coerce(b, value, member).words):
             words[slot] = word

@@ -79,6 +79,11 @@ class Routine:
     def is_users(self) -> bool:
         return not (is_runtime(self.scope.file) or is_library(self.scope.file))
 
+    @cached_property
+    def helpers(self) -> dict[ast.Call, Any]:
+        """A cache for `expressions._runtime_helper`."""
+        return {}
+
     def has(self, mark: str) -> bool:
         """Whether it has a decorator of `runtime/primitives.py`, such as `outlined`."""
         return self.scope.parent is None and mark in getattr(self.home, "marks", ())

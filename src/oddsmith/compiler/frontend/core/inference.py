@@ -13,7 +13,7 @@ from __future__ import annotations
 import ast
 import gc
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from types import CodeType, FunctionType
 from typing import Any
@@ -35,7 +35,7 @@ from oddsmith.compiler.frontend.core.frames import (
 from oddsmith.compiler.ir.flow import reverse_postorder
 from oddsmith.compiler.ir.model import CallInfo, FuncIR, ProgramIR, Sides, Value, registers_for
 from oddsmith.compiler.ir.ops import Op
-from oddsmith.compiler.ir.types import NEVER, Fact, Heap, Type, TypeCell
+from oddsmith.compiler.ir.types import NEVER, Fact, Heap, Struct, Type, TypeCell
 from oddsmith.compiler.nesting import deep_recursion
 
 Body = Callable[[Builder, list[Value]], Value]
@@ -123,7 +123,7 @@ class Inference:
     def finish(self, entry: Any, body: Body, count: int = 0) -> ProgramIR:
         """Lower everything that `body` reaches. `entry` names it and lends it a frame."""
         root = Instance(self.routine_of(entry), body, count, None)
-        with deep_recursion(), _without_collecting():
+        with deep_recursion(), without_collecting():
             while stale := [each for each in self._reached(root) if each.stale]:
                 _on_roomy_stack(self._lower, stale[-1])
         reached = self._reached(root)
@@ -157,6 +157,21 @@ class Inference:
         if returned == NEVER:
             raise b.stop(Cause.BEYOND, "a function that never returns")
         return Value(returned, results)
+
+    def dispatch(
+        self, b: Builder, stand_in: Any, key: Hashable, body: Body, arguments: Sequence[Value]
+    ) -> Value:
+        """Lower an operation on a large union once, as a function that all its uses call.
+
+        The union is the first of the `arguments`, and `key` is whatever else the code depends on.
+        The function takes the name of `stand_in`.
+        """
+        routine = self.routine_of(stand_in)
+        is_deciding = self.game and self.game.deciding[routine.scope].read(b.instance)
+        if self.exact or b.catching or is_deciding:
+            return body(b, list(arguments))
+        keyed = [*arguments, Value(Struct(key, ()), ())]
+        return self.call(b, routine, lambda inner, given: body(inner, given[:-1]), keyed)
 
     def _instance(
         self, b: Builder, routine: Routine, body: Body, types: tuple[Type, ...]
@@ -215,7 +230,7 @@ class Inference:
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
+def without_collecting() -> Iterator[None]:
     """Lowering makes many objects that live on, so Python's collector would only cost time."""
     collecting = gc.isenabled()
     gc.disable()

@@ -5,7 +5,7 @@ lowers the operation once for each member.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
+from functools import partial, wraps
 from types import FunctionType, GeneratorType
 from typing import Any, Concatenate, ParamSpec
 
@@ -39,6 +39,7 @@ P = ParamSpec("P")
 UNKNOWN = Missing.UNBOUND
 HUGE_INTEGER = "an integer too large for 64 bits"
 _MOST_WORDS = 1000
+_FEW_MEMBERS = 6
 
 
 def integer(word: Word) -> Value:
@@ -145,6 +146,10 @@ def class_of(of: Type) -> type:
     return FunctionType
 
 
+def is_large_union(of: Type, test: Callable[[Type], bool]) -> bool:
+    return len(of.members) > _FEW_MEMBERS and all(map(test, of.members))
+
+
 def as_member(value: Value, member: Type) -> Value:
     """A union's value as one of its members, with no test of the tag."""
     assert isinstance(value.type, Union)
@@ -172,7 +177,7 @@ def pick(b: Builder, test: Word, yes: Value, no: Value) -> Value:
 
 def without_unbound(b: Builder, value: Value, otherwise: Callable[[], Value]) -> Value:
     """The value where it is set, and else the result of `otherwise`."""
-    if UNBOUND not in value.type.members:
+    if not value.type.member_like(UNBOUND):
         return value
     rest = union_of([member for member in value.type.members if member != UNBOUND])
     unset = has_member(b, value, lambda member: member == UNBOUND)
@@ -186,6 +191,27 @@ def bound_or_fail(b: Builder, value: Value, error: type[Exception]) -> Value:
         raise b.fail(error)
 
     return without_unbound(b, value, fail)
+
+
+def dispatch_some(
+    b: Builder, value: Value, some: list[Type], lower: Callable[[Value], Value], otherwise: Value
+) -> Value:
+    """As `dispatch` for some of the members. The others all give one value."""
+    if len(some) == len(value.type.members):
+        return dispatch(b, value, lower)
+    done = b.label()
+
+    def each_in_turn() -> Value:
+        for member in some:
+            is_it, rest = b.op(Op.EQ, value.words[0], b.program.tag(member)), b.label()
+            if b.leave_if(b.negate(is_it), rest):
+                with b.at(b.new_site(member.kind), b.frame):
+                    b.attempt(done, partial(lower, as_member(value, member)))
+            b.arrive(rest)
+        return otherwise
+
+    b.attempt(done, each_in_turn)
+    return b.arrive(done)
 
 
 def dispatch(b: Builder, value: Value, lower: Callable[[Value], Value]) -> Value:

@@ -31,8 +31,10 @@ from oddsmith.compiler.ir.model import CAPACITY, Value
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import (
     INNER_LIST,
+    INT,
     NEVER,
     SCALARS,
+    STR,
     UNBOUND,
     Member,
     Ref,
@@ -104,6 +106,21 @@ def set_item(b: Builder, sequence: Value, position: Value, value: Value) -> None
     memory.set_item(b, sequence, position.words[0], value)
 
 
+def matches(b: Builder, sequence: Value, position: Value, value: Value) -> Value:
+    sequence = memory.as_sequence(b, sequence)
+    operands = *sequence.words, *position.words, *value.words
+    return values.integer(b.op(Op.MATCHES, *operands, detail=memory.heap_of(sequence)))
+
+
+def can_match(b: Builder, sequence: Value, value: Value) -> Value:
+    """Not for the exact engine, which must be told of each item that is looked at."""
+    of = value.type
+    is_member = isinstance(of, Member) and not classes.is_users_method(of.cls, "__eq__")
+    is_word = of in (INT, STR) or is_member or comparisons.equals_only_itself(of)
+    fits = is_word and memory.item_type(b, sequence.type) == of
+    return values.boolean(int(fits and not b.inference.exact))
+
+
 def new_list(b: Builder, room: Value) -> Value:
     return memory.new_empty(b, memory.heap_here(b, list), room.words[0])
 
@@ -161,6 +178,17 @@ def members_of(b: Builder, cls: Value) -> Value:
     return enums.members(b, known(b, cls))
 
 
+def values_of(b: Builder, cls: Value) -> Value:
+    column = [each.value for each in known(b, cls)]
+    if set(map(type, column)) not in ({int}, {str}):
+        return NOTHING
+    return b.inference.captured.table(b, (known(b, cls), "value"), column, "an enum's values")
+
+
+def member_count(b: Builder, cls: Value) -> Value:
+    return values.integer(len(list(known(b, cls))))
+
+
 def as_member(b: Builder, cls: Value, word: Value) -> Value:
     return Value(Member(known(b, cls)), word.words)
 
@@ -204,6 +232,7 @@ is_fixed = _asks(values.is_tuple)
 is_generator = _asks(lambda of: values.generator_of(of) is not None)
 is_pure = _asks(_is_pure)
 is_plain = _asks(texts.is_plain)
+is_opaque = _asks(comparisons.equals_only_itself)
 is_on_heap = _asks(lambda of: isinstance(of, Ref))
 
 
@@ -241,7 +270,22 @@ hides, may_hide = _may_hold(LazyCard), _may_hold(HiddenCard)
 
 def holds_only(b: Builder, sequence: Value, cls: Value) -> Value:
     held = memory.item_type(b, sequence.type) or NEVER
-    return values.boolean(int(set(held.members) <= {SCALARS[known(b, cls)]}))
+    wanted = known(b, cls)
+    return values.boolean(int(all(values.class_of(each) is wanted for each in held.members)))
+
+
+def holds_nothing(b: Builder, sequence: Value) -> Value:
+    return values.boolean(int(memory.item_type(b, sequence.type) == NEVER))
+
+
+def is_packed(b: Builder, table: Value) -> Value:
+    """Not for the exact engine, which reorders keys."""
+    heap = memory.heap_of(table)
+    key = memory.item_type(b, heap.field("_keys").read(b.instance))
+    if b.inference.exact or not (isinstance(key, Member) and classes.is_small_enum(key.cls)):
+        return values.boolean(0)
+    heap.field("_packed").widen(INT)
+    return values.boolean(1)
 
 
 @values.per_member
@@ -354,6 +398,10 @@ def host(b: Builder, function: Value, result: Value, *given: Value) -> Value:
 def record(b: Builder, key: Value, figure: Value) -> None:
     if b.is_recording:
         b.emit(Op.RECORD, [*key.words, *figure.words])
+
+
+def poll(b: Builder, is_due: Value) -> None:
+    b.emit(Op.POLL, () if b.inference.exact else is_due.words)
 
 
 def give_up(b: Builder, what: Value) -> None:

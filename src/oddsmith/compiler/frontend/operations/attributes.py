@@ -17,10 +17,11 @@ from oddsmith.compiler.frontend.analysis.source import is_library, is_runtime
 from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import NOTHING, UNSET, Bound, Closure, Generator, Super
+from oddsmith.compiler.frontend.core.inference import Body
 from oddsmith.compiler.frontend.library import replacements
 from oddsmith.compiler.frontend.operations import enums, observations
 from oddsmith.compiler.ir.model import Value
-from oddsmith.compiler.ir.types import NEVER, STR, Member, Ref, Static, Struct
+from oddsmith.compiler.ir.types import NEVER, NONE, STR, Member, Ref, Static, Struct, Type, Union
 from oddsmith.compiler.runtime import errors, iterators, lists, objects
 
 _OF_A_CLASS = ("__name__", "__qualname__", "__module__", "__hash__", "__doc__", "_fields")
@@ -44,8 +45,34 @@ def missing(b: Builder, cls: type, name: str, error: type[Exception]) -> Excepti
     return b.fail(error)
 
 
-@values.per_member
 def get(b: Builder, owner: Value, name: str) -> Value:
+    if not isinstance(owner.type, Union):
+        return _get(b, owner, name)
+
+    def lower(b: Builder, given: list[Value]) -> Value:
+        return values.dispatch(b, given[0], lambda one: _get(b, one, name))
+
+    return _on_union(b, name, lower, [owner])
+
+
+def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
+    def lower(b: Builder, given: list[Value]) -> Value:
+        return values.dispatch(b, given[0], lambda one: _put(b, one, name, given[1]))
+
+    return _on_union(b, name, lower, [owner, value])
+
+
+def _on_union(b: Builder, name: str, lower: Body, given: list[Value]) -> Value:
+    if values.is_large_union(given[0].type, _is_users_object):
+        return b.inference.dispatch(b, objects.attribute_of_any_class, name, lower, given)
+    return lower(b, given)
+
+
+def _is_users_object(of: Type) -> bool:
+    return of == NONE or (isinstance(of, Ref) and not classes.is_own(of.heap.cls))
+
+
+def _get(b: Builder, owner: Value, name: str) -> Value:
     cls = values.class_of(owner.type)
     match owner.type:
         case _ if name == "__class__":
@@ -58,7 +85,7 @@ def get(b: Builder, owner: Value, name: str) -> Value:
             if getattr(routine.scope.node, "decorator_list", None):  # `wraps` may have changed it.
                 raise b.refuse("the __name__ of a decorated function", "keep it in a variable")
             return values.literal(b, getattr(routine.scope.node, "name", "<lambda>"))
-        case Struct(Bound(function, _)) if name == "__name__" and _is_users(function):
+        case Struct(Bound(function, _)) if name == "__name__" and is_users(function):
             return get(b, values.static(function), name)
         case Member() if (found := enums.attribute(b, owner, name)) is not None:
             return found
@@ -124,7 +151,7 @@ def _unless_added(
     return loaded()
 
 
-def _is_users(thing: object) -> bool:
+def is_users(thing: object) -> bool:
     file = thing.__code__.co_filename if isinstance(thing, FunctionType) else None
     return file is not None and not (is_library(file) or is_runtime(file))
 
@@ -219,7 +246,7 @@ def _of_known(b: Builder, owner: Value, thing: Any, name: str) -> Value:
         return values.static(replacements.random_function(name))
     if isinstance(thing, type):
         return _unless_added(b, thing.__mro__, name, lambda: _of_type(b, owner, thing, name))
-    if _is_users(thing) and not name.startswith("__"):
+    if is_users(thing) and not name.startswith("__"):
         held = captured.read_shared(b, thing, name, vars(thing).get(name, classes.ABSENT))
         return values.bound_or_fail(b, held, AttributeError)
     if (name in _OF_A_CLASS or attrs_classes.is_field(thing)) and hasattr(thing, name):
@@ -253,13 +280,12 @@ def _of_type(b: Builder, owner: Value, cls: type, name: str) -> Value:
     raise missing(b, type(cls) if hasattr(type(cls), name) else cls, name, AttributeError)
 
 
-@values.per_member
-def put(b: Builder, owner: Value, name: str, value: Value) -> Value:
+def _put(b: Builder, owner: Value, name: str, value: Value) -> Value:
     cls = values.class_of(owner.type)
     match owner.type:
         case _ if name in ("__class__", "__dict__"):
             raise b.refuse(f"setting an object's {name}", "make a new object")
-        case Static(value=function) if _is_users(function) and not name.startswith("__"):
+        case Static(value=function) if is_users(function) and not name.startswith("__"):
             loaded = vars(function).get(name, classes.ABSENT)
             b.inference.captured.write_shared(b, function, name, loaded, value)
         case Static(value=type() as target) if _can_be_added(target, name, value):

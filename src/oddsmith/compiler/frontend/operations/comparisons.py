@@ -2,6 +2,8 @@
 
 import ast
 import operator
+from collections.abc import Callable
+from functools import partial
 from types import FunctionType, SimpleNamespace
 
 from oddsmith.compiler.frontend.analysis import classes
@@ -34,7 +36,52 @@ def rich(b: Builder, name: str, left: Value, right: Value) -> Value:
     """A rich comparison, where `name` is that of its special method, such as "lt"."""
     if arithmetic.is_number(left) and arithmetic.is_number(right) and name != "ne":
         return values.boolean(arithmetic.compare(b, name, left, right))
+    if name in ("eq", "ne"):
+        return _by_pairs(b, left, right, partial(_rich, b, name), values.boolean(int(name == "ne")))
     return values.dispatch_all(b, [left, right], lambda two: _rich(b, name, *two))
+
+
+def _by_pairs(
+    b: Builder, left: Value, right: Value, lower: Callable[[Value, Value], Value], unlike: Value
+) -> Value:
+    """Lower an equality for each pair of members that can be equal. Other pairs give `unlike`.
+
+    All pairs would make the code for a game's card classes grow with the square of their number.
+    """
+    if not isinstance(right.type, Union):
+        return values.dispatch(b, left, lambda one: lower(one, right))
+    open_to_any = [each for each in right.type.members if not _equals_only_its_class(each)]
+
+    def with_right(one: Value) -> Value:
+        some = list(right.type.members)
+        if _equals_only_its_class(one.type):
+            some = [*open_to_any, *filter(None, [right.type.member_like(one.type)])]
+        return values.dispatch_some(b, right, some, partial(lower, one), unlike)
+
+    return values.dispatch(b, left, with_right)
+
+
+def _equals_only_its_class(of: Type) -> bool:
+    """Whether this is an object of the model's, with the default equality or a dataclass's."""
+    if not isinstance(of, Ref) or classes.is_own(cls := of.heap.cls):
+        return False
+    has_own = classes.method(cls, "__eq__") or classes.method(cls, "__ne__")
+    return not (has_own or issubclass(cls, SimpleNamespace))
+
+
+def equals_only_itself(of: Type) -> bool:
+    return (
+        _equals_only_its_class(of)
+        and classes.compared_fields(values.class_of(of), "__eq__") is None
+    )
+
+
+def _same_words(b: Builder, left: Value, right: Value) -> Word:
+    """For two values of one type. A union's unused words are zero."""
+    alike: Word = 1
+    for one, other in zip(left.words, right.words):
+        alike = b.op(Op.AND, alike, b.op(Op.EQ, one, other))
+    return alike
 
 
 def _rich(b: Builder, name: str, left: Value, right: Value) -> Value:
@@ -98,7 +145,16 @@ def _tuples(b: Builder, name: str, left: list[Value], right: list[Value]) -> Val
 def same(b: Builder, left: Value, right: Value) -> Word:
     """How containers compare their items: an object is always equal to itself."""
 
-    def lower(two: list[Value]) -> Value:
+    if left.type == right.type and all(map(equals_only_itself, left.type.members)):
+        return _same_words(b, left, right)
+    if values.is_large_union(left.type, _equals_only_its_class):
+        stand_in = objects.attribute_of_any_class
+        return b.inference.dispatch(b, stand_in, "==", _same, [left, right]).words[0]
+    return _same(b, [left, right]).words[0]
+
+
+def _same(b: Builder, both: list[Value]) -> Value:
+    def lower(*two: Value) -> Value:
         objects_of_a_kind = isinstance(two[0].type, Ref) and two[0].type.kind == two[1].type.kind
         return b.either(
             b.op(Op.EQ, two[0].words[0], two[1].words[0]) if objects_of_a_kind else 0,
@@ -106,7 +162,7 @@ def same(b: Builder, left: Value, right: Value) -> Word:
             lambda: values.boolean(operators.truth(b, _rich(b, "eq", *two))),
         )
 
-    return values.dispatch_all(b, [left, right], lower).words[0]
+    return _by_pairs(b, both[0], both[1], lower, values.boolean(0))
 
 
 def identical(b: Builder, left: Value, right: Value) -> Word:
@@ -115,8 +171,12 @@ def identical(b: Builder, left: Value, right: Value) -> Word:
         if isinstance(other.type, Static):
             return values.has_member(b, one, other.type.__eq__)
     if isinstance(left.type, Union) or isinstance(right.type, Union):
-        both = [left, right]
-        return values.dispatch_all(b, both, lambda two: values.boolean(identical(b, *two))).words[0]
+        if left.type == right.type and all(map(_has_identity, left.type.members)):
+            return _same_words(b, left, right)
+        no = values.boolean(0)
+        return _by_pairs(b, left, right, lambda x, y: values.boolean(identical(b, x, y)), no).words[
+            0
+        ]
     if values.class_of(left.type) is not values.class_of(right.type):
         return 0
     if _has_identity(left.type):

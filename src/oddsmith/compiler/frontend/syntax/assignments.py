@@ -1,8 +1,10 @@
 """Lowers assignment, augmented assignment and `del`, for each kind of target."""
 
 import ast
+import operator
 
-from oddsmith.compiler.frontend.core import memory
+from oddsmith.compiler.frontend.analysis import classes
+from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import UNSET
 from oddsmith.compiler.frontend.operations import (
@@ -13,6 +15,8 @@ from oddsmith.compiler.frontend.operations import (
     variables,
 )
 from oddsmith.compiler.ir.model import Value
+from oddsmith.compiler.ir.types import FLOAT, INT
+from oddsmith.compiler.runtime import dicts
 
 
 def assign_all(b: Builder, targets: list[ast.expr], value: Value) -> None:
@@ -53,9 +57,23 @@ def augment(b: Builder, node: ast.AugAssign) -> None:
             attributes.put(b, owner, name, updated(attributes.get(b, owner, name)))
         case ast.Subscript(value=where, slice=which):
             owner, key = b.evaluate(where), b.evaluate(which)
-            attributes.call_special(
-                b, owner, "__setitem__", key, updated(subscripts.get(b, owner, key))
-            )
+            if isinstance(node.value, ast.Name | ast.Constant) and _is_table_of_numbers(b, owner):
+                operate = getattr(operator, f"__{operators.BINARY[type(node.op)]}__")
+                b.run(
+                    dicts.change_number, owner, key, values.static(operate), b.evaluate(node.value)
+                )
+            else:
+                new = updated(subscripts.get(b, owner, key))
+                attributes.call_special(b, owner, "__setitem__", key, new)
+
+
+def _is_table_of_numbers(b: Builder, owner: Value) -> bool:
+    if b.inference.exact or values.class_of(owner.type) not in classes.TABLES:
+        return False
+    if containers.record_keys(b, owner) is not None:
+        return False
+    held = memory.item_type(b, memory.heap_of(owner).field("_values").read(b.instance))
+    return held in (INT, FLOAT)
 
 
 def delete(b: Builder, target: ast.expr) -> None:

@@ -5,12 +5,22 @@ since each new string would cost a call of CPython.
 """
 
 import ast
+import operator
+from collections import Counter
 from functools import partial
+from typing import Any
 
 from oddsmith.compiler.frontend.analysis import classes, print_only
+from oddsmith.compiler.frontend.analysis.scopes import yields_in
 from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
-from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments, Label, Unreachable
+from oddsmith.compiler.frontend.core.frames import (
+    NOTHING,
+    CallArguments,
+    Label,
+    Routine,
+    Unreachable,
+)
 from oddsmith.compiler.frontend.library import replacements
 from oddsmith.compiler.frontend.modes import coverage
 from oddsmith.compiler.frontend.operations import (
@@ -26,7 +36,11 @@ from oddsmith.compiler.frontend.operations import (
 )
 from oddsmith.compiler.frontend.syntax import displays, local_classes
 from oddsmith.compiler.ir.model import Value, Word
-from oddsmith.compiler.runtime import dicts, sequences, sets, sorting, strings
+from oddsmith.compiler.ir.ops import Op
+from oddsmith.compiler.runtime import counters, dicts, sequences, sets, sorting, strings
+from oddsmith.compiler.runtime.primitives import Primitive
+from oddsmith.rules import chance
+from oddsmith.rules.decisions import choose
 
 _COLLECTORS = {
     ast.ListComp: sequences.list_of,
@@ -36,15 +50,16 @@ _COLLECTORS = {
 
 
 def evaluate(b: Builder, node: ast.expr) -> Value:
-    if isinstance(node, ast.Name) and (held := variables.at_hand(b, node.id)):
+    # `type` is tested, here and below, since this is the front end's innermost loop.
+    if type(node) is ast.Name and (held := variables.at_hand(b, node.id)):
         return held
-    if isinstance(node, ast.Constant):
+    if type(node) is ast.Constant:
         return b.constant(node.value, "a constant")
     frame = b.frame
     outer = frame.node, frame.line
     frame.node, frame.line = node, node.lineno
     try:
-        return _lower(b, node)
+        return _call(b, node) if type(node) is ast.Call else _lower(b, node)
     finally:
         frame.node, frame.line = outer
 
@@ -53,8 +68,6 @@ def _lower(b: Builder, node: ast.expr) -> Value:
     match node:
         case ast.Name():
             return variables.load(b, node.id, node)
-        case ast.Call():
-            return _call(b, node)
         case ast.Attribute():
             return attributes.get(b, evaluate(b, node.value), attributes.mangled(b, node.attr))
         case ast.Compare():
@@ -100,6 +113,8 @@ def _lower(b: Builder, node: ast.expr) -> Value:
 def discard(b: Builder, node: ast.expr) -> None:
     """Lower an expression for its effects alone. Text that nobody reads is not put together."""
     match node:
+        case ast.Call(func=ast.Name()) if not b.frame.is_users:
+            evaluate(b, node)
         case ast.Constant():
             pass
         case ast.JoinedStr():
@@ -162,6 +177,8 @@ def _discard_arguments(b: Builder, node: ast.Call) -> None:
 
 
 def _call(b: Builder, node: ast.Call) -> Value:
+    if not b.frame.is_users and (helper := _runtime_helper(b.frame.routine, node)):
+        return b.call_known(helper, CallArguments([evaluate(b, each) for each in node.args]))
     callee = evaluate(b, node.func)
     function = values.known(b, callee)
     if (function is print and print_only.goes_to_terminal(node)) or replacements.only_shows(
@@ -173,11 +190,16 @@ def _call(b: Builder, node: ast.Call) -> Value:
         return local_classes.factory_call(b, function, node)
     if function is sorted and [type(each) for each in node.args] == [ast.ListComp]:
         callee = values.static(sorting.sorted_in_place)
+    elif function is Counter and [type(each) for each in node.args] == [ast.DictComp]:
+        callee = callee if node.keywords else values.static(counters.taking_over)
     quiet = _without_unread_text(b, callee, node.args) if b.frame.is_users else None
+    if function is chance.choice and [type(each) for each in node.args] == [ast.List]:
+        quiet = None if b.inference.exact else [_read_only_list(b, node.args[0])]
     positional, rest = (quiet, None) if quiet else displays.spread(b, node.args)
     named: dict[str, Value] = {}
     for keyword in node.keywords:
-        value = evaluate(b, keyword.value)
+        is_unread = function is choose and keyword.arg == "sees" and _is_left_to_chance(b)
+        value = _unread(b, keyword.value) if is_unread else evaluate(b, keyword.value)
         if keyword.arg:
             more = {keyword.arg: value}
         elif keyword is node.keywords[-1]:
@@ -188,6 +210,39 @@ def _call(b: Builder, node: ast.Call) -> Value:
             raise b.fail(TypeError)
         named |= more
     return b.call(callee, CallArguments(positional, named, rest))
+
+
+def _read_only_list(b: Builder, node: Any) -> Value:
+    """A list of constants that is only indexed is not built anew each time."""
+    if node.elts and all(isinstance(each, ast.Constant) for each in node.elts):
+        return b.inference.captured.table(b, node, [each.value for each in node.elts], "a list")
+    return evaluate(b, node)
+
+
+def _runtime_helper(routine: Routine, node: ast.Call) -> Any:
+    """The callee of the runtime's commonest call: of a primitive, by position."""
+    if node not in routine.helpers:
+        name, scope = getattr(node.func, "id", ""), routine.scope
+        is_plain = not node.keywords and ast.Starred not in map(type, node.args)
+        is_global = is_plain and name not in scope.locals and name not in scope.captures
+        found = variables.outside(routine, name)[1] if is_global else None
+        is_own = isinstance(found, Primitive) or found in (isinstance, len, type, operator.index)
+        routine.helpers[node] = found if is_own else None
+    return routine.helpers[node]
+
+
+def _is_left_to_chance(b: Builder) -> bool:
+    return not (b.inference.exact or b.inference.game or b.catching)
+
+
+def _unread(b: Builder, node: ast.expr) -> Value:
+    """Lower an expression whose value nothing reads, so that `ir/unread.py` may skip it."""
+    if isinstance(node, ast.Name | ast.Attribute | ast.Constant) or yields_in(node):
+        return evaluate(b, node)
+    done = b.label()
+    b.leave_if(b.op(Op.MAY_SKIP), done)
+    b.attempt(done, lambda: discard(b, node))
+    return b.arrive(done)
 
 
 def _without_unread_text(b: Builder, callee: Value, nodes: list[ast.expr]) -> list[Value] | None:

@@ -15,6 +15,7 @@ from oddsmith.compiler.frontend.modes import exact_mode
 from oddsmith.compiler.frontend.operations import containers, iteration, subscripts, variables
 from oddsmith.compiler.frontend.syntax import assignments, expressions
 from oddsmith.compiler.ir.model import Value
+from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import Struct
 from oddsmith.compiler.runtime import dicts
 
@@ -28,8 +29,8 @@ def while_statement(b: Builder, node: ast.While) -> None:
 
     def body() -> None:
         expressions.proceed_if(b, node.test, True, exhausted)
-        if frame.is_users or frame.consumer:
-            b.poll()
+        if frame.is_users or (frame.consumer and not frame.routine.has("polls_itself")):
+            b.emit(Op.POLL)
         if frame.is_users and b.inference.exact:
             exact_mode.pause_if_long(b)
         again = b.label()

@@ -46,6 +46,8 @@ def block(b: Builder, body: list[ast.stmt]) -> None:
 
 def _lower(b: Builder, node: ast.stmt) -> None:
     match node:
+        case _ if lower := _LOWERINGS.get(type(node)):
+            lower(b, node)
         case ast.Expr():
             expressions.discard(b, node.value)
         case ast.Assign():
@@ -61,14 +63,15 @@ def _lower(b: Builder, node: ast.stmt) -> None:
             raise Unreachable
         case ast.Pass() | ast.Global() | ast.Nonlocal():
             pass
-        case _ if lower := _LOWERINGS.get(type(node)):
-            lower(b, node)
         case _:
             other = f"`{ast.unparse(node).split()[0]}`", "use a simpler statement"
             raise b.refuse(*_REFUSALS.get(type(node), other))
 
 
 def _if(b: Builder, node: ast.If) -> None:
+    if not b.frame.is_users and not isinstance(node.test, ast.BoolOp | ast.UnaryOp):
+        _runtime_if(b, node)
+        return
     coverage.watch(b, node)
     otherwise, done = b.label(), b.label()
 
@@ -83,6 +86,19 @@ def _if(b: Builder, node: ast.If) -> None:
         b.follow(otherwise, done, lambda: block(b, node.orelse))
     finally:
         b.switches -= is_switch
+    b.arrive(done, variables.live_after(b, node))
+
+
+def _runtime_if(b: Builder, node: ast.If) -> None:
+    """Most of the runtime's tests are of types, and then need no labels."""
+    truth = expressions.test(b, node.test)
+    if isinstance(truth, int):
+        block(b, node.body if truth else node.orelse)
+        return
+    otherwise, done = b.label(), b.label()
+    b.leave_if(b.negate(truth), otherwise)
+    b.attempt(done, lambda: block(b, node.body))
+    b.follow(otherwise, done, lambda: block(b, node.orelse))
     b.arrive(done, variables.live_after(b, node))
 
 
