@@ -10,6 +10,7 @@ from pacing import slow_after
 
 from oddsmith.compiler import native
 from oddsmith.compiler.backend import tiers
+from oddsmith.report import live
 
 # Left alone, the garbage collector spends its time on what the imports and earlier tests keep.
 gc.set_threshold(20_000)
@@ -32,6 +33,12 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ODDSMITH_CACHE", str(folder / "cache"))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_news(monkeypatch):
+    """Lines that start with "So far" come by the clock, so a busy machine would add some."""
+    monkeypatch.setattr(live, "SECONDS_BEFORE_NEWS", math.inf)
 
 
 @pytest.fixture(params=slow_after(1, ["unoptimised", "optimised"]))

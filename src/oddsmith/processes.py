@@ -7,6 +7,7 @@ This file is also the script of an "exec" child, so it imports nothing of oddsmi
 before it is needed.
 """
 
+import gc
 import importlib.util
 import os
 import pickle
@@ -179,6 +180,7 @@ def _exit_after(wait: Callable[[], None]) -> None:
 def _multiprocessing_main(
     pipe: Any, serve: Callable[..., None], arguments: tuple[Any, ...]
 ) -> None:
+    gc.freeze()  # Freeing the parent's garbage could need a lock that one of its threads held.
     import multiprocessing
 
     parent: Any = multiprocessing.parent_process()

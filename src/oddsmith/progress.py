@@ -9,7 +9,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 
 class Progress(NamedTuple):
@@ -20,6 +21,22 @@ class Progress(NamedTuple):
 
 class Cancelled(Exception):
     """Raised in work whose result is no longer wanted."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, in work that had already found something.
+
+    It is still raised, so that a loop over many runs stops, and takes no part for a whole.
+    """
+
+    def __init__(self, gather: Callable[[], Any]) -> None:
+        super().__init__("What was found so far is this exception's `partial`.")
+        self._gather = gather
+
+    @cached_property
+    def partial(self) -> Any:
+        """Is only worked out if it is asked for."""
+        return self._gather()
 
 
 Listener: TypeAlias = Callable[[Progress], None]

@@ -4,8 +4,9 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, redirect_stdout
+from contextlib import redirect_stdout
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from oddsmith.analyses.shared.analysis import Analysis, options_of, values_of
@@ -13,7 +14,8 @@ from oddsmith.analyses.shared.checks import checked_destination
 from oddsmith.analyses.shared.flags import well_formed, with_flags
 from oddsmith.analyses.shared.options import OptionTexts, Output
 from oddsmith.analyses.shared.result import Result
-from oddsmith.report import terminal
+from oddsmith.progress import Interrupted
+from oddsmith.report import live, terminal
 from oddsmith.report.text import printable
 
 
@@ -38,21 +40,33 @@ def _run(analysis: Analysis, model: str, words: list[str], texts: OptionTexts) -
     paths = values_of(outputs, texts)
     for name, path in paths.items():
         checked_destination(path, *outputs[name].endings)
+    files = [(outputs[name].save, path) for name, path in paths.items()]
     keywords = analysis.keywords(words, texts)
-    with redirect_stdout(sys.stderr) if "json" in texts else nullcontext():
-        if analysis.command:
-            result = analysis.command(model, keywords, **values_of(own, texts))
-        else:
-            result = analysis.function(*[model] if analysis.takes_model else words, **keywords)
-    _show(result, "json" in texts)
-    if isinstance(result, Result):
-        for name, path in paths.items():
-            getattr(result, outputs[name].save)(path)
-            print(f"Wrote {path}", file=sys.stderr)
-    elif paths:
-        print("This writes no report or chart.", file=sys.stderr)
-    if getattr(result, "error", None):  # The trial that was replayed failed.
+    try:
+        with redirect_stdout(sys.stderr) if "json" in texts else live.printing():
+            if analysis.command:
+                result = analysis.command(model, keywords, **values_of(own, texts))
+            else:
+                result = analysis.function(*[model] if analysis.takes_model else words, **keywords)
+    except Interrupted as stop:
+        if isinstance(stop.partial, Result):
+            _deliver(stop.partial, "json" in texts, files)
+        raise
+    _deliver(result, "json" in texts, files)
+    # The trial that was replayed failed, or the time ran out.
+    if getattr(result, "error", None) or getattr(result, "partial", False):
         sys.exit(1)
+
+
+def _deliver(result: Any, as_json: bool, files: list[tuple[str, Path]]) -> None:
+    """Each of the `files` comes with the name of the result's method that writes it."""
+    _show(result, as_json)
+    if isinstance(result, Result):
+        for save, path in files:
+            getattr(result, save)(path)
+            print(f"Wrote {path}", file=sys.stderr)
+    elif files:
+        print("This writes no report or chart.", file=sys.stderr)
 
 
 def _show(result: Any, as_json: bool) -> None:

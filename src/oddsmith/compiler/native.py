@@ -5,6 +5,7 @@ Trials allocate from an arena and free nothing. The rare one that fills the aren
 its start, by a second build that collects garbage: see `_LongTrials`.
 """
 
+import copy
 import threading
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -15,7 +16,7 @@ from oddsmith.compiler.backend.context import Status
 from oddsmith.compiler.backend.fingerprint import fingerprint
 from oddsmith.compiler.backend.machine import MachineCode
 from oddsmith.compiler.backend.module import Module
-from oddsmith.compiler.backend.tiers import tiered_code
+from oddsmith.compiler.backend.tiers import QuickCode, tiered_code
 from oddsmith.compiler.backend.word_code import RECORDS_FULL
 from oddsmith.compiler.backend.workspace import MEGABYTE, Workspace, reserved
 from oddsmith.compiler.contract import Cause, DecisionLog, Limits, Roster, Stop, TrialRecords
@@ -72,6 +73,13 @@ class Sampler:
 
     def fingerprint(self, arguments: Mapping[str, object]) -> str:
         return fingerprint(self.module, arguments)
+
+    def metered(self) -> "Sampler":
+        """The same program, built to count its instructions. Ask before any trial is run."""
+        twin = copy.copy(self)
+        twin.module = Module(self.program, is_metered=True)
+        twin.code = QuickCode(twin.module.text)
+        return twin
 
     def collecting(self) -> tuple[Module, MachineCode]:
         """The build that can pause at a safepoint to collect garbage. It is made on first use."""
@@ -161,6 +169,22 @@ class NativeRunner:
         spaces = [space, self._long.space] if self._long else [space]
         marks = [each.context.take_marks(len(self._sampler.program.marks)) for each in spaces]
         return TrialRecords(keys, figures, ends[: trial - start], reason, marks[0] | marks[-1])
+
+    def count_instructions(self, seed: int, trials: range, most: int) -> tuple[int, int, int]:
+        """For a metered build: the instructions run, the trials begun and their figures.
+
+        It ends at about `most`, or at a trial that is given up or would need the collector.
+        """
+        space, context = self._space, self._space.context
+        ends, key = np.zeros(len(trials), np.int64), signed(seed_key(seed))
+        while True:
+            context["instructions_left"], context["recorded"] = most, 0
+            context["ends"] = ends.ctypes.data
+            done = self._sample(context.address, key, trials.start, trials.stop) - trials.start
+            if done == len(trials) or space.stop != RECORDS_FULL:
+                spent = most - context["instructions_left"]
+                return spent, min(done + 1, len(trials)), int(ends.max())
+            space.make_room_for_records()
 
     def _take_best_code(self) -> None:
         code, self._is_optimised = self._sampler.code.best()

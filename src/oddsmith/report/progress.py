@@ -10,17 +10,17 @@ from rich.console import Console
 from oddsmith.progress import Progress, is_heard, listening
 
 _SECONDS_BEFORE_PROGRESS = 1.5
+_bars: list[tuple[Any, Any]] = []  # The one on the screen, if any, with its task.
 
 
 @contextmanager
 def progress_bar() -> Iterator[None]:
     """Appears only once the work proves long, and only if no other listener takes its place."""
     console, started = Console(stderr=True), time.monotonic()
-    bars: list[tuple[Any, Any]] = []
 
     def update(now: Progress) -> None:
         done, total, unit = now
-        if not bars and time.monotonic() - started > _SECONDS_BEFORE_PROGRESS:
+        if not _bars and time.monotonic() - started > _SECONDS_BEFORE_PROGRESS:
             from rich import progress
 
             bar = progress.Progress(
@@ -33,11 +33,22 @@ def progress_bar() -> Iterator[None]:
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
-            bars.append((stack.enter_context(bar), bar.add_task("", total=total)))
-        for bar, task in bars:
+            _bars.append((stack.enter_context(bar), bar.add_task("", total=total)))
+            stack.callback(_bars.clear)
+        for bar, task in _bars:
             bar.update(task, completed=done, total=total and max(total, done + 1))
 
     with ExitStack() as stack:
         if console.is_terminal and not is_heard():
             stack.enter_context(listening(update))
         yield
+
+
+@contextmanager
+def bar_hidden() -> Iterator[None]:
+    """For printing, which the bar would draw over."""
+    for bar, _ in _bars:
+        bar.stop()
+    yield
+    for bar, _ in _bars:
+        bar.start()

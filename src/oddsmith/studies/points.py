@@ -12,6 +12,7 @@ from oddsmith.engines.metrics.families import in_natural_order
 from oddsmith.engines.models.user_code import quoted
 from oddsmith.engines.notes import rare_cases
 from oddsmith.engines.sample.backend import Run, ThreadBackend
+from oddsmith.engines.sample.cost import mean_cost
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.programs import NativeUse, Programs, Runners
 from oddsmith.engines.sample.schedule import PointSchedule
@@ -33,6 +34,7 @@ Found: TypeAlias = Generator[tuple[int, Point], None, None]
 _MOST_EXAMPLES = 64
 _MOST_CHECKED, _TRIALS_FOR_EACH_CHECKED = 64, 100
 _TASKS_FOR_A_CLUSTER = 256
+_POINTS_TO_COST = 9
 
 
 @dataclass(eq=False, kw_only=True)
@@ -131,6 +133,20 @@ class Evaluator:
                     on_point(point)
                 progress.report(0, None, unit)  # `overall` adds the finished points.
         return self.keys.filled([results[index] for index in range(len(points))])
+
+    def cost(self, points: Sequence[ParamValues]) -> float:
+        """The nominal seconds of a trial, on average over some of these. 0 if it is not known."""
+        alike = [points[at] for at in variants.grouped_by_load(points, self.job.model)[0]]
+        code = self._code_for(alike[0])
+        if not isinstance(code, Programs) or self.method.engine == "python":
+            return 0.0
+        places = {at * (len(alike) - 1) // (_POINTS_TO_COST - 1) for at in range(_POINTS_TO_COST)}
+        with progress.timed(self.seconds, "compile"):
+            return mean_cost([self._job_at(alike[at]) for at in sorted(places)], code.general)
+
+    def forget(self) -> None:
+        """Keeps only the code, so that the next study is as if it were the first."""
+        self._notes, self._engines, self.keys = {}, set(), KnownKeys(self.job.model.counts)
 
     def compiled_for(self, params: ParamValues) -> tuple[Job, Any]:
         """The job at a point, and the code for all points with its cells, if that compiles."""

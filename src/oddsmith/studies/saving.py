@@ -8,9 +8,10 @@ added, and one that fails its check is passed over.
 import base64
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
@@ -21,10 +22,10 @@ from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.files import cache_folder, evict
 from oddsmith.notes import Note
 from oddsmith.places import Place
-from oddsmith.progress import Progress, translated
+from oddsmith.progress import Interrupted, Progress, translated
 from oddsmith.studies import variants
 from oddsmith.studies.points import Evaluator, ParamValues
-from oddsmith.studies.settings import Point
+from oddsmith.studies.settings import NOT_REACHED, Point
 
 # The file of a point, and its name there.
 CacheKey: TypeAlias = tuple[str, str]
@@ -50,8 +51,36 @@ class ResumableSweep:
         self._file: tuple[str, BinaryIO] | None = None
         self._can_write = True
 
-    def evaluate(self, points: Sequence[ParamValues]) -> list[Point]:
+    def evaluate(
+        self, points: Sequence[ParamValues], on_point: Callable[[Point, int], None] | None = None
+    ) -> list[Point]:
+        """`on_point` gets each new point, and how many are done. Ctrl-C raises `Interrupted`."""
         found: dict[int, Point] = {}
+        index_of = {id(params): index for index, params in enumerate(points)}
+
+        def note(point: Point) -> None:
+            found[index_of[id(point.params)]] = point
+            if on_point:
+                on_point(point, len(found))
+
+        def in_order() -> list[Point]:
+            left = partial(Point, metrics=None, error=NOT_REACHED, engine=self._evaluator.engine)
+            return self._evaluator.keys.filled(
+                [found.get(index) or left(params) for index, params in enumerate(points)]
+            )
+
+        try:
+            self._find(points, found, note)
+        except KeyboardInterrupt:
+            if any(point.metrics for point in found.values()):
+                raise Interrupted(in_order) from None
+            raise
+        return in_order()
+
+    def _find(
+        self, points: Sequence[ParamValues], found: dict[int, Point], note: Callable[[Point], None]
+    ) -> None:
+        before = 0  # The points that were measured before this batch.
         groups = variants.grouped_by_load(points, self._evaluator.job.model)
         # A cluster takes all points at once. Here, each load of the model is used while it lasts.
         batches = [groups] if self._evaluator.method.cluster else [[each] for each in groups]
@@ -59,8 +88,7 @@ class ResumableSweep:
         def overall(now: Progress) -> Progress:
             """Reused points are left out, as they would make the time left look too short."""
             each = self._trials or 1
-            done, total = len(found) - self.reused, len(points) - self.reused
-            return Progress(done * each + now.done, total * each, now.unit)
+            return Progress(before * each + now.done, (len(points) - self.reused) * each, now.unit)
 
         evict(self._folder, days=_DAYS_KEPT)
         with closing(self), translated(overall):
@@ -73,16 +101,19 @@ class ResumableSweep:
                             self.reused += 1
                         else:
                             keys[index] = key
-                found |= zip(keys, self._measure([points[each] for each in keys], [*keys.values()]))
-        return self._evaluator.keys.filled([found[index] for index in range(len(points))])
+                self._measure([points[each] for each in keys], [*keys.values()], note)
+                before += len(keys)
 
-    def _measure(self, points: list[ParamValues], keys: list[CacheKey | None]) -> list[Point]:
+    def _measure(
+        self, points: list[ParamValues], keys: list[CacheKey | None], note: Callable[[Point], None]
+    ) -> None:
         key_of = {id(params): key for params, key in zip(points, keys)}
-        return self._evaluator.evaluate(
-            points,
-            self._trials,
-            on_point=lambda point: self._write(key_of[id(point.params)], point),
-        )
+
+        def keep(point: Point) -> None:
+            self._write(key_of[id(point.params)], point)
+            note(point)
+
+        self._evaluator.evaluate(points, self._trials, on_point=keep)
 
     def _keys(self, points: list[ParamValues]) -> list[CacheKey | None]:
         """For points with the same cells. Plain values need no digest of their own."""

@@ -8,6 +8,8 @@ from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.sample.batches import Batches
 from oddsmith.notes import Note
 
+NOT_REACHED = "The sweep was stopped before this point."  # As a point's error.
+
 
 @dataclass(frozen=True)
 class StudyMethod:

@@ -11,8 +11,10 @@ from rich.console import RenderableType
 from oddsmith.analyses.phase import text as phase_text
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.budget import budgeted
 from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Result
+from oddsmith.analyses.shared.sizing import TrialCounts, studied
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.metrics.results import metrics_json
@@ -24,7 +26,7 @@ from oddsmith.report.blocks import ReportBlock, ReportTable
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 from oddsmith.studies.phase.sampling import Axis, GridSampler
-from oddsmith.studies.phase.search import Transitions, search
+from oddsmith.studies.phase.search import Transitions, search, usual_points
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.ranges import Span, Varied
 
@@ -72,6 +74,7 @@ class Phases(Result):
                 for each in self._found.points
             ],
             "notes": self.notes,
+            **self._extent_json(),
         }
 
     def _summary(self) -> str:
@@ -119,6 +122,7 @@ def phase(
     ] = None,
     payoff: Annotated[str | None, Option("The metric for a map's finite side.", "NAME")] = None,
     trials: Annotated[int | None, count("For each point of the first look.", field=_TRIALS)] = None,
+    time: options.Time = None,
     seed: options.Seed = 0,
     bots: options.SeatedBots = None,
     keep_state: options.KeepState = False,
@@ -138,8 +142,9 @@ def phase(
     A range is "0..1" or a pair. `size` names the parameter that caps or scales a trial, with the
     values to compare. `payoff` names the metric that colours the finite side of a map. `trials` is
     for each point of the first look; the points near a transition get more.
+    `time`, such as "30s", runs as many trials as fit in it.
     """
-    params = {**(params or {}), **more_params}
+    params, budget = budgeted(model, {**(params or {}), **more_params}, time, trials=trials)
     if isinstance(size, str):
         size = split_assignments([size], "--size limit=500,2000,8000")
     size_name = _size_name(size, params)
@@ -149,11 +154,21 @@ def phase(
         given = f"not {len(axes)}" if axes else "and none has one"
         raise InputError(f"Give one or two parameters a range, as in share=0..1, {given}.")
     sizes = _sizes(size_name, study.varied.get(size_name)) if size_name else []
-    trials = _TRIALS_BY_AXES[len(axes)] if trials is None else trials
-    trials = checks.whole_number("trials", trials, _FEWEST_TRIALS, _MOST_TRIALS)
-    with study.evaluator() as evaluator, progress_bar():
+    if trials is not None:
+        trials = checks.whole_number("trials", trials, _FEWEST_TRIALS, _MOST_TRIALS)
+
+    def work(trials: int) -> Phases:
         found = search(GridSampler(evaluator, axes, size_name, sizes, trials), metric, payoff)
-    return Phases(study, found, evaluator, trials)
+        return Phases(study, found, evaluator, trials)
+
+    def headline(result: Phases) -> str:
+        return f"on {len(result._found.points):,} points. {result._finding}"
+
+    runs = usual_points(axes, len(sizes))
+    counts = TrialCounts(trials, _TRIALS_BY_AXES[len(axes)], _FEWEST_TRIALS, _MOST_TRIALS, runs)
+    with study.evaluator() as evaluator, progress_bar():
+        examples = GridSampler(evaluator, axes, size_name, sizes, 0).examples()
+        return studied(work, headline, evaluator, examples, counts, budget)
 
 
 def _size_name(size: Mapping[str, Any] | None, params: Mapping[str, Any]) -> str | None:

@@ -2,12 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from rich.console import RenderableType
 
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis
+from oddsmith.analyses.shared.budget import Budget, Sizing, budgeted
 from oddsmith.analyses.shared.options import Option, count
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.compiler.contract import Limits
@@ -19,8 +21,9 @@ from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.replay import ReplayedTrial, replay_trial
 from oddsmith.engines.sample.sampler import Sample, SamplingPlan, sample
 from oddsmith.engines.sample.schedule import MOST_TRIALS
+from oddsmith.engines.sample.totals import RunningEstimate
 from oddsmith.errors import InputError
-from oddsmith.report import terminal, wording
+from oddsmith.report import live, terminal, wording
 from oddsmith.report.blocks import ReportBlock
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
@@ -37,6 +40,7 @@ class Simulation(Measured):
         self.trials, self.seed, self.engine = found.trials, job.seed, found.engine
         self.bots = [bot.name for bot in job.model.bots]
         self._history, self._chooses = found.history, found.chooses
+        self._is_out_of_time = found.is_out_of_time
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -47,7 +51,11 @@ class Simulation(Measured):
             "seconds": self.seconds,
             "metrics": metrics_json(self.metrics),
             "notes": self.notes,
+            **self._extent_json(),
         }
+
+    def _what_is_missing(self) -> str:
+        return f"Its figures and intervals are those of the first {self.trials:,} trials."
 
     def _method(self) -> str:
         trials = f"{self.trials:,} trial{'s' * (self.trials != 1)}"
@@ -109,6 +117,7 @@ def simulate(
     precision: Annotated[
         float | None, Option("Run until every interval is within ±P.", "P", _share)
     ] = None,
+    time: options.Time = None,
     bots: options.SeatedBots = None,
     keep_state: options.KeepState = False,
     seed: options.Seed = 0,
@@ -128,6 +137,7 @@ def simulate(
     `model` is a function, or "file.py:function". Its parameters are keywords, or go in `params`
     if an option has the same name. `precision` runs until every 95% interval is within ± that
     much. `define` adds metrics, each a function of the result or an expression in `result`.
+    `time`, such as "30s", runs for that long, or ends a run to a precision then.
     `bots` make the model's choices: one for all seats, or a list with one a seat.
     With `keep_state`, each trial goes on from the state that the last one left: a long run.
     The limits apply to one trial, and `max_memory` is in MB. `cluster` is the address of a
@@ -144,13 +154,42 @@ def simulate(
         from oddsmith.engines.remote.cluster import checked_address
 
         cluster = checked_address(cluster)
+    given, budget = budgeted(model, {**(params or {}), **more_params}, time, trials=trials)
     plan = SamplingPlan(trials, precision, engine, checks.thread_count(threads), cluster)
     limits = checks.checked_limits(max_seconds, max_depth, max_memory)
-    given = {**(params or {}), **more_params}
     job = checks.prepared_job(model, given, define, seed, limits, bots, keep_state)
     checks.refuse_humans(job.model)
     with progress_bar():
-        return Simulation(job, sample(job, plan))
+        return _simulated(job, plan, budget)
+
+
+def _simulated(job: Job, plan: SamplingPlan, budget: Budget) -> Simulation:
+    def run(plan: SamplingPlan) -> Simulation:
+        return budget.result(partial(sample, job, plan, _tell), partial(Simulation, job))
+
+    def run_so_many(trials: int) -> Simulation:
+        return run(dataclasses.replace(plan, trials=trials))
+
+    # A pooled metric's interval rests on blocks, which are sized by the count of trials.
+    if budget.seconds and job.model.pooled:
+        if plan.precision:
+            raise InputError("For this script, give either precision or time, not both.")
+        return budget.sized(Sizing("trials", run_so_many, Simulation._method, 10, MOST_TRIALS))
+    result = run(dataclasses.replace(plan, deadline=budget.deadline))
+    if not plan.precision:
+        return budget.repeated_by(result, trials=result.trials)
+    if not result._is_out_of_time:
+        return result
+    result._as_partial("The time ran out", f"It had not yet reached ±{plan.precision:g}.")
+    return budget.repeated_by(result, "--precision and --time", trials=result.trials)
+
+
+def _tell(name: str, latest: RunningEstimate) -> None:
+    def words() -> str:
+        mean, interval = wording.estimate(latest.mean, latest.ci95, False)
+        return f"{name} averages {mean} ({interval or 'always'}) over {latest.trials:,} trials."
+
+    live.so_far(words)
 
 
 def replay(
@@ -197,5 +236,5 @@ def _command(
 
 
 _replay = replay  # The flag hides the function's name.
-_OF_MANY_TRIALS = ("trials", "precision", "engine", "threads", "cluster")
+_OF_MANY_TRIALS = ("trials", "precision", "time", "engine", "threads", "cluster")
 ANALYSIS = Analysis(simulate, command=_command)

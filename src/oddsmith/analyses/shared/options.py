@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from oddsmith.engines.bots.lineup import Bots
-from oddsmith.engines.models.parameters import Define, read_whole_number, split_assignments
+from oddsmith.engines.models.parameters import Define, Typed, read_whole_number, split_assignments
 from oddsmith.errors import InputError
 
 # What was typed for each option. A switch has no texts, and a flag that is repeated has several.
@@ -87,6 +87,13 @@ SeatedBots = Annotated[
     Option("For all seats, or one a seat: random, learned, search or file.py:function.", "BOT,…"),
 ]
 KeepState = Annotated[bool, Option("Carry state from each trial to the next: a long run.")]
+Time = Annotated[
+    float | str | None,
+    Option("Do as much work as fits in this time, such as 30s or 2m.", "T", Typed),
+]
+TimeLimit = Annotated[
+    float | str | None, Option("Give up after this long, such as 30s.", "T", Typed, panel=LIMITS)
+]
 Seed = Annotated[int, count("Another seed gives other trials.")]
 Engine = Annotated[Literal["auto", "native", "python"], Option("auto, native or python.", "NAME")]
 Threads = Annotated[int | None, count("How many cores, if not all.")]

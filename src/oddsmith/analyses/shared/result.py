@@ -5,9 +5,10 @@ Charts and pages are imported only when they are asked for, because Altair is sl
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self
 
 from rich.console import Console, ConsoleOptions, RenderableType
 
@@ -15,7 +16,7 @@ from oddsmith.analyses.shared.checks import checked_destination
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError, suggestion
-from oddsmith.notes import Note
+from oddsmith.notes import Note, warning
 from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import Callout, ReportBlock
 from oddsmith.report.text import printable
@@ -57,6 +58,9 @@ class Result(Report):
     """What an analysis returns. It needs only a `_title`, `_sections` and `to_json`."""
 
     notes: Sequence[Note] = ()
+    partial = False  # The work was stopped before it was done.
+    # After a time budget: the options that give this very result, in place of `time`.
+    repeat: Mapping[str, float] = MappingProxyType({})
     _question = ""  # What the model's docstring asks.
 
     def chart(self, metric: str | None = None) -> "Chart":
@@ -78,6 +82,20 @@ class Result(Report):
             yield terminal.line(summary + "\n", "dim")
         yield from self._brief(screen.max_width)
         yield from map(terminal.note, self.notes)
+
+    def _as_partial(self, cause: str, missing: str = "") -> Self:
+        fact = f"{cause}, so this result is partial. {missing or self._what_is_missing()}".rstrip()
+        self.partial, self._title = True, f"{self._title}, partial"
+        self.notes = [warning("partial", fact), *self.notes]
+        return self
+
+    def _what_is_missing(self) -> str:
+        """A sentence for a partial result."""
+        return ""
+
+    def _extent_json(self) -> dict[str, Any]:
+        """For `to_json`: how far the work got."""
+        return {"partial": self.partial} | ({"repeat": dict(self.repeat)} if self.repeat else {})
 
     def _blocks(self) -> Sequence[ReportBlock]:
         summary = self._summary()

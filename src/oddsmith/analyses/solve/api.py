@@ -10,6 +10,7 @@ from rich.console import RenderableType
 
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.budget import budgeted
 from oddsmith.analyses.shared.options import Field, Option, Output
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.analyses.solve import text
@@ -140,6 +141,7 @@ def solve(
     fractions: Annotated[
         bool, Option("Also give each mean as a fraction.", field=Field("Fractions", "switch"))
     ] = False,
+    time: options.TimeLimit = None,
     keep_state: options.KeepState = False,
     define: options.Defines = None,
     max_states: options.MaxStates = Question.max_states,
@@ -158,15 +160,16 @@ def solve(
     A game of two rivals needs no goal if it returns `winner` or `payoffs`. A model with `sees` is
     solved for an equilibrium. With `keep_state`, the figures are those of a pass in a long run.
     `max_memory` is in MB, and `max_seconds` is the time from one roll, draw or choice to the next.
+    With `time`, such as "30s", it gives up after that long.
     """
     limits = checks.checked_limits(max_seconds, max_depth, max_memory)
     question = checks.question(maximize, minimize, together, opposed, max_states, limits)
     question = replace(question, fractions=bool(fractions))
-    given = {**(params or {}), **more_params}
+    given, budget = budgeted(model, {**(params or {}), **more_params}, time)
     job = checks.prepared_job(model, given, define, 0, limits, keep_state=keep_state)
     try:
         with progress_bar():
-            return Solution(job, question, engine.answer(job, question))
+            return budget.limited(lambda: Solution(job, question, engine.answer(job, question)))
     except NotSolvable as error:
         hides, words = isinstance(error, NoEquilibrium), _arguments(model, job, given, define)
         words += ", keep_state=True" * keep_state

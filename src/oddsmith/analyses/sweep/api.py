@@ -1,19 +1,22 @@
 """A model at every combination of several values of its parameters."""
 
 import os
-import time
 from collections.abc import Iterator, Mapping
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from time import perf_counter
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from rich.console import RenderableType
 
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.budget import budgeted
 from oddsmith.analyses.shared.options import Field, Option, Output, count
 from oddsmith.analyses.shared.result import Result
+from oddsmith.analyses.shared.sizing import TrialCounts, studied
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
 from oddsmith.analyses.sweep import export
 from oddsmith.analyses.sweep import text as sweep_text
@@ -25,18 +28,19 @@ from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.errors import InputError, ModelError
 from oddsmith.files import write_atomically
 from oddsmith.notes import Note
-from oddsmith.report import wording
+from oddsmith.report import live, wording
 from oddsmith.report.blocks import ReportBlock
 from oddsmith.report.progress import progress_bar
 from oddsmith.studies.goals import GoalSpecs, read_wishes
 from oddsmith.studies.grid import grid_of
 from oddsmith.studies.saving import ResumableSweep
+from oddsmith.studies.settings import NOT_REACHED, Point
 from oddsmith.studies.swept import SweepData
 
 if TYPE_CHECKING:
     from oddsmith.report.theme import Chart
 
-DEFAULT_TRIALS = 10_000
+DEFAULT_TRIALS, _FEWEST_TRIALS = 10_000, 10
 _TRIALS = Field("Trials a point", example=str(DEFAULT_TRIALS))
 _FRAME_LIBRARIES = ("pandas", "polars")
 
@@ -93,6 +97,7 @@ class Sweep(Result):
             "rows": export.rows_json(self._swept, self._given),
             **export.goals_json(self._swept),
             "notes": self.notes,
+            **self._extent_json(),
         }
 
     def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
@@ -128,6 +133,13 @@ class Sweep(Result):
 
         return whole_chart(self._swept, self._title, metric)
 
+    def _what_is_missing(self) -> str:
+        left = sum(row.error == NOT_REACHED for row in self.rows)
+        return (
+            f"It lacks {left:,} of the {len(self.rows):,} points, and compares only the rest. "
+            "The same command goes on from those that were saved."
+        )
+
     def _index(self, setting: Mapping[str, Any]) -> int:
         for index, row in enumerate(self.rows):
             if row.params == setting:
@@ -161,6 +173,7 @@ def sweep(
     trials: Annotated[
         int | None, count("Trials at each point, if not 10,000.", field=_TRIALS)
     ] = None,
+    time: options.Time = None,
     exact: options.Exact = False,
     maximize: options.Maximize = None,
     minimize: options.Minimize = None,
@@ -187,26 +200,48 @@ def sweep(
     A parameter varies if it is given a list, a range, or text such as "0..1:0.05". `lower` and
     `higher` name the goals, with a dict for weights. `trials` are for each point, and `exact`
     solves each, as `solve` does. Finished points are saved and used again, unless `fresh`.
+    `time`, such as "30s", runs as many trials as fit in it.
     """
     wishes = read_wishes(lower, higher)
     if exact and trials is not None:
         raise InputError("Give either trials or exact, not both.")
-    if not exact:
-        trials = DEFAULT_TRIALS if trials is None else trials
+    if trials is not None:
         trials = checks.whole_number("trials", trials, 1, MOST_TRIALS)
-    study = prepared_study(model, {**(params or {}), **more_params}, **study_options(locals()))
-    grid = grid_of(study.varied, trials)
-    started = time.perf_counter()
+    given, budget = budgeted(model, {**(params or {}), **more_params}, time, trials=trials)
+    study = prepared_study(model, given, **study_options(locals()))
+    grid = grid_of(study.varied, None if exact else trials or DEFAULT_TRIALS)
+    settings, started = grid.points(), perf_counter()
+    is_in_rounds = bool(budget.seconds) and not exact  # Saved points would upset their timing.
+
+    def result_of(resuming: ResumableSweep, trials: int, points: list[Point]) -> Sweep:
+        if all(point.error for point in points):
+            where = sweep_text.setting(SweepData(grid, points, ()), 0)
+            raise ModelError(f"Every point failed. At {where}: {points[0].error}")
+        compiling = evaluator.seconds["compile"]
+        seconds = {"compile": compiling, "run": perf_counter() - started - compiling}
+        swept = SweepData(grid, points, wishes)
+        return Sweep(study, swept, trials or None, seconds, [*resuming.notes], resuming.reused)
+
+    def work(trials: int) -> Sweep:
+        resuming = ResumableSweep(evaluator, trials, reuse=not (fresh or is_in_rounds))
+        tell = None if is_in_rounds else partial(_tell, len(settings))
+        measure = partial(resuming.evaluate, settings, tell)
+        return budget.result(measure, partial(result_of, resuming, trials))
+
+    most = MOST_TRIALS // len(settings)
+    counts = TrialCounts(trials, DEFAULT_TRIALS, _FEWEST_TRIALS, most, runs=len(settings))
     with study.evaluator() as evaluator, progress_bar():
-        resuming = ResumableSweep(evaluator, trials or 0, reuse=not fresh)
-        points = resuming.evaluate(grid.points())
-    if all(point.error for point in points):
-        where = sweep_text.setting(SweepData(grid, points, ()), 0)
-        raise ModelError(f"Every point failed. At {where}: {points[0].error}")
-    compiling = evaluator.seconds["compile"]
-    seconds = {"compile": compiling, "run": time.perf_counter() - started - compiling}
-    swept = SweepData(grid, points, wishes)
-    return Sweep(study, swept, trials, seconds, [*resuming.notes], resuming.reused)
+        return studied(work, None, evaluator, settings, counts, budget)
+
+
+def _tell(total: int, point: Point, done: int) -> None:
+    def words() -> str:
+        where = " ".join(f"{k}={sweep_text.value_text(v)}" for k, v in point.params.items())
+        found = next(iter((point.metrics or {}).items()), None)
+        outcome = wording.sentence(*found) if found else "the model failed."
+        return f"{done:,} of {total:,} points. At {where}, {outcome}"
+
+    live.so_far(words)
 
 
 def _table(ending: str) -> Output:

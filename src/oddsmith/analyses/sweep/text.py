@@ -12,6 +12,7 @@ from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import ReportTable
 from oddsmith.studies.figures import Figure, Reading, margin
 from oddsmith.studies.goals import Ranking
+from oddsmith.studies.settings import NOT_REACHED
 from oddsmith.studies.swept import SweepData
 
 _MOST_LINES, _MOST_ERRORS, _MOST_DESCRIBED, _MOST_NAMED = 60, 3, 4, 6
@@ -94,8 +95,8 @@ def _cell(figure: Figure, reading: Reading | None) -> str:
 
 
 def _mark(swept: SweepData, at: int) -> str:
-    if swept.points[at].error:
-        return "failed"
+    if error := swept.points[at].error:
+        return "not run" if error == NOT_REACHED else "failed"
     ranking = swept.ranking
     if ranking is None:
         return ""
@@ -139,7 +140,7 @@ def findings(swept: SweepData) -> list[str]:
 
 
 def failures(swept: SweepData) -> list[str]:
-    failed = [at for at, point in enumerate(swept.points) if point.error]
+    failed = [at for at, point in enumerate(swept.points) if point.error not in (None, NOT_REACHED)]
     sentences = [
         f"At {setting(swept, at)}: {swept.points[at].error}" for at in failed[:_MOST_ERRORS]
     ]

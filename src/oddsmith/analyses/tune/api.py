@@ -1,14 +1,18 @@
 """The parameters at which a model reaches its targets."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import cycle, islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.console import RenderableType
 
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.budget import budgeted
 from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Measured
+from oddsmith.analyses.shared.sizing import TrialCounts, studied
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
 from oddsmith.analyses.tune import text
 from oddsmith.compiler.contract import Limits
@@ -33,6 +37,8 @@ if TYPE_CHECKING:
     from oddsmith.report.theme import Chart
 
 DEFAULT_TRIALS = 100_000
+_RUNS_A_PARAMETER = 15  # About how many times the trials of the check a search takes.
+_EXAMPLES = 8
 _TRIALS = Field("Trials to check", example=str(DEFAULT_TRIALS))
 _TARGET = Option(
     'A mean to reach: win=0.75, "win>=0.75" or turns=8..12.',
@@ -90,6 +96,7 @@ class Tuning(Measured):
             "seed": self._study.job.seed,
             "seconds": self.seconds,
             "notes": self.notes,
+            **self._extent_json(),
         }
 
     def _whole_chart(self, *_: "Chart") -> "Chart":
@@ -102,6 +109,12 @@ class Tuning(Measured):
         checked = f"checked on {trials:,} fresh trials, " if trials else ""
         how = method_text(self._study, None, self._engine)
         return f"{count:,} setting{'s' * (count != 1)} tried, {checked}{how}"
+
+    def _headline(self) -> str:
+        return f"on {self._tuned.answer.trials:,} trials. {text.headline(self._tuned)}"
+
+    def _what_is_missing(self) -> str:
+        return "It is the nearest of the settings tried so far, and there may be a better one."
 
     def _findings(self) -> Iterator[RenderableType]:
         yield terminal.line("\n" + text.headline(self._tuned), "bold")
@@ -138,6 +151,7 @@ def tune(
     trials: Annotated[
         int | None, count("To check the answer on, if not 100,000.", field=_TRIALS)
     ] = None,
+    time: options.Time = None,
     exact: options.Exact = False,
     maximize: options.Maximize = None,
     minimize: options.Minimize = None,
@@ -163,17 +177,27 @@ def tune(
     A target is a number, or `(low, high)` with None for an open end. `target` may also be a
     text such as "win>=0.75", or a list of them. The answer is checked on `trials` fresh trials.
     With `exact`, each setting is solved, and a goal is given as in `solve`.
+    `time`, such as "30s", runs as many trials as fit in it.
     """
     targets = read_targets(target)
     if exact and trials is not None:
         raise InputError("--exact runs no trials. Leave out either --exact or --trials.")
-    trials = DEFAULT_TRIALS if trials is None else trials
-    trials = checks.whole_number("trials", trials, FEWEST_TRIALS, MOST_TRIALS)
-    study = prepared_study(model, {**(params or {}), **more_params}, **study_options(locals()))
+    if trials is not None:
+        trials = checks.whole_number("trials", trials, FEWEST_TRIALS, MOST_TRIALS)
+    given, budget = budgeted(model, {**(params or {}), **more_params}, time, trials=trials)
+    study = prepared_study(model, given, **study_options(locals()))
     space = Space(study.varied)
+
+    def work(trials: int) -> Tuning:
+        search = Search(evaluator, space, targets, trials or DEFAULT_TRIALS)
+        return budget.result(search.run, partial(Tuning, study, space, evaluator))
+
+    runs = _RUNS_A_PARAMETER * max(1, len(space.free))
+    counts = TrialCounts(trials, DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS, runs)
+    diagonal = zip(*(cycle(axis.spaced(_EXAMPLES)) for axis in space.axes))
+    examples = [space.params(each) for each in islice(diagonal, _EXAMPLES)]
     with study.evaluator() as evaluator, progress_bar():
-        tuned = Search(evaluator, space, targets, trials).run()
-        return Tuning(study, space, evaluator, tuned)
+        return studied(work, Tuning._headline, evaluator, examples, counts, budget)
 
 
 def _range_text(varied: Any) -> Typed:

@@ -2,7 +2,8 @@
 
 Each thread has its own, and every compiled function takes its address. By line, `FIELDS` holds the
 stream, the arena and the limits; the trial and its records; calls of CPython; pauses and snapshots;
-the exact engine's requests and guesses; its channels; the bots' control block; and branch coverage.
+the exact engine's requests and guesses; its channels; the bots' control block and the meter;
+and branch coverage.
 """
 
 from enum import IntEnum
@@ -23,7 +24,7 @@ FIELDS = {
         frame answer frozen layouts flags bytes queue result
         stepper task request weight classes switches objection secret
         carrying carried_on rising falling faults steps logged edge events events_end
-        again control
+        again control instructions_left
         marks
         """.split()  # noqa: SIM905
     )

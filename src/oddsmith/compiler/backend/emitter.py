@@ -52,6 +52,8 @@ class Emitter:
         for block in self.blocks:
             w.line(f"{self.labels[block]}:")
             heap_code.plan_allocations(w, block)
+            if w.module.is_metered:
+                self._meter(block)
             for instruction in block.instructions:
                 self._instruction(instruction)
         for number in w.stops:
@@ -64,6 +66,15 @@ class Emitter:
         head = f"define internal fastcc {_returned(function)} {symbol(function)}({signature})"
         cold = " noinline optnone" * function.is_cold
         return f"{head} {ATTRIBUTES}{cold} {{\nentry:\n" + "\n".join(w.lines) + "\n}\n"
+
+    def _meter(self, block: BasicBlock) -> None:
+        """Counts down, and stops in the next loop once the count has run out."""
+        w, ops = self.w, [each.op for each in block.instructions]
+        if count := sum(op not in (Op.MOVE, Op.JUMP) for op in ops):
+            left = w.value(f"sub i64 {w.get('instructions_left')}, {count}")
+            w.set("instructions_left", left)
+            if Op.POLL in ops:
+                w.check(f"sgt i64 {left}, 0", Stop(Cause.INTERRUPTED, "the meter", None))
 
     def _read(self, word: Word) -> str:
         if isinstance(word, int):

@@ -17,12 +17,15 @@ from oddsmith.compiler.ir.types import Heap
 
 
 class Module:
-    def __init__(self, program: ProgramIR, changed: set[Heap] | None = None) -> None:
+    def __init__(
+        self, program: ProgramIR, changed: set[Heap] | None = None, is_metered: bool = False
+    ) -> None:
         """A program that can pause needs `changed`.
 
         That is the families that it mutated before `make_resumable` added writes of its own.
         """
         self.program, self.headers = program, changed is not None
+        self.is_metered = is_metered  # Whether the code counts the instructions that it runs.
         self.layouts = Layouts(program, changed_heaps(program) if changed is None else changed)
         # A collector moves objects, so code that can pause must not wind the arena back.
         self.rewinding = set() if self.headers else leaving_garbage(program)

@@ -89,6 +89,14 @@ class Optimiser(threading.Thread):
             self.child.close()
 
 
+class QuickCode(TieredCode):
+    """For code that runs too briefly to be worth optimising."""
+
+    def __init__(self, text: str) -> None:
+        self._lock, self._optimiser = threading.Lock(), None
+        self._code, self._is_final = MachineCode(text, quickly=True), True
+
+
 def tiered_code(text: str) -> TieredCode:
     """Shared by the runs of one model, so that many short ones also lead to an optimised build."""
     return _recent(text, cache_file(text), os.getpid())

@@ -64,6 +64,9 @@ class SeatedGame:
     def fingerprint(self, arguments: Mapping[str, object]) -> str:
         return self.sampler.fingerprint(arguments)
 
+    def metered(self) -> "SeatedGame":
+        return replace(self, sampler=self.sampler.metered())
+
     def with_lineup(self, lineup: Sequence[Bot], watch: WatchOptions | None) -> "SeatedGame":
         return replace(self, lineup=tuple(lineup), watch=watch)
 

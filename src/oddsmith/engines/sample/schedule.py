@@ -9,6 +9,7 @@ is both a block and a chunk.
 
 import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from oddsmith.engines.failures import TrialFailed
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.batches import Batcher, Batches, of_chains
 from oddsmith.engines.sample.tally import EventRecords, Tally
-from oddsmith.engines.sample.totals import Marks, Totals
+from oddsmith.engines.sample.totals import Marks, RunningEstimate, Totals
 from oddsmith.errors import ModelError
 
 MOST_TRIALS = 10**11
@@ -67,6 +68,10 @@ class Schedule:
         # outcome, and more if there is a sign of one.
         self.min_trials = self.min_trials_if_rare = 0
         self._has_met_outlier = False
+        # By `time.monotonic`. The trials handed out by then are all finished, or the long ones
+        # would be missed. The result is thus that of a run that had asked for so many.
+        self.deadline = math.inf
+        self.is_out_of_time = False
         self.done = 0
         self.expected = trials
         self.error: Exception | None = None
@@ -109,6 +114,7 @@ class Schedule:
             if isinstance(outcome, Tally):
                 self.done += len(chunk)
                 self._fit_chunk_size(outcome, seconds)
+                self._heed_deadline()
             else:
                 self._end = min(self._end, self._next)
             try:
@@ -122,6 +128,19 @@ class Schedule:
         with self._changed:
             self.ended.set()
             self._changed.notify_all()
+
+    def end_early(self) -> None:
+        """Keeps the trials that are in so far, with no gap before them."""
+        with self._changed:
+            self.end()
+            if self._blocks and (begun := self._blocks.popleft().tally).trials:
+                self.totals.add(begun)
+            self.totals.checkpoint()
+
+    def latest_estimate(self) -> tuple[str, RunningEstimate] | None:
+        """Of the first metric that has a mean."""
+        with self._changed:
+            return next(((name, each[-1]) for name, each in self.totals.history.items()), None)
 
     def raise_any_error(self) -> None:
         if isinstance(self.error, TrialFailed):
@@ -139,6 +158,11 @@ class Schedule:
             )
         if self.error:
             raise self.error
+
+    def _heed_deadline(self) -> None:
+        if not self._is_drained() and time.monotonic() > self.deadline:
+            self._end = self._blocks[-1].stop = self._next
+            self.is_out_of_time = True
 
     def _next_block_size(self) -> int:
         """Blocks grow slowly, so that the estimate can be watched as it settles."""
@@ -179,6 +203,7 @@ class Schedule:
             self._block_size = _fitting_trials(tally)
         self.totals.add(tally)
         if self.totals.trials == self._end or self._is_precise():
+            self.is_out_of_time &= self.totals.trials == self._end
             self.totals.checkpoint()
             self.end()
 

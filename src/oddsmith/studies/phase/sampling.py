@@ -95,6 +95,12 @@ class GridSampler:
             self.scanned |= zip(new, self._measure(new, self.sizes, self.trials, 0))
         return [self.scanned[site] for site in sites]
 
+    def examples(self) -> list[dict[str, Any]]:
+        """A few points, from one corner of the space to the other."""
+        shares = np.linspace(0, 1, 5).tolist()
+        sites = [tuple(axis.low + share * axis.width for axis in self.axes) for share in shares]
+        return [self._params(site, size) for site in sites for size in self.sizes]
+
     def measure_fresh(
         self, sites: Sequence[Site], sizes: Sequence[float], trials: int
     ) -> list[list[Point]]:

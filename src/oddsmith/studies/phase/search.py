@@ -3,6 +3,7 @@
 A coarse grid is scanned first, and each line is then refined and searched by itself.
 """
 
+import math
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -91,6 +92,13 @@ def search(sampler: GridSampler, metric: str | None, payoff: str | None) -> Tran
             _follow_corners(sampler, found, {(at, site[1 - at]) for at, site in lines})
     found.critical.sort(key=lambda each: tuple(each.params.values()))
     return found
+
+
+def usual_points(axes: list[Axis], sizes: int) -> int:
+    """About how many scanned points' worth of trials a search takes."""
+    grids = [axis.grid(GRID) for axis in axes]
+    scan = math.prod(map(len, grids)) * max(1, sizes)
+    return scan + _USUAL_POINTS_A_LINE * len(_search_lines(grids)) * bool(sizes)
 
 
 def _search_lines(grids: list[list[float]]) -> list[tuple[int, Site]]:

@@ -18,6 +18,7 @@ from oddsmith.engines.bots.game_runner import GameRunner
 from oddsmith.engines.bots.games import Games
 from oddsmith.engines.bots.lineup import built_in
 from oddsmith.engines.bots.settings import setting
+from oddsmith.engines.sample.cost import round_count
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError, ModelError
 from oddsmith.studies.playtest.evidence import MIN_GAMES
@@ -193,13 +194,6 @@ class BudgetedRunner:
             replayed = float((decisions * simulation).mean())
             steps += _REPLAY_STEP_COST * total / len(lineup) * replayed
         return steps
-
-
-def round_count(count: float, least: int, most: float) -> int:
-    """`count`, clamped to the bounds and rounded down to two significant digits."""
-    whole = int(max(least, min(count, most)))
-    unit = 10 ** max(0, len(str(whole)) - 2)
-    return int(whole // unit * unit)
 
 
 @contextmanager

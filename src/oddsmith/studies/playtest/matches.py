@@ -11,7 +11,8 @@ import numpy as np
 
 from oddsmith.compiler.contract import Bot
 from oddsmith.engines.arrays import Floats
-from oddsmith.studies.playtest.budget import RANDOM, BudgetedRunner, GameBatch, Lineup, round_count
+from oddsmith.engines.sample.cost import round_count
+from oddsmith.studies.playtest.budget import RANDOM, BudgetedRunner, GameBatch, Lineup
 from oddsmith.studies.playtest.evidence import (
     MIN_GAMES,
     Claim,

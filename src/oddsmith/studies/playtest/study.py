@@ -15,6 +15,7 @@ import numpy as np
 from oddsmith.compiler.contract import Bot, BotKind
 from oddsmith.engines.bots.games import Games
 from oddsmith.engines.metrics.results import Metrics
+from oddsmith.engines.sample.cost import round_count
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.notes import Note, warning
 from oddsmith.studies.playtest import forfeits, lead_cause, matches, outcomes
@@ -26,7 +27,6 @@ from oddsmith.studies.playtest.budget import (
     BudgetedRunner,
     GameBatch,
     Lineup,
-    round_count,
 )
 from oddsmith.studies.playtest.choices import DecisionLoads, Usage, loads_of, usage_of
 from oddsmith.studies.playtest.dynamics import Dynamics, dynamics_of

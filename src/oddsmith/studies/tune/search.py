@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import Any
 
 from oddsmith.errors import ModelError
-from oddsmith.progress import Progress, translated
+from oddsmith.progress import Interrupted, Progress, translated
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.settings import Point
 from oddsmith.studies.tune import multivariate
@@ -82,6 +82,22 @@ class Search:
                 self._coarse = self._evaluations(max(trials // _SURVEY_SHARE, _FEWEST_TO_SURVEY))
 
     def run(self) -> TuneData:
+        """After Ctrl-C, an exact search raises `Interrupted` with the nearest setting so far."""
+        try:
+            return self._searched()
+        except KeyboardInterrupt:
+            if self._evaluator.method.exact and any(p.metrics for p in self._fine.points.values()):
+                raise Interrupted(self._nearest_so_far) from None
+            raise
+
+    def _nearest_so_far(self) -> TuneData:
+        solved = self._fine
+        solved.fit_scales()
+        best, tried = solved.best(), [solved.points[each] for each in sorted(solved.points)]
+        verdicts = [Verdict(each, each.miss(solved[best]) == 0, 0.0) for each in self._targets]
+        return TuneData(solved[best], verdicts, False, tried, False, [], [], 0, False)
+
+    def _searched(self) -> TuneData:
         self._survey(thoroughly=False)
         best = self._refine()
         if not seems_to_reach(self._fine, best):
