@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.console import Console, ConsoleOptions, RenderableType
@@ -10,11 +11,18 @@ from rich.text import Text
 from oddsmith.analyses.playtest.export import finding_json, tested_json
 from oddsmith.analyses.playtest.findings import WordedFinding, told
 from oddsmith.analyses.playtest.game import Game
-from oddsmith.analyses.playtest.sections import comparison, sections_of
+from oddsmith.analyses.playtest.printing import StagePrinter, sections_laid_out
+from oddsmith.analyses.playtest.sections import (
+    comparison,
+    seats_line,
+    sections_of,
+)
+from oddsmith.analyses.playtest.settings import SettingsStudy, TestedSetting
 from oddsmith.analyses.playtest.variants import MOST_GAMES, Variant, checked_setup, variants_of
-from oddsmith.analyses.playtest.words import INTERVALS, verdict
+from oddsmith.analyses.playtest.words import INTERVALS, listed, verdict
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.budget import Sizing, budgeted
 from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.analyses.tune.text import params_json, setting_text
@@ -22,9 +30,8 @@ from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.lineup import Bots
 from oddsmith.engines.models.model import ModelSource
 from oddsmith.engines.models.parameters import Typed
-from oddsmith.errors import InputError, ModelError, OddsmithError
+from oddsmith.errors import InputError
 from oddsmith.notes import Note
-from oddsmith.progress import Progress, translated
 from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.progress import progress_bar
@@ -32,12 +39,14 @@ from oddsmith.report.text import printable
 from oddsmith.report.wording import counted
 from oddsmith.studies.playtest.budget import BudgetedRunner, RunnerOptions
 from oddsmith.studies.playtest.comparing import findings_of
-from oddsmith.studies.playtest.study import PlaytestData, PlaytestStudy
+from oddsmith.studies.playtest.data import PlaytestData, Stage
+from oddsmith.studies.playtest.study import PlaytestStudy
 
 if TYPE_CHECKING:
     from oddsmith.report.theme import Chart
 
 _GAMES = Field("Games", example="automatic")
+_LEAST_EFFORT, _MOST_EFFORT_IN_TIME = 0.01, 100.0
 _HUMAN = re.compile(r"(^|,)\s*human\s*(,|$)", re.IGNORECASE)
 
 
@@ -62,12 +71,15 @@ class Playtest(Measured):
         self.games, self.engine, self.seed = tested.outcomes.games, tested.engine, variant.job.seed
         self.seats, self.rows = tested_json(tested)["seats"], list(rows)
         self.findings = [finding_json(each.finding, each.text) for each in findings]
+        self._printed: list[str] | None = None  # The sections that a command showed as they came.
         if rows:
             self._gather(rows)
 
     def replay(self, game: int) -> Game:
         """One of the games again, move by move. They are counted from 0."""
         game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
+        if (effort := self._variant.plan.effort or 1.0) != self._runner.effort:
+            self._runner.restart(effort)  # A later round of a time budget had it, and was given up.
         return Game(self._runner, self._tested.lineup, game)
 
     def to_json(self) -> dict[str, Any]:
@@ -78,6 +90,7 @@ class Playtest(Measured):
             "seconds": self.seconds,
             "findings": self.findings,
             "notes": self.notes,
+            **self._extent_json(),
             **rows,
         }
 
@@ -93,21 +106,35 @@ class Playtest(Measured):
         return side_by_side(drawn, printable(self._title), remark)
 
     def __rich_console__(self, _: Console, screen: ConsoleOptions) -> Iterator[RenderableType]:
-        yield terminal.line(self._title, "bold")
-        yield terminal.line(f"{self._summary()}. {INTERVALS}", "dim")
-        yield from self._findings()
+        summary = terminal.line(f"{self._summary()}. {INTERVALS}", "dim")
+        if self._printed is None:
+            yield from (terminal.line(self._title, "bold"), summary, *self._findings())
         if self.rows:
             yield terminal.heading("Side by side")
             yield terminal.table(comparison(*self._compared()))
         else:
-            for section in sections_of(self._tested):
-                yield from terminal.laid_out([Heading(section.title), *section.parts])
+            printed = self._printed or ()
+            yield from sections_laid_out(
+                e for e in sections_of(self._tested) if e.title not in printed
+            )
             if self.metrics:
                 yield terminal.heading("What the model returns")
                 yield terminal.metrics_table(self.metrics, screen.max_width)
+        if self._printed is not None:
+            yield from (*self._findings(), "", summary)
         if notes := [each for each in self.notes if each not in self._warnings()]:
             yield ""
             yield from map(terminal.note, notes)
+
+    def _what_is_missing(self) -> str:
+        last = (self.rows or [self])[-1]
+        pending = [each for each in last._tested.pending if each is not Stage.STRATEGIES]
+        where = f" with {last._setting}, nor any later setting" if last._setting else ""
+        return (
+            f"It has not judged {listed(pending)}{where}."
+            if pending
+            else "It lacks later settings."
+        )
 
     def _gather(self, rows: Sequence["Playtest"]) -> None:
         self.findings += [
@@ -218,6 +245,7 @@ def playtest(
         int | None, count("How many, if not as suits the bots' speed.", field=_GAMES)
     ] = None,
     effort: Annotated[float | None, Option("Do X times the usual work.", "X", float)] = None,
+    time: options.Time = None,
     seed: options.Seed = 0,
     engine: options.Engine = "auto",
     threads: options.Threads = None,
@@ -236,30 +264,48 @@ def playtest(
 
     `bots` is one for all seats, or a list with one a seat. `strategies` are bots to match against
     each other. A parameter that is given several values, such as a list of endings, is compared.
-    `effort` multiplies the work, and `max_moves` is where a game counts as never ending.
+    `effort` multiplies the work, and `time`, such as "30s", picks the effort that fits in it.
+    `max_moves` is where a game counts as never ending.
     """
-    params = {**(params or {}), **more_params}
+    params, budget = budgeted(model, {**(params or {}), **more_params}, time, effort=effort)
+    effort = _LEAST_EFFORT if budget.seconds else effort
     setup, variants = _prepared(**locals())
     if any(bot.kind is BotKind.HUMAN for bot in variants[0].plan.bots):
         raise InputError("A human plays in a terminal: use `oddsmith playtest --bots human,…`.")
+    settings = SettingsStudy(variants, setup)
+    printer = StagePrinter(variants, is_in_parts=len(variants) == 1 and not budget.seconds)
+
+    def work(effort: float | None) -> Playtest:
+        make = partial(_playtest_of, printer)
+        return budget.result(partial(settings.run, effort, printer.show), make)
+
+    def headline(result: Playtest) -> str:
+        return seats_line(result._tested)
+
     with progress_bar():
-        runners, tests = zip(*_test_each(variants, setup))
-    findings, differences = findings_of(tests)
+        if not budget.seconds:
+            return work(effort)
+        return budget.sized(Sizing("effort", work, headline, _LEAST_EFFORT, _MOST_EFFORT_IN_TIME))
+
+
+def _playtest_of(printer: StagePrinter, done: Sequence[TestedSetting]) -> Playtest:
+    findings, differences = findings_of([each.found for each in done])
     rows = [
-        Playtest(variant, runner, tested, [told(it, tested.contest.has_payoffs) for it in own])
-        for variant, runner, tested, own in zip(variants, runners, tests, findings)
+        Playtest(*each, [told(it, each.found.contest.has_payoffs) for it in own])
+        for each, own in zip(done, findings)
     ]
     if len(rows) == 1:
+        rows[0]._printed = printer.printed
         return rows[0]
-    names = [setting_text(each.params) for each in variants]
-    return Playtest(
-        variants[0], runners[0], tests[0], [told(d, False, names) for d in differences], rows
-    )
+    names = [setting_text(each.variant.params) for each in done]
+    return Playtest(*done[0], [told(each, False, names) for each in differences], rows)
 
 
 def play_one(model: ModelSource, game: int, /, **keywords: Any) -> Game:
     """One game of the playtest that has the same options. A `human` may have a seat in it."""
     game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
+    if keywords.get("time") is not None:
+        raise InputError("One game takes no --time. Give the --effort that the playtest named.")
     setup, (first, *others) = _prepared(model, **(playtest.__kwdefaults__ or {}) | keywords)
     if others:
         raise InputError(
@@ -274,28 +320,6 @@ def _prepared(model: ModelSource, **given: Any) -> tuple[RunnerOptions, list[Var
     limits = checks.checked_limits(given["max_seconds"], given["max_depth"], given["max_memory"])
     names = ("params", "bots", "strategies", "games", "effort", "define", "seed")
     return setup, variants_of(model, limits=limits, **{name: given[name] for name in names})
-
-
-def _test_each(
-    variants: Sequence[Variant], setup: RunnerOptions
-) -> Iterator[tuple[BudgetedRunner, PlaytestData]]:
-    played = 0
-
-    def in_all(now: Progress) -> Progress:
-        return now._replace(done=played + now.done)
-
-    for each in variants:
-        try:
-            with translated(in_all):
-                runner = BudgetedRunner(each.job, setup)
-                tested = PlaytestStudy(runner, each.plan).run()
-            played += runner.game_runner.played
-            yield runner, tested
-        except OddsmithError as error:
-            if not each.params:
-                raise
-            kind = InputError if isinstance(error, InputError) else ModelError
-            raise kind(f"With {setting_text(each.params)}: {error}") from None
 
 
 def _command(

@@ -12,11 +12,11 @@ from oddsmith.report.metrics.charts import whole_ticks
 from oddsmith.report.theme import BLUE, GREY, HEIGHT, INK, VERMILION, Chart
 from oddsmith.report.wording import left_out
 from oddsmith.studies.playtest.comparing import MEASURES
+from oddsmith.studies.playtest.data import PlaytestData
 from oddsmith.studies.playtest.evidence import Estimate
 from oddsmith.studies.playtest.leads import Leads
 from oddsmith.studies.playtest.outcomes import Length
 from oddsmith.studies.playtest.strategies import Matchups
-from oddsmith.studies.playtest.study import PlaytestData
 
 _WIDTH, _BAR, _MOST_OPTION_CHARTS = 340, 24, 6
 _PERCENT = alt.Axis(format="~%", tickCount=5)

@@ -4,9 +4,9 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from oddsmith.engines.metrics.results import metrics_json
+from oddsmith.studies.playtest.data import PlaytestData
 from oddsmith.studies.playtest.evidence import Estimate, Finding
 from oddsmith.studies.playtest.outcomes import Outcomes
-from oddsmith.studies.playtest.study import PlaytestData
 
 
 def tested_json(found: PlaytestData) -> dict[str, Any]:

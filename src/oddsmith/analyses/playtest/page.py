@@ -6,7 +6,7 @@ from oddsmith.analyses.playtest.charts import comparison_charts, section_charts,
 from oddsmith.analyses.playtest.sections import comparison, sections_of
 from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.metrics.sections import metric_table
-from oddsmith.studies.playtest.study import PlaytestData
+from oddsmith.studies.playtest.data import PlaytestData
 
 
 def tested_blocks(found: PlaytestData, setting: str = "") -> list[ReportBlock]:

@@ -17,10 +17,10 @@ from oddsmith.analyses.playtest.words import (
 from oddsmith.compiler.contract import BotKind
 from oddsmith.engines.metrics.results import Metric
 from oddsmith.report.blocks import ReportTable
-from oddsmith.report.wording import counted, number, outcome, share
+from oddsmith.report.wording import bots_text, counted, number, outcome, share
 from oddsmith.studies.playtest.comparing import MEASURES
+from oddsmith.studies.playtest.data import PlaytestData, Stage
 from oddsmith.studies.playtest.evidence import Estimate
-from oddsmith.studies.playtest.study import PlaytestData
 
 _MOST_ROUNDS, _MOST_DECISIONS, _MOST_ENDINGS, _MOST_COLUMNS = 6, 8, 3, 5
 
@@ -35,6 +35,27 @@ def sections_of(found: PlaytestData) -> list[Section]:
     """Those that the game has something for."""
     writers = (_strategies, _seats, _length, _leads, _thinking, _skill, _options)
     return [section for write in writers if (section := write(found)).parts]
+
+
+def sections_after(stage: Stage | None, found: PlaytestData) -> list[Section]:
+    """Those that a stage completes. With None, `found` is the first look."""
+    if stage is None:
+        title = f"First look: who wins in {counted(found.outcomes.games, 'game')} of random play"
+        return [Section(title, _seats(found).parts)]
+    writers = {
+        Stage.SEATS: [_seats],
+        Stage.LEADS: [_length, _leads],
+        Stage.STRATEGIES: [_strategies],
+        Stage.DECISIONS: [_thinking, _options],
+        Stage.SKILL: [_skill],
+    }
+    return [section for write in writers[stage] if (section := write(found)).parts]
+
+
+def seats_line(found: PlaytestData) -> str:
+    bots = bots_text([bot.name for bot in found.lineup]) if found.chooses else ""
+    wins = listed(list(map(percent, found.outcomes.wins)))
+    return f"in {counted(found.outcomes.games, 'game')}{bots}, the seats win {wins}."
 
 
 def comparison(names: Sequence[str], tests: Sequence[PlaytestData]) -> ReportTable:

@@ -14,7 +14,7 @@ from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
 from oddsmith.studies.grid import grid_of
 from oddsmith.studies.playtest.budget import LEARNED, SEARCHES, Lineup, RunnerOptions
-from oddsmith.studies.playtest.study import PlaytestPlan
+from oddsmith.studies.playtest.plan import PlaytestPlan
 from oddsmith.studies.ranges import first_setting, split_varied
 from oddsmith.studies.variants import changes_among
 

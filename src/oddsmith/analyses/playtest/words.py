@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from oddsmith.report import wording
+from oddsmith.studies.playtest.data import PlaytestData
 from oddsmith.studies.playtest.evidence import MIN_GAMES, Estimate
 from oddsmith.studies.playtest.options import OptionUsage
-from oddsmith.studies.playtest.study import PlaytestData
 
 _SURELY_FOUND, _SMALL_EDGE = 4, 2  # In standard errors, and in points.
 INTERVALS = "Figures in brackets are 95% intervals."
@@ -15,6 +15,8 @@ INTERVALS = "Figures in brackets are 95% intervals."
 def verdict(found: PlaytestData) -> str:
     """For a report with no flaw. It says what so few games could still hide."""
     judged = found.like_for_like or found.outcomes
+    if found.pending:
+        return "The playtest was stopped early, so it may have missed any flaw."
     if judged.games < MIN_GAMES:
         return "These are too few games to tell a flaw from noise."
     text = f"No flaw stands out from the noise of {judged.games:,} games."

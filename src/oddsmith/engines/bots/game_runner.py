@@ -18,8 +18,11 @@ from oddsmith.engines.bots.lineup import built_in
 from oddsmith.engines.bots.native import Fork, SeatedGame
 from oddsmith.engines.bots.policies import Learning
 from oddsmith.engines.bots.python_driver import GameObserver, WatchOptions
+from oddsmith.engines.bots.settings import setting
+from oddsmith.engines.bots.training import Trainer
 from oddsmith.engines.notes import Observations, model_notes
 from oddsmith.engines.sample.backend import Run, ThreadBackend
+from oddsmith.engines.sample.cost import metered_cost
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.programs import NativeUse, native_or_notes, without_native
 from oddsmith.engines.sample.schedule import GameSchedule
@@ -57,6 +60,9 @@ class GameRunner:
         with progress.timed(self.seconds, "compile"):
             native, self._notes = native_or_notes(self._seated([_RANDOM]), engine, self._roster)
         self._game = cast(SeatedGame, native.program) if native else None
+        with progress.timed(self.seconds, "compile"):
+            self._metered = self._game.metered() if self._game else None
+        self.training_budget = setting(built_in("learned"), "budget", {})
         self.seats, self.played = 1, 0
         self._learnings: dict[Bot, Learning] = {}
         self.play([_RANDOM], range(_PROBE_GAMES))  # Finds how many seats the game has.
@@ -80,6 +86,18 @@ class GameRunner:
         if self._game:
             self._observed.include(Observations.in_code(self._game.notes))
         return list(dict.fromkeys([*self._notes, *model_notes(self._job.model, self._observed)]))
+
+    def cost(self, lineup: Sequence[Bot], max_moves: int) -> float:
+        """The nominal seconds of a native game, for bots that need no training."""
+        assert self._metered
+        game = self._metered.with_lineup(lineup, WatchOptions(Detail.ENDS, max_moves, 0))
+        return metered_cost(game, self._job.arguments, self._job.seed)
+
+    def train_for(self, budget: int) -> None:
+        """Sets the budget of the `learned` bots that are given none."""
+        self.training_budget, self._learnings = budget, {}
+        if self._game:
+            self._game = replace(self._game, trainer=Trainer(budget))
 
     def learning(self, bot: Bot) -> Learning:
         """How the training of a `learned` bot went. It is trained now if it has not been."""
@@ -197,15 +215,26 @@ class GameRunner:
         required = self._required or bool(game and game.fork)  # CPython cannot fork a game.
         native = NativeUse(game, required, trials.start) if game else None
         schedule = GameSchedule(trials, self._threads)
+        has_moves = job.watch.detail is Detail.MOVES
+
+        def played() -> Games:
+            record, done = EventLog(schedule.events), trials[: schedule.totals.trials]
+            self.seats = max(self.seats, record.seats)
+            return record.games(done, self.seats, has_moves, schedule.totals.metrics())
+
         with progress.timed(self.seconds, "run"):
-            self._observed.include(self._run(Run(job, schedule, native), self._threads))
+            try:
+                self._observed.include(self._run(Run(job, schedule, native), self._threads))
+            except KeyboardInterrupt:
+                schedule.end_early()
+                if schedule.totals.trials:
+                    raise progress.Interrupted(played) from None
+                raise
             self._observed.refuse_mixed_sees()
             schedule.raise_any_error()
-            record, metrics = EventLog(schedule.events), schedule.totals.metrics()
-        if native:
-            self._notes += native.deferral_notes()[: len(self._notes) < 2]
-        self.seats = max(self.seats, record.seats)
-        return record.games(trials, self.seats, job.watch.detail is Detail.MOVES, metrics)
+            if native:
+                self._notes += native.deferral_notes()[: len(self._notes) < 2]
+            return played()
 
     def _run(self, run: Run, threads: int) -> Observations:
         with progress.translated(lambda now: Progress(self.played + now.done, None, "games")):

@@ -44,7 +44,9 @@ class Stopped(Exception):
 class Trainer:
     """Caches policies for all the runners of one compiled game."""
 
-    def __init__(self) -> None:
+    def __init__(self, usual_budget: int | None = None) -> None:
+        """`usual_budget` takes the place of the default for `learned.budget`."""
+        self._defaults = {"learned.budget": usual_budget} if usual_budget else {}
         self._policies: dict[str, LearnedPolicy] = {}
         self._busy: dict[str, threading.Event] = {}
         self._lock = threading.Lock()
@@ -60,7 +62,8 @@ class Trainer:
         check_interrupt: Callable[[], None],
     ) -> LearnedPolicy:
         """`train` takes the budget and the seed. Raises `Stopped`."""
-        budget, seed = (setting(bot, name, arguments) for name in ("budget", "seed"))
+        given = {**self._defaults, **arguments}
+        budget, seed = (setting(bot, name, given) for name in ("budget", "seed"))
         key = cache_key(_game(sampler, arguments), budget, seed)
         with self._locked(key, check_interrupt):
             if not (found := self._policies.get(key)):

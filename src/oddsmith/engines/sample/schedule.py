@@ -134,7 +134,7 @@ class Schedule:
         with self._changed:
             self.end()
             if self._blocks and (begun := self._blocks.popleft().tally).trials:
-                self.totals.add(begun)
+                self._keep(begun)
             self.totals.checkpoint()
 
     def latest_estimate(self) -> tuple[str, RunningEstimate] | None:
@@ -201,11 +201,14 @@ class Schedule:
     def _add_block(self, tally: Tally) -> None:
         if self._block_size is None:
             self._block_size = _fitting_trials(tally)
-        self.totals.add(tally)
+        self._keep(tally)
         if self.totals.trials == self._end or self._is_precise():
             self.is_out_of_time &= self.totals.trials == self._end
             self.totals.checkpoint()
             self.end()
+
+    def _keep(self, tally: Tally) -> None:
+        self.totals.add(tally)
 
     def _is_precise(self) -> bool:
         """The stopping rule. It also estimates how many trials the run will take."""
@@ -287,7 +290,10 @@ class GameSchedule(Schedule):
 
     def _add_block(self, tally: Tally) -> None:
         self._block_size = self._block_size or _fitting_trials(tally)
-        self.events += tally.events
-        self.totals.add(tally, keeps_history=False)
+        self._keep(tally)
         if self.totals.trials == self.expected:
             self.end()
+
+    def _keep(self, tally: Tally) -> None:
+        self.events += tally.events
+        self.totals.add(tally, keeps_history=False)

@@ -1,11 +1,12 @@
 """Runs batches of games for a playtest, and estimates what they cost.
 
 Batches are sized in steps, not seconds, so that a report is the same on any machine. A step is one
-decision, option or score of a game: some 100 ns of native code. Costs are estimated from a pilot
-sample of random games.
+decision, option or score of a light game: some 100 ns of native code. Costs are estimated from a
+pilot sample of random games, and are raised for rules or bots that the meter finds to be heavier.
 """
 
 import shlex
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -17,10 +18,12 @@ from oddsmith.engines.arrays import Floats
 from oddsmith.engines.bots.game_runner import GameRunner
 from oddsmith.engines.bots.games import Games
 from oddsmith.engines.bots.lineup import built_in
-from oddsmith.engines.bots.settings import setting
+from oddsmith.engines.bots.settings import BUILT_IN, setting
 from oddsmith.engines.sample.cost import round_count
 from oddsmith.engines.sample.job import Job
-from oddsmith.errors import InputError, ModelError
+from oddsmith.errors import InputError, ModelError, OddsmithError
+from oddsmith.notes import Note
+from oddsmith.progress import Interrupted
 from oddsmith.studies.playtest.evidence import MIN_GAMES
 
 Lineup = tuple[Bot, ...]
@@ -37,6 +40,11 @@ _GAME_SETUP_STEPS, _CALL_SETUP_STEPS = 30, 60_000
 # Each call with a `learned` bot must also load its policy.
 _POLICY_LOAD_STEPS = 150_000
 _CPYTHON_SLOWDOWN = 100
+_SECONDS_A_STEP = 1e-7
+# Training may spend this many steps in the game's own rules. Each step of a light game takes about
+# so much of `learned.budget`.
+_TRAINING_STEPS, _TRAINING_A_STEP = 60_000_000, 0.5
+_USUAL_TRAINING, _LEAST_TRAINING = BUILT_IN["learned"]["budget"].default, 100_000
 _REPLAY_STEP_COST = 0.25  # Search replays a game's decisions, which is quicker than making them.
 _LONGEST_SIMULATION = 2000
 # With `search`, the move limit is a multiple of the longest pilot game, with a floor.
@@ -74,6 +82,34 @@ class BudgetedRunner:
         self._decision_steps = 1 + len(few.moves.options) / max(1, len(few.moves.taken))
         is_costly = self.size(few) > MAX_MOVES or not self.is_native
         self.pilot = few if is_costly else self._at_random(_PILOT_GAMES)
+        self._weights: dict[Lineup, float] = {}
+        self._after_pilot, self.effort = (self._next, self.game_runner.seats), 1.0
+        self.ready_at = time.perf_counter()
+
+    def restart(self, effort: float) -> None:
+        """Forgets all but the code and the pilot, and sizes training and search to an effort."""
+        (self._next, self.game_runner.seats), self.effort = self._after_pilot, effort
+        self.seated, self._costs = set(), {}
+        budget = _USUAL_TRAINING * effort
+        if LEARNED.kind in {bot.kind for bot in self.job.model.bots} and self.is_native:
+            weight = max(self._weight((RANDOM,)), _REPLAY_STEP_COST)
+            budget = min(budget, effort * _TRAINING_A_STEP * _TRAINING_STEPS / weight)
+        self.game_runner.train_for(round_count(budget, _LEAST_TRAINING, _USUAL_TRAINING))
+
+    def shortened_training(self, bots: Sequence[Bot]) -> int | None:
+        """The `learned.budget` of these bots, if we chose it and it is less than usual."""
+        budget, arguments = self.game_runner.training_budget, self.job.arguments
+        unset = (b for b in bots if "budget" not in {*b.settings, *b.own_among(arguments)})
+        is_ours = any(bot.kind is BotKind.LEARNED for bot in unset)
+        return budget if is_ours and budget < _USUAL_TRAINING else None
+
+    def training_warning(self, bot: Bot) -> Note | None:
+        if bot.kind is not BotKind.LEARNED or bot not in self.seated:
+            return None
+        try:
+            return self.game_runner.learning(bot).warning
+        except OddsmithError:  # Its training failed, which a note has said.
+            return None
 
     @property
     def is_native(self) -> bool:
@@ -100,7 +136,9 @@ class BudgetedRunner:
         if SEARCHES[0].own_among(self.job.arguments):
             return SEARCHES[0]
         counts = [MAIN_STEPS / self._cost(self.seating([each]), self.pilot) for each in SEARCHES]
-        wanted = (_GAMES_WANTED, _GAMES_WANTED / 2, _FEWEST_GAMES)
+        # Less effort plays fewer games with the same bot, for as long as there are enough.
+        wanted = [each / max(1, self.effort) for each in (_GAMES_WANTED, _GAMES_WANTED / 2)]
+        wanted = [max(each, _FEWEST_GAMES / self.effort) for each in (*wanted, 0)]
         return next((bot for bot, n, least in zip(SEARCHES, counts, wanted) if n >= least), RANDOM)
 
     def new_trials(self, count: int) -> range:
@@ -124,8 +162,16 @@ class BudgetedRunner:
         return int(self.max_moves(lineup) * (_CUT_OFF_MARGIN if _searches(lineup) else 1))
 
     def play(self, lineup: Lineup, trials: range, detail: bool = False, reroll: int = 0) -> Games:
-        with _replayable(self.prepare(lineup)):
-            games = self.game_runner.play(self.prepare(lineup), trials, detail, reroll)
+        """After Ctrl-C, raises `Interrupted` with the games so far, if there are any."""
+        try:
+            with _replayable(self.prepare(lineup), self.shortened_training(lineup)):
+                games = self.game_runner.play(self.prepare(lineup), trials, detail, reroll)
+        except Interrupted as stop:
+            inner = stop
+            raise Interrupted(lambda: self._within_limit(lineup, inner.partial)) from None
+        return self._within_limit(lineup, games)
+
+    def _within_limit(self, lineup: Lineup, games: Games) -> Games:
         in_time = np.maximum(games.decisions, games.rounds) <= self.max_moves(lineup)
         if (in_time | ~games.finished).all():
             return games
@@ -184,20 +230,32 @@ class BudgetedRunner:
         with _replayable([RANDOM]):
             return self.game_runner.play([RANDOM], self.new_trials(count), detail)
 
+    def _weight(self, lineup: Lineup) -> float:
+        """What a step of this game really costs, with the designer's own bots but no others."""
+        own = tuple(bot if bot.kind is BotKind.OWN else RANDOM for bot in lineup)
+        own = own if len(set(own)) > 1 else own[:1]
+        if own not in self._weights:
+            cost = self.game_runner.cost(own, self._setup.max_moves or MAX_MOVES)
+            self._weights[own] = cost / _SECONDS_A_STEP / self.size(self.pilot)
+        return self._weights[own]
+
     def _cost(self, lineup: Lineup, like: Games) -> float:
-        steps = self.size(like) * (1 if self.is_native else _CPYTHON_SLOWDOWN)
+        weight = self._weight(lineup) if self.is_native else _CPYTHON_SLOWDOWN
+        steps = self.size(like) * max(1, weight)
         if searchers := [each for each in lineup if each.kind is BotKind.SEARCH]:
             total = sum(setting(each, "simulations", self.job.arguments) for each in searchers)
             decisions = like.decisions.clip(0, self.cut_off(lineup))
             played_on = float(self.pilot.decisions.clip(0, _LONGEST_SIMULATION).mean())
             simulation = _GAME_SETUP_STEPS + (decisions + played_on) / 2 * self._decision_steps
             replayed = float((decisions * simulation).mean())
-            steps += _REPLAY_STEP_COST * total / len(lineup) * replayed
+            steps += (
+                max(_REPLAY_STEP_COST, self._weight((RANDOM,))) * total / len(lineup) * replayed
+            )
         return steps
 
 
 @contextmanager
-def _replayable(lineup: Sequence[Bot]) -> Iterator[None]:
+def _replayable(lineup: Sequence[Bot], training: int | None = None) -> Iterator[None]:
     """Rewrites a failed game's remedy into the `oddsmith run` flags that replay it.
 
     The game may belong to a side study, whose bots differ from those that the user gave.
@@ -213,7 +271,8 @@ def _replayable(lineup: Sequence[Bot]) -> Iterator[None]:
         bots = shlex.quote(
             ",".join(b.source if isinstance(b.source, str) else b.name for b in lineup)
         )
-        flags = f"--bots {bots} --replay {error.trial}"
+        flags = f"learned.budget={training} " * bool(training)
+        flags += f"--bots {bots} --replay {error.trial}"
         error.remedy, error.trial = f"To watch it again, use `oddsmith run` with {flags}", None
         raise
 

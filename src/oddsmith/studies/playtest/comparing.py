@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from oddsmith.studies.playtest.data import PlaytestData
 from oddsmith.studies.playtest.evidence import Claim, Estimate, Finding, difference, significant
 from oddsmith.studies.playtest.options import merge_unused
 from oddsmith.studies.playtest.outcomes import SEAT_POINTS
-from oddsmith.studies.playtest.study import PlaytestData
 
 
 @dataclass(frozen=True)
