@@ -16,10 +16,16 @@ def test_json_keeps_the_contract(command):
     assert set(found["findings"][0]) == {"kind", "text", "flaw", "value", "ci95", "evidence"}
 
 
-def test_the_summary_opens_with_the_findings(command):
+def test_each_section_is_printed_once_and_the_findings_follow(command, play):
     lines = command("points", "head_start=5", "--games", 300)[1].splitlines()
-    assert lines[3] == "Findings"
-    assert lines[4].startswith("! Seat 0 has an advantage.")
+    findings = lines.index("Findings")
+    assert lines[2] == "Who wins"
+    assert lines[findings + 1].startswith("! Seat 0 has an advantage.")
+    whole = repr(play("points", head_start=5, games=300)).splitlines()
+    assert whole[3] == "Findings"
+    assert sorted(filter(None, whole[2:])) == sorted(
+        each for each in lines[1:] if each and not each.startswith("300 games, seed 0")
+    )
 
 
 def test_endings_are_compared_in_one_report(command, tmp_path):
