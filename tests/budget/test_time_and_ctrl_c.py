@@ -121,7 +121,7 @@ def test_a_precision_that_time_cuts_short_is_partial():
         (sweep, rolls, {"count": [2, 3]}),
         (tune, rolls, {"need": range(1, 7), "target": {"hit": 0.375}}),
         (phase, walk, {"up": (0.2, 0.8)}),
-        (playtest, race, {}),
+        pytest.param(playtest, race, {}, marks=pytest.mark.slow),
     ],
     ids=["sweep", "tune", "phase", "playtest"],
 )
@@ -140,13 +140,14 @@ def test_a_round_that_overruns_is_dropped(slowing_clock):
     assert (result.trials, result.partial, result.repeat) == (10, False, {"trials": 10})
 
 
+@pytest.mark.slow
 def test_exact_work_stops_when_the_time_is_up(slowing_clock):
     def tick(now):
         slowing_clock.seconds += 10 * bool(now.done)
 
     with listening(tick):
         swept = sweep(rolls, count=[1, 2, 3], exact=True, fresh=True, time=4)
-        tuned = tune(rolls, count=range(1, 60), target={"total": 70}, exact=True, time=200)
+        tuned = tune(rolls, count=range(1, 60), target={"total": 70}, exact=True, time=45)
     assert swept.partial
     assert swept.rows[0].metrics["total"].mean == pytest.approx(3.5)
     assert swept.rows[-1].metrics is None
@@ -231,6 +232,7 @@ def test_a_heavy_model_gets_fewer_trials_on_any_thread_count(monkeypatch):
     assert sweep(rolls, count=[1, 2]).trials == 10_000
 
 
+@pytest.mark.slow
 def test_a_heavy_game_gets_fewer_games_and_says_what_they_hide():
     light, heavy = (playtest(race, chores=n, bots="random", effort=0.01) for n in (0, 400_000))
     assert heavy.games < light.games

@@ -74,6 +74,7 @@ class Search:
         self._ranges = [target for target in targets if not target.is_point]
         self._done = self._expected = 0
         self._scales: dict[Target, float] = {}
+        self._solved: dict[Coordinates, Point] = {}  # As they come, for a search that is stopped.
         self._trials, self._first_unused = trials, 0
         self._fine = self._coarse = self._holdout = self._evaluations(trials)
         if not evaluator.method.exact:
@@ -86,12 +87,13 @@ class Search:
         try:
             return self._searched()
         except KeyboardInterrupt:
-            if self._evaluator.method.exact and any(p.metrics for p in self._fine.points.values()):
+            if any(each.metrics for each in self._solved.values()):
                 raise Interrupted(self._nearest_so_far) from None
             raise
 
     def _nearest_so_far(self) -> TuneData:
         solved = self._fine
+        solved.points |= self._solved
         solved.fit_scales()
         best, tried = solved.best(), [solved.points[each] for each in sorted(solved.points)]
         verdicts = [Verdict(each, each.miss(solved[best]) == 0, 0.0) for each in self._targets]
@@ -153,9 +155,14 @@ class Search:
             before, self._done = self._done, self._done + len(settings)
             total = max(self._expected, self._done + _FINALISTS)
             points = [self._space.params(setting) for setting in settings]
-            each = trials or 1
+            each, setting_of = trials or 1, dict(zip(map(id, points), settings))
+
+            def note(point: Point) -> None:
+                self._solved[setting_of[id(point.params)]] = point
+
             with translated(lambda now: Progress(before + now.done // each, total, "settings")):
-                return self._evaluator.evaluate(points, trials, first_trial)
+                on_point = note if self._evaluator.method.exact else None
+                return self._evaluator.evaluate(points, trials, first_trial, on_point)
 
         return Evaluations(self._space, self._targets, evaluate, self._scales)
 
