@@ -1,17 +1,23 @@
-"""Random games of Pig against OpenSpiel's C++ `evaluate_bots`, on one core.
+"""Whole games: the wait for a default playtest, and random Pig against OpenSpiel on one core.
 
-Both play to 100, and may hold at any time. Our time includes the statistics.
+Both sides play Pig to 100, and may hold at any time. Our time includes the statistics.
 """
 
+import os
 import random
+import subprocess
+import sys
+import tempfile
 import time
+from pathlib import Path
 
-import pyspiel
-
-from bench.sampling import best_of
+from bench.sampling import HERE, RISK, best_of, cpython_seconds, show
 from oddsmith import choose, simulate
 
 GOAL = 100
+PLAYTESTED = ["love_letter.py", "gems.py"]
+# Waits are in units of CPython's time for so many Risk battles, which is taken as 3 s.
+BATTLES, SECONDS_A_UNIT = 15_000, 3
 
 
 def pig():
@@ -30,10 +36,14 @@ def pig():
 
 
 def peers_game():
+    import pyspiel
+
     return pyspiel.load_game("pig", {"winscore": GOAL, "horizon": 10**6})
 
 
 def peers_play(games: int, on_end=lambda state: None) -> float:
+    import pyspiel
+
     game, bots = peers_game(), [pyspiel.make_uniform_random_bot(seat, seat) for seat in (0, 1)]
     started = time.perf_counter()
     for seed in range(games):
@@ -47,7 +57,34 @@ def our_play(games: int) -> float:
     return simulate(pig, trials=games, threads=1, engine="native").seconds["run"] / games
 
 
+def cold_playtest(game: str) -> tuple[float, float]:
+    """The seconds until the seats first come through a pipe, and until the command ends."""
+    command = [Path(sys.executable).with_name("oddsmith"), "playtest", HERE / "games" / game]
+    with tempfile.TemporaryDirectory() as cache:
+        variables, started = os.environ | {"ODDSMITH_CACHE": cache}, time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as running:
+            tables = [time.perf_counter() for line in running.stdout if line.startswith(b"Seat ")]
+        if running.returncode:
+            raise subprocess.CalledProcessError(running.returncode, command)
+        return tables[0] - started, time.perf_counter() - started
+
+
+def playtests() -> None:
+    unit = BATTLES * best_of(lambda: cpython_seconds(RISK))[0]
+    print(f"A default playtest, cold, over CPython's {unit:.1f} s for {BATTLES:,} Risk battles")
+    for game in PLAYTESTED:
+        seats, whole = cold_playtest(game)
+        show(
+            f"  {game}, to the seats",
+            seats / unit,
+            f"{seats:.1f} s",
+            most=round(10 / SECONDS_A_UNIT, 1),
+        )
+        show(f"  {game}, in all", whole / unit, f"{whole:.1f} s", most=60 / SECONDS_A_UNIT)
+
+
 def run() -> None:
+    playtests()
     moves: list[int] = []
     peers_play(2000, lambda state: moves.append(sum(m.player >= 0 for m in state.full_history())))
     our_moves = simulate(pig, trials=100_000)["moves"].mean

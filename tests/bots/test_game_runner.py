@@ -52,7 +52,10 @@ def test_the_record_holds_what_was_played():
     assert set(games.moves.round) == {0, 1, 2, 3}
     assert games.metrics["payoffs"][1].mean == pytest.approx(last_rounds[:, 1].mean())
     keys = games.moves.options[:2].tolist()
-    assert list(runner.option_labels(lineup, games, keys).values()) == ["DRAW", "STAND"]
+    assert list(runner.option_labels(lineup, games, keys, games.moves.names[0]).values()) == [
+        "DRAW",
+        "STAND",
+    ]
 
 
 def test_a_game_that_goes_on_too_long_is_cut_off():

@@ -1,9 +1,13 @@
 """The figures, against closed forms and against a recount of the replays."""
 
+import enum
 import math
+import random
 from itertools import pairwise, product
 
 import pytest
+
+from oddsmith import choose, playtest
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -76,3 +80,23 @@ def test_only_the_decisions_that_change_the_winner_matter(play):
     assert [each["rate"]["value"] for each in found["options"]["take"]] == [1, 0]
     # Search always wins as the first seat, and as the second when random takes one stone.
     assert is_within_noise(found["skill"][0]["score"], 0.75)
+
+
+class Suit(enum.IntEnum):
+    CLUBS = 1
+    HEARTS = 2
+
+
+def suits_and_bids():
+    suit, bid = choose(list(Suit), name="suit"), choose([1, 2], player=1, name="bid")
+    return {"winner": int(suit == bid)}
+
+
+def any_option(decision):
+    return random.choice(decision.options)
+
+
+def test_equal_options_of_two_decisions_keep_their_own_labels():
+    found = playtest(suits_and_bids, bots=any_option, games=100, engine="python").to_json()
+    labels = {name: {it["option"] for it in each} for name, each in found["options"].items()}
+    assert labels == {"suit": {"CLUBS", "HEARTS"}, "bid": {"1", "2"}}

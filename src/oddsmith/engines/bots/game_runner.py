@@ -147,21 +147,25 @@ class GameRunner:
         return np.stack(found)
 
     def option_labels(
-        self, lineup: Sequence[Bot], games: Games, keys: Collection[int]
+        self, lineup: Sequence[Bot], games: Games, keys: Collection[int], decision: str
     ) -> dict[int, str]:
-        """Found by watching games in which the options were on offer."""
+        """Found by watching games in which the options were on offer.
+
+        Equal options have equal keys, so another decision's 1 may be this one's `IntEnum` member.
+        """
         moves, labels = games.moves, dict[int, str]()
         assert moves
+        is_own = np.repeat(moves.name == moves.names.index(decision), np.diff(moves.starts))
         for _ in range(_MOST_REPLAYS):
             wanted = [key for key in keys if key not in labels]
-            if not len(places := np.flatnonzero(np.isin(moves.options, wanted))):
+            if not len(places := np.flatnonzero(is_own & np.isin(moves.options, wanted))):
                 break
             game = moves.game[moves.starts.searchsorted(places[0], side="right") - 1]
             offered = self._options_on_offer(lineup, int(games.trials[game]))
             first = moves.starts[moves.game.searchsorted(game)]
-            labels = (
-                dict(zip(moves.options[first : first + len(offered)].tolist(), offered)) | labels
-            )
+            for place, label in zip(range(first, len(is_own)), offered):
+                if is_own[place]:
+                    labels.setdefault(int(moves.options[place]), label)
             labels.setdefault(int(moves.options[places[0]]), "an option")
         return {int(key): labels.get(key, "an option") for key in keys}
 

@@ -48,6 +48,8 @@ class Trainer:
         """`usual_budget` takes the place of the default for `learned.budget`."""
         self._defaults = {"learned.budget": usual_budget} if usual_budget else {}
         self._policies: dict[str, LearnedPolicy] = {}
+        # A fingerprint takes longer than a batch of rollouts, and those all share their arguments.
+        self._last_game: tuple[Mapping[str, Any], object] | None = None
         self._busy: dict[str, threading.Event] = {}
         self._lock = threading.Lock()
         self.seconds = 0.0
@@ -64,7 +66,9 @@ class Trainer:
         """`train` takes the budget and the seed. Raises `Stopped`."""
         given = {**self._defaults, **arguments}
         budget, seed = (setting(bot, name, given) for name in ("budget", "seed"))
-        key = cache_key(_game(sampler, arguments), budget, seed)
+        if (last := self._last_game) is None or last[0] is not arguments:
+            last = self._last_game = arguments, _game(sampler, arguments)
+        key = cache_key(last[1], budget, seed)
         with self._locked(key, check_interrupt):
             if not (found := self._policies.get(key)):
                 found = self._loaded_or_trained(key, lambda: train(budget, seed))

@@ -235,8 +235,10 @@ def _labels(runner: BudgetedRunner, wanted: Sequence[Usage]) -> dict[Usage, str]
     """Each option's text. Records hold only a key for it, so some games are replayed."""
     found: dict[Usage, str] = {}
     for number, play in enumerate(wanted[0].plays if wanted else ()):
-        if own := [each for each in wanted if each.where[0, 0] == number]:
-            keys = {each.key for each in own}
-            labels = runner.game_runner.option_labels(runner.prepare(play.lineup), play.games, keys)
-            found |= {each: labels[each.key] for each in own}
+        here = [each for each in wanted if each.where[0, 0] == number]
+        for decision in dict.fromkeys(each.decision for each in here):
+            own = {each.key: each for each in here if each.decision == decision}
+            lineup = runner.prepare(play.lineup)
+            labels = runner.game_runner.option_labels(lineup, play.games, own, decision)
+            found |= {each: labels[key] for key, each in own.items()}
     return found
