@@ -11,10 +11,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from oddsmith import simulate
+from oddsmith.analyses.shared.checks import prepared_job
+from oddsmith.compiler.contract import Limits
 
 HERE = Path(__file__).parent
 MODELS = HERE.parent / "tests" / "models"
@@ -32,23 +36,26 @@ ROUNDS, SECONDS_A_ROUND = 3, 0.5
 MILLION = 1_000_000
 
 
-def cpython_seconds(model: str) -> float:
-    file, name = model.split(":")
-    function = runpy.run_path(str(MODELS / file))[name]
+def cpython_seconds(model: Path) -> float:
+    file, name = str(model).rsplit(":", 1)
+    function = runpy.run_path(file)[name]
     trials, started = 0, time.perf_counter()
     while (seconds := time.perf_counter() - started) < SECONDS_A_ROUND:
-        for _ in range(100):
+        for _ in range(10):
             function()
-        trials += 100
+        trials += 10
     return seconds / trials
 
 
-def our_seconds(model: str, threads: int = 1) -> float:
+def our_seconds(model: Path, threads: int = 1) -> float:
+    """In the optimised build."""
+
     def timed(trials: int) -> float:
-        result = simulate(MODELS / model, trials=trials, threads=threads, engine="native")
+        result = simulate(model, trials=trials, threads=threads, engine="native")
         return result.seconds["run"] / trials
 
-    return timed(int(2 * SECONDS_A_ROUND / timed(200_000)) + 1)
+    prepared_job(model, {}, None, 0, Limits()).compiled().code.wait()
+    return timed(int(2 * SECONDS_A_ROUND / timed(20_000)) + 1)
 
 
 def best_of(*measures: Callable[[], float]) -> list[float]:
@@ -63,12 +70,13 @@ def median_pair(first: Callable[[], float], second: Callable[[], float]) -> tupl
     return sorted(pairs, key=lambda pair: pair[1] / pair[0])[PAIRS // 2]
 
 
-def tuned_c_seconds(compiler: str) -> float:
+@contextmanager
+def built(compiler: str, name: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "risk_tuned")
-        build = [compiler, "-O2", "-march=native", HERE / "risk_tuned.c", "-o", program]
+        program = Path(folder, name)
+        build = [compiler, "-O2", "-march=native", HERE / f"{name}.c", "-o", program]
         subprocess.run(build, check=True)
-        return best_of(lambda: float(subprocess.check_output([program]).split()[0]))[0]
+        yield program
 
 
 def numba_seconds() -> float:
@@ -123,7 +131,7 @@ def run() -> None:
     times = {}
     for model in WITHOUT_CHOICES:
         theirs, ours = times[model] = best_of(
-            lambda model=model: cpython_seconds(model), lambda model=model: our_seconds(model)
+            partial(cpython_seconds, MODELS / model), partial(our_seconds, MODELS / model)
         )
         detail = f"{ours * 1e9:,.0f} ns against {theirs * 1e9:,.0f} ns a trial"
         show(f"  {model}", theirs / ours, detail, least=120 if model == RISK else 0)
@@ -131,22 +139,25 @@ def run() -> None:
     show("  geometric mean", statistics.geometric_mean(speedups), least=50)
 
     print("The Risk battle")
-    cpython, ours = times[RISK]
+    (cpython, ours), battle = times[RISK], partial(our_seconds, MODELS / RISK)
     if compiler := shutil.which("cc"):
-        show(
-            "  our time over that of tuned C", ours / tuned_c_seconds(compiler), "(the aim is 1.5×)"
-        )
+        with built(compiler, "risk_tuned") as program:
+            in_c, beside = median_pair(
+                lambda: float(subprocess.check_output([program]).split()[0]), battle
+            )
+        detail = f"{beside * 1e9:.0f} ns against {in_c * 1e9:.0f} ns"
+        show("  our time over that of tuned C", beside / in_c, detail, most=1.5)
     else:
         print("  tuned C: skipped, for want of a C compiler")
     numba = numba_seconds()
     show(
         "  against Numba, on the same code", numba / ours, f"(it is {cpython / numba:.1f}× CPython)"
     )
-    one, two = median_pair(lambda: our_seconds(RISK), lambda: our_seconds(RISK, threads=2))
+    one, two = median_pair(battle, partial(battle, threads=2))
     show("  two threads against one", one / two, least=1.7)
     seconds, peak = min(cold_command(MILLION) for _ in range(ROUNDS))
     detail = f"{seconds:.2f} s against {cpython * MILLION:.0f} s at CPython's rate"
-    show("  whole command, cold, a million battles", cpython * MILLION / seconds, detail, least=40)
+    show("  whole command, cold, a million battles", cpython * MILLION / seconds, detail, least=120)
     show(
         "  peak memory, ten million over one million",
         cold_command(10 * MILLION)[1] / peak,
