@@ -42,7 +42,9 @@ COLOURS = ["red", "green", "blue", "white"]
 def command_seconds(model: Path, cache: Path) -> float:
     command = [Path(sys.executable).with_name("oddsmith"), "run", model, "--trials", str(TRIALS)]
     started = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | {"ODDSMITH_CACHE": cache})
+    subprocess.run(
+        command, check=True, capture_output=True, env=os.environ | {"ODDSMITH_CACHE": cache}
+    )
     return time.perf_counter() - started
 
 

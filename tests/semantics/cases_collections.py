@@ -309,3 +309,55 @@ def raises_set_remove_of_absent():
 
 def raises_empty_deque():
     return deque(dice(randint(0, 2))).popleft()
+
+
+def case_a_tally_by_keys_that_vary():
+    spent = dict.fromkeys(["sword", "mine", "sword", "repairs"], 0)
+    for _ in range(9):
+        spent[("sword", "mine", "repairs")[randint(0, 2)]] += randint(1, 6)
+    spent["mine"] -= 1
+    most = max(spent, key=spent.get)
+    return most, spent[most], sum(spent.values()), " ".join(f"{k}{n}" for k, n in spent.items())
+
+
+def case_a_tally_that_stops_being_one():
+    halved, grown = {"hit": 1, "miss": 2}, {"hit": 1, "miss": 2}
+    key = ("hit", "miss")[randint(0, 1)]
+    halved[key] /= 2
+    grown[key] += 1
+    grown[key + "!"] = grown[key]
+    return list(halved.values()), list(reversed(grown.values()))
+
+
+def case_a_tally_lacks_a_key():
+    tally = {"hit": 1, "miss": 2}
+    try:
+        tally[("hit", "crit")[randint(0, 1)]] += 1
+    except KeyError:
+        return -1
+    return tally["hit"]
+
+
+def case_searching_lists_of_many_lengths():
+    rolls = [randint(1, 20) for _ in range(randint(0, 26))]
+    wanted = randint(1, 20)
+    rolls.append(wanted)
+    rolls.pop()
+    later = rolls.index(wanted, 3) if wanted in rolls[3:] else -1
+    return wanted in rolls, rolls.count(wanted), later
+
+
+def case_a_helper_keeps_what_it_links():
+    def note(log, turn):
+        scratch = [turn] * randint(1, 9)
+        if len(scratch) > 4:
+            log.append(scratch)
+        return len(scratch)
+
+    def pad(totals, turn):
+        totals.append(sum([turn] * 3))
+
+    log, totals = [], []
+    for turn in range(20):
+        pad(totals, note(log, turn))
+    return sum(map(sum, log)), totals

@@ -3,7 +3,8 @@
 A hash table is two lists in insertion order, `_keys` and `_values`, and an `_index` (see
 `hashing`). A dict that is only ever used with constant strings as keys is laid out as an object
 instead, with a type for each key. Any code that touches `_keys` turns its whole family into hash
-tables.
+tables. A tally, which is such a dict with a few ints, can also be walked, read and added to by keys
+that vary, without a branch.
 
 As in CPython, one method never calls another that a subclass may have overridden.
 """
@@ -22,6 +23,7 @@ from oddsmith.compiler.runtime.primitives import (
     holds_nothing,
     holds_only,
     is_constant,
+    is_tally,
     item,
     length,
     new,
@@ -107,6 +109,11 @@ def _item(table: Any, key: Any) -> Any:
         return _get(table, key, 0)
     if _by_name(table, key):
         return get_entry(table, key) if _has(table, key) else table.__missing__(key)
+    if is_tally(table) and type(key) is str:
+        found = 0
+        for name in record_keys(table):
+            found = pick(key == name, get_entry(table, name), found)
+        return found if key in record_keys(table) else table.__missing__(key)
     position = hashing.position_of(table, key)
     return fetch(table._values, position) if position >= 0 else table.__missing__(key)
 
@@ -119,6 +126,32 @@ def _store(table: Any, key: Any, value: Any) -> None:
     else:
         hashing.add_key(table, key)
         table._values.append(value)
+
+
+def store_again(table: Any, key: Any, value: Any) -> None:
+    """For a key that has just been read."""
+    if is_tally(table) and type(key) is str and type(value) is int and not is_constant(key):
+        for name in record_keys(table):
+            set_entry(table, name, pick(key == name, value, get_entry(table, name)))
+    else:
+        table[key] = value
+
+
+def _key_at(table: Any, position: int) -> Any:
+    return item(record_keys(table) if is_tally(table) else table._keys, position)
+
+
+def _value_at(table: Any, position: int) -> Any:
+    if not is_tally(table):
+        return item(table._values, position)
+    entries: Any = ()
+    for name in record_keys(table):
+        entries = (*entries, get_entry(table, name))
+    return item(entries, position)
+
+
+def _size(table: Any) -> int:
+    return length(record_keys(table) if is_tally(table) else table._keys)
 
 
 def change_number(table: Any, key: Any, operate: Any, amount: Any) -> None:
@@ -190,7 +223,7 @@ class Dict:
         return length(self._keys if record_keys(self) is None else record_keys(self))
 
     def _at(self, position: int) -> Any:
-        return item(self._keys, position)
+        return _key_at(self, position)
 
     def __iter__(self) -> Iterator[Any]:
         return _walk(self, self)
@@ -278,10 +311,10 @@ class DefaultDict(Dict):
 
 
 def _walk(view: Any, table: Any) -> Iterator[Any]:
-    position, size = 0, length(table._keys)
+    position, size = 0, _size(table)
     while position < size:
         yield view._at(position)
-        if length(table._keys) != size:
+        if _size(table) != size:
             raise RuntimeError
         position += 1
 
@@ -302,7 +335,7 @@ class DictKeys(_View, SetAlgebra):
     _stands_for: type = type({}.keys())
 
     def _at(self, position: int) -> Any:
-        return item(self._table._keys, position)
+        return _key_at(self._table, position)
 
     def __contains__(self, key: Any) -> bool:
         return _has(self._table, key)
@@ -313,7 +346,7 @@ class DictValues(_View):
     _stands_for: type = type({}.values())
 
     def _at(self, position: int) -> Any:
-        return item(self._table._values, position)
+        return _value_at(self._table, position)
 
 
 @ItemsView.register
@@ -321,7 +354,7 @@ class DictItems(_View, SetAlgebra):
     _stands_for: type = type({}.items())
 
     def _at(self, position: int) -> Any:
-        return item(self._table._keys, position), item(self._table._values, position)
+        return _key_at(self._table, position), _value_at(self._table, position)
 
     def __contains__(self, pair: Any) -> bool:
         if not (isinstance(pair, tuple) and len(pair) == 2):

@@ -94,6 +94,7 @@ named_bits: Callable[[Any], int] = Primitive("named_bits")  # of a class of flag
 
 # Dicts that are laid out as objects
 record_keys: Callable[[Any], Any] = Primitive("record_keys")  # None for a hash table
+is_tally: Callable[[Any], bool] = Primitive("is_tally")
 get_entry: Callable[[Any, Any], Any] = Primitive("get_entry")
 set_entry: Callable[[Any, Any, Any], None] = Primitive("set_entry")
 copy_record: Callable[[Any], Any] = Primitive("copy_record")

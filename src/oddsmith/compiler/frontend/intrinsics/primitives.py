@@ -50,6 +50,7 @@ from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
 from oddsmith.compiler.runtime.primitives import Unset
 
 _HARMLESS_CALLS = {"abs", "enumerate", "float", "int", "len", "max", "min", "range", "str", "sum"}
+_MOST_TALLIED = 8
 _ENDLESS = {"drain", "repeat", "_until"}
 
 
@@ -160,6 +161,15 @@ def set_field(b: Builder, owner: Value, name: Value, value: Value) -> None:
 
 def record_keys(b: Builder, table: Value) -> Value:
     return _names(b, containers.record_keys(b, table))
+
+
+def is_tally(b: Builder, table: Value) -> Value:
+    """Not for the exact engine, which finds a dict's order in its list of keys."""
+    keys = None if b.inference.exact else containers.record_keys(b, table)
+    if not keys or len(keys) > _MOST_TALLIED:
+        return values.boolean(0)
+    held = {memory.heap_of(table).field(key_field(key)).read(b.instance) for key in keys}
+    return values.boolean(int(held == {INT}))
 
 
 def get_entry(b: Builder, table: Value, key: Value) -> Value:

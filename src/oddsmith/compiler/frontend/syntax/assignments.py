@@ -62,6 +62,8 @@ def augment(b: Builder, node: ast.AugAssign) -> None:
                 b.run(
                     dicts.change_number, owner, key, values.static(operate), b.evaluate(node.value)
                 )
+            elif values.class_of(owner.type) is dict and not b.inference.exact:
+                b.run(dicts.store_again, owner, key, updated(subscripts.get(b, owner, key)))
             else:
                 new = updated(subscripts.get(b, owner, key))
                 attributes.call_special(b, owner, "__setitem__", key, new)

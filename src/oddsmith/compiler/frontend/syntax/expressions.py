@@ -14,6 +14,7 @@ from oddsmith.compiler.frontend.analysis import classes, print_only
 from oddsmith.compiler.frontend.analysis.scopes import yields_in
 from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
+from oddsmith.compiler.frontend.core.captured import MOST_RECORD_KEYS
 from oddsmith.compiler.frontend.core.frames import (
     NOTHING,
     CallArguments,
@@ -188,6 +189,8 @@ def _call(b: Builder, node: ast.Call) -> Value:
         return texts.result_of_showing(b, function)
     if local_classes.is_factory(function, node):
         return local_classes.factory_call(b, function, node)
+    if names := _keys_to_fill(b, callee, node):
+        return containers.record_dict(b, dict.fromkeys(names, evaluate(b, node.args[1])))
     if function is sorted and [type(each) for each in node.args] == [ast.ListComp]:
         callee = values.static(sorting.sorted_in_place)
     elif function is Counter and [type(each) for each in node.args] == [ast.DictComp]:
@@ -210,6 +213,19 @@ def _call(b: Builder, node: ast.Call) -> Value:
             raise b.fail(TypeError)
         named |= more
     return b.call(callee, CallArguments(positional, named, rest))
+
+
+def _keys_to_fill(b: Builder, callee: Value, node: ast.Call) -> list[str]:
+    """The keys of `dict.fromkeys(["a", "b"], 0)`, which is then laid out as an object."""
+    match node:
+        case ast.Call(
+            ast.Attribute(attr="fromkeys"), [ast.List(keys) | ast.Tuple(keys), ast.Constant()], []
+        ):
+            names = [getattr(each, "value", None) for each in keys]
+            is_dict = callee.type == attributes.get(b, values.static(dict), "fromkeys").type
+            if is_dict and len(keys) <= MOST_RECORD_KEYS and all(type(n) is str for n in names):
+                return [str(name) for name in names]
+    return []
 
 
 def _read_only_list(b: Builder, node: Any) -> Value:
