@@ -18,6 +18,7 @@ from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.metrics.families import family_of
 from oddsmith.engines.models.model import Model
+from oddsmith.engines.sample.counting import NativeCounter
 from oddsmith.errors import ModelError
 
 # A metric's name, and 0 for a single figure or i + 1 for index i of a series.
@@ -121,17 +122,24 @@ def check_width(columns: int) -> None:
 
 
 def tally_of(
-    records: TrialRecords, labels: Sequence[str], first_trial: int, model: Model | None = None
+    records: TrialRecords,
+    labels: Sequence[str],
+    first_trial: int,
+    model: Model | None = None,
+    counter: NativeCounter | None = None,
 ) -> Tally:
+    """With a `counter`, the tally may have no traces."""
     tally = Tally(len(records.ends), len(records.keys), marks=records.marks)
     if tally.figures and records.keys[0] < 0:
         records = _without_events(records, labels, tally.events)
     records, lists = pooled(records, labels, model.pooled if model else frozenset())
-    for key, figures, places in _grouped(records, bool(lists)):
+    counted, repeats = (counter and counter.count(records)) or (records, None)
+    for key, figures, places in _grouped(counted, bool(lists) or repeats is not None):
+        size = len(figures) if repeats is None else int(repeats[places].sum())
         name = labels[key >> NAME_SHIFT], (key & _LOW_BITS) >> KIND_BITS
         column = tally.columns.get(name) or tally.columns.setdefault(name, TallyColumn())
         kind = _KINDS[key % (1 << KIND_BITS)]
-        column.count += len(figures)
+        column.count += size
         column.kinds.add(kind)
         column.pooled_trials = lists.get(name[0])
         if model and model.counts and not name[1] and name[0] not in lists:
@@ -139,16 +147,20 @@ def tally_of(
         if column.count > tally.trials and name[0] not in lists:
             raise ModelError(f"Two metrics are named {name[0]!r}. Give one another name.")
         if kind is FigureKind.NONE:
-            column.nones += len(figures)
+            column.nones += size
             continue
-        values, counts = _distinct(figures, kind)
+        if repeats is None:
+            values, counts = _distinct(figures, kind)
+        else:
+            values, counts = figures[order := figures.argsort()], repeats[places][order]
         if kind is FigureKind.LABEL:
             for number, count in zip(values.tolist(), counts.tolist()):
                 column.labels[labels[int(number)]] += count
         elif values[0] >= -_LARGEST and values[-1] <= _LARGEST:
             column.pieces.append((values, counts))
             where = None if places is None else (places, records.ends)
-            tally.traces.append(Trace(name, figures, first_trial, where, name[0] in lists))
+            if repeats is None:
+                tally.traces.append(Trace(name, figures, first_trial, where, name[0] in lists))
         else:
             raise _out_of_range(records, labels, first_trial)
     check_width(len(tally.columns))

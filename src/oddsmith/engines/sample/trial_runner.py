@@ -13,6 +13,7 @@ from oddsmith.engines import chains, failures
 from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.models.user_code import quoted
 from oddsmith.engines.notes import Observations
+from oddsmith.engines.sample.counting import COUNTER
 from oddsmith.engines.sample.cross_check import CrossCheck
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.programs import NativeUse
@@ -61,7 +62,7 @@ class TrialRunner:
         tally = Tally()
         while rest := trials[tally.trials :]:
             if self._native and not self._native.abandoned:
-                tally.include(self._natively(self._native, rest))
+                tally.include(self._natively(self._native, rest, traced))
             else:
                 tally.include(self._in_python(rest))
         if self._job.model.keeps_state:
@@ -133,13 +134,16 @@ class TrialRunner:
         self._is_running_natively = False
         return records
 
-    def _natively(self, native: NativeUse, trials: range) -> Tally:
+    def _natively(self, native: NativeUse, trials: range, traced: bool) -> Tally:
         """As far as the first trial that native code gives up, and that one too."""
         started = time.perf_counter()
         records = self._records(trials)
-        is_cheap = time.perf_counter() - started < _CHEAP_TO_CHECK
+        ran = time.perf_counter()
+        is_cheap = ran - started < _CHEAP_TO_CHECK
         is_first = not trials.start and trials == self._first_of(trials)
-        tally = tally_of(records, native.program.labels, trials.start, self._job.model)
+        counter = None if traced else COUNTER
+        tally = tally_of(records, native.program.labels, trials.start, self._job.model, counter)
+        COUNTER.seconds_without += time.perf_counter() - ran
         if records.stop:
             tally.include(self._after_stop(native, trials[tally.trials :], records.stop))
         elif is_first and is_cheap and native.cross_checks:
