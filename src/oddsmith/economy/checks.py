@@ -16,6 +16,7 @@ from oddsmith.economy.results import (
     DerivedColumn,
     FactorSteps,
     FittedColumn,
+    FormulaColumn,
     PricedTable,
     SimulatedColumn,
     WeightedColumn,
@@ -50,6 +51,8 @@ def _column_warnings(table: PricedTable, column: DerivedColumn) -> Iterator[str]
             yield from _affordable(table, column, column.rule)
         case ConvertedColumn():
             yield from _converted(table, column)
+            yield from _affordable(table, column, column.rule)
+        case FormulaColumn():
             yield from _affordable(table, column, column.rule)
         case FittedColumn():
             yield from _fitted(table, column)

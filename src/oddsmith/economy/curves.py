@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.economy.arithmetic import SURE_DECIMALS as SURE_DECIMALS
 from oddsmith.economy.spec import Curve, Growth
 from oddsmith.engines.arrays import Floats
 
-# Decimals kept before a comparison, so that 6.499999999999999 is the half that it stands for.
-SURE_DECIMALS = 9
 _SURE_DIGITS = 14
 CONSTANT_SHARE = 0.5  # Where a factor stands when all items are alike.
 

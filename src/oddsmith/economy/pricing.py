@@ -11,10 +11,12 @@ import numpy as np
 from oddsmith.economy import curves
 from oddsmith.economy.checks import warnings_for
 from oddsmith.economy.fitting import fit_prices
+from oddsmith.economy.overrides import number_of
 from oddsmith.economy.results import (
     ConvertedColumn,
     DerivedColumn,
     FactorSteps,
+    FormulaColumn,
     HoursColumn,
     Input,
     PricedEconomy,
@@ -26,6 +28,7 @@ from oddsmith.economy.sources import Source, mentioned_columns, numbered
 from oddsmith.economy.spec import (
     Converted,
     Factor,
+    Formula,
     PricedSpec,
     Simulated,
     TableSpec,
@@ -57,10 +60,21 @@ class TablePricer:
         self._rule_names = {fold(each): each for each in spec.derive}
         self._derived: dict[str, DerivedColumn] = {}
         self._in_progress: list[str] = []
+        self._fixed: dict[str, dict[int, float]] = {}  # Cells of derived columns, by row.
         labels = numbered(list(map(printable, self.source.item_names)))
         self.table = PricedTable(
             name, spec, self.source.table, self.source.key, labels, self._output_names()
         )
+
+    def override(self, parameter: str, item: str, column: str, value: object) -> bool:
+        """Sets one item's cell before pricing, if the table has that item."""
+        rows = [at for at, it in enumerate(self.source.item_names) if fold(it) == fold(item)]
+        if rows and self.is_derived(column):
+            fixed = self._fixed.setdefault(fold(column), {})
+            fixed |= dict.fromkeys(rows, number_of(parameter, value))
+        elif rows:
+            self.source.set_cells(rows, self.source.table.header(column), value)
+        return bool(rows)
 
     def price(self) -> PricedTable:
         for name, rule in self.spec.derive.items():
@@ -150,12 +164,17 @@ class TablePricer:
                     column = self._weighted(name, rule)
                 case Converted():
                     column = self._converted(name, rule)
+                case Formula():
+                    column = self._formula(name, rule)
                 case Simulated():
                     column = self._simulator(self, name, rule)
+        for row, value in self._fixed.get(fold(name), {}).items():
+            column.values[row] = value
         if (broken := ~np.isfinite(column.values)).any():
+            remedy = "look for a division by 0" if isinstance(rule, Formula) else "soften the curve"
             raise InputError(
                 f"{self.place(name)}: the result is too large, or is no number, for "
-                f"{self.table.items(broken)}. Check their values, or soften the curve."
+                f"{self.table.items(broken)}. Check their values, or {remedy}."
             )
         self._in_progress.pop()
         self._derived[name] = column
@@ -206,6 +225,15 @@ class TablePricer:
         else:
             values = curves.apply_growth(rule.growth, rule.growth.start, source.values)
         return ConvertedColumn(name, curves.rounded(values, rule.round), rule, source, start)
+
+    def _formula(self, name: str, rule: Formula) -> FormulaColumn:
+        formula, place = rule.formula, self.place(name)
+        for each in formula.variables:
+            if self.is_derived(each) or self.source.table.find(each):
+                raise InputError(f"{place}: {each} is both a variable and a column. Rename one.")
+        sources = {each: self.column(each, place) for each in formula.columns}
+        values = formula.values({k: it.values for k, it in sources.items()}, len(self.table.labels))
+        return FormulaColumn(name, curves.rounded(values, rule.round), rule, sources)
 
     def _add_hours(self, price: DerivedColumn, rule: PricedSpec) -> None:
         if rule.income_per_hour:

@@ -14,6 +14,7 @@ from oddsmith.economy.spec import (
     EconomySpec,
     Factor,
     Fit,
+    Formula,
     PricedSpec,
     Simulated,
     TableSpec,
@@ -74,6 +75,12 @@ class ConvertedColumn(DerivedColumn):
 
 
 @dataclass(frozen=True, eq=False)
+class FormulaColumn(DerivedColumn):
+    rule: Formula
+    sources: dict[str, DerivedColumn]  # By their names in the formula.
+
+
+@dataclass(frozen=True, eq=False)
 class SimulatedColumn(DerivedColumn):
     rule: Simulated
     metric: str
@@ -105,6 +112,13 @@ class HoursColumn(DerivedColumn):
 
     price: DerivedColumn
     rule: PricedSpec
+
+
+def rounding_of(column: DerivedColumn) -> float | None:
+    """The multiple to which its rule rounds it."""
+    if isinstance(column, WeightedColumn | ConvertedColumn | FormulaColumn):
+        return column.rule.round
+    return None
 
 
 @dataclass(frozen=True)

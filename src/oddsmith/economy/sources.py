@@ -1,6 +1,7 @@
 """Reads a table's source file, with the filters, units and defaults of the economy file."""
 
 import json
+import math
 import re
 from bisect import bisect
 from collections import Counter
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from oddsmith.economy.spec import ColumnSpec, Converted, TableSpec, Weighted
+from oddsmith.economy.spec import ColumnSpec, Converted, Formula, TableSpec, Weighted
 from oddsmith.engines.arrays import Floats
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import as_text, fold, is_spreadsheet_error
@@ -31,6 +32,8 @@ def mentioned_columns(spec: TableSpec) -> list[str]:
     for rule in spec.derive.values():
         if isinstance(rule, Weighted):
             names += [factor.column for factor in rule.factors]
+        elif isinstance(rule, Formula):
+            names += rule.formula.columns
         elif isinstance(rule, Converted):
             names.append(rule.column)
             if rule.growth and isinstance(rule.growth.start, str):
@@ -104,6 +107,13 @@ class Source:
         ]
         return values
 
+    def set_cells(self, rows: Iterable[int], header: str, value: object) -> None:
+        """In memory alone."""
+        at = self.table.positions[header]
+        for row in rows:
+            cells = self.table.rows[row]
+            self.table.rows[row] = (*cells[:at], _as_cell(value), *cells[at + 1 :])
+
     def is_words(self, header: str) -> bool:
         numbers = read_numbers(self.table, header, self.notation(header))
         return is_mostly_words(self.table.texts(header), numbers)
@@ -169,6 +179,14 @@ class Source:
                 f"No row of {self.table.grid} is left. Loosen where, skip or missing "
                 f"under [tables.{toml_key(self.name)}]."
             )
+
+
+def _as_cell(value: object) -> float | str:
+    """A plain number has a decimal point, whatever the table's own mark is."""
+    try:
+        return float(str(value)) if math.isfinite(float(str(value))) else str(value)
+    except ValueError:
+        return str(value).strip()
 
 
 def _gaps(numbers: NumberColumn) -> list[int]:

@@ -24,11 +24,13 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from oddsmith.economy.arithmetic import Arithmetic, read_arithmetic
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import fold, printable
 from oddsmith.tables.grid import decode, read_bytes
 
 MOST_POINTS = 200
+_RULE_TAGS = ("<weighted>", "<converted>", "<formula>", "<simulated>")
 
 TomlPath = tuple[str | int, ...]
 
@@ -208,6 +210,17 @@ class Converted(PricedSpec):
     alternatives = ("curve", "growth")
 
 
+def _arithmetic(given: object, info: ValidationInfo) -> Arithmetic:
+    return read_arithmetic(given, info.context or {})
+
+
+class Formula(PricedSpec):
+    """Arithmetic on columns and variables."""
+
+    formula: Annotated[Arithmetic, PlainValidator(_arithmetic)]
+    round: Positive | None = None
+
+
 class Simulated(SpecSection):
     """A metric of a model, run with each row's columns as parameters."""
 
@@ -220,6 +233,8 @@ class Simulated(SpecSection):
 def _kind_of_rule(given: object) -> str:
     """Picks a rule's model by its keys, so that errors are reported against that one alone."""
     keys = set(given) if isinstance(given, dict) else set()
+    if "formula" in keys:
+        return "<formula>"
     if keys & {"model", "metric"}:
         return "<simulated>"
     is_converted = keys & {"column", "curve", "growth"} and "factors" not in keys
@@ -229,6 +244,7 @@ def _kind_of_rule(given: object) -> str:
 Rule = Annotated[
     Annotated[Weighted, Tag("<weighted>")]
     | Annotated[Converted, Tag("<converted>")]
+    | Annotated[Formula, Tag("<formula>")]
     | Annotated[Simulated, Tag("<simulated>")],
     Discriminator(_kind_of_rule),
 ]
@@ -319,7 +335,7 @@ def dotted(path: TomlPath) -> str:
 
 def _error_text(error: ErrorDetails) -> str:
     """One of pydantic's errors, as a place in the file and a remedy."""
-    path = tuple(p for p in error["loc"] if p not in ("<weighted>", "<converted>", "<simulated>"))
+    path = tuple(p for p in error["loc"] if p not in _RULE_TAGS)
     match error["type"]:
         case "value_error":
             reason = str(error["ctx"]["error"])

@@ -5,12 +5,14 @@ A run can override single cells, as a sweep over a card's cost does: see `TableO
 
 import os
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from oddsmith.errors import InputError
 
 
 @dataclass
@@ -22,6 +24,18 @@ class TableOverrides:
     files: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     rows: dict[str, list[Any]] = field(default_factory=dict)
+    settings: dict[str, float] = field(default_factory=dict)  # Of economy files, as they are saved.
+
+
+class TableRead(NamedTuple):
+    rows: list[Any]
+    files: list[Path]
+    notes: list[str]
+    settings: Mapping[str, float] = {}
+
+
+# By a file's ending. Economies are a layer above this one, so the package's root adds theirs.
+READERS: dict[str, Callable[[Path, str | None, Collection[str], Mapping[str, Any]], TableRead]] = {}
 
 
 _reading: ContextVar[TableOverrides | None] = ContextVar("reading", default=None)
@@ -38,6 +52,7 @@ def table(
 
     With `CARDS = table("cards.csv")`, `CARDS[0].damage` is a number. `units` gives the worth of
     a column's units, as in `{"cost": {"GP": 1, "SP": 0.1}}`, and the `text` columns stay text.
+    An economy file gives its items with their derived prices, and `sheet` picks one of its tables.
     """
     caller = sys._getframe(1).f_globals.get("__file__", "")
     return rows_beside(caller, name, sheet=sheet, units=units, text=text)
@@ -60,16 +75,24 @@ def rows_beside(
 
         path = Path(model_file).parent / name
         columns = [text] if isinstance(text, str) else text
-        records = RowRecords(path, sheet=sheet, units=units or {}, text=columns)
+        reader, stem = READERS.get(path.suffix.lower()), path.stem.partition(".")[0]
         changes = {
             cell: value
             for cell, value in reading.changes.items()
-            if fold(cell.partition(".")[0]) == fold(sheet or path.stem.partition(".")[0])
+            if fold(cell.partition(".")[0]) == fold(stem if reader else sheet or stem)
         }
-        reading.rows[key] = records.rows(changes)
+        if reader and units:
+            raise InputError(f"{path.name} says what its units are worth. Leave out units.")
+        if reader:
+            read = reader(path, sheet, columns, changes)
+        else:
+            records = RowRecords(path, sheet=sheet, units=units or {}, text=columns)
+            read = TableRead(records.rows(changes), [path], records.notes)
+        reading.rows[key] = read.rows
         reading.applied.update(changes)
-        reading.files.append(path)
-        reading.notes += records.notes
+        reading.files += read.files
+        reading.notes += read.notes
+        reading.settings |= read.settings
     return list(reading.rows[key])
 
 

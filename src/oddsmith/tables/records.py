@@ -120,6 +120,19 @@ class RowRecords:
         return numbers.values[0]
 
 
+def records_of(columns: Mapping[str, Sequence[Any]]) -> list[Any]:
+    """For columns that have been read already. One of yes and no becomes bools."""
+
+    def typed(cells: Sequence[Any]) -> Sequence[Any]:
+        if all(isinstance(each, int | float) for each in cells):
+            return _one_type(cells)
+        if all(str(each).lower() in TRUTHS for each in cells):
+            return [bool(TRUTHS[each.lower()]) for each in cells]
+        return cells
+
+    return list(map(_row_type(tuple(columns))._make, zip(*map(typed, columns.values()))))
+
+
 def _one_type(numbers: Sequence[Any]) -> list[Any]:
     is_whole = all(float(each).is_integer() and abs(each) < 2**53 for each in numbers)
     return list(map(int if is_whole else float, numbers))

@@ -3,26 +3,22 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from oddsmith.analyses.economy.simulating import simulator_with
 from oddsmith.analyses.economy.text import as_json, as_text
 from oddsmith.analyses.shared.checks import checked_destination
 from oddsmith.analyses.shared.result import Report
 from oddsmith.economy.export import engine_files
-from oddsmith.economy.pricing import TablePricer, price_economy
+from oddsmith.economy.pricing import price_economy
 from oddsmith.economy.pull.plan import Pull, plan_pull, refuse_to_lose_edits
-from oddsmith.economy.results import PricedEconomy, SimulatedColumn
-from oddsmith.economy.spec import Simulated
+from oddsmith.economy.results import PricedEconomy
 from oddsmith.economy.starter import starter_text
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
-from oddsmith.notes import Note
 from oddsmith.report.blocks import ReportBlock
 from oddsmith.tables.cells import Entry
 from oddsmith.tables.table import read_table
-
-if TYPE_CHECKING:
-    from oddsmith.engines.metrics.results import Metrics
 
 
 class Prices(Report):
@@ -94,19 +90,7 @@ def price(file: str | Path, *, seed: int = 0, threads: int | None = None) -> Pri
     `price("shop.toml").tables["weapons"][0]` is `{"name": "Axe", "damage": 40, "cost": 1210}`.
     `seed` and `threads` matter only to columns that are simulated.
     """
-
-    def simulator(pricer: TablePricer, name: str, rule: Simulated) -> SimulatedColumn:
-        from oddsmith.analyses.run.api import simulate
-        from oddsmith.economy.simulated import simulated_column
-
-        def run(model: str, params: dict[str, Any], trials: int) -> tuple["Metrics", list[Note]]:
-            # One seed for every item, so that their differences owe less to chance.
-            result = simulate(model, params, trials=trials, seed=seed, threads=threads)
-            return result.metrics, result.notes
-
-        return simulated_column(pricer, name, rule, run)
-
-    return Prices(price_economy(Path(file), simulator))
+    return Prices(price_economy(Path(file), simulator_with(seed, threads)))
 
 
 def init_economy(

@@ -13,6 +13,7 @@ from oddsmith.economy.results import (
     DerivedColumn,
     FactorSteps,
     FittedColumn,
+    FormulaColumn,
     PricedTable,
     SimulatedColumn,
     WeightedColumn,
@@ -37,6 +38,8 @@ def charts(table: PricedTable, column: DerivedColumn) -> Iterator[Chart]:
                 yield from _factor(table, factor)
         case ConvertedColumn():
             yield _converted(table, column)
+        case FormulaColumn():
+            yield _spread(column)
         case FittedColumn():
             yield _fit(table, column)
         case SimulatedColumn():
@@ -119,8 +122,9 @@ def _histogram(values: Floats, edges: Floats, colour: str, title: str, axis: Any
     )
 
 
-def _spread(column: WeightedColumn) -> Any:
-    edges = _edges(np.append(column.values, column.rule.range))
+def _spread(column: DerivedColumn) -> Any:
+    ends = column.rule.range if isinstance(column, WeightedColumn) else ()
+    edges = _edges(np.append(column.values, ends))
     chart = _histogram(column.values, edges, BLUE, column.name, alt.Axis(tickCount=5, format=",~r"))
     return chart.properties(title=_title(f"How {column.name} is spread over its range"), width=340)
 

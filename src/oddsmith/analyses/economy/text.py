@@ -10,16 +10,16 @@ from rich.cells import cell_len
 from oddsmith.economy.fitting import Effect, effects, raw_intercept
 from oddsmith.economy.pull.plan import Pull
 from oddsmith.economy.results import (
-    ConvertedColumn,
     DerivedColumn,
     FittedColumn,
+    FormulaColumn,
     HoursColumn,
     PricedEconomy,
     PricedTable,
     SimulatedColumn,
-    WeightedColumn,
     figure,
     percent,
+    rounding_of,
 )
 from oddsmith.report.blocks import ReportTable
 from oddsmith.tables.cells import printable
@@ -115,7 +115,7 @@ def _cell(column: DerivedColumn, index: int) -> str:
         return play_time(value)
     if isinstance(column, SimulatedColumn):
         return f"{figure(value)} ± {column.margins[index]:.2g}"
-    is_rounded = isinstance(column, WeightedColumn | ConvertedColumn) and column.rule.round
+    is_rounded = rounding_of(column)
     # A typed or rounded number is shown in full: 1,234.5 is not 1,234.
     return f"{value:,.12g}" if is_rounded or value == round(value, 3) else figure(value)
 
@@ -146,6 +146,9 @@ def about(table: PricedTable, column: DerivedColumn, most: int) -> Iterator[str 
                 f"from {least} to {greatest} of play. One of everything takes "
                 f"{play_time(float(column.values.sum()))}."
             )
+        case FormulaColumn():
+            formula = " ".join(column.rule.formula.text.split())
+            yield f"{column.name} runs from {least} to {greatest}. It is {formula}."
         case SimulatedColumn():
             yield (
                 f"{column.name} runs from {least} to {greatest}. It is the mean of "

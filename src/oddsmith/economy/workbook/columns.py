@@ -12,11 +12,13 @@ from oddsmith.economy.results import (
     DerivedColumn,
     FactorSteps,
     FittedColumn,
+    FormulaColumn,
     HoursColumn,
     Input,
     PricedTable,
     SimulatedColumn,
     WeightedColumn,
+    rounding_of,
 )
 from oddsmith.economy.spec import Fit, TomlPath
 from oddsmith.economy.workbook.curve_blocks import CurveBlocks
@@ -57,6 +59,8 @@ class TableColumns:
                     self._weighted(column)
                 case ConvertedColumn():
                     self._converted(column)
+                case FormulaColumn():
+                    self._formula(column)
                 case FittedColumn():
                     self._fitted(column)
                 case SimulatedColumn():
@@ -83,8 +87,7 @@ class TableColumns:
 
     def _output(self, column: DerivedColumn, formula: str, name: str, path: TomlPath = ()) -> None:
         """The column's own cells. `path` leads to a rule that may round them."""
-        rule = column.rule if isinstance(column, WeightedColumn | ConvertedColumn) else None
-        if multiple := rule and rule.round:
+        if multiple := rounding_of(column):
             step = self._variables.setting("round to", f"{name} round", (*path, "round"))
             sure = curves.SURE_DECIMALS
             formula = f"ROUND(INT(ROUND(({formula})/{step},{sure})+0.5)*{step},{sure})"
@@ -184,6 +187,14 @@ class TableColumns:
             column.rule, column.source.values, start, title, stem, path
         )
         formula = _numeric(cell, _numeric(start, curve(cell)) if start else curve(cell))
+        self._output(column, formula, stem, path)
+
+    def _formula(self, column: FormulaColumn) -> None:
+        stem, path = self._begin(column.name) if column.rule.round else ("", ())
+        cells = {name: self._cells[each.name] for name, each in column.sources.items()}
+        formula = column.rule.formula.in_sheet(self._variables.shared | cells)
+        if used := list(dict.fromkeys(cells.values())):
+            formula = f"IF(COUNT({','.join(used)})={len(used)},{formula},NA())"
         self._output(column, formula, stem, path)
 
     def _fitted(self, fit: FittedColumn) -> None:

@@ -28,7 +28,7 @@ class VariablesSheet:
         self.row = 2
         if spec.variables:
             self.heading("Shared variables")
-        self._shared = {
+        self.shared = {
             name: self.setting(name, name, ("variables", name)) for name in spec.variables
         }
 
@@ -52,7 +52,7 @@ class VariablesSheet:
         setting = self._settings[path]
         assert setting.amount is not None
         value, variable = float(setting.amount), setting.amount.variable
-        self.put(column, value, self._shared[variable] if variable else None)
+        self.put(column, value, self.shared[variable] if variable else None)
         name = self.name_cells(name_hint, column)
         self.cells[setting.key] = SettingCell(name=name, value=value, variable=variable)
         return name

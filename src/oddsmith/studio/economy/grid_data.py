@@ -8,13 +8,13 @@ import numpy as np
 from oddsmith.analyses.economy.text import play_time
 from oddsmith.economy import curves
 from oddsmith.economy.results import (
-    ConvertedColumn,
     DerivedColumn,
     FittedColumn,
     HoursColumn,
     PricedTable,
     SimulatedColumn,
     WeightedColumn,
+    rounding_of,
 )
 from oddsmith.economy.workbook.styles import result_format
 from oddsmith.engines.arrays import Floats
@@ -82,7 +82,7 @@ def _readings(table: PricedTable) -> dict[int, list[Any]]:
 
 
 def _output(column: DerivedColumn) -> Json:
-    multiple = column.rule.round if isinstance(column, WeightedColumn | ConvertedColumn) else None
+    multiple = rounding_of(column)
     digits = result_format(column.values, multiple).partition(".")[2]
     shown: Json = {
         "title": column.name,

@@ -10,6 +10,7 @@ from oddsmith.economy.spec import (
     Converted,
     Factor,
     Fit,
+    Formula,
     PricedSpec,
     Simulated,
     TomlPath,
@@ -123,6 +124,10 @@ class RuleSliders:
                 ):
                     self._curve_button(rule.column, path)
                     self._growth(rule, (*path, "growth"))
+                    self._extras(rule, path)
+            case Formula():
+                with self._section(name, "a formula"):
+                    ui.label(printable(rule.formula.text)).classes("quiet")
                     self._extras(rule, path)
             case Fit():
                 with self._section(name, f"fitted to {path[-1]}"):
