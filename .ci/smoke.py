@@ -71,6 +71,8 @@ def check_answers() -> None:
     for example in ("pig", "percolation", "shop"):
         oddsmith(f"new {example}")
     oddsmith("playtest pig.py:duel --bots random")
+    oddsmith("new rpg_levels")
+    oddsmith("timeline rpg_levels.py player=casual,keen --trials 50")
     oddsmith("phase percolation.py open_doors=0..1 --size size=4,8,16 --trials 200")
     oddsmith("economy shop.toml --xlsx shop.xlsx")
     assert Path("shop.xlsx").read_bytes().startswith(b"PK")

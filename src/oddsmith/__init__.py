@@ -8,6 +8,7 @@ from oddsmith.errors import InputError, ModelError, OddsmithError
 from oddsmith.rules.decisions import choose, standings
 from oddsmith.rules.deck import Deck
 from oddsmith.rules.rolling import roll
+from oddsmith.rules.table import READERS as _READERS
 from oddsmith.rules.table import table
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from oddsmith.analyses.run.api import replay, simulate
     from oddsmith.analyses.solve.api import solve
     from oddsmith.analyses.sweep.api import sweep
+    from oddsmith.analyses.timeline.api import timeline
     from oddsmith.analyses.tune.api import tune
 
 # Loaded on first use, so that a model's `from oddsmith import choose` costs nothing.
@@ -47,8 +49,16 @@ __all__ = [
     "standings",
     "sweep",
     "table",
+    "timeline",
     "tune",
 ]
+
+
+def _read_economy(*arguments: Any) -> Any:
+    return import_module("oddsmith.analyses.economy.as_table").read_economy(*arguments)
+
+
+_READERS[".toml"] = _read_economy
 
 
 def __getattr__(name: str) -> Any:

@@ -18,6 +18,7 @@ REGISTERED = {
     "tune": "tune",
     "phase": "phase",
     "playtest": "playtest",
+    "timeline": "timeline",
     "dice": "dice",
 }
 

@@ -23,13 +23,14 @@ class Example:
 
     @property
     def files(self) -> list[Path]:
-        """Its own, and those beside it that it names."""
-        text = self.file.read_text(encoding="utf-8")
-        quoted = set(re.findall(r'"([\w.]+\.\w+)[":]', text))
-        return [
-            self.file,
-            *sorted(each for each in self.file.parent.iterdir() if each.name in quoted),
-        ]
+        """Its own, and those beside it that it names, or that an economy file of its does."""
+        found = [self.file]
+        for file in found:
+            if file == self.file or file.suffix == ".toml":
+                quoted = re.findall(r'"([\w.]+\.\w+)[":]', file.read_text(encoding="utf-8"))
+                beside = (each for each in sorted(file.parent.iterdir()) if each.name in quoted)
+                found += [each for each in beside if each not in found]
+        return found
 
     def in_the_way(self, folder: Path) -> list[Path]:
         """The files there that have one of its names, and other contents."""

@@ -57,6 +57,9 @@ def outline_of(source: str) -> Outline:
         for each in (*inspect.signature(model.function).parameters.values(), *constants)
         if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
     )
+    parameters += tuple(
+        Parameter(name, "number", f"{value:.12g}") for name, value in model.tables.settings.items()
+    )
     bots = tuple(
         name
         for name, value in model.namespace.items()

@@ -99,6 +99,8 @@ class FigureKind(IntEnum):
 
 KIND_BITS = 3
 NAME_SHIFT = 32
+# Each record of a log opens with a figure of this name, after the log's own, to show its length.
+ENTRY_MARK = "[entry]"
 
 
 @dataclass(frozen=True)

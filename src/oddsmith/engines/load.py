@@ -4,6 +4,7 @@
 file, as a function has no need of them.
 """
 
+import ast
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith.compiler.nesting import deep_recursion
-from oddsmith.engines.models.model import Model, ModelSource, is_cell
+from oddsmith.engines.models.model import Model, ModelSource, PendingValue, is_cell
 from oddsmith.errors import InputError
 from oddsmith.rules.table import TableOverrides, tables_read_as
 
@@ -33,6 +34,7 @@ def load_model(source: ModelSource, params: Mapping[str, Any] | None = None) -> 
     path, target = _split(os.fspath(source))
     with deep_recursion():
         tree = loading.parse(path)
+        tables.changes = {**tables.changes, **_economy_variables(tree, params)}
         loading.forget_last_load()
         with tables_read_as(tables), loading.files_read() as files:
             model = model_of(tree, target, loading.Loader(path, tree, params, "oddsmith_model"))
@@ -54,6 +56,23 @@ def load_beside(model: Model, path: Path) -> tuple[Model, dict[str, Any]]:
     read = tuple(dict.fromkeys([*model.files_read, *files]))
     draws = model.draws_on_loading or loader.watch.draws
     return replace(model, files_read=read, draws_on_loading=draws), loader.namespace
+
+
+def _economy_variables(tree: ast.Module, params: Mapping[str, Any]) -> dict[str, Any]:
+    """`shop.cost_max` looks like a bot's parameter, unless the file has `table("shop.toml")`."""
+    if not (dotted := [name for name in params if name.count(".") == 1]):
+        return {}
+    texts = (
+        part.value
+        for call in ast.walk(tree)
+        if isinstance(call, ast.Call) and ast.unparse(call.func).endswith("table")
+        for part in ast.walk(call)
+        if isinstance(part, ast.Constant) and isinstance(part.value, str)
+    )
+    files = {Path(each).name.casefold() for each in texts}
+    given = {it: params[it] for it in dotted if f"{it.partition('.')[0]}.toml".casefold() in files}
+    untyped = Model(lambda: None, "table")
+    return {k: it.read(untyped) if isinstance(it, PendingValue) else it for k, it in given.items()}
 
 
 def _split(text: str) -> tuple[Path, str]:

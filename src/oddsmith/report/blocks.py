@@ -21,6 +21,7 @@ class Callout:
     """A warning or a caveat, set apart from the text."""
 
     text: str
+    lead: str = ""  # Comes first, in bold.
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,8 @@ def _block(block: ReportBlock, draw: Callable[[Chart], str]) -> str:
     if isinstance(block, Heading):
         return f"<h2>{escape(block.text)}</h2>"
     if isinstance(block, Callout):
-        return f'<p class="note">{escape(block.text)}</p>'
+        lead = f"<strong>{escape(block.lead)}</strong> " * bool(block.lead)
+        return f'<p class="note">{lead}{escape(block.text)}</p>'
     if isinstance(block, ReportTable):
         return _table(block)
     return draw(block)

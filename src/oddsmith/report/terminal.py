@@ -3,7 +3,7 @@
 import io
 import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rich import box
@@ -50,6 +50,21 @@ def table(cells: ReportTable) -> Table:
     return shown
 
 
+def split(cells: ReportTable, keys: int, width: int) -> Iterator[ReportTable]:
+    """Into parts that fit, each with the first `keys` columns, so that no figure is ever cut."""
+    lines = (cells.header, *cells.rows)
+    widths = [max(map(cell_len, column)) + 2 for column in zip(*lines)]
+    parts = [list(range(keys))]
+    for column in range(keys, len(cells.header)):
+        is_full = sum(widths[each] for each in [*parts[-1], column]) > width
+        if is_full and len(parts[-1]) > keys:
+            parts.append(list(range(keys)))
+        parts[-1].append(column)
+    for columns in parts:
+        header, *rows = ([each[column] for column in columns] for each in lines)
+        yield ReportTable(header, rows, cells.text_columns)
+
+
 def laid_out(blocks: Iterable[ReportBlock]) -> Iterator[RenderableType]:
     for block in blocks:
         match block:
@@ -57,8 +72,8 @@ def laid_out(blocks: Iterable[ReportBlock]) -> Iterator[RenderableType]:
                 yield line(block)
             case Heading(text):
                 yield heading(text)
-            case Callout(text):
-                yield line(text, "yellow")
+            case Callout(text, lead):
+                yield line(f"{lead} {text}".strip(), "yellow")
             case ReportTable():
                 yield table(block)
 
@@ -100,7 +115,17 @@ def metrics_table(metrics: Metrics, width: int) -> Table:
     return table
 
 
+def sparkline(values: Sequence[float], most: int) -> str:
+    count, low, high = min(most, len(values)), min(0, *values), max(0, *values)
+    shown = (values[round(at * (len(values) - 1) / max(count - 1, 1))] for at in range(count))
+    return "".join(_HEIGHTS[1 + round(7 * (each - low) / (high - low or 1))] for each in shown)
+
+
 def _picture(row: MetricRow, room: int) -> Text:
+    if row.trend:
+        return Text.assemble(
+            ("trend ", "dim"), (sparkline(row.trend, min(room - 6, _MOST_BARS)), "cyan")
+        )
     if row.chance is not None:
         length = min(room, _MOST_BARS)
         whole, eighths = divmod(round(8 * length * row.chance), 8)

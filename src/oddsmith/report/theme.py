@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -49,6 +50,12 @@ _CONFIG: dict[str, Any] = {
     "mark": {"color": BLUE},
     "range": {"category": PALETTE, "heatmap": {"scheme": "viridis"}, "ramp": {"scheme": "viridis"}},
 }
+
+
+def colours_for(count: int) -> list[str]:
+    """For lines. Yellow is too faint for one, so more colours come from Paul Tol's muted set."""
+    more = ["#332288", "#999933", "#882255", "#44AA99", "#8C5A2B", INK]
+    return list(islice(cycle([*PALETTE[:6], *more]), count))
 
 
 def side_by_side(charts: Sequence[Chart], title: str, remark: str, *apart: str) -> Chart:

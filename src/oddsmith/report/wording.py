@@ -9,7 +9,14 @@ from reprlib import Repr
 from typing import Any
 
 from oddsmith.engines.metrics.intervals import Interval, wilson
-from oddsmith.engines.metrics.results import NOBODY, Metric, Series, percentile_range, seat_wins
+from oddsmith.engines.metrics.results import (
+    NOBODY,
+    Metric,
+    Series,
+    percentile_range,
+    seat_wins,
+    well_known,
+)
 from oddsmith.engines.models.parameters import Typed
 
 LONG_RUN = "long run with state carried over, "
@@ -203,13 +210,17 @@ def _with_interval(figure: str, interval: str, unit: str = "") -> str:
 
 
 def _series_sentence(name: str, series: Series) -> str:
-    well_known = max(metric.applies for metric in series.series) / 20
-    means = {
-        index: metric.mean
-        for index, metric in enumerate(series.series)
-        if metric.mean is not None and metric.applies >= well_known
-    }
+    means = {at: mean for at in well_known(series) if (mean := series[at].mean) is not None}
     opening = f"{name} is a list of up to {len(series):,}."
+    if (axis := series.axis) and len(means) > 1:
+        first, last, peak = min(means), max(means), max(means, key=means.__getitem__)
+        told = {
+            at: f"{mean_estimate(series[at])[0]} at {axis.label(at)}" for at in (first, last, peak)
+        }
+        top = f" It peaks at {told[peak]}." * (means[peak] > max(means[first], means[last]))
+        reach = series[last].applies
+        scope = f", which {share(reach)} of trials have" * (reach < 1)
+        return f"{name} averages {told[first]}, and {told[last]}{scope}.{top}"
     if len(means) < 2:
         return opening
     low, high = (pick(means, key=means.__getitem__) for pick in (min, max))

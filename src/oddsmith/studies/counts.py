@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from oddsmith.compiler.contract import ENTRY_MARK
 from oddsmith.engines.metrics.families import family_of, in_natural_order
 from oddsmith.engines.metrics.intervals import wilson
-from oddsmith.engines.metrics.results import Metric
+from oddsmith.engines.metrics.logs import is_flow
+from oddsmith.engines.metrics.results import Metric, Metrics, Series
+from oddsmith.engines.sample.batches import Batches
 from oddsmith.studies.settings import Point
 
 
@@ -39,6 +42,18 @@ class KnownKeys:
             empty = np.array([np.zeros(size), np.ones(size)])
             batches = batches | {(name, 0): empty for name in missing}
         return replace(point, metrics=metrics, batches=batches)
+
+
+def with_absent_flows(batches: Batches, metrics: Metrics) -> Batches:
+    """A source or a sink counts, as 0, in every entry of a log that lacks it."""
+    for name, metric in metrics.items():
+        log = metric.axis.log if isinstance(metric, Series) and metric.axis else None
+        if isinstance(metric, Series) and log is not None and is_flow(name.removeprefix(log)):
+            for position in range(1, len(metric) + 1):
+                if (entries := batches.get((log + ENTRY_MARK, position))) is not None:
+                    sums = batches.get((name, position), 0 * entries)[0]
+                    batches[name, position] = np.array([sums, entries[1]])
+    return batches
 
 
 def _zero(like: Metric, point: Point) -> Metric:

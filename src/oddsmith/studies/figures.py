@@ -1,7 +1,8 @@
 """Figures: one number at each point of a sweep, with intervals for it and for its differences.
 
-A metric gives one figure. A series gives `name.mean`, `name.peak` and `name[index]`, and a
-category gives `name[outcome]`, that outcome's chance. So do `winner` and `winners`, for each seat.
+A metric gives one figure. A series gives `name.mean`, `name.peak`, `name.last` and
+`name[index]`. A category gives `name[outcome]`, that outcome's chance. So do `winner` and
+`winners`, for each seat.
 """
 
 import math
@@ -16,7 +17,8 @@ import numpy as np
 
 from oddsmith.engines.arrays import Floats
 from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
-from oddsmith.engines.metrics.results import NOBODY, Metric, Series, seat_wins
+from oddsmith.engines.metrics.logs import is_flow
+from oddsmith.engines.metrics.results import NOBODY, Metric, Series, is_clock, seat_wins
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, suggestion
 from oddsmith.notes import Note
@@ -27,7 +29,7 @@ _MOST_OUTCOMES, _MOST_SEATS = 8, 32
 _RARE_INDEX = 1 / 20
 _FEWEST_BATCHES = 16  # Fewer could agree by luck, and so show no error at all.
 _ROUNDING = 1e-12
-_PARTS = r"(.+)\.(mean|peak)|(.+?)\[(.*)\]"
+_PARTS = r"(.+)\.(mean|peak|last)|(.+?)\[(.*)\]"
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,7 @@ class Figures:
         if self._is_series(name):
             indices = [each for found in self._metrics[name] for each in _indices(found)]
             has_numbers = any(each.mean is not None for each in indices)
-            return [f"{name}.mean", f"{name}.peak"] if has_numbers else []
+            return [f"{name}.{part}" for part in self._usual_parts(name)] if has_numbers else []
         if self._is_category(name):
             outcomes = self._outcomes(name)
             if self._is_seated(name):
@@ -172,6 +174,17 @@ class Figures:
             return [f"{name}[{each}]" for each in outcomes]
         has_mean = any(getattr(each, "mean", None) is not None for each in self._metrics[name])
         return [name] if has_mean else []
+
+    def _usual_parts(self, name: str) -> tuple[str, ...]:
+        """Of a log, where it ends says most, if every trial gets there."""
+        found = [each for each in self._metrics[name] if isinstance(each, Series)]
+        if not (axis := found[0].axis) or axis.log is None:
+            return "mean", "peak"
+        if is_clock(name, found[0]):
+            return ()
+        if is_flow(name.removeprefix(axis.log)):
+            return ("mean",)
+        return ("last",) if all(each[-1].applies > 1 - 1e-9 for each in found) else ("mean", "peak")
 
     def _is_series(self, name: str) -> bool:
         return any(isinstance(each, Series) for each in self._metrics[name])
@@ -211,7 +224,7 @@ class Figures:
         if found := re.fullmatch(_PARTS, name):
             metric, part = found[1] or found[3], found[2] or found[4]
             if metric in self._metrics and self._is_series(metric):
-                if part in ("mean", "peak") or part.isdecimal():
+                if part in ("mean", "peak", "last") or part.isdecimal():
                     return self._read(name, metric, partial(_of_series, metric, part))
             elif metric in self._metrics and found[3] and part in self._outcomes(metric):
                 shares = self._read(name, metric, lambda _, at: _share(at, part))
@@ -366,7 +379,7 @@ def _of_series(name: str, part: str, point: Point, series: Metric | Series) -> R
         index = max(
             (each for each in means if indices[each].applies >= enough), key=means.__getitem__
         )
-    elif (index := int(part)) not in means:
+    elif (index := len(indices) - 1 if part == "last" else int(part)) not in means:
         return None
     return _single(point, (name, index + 1), indices[index])
 

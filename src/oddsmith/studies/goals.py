@@ -67,7 +67,9 @@ def read_wishes(lower: GoalSpecs, higher: GoalSpecs) -> list[GoalSpec]:
 
 
 def _name_and_weight(text: str) -> tuple[str, Any]:
-    name, equals, weight = str(text).partition("=")
+    start = str(text).rfind(")") + 1  # A figure such as day(level>=10) has a sign of its own.
+    name, equals, weight = str(text)[start:].partition("=")
+    name = str(text)[:start] + name
     try:
         return name.strip(), float(weight) if equals else 1.0
     except ValueError:

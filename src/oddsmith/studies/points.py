@@ -21,7 +21,7 @@ from oddsmith.errors import InputError, ModelError
 from oddsmith.notes import Note
 from oddsmith.rules.stream import Stream
 from oddsmith.studies import variants
-from oddsmith.studies.counts import KnownKeys
+from oddsmith.studies.counts import KnownKeys, with_absent_flows
 from oddsmith.studies.settings import Point, StudyMethod
 
 if TYPE_CHECKING:
@@ -160,7 +160,7 @@ class Evaluator:
             if isinstance(code, Programs):
                 yield from self._sampled(code, jobs, trials)
             else:
-                yield from ((index, code.point(job)) for index, job in jobs.items())
+                yield from ((index, _solved(code, job)) for index, job in jobs.items())
 
     def _code_for(self, params: ParamValues) -> "Programs | Solving":
         """Loads the model again first, if these parameters need that."""
@@ -198,7 +198,7 @@ class Evaluator:
             jobs = {index: replace(job, seed=seed) for index, job in jobs.items()}
 
         def run_of(index: int, trials: range, checks: bool = False) -> _PointRun:
-            schedule = PointSchedule(trials, self.method.threads, jobs[index].model)
+            schedule = self._schedule(index, jobs[index], trials)
             return _PointRun(
                 jobs[index], schedule=schedule, index=index, programs=programs, cross_checks=checks
             )
@@ -215,6 +215,9 @@ class Evaluator:
         with closing(self._backend.run_each(runs, len(jobs))) as ended:
             for run in ended:
                 yield run.index, self._point(run)
+
+    def _schedule(self, index: int, job: Job, trials: range) -> PointSchedule:
+        return PointSchedule(trials, self.method.threads, job.model)
 
     def _refuse_unplayed_choices(self, run: Run) -> None:
         if run.chooses and not run.job.model.bots:
@@ -242,7 +245,7 @@ class Evaluator:
         except (TrialFailed, ModelError) as error:
             return Point({}, None, str(error), notes=tuple(notes), engine=engine)
         notes += rare_cases(run.untaken(), [], totals.trials)
-        batches = run.schedule.batches
+        batches = with_absent_flows(run.schedule.batches, metrics)
         return Point({}, metrics, None, totals.trials, batches, (*notes, *totals.notes()), engine)
 
     def _on_cluster(self, points: Sequence[ParamValues], trials: range) -> Found:
@@ -259,6 +262,17 @@ class Evaluator:
         with closing(spread(self.method.cluster, self.job, work, tasks)) as finished:
             for task, results in finished:
                 yield from enumerate(results, task * size)
+
+
+def _solved(solving: "Solving", job: Job) -> Point:
+    point = solving.point(job)
+    for name in job.model.log.figures if point.metrics else ():
+        if name not in (point.metrics or {}):
+            raise InputError(
+                f"{name} is read off single trials, and --exact runs none. Leave out --exact, or "
+                "work it out with --define."
+            )
+    return point
 
 
 _on_this_worker: Evaluator | None = None  # It keeps the compiled model from one task to the next.

@@ -18,6 +18,7 @@ from typing import Any, BinaryIO, TypeAlias
 import numpy as np
 
 from oddsmith.engines.identity import Unknowable, cache_key, identity
+from oddsmith.engines.metrics.logs import TimeAxis
 from oddsmith.engines.metrics.results import Metric, Series
 from oddsmith.files import cache_folder, evict
 from oddsmith.notes import Note
@@ -45,7 +46,7 @@ class ResumableSweep:
         job, method = evaluator.job, evaluator.method
         how = method.exact or (job.seed, trials, method.bots, method.engine)
         measuring = job.model.keeps_state, sorted(job.model.pooled), sorted(job.model.counts)
-        self._settings = repr((how, job.limits, measuring))
+        self._settings = repr((how, job.limits, measuring, job.model.log))
         self._folder = cache_folder() / _FOLDER
         self._saved: dict[str, dict[str, Any]] = {}
         self._file: tuple[str, BinaryIO] | None = None
@@ -198,6 +199,11 @@ def _entry(point: Point) -> dict[str, Any]:
     ]
     return {
         "metrics": metrics,
+        "axes": {
+            name: vars(each.axis)
+            for name, each in (point.metrics or {}).items()
+            if isinstance(each, Series) and each.axis
+        },
         "trials": point.trials,
         "batches": batches or None,
         "notes": [{**vars(n), "place": n.place and vars(n.place)} for n in point.notes],
@@ -206,8 +212,14 @@ def _entry(point: Point) -> dict[str, Any]:
 
 
 def _point(entry: dict[str, Any]) -> Point:
+    axes = {
+        name: TimeAxis(**each | {"times": tuple(each["times"])})
+        for name, each in entry.get("axes", {}).items()
+    }
     metrics = {
-        name: Series([*map(_metric, each)]) if isinstance(each, list) else _metric(each)
+        name: Series([*map(_metric, each)], axes.get(name))
+        if isinstance(each, list)
+        else _metric(each)
         for name, each in entry["metrics"].items()
     }
     batches = entry["batches"] and {

@@ -13,6 +13,16 @@ from oddsmith.studies.settings import Point
 _MOST_NOTES = 12
 
 
+def notes_of(points: Sequence[Point], called: str = "points") -> list[Note]:
+    """A note that holds at only some points says so."""
+    counts = Counter(note for point in points for note in dict.fromkeys(point.notes))
+    measured = sum(not point.error for point in points)
+    return [
+        note if count >= measured else note.qualified(f"{count:,} of {len(points):,} {called}")
+        for note, count in counts.most_common(_MOST_NOTES)
+    ]
+
+
 class SweepData:
     def __init__(
         self, grid: ParameterGrid, points: list[Point], wishes: Sequence[GoalSpec]
@@ -36,15 +46,7 @@ class SweepData:
         return [(first, second, gap) for first, second, gap in gaps if gap]
 
     def notes(self) -> list[Note]:
-        """A note that holds at only some points says so."""
-        counts = Counter(note for point in self.points for note in dict.fromkeys(point.notes))
-        measured = sum(not point.error for point in self.points)
-        notes = [
-            note
-            if count >= measured
-            else note.qualified(f"{count:,} of {len(self.points):,} points")
-            for note, count in counts.most_common(_MOST_NOTES)
-        ]
+        notes, measured = notes_of(self.points), sum(not point.error for point in self.points)
         if self.ranking:
             notes += [
                 warning(

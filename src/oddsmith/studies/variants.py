@@ -59,7 +59,8 @@ def reloaded(job: Job, new_changes: Mapping[str, Any], given: Collection[str]) -
     if repr(changes) == repr(old.changes):
         return job
     new = load_model(f"{old.file}:{old.target}" if old.file else old.function, changes)
-    new = with_bots(replace(new, keeps_state=old.keeps_state or new.keeps_state), sources_of(old))
+    new = replace(new, keeps_state=old.keeps_state or new.keeps_state, log=old.log)
+    new = with_bots(new, sources_of(old))
     arguments = {name: carried(value, old, new) for name, value in job.arguments.items()}
     # A default may be made from the table, as in `deck=CARDS * 2`.
     for name, parameter in inspect.signature(new.function).parameters.items():

@@ -25,6 +25,7 @@ class Tab:
     action: str  # On the button that runs it.
     purpose: str
     needs_range: bool = False  # Its form then starts with one for the first parameter.
+    is_live: bool = False  # Once it has run, it runs again whenever a setting changes.
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,14 @@ def positive_number(option: str, value: object) -> float:
     return float(value)
 
 
+def texts(option: str, value: object) -> list[str]:
+    """For an option that takes one text or several."""
+    given = [value] if isinstance(value, str) else [] if value is None else value
+    if not isinstance(given, list | tuple) or not all(isinstance(each, str) for each in given):
+        raise InputError(f"{option} is a text or a list of them, not {value!r}.")
+    return list(dict.fromkeys(each.strip() for each in given))
+
+
 def thread_count(threads: int | None) -> int:
     if threads is not None:
         return whole_number("threads", threads, 1, MOST_THREADS)

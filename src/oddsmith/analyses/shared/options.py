@@ -3,7 +3,7 @@
 The command's flags and the studio's forms are both made from those annotations.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -68,6 +68,10 @@ def count(help: str, panel: str | None = None, field: Field | None = None) -> Op
     return Option(help, "N", read_whole_number, panel=panel, field=field)
 
 
+def table_output(ending: str) -> Output:
+    return Output(f"Write the table as {ending}.", save="save_table", endings=(ending,))
+
+
 def _goal(help: str, label: str, metavar: str | None = None) -> Option:
     field = Field(label, "metric" if metavar else "switch", needs_choices=True)
     return Option(help, metavar, panel=PLAY, field=field)
@@ -85,6 +89,15 @@ Defines = Annotated[
 SeatedBots = Annotated[
     Bots | None,
     Option("For all seats, or one a seat: random, learned, search or file.py:function.", "BOT,…"),
+]
+Milestones = Annotated[
+    str | Sequence[str] | None,
+    Option(
+        'Also find when a log first meets this, as in "gold>=1000".',
+        "CONDITION",
+        gather=list,
+        field=Field("Milestones", "words", "gold>=1000"),
+    ),
 ]
 KeepState = Annotated[bool, Option("Carry state from each trial to the next: a long run.")]
 Time = Annotated[

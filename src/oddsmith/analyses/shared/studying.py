@@ -1,7 +1,7 @@
 """The options that `sweep`, `tune` and `phase` share, checked and turned into a study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from oddsmith.analyses.shared import checks
@@ -9,9 +9,10 @@ from oddsmith.compiler.contract import Limits
 from oddsmith.engines.bots.lineup import Bots, with_bots
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.load import load_model
-from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.model import LogUse, ModelSource
 from oddsmith.engines.models.parameters import Define, bind_arguments, bind_defines
 from oddsmith.engines.sample.job import Job
+from oddsmith.engines.sample.log_figures import read_figure
 from oddsmith.errors import InputError
 from oddsmith.report.wording import ENGINE_NAMES, LONG_RUN, bots_text
 from oddsmith.studies.points import Evaluator
@@ -45,6 +46,7 @@ def study_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
 def prepared_study(
     model: ModelSource,
     params: Mapping[str, Any],
+    log: LogUse | None = None,
     *,
     exact: bool = False,
     maximize: str | None = None,
@@ -78,11 +80,13 @@ def prepared_study(
         raise InputError(f"cluster is a scheduler's address, not {cluster!r}.")
     if exact and bots is not None:
         raise InputError("--exact finds best play, so it takes no --bots. Leave one of them out.")
+    for name in log.figures if log else ():
+        read_figure(name)
     threads = checks.thread_count(threads)
     seed = checks.checked_seed(seed)
     checks.check_define(define)
     loaded = checks.with_state(load_model(model, first_setting(params)), keep_state, bots)
-    loaded = with_bots(loaded, bots)
+    loaded = with_bots(replace(loaded, log=log or LogUse()), bots)
     checks.refuse_humans(loaded)
     names = ",".join(bot.name for bot in loaded.bots) or None
     method = StudyMethod(question if exact else None, names, engine, threads, cluster)

@@ -1,7 +1,7 @@
 """A model at every combination of several values of its parameters."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,7 +14,7 @@ from rich.console import RenderableType
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
 from oddsmith.analyses.shared.budget import budgeted
-from oddsmith.analyses.shared.options import Field, Option, Output, count
+from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Result
 from oddsmith.analyses.shared.sizing import TrialCounts, studied
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
@@ -22,8 +22,9 @@ from oddsmith.analyses.sweep import export
 from oddsmith.analyses.sweep import text as sweep_text
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.exact.answers import Question
-from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.model import LogUse, ModelSource
 from oddsmith.engines.models.parameters import Typed
+from oddsmith.engines.sample.log_figures import WHEN, figures_among, is_log_figure
 from oddsmith.engines.sample.schedule import MOST_TRIALS
 from oddsmith.errors import InputError, ModelError
 from oddsmith.files import write_atomically
@@ -31,6 +32,7 @@ from oddsmith.notes import Note
 from oddsmith.report import live, wording
 from oddsmith.report.blocks import ReportBlock
 from oddsmith.report.progress import progress_bar
+from oddsmith.report.sheets import as_csv, as_xlsx
 from oddsmith.studies.goals import GoalSpecs, read_wishes
 from oddsmith.studies.grid import grid_of
 from oddsmith.studies.saving import ResumableSweep
@@ -114,8 +116,9 @@ class Sweep(Result):
     def save_table(self, path: str | os.PathLike[str]) -> None:
         """Write a row for each point as a .csv or an .xlsx file."""
         path = checks.checked_destination(path, ".csv", ".xlsx")
-        content = export.as_csv if path.suffix.lower() == ".csv" else export.as_xlsx
-        write_atomically(path, content(self._swept))
+        columns, keys = export.columns(self._swept), len(self._swept.grid.axes)
+        is_csv = path.suffix.lower() == ".csv"
+        write_atomically(path, as_csv(columns) if is_csv else as_xlsx({"Sweep": columns}, keys))
 
     def _brief(self, width: int) -> Iterator[RenderableType]:
         return sweep_text.screen(self._swept, width)
@@ -167,9 +170,18 @@ def sweep(
     ] = None,
     *,
     lower: Annotated[
-        GoalSpecs, _goal("Less is better", " For a list: NAME.mean, NAME.peak.")
+        GoalSpecs, _goal("Less is better", " For a list: NAME.mean, NAME.peak, NAME.last.")
     ] = None,
     higher: Annotated[GoalSpecs, _goal("More is better")] = None,
+    milestone: Annotated[
+        str | Sequence[str] | None,
+        Option(
+            'Also measure when a log meets "level>=10", or a figure such as "gold(day=7)".',
+            "CONDITION",
+            gather=list,
+            field=Field("Milestones", "words", "level>=10 gold(day=7)"),
+        ),
+    ] = None,
     trials: Annotated[
         int | None, count("Trials at each point, if not 10,000.", field=_TRIALS)
     ] = None,
@@ -201,14 +213,19 @@ def sweep(
     `higher` name the goals, with a dict for weights. `trials` are for each point, and `exact`
     solves each, as `solve` does. Finished points are saved and used again, unless `fresh`.
     `time`, such as "30s", runs as many trials as fit in it.
+    For a model that returns a log, `milestone` adds figures, as "level>=10" or "gold(day=7)" do.
     """
     wishes = read_wishes(lower, higher)
     if exact and trials is not None:
         raise InputError("Give either trials or exact, not both.")
     if trials is not None:
         trials = checks.whole_number("trials", trials, 1, MOST_TRIALS)
+    asked = [
+        it if is_log_figure(it) else f"{WHEN}({it})" for it in checks.texts("milestone", milestone)
+    ]
+    log = LogUse(figures_among([*(each.name for each in wishes), *asked]))
     given, budget = budgeted(model, {**(params or {}), **more_params}, time, trials=trials)
-    study = prepared_study(model, given, **study_options(locals()))
+    study = prepared_study(model, given, log, **study_options(locals()))
     grid = grid_of(study.varied, None if exact else trials or DEFAULT_TRIALS)
     settings, started = grid.points(), perf_counter()
     is_in_rounds = bool(budget.seconds) and not exact  # Saved points would upset their timing.
@@ -244,16 +261,12 @@ def _tell(total: int, point: Point, done: int) -> None:
     live.so_far(words)
 
 
-def _table(ending: str) -> Output:
-    return Output(f"Write the table as {ending}.", save="save_table", endings=(ending,))
-
-
 def _command(
     model: str,
     keywords: dict[str, Any],
     *,
-    csv: Annotated[Path | None, _table(".csv")] = None,
-    xlsx: Annotated[Path | None, _table(".xlsx")] = None,
+    csv: Annotated[Path | None, options.table_output(".csv")] = None,
+    xlsx: Annotated[Path | None, options.table_output(".xlsx")] = None,
 ) -> Sweep:
     return sweep(model, **keywords)
 

@@ -99,14 +99,14 @@ def heat_map(swept: SweepData, figure: Figure, view: Projection) -> Chart:
         row["x"], row["failed"] = row["x_text"], bool(swept.points[row.pop("at")].error)
         row["ink"] = "white" if row["y"] is not None and row["y"] < middle else "black"
     columns, lines = (list(dict.fromkeys(row[key] for row in rows)) for key in ("x", "line"))
-    x_axis = alt.Axis(values=_some(columns), labelAngle=0 if _fit(_some(columns)) else -40)
+    x_axis = alt.Axis(values=some(columns), labelAngle=0 if _fit(some(columns)) else -40)
     base = alt.Chart({"values": rows}).encode(
         x=alt.X("x:O", title=view.along, scale=alt.Scale(domain=columns), axis=x_axis),
         y=alt.Y(
             "line:O",
             title=view.across,
             scale=alt.Scale(domain=lines[::-1]),
-            axis=alt.Axis(values=_some(lines)),
+            axis=alt.Axis(values=some(lines)),
         ),
     )
     known = base.transform_filter("isValid(datum.y)")
@@ -164,7 +164,7 @@ def _rows(
     for name, most in ((view.along, most_along), (view.across, most_across)):
         count = len(grid.axes[name]) if name else 1
         offsets.append(
-            [step * grid.stride(name) if name else 0 for step in _some(range(count), most)]
+            [step * grid.stride(name) if name else 0 for step in some(range(count), most)]
         )
         thinned += f" It shows {most} of the {count:,} values of {name}." * (count > most)
     is_numeric = grid.is_numeric(view.along)
@@ -187,7 +187,7 @@ def _rows(
     return rows, thinned
 
 
-def _some(items: Sequence[Any], most: int = _MOST_LABELS - 1) -> list[Any]:
+def some(items: Sequence[Any], most: int = _MOST_LABELS - 1) -> list[Any]:
     if len(items) <= most:
         return list(items)
     return [items[round(place * (len(items) - 1) / (most - 1))] for place in range(most)]

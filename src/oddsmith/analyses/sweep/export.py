@@ -1,19 +1,13 @@
 """A sweep as JSON, and as one table for CSV, a workbook or a data frame."""
 
-import csv
-import io
 import math
 from collections.abc import Mapping
 from typing import Any
 
 from oddsmith.analyses.sweep.text import value_text
 from oddsmith.engines.metrics.results import metrics_json
-from oddsmith.errors import InputError
 from oddsmith.studies.figures import Figure, Reading
 from oddsmith.studies.swept import SweepData
-from oddsmith.tables.cells import guarded
-
-_MOST_SHEET_COLUMNS = 16_384
 
 
 def plain(params: Mapping[str, Any]) -> dict[str, Any]:
@@ -127,34 +121,3 @@ def _figure_columns(figure: Figure) -> dict[str, list[Any]]:
     if any(each and each.applies < 1 - 1e-9 for each in readings):
         parts[" applies"] = [each and each.applies for each in readings]
     return {name: cells for name, cells in parts.items() if set(cells) != {None}}
-
-
-def as_csv(swept: SweepData) -> bytes:
-    found, text = columns(swept), io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in [found, *zip(*found.values())])
-    return text.getvalue().encode("utf-8-sig", errors="replace")
-
-
-def _inert(cell: Any) -> Any:
-    return guarded(cell) if isinstance(cell, str) else cell
-
-
-def as_xlsx(swept: SweepData) -> bytes:
-    import xlsxwriter
-
-    found, content = columns(swept), io.BytesIO()
-    if len(found) > _MOST_SHEET_COLUMNS:
-        raise InputError(f"The table has {len(found):,} columns, too many for a sheet. Use .csv.")
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        sheet, bold = book.add_worksheet("Sweep"), book.add_format({"bold": True})
-        for column, (name, cells) in enumerate(found.items()):
-            sheet.write_string(0, column, name, bold)
-            sheet.set_column(column, column, min(max(len(name) + 4, 11), 50))
-            for row, cell in enumerate(cells, 1):
-                if cell is not None:
-                    (sheet.write_string if isinstance(cell, str) else sheet.write)(
-                        row, column, cell
-                    )
-        sheet.freeze_panes(1, len(swept.grid.axes))
-        sheet.autofilter(0, 0, len(swept.points), len(found) - 1)
-    return content.getvalue()

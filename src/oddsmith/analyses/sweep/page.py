@@ -3,6 +3,8 @@
 from oddsmith.analyses.sweep import text
 from oddsmith.analyses.sweep.charts import heat_map, line_chart, view_of
 from oddsmith.analyses.sweep.goal_charts import ranking_chart, trade_off_chart
+from oddsmith.analyses.sweep.time_charts import time_chart
+from oddsmith.engines.metrics.logs import is_flow
 from oddsmith.errors import InputError
 from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
 from oddsmith.report.theme import Chart, side_by_side
@@ -59,9 +61,14 @@ def _goal_charts(swept: SweepData) -> list[Chart]:
 
 def _charts(swept: SweepData, figure: Figure) -> list[Chart]:
     view = view_of(swept)
-    charts = [line_chart(swept, figure, view)]
+    name, _, part = figure.name.rpartition(".")
+    over_time = time_chart(swept, name) if part in ("mean", "last") else None
+    charts = [over_time] if over_time else []
+    if over_time and is_flow(name) and not swept.ranking:
+        return charts
+    charts.append(line_chart(swept, figure, view))
     if view.across:
         charts.append(heat_map(swept, figure, view))
-    if not figure.is_chance and any(each and each.sd for each in figure.readings):
+    if not (figure.is_chance or over_time) and any(each and each.sd for each in figure.readings):
         charts.append(line_chart(swept, figure, view, with_sd=True))
     return charts

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import Any
 
-from rich.cells import cell_len
 from rich.console import RenderableType
 
 from oddsmith.report import terminal, wording
@@ -108,19 +107,9 @@ def _mark(swept: SweepData, at: int) -> str:
 
 
 def screen(swept: SweepData, width: int) -> Iterator[RenderableType]:
-    """A table that is too wide is split, so that no figure is ever cut."""
     header, rows, caption = table(swept, _MOST_LINES)
-    widths = [max(map(cell_len, column)) + 2 for column in zip(header, *rows)]
-    keys = list(range(len(swept.grid.axes)))
-    parts = [list(keys)]
-    for column in range(len(keys), len(header)):
-        is_full = sum(widths[each] for each in [*parts[-1], column]) > width
-        if is_full and len(parts[-1]) > len(keys):
-            parts.append(list(keys))
-        parts[-1].append(column)
-    for columns in parts:
-        first, *cells = ([row[column] for column in columns] for row in (header, *rows))
-        yield terminal.table(ReportTable(first, cells, text_columns=0))
+    for part in terminal.split(ReportTable(header, rows, 0), len(swept.grid.axes), width):
+        yield terminal.table(part)
         yield terminal.line("")
     for sentence in (caption, *findings(swept), *failures(swept)):
         if sentence:

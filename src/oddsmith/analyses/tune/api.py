@@ -1,8 +1,11 @@
 """The parameters at which a model reaches its targets."""
 
+import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import cycle, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.console import RenderableType
@@ -14,13 +17,15 @@ from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.analyses.shared.sizing import TrialCounts, studied
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
-from oddsmith.analyses.tune import text
+from oddsmith.analyses.tune import pacing, text
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.metrics.results import metrics_json
-from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.model import LogUse, ModelSource
 from oddsmith.engines.models.parameters import Typed
+from oddsmith.engines.sample.log_figures import figures_among, is_log_figure
 from oddsmith.errors import InputError
+from oddsmith.notes import Note
 from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import Heading, ReportBlock
 from oddsmith.report.policy.columns import value_json
@@ -29,19 +34,20 @@ from oddsmith.report.text import printable
 from oddsmith.studies.figures import metric_named
 from oddsmith.studies.points import Evaluator
 from oddsmith.studies.ranges import Span
+from oddsmith.studies.tune.pacing import PacingCell, is_pacing_table, read_pacing
 from oddsmith.studies.tune.search import FEWEST_TRIALS, MOST_TRIALS, Search, TuneData
 from oddsmith.studies.tune.space import Space
-from oddsmith.studies.tune.targets import read_targets
+from oddsmith.studies.tune.targets import Target, read_targets
 
 if TYPE_CHECKING:
     from oddsmith.report.theme import Chart
 
-DEFAULT_TRIALS = 100_000
+DEFAULT_TRIALS, TRIALS_OF_LOGS = 100_000, 4000  # A trial that keeps a log is long.
 _RUNS_A_PARAMETER = 15  # About how many times the trials of the check a search takes.
 _EXAMPLES = 8
 _TRIALS = Field("Trials to check", example=str(DEFAULT_TRIALS))
 _TARGET = Option(
-    'A mean to reach: win=0.75, "win>=0.75" or turns=8..12.',
+    'A mean to reach: win=0.75, turns=8..12 or "day(level>=10)<=7". Or a pacing table: FILE.csv.',
     "METRIC=VALUE",
     gather=list,
     field=Field("Targets", "words", "win>=0.75 turns=8..12"),
@@ -56,15 +62,23 @@ class Tuning(Measured):
     The values of the parameters in `no_effect` are arbitrary.
     """
 
-    def __init__(self, study: Study, space: Space, evaluator: Evaluator, tuned: TuneData) -> None:
+    def __init__(
+        self,
+        study: Study,
+        space: Space,
+        evaluator: Evaluator,
+        tuned: TuneData,
+        cells: Sequence[PacingCell] = (),
+        table_notes: Sequence[Note] = (),
+    ) -> None:
         # Notes on the figures at other settings, such as their outliers, do not concern this one.
-        notes = [*text.notes(tuned), *tuned.answer.notes]
+        notes = [*table_notes, *text.notes(tuned), *tuned.answer.notes]
         super().__init__(study.job, tuned.answer.metrics or {}, evaluator.seconds, notes)
         self.params, self.reached = tuned.answer.params, tuned.reached
         self.on_target = all(verdict.on_target for verdict in tuned.verdicts)
         self.no_effect = tuned.no_effect
         self._study, self._space, self._tuned, self._engine = study, space, tuned, evaluator.engine
-        self._targets = [verdict.target for verdict in tuned.verdicts]
+        self._cells = cells
         ranges = {name: _range_text(each) for name, each in study.varied.items()}
         self._title = wording.call_text(study.job.model.name, study.job.params | ranges)
 
@@ -90,7 +104,7 @@ class Tuning(Measured):
                 }
                 for each in self._tuned.verdicts
             },
-            "summary": " ".join([text.headline(self._tuned), *text.findings(self._tuned)]),
+            "summary": " ".join([text.headline(self._tuned), *self._sentences()]),
             "engine": self._engine,
             "trials": answer.trials,
             "seed": self._study.job.seed,
@@ -102,7 +116,25 @@ class Tuning(Measured):
     def _whole_chart(self, *_: "Chart") -> "Chart":
         from oddsmith.analyses.tune.charts import tuning_figure
 
-        return tuning_figure(self._tuned, self._space, self._targets, printable(self._title))
+        return tuning_figure(self._tuned, self._space, self._charts(), printable(self._title))
+
+    def _charts(self) -> list["Chart"]:
+        from oddsmith.analyses.tune.charts import tuning_charts
+
+        single = [each.target for each in self._tuned.verdicts if not each.target.slack]
+        fits = pacing.fit_charts(self._tuned, self._cells)
+        return fits + tuning_charts(self._tuned, self._space, single)
+
+    def _sentences(self) -> list[str]:
+        fit = [pacing.fit_sentence(self._tuned, self._cells)] if self._cells else []
+        return [*fit, *text.findings(self._tuned)]
+
+    def _brief(self, width: int) -> Iterator[RenderableType]:
+        if self._cells:
+            yield terminal.table(pacing.fit_table(self._tuned, self._cells))
+            yield from self._findings()
+        else:
+            yield from super()._brief(width)
 
     def _method(self) -> str:
         count, trials = len(self._tuned.tried), self._tuned.answer.trials
@@ -118,18 +150,20 @@ class Tuning(Measured):
 
     def _findings(self) -> Iterator[RenderableType]:
         yield terminal.line("\n" + text.headline(self._tuned), "bold")
-        yield from map(terminal.line, text.findings(self._tuned))
+        yield from map(terminal.line, self._sentences())
 
     def _sections(self) -> list[ReportBlock]:
-        from oddsmith.analyses.tune.charts import tuning_charts
         from oddsmith.report.metrics.sections import metric_blocks
 
+        fitted = {each.target.name for each in self._cells}
+        rest = {name: each for name, each in self.metrics.items() if name not in fitted}
+        heading = Heading(f"Every metric at {text.setting_text(self.params)}")
         return [
             Heading(text.headline(self._tuned)),
-            *text.findings(self._tuned),
-            *tuning_charts(self._tuned, self._space, self._targets),
-            Heading(f"Every metric at {text.setting_text(self.params)}"),
-            *metric_blocks(self.metrics, {}),
+            *self._sentences(),
+            *self._charts(),
+            *([pacing.fit_table(self._tuned, self._cells)] if self._cells else []),
+            *([heading, *metric_blocks(rest, {})] if rest else []),
         ]
 
 
@@ -145,11 +179,16 @@ def tune(
     ] = None,
     *,
     target: Annotated[
-        Mapping[str, float | str | tuple[float | None, float | None]] | str | Sequence[str] | None,
+        Mapping[str, float | str | tuple[float | None, float | None]]
+        | str
+        | os.PathLike[str]
+        | Sequence[str]
+        | None,
         _TARGET,
     ] = None,
     trials: Annotated[
-        int | None, count("To check the answer on, if not 100,000.", field=_TRIALS)
+        int | None,
+        count("To check the answer on, if not 100,000 (4,000 for a log).", field=_TRIALS),
     ] = None,
     time: options.Time = None,
     exact: options.Exact = False,
@@ -176,28 +215,50 @@ def tune(
     A parameter that may change is a range, a list, or "0.0..1.0" for any real number between.
     A target is a number, or `(low, high)` with None for an open end. `target` may also be a
     text such as "win>=0.75", or a list of them. The answer is checked on `trials` fresh trials.
-    With `exact`, each setting is solved, and a goal is given as in `solve`.
-    `time`, such as "30s", runs as many trials as fit in it.
+    For a model that returns a log, a target may be "day(level>=10)=7", "gold(day=7)=500", or
+    the file of a pacing table. With `exact`, each setting is solved, and a goal is given
+    as in `solve`. `time`, such as "30s", runs as many trials as fit in it.
     """
-    targets = read_targets(target)
+    targets, cells, notes = _all_targets(target)
+    names = [each.name for each in targets]
+    figures = figures_among(names)
+    # Counting every day of a log at every setting would take longer than the trials.
+    log = LogUse(figures, "dropped" if all(map(is_log_figure, names)) else "counted")
     if exact and trials is not None:
         raise InputError("--exact runs no trials. Leave out either --exact or --trials.")
     if trials is not None:
         trials = checks.whole_number("trials", trials, FEWEST_TRIALS, MOST_TRIALS)
     given, budget = budgeted(model, {**(params or {}), **more_params}, time, trials=trials)
-    study = prepared_study(model, given, **study_options(locals()))
+    study = prepared_study(model, given, log, **study_options(locals()))
     space = Space(study.varied)
 
     def work(trials: int) -> Tuning:
-        search = Search(evaluator, space, targets, trials or DEFAULT_TRIALS)
-        return budget.result(search.run, partial(Tuning, study, space, evaluator))
+        search = Search(evaluator, space, targets, trials or DEFAULT_TRIALS, bool(figures))
+        return budget.result(
+            search.run, partial(Tuning, study, space, evaluator, cells=cells, table_notes=notes)
+        )
 
     runs = _RUNS_A_PARAMETER * max(1, len(space.free))
-    counts = TrialCounts(trials, DEFAULT_TRIALS, FEWEST_TRIALS, MOST_TRIALS, runs)
+    usual = TRIALS_OF_LOGS if figures else DEFAULT_TRIALS
+    counts = TrialCounts(trials, usual, FEWEST_TRIALS, MOST_TRIALS, runs)
     diagonal = zip(*(cycle(axis.spaced(_EXAMPLES)) for axis in space.axes))
     examples = [space.params(each) for each in islice(diagonal, _EXAMPLES)]
     with study.evaluator() as evaluator, progress_bar():
         return studied(work, Tuning._headline, evaluator, examples, counts, budget)
+
+
+def _all_targets(given: object) -> tuple[list[Target], list[PacingCell], list[Note]]:
+    """Those that are typed, and those of pacing tables, with the notes from reading those."""
+    items = given if isinstance(given, list | tuple) else [given]
+    if not (files := [each for each in items if is_pacing_table(each)]):
+        return read_targets(given), [], []
+    read = [read_pacing(Path(str(each))) for each in files]
+    cells = [cell for own, _ in read for cell in own]
+    typed = [each for each in items if each not in files]
+    targets = [each.target for each in cells] + (read_targets(typed) if typed else [])
+    if twice := [name for name, count in Counter(it.name for it in targets).items() if count > 1]:
+        raise InputError(f"{twice[0]} is given twice. Give it once.")
+    return targets, cells, [note for _, own in read for note in own]
 
 
 def _range_text(varied: Any) -> Typed:

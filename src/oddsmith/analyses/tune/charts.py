@@ -22,11 +22,14 @@ def tuning_charts(tuned: TuneData, space: Space, targets: list[Target]) -> list[
     return [_chart(tuned, target, axis, len(axes) == 1) for target in targets for axis in axes]
 
 
-def tuning_figure(tuned: TuneData, space: Space, targets: list[Target], title: str) -> Chart:
-    charts = tuning_charts(tuned, space, targets)
+def tuning_figure(tuned: TuneData, space: Space, charts: list[Chart], title: str) -> Chart:
     heading = alt.Title(title, subtitle=text.headline(tuned), fontSize=16)
     figure: Chart = alt.concat(*charts, columns=min(max(len(space.free), 2), 3), title=heading)
-    return figure
+    return (
+        figure.resolve_scale(color="independent")
+        if any(it.target.slack for it in tuned.verdicts)
+        else figure
+    )
 
 
 def _chart(tuned: TuneData, target: Target, axis: SearchAxis, is_alone: bool) -> Chart:

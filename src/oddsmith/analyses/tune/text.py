@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from oddsmith.engines.metrics.results import Metric
+from oddsmith.engines.sample.log_figures import needs_milestone
 from oddsmith.notes import Note, warning
 from oddsmith.report import wording
 from oddsmith.report.policy.columns import value_json
@@ -16,6 +17,7 @@ from oddsmith.studies.tune.verdicts import Verdict
 
 _TOO_ROUGH = 0.05  # A tolerance, as a share of the target.
 _MOST_CROSSINGS = 3
+_NEARLY_ALL = 0.95
 
 
 def setting_text(params: Mapping[str, Any]) -> str:
@@ -52,6 +54,8 @@ def headline(tuned: TuneData) -> str:
         return f"{outcome}{', and' if tuned.reached else ':'} {_no_effect(tuned)}."
     if tuned.reached:
         return f"Use {setting}."
+    if any(each.target.slack for each in tuned.verdicts):
+        return f"The closest fit is {setting}, which misses some of the targets."
     if tuned.seemed_reached:
         return f"Not reached: {setting} seemed to reach {targets}, but not on fresh trials."
     if tuned.tried_everything:
@@ -62,7 +66,8 @@ def headline(tuned: TuneData) -> str:
 
 def findings(tuned: TuneData) -> Iterator[str]:
     for verdict in tuned.verdicts:
-        yield " ".join(_about(tuned, verdict))
+        if not verdict.target.slack:  # A pacing table has a table of its own.
+            yield " ".join(_about(tuned, verdict))
     if tuned.no_effect and not tuned.is_flat:
         yield f"With that setting, {_no_effect(tuned)}."
     if not tuned.reached and (advice := _advice(tuned)):
@@ -83,7 +88,14 @@ def notes(tuned: TuneData) -> Iterator[Note]:
         )
     for verdict in tuned.verdicts:
         target, metric = verdict.target, verdict.target.metric(tuned.answer)
-        if metric is None or metric.ci95 is None:
+        if metric and metric.applies < _NEARLY_ALL and needs_milestone(target.name):
+            yield warning(
+                "not_all_reach",
+                f"only {wording.share(metric.applies)} of trials have {target.name}, and its mean "
+                "leaves out the slow ones.",
+                "Make the log longer.",
+            )
+        if metric is None or metric.ci95 is None or target.slack:
             continue
         (low, high), ends = metric.ci95, (target.low, target.high)
         size = abs(target.aim) or metric.sd or math.inf
@@ -116,7 +128,8 @@ def notes(tuned: TuneData) -> Iterator[Note]:
 
 
 def _no_effect(tuned: TuneData) -> str:
-    names, targets = tuned.no_effect, " or ".join(each.target.name for each in tuned.verdicts)
+    aims = ("the table" if it.target.slack else it.target.name for it in tuned.verdicts)
+    names, targets = tuned.no_effect, " or ".join(dict.fromkeys(aims))
     limit = " that these trials can show" * bool(tuned.answer.trials)
     return f"{' and '.join(names)} make{'s' * (len(names) == 1)} no difference to {targets}{limit}"
 
@@ -156,7 +169,7 @@ def _advice(tuned: TuneData) -> str:
     for target in (verdict.target for verdict in missed):
         points = [point for point in (*tuned.tried, tuned.answer) if target.metric(point)]
         misses = [target.miss(point) for point in points]
-        if min(misses) > 0 or max(misses) < 0:
+        if min(misses) > target.slack or max(misses) < -target.slack:
             low, high = (
                 _figure(tuned, target, pick(map(target.mean, points)), 3) for pick in (min, max)
             )
@@ -164,6 +177,8 @@ def _advice(tuned: TuneData) -> str:
                 f"Over the settings tried, {target.name} runs only from about {low} to {high}. "
                 "Widen a range, or let another parameter vary."
             )
+    if any(each.target.slack for each in missed):
+        return "These parameters cannot give the curve that shape. Let another one vary."
     if len(tuned.verdicts) > 1:
         return "Loosen a target into a range, or let another parameter vary."
     return "The target falls in a gap between settings. Allow finer steps, or give it as a range."

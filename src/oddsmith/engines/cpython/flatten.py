@@ -9,7 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.contract import KIND_BITS, NAME_SHIFT, FigureKind, Stop, TrialRecords
+from oddsmith.compiler.contract import (
+    ENTRY_MARK,
+    KIND_BITS,
+    NAME_SHIFT,
+    FigureKind,
+    Stop,
+    TrialRecords,
+)
 from oddsmith.compiler.frontend.analysis.generated import field_names
 
 _PLAIN_KINDS = {
@@ -38,29 +45,43 @@ class Recorder:
             fields = enumerate(result)
         if fields is None and isinstance(result, deque):
             raise NotAMetric("it returns a deque. Return list(…) of it, for a series")
+        if fields is None and isinstance(result, list):
+            return self._add_list("value", "", result)
         for key, value in [("value", result)] if fields is None else fields:
             self.add_field(_name_of(key), value)
 
-    def add_field(self, name: str, value: Any) -> None:
-        if self._add_figure(name, 0, value):
+    def add_field(self, name: str, value: Any, position: int = 0) -> None:
+        """`position` is that of a log's entry, in which a list's items count as fields."""
+        if self._add_figure(name, position, value):
             return
-        if (fields := _fields_of(value)) is not None:
+        fields, is_list = _fields_of(value), isinstance(value, list | tuple | deque | np.ndarray)
+        if fields is None and is_list and position:
+            fields = enumerate(value)
+        if fields is not None:
             if name.count(".") > _DEEPEST:
                 raise NotAMetric(f"{name.split('.')[0]!r} holds itself. Return plain figures")
             for key, inner in fields:
-                self.add_field(f"{name}.{_name_of(key)}", inner)
-        elif isinstance(value, list | tuple | deque | np.ndarray):
-            for position, item in enumerate(value, start=1):
-                if not self._add_figure(name, position, item):
-                    raise NotAMetric(
-                        f"the list {name!r} holds a {type(item).__name__}. A series holds "
-                        "numbers, bools or strings: return one list for each thing you measure"
-                    )
+                self.add_field(f"{name}.{_name_of(key)}", inner, position)
+        elif is_list:
+            self._add_list(name, f"{name}.", value)
         else:
             raise NotAMetric(
                 f"{name!r} is a {type(value).__name__}. Return a number, a bool, a string, "
                 "a list of those, or a dict of them all"
             )
+
+    def _add_list(self, name: str, prefix: str, items: Iterable[Any]) -> None:
+        for position, item in enumerate(items, start=1):
+            if self._add_figure(name, position, item):
+                continue
+            if (fields := _fields_of(item)) is None:
+                raise NotAMetric(
+                    f"the list {name!r} holds a {type(item).__name__}. A series holds numbers, "
+                    "bools or strings, and a log holds dicts, dataclasses or named tuples"
+                )
+            self._add_figure(prefix + ENTRY_MARK, position, True)
+            for key, value in fields:
+                self.add_field(prefix + _name_of(key), value, position)
 
     def add_event(self, key: int, figure: float) -> None:
         self._keys.append(key)

@@ -4,10 +4,19 @@ import math
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, Literal, TypeAlias
 
-from oddsmith.engines.metrics.intervals import Interval, wilson
+from oddsmith.compiler.contract import ENTRY_MARK
+from oddsmith.engines.metrics.intervals import Interval, student, wilson
+from oddsmith.engines.metrics.logs import (
+    ENTRY,
+    TimeAxis,
+    is_flow,
+    log_of,
+    log_prefixes,
+    time_fields,
+)
 from oddsmith.errors import InputError, ModelError
 
 _JSON_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
@@ -108,6 +117,7 @@ class Series:
     """A metric for each index of a list. Index i covers the trials that reached it."""
 
     series: list[Metric]
+    axis: TimeAxis | None = field(default=None, repr=False)
 
     def __getitem__(self, index: int) -> Metric:
         return self.series[index]
@@ -116,7 +126,11 @@ class Series:
         return len(self.series)
 
     def to_json(self) -> dict[str, Any]:
-        return {"series": [metric.to_json() for metric in self.series]}
+        when = {"x": self.axis.name, "times": list(self.axis.times)} if self.axis else {}
+        return {"series": [metric.to_json() for metric in self.series], **when}
+
+
+NO_VALUE = Metric("number", None, None, [], 0.0)
 
 
 Metrics: TypeAlias = dict[str, Metric | Series]
@@ -179,6 +193,8 @@ def grouped(columns: Mapping[tuple[str, int], Metric]) -> Metrics:
     for (name, position), each in columns.items():
         by_name.setdefault(name, {})[position] = each
     metrics: Metrics = {}
+    logs = {prefix: by_name.pop(prefix + ENTRY_MARK) for prefix in log_prefixes(list(by_name))}
+    axes = {prefix: _axis(by_name, prefix, max(entries)) for prefix, entries in logs.items()}
     for name, found in by_name.items():
         if 0 in found and len(found) > 1 and found[0].applies:
             raise ModelError(
@@ -186,5 +202,79 @@ def grouped(columns: Mapping[tuple[str, int], Metric]) -> Metrics:
                 "Return the same shape every time, or None."
             )
         indices = [found[position] for position in sorted(found) if position]
-        metrics[name] = Series(indices) if indices else found[0]
+        log = log_of(name, logs)
+        if not indices:
+            metrics[name] = found[0]
+        elif log is None or max(found) > max(logs[log]):
+            # Lists that are returned beside a list of times are a log by columns.
+            axis = _axis(by_name, name[: name.rfind(".") + 1], len(indices), is_log=False)
+            axis = axis or _axis(by_name, "", len(indices), is_log=False)
+            metrics[name] = Series(indices, axis)
+        else:
+            entries = sorted(pair for pair in logs[log].items() if pair[0])
+            pairs = [(found.get(position, NO_VALUE), entry) for position, entry in entries]
+            is_zero_if_absent = is_flow(name.removeprefix(log))
+            indices = [_with_zeros(*pair) if is_zero_if_absent else pair[0] for pair in pairs]
+            metrics[name] = Series(indices, axes[log])
     return metrics
+
+
+def _axis(
+    by_name: Mapping[str, Mapping[int, Metric]], prefix: str, length: int, is_log: bool = True
+) -> TimeAxis | None:
+    """By the time field, if it has the same value at each index in every trial."""
+    own = (name.removeprefix(prefix) for name in by_name if name.startswith(prefix))
+    for name in time_fields(own):
+        found = [by_name[prefix + name].get(at + 1, NO_VALUE) for at in range(length)]
+        is_whole = max(by_name[prefix + name]) == length
+        if is_whole and all(it.kind == "number" and len(it.distribution) == 1 for it in found):
+            times = tuple(each.distribution[0][0] for each in found)
+            if all(earlier < later for earlier, later in pairwise(times)):
+                return TimeAxis(name, times, prefix if is_log else None)
+    return TimeAxis(ENTRY, tuple(range(1, length + 1)), prefix) if is_log else None
+
+
+def _with_zeros(metric: Metric, entry: Metric) -> Metric:
+    """The metric over all trials that have the `entry`, with 0 for those that lack it."""
+    share = metric.applies / entry.applies if entry.applies else 1.0
+    if share > 1 - 1e-12 or metric.kind == "category":
+        return metric
+    own, count = metric.mean or 0.0, entry.count
+    mean, chances = share * own, {value: share * chance for value, chance in metric.distribution}
+    chances[0] = chances.get(0, 0.0) + 1 - share
+    spread, between = (metric.sd or 0.0) ** 2, own * own * share * (1 - share)
+    sd: float | None = math.sqrt(share * spread + between)
+    if count:
+        squares = spread * max((metric.count or 0) - 1, 0) + count * between
+        sd = math.sqrt(squares / (count - 1)) if count > 1 else None
+    bound = (metric.error_bound or 0.0) + (entry.error_bound or 0.0) * abs(own)
+    low, high = metric.extremes or (min(chances), max(chances))
+    return replace(
+        metric,
+        kind="number",
+        mean=mean,
+        sd=sd,
+        distribution=sorted(chances.items()),
+        applies=entry.applies,
+        ci95=student(mean, sd, count) if count and sd is not None else None,
+        count=count,
+        extremes=(min(low, 0), max(high, 0)),
+        tail=share * metric.tail,
+        error_bound=None if count else bound,
+    )
+
+
+def well_known(series: Series) -> list[int]:
+    """The indices that enough trials reach for their figures to be more than noise."""
+    enough = max(each.applies for each in series.series) / 20
+    return [at for at, each in enumerate(series.series) if each.applies >= enough]
+
+
+def is_clock(name: str, metric: Metric | Series) -> bool:
+    """Whether it is the time field of its own axis, and so says nothing more than that does."""
+    axis = metric.axis if isinstance(metric, Series) else None
+    return (
+        axis is not None
+        and name.rpartition(".")[2] == axis.name
+        and [each.mean for each in getattr(metric, "series", ())] == list(axis.times)
+    )

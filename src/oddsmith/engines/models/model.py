@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from oddsmith.compiler.contract import Bot, Place
 from oddsmith.errors import InputError, suggestion
@@ -13,6 +13,15 @@ from oddsmith.notes import Note
 from oddsmith.rules.table import TableOverrides
 
 ModelSource: TypeAlias = str | os.PathLike[str] | Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class LogUse:
+    """What is done with the logs that trials return."""
+
+    figures: tuple[str, ...] = ()  # Read off each log, as `day(level>=10)` is.
+    # Whether series are counted index by index, dropped, or handed on as tables.
+    series: Literal["counted", "dropped", "kept"] = "counted"
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Model:
     # quantity, and not a series. A key that is missing from a dict of counts is 0.
     pooled: frozenset[str] = frozenset()
     counts: frozenset[str] = frozenset()
+    log: LogUse = LogUse()
     target: str = ""  # What follows the file's name and a colon, to load the same model again.
     # The file's constants, which are set by loading it again.
     constants: Mapping[str, inspect.Parameter] = field(default_factory=dict)
@@ -65,7 +75,7 @@ class Model:
         return [*dict.fromkeys(filter(None, [self.file, *self.files_read, *self.tables.files]))]
 
     def is_set_by_loading(self, name: str) -> bool:
-        return is_cell(name) or name in self.constants
+        return is_cell(name) or name in self.constants or name in self.tables.changes
 
     def refuse_unused_cells(self) -> None:
         """To be called once the model has had the chance to read its tables."""

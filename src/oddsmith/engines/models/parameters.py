@@ -63,7 +63,7 @@ def bind_arguments(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
     if not any(p.kind is p.VAR_KEYWORD for p in parameters):
         for name in given:
             if name not in named and "." not in name:
-                hint = suggestion(name, [*named, *model.constant_values])
+                hint = suggestion(name, [*named, *model.constant_values, *model.tables.settings])
                 raise InputError(f"{model.name}() has no parameter {name!r}. {hint}")
     arguments = {name: p.default for name, p in named.items()}
     for name, value in given.items():
@@ -87,6 +87,8 @@ def _check_bots_arguments(model: Model, arguments: Mapping[str, Any]) -> None:
                     f"{name}: {family} has no such entry. Name a dict's key, a list's index "
                     "from 0 or an object's attribute."
                 )
+            if name in model.tables.settings:
+                raise InputError(f"Write {name} in full, as {name.replace('.', '.variables.')}.")
             hint = suggestion(family, families) if families else "Seat it with --bots."
             raise InputError(
                 f"{name}: there is no bot {family!r}. {hint} A table's cell is named as "

@@ -29,7 +29,7 @@ class SerializedJob:
     def __init__(self, job: Job) -> None:
         model = job.model
         self._file, self._target = model.file, model.target
-        self._keeps_state = model.keeps_state
+        self._keeps_state, self._log = model.keeps_state, model.log
         self._module = model.namespace.get("__name__")
         self._changes, self._drafts = packed(model.changes), current_drafts()
         bots = sources_of(model)
@@ -71,7 +71,7 @@ class SerializedJob:
             sys.modules.setdefault(self._module, loaded)
         arguments, defines, seed, limits, watch, bots = pickle.loads(self._packed)
         with redirect_stderr(io.StringIO()):
-            model = with_bots(replace(model, keeps_state=self._keeps_state), bots)
+            model = with_bots(replace(model, keeps_state=self._keeps_state, log=self._log), bots)
         for name, define in defines.items():
             if isinstance(define, CodeType):
                 defines[name] = FunctionType(define, model.namespace)

@@ -17,8 +17,15 @@ from oddsmith.compiler.runtime.play import events
 from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.metrics.families import family_of
-from oddsmith.engines.models.model import Model
+from oddsmith.engines.models.model import LogUse, Model
 from oddsmith.engines.sample.counting import NativeCounter
+from oddsmith.engines.sample.log_figures import field_names, read_figure
+from oddsmith.engines.sample.log_tables import (
+    LogTable,
+    log_tables,
+    regular_width,
+    without_series,
+)
 from oddsmith.errors import ModelError
 
 # A metric's name, and 0 for a single figure or i + 1 for index i of a series.
@@ -28,6 +35,7 @@ MOST_COLUMNS = 10_000
 _LARGEST = 1e140  # Its square, summed over any number of trials, is still a float.
 _LOW_BITS = (1 << NAME_SHIFT) - 1
 _KINDS = list(FigureKind)
+_BY_SEAT = ("winners", "payoffs")
 
 
 @dataclass
@@ -92,6 +100,11 @@ class Tally:
     events: list[EventRecords] = field(default_factory=list)
     age: float | None = None  # Of a chain: the passes before its middle trial, warm-up included.
     marks: int = 0  # As in `TrialRecords`.
+    # If series are kept: the trials of each part of the stretch, and their tables.
+    logs: list[tuple[int, dict[str, LogTable]]] = field(default_factory=list)
+    # If figures are read off logs: the fields seen, and how many logs ended before each one's time.
+    log_fields: set[str] = field(default_factory=set)
+    ended_early: Counter[str] = field(default_factory=Counter)
 
     def include(self, later: "Tally") -> None:
         """`later` gives up its columns."""
@@ -101,23 +114,28 @@ class Tally:
         self.events += later.events
         self.age = later.age
         self.marks |= later.marks
+        self.logs += later.logs
+        self.log_fields |= later.log_fields
+        self.ended_early.update(later.ended_early)
         for name, column in later.columns.items():
             if self.columns.setdefault(name, column) is not column:
                 self.columns[name].include(column)
         check_width(len(self.columns))
 
     def contents(self) -> list[object]:
+        logs = [(name, it.contents()) for _, tables in self.logs for name, it in tables.items()]
         return [
             (name, column.kinds, column.labels, [part.tolist() for part in column.numbers()])
             for name, column in self.columns.items()
-        ]
+        ] + [logs]
 
 
 def check_width(columns: int) -> None:
     if columns > MOST_COLUMNS:
         raise ModelError(
             f"The model returns more than {MOST_COLUMNS:,} figures, counting each index of a "
-            "list and each key of a dict. Return a summary, or a part such as log[:100]."
+            "list and each key of a dict. Return a summary, or a part such as log[:100]. "
+            "`oddsmith timeline` takes longer logs."
         )
 
 
@@ -133,6 +151,9 @@ def tally_of(
     if tally.figures and records.keys[0] < 0:
         records = _without_events(records, labels, tally.events)
     records, lists = pooled(records, labels, model.pooled if model else frozenset())
+    read_off = None
+    if model and model.log != LogUse() and tally.trials:
+        records, read_off = _read_logs(records, labels, first_trial, model.log, tally)
     counted, repeats = (counter and counter.count(records)) or (records, None)
     for key, figures, places in _grouped(counted, bool(lists) or repeats is not None):
         size = len(figures) if repeats is None else int(repeats[places].sum())
@@ -163,8 +184,42 @@ def tally_of(
                 tally.traces.append(Trace(name, figures, first_trial, where, name[0] in lists))
         else:
             raise _out_of_range(records, labels, first_trial)
+    if read_off:
+        tally.columns = read_off.columns | tally.columns
+        tally.traces += read_off.traces
     check_width(len(tally.columns))
     return tally
+
+
+def _read_logs(
+    records: TrialRecords, labels: Sequence[str], first_trial: int, use: LogUse, tally: Tally
+) -> tuple[TrialRecords, Tally | None]:
+    """The records that are still to be counted, and a tally of the figures that `use` names."""
+    figures = records.figures
+    if len(figures) and not -_LARGEST <= figures.min() <= figures.max() <= _LARGEST:
+        raise _out_of_range(records, labels, first_trial)
+    width = regular_width(records)
+    tables, found = log_tables(records, labels, width), None
+    if use.series == "kept":
+        tally.logs.append((tally.trials, tables))
+    if use.series == "kept" or (use.series == "dropped" and set(use.figures).isdisjoint(labels)):
+        seated = {name for table in tables.values() for name in _BY_SEAT if name in table.columns}
+        kept = [labels.index(name) for name in seated if "" not in tables and name in labels]
+        records = without_series(records, kept, width)
+    # A model may return a metric of that very name.
+    if wanted := [each for each in use.figures if each not in labels]:
+        tally.log_fields = field_names(tables)
+        texts, keys, values = list(wanted), [], []
+        for number, name in enumerate(wanted):
+            column, tally.ended_early[name] = read_figure(name).measure(tables, tally.trials)
+            is_none, kind = np.isnan(column.values), max(column.kinds, default=FigureKind.NONE)
+            keys.append(number << NAME_SHIFT | np.where(is_none, FigureKind.NONE, kind))
+            values.append(np.where(is_none, 0, column.values + len(texts) * bool(column.labels)))
+            texts += column.labels
+        ends = len(keys) * np.arange(1, tally.trials + 1)
+        by_trial = TrialRecords(np.stack(keys, 1).ravel(), np.stack(values, 1).ravel(), ends)
+        found = tally_of(by_trial, texts, first_trial)
+    return records, found
 
 
 def _without_events(
@@ -203,10 +258,8 @@ def _grouped(records: TrialRecords, may_repeat: bool) -> Iterator[tuple[int, Flo
     keys, figures = records.keys, records.figures
     if not len(keys):
         return
-    width = int(records.ends[0])
-    is_regular = not may_repeat and width * len(records.ends) == len(keys)
-    check_width(0 if may_repeat else width)
-    if is_regular and (keys[width:] == keys[:-width]).all():
+    check_width(0 if may_repeat else int(records.ends[0]))
+    if not may_repeat and (width := regular_width(records)):
         for place, key in enumerate(keys[:width].tolist()):
             yield key, figures[place::width], None
         return

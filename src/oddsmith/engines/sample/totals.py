@@ -4,6 +4,7 @@ Blocks are added in trial order, so that rounding is the same in every run.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +14,11 @@ import numpy as np
 from oddsmith.compiler.contract import Branch, FigureKind
 from oddsmith.engines.arrays import Floats, Words
 from oddsmith.engines.metrics.intervals import Interval, Z, student, wilson
+from oddsmith.engines.metrics.logs import log_prefixes, time_fields
 from oddsmith.engines.metrics.results import Metric, Metrics, grouped
 from oddsmith.engines.notes import unsettled
 from oddsmith.engines.sample.batches import Batches
+from oddsmith.engines.sample.log_figures import check_fields, read_figure
 from oddsmith.engines.sample.spread import GROUPS, Spread, group_of
 from oddsmith.engines.sample.tally import ColumnName, Tally, TallyColumn, check_width
 from oddsmith.errors import ModelError
@@ -261,6 +264,7 @@ class Totals:
         self._columns: dict[ColumnName, ColumnTotal] = {}
         self._last_checkpoint = 0
         self._of_counts: list[ColumnName] = []
+        self._log_fields, self._ended_early = set[str](), Counter[str]()
         # For each group of a long run's chains: its trials, and the sum of their ages.
         self._lengths, self._ages = np.zeros((2, GROUPS))
 
@@ -275,6 +279,8 @@ class Totals:
             self._columns[name].add(column, group)
         self.trials, self.blocks = self.trials + block.trials, self.blocks + 1
         self.marks |= block.marks
+        self._log_fields |= block.log_fields
+        self._ended_early.update(block.ended_early)
         if block.age is not None:
             self._lengths[group] += block.trials
             self._ages[group] += block.trials * block.age
@@ -347,6 +353,8 @@ class Totals:
         return any(e.rests_on_an_outlier() for e in self._columns.values() if not e.position)
 
     def metrics(self) -> Metrics:
+        for name in self._ended_early:
+            check_fields(name, read_figure(name).names, self._log_fields)
         return grouped({name: each.metric(self.trials) for name, each in self._columns.items()})
 
     def notes(self) -> Iterator[Note]:
@@ -377,6 +385,7 @@ class Totals:
                 "Run more trials, or go by the percentiles.",
                 metrics=names,
             )
+        yield from self._log_notes()
         huge = [each for each in columns if max(-each.low, each.high) >= 2**53]
         if rounded := {each.name for each in huge if FigureKind.INT in each.seen.kinds}:
             yield Note(
@@ -384,3 +393,24 @@ class Totals:
                 f"Whole numbers are rounded to 15 digits in {listed(rounded)}.",
                 metrics=rounded,
             )
+
+    def _log_notes(self) -> Iterator[Note]:
+        if names := [name for name, count in self._ended_early.items() if count]:
+            yield Note(
+                "log_ended",
+                f"Some logs end before the time of {listed(names)}, and give their last value.",
+                metrics=names,
+            )
+        seen = dict.fromkeys(name for name, position in self._columns if position)
+        for prefix in log_prefixes(seen):
+            clocks = time_fields(
+                name.removeprefix(prefix) for name in seen if name.startswith(prefix)
+            )
+            uneven = {name for (name, _), it in self._columns.items() if it.low < it.high}
+            if clocks and all(prefix + each in uneven for each in clocks):
+                yield Note(
+                    "uneven_times",
+                    f"The {clocks[0]} of an entry differs from trial to trial, so these series go "
+                    f"by entry, and not by {clocks[0]}.",
+                    f"`oddsmith timeline` lines them up by {clocks[0]}.",
+                )

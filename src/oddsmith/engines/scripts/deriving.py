@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engines.cpython.flatten import NotAMetric, Recorder
+from oddsmith.engines.metrics.logs import log_prefixes
 from oddsmith.engines.models.loading import Loader
 from oddsmith.engines.scripts import constants, counting, liveness, slicing, syntax
 from oddsmith.engines.scripts.effects import ScriptProgram
@@ -174,11 +175,13 @@ class DerivedModel:
 
 
 def _is_measurable(value: Any) -> bool:
+    """A script's list of records is more often its trials, or its cards, than a log."""
+    recorder = Recorder()
     try:
-        Recorder().add_field("", value)
+        recorder.add_field("", value)
     except NotAMetric:
         return False
-    return True
+    return not log_prefixes(recorder.labels)
 
 
 def _is_table(rows: Any) -> bool:

@@ -89,6 +89,22 @@ def whole_ticks(low: float, high: float) -> alt.Axis:
     return alt.Axis(format=",d", tickCount=8, grid=False)
 
 
+def times_of(series: Series) -> tuple[str, Sequence[float]]:
+    """What its indices count, and the value of each."""
+    return (series.axis.name, series.axis.times) if series.axis else ("index", range(len(series)))
+
+
+def time_channel(field: str, unit: str, times: Sequence[float]) -> alt.X:
+    low, high = min(times), max(times)
+    axis = (
+        whole_ticks(low, high)
+        if all(each % 1 == 0 for each in times)
+        else alt.Axis(grid=False, tickCount=8)
+    )
+    scale = alt.Scale(domain=[low, high], nice=False)
+    return alt.X(field, title=printable(unit.capitalize()), axis=axis, scale=scale)
+
+
 def histogram_bars(rects: Any, name: str, metric: Metric, shown: Histogram, label: str) -> Any:
     """For rows with `from`, `to` and `chance`. `label` is the field that a tooltip adds."""
     is_whole = all(isinstance(value, int) for value, _ in metric.distribution)
@@ -155,8 +171,8 @@ def _outcomes_chart(name: str, metric: Metric) -> Chart:
 
 def _means_by_index(name: str, series: Series) -> Chart:
     is_chance = all(each.kind == "probability" for each in series.series if each.distribution)
-    rows = []
-    for index, each in enumerate(series.series):
+    rows, (unit, times) = [], times_of(series)
+    for index, each in zip(times, series.series):
         if each.mean is not None:
             ends = percentile_range(each, 5)[0], percentile_range(each, 95)[1]
             least, most = (float(end) if math.isfinite(end) else None for end in ends)
@@ -166,9 +182,8 @@ def _means_by_index(name: str, series: Series) -> Chart:
                 low, high = max(low, each.percentile(0)), min(high, each.percentile(100))
             bands = {"low": float(low), "high": float(high), "5%": least, "95%": most}
             rows.append({"index": index, "mean": each.mean, "applies": each.applies, **bands})
-    x = alt.X("index:Q", title="Index", axis=whole_ticks(0, len(series) - 1)).scale(nice=False)
-    base = chart_of(rows).encode(x=x)
-    tooltip = tooltips("index:Q", "mean:Q", "applies:Q")
+    base = chart_of(rows).encode(x=time_channel("index:Q", unit, times))
+    tooltip = [alt.Tooltip("index:Q", title=unit), *tooltips("mean:Q", "applies:Q")]
     line = base.mark_line(point=len(rows) <= 40)
     layers = [
         base.mark_area(opacity=0.35).encode(
@@ -185,12 +200,12 @@ def _means_by_index(name: str, series: Series) -> Chart:
     chart = alt.layer(*layers)
     if len({each.applies for each in series.series}) > 1:
         reach = base.mark_line(color=GREY, strokeDash=[4, 3], strokeWidth=1).encode(
-            y=alt.Y("applies:Q", title="Reaches this index (dashed)")
+            y=alt.Y("applies:Q", title=f"Reaches this {unit} (dashed)")
             .scale(domain=[0, 1])
             .axis(format="~%", grid=False)
         )
         chart = alt.layer(chart, reach).resolve_scale(y="independent")
-    return titled(chart, f"{name} by index", caption)
+    return titled(chart, f"{name} by {unit}", caption)
 
 
 def _outcomes_by_index(name: str, series: Series) -> Chart:
@@ -200,8 +215,9 @@ def _outcomes_by_index(name: str, series: Series) -> Chart:
             weights[value] = weights.get(value, 0.0) + chance * each.applies
     commonest = sorted(weights, key=lambda value: -weights[value])[:_MOST_COLOURS]
     labels = {value: printable(wording.outcome(value)) for value in commonest}
-    chances: dict[tuple[int, str], float] = {}
-    for index, each in enumerate(series.series):
+    chances: dict[tuple[float, str], float] = {}
+    unit, times = times_of(series)
+    for index, each in zip(times, series.series):
         for value, chance in each.distribution:
             key = index, labels.get(value, "(others)")
             chances[key] = chances.get(key, 0.0) + chance * each.applies
@@ -213,10 +229,12 @@ def _outcomes_by_index(name: str, series: Series) -> Chart:
         chart_of(rows)
         .mark_bar()
         .encode(
-            x=alt.X("index:O", title="Index").axis(labelAngle=0, labelOverlap=True, ticks=False),
+            x=alt.X("index:O", title=unit.capitalize()).axis(
+                labelAngle=0, labelOverlap=True, ticks=False
+            ),
             y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
             color=alt.Color("outcome:N", title=name).scale(domain=domain, range=PALETTE),
             tooltip=tooltips("index:O", "outcome:N", "chance:Q"),
         )
     )
-    return titled(bars, f"{name} by index", "A bar falls short where some lists have ended.")
+    return titled(bars, f"{name} by {unit}", "A bar falls short where some lists have ended.")

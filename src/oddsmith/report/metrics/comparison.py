@@ -13,9 +13,10 @@ from oddsmith.report.metrics.charts import (
     PERCENT,
     chart_of,
     histogram_bars,
+    time_channel,
+    times_of,
     titled,
     tooltips,
-    whole_ticks,
 )
 from oddsmith.report.metrics.histogram import histogram
 from oddsmith.report.text import printable
@@ -135,17 +136,20 @@ def _by_index(name: str, pair: list[Series]) -> Chart | None:
     rows = [
         {"when": when, "index": index, "mean": each.mean, "applies": each.applies}
         for when, series in zip(_WHEN, pair)
-        for index, each in enumerate(series.series)
+        for index, each in zip(times_of(series)[1], series.series)
         if each.mean is not None
     ]
+    (unit, earlier), (later_unit, later) = map(times_of, pair)
+    if unit != later_unit:
+        return None
     longest = max(map(len, pair))
     chart = (
         _chart(rows)
         .mark_line(point=longest <= 40)
         .encode(
-            x=alt.X("index:Q", title="Index", axis=whole_ticks(0, longest - 1)).scale(nice=False),
+            x=time_channel("index:Q", unit, [*earlier, *later]),
             y=alt.Y("mean:Q", title=name),
             tooltip=tooltips("when:N", "index:Q", "mean:Q", "applies:Q"),
         )
     )
-    return titled(chart, f"{name} by index", "Each line is a mean, without its interval.")
+    return titled(chart, f"{name} by {unit}", "Each line is a mean, without its interval.")

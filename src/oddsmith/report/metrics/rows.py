@@ -1,9 +1,9 @@
 """The table of metrics, as text that a terminal or a page can lay out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from oddsmith.engines.metrics.results import Metric, Metrics, Series, by_seat
+from oddsmith.engines.metrics.results import Metric, Metrics, Series, by_seat, is_clock, well_known
 from oddsmith.report import wording
 
 
@@ -19,6 +19,7 @@ class MetricRow:
     applies: str = ""
     chance: float | None = None
     numbers: Metric | None = None
+    trend: tuple[float, ...] = ()  # A series's means, from first to last.
 
 
 HEADINGS = {
@@ -32,21 +33,34 @@ HEADINGS = {
 
 
 def metric_rows(metrics: Metrics, most_lines: int) -> list[MetricRow]:
-    """A long series or a category of many outcomes is cut down to `most_lines`."""
+    """A series that is long, or runs over time, gives only its first and last values."""
     rows: list[MetricRow] = []
     for name, metric in by_seat(metrics).items():
-        if isinstance(metric, Series):
-            step = -(-len(metric) // most_lines)
-            for index in range(0, len(metric), step):
-                rows += _rows(f"{name}[{index}]", metric[index], most_outcomes=3)
-            if step > 1:
-                rows.append(MetricRow(f"  (1 in {step} of {len(metric):,})"))
+        if isinstance(metric, Series) and (metric.axis or len(metric) > most_lines):
+            rows += [] if is_clock(name, metric) and len(metrics) > 1 else _ends(name, metric)
+        elif isinstance(metric, Series):
+            for index, each in enumerate(metric.series):
+                rows += _rows(f"{name}[{index}]", each, most_outcomes=3)
         else:
             # Seats can win together, so the chances of the last ones cannot be added up.
             rows += _rows(
                 name, metric, len(metric.distribution) if name == "winners" else most_lines
             )
     return rows
+
+
+def _ends(name: str, series: Series) -> Iterator[MetricRow]:
+    indices = well_known(series)
+    means = tuple(mean for at in indices if (mean := series[at].mean) is not None)
+    for at in dict.fromkeys([indices[0], indices[-1]]):
+        label, metric = f"{name}[{at}]", series[at]
+        if series.axis:
+            label = f"{name + ',' if at == indices[0] else ' '} {series.axis.label(at)}"
+        row, *outcomes = _rows(label, metric, most_outcomes=len(metric.distribution))
+        if outcomes:
+            top = max(outcomes, key=lambda each: each.chance or 0.0)
+            row = replace(top, name=f"{label}: {top.name.strip()}", applies=row.applies)
+        yield replace(row, trend=means) if at == indices[0] and len(means) > 2 else row
 
 
 def columns_in_use(rows: list[MetricRow]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from oddsmith.engines.metrics.results import Metric, Metrics, Series, seat_wins
+from oddsmith.engines.metrics.results import Metric, Metrics, Series, is_clock, seat_wins
 from oddsmith.engines.sample.totals import RunningEstimate
 from oddsmith.errors import InputError, suggestion
 from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
@@ -67,4 +67,5 @@ def chartable(metrics: Metrics) -> list[str]:
         name
         for name, metric in metrics.items()
         if any(each.distribution for each in getattr(metric, "series", [metric]))
+        and not (is_clock(name, metric) and len(metrics) > 1)
     ]

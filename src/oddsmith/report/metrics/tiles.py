@@ -72,4 +72,8 @@ def _headline(name: str, metric: Metric) -> tuple[str, str, str]:
 
 
 def _rounded(metric: Metric | Series) -> Metric | Series:
-    return Series([*map(rounded, metric.series)]) if isinstance(metric, Series) else rounded(metric)
+    return (
+        Series([*map(rounded, metric.series)], metric.axis)
+        if isinstance(metric, Series)
+        else rounded(metric)
+    )

@@ -14,6 +14,9 @@ from oddsmith.studies.tune.targets import Target
 # In standard errors: how far inside a range to aim, and how near a value is worth getting.
 _SAFE_MARGIN, _CLOSE = 3.0, 0.3
 _CLOSE_IF_EXACT = 1e-7  # Of the target's size.
+_SLACK_OF_SCALE = (
+    0.02  # So that a curve's points weigh about as much as another target beside them.
+)
 
 
 class StopSolver(Exception):
@@ -50,7 +53,7 @@ class Evaluations:
             means = sorted(means) or [0.0]
             trimmed = len(means) // 10  # A metric that explodes somewhere must still count.
             spread = means[-1 - trimmed] - means[trimmed] or means[-1] - means[0]
-            self.scales[target] = spread or abs(target.aim) or 1.0
+            self.scales[target] = target.slack / _SLACK_OF_SCALE or spread or abs(target.aim) or 1.0
 
     def misses(self, setting: Coordinates) -> list[float]:
         """The scaled residual of each target."""

@@ -71,6 +71,8 @@ class LineSearch:
 
     def _crossings(self, target: Target) -> list[tuple[float, float]]:
         """The pairs of neighbours that bracket the target, the lowest loss first."""
+        if target.slack and len(self._evaluations.targets) > 1:
+            return []  # A curve's best fit passes through none of its points.
         pairs = [
             (low, high)
             for low, high in pairwise(self._seen())

@@ -11,7 +11,7 @@ from oddsmith.studies.tune.evaluations import Evaluations, StopSolver
 from oddsmith.studies.tune.space import Coordinates, SearchAxis, Space, moved
 
 _BATCH_SIZE = 4  # Not the number of cores, or the answer would depend on the machine.
-_MOST_NEWTON_STEPS = 15
+_MOST_NEWTON_STEPS, _FIT_TOLERANCE = 15, 2e-3
 # Finite-difference steps, as shares of a range. A sampled mean is a step function of the parameter,
 # so it needs the longer one.
 _SAMPLED_STEP, _EXACT_STEP = 0.02, 1e-6
@@ -95,5 +95,7 @@ def solve_together(evaluations: Evaluations, start: Coordinates) -> Coordinates:
     if math.isfinite(evaluations.loss(start)):
         with suppress(StopSolver), np.errstate(all="ignore"):
             limits = {"max_nfev": _MOST_NEWTON_STEPS, "gtol": None, "xtol": 1e-12}
+            if any(each.slack for each in evaluations.targets):  # A fit never gets to 0.
+                limits |= {"xtol": _FIT_TOLERANCE, "ftol": 10 * _FIT_TOLERANCE}
             least_squares(misses, shares, slopes, bounds=(0, 1), method="dogbox", **limits)
     return evaluations.best(tried)

@@ -61,6 +61,11 @@ class TuneData:
         return all(verdict.reached for verdict in self.verdicts)
 
 
+def _is_noisy(evaluations: Evaluations, setting: Coordinates) -> bool:
+    """A mean over many trials is smooth, where a fixed game's day jumps from one to the next."""
+    return any(each.noise(evaluations[setting]) for each in evaluations.targets)
+
+
 class Search:
     """Holds three samples: `_coarse` for the survey, `_fine` to refine, and `_holdout` to check.
 
@@ -68,10 +73,17 @@ class Search:
     """
 
     def __init__(
-        self, evaluator: Evaluator, space: Space, targets: list[Target], trials: int
+        self,
+        evaluator: Evaluator,
+        space: Space,
+        targets: list[Target],
+        trials: int,
+        is_costly: bool = False,
     ) -> None:
+        """A trial `is_costly` if it keeps a log, and the survey then makes do with fewer."""
         self._evaluator, self._space, self._targets = evaluator, space, targets
         self._ranges = [target for target in targets if not target.is_point]
+        self._is_a_fit = len(targets) > 1 and any(target.slack for target in targets)
         self._done = self._expected = 0
         self._scales: dict[Target, float] = {}
         self._solved: dict[Coordinates, Point] = {}  # As they come, for a search that is stopped.
@@ -79,8 +91,8 @@ class Search:
         self._fine = self._coarse = self._holdout = self._evaluations(trials)
         if not evaluator.method.exact:
             self._holdout = self._unused(trials)
-            if trials > _FEWEST_TO_SURVEY:
-                self._coarse = self._evaluations(max(trials // _SURVEY_SHARE, _FEWEST_TO_SURVEY))
+            if trials > (fewest := FEWEST_TRIALS if is_costly else _FEWEST_TO_SURVEY):
+                self._coarse = self._evaluations(max(trials // _SURVEY_SHARE, fewest))
 
     def run(self) -> TuneData:
         """After Ctrl-C, an exact search raises `Interrupted` with the nearest setting so far."""
@@ -102,7 +114,7 @@ class Search:
     def _searched(self) -> TuneData:
         self._survey(thoroughly=False)
         best = self._refine()
-        if not seems_to_reach(self._fine, best):
+        if not (self._is_a_fit or seems_to_reach(self._fine, best)):
             self._survey(thoroughly=True)
             best = self._refine()
         best, is_sampled = self._rounded(self._fine, best), self._holdout is not self._fine
@@ -191,8 +203,12 @@ class Search:
             LineSearch(evaluations, space.corner, space.free[0]).scan(scan)
             return
         multivariate.explore(evaluations, _TPE_POINTS * effort, seed)
-        for start in self._finalists(evaluations)[: _FINALISTS if thoroughly else 1]:
+        for start in self._finalists(evaluations)[
+            : _FINALISTS if thoroughly or self._is_a_fit else 1
+        ]:
             self._descend(evaluations, start, lambda line: line.scan(_SIDE_SCAN))
+            if self._is_a_fit and seems_to_reach(evaluations, evaluations.best()):
+                break
 
     def _finalists(self, evaluations: Evaluations) -> list[Coordinates]:
         """The nearest overall, and the nearest of those that are inside every range."""
@@ -229,11 +245,13 @@ class Search:
         space = self._space
         for _ in range(1 if space.is_a_line else _ROUNDS):
             before = evaluations.loss(best)
-            if len(space.real) > 1:
+            if len(space.real) > 1 or (self._is_a_fit and space.real):
                 best = multivariate.solve_together(evaluations, best)
             for index in space.free:
                 if evaluations.is_close(best):
                     return best
+                if self._is_a_fit and index in space.real and _is_noisy(evaluations, best):
+                    continue  # Least squares has done what can be done.
                 if index in space.ordered:
                     best = along(LineSearch(evaluations, best, index))
                 elif evaluations is self._coarse:
@@ -268,12 +286,13 @@ class Search:
     def _rounded(self, evaluations: Evaluations, best: Coordinates) -> Coordinates:
         """The setting with as few significant digits as do equally well."""
         axes, reaches = self._space.axes, partial(seems_to_reach, evaluations)
+        room = 1.03 if self._is_a_fit else 1.001
         for digits in range(2, 13) if self._space.real else ():
             rounded = tuple(
                 axis.nearest(float(f"{position:.{digits}g}")) if axis.is_real else position
                 for axis, position in zip(axes, best)
             )
-            is_as_near = evaluations.loss(rounded) <= 1.001 * evaluations.loss(best)
+            is_as_near = evaluations.loss(rounded) <= room * evaluations.loss(best)
             is_as_good = is_as_near and reaches(rounded) >= reaches(best)
             if is_as_good or evaluations.is_close(rounded):
                 return rounded

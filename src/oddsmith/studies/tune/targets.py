@@ -10,11 +10,13 @@ from typing import Any
 
 from oddsmith.engines.metrics.intervals import Z
 from oddsmith.engines.metrics.results import Metric, Series, seat_wins
+from oddsmith.engines.sample.log_figures import needs_milestone
 from oddsmith.errors import InputError, ModelError, suggestion
 from oddsmith.studies.figures import Figures, metric_named
 from oddsmith.studies.settings import Point
 
 _EXAMPLE = "--target win=0.75 or --target turns=8..12"
+_MOST = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Target:
     name: str  # A metric, or a figure that a sweep shows, as in "lost[2]" or "drops[rare]".
     low: float
     high: float
+    slack: float = 0.0  # For a point of a curve that is fitted: a miss that still counts as met.
 
     @property
     def is_point(self) -> bool:
@@ -38,9 +41,10 @@ class Target:
     def metric(self, point: Point) -> Metric | None:
         """None unless it has a finite mean there."""
         found = metric_named(point, self.name)
-        if isinstance(found, Metric) and found.mean is not None and math.isfinite(found.mean):
-            return found
-        return None
+        if not isinstance(found, Metric) or found.mean is None or not math.isfinite(found.mean):
+            return None
+        # The few who reach a milestone are the quick ones, and their mean could meet any target.
+        return None if found.applies < _MOST and needs_milestone(self.name) else found
 
     def mean(self, point: Point) -> float:
         metric = self.metric(point)
@@ -75,7 +79,11 @@ def read_targets(given: object) -> list[Target]:
 
 
 def _split(text: object) -> tuple[str, str]:
-    if not (match := re.fullmatch(r"\s*([^=]+?)\s*(?:([<>]=|[≤≥])|=)\s*(.*)", str(text))):
+    if not (
+        match := re.fullmatch(
+            r"\s*([^=()]+\([^()]*\)[^=]*?|[^=]+?)\s*(?:([<>]=|[≤≥])|=)\s*(.*)", str(text)
+        )
+    ):
         is_strict = {"<", ">"} & set(str(text))
         hint = "Write >= or <=" if is_strict else "In a shell, put quotes around it"
         raise InputError(
@@ -139,6 +147,12 @@ def check_measurable(target: Target, points: Sequence[Point]) -> None:
     if not found:
         known = [each for point in points for each in point.metrics or {}] + Figures(points).usual
         raise InputError(f"There is no metric {name!r}. {suggestion(name, dict.fromkeys(known))}")
+    if isinstance(found[0], Series) and (axis := found[0].axis) and axis.log is not None:
+        raise InputError(
+            f"{name} changes over time. Aim at its value at a time, as in --target "
+            f'"{name}({axis.name}={axis.times[-1]:g})=…", or at when it gets somewhere, as in '
+            f'--target "when({name}>=10)=…".'
+        )
     if isinstance(found[0], Series) and not seat_wins(name, found[0]):
         raise InputError(
             f'{name} is a list. Aim at one index, as in --target "{name}[0]=…", '
@@ -149,6 +163,11 @@ def check_measurable(target: Target, points: Sequence[Point]) -> None:
         raise InputError(
             f"{name} has outcomes, not a mean. Aim at the chance of one, as in "
             f'--target "{example}=0.5", or count several with --define.'
+        )
+    if needs_milestone(name):
+        raise ModelError(
+            f"{name}: most trials never get there, at any setting tried. Try other ranges, or a "
+            "longer log."
         )
     raise ModelError(f"{name} has no finite mean at any setting tried. Try other ranges.")
 

@@ -64,11 +64,13 @@ def _verdict(
 ) -> Verdict:
     space, point = evaluations.space, evaluations[setting]
     miss = target.miss(point)
-    tolerance = noise or _EXACT_TOLERANCE * evaluations.size_of(target)
+    tolerance = target.slack or noise or _EXACT_TOLERANCE * evaluations.size_of(target)
     # Rounding must not put a solved figure outside a range that ends on it.
     rounding = 1e-12 * evaluations.size_of(target)
     if abs(miss) <= (max(tolerance, rounding) if target.is_point else rounding):
         return Verdict(target, True, tolerance)
+    if target.slack:
+        return Verdict(target, False, tolerance)
     evaluations.measure(neighbours := space.neighbours(setting))
     across = [each for each in neighbours if _is_across(target, point, evaluations[each])]
     across.sort(key=lambda each: abs(target.miss(evaluations[each])))

@@ -1,9 +1,9 @@
-"""A tab that runs one analysis when asked to, with progress and a way to cancel."""
+"""A tab that runs one analysis when asked to, or live, with progress and a way to cancel."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from nicegui import ui
+from nicegui import background_tasks, ui
 
 from oddsmith.analyses import analysis_named
 from oddsmith.errors import InputError, OddsmithError
@@ -15,6 +15,8 @@ from oddsmith.studio.model.query import Query
 from oddsmith.studio.pages import Page
 from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Working, download_page
 from oddsmith.studio.worker import Cancelled
+
+_SECONDS_OF_PATIENCE = 1.0  # Results keep coming while a slider is dragged.
 
 
 class AnalysisTab:
@@ -32,6 +34,7 @@ class AnalysisTab:
         assert tab
         self._question_now, self._take_cores, self._on_error = question_now, take_cores, on_error
         self._shown: tuple[Query, Page] | None = None
+        self._is_live, self._has_run, self._turn = tab.is_live, False, 0
         with ui.element().classes("scrolls padded"):
             ui.label(tab.purpose).classes("quiet")
             self.form = AnalysisForm(command, tab.needs_range)
@@ -48,10 +51,26 @@ class AnalysisTab:
 
     def mark_outdated(self) -> None:
         self._is_outdated = True
-        self._outdated.set_visibility(self._shown is not None)
+        if self._is_live:
+            self._report.mark_stale()
+        self._outdated.set_visibility(self._shown is not None and not self._is_live)
+
+    def follow(self) -> None:
+        """For a tab that is in view: if it is live, it catches up with the settings."""
+        if self._is_live and self._has_run and self._is_outdated:
+            background_tasks.create(self._run(), context=self._report)
+
+    def forget_the_model(self) -> None:
+        """A live tab keeps its process between runs, but new rules get a new one."""
+        if self._is_live:
+            self._turn += 1
+            self._worker.cancel()
+            self._finish()
 
     async def run(self) -> None:
-        if self._start.enabled:
+        if self._start.enabled and self._is_live:
+            await self._run()
+        elif self._start.enabled:
             with self._take_cores():
                 await self._run()
 
@@ -60,24 +79,37 @@ class AnalysisTab:
         self._working.begin()
         self._problem.tell(None)
         self._report.mark_stale()
-        self._is_outdated = False
+        self._is_outdated, self._has_run = False, True
+        turn = self._turn = self._turn + 1
         try:
             question = self._question()
-            page = await self._worker.run(tasks.report, question, on_progress=self._working.advance)
+            page = await self._worker.run(
+                tasks.report,
+                question,
+                on_progress=self._working.advance,
+                patience=_SECONDS_OF_PATIENCE,
+            )
         except Cancelled:
-            self._problem.tell("Cancelled.")
+            if turn == self._turn:
+                self._problem.tell("Cancelled.")
         except OddsmithError as error:
-            self._problem.tell(error)
-            self._on_error(error)
+            if turn == self._turn:
+                self._problem.tell(error)
+                self._on_error(error)
         else:
             self._shown = question, page
             self._report.show(page.body)
-            self._outdated.set_visibility(self._is_outdated)
+            self._outdated.set_visibility(self._is_outdated and not self._is_live)
             self.exports.show(question.words())
         finally:
-            self._worker.cancel()  # A study can leave gigabytes behind.
-            self._start.enable()
-            self._working.end()
+            if not self._is_live:
+                self._worker.cancel()  # A study can leave gigabytes behind.
+            if turn == self._turn:
+                self._finish()
+
+    def _finish(self) -> None:
+        self._start.enable()
+        self._working.end()
 
     def _question(self) -> Query:
         shared = self._question_now()

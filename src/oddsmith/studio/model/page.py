@@ -78,13 +78,20 @@ class ModelPage:
                 ui.tab(title)
         opening, self._studies = titles.get(self._opening_study, "Answer"), []
         # Only the open panel is mounted. NiceGUI renders all that is mounted at every update.
-        with ui.tab_panels(tabs, value=opening, animated=False).classes("panels"):
+        self._titles = titles
+        with ui.tab_panels(tabs, value=opening, animated=False).classes("panels") as self._panels:
             with _panel("Answer"):
                 self._answer = AnswerPane(self._folder, self._answered, self._editor.mark)
             for command, title in titles.items():
                 with _panel(title):
                     callbacks = self._question, self._answer.giving_way, self._editor.mark
                     self._studies.append(AnalysisTab(command, self._folder, *callbacks))
+        self._panels.on_value_change(self._follow_in_view)
+
+    def _follow_in_view(self) -> None:
+        for study in self._studies:
+            if self._titles[study.command] == self._panels.value and self._loading_turn is None:
+                study.follow()
 
     def _question(self) -> Query:
         params, options = read_settings(self._more.value)
@@ -117,6 +124,7 @@ class ModelPage:
             study.form.follow_controls(self._controls.by_name)
         if self._loading_turn is None:
             self._start(self._ask())
+            self._follow_in_view()
         elif not self._answer.is_current(self._loading_turn):  # It failed, or was cancelled.
             self._reload()
 
@@ -124,6 +132,7 @@ class ModelPage:
         turn = self._loading_turn = self._answer.begin()
         self._answer.forget_the_model()
         for study in self._studies:
+            study.forget_the_model()
             study.mark_outdated()
         self._start(self._load(turn, delay))
 

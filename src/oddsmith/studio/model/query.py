@@ -18,6 +18,7 @@ from oddsmith.engines.bots.lineup import split_bots
 from oddsmith.engines.models.parameters import Typed, split_assignments
 from oddsmith.errors import InputError
 from oddsmith.files import drafts
+from oddsmith.studies.tune.pacing import is_pacing_table
 from oddsmith.studio.folder import Folder
 
 # The page reaches no other machine, and it sharpens an answer in steps of its own.
@@ -60,12 +61,14 @@ class Query:
             )
 
     def within(self, folder: Folder) -> Self:
-        """Refuses a bot's file outside the folder. It is looked for there, and by the model."""
+        """Refuses a file outside the folder. A bot's is looked for there, and by the model."""
         named = ",".join(self.options.get("bots", []) + self.options.get("strategies", []))
         for bot in split_bots(named):
             file = bot.rpartition(":")[0]
             beside = folder.inside(self.model.rpartition(":")[0] or self.model).parent / file
             folder.inside(file if (folder.root / file).exists() or not beside.exists() else beside)
+        for file in filter(is_pacing_table, self.options.get("target", [])):
+            folder.inside(file)
         return self
 
     def file_name(self) -> str:
