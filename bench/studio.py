@@ -12,6 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
@@ -57,13 +59,48 @@ def cpython_seconds(file: Path, attackers: int) -> float:
     return time.perf_counter() - started
 
 
+def gems_seconds(page: Page, address: str) -> tuple[float, float]:
+    """Medians, until new figures show: after a move of a slider, and after an edit of a line."""
+
+    def until_new_figures(act: Callable[[], None]) -> float:
+        page.wait_for_timeout(3000)
+        before, started = page.locator(".tile .figure").all_inner_texts(), time.perf_counter()
+        act()
+        expect(page.locator(".behind")).to_have_count(1)
+        page.wait_for_function("() => !document.querySelector('.behind')", polling="raf")
+        seconds = time.perf_counter() - started
+        assert page.locator(".tile .figure").all_inner_texts() != before
+        return seconds
+
+    def slide(share: float) -> None:
+        slider = page.locator('[data-parameter="goal"] .q-slider')
+        slider.click(position={"x": slider.bounding_box()["width"] * share, "y": 10})
+
+    def edit(tokens: int) -> None:
+        page.locator(".cm-scroller").evaluate("each => each.scrollTop = 0.6 * each.scrollHeight")
+        page.locator(".cm-line", has_text="room = hand_limit").click()
+        page.keyboard.press("End")
+        page.keyboard.insert_text(f" - {tokens}")
+
+    page.goto(f"{address}model?file=gems.py")
+    expect(page.locator(".tile .figure").first).to_be_visible(timeout=60_000)
+    slides = [until_new_figures(partial(slide, share)) for share in (0.3, 0.6, 0.4, 0.7, 0.5)]
+    edits = [until_new_figures(partial(edit, 1)) for _ in range(3)]
+    return statistics.median(slides), statistics.median(edits)
+
+
 def measure(address: str, folder: Path, chromium: str) -> list[tuple[float, ...]]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.goto(address)
         page.get_by_role("button", name="how often do 30 armies").click()
         wait_for_rest(page)
-        return [(*move_seconds(page, n), cpython_seconds(folder / "risk.py", n)) for n in MOVES]
+        moves = [(*move_seconds(page, n), cpython_seconds(folder / "risk.py", n)) for n in MOVES]
+        for name in ("gems.py", "gems.csv"):
+            shutil.copy(Path(__file__).with_name("games") / name, folder)
+        slide, edit = gems_seconds(page, address)
+        print(f"gems.py: {slide:.2f} s for a slider (under 1), {edit:.2f} s for an edit (under 3)")
+        return moves
 
 
 def run() -> None:

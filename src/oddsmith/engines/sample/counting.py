@@ -14,7 +14,7 @@ from oddsmith.engines.arrays import Words
 _BITS = 14
 _MOST_DISTINCT = 1 << _BITS - 2
 _FEWEST_RECORDS = 2048
-_WORTH_COMPILING = 0.1  # Seconds, spent on counting without it.
+_WORTH_COMPILING = 0.05  # Seconds, spent on counting without it.
 
 
 class NativeCounter:
