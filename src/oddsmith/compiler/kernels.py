@@ -2,18 +2,23 @@
 
 A kernel takes numbers and raw arrays (`runtime/raw.py`), and allocates nothing. Its arguments and
 its result pass through the context.
+
+A kernel starts on a quick build, and is optimised once it has run for a while or is given much to
+do. The optimised build is then in the cache for every later process.
 """
 
 import inspect
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from oddsmith.compiler.backend.context import FIELDS, Context, Status
-from oddsmith.compiler.backend.machine import MachineCode
+from oddsmith.compiler.backend.machine import MachineCode, cache_file
 from oddsmith.compiler.backend.module import Module
 from oddsmith.compiler.frontend.entry import lower_kernel
 from oddsmith.compiler.ir.words import float_bits
@@ -26,24 +31,37 @@ _HOLDS: dict[Any, Any] = {
     FloatPtr: np.float64,
 }
 _FIRST = FIELDS["host_arguments"]
+_PATIENCE, _MANY_ITEMS = 0.1, 5_000_000
 
 
-def run_kernel(function: Callable[..., Any], *given: Any, context: Context | None = None) -> int:
+class BoundKernel:
+    """A kernel with its first arguments, which are turned into words once."""
+
+    def __init__(self, function: Callable[..., Any], *given: Any) -> None:
+        self._kernel, self._given = _kernel_of(function), given  # The arrays must stay alive.
+        self._words = np.array([*_words(self._kernel.kinds[: len(given)], given)], np.int64)
+
+    def run(self, *numbers: int, context: Context | None = None, items: int = 0) -> int:
+        """`numbers` are the last arguments. `items` says how much it is about to work through."""
+        context, end = context or Context(), _FIRST + len(self._words)
+        context.words[_FIRST:end] = self._words
+        context.words[end : end + len(numbers)] = numbers
+        context["most_depth"] = context["most_depth"] or 100
+        context["stack"] = context["stack"] or 2**20
+        self._kernel.run(context, items)
+        return context["result"]
+
+
+def run_kernel(
+    function: Callable[..., Any], *given: Any, context: Context | None = None, items: int = 0
+) -> int:
     """Call `function` natively, with arrays for its array parameters. It returns an int or None."""
-    step, kinds = _compiled(function)
-    context = context or Context()
-    words = list(_words(kinds, given))
-    context.words[_FIRST : _FIRST + len(words)] = words
-    context["most_depth"] = context["most_depth"] or 100
-    context["stack"] = context["stack"] or 2**20
-    if step(context.address) != Status.DONE:
-        raise RuntimeError(f"the kernel {function.__name__} stopped")
-    return context["result"]
+    return BoundKernel(function, *given).run(context=context, items=items)
 
 
 def prepare_kernel(function: Callable[..., Any]) -> None:
-    """Compile it now, so that its first call does not have to."""
-    _compiled(function)
+    """Build it now, so that its first call does not have to."""
+    _kernel_of(function)
 
 
 def _words(kinds: Iterable[Any], given: Iterable[Any]) -> Iterator[int]:
@@ -58,15 +76,36 @@ def _words(kinds: Iterable[Any], given: Iterable[Any]) -> Iterator[int]:
             yield float_bits(value) if kind is float else int(value)
 
 
-@cache
-def _compiled(function: Callable[..., Any]) -> tuple[Any, list[Any]]:
-    kinds = [each.annotation for each in inspect.signature(function).parameters.values()]
-    name = f"{function.__module__}.{function.__name__}"
-    key = repr(
-        (name, _edition(Path(__file__).parent), _edition(Path(inspect.getfile(function)).parent))
-    )
-    code = MachineCode(lambda: Module(lower_kernel(function, kinds)).text, key)
-    return code.function("step", 1), kinds
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._lock, self._seconds = function, threading.Lock(), 0.0
+        self.kinds = [each.annotation for each in inspect.signature(function).parameters.values()]
+        folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
+        self._key = repr((function.__module__, function.__name__, *map(_edition, folders)))
+        self._is_optimised = cache_file(self._key).exists()
+        self._step = self._built()
+
+    @cached_property
+    def _text(self) -> str:
+        return Module(lower_kernel(self._function, self.kinds)).text
+
+    def _built(self) -> Any:
+        code = MachineCode(lambda: self._text, self._key, quickly=not self._is_optimised)
+        return code.function("step", 1)
+
+    def run(self, context: Context, items: int) -> None:
+        if not self._is_optimised and (self._seconds > _PATIENCE or items > _MANY_ITEMS):
+            with self._lock:
+                if not self._is_optimised:
+                    self._is_optimised = True
+                    self._step = self._built()
+        started, step = time.perf_counter(), self._step
+        if step(context.address) != Status.DONE:
+            raise RuntimeError(f"the kernel {self._function.__name__} stopped")
+        self._seconds += time.perf_counter() - started
+
+
+_kernel_of = cache(_Kernel)
 
 
 @cache

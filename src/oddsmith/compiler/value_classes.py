@@ -8,6 +8,7 @@ made that could tell a value from the one that stood for it.
 """
 
 import operator
+import threading
 from collections import defaultdict
 from collections.abc import Hashable
 from itertools import count
@@ -30,14 +31,17 @@ _TESTS = {op: getattr(operator, op.mnemonic) for op in COMPARISONS}
 # Native code passes a token, which also keeps its cache from answering for an earlier search.
 _by_token: "WeakValueDictionary[int, ValueClasses]" = WeakValueDictionary()
 _tokens = count(1)
+_turns = threading.Lock()
 
 
 def represent(token: int, origin: int, word: int) -> int:
-    return _by_token[token].represent(origin, word)
+    with _turns:
+        return _by_token[token].represent(origin, word)
 
 
 def report(token: int, observation: int, *words: int) -> int:
-    _by_token[token].report(observation, words)
+    with _turns:
+        _by_token[token].report(observation, words)
     return 0
 
 

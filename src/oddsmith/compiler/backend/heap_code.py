@@ -14,7 +14,8 @@ from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import ITEM, Heap
 from oddsmith.compiler.runtime.primitives import SCANNED
 
-OPS = {*MAKING, *CHANGING, Op.GET, Op.GET_ITEM, Op.MATCHES, Op.ROOT, Op.IS_A, Op.LOAD, Op.STORE}
+OPS = {*MAKING, *CHANGING, Op.GET, Op.GET_ITEM, Op.MATCHES, Op.ROOT, Op.IS_A}
+OPS |= {Op.LOAD, Op.STORE, Op.COPY}
 
 _MOST_PLANNED_ITEMS = 64
 _SHORT_LIST_WORDS = 8
@@ -26,6 +27,13 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
         return _root(w, instruction.detail_as(Root))
     if op in (Op.LOAD, Op.STORE):
         return _raw(w, f"i{instruction.detail_as(int)}", *operands)
+    if op is Op.COPY:
+        target, source = (w.value(f"inttoptr i64 {each} to ptr") for each in operands[:2])
+        size = w.value(f"shl i64 {operands[2]}, 3")
+        w.line(
+            f"call void @llvm.memcpy.p0.p0.i64(ptr {target}, ptr {source}, i64 {size}, i1 false)"
+        )
+        return None
     heap, full = instruction.heap, Stop(Cause.MEMORY, "memory", instruction.place)
     match op:
         case Op.GET if heap.is_sequence:

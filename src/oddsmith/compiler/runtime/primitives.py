@@ -179,6 +179,7 @@ may_hide: Callable[[Any], bool] = Primitive("may_hide")  # whether a list can ho
 # Raw memory, for the engines' kernels
 load: Callable[[int, int, int], int] = Primitive("load")  # bits, address, index
 store: Callable[[int, int, int, int], None] = Primitive("store")
+copy_words: Callable[[int, int, int], None] = Primitive("copy_words")  # target, source, count
 get_context: Callable[[str], int] = Primitive("get_context")
 set_context: Callable[[str, int], None] = Primitive("set_context")
 step: Callable[[], int] = Primitive("step")  # runs the context's model to its next pause

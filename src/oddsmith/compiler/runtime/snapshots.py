@@ -12,6 +12,7 @@ follows: an offset among the frozen objects, that of an object already met, or a
 
 from oddsmith.compiler.runtime import channel_events
 from oddsmith.compiler.runtime.primitives import (
+    copy_words,
     get_context,
     load,
     outlined,
@@ -31,7 +32,7 @@ CALLING, DRAWING, FORKING, CHOOSING, REQUESTING, SECRET = range(1, 7)
 
 _FROZEN, _MET, _NEW = 1, 2, 3
 _LENGTH, _CAPACITY, _DATA, _ORDER, _HEAD = 1, 2, 3, 4, 5
-_SPARE = 2
+_SPARE, _STRIDE = 2, 16
 
 
 def layout(number: int, column: int) -> int:
@@ -146,6 +147,13 @@ def _sort(start: int, count: int, number: int) -> None:
 
 def _run_length(start: int, count: int, words: int) -> int:
     position, end = words, raw("mul", count, words)
+    while position + _STRIDE <= end:  # A face-down deck is one long run.
+        here, before, differing = plus(start, position), plus(start, raw("sub", position, words)), 0
+        for offset in range(_STRIDE):
+            differing = raw("or", differing, raw("xor", word(here, offset), word(before, offset)))
+        if differing:
+            break
+        position += _STRIDE
     while position < end and word(start, position) == word(start, raw("sub", position, words)):
         position += 1
     return position if words == 1 else raw("div", position, words)
@@ -239,8 +247,8 @@ def restore(at: int) -> None:
                 set_word(target, position, held)
                 position += 1
             while position < end:
-                set_word(target, position, word(target, raw("sub", position, words)))
-                position += 1
+                copy_words(plus(target, position), target, min(position, raw("sub", end, position)))
+                position = raw("shl", position, 1)
             target, count = plus(target, end), raw("sub", count, run)
     set_context("top", top)
 

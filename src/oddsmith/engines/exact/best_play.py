@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsmith.compiler.kernels import run_kernel
+from oddsmith.compiler.kernels import BoundKernel
 from oddsmith.engines.arrays import Floats, Indices, Words
 from oddsmith.engines.exact.chain import Factors, MarkovChain, positions_in
 from oddsmith.engines.exact.graph import edges_from
@@ -20,6 +20,7 @@ from oddsmith.engines.exact.kernels import games
 from oddsmith.engines.exact.kernels.games import CHANCE, EPSILON, MAXIMISER, MINIMISER
 
 NEVER_ENDS = -1e100  # With a counter as the goal, the value of a game that cannot end.
+NO_HOPE = NEVER_ENDS * 1e-50
 _MOST_ROUNDS = 1000
 _DEEP = 1000  # Past this, the worst payoff is too coarse a measure of every node's rounding.
 
@@ -36,7 +37,11 @@ class OptimalPlay:
 
 
 def best_play(
-    chain: MarkovChain, movers: NDArray[np.uint8], payoffs: Floats, rewards: Floats | None
+    chain: MarkovChain,
+    movers: NDArray[np.uint8],
+    payoffs: Floats,
+    rewards: Floats | None,
+    endless: float = NEVER_ENDS,
 ) -> OptimalPlay:
     """`payoffs` has the value of each node with no edges, and 0 for the others."""
     floor = float(payoffs.min(initial=0.0))
@@ -47,13 +52,13 @@ def best_play(
         [
             *(chain.edges, chain.components, movers),
             *(np.zeros(1) if rewards is None else rewards, rewards is not None),
-            *(play.values, play.picks, *np.zeros((2, chain.size), np.uint8)),
-            *(floor, 0.0 if rewards is None else NEVER_ENDS),
-            *(depths if is_deep else np.zeros(1), is_deep),
+            *(play.values, play.picks, *np.zeros((3, chain.size), np.uint8)),
+            *(floor, 0.0 if rewards is None else endless),
+            *(depths if is_deep else np.zeros(1), is_deep, np.empty(chain.size)),
         ]
     )
-    component, solved = 0, -1
-    while (component := run_kernel(games.solve, game, component, chain.count, solved)) >= 0:
+    component, solved, kernel = 0, -1, BoundKernel(games.solve, game)
+    while (component := kernel.run(component, chain.count, solved, items=chain.work)) >= 0:
         _PolicyIteration(chain, chain.members(component), movers, rewards, play, floor).solve()
         solved = component
     return play

@@ -9,6 +9,7 @@ from oddsmith.engines.exact.failures import NotSolvable
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
 from oddsmith.engines.exact.measuring import BoundedMetric
+from oddsmith.engines.exact.regret import value_error
 from oddsmith.engines.metrics.results import Metric
 from oddsmith.engines.sample.tally import ColumnName
 
@@ -17,11 +18,14 @@ _USELESS = 0.01  # Of a metric's size.
 
 def error_of_choices(flow: Flow, strategy: Strategy) -> float:
     """What best play could lose of the goal, to rounding and to the unexplored states."""
-    nodes = np.flatnonzero((flow.chain.stuck == 0) & (flow.visits > 0))
-    visits = flow.visits[nodes]
-    # A loop that is tied within rounding could be played until its rarest exit comes up.
-    longer = max(1.0, 1 / strategy.rarest_exit / max(1.0, float(visits.sum())))
-    error = strategy.uncertainty + longer * float((visits * strategy.noise(nodes)).sum())
+    play, choices = strategy.play, flow.graph.choices
+    given = strategy.chain, strategy.movers, play.values, strategy.rewards, flow.most_slack
+    met = choices[(flow.chain.stuck[choices] == 0) & (flow.visits[choices] > 0)]
+    # A tie may have been broken towards an option that is a little worse.
+    given_up = np.abs(
+        strategy.sign * strategy.worth(flow.graph, play.picks[met]) - play.values[met]
+    )
+    error = strategy.uncertainty + 2 * (value_error(*given) + float(flow.visits[met] @ given_up))
     _check("Best play", error, max(1.0, abs(float(strategy.play.values[0]))))
     return error
 

@@ -10,38 +10,43 @@ from typing import Any
 
 import numpy as np
 
+from oddsmith.compiler.backend.workspace import reserved
 from oddsmith.compiler.kernels import run_kernel
 from oddsmith.engines.arrays import Floats, Indices, Words
 from oddsmith.engines.exact.graph import edges_from
 from oddsmith.engines.exact.kernels import chains
 
 ROUNDING = 2.0**-53
+_SWEEPS = 20  # about how often a loop is gone over
 
 
 class MarkovChain:
-    def __init__(self, first: Indices, targets: Indices, weights: Floats) -> None:
+    def __init__(
+        self, first: Indices, targets: Indices, weights: Floats, only_from_start: bool = False
+    ) -> None:
+        """With `only_from_start`, the nodes that node 0 does not lead to are in no component."""
         self.first, self.targets, self.weights = first, targets, weights
+        self.work = len(targets)
         self.size = size = len(first) - 1
         self.order, self.starts, self.of = (np.zeros(size + 1, np.int32) for _ in range(3))
         self.edges: Any = chains.Edges(first, targets, weights)  # type: ignore[arg-type]
         self.components: Any = chains.Components(self.order, self.starts, self.of)  # type: ignore[arg-type]
         work = np.zeros(size, np.int32), np.empty(2 * size + 2, np.int32)
-        self.count = run_kernel(chains.find_components, self.edges, size, self.components, *work)
+        if only_from_start:
+            self.of[:] = size
+        given = self.edges, size, 1 if only_from_start else size, self.components, *work
+        self.count = run_kernel(chains.find_components, *given, items=self.work)
+        self.work *= 1 if self.count == self.starts[self.count] else _SWEEPS
         self.stuck = np.zeros(size, np.uint8)  # Set by `visits`, where play can never end.
-        self._spare = np.zeros(size)
+        self._spare, self._owed = np.zeros(size), reserved(8 * size).view(np.float64)
         self._factors: dict[int, Any] = {}
 
     @cached_property
     def has_loops(self) -> bool:
+        if self.count < self.starts[self.count]:
+            return True
         sources = np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.first))
-        return self.count < self.size or bool((sources == self.targets).any())
-
-    def rarest_exit(self) -> float:
-        """Over the nodes on loops: the chance of leaving at once, or else of the rarest edge."""
-        sources = np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.first))
-        stays = self.of[sources] == self.of[self.targets]
-        leaving = np.bincount(sources, self.weights * ~stays, self.size)[sources[stays]]
-        return float(np.where(leaving > 0, leaving, self.weights[stays]).min(initial=1.0))
+        return bool((sources == self.targets).any())
 
     def members(self, component: int) -> Words:
         return self.order[self.starts[component] : self.starts[component + 1]].astype(np.int64)
@@ -55,7 +60,7 @@ class MarkovChain:
         mass, component, solved = inflow.copy(), self.count - 1, -1
         while True:
             given = self.edges, self.components, component, solved, mass, self._spare, self.stuck
-            component = solved = run_kernel(chains.flow, *given)
+            component = solved = run_kernel(chains.flow, *given, self._owed, items=self.work)
             if component < 0:
                 return mass
             nodes = self.members(component)
@@ -74,7 +79,7 @@ class MarkovChain:
         """
         astray = inflow.copy()
         given = self.edges, self.size, visits, self.stuck, astray, np.zeros(self.size)
-        run_kernel(chains.residual, *given)
+        run_kernel(chains.residual, *given, items=len(self.targets))
         return 1.01 * np.abs(self.visits(np.abs(astray) + np.abs(visits) * (slack + ROUNDING)))
 
 

@@ -15,7 +15,6 @@ from oddsmith.compiler.kernels import prepare_kernel
 from oddsmith.compiler.shortcuts import Shortcut, switched_off
 from oddsmith.engines.exact.answers import Answer, Question
 from oddsmith.engines.exact.changes import changed_state
-from oddsmith.engines.exact.explorer import ModelRuntime
 from oddsmith.engines.exact.failures import (
     CanRaise,
     NeedsGoal,
@@ -24,6 +23,7 @@ from oddsmith.engines.exact.failures import (
     not_compiled,
 )
 from oddsmith.engines.exact.kernels import chains, exploring
+from oddsmith.engines.exact.runtime import ModelRuntime
 from oddsmith.engines.exact.solver import Solver
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.user_code import describe_error, quoted

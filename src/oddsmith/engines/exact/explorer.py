@@ -5,69 +5,35 @@ helper summarised, or to report that a shortcut was unsound. Nodes below `explor
 edges, and the rest are the frontier.
 """
 
-import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from oddsmith.compiler.backend.context import Context
-from oddsmith.compiler.backend.workspace import MEGABYTE, Workspace, reserved
-from oddsmith.compiler.branching import Branching
-from oddsmith.compiler.contract import Limits, Stop, TrialRecords
+from oddsmith.compiler.backend.workspace import MEGABYTE, reserved
+from oddsmith.compiler.contract import Stop, TrialRecords
 from oddsmith.compiler.ir.channels import MOST_CHANNELS
-from oddsmith.compiler.kernels import run_kernel
+from oddsmith.compiler.kernels import BoundKernel, run_kernel
 from oddsmith.compiler.runtime.channel_events import EVENT_WORDS
-from oddsmith.compiler.value_classes import ValueClasses
+from oddsmith.engines.exact import parallel
 from oddsmith.engines.exact.failures import NotSolvable, ShortcutFailed, TooLarge
 from oddsmith.engines.exact.graph import EdgeRewards, Graph
-from oddsmith.engines.exact.kernels import exploring as kernel
+from oddsmith.engines.exact.kernels import exploring
+from oddsmith.engines.exact.kernels import stepping as kernel
+from oddsmith.engines.exact.runtime import ARENA, ModelRuntime
 from oddsmith.engines.models.user_code import quoted
 
-ARENA = 32 * MEGABYTE
-_FIRST_ROOM = 8 * MEGABYTE
-_MOST_ROOM = kernel.BYTES_AN_EDGE * (2**31 - 2**14)  # Edges are numbered in 32 bits.
-_FIRST_TABLE = 1 << 12
-_SLICE = 20_000
-_SECONDS_TO_OPTIMISE_A_BYTE = 4e-6
+_FIRST_ROOM, _GROWTH = 8 * MEGABYTE, 16
+_MOST_ROOM = exploring.BYTES_AN_EDGE * (2**31 - 2**14)  # Edges are numbered in 32 bits.
+_FIRST_TABLE, _LARGE_TABLE = 1 << 12, 1 << 22
+_SLICE, _SHARED_SLICE = 10_000, 200_000
 _PROBES, _NODES_BEFORE_PROBING = 10_000, 1000  # A small model is explored sooner than probed.
-
-
-class ModelRuntime:
-    """The model's code and arena, and the shortcuts that are still on. Explorers take turns."""
-
-    def __init__(self, model: Branching, arguments: Mapping[str, object], limits: Limits) -> None:
-        self.model, self.limits = model, limits
-        self.space = Workspace(model.module, arguments, limits, ARENA)
-        self.switches = np.ones(model.program.switches + 1, np.uint8)
-        self.classes = ValueClasses(model.program, model.origins, model.observations, self.switches)
-        self._seconds = 0.0
-        self.closed: set[int] = set()
-        self.summaries = np.zeros(kernel.SUMMARY_SLOTS, np.int64)
-        self.helpers = np.zeros((len(self.switches), 2), np.int64)
-        for switch, helper in model.helpers.items():
-            self.helpers[switch, 0] = 1 + len(helper.parameters)
-        self.backup, self._queue = (reserved(2 * self.space.arena.nbytes) for _ in range(2))
-        self._per_channel = np.zeros((2, 64), np.int64)
-        context = self.context
-        context["stepper"] = model.stepper(optimised=False)
-        context["switches"], context["queue"] = self.switches.ctypes.data, self._queue.ctypes.data
-        context["steps"], context["logged"] = (row.ctypes.data for row in self._per_channel)
-
-    @property
-    def context(self) -> Context:
-        return self.space.context
-
-    def count_time(self, seconds: float) -> None:
-        """A model is only optimised once it has run for about as long as that takes."""
-        self._seconds += seconds
-        if self._seconds > _SECONDS_TO_OPTIMISE_A_BYTE * len(self.model.module.text):
-            self.context["stepper"], self._seconds = self.model.stepper(optimised=True), -math.inf
-
-    def close(self, channels: set[int]) -> ShortcutFailed:
-        self.closed |= channels
-        return ShortcutFailed()
+_NODES_BEFORE_SHARING = 30_000
+_STEPPING_TO_MERGING = 4  # in time
+_PLACE = [kernel.NODE, kernel.BRANCH]
 
 
 class Explorer:
@@ -81,21 +47,20 @@ class Explorer:
         self.keeps_state = self._has_probed = False
         self.header = np.zeros(kernel.HEADER_WORDS, np.int64)
         self._state: dict[str, int] = {}
+        self._scratch, self._is_usual = machine.scratch(), False
+        self._steppers: parallel.Steppers | None = None
         self._reserve(_FIRST_ROOM)
 
     def _reserve(self, room: int) -> None:
         """Each array could hold a graph of `room` bytes alone. Only what is used takes memory."""
         machine, self._room = self.machine, min(room, self._most_bytes, _MOST_ROOM)
-        self._room_for_nodes = min(self.most_nodes, self._room // kernel.BYTES_A_NODE)
-        nodes, edges = self._room_for_nodes + 9, self._room // kernel.BYTES_AN_EDGE + 8192
-        self._keys, self._figures, self._events = (
-            reserved(self._room // 2 + ARENA) for _ in range(3)
-        )
-        self.store: Any = kernel.Store._make(
+        self._room_for_nodes = min(self.most_nodes, self._room // exploring.BYTES_A_NODE)
+        nodes, edges = self._room_for_nodes + 9, self._room // exploring.BYTES_AN_EDGE + 8192
+        store = kernel.Store._make(
             [
                 self.header,
                 np.zeros(_FIRST_TABLE, np.int64),
-                reserved(self._room + 3 * machine.space.arena.nbytes).view(np.uint8),
+                reserved(self._room + 3 * machine.space.arena.nbytes + 4 * ARENA).view(np.uint8),
                 reserved(8 * nodes),
                 reserved(nodes).view(np.uint8),
                 reserved(8 * nodes),
@@ -104,45 +69,42 @@ class Explorer:
                 reserved(4 * nodes).view(np.int32),
                 reserved(4 * edges).view(np.int32),
                 reserved(8 * edges).view(np.float64),
+                *(reserved(self._room // 2 + 2 * ARENA) for _ in range(3)),
                 reserved(8 * nodes),
                 reserved(4 * nodes).view(np.int32),
-                machine.backup,
                 machine.summaries,
                 machine.helpers.reshape(-1),
             ]
         )
+        self._use(store)
 
-    def _point_at_arrays(self, event_bytes: int) -> None:
-        events = self._events.ctypes.data
-        self.header[kernel.MOST_NODES] = self._room_for_nodes
-        self.header[[kernel.MOST_BYTES, kernel.FIRST_EVENT]] = self._room, events
-        self._state |= {
-            "keys": self._keys.ctypes.data,
-            "figures": self._figures.ctypes.data,
-            "record_room": len(self._keys),
-            "events": events + event_bytes,
-            "events_end": events + self._events.nbytes - 8 * EVENT_WORDS,
-        }
+    def _use(self, store: Any) -> None:
+        self.store, self._main = store, BoundKernel(exploring.main, store, self._scratch)
+        self.header[[kernel.MOST_NODES, kernel.MOST_BYTES]] = self._room_for_nodes, self._room
+        self.header[kernel.TABLE_MASK] = len(store.table) - 1
 
     def _grow(self) -> None:
         if self._room == min(self._most_bytes, _MOST_ROOM) or self.nodes > self.most_nodes:
             raise TooLarge
-        old, records = self.store, int(self.header[kernel.RECORDS])
-        event_bytes = self._state["events"] - self._events.ctypes.data
-        kept = self._keys[:records], self._figures[:records], self._events[: event_bytes // 8]
-        self._reserve(4 * self._room)
-        self.store = self.store._replace(table=old.table)
-        edges = old.first[self.explored]
-        used = {"pool": old.offsets[self.nodes], "targets": edges, "weights": edges}
-        used |= dict.fromkeys(["offsets", "roles", "details", "carried", "first"], self.nodes + 1)
-        used["views"] = self.nodes * self.machine.model.hides
-        used |= dict.fromkeys(["ends", "onward"], self.header[kernel.TERMINALS])
+        old, header, nodes = self.store, self.header, self.nodes
+        self._reserve(_GROWTH * self._room)
+        self._use(self.store._replace(table=old.table))
+        used = {"pool": old.offsets[nodes], "events": header[kernel.EVENTS]}
+        used |= dict.fromkeys(["targets", "weights"], header[kernel.EDGES])
+        used |= dict.fromkeys(["offsets", "roles", "details", "first"], nodes + 1)
+        used["carried"] = nodes * bool(self.machine.model.channels.count)
+        used["views"] = nodes * self.machine.model.hides
+        used |= dict.fromkeys(["keys", "figures"], header[kernel.RECORDS])
+        used |= dict.fromkeys(["ends", "onward"], header[kernel.TERMINALS])
         for name, count in used.items():
             getattr(self.store, name)[:count] = getattr(old, name)[:count]
-        for array, part in zip((self._keys, self._figures, self._events), kept):
-            array[: len(part)] = part
-        self.header[kernel.ASKED] = 0
-        self._point_at_arrays(event_bytes)
+        header[kernel.ASKED] = 0
+
+    def _rehash(self) -> None:
+        growth = 4 if len(self.store.table) < _LARGE_TABLE else 2
+        old, new = self.store.table, np.zeros(growth * len(self.store.table), np.int64)
+        run_kernel(exploring.rehash, old, len(old), new, len(new) - 1, items=len(old))
+        self._use(self.store._replace(table=new))
 
     @property
     def nodes(self) -> int:
@@ -154,11 +116,12 @@ class Explorer:
 
     def begin(self, task: int = 0, request: int = 0) -> None:
         """Start afresh, on the model or on the helper with the switch `task`."""
+        for sparse in (self.store.carried, self.store.views):  # Only what is not 0 gets written.
+            sparse[np.flatnonzero(sparse[: self.nodes])] = 0
         closed = range(MOST_CHANNELS) if task else self.machine.closed
         self._tables = self.machine.model.tables(closed)
-        self.store = self.store._replace(table=np.zeros(_FIRST_TABLE, np.int64))
-        self.header[:] = 0
-        self.header[kernel.TABLE_MASK] = _FIRST_TABLE - 1
+        self.header[:] = self._scratch.batch[: kernel.BATCH_HEAD] = 0
+        self._use(self.store._replace(table=np.zeros(_FIRST_TABLE, np.int64)))
         self.header[[kernel.MERGING, kernel.HIDES]] = self._merging, self.machine.model.hides
         self.header[kernel.KEEPS_STATE] = self.keeps_state
         self._state = {
@@ -168,25 +131,28 @@ class Explorer:
             "layouts": self._tables[0].ctypes.data,
             "flags": self._tables[1].ctypes.data,
         }
-        self._point_at_arrays(0)
         self.machine.space.restore()
         self._has_probed = bool(task)
         if not task:
             self.machine.context["classes"] = self.machine.classes.begin()
-        self._run(kernel.START, 0)
+        self._run(exploring.START, 0)
 
     def explore(self, until: int, summarise: Callable[[int, int], None]) -> list[Stop]:
         """Explore for a while, up to `until` nodes. Returns the stops if a new one was met."""
         if not self._has_probed and self.explored >= _NODES_BEFORE_PROBING:
             self._has_probed = True
-            self._run(kernel.PROBE, _PROBES)
-        until = min(until, self.explored + _SLICE if self._has_probed else _NODES_BEFORE_PROBING)
-        match self._run(kernel.EXPLORE, until):
+            self._run(exploring.PROBE, _PROBES)
+        if self._can_share(until):
+            self._share(min(until, self.explored + _SHARED_SLICE))
+            return [] if self._is_usual else list(self.stops().values())
+        most = self.explored + _SLICE if self._has_probed else _NODES_BEFORE_PROBING
+        self._scratch.batch[kernel.ABOUT] = 0
+        trouble = self._run(exploring.EXPLORE, min(until, most))
+        self.header[kernel.ASKED] = self._scratch.batch[kernel.ABOUT]
+        self._is_usual = trouble == kernel.PAUSED
+        match trouble:
             case kernel.TABLE_FULL:
-                old, new = self.store.table, np.zeros(4 * len(self.store.table), np.int64)
-                run_kernel(kernel.rehash, old, len(new) // 4, new, len(new) - 1)
-                self.store = self.store._replace(table=new)
-                self.header[kernel.TABLE_MASK] = len(new) - 1
+                self._rehash()
             case kernel.TOO_LARGE:
                 self._grow()
             case kernel.NEEDS_SUMMARY:
@@ -203,6 +169,31 @@ class Explorer:
                 return list(self.stops().values())
         return []
 
+    def _can_share(self, until: int) -> bool:
+        is_wide = min(until, self.nodes) - self.explored >= 4 * parallel.LEAST_RUN
+        is_large = self.explored >= _NODES_BEFORE_SHARING
+        return self._is_usual and is_wide and is_large and parallel.thread_count() > 1
+
+    def _share(self, until: int) -> None:
+        """Have other threads step the nodes, while this one merges."""
+        self._steppers = self._steppers or parallel.Steppers(self.machine)
+        self.take_over()
+        with closing(self._steppers.batches(self.store, self.explored, until)) as batches:
+            for scratch in batches:
+                self._scratch.batch[_PLACE] = scratch.batch[_PLACE]
+                while trouble := self._merge(scratch):
+                    if trouble == kernel.TABLE_FULL:
+                        self._rehash()
+                    elif trouble == kernel.TOO_LARGE:
+                        batches.close()  # They read the arrays that are about to move.
+                        self._grow()
+                    else:
+                        self._is_usual = False
+        self._is_usual &= self.explored == min(until, self.nodes)
+
+    def _merge(self, scratch: Any) -> int:
+        return self._run(exploring.MERGE, 0, BoundKernel(exploring.main, self.store, scratch))
+
     def stops(self) -> dict[int, Stop]:
         """By node."""
         details = self.store.details
@@ -210,25 +201,32 @@ class Explorer:
         module = self.machine.model.module
         return {n: module.stop(details[n]) for n in nodes if details[n] != kernel.LOST}
 
+    def finish(self) -> None:
+        """Free the hash table, once every node has been explored."""
+        self._use(self.store._replace(table=np.zeros(1, np.int64)))
+        self._steppers = None
+
     def restore(self, node: int) -> None:
-        self._run(kernel.RESTORE, node)
+        """Into the arena, once `take_over` has been called."""
+        self._main.run(exploring.RESTORE, node, 0, context=self.machine.context)
 
     def take_over(self) -> Context:
         for name, word in self._state.items():
             self.machine.context[name] = word
+        self.machine.use(self._scratch)
         return self.machine.context
 
-    def _run(self, job: int, size: int) -> int:
+    def _run(self, job: int, size: int, main: BoundKernel | None = None) -> int:
         machine, context = self.machine, self.take_over()
         started = time.perf_counter()
-        ending = run_kernel(kernel.main, self.store, job, size, context=context)
-        machine.count_time(time.perf_counter() - started)
+        ending = (main or self._main).run(job, size, 0, context=context)
+        machine.count_time((time.perf_counter() - started) * (_STEPPING_TO_MERGING if main else 1))
         if machine.classes.is_stale:  # What else went wrong may have come of that.
             raise ShortcutFailed
         if context["objection"] or context["faults"]:
             machine.switches[context["objection"]] = 0
             raise machine.close({c for c in range(MOST_CHANNELS) if context["faults"] >> c & 1})
-        self._state |= {name: context[name] for name in ("events", "rising", "falling")}
+        self._state |= {name: context[name] for name in ("rising", "falling")}
         return ending
 
     def graph(self) -> Graph:
@@ -237,8 +235,8 @@ class Explorer:
         edges = int(first[self.explored])
         first[self.explored : nodes + 1] = edges
         terminals, records = self.header[kernel.TERMINALS], self.header[kernel.RECORDS]
-        count = (self._state["events"] - self._events.ctypes.data) // 8
-        events = self._events[:count].reshape(-1, EVENT_WORDS)
+        events = self.store.events[: self.header[kernel.EVENTS]].reshape(-1, EVENT_WORDS)
+        events = events[: np.searchsorted(events[:, 0], edges)]  # A node may be half explored.
         return Graph(
             self.store.roles[:nodes],
             self.store.details[:nodes],
@@ -248,8 +246,8 @@ class Explorer:
             self.store.targets[:edges],
             self.store.weights[:edges],
             TrialRecords(
-                self._keys[:records],
-                self._figures[:records].view(np.float64),
+                self.store.keys[:records],
+                self.store.figures[:records].view(np.float64),
                 self.store.ends[:terminals],
             ),
             {

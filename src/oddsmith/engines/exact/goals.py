@@ -8,24 +8,24 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith.compiler.contract import FigureKind
+from oddsmith.compiler.runtime.snapshots import CHOOSING
 from oddsmith.engines.arrays import Floats, Indices, Words
 from oddsmith.engines.exact.answers import Question, Seats
-from oddsmith.engines.exact.best_play import NEVER_ENDS, OptimalPlay, Unbounded, best_play
+from oddsmith.engines.exact.best_play import NO_HOPE, OptimalPlay, Unbounded, best_play
 from oddsmith.engines.exact.chain import MarkovChain
-from oddsmith.engines.exact.explorer import ModelRuntime
 from oddsmith.engines.exact.failures import NeedsGoal
-from oddsmith.engines.exact.graph import Graph, edges_from
+from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.growth import past_the_largest
 from oddsmith.engines.exact.kernels.games import EPSILON, MAXIMISER, MINIMISER
+from oddsmith.engines.exact.runtime import ModelRuntime
 from oddsmith.engines.exact.terminals import PLAIN, TerminalColumn, check_finite, is_number
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError, suggestion
 
 _SAME = 1e-9
-_RARE = 1e-3
-_NO_HOPE = NEVER_ENDS * 1e-50
 WINNING = "chance to win"
 
 
@@ -112,22 +112,22 @@ class Strategy:
     sign: float  # Times a value of the game, it gives the goal's.
     uncertainty: float  # How much the unexplored states could change the goal.
     offset: float  # The largest payoff that rewards could cancel.
-    has_loops: bool
-    rarest_exit: float
+    chain: MarkovChain  # with every option
+    movers: NDArray[np.uint8]
     is_growing: bool  # The goal still multiplies where exploring stopped.
     goal: str | None = None  # As in an answer.
 
     def worth(self, graph: Graph, edges: np.ndarray) -> Floats:
         worth: Floats = self.play.values[graph.targets[edges]]
         if self.rewards is not None:
-            worth = np.where(worth < _NO_HOPE, -np.inf, worth + self.rewards[edges])
+            worth = np.where(worth < NO_HOPE, -np.inf, worth + self.rewards[edges])
         return self.sign * worth
 
     def noise(self, nodes: Words | Indices) -> Floats:
         """What rounding could do to the value of each node, in one step."""
         values = self.play.values[nodes]
         if self.rewards is not None:
-            values = np.where(values < _NO_HOPE, 0.0, values)
+            values = np.where(values < NO_HOPE, 0.0, values)
         return 4 * EPSILON * (np.abs(values) + self.play.depths[nodes] + self.offset)
 
 
@@ -160,7 +160,7 @@ def strategy_for(
             f"There is no best play: by never ending the game, a player can make {name!r} "
             f"as {'high' if question.maximize else 'low'} as they like. Give the game a turn limit."
         ) from None
-    if name is None and seats and found.has_loops:
+    if name is None and seats and found.chain.has_loops:
         # An endless game counted against seat 0. The answer must not depend on that.
         theirs = _GoalGame(WINNING, graph, replace(goal, values=1 - goal.values), None)
         other = theirs.play(1.0, graph.players(graph.choices) == 0)
@@ -215,7 +215,7 @@ class _GoalGame:
         )
         high, low = max(best + margin, above), min(worst - margin, -below)
         play = self._solve(opposing, sign, high, rewards)
-        if rewards is not None and play.values[0] < _NO_HOPE:
+        if rewards is not None and play.values[0] < NO_HOPE:
             raise ModelError(
                 f"However it is played, the game may never end, so {self._name!r} has no mean."
             )
@@ -226,14 +226,11 @@ class _GoalGame:
         if opposing.any() and worst < 0 and self._chain.has_loops:
             mirrored = self._solve(~opposing, -sign, -high, None)
             self._refuse_stalling(play, mirrored)
-        weights = graph.weights.copy()
-        weights[edges_from(graph.first, graph.choices)[0]] = 0.0
+        weights = np.where(
+            np.repeat(graph.roles == CHOOSING, np.diff(graph.first)), 0, graph.weights
+        )
         weights[play.picks[graph.choices]] = 1.0
         offset = 0.0 if rewards is None else best - worst
-        has_loops = self._chain.has_loops
-        rarest = float(graph.weights.min()) if has_loops else 1.0
-        if rarest < _RARE:  # Only then is a closer look worth its time.
-            rarest = self._chain.rarest_exit()
         return Strategy(
             weights,
             play,
@@ -241,8 +238,8 @@ class _GoalGame:
             sign,
             uncertainty,
             offset,
-            has_loops,
-            rarest,
+            self._chain,
+            self._movers(opposing),
             bool(above or below),
         )
 
@@ -250,10 +247,14 @@ class _GoalGame:
         self, opposing: np.ndarray, sign: float, unknown: float, rewards: Floats | None
     ) -> OptimalPlay:
         graph = self._graph
-        movers, payoffs = np.zeros(len(graph), np.uint8), np.zeros(len(graph))
-        movers[graph.choices] = np.where(opposing, MINIMISER, MAXIMISER)
+        payoffs = np.zeros(len(graph))
         payoffs[self._goal.nodes], payoffs[graph.unknown] = sign * self._goal.values, unknown
-        return best_play(self._chain, movers, payoffs, rewards)
+        return best_play(self._chain, self._movers(opposing), payoffs, rewards)
+
+    def _movers(self, opposing: np.ndarray) -> NDArray[np.uint8]:
+        movers = np.zeros(len(self._graph), np.uint8)
+        movers[self._graph.choices] = np.where(opposing, MINIMISER, MAXIMISER)
+        return movers
 
     def _refuse_stalling(self, play: OptimalPlay, mirrored: OptimalPlay) -> None:
         reach = max(abs(play.values[0]), play.depths[0], mirrored.depths[0])

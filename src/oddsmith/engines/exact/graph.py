@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from oddsmith.compiler.contract import TrialRecords
 from oddsmith.compiler.runtime.snapshots import CHOOSING
 from oddsmith.engines.arrays import Floats, Indices, Words
-from oddsmith.engines.exact.kernels.exploring import ENDED, STOPPED, UNEXPLORED
+from oddsmith.engines.exact.kernels.stepping import ENDED, STOPPED, UNEXPLORED
 
 
 @dataclass(frozen=True)

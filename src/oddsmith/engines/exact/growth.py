@@ -11,7 +11,7 @@ import numpy as np
 from oddsmith.compiler.contract import TrialRecords
 from oddsmith.engines.arrays import Floats
 from oddsmith.engines.exact.graph import Graph
-from oddsmith.engines.exact.kernels.exploring import UNEXPLORED
+from oddsmith.engines.exact.kernels.stepping import UNEXPLORED
 
 FAINT = 1e-300  # A smaller chance is losing its digits.
 _NEAR_OVERFLOW, _LARGEST = 1e250, 1e280

@@ -11,13 +11,12 @@ from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
 from oddsmith.engines.exact.graph import edges_from
-from oddsmith.engines.exact.kernels.exploring import ENDED, STOPPED
-from oddsmith.engines.exact.variables import NAME, OPTIONS, StateVariables
+from oddsmith.engines.exact.kernels.stepping import ENDED, STOPPED
+from oddsmith.engines.exact.variables import MOST_DECODED, NAME, OPTIONS, StateVariables
 
 _TIED = 1e-11
 # Near what was left unexplored, the worth of an option is not known.
 _LIKELY_ENOUGH = 1e9
-_MOST_DECODED = 200_000
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -28,17 +27,21 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
         met = np.maximum(flow.visits, _visits_over_ties(flow, strategy))
         nodes = nodes[met[nodes] > _LIKELY_ENOUGH * max(flow.unexplored, strategy.uncertainty)]
     prints, pauses = variables.fingerprints(nodes), explorer.machine.model.pauses
-    names = (
-        variables.column(NAME, nodes, prints.pop(NAME)) if len(nodes) else CodedColumn(nodes, [])
-    )
+    names = variables.column(NAME, nodes, prints.pop(NAME), is_needed=True) if len(nodes) else None
+    if names is None:
+        return []
     layouts, tables = graph.details[nodes] & 0xFFFFFFFF, []
-    places = {number: pauses[number].instruction.place for number in np.unique(layouts).tolist()}
+    places = {
+        number: pauses[number].instruction.place
+        for number in np.flatnonzero(np.bincount(layouts)).tolist()
+    }
     for place in dict.fromkeys(places.values()):
         here = np.isin(layouts, [number for number in places if places[number] == place])
-        for code in np.unique(names.codes[here]).tolist():
+        for code in np.flatnonzero(np.bincount(names.codes[here])).tolist():
             rows = np.flatnonzero(here & (names.codes == code))
+            part = rows if len(rows) < len(nodes) else slice(None)
             columns, is_whole = _columns(
-                variables, nodes[rows], {n: p[rows] for n, p in prints.items()}
+                variables, nodes[part], {n: p[part] for n, p in prints.items()}
             )
             options = columns.pop(OPTIONS)
             edges, starts = edges_from(graph.first, nodes[rows])
@@ -112,11 +115,10 @@ def _columns(
     """Also whether no variable had too many values to be listed."""
     columns, is_whole = {}, True
     for name, numbers in prints.items():
-        count = len(np.unique(numbers))
-        is_whole &= count <= _MOST_DECODED
-        if name == OPTIONS or 1 < count <= _MOST_DECODED:
-            column = variables.column(name, nodes, numbers)
-            if name == OPTIONS or len(column.values) > 1:
+        if name == OPTIONS or numbers.min() != numbers.max():
+            column = variables.column(name, nodes, numbers, is_needed=name == OPTIONS)
+            is_whole &= column is not None
+            if column and (name == OPTIONS or len(column.values) > 1):
                 columns[name] = column
     return columns, is_whole
 
@@ -125,7 +127,7 @@ def largest_variables(explorer: Explorer) -> list[tuple[str, int]]:
     """The variables that take the most values, in a sample of the states."""
     roles = explorer.graph().roles
     states = np.flatnonzero((roles != ENDED) & (roles != STOPPED))
-    states = states[:: len(states) // _MOST_DECODED + 1]
+    states = states[:: len(states) // MOST_DECODED + 1]
     prints = StateVariables(explorer, with_unnamed=True).fingerprints(states)
     counts = [(name, len(np.unique(p[p != 0]))) for name, p in prints.items() if name[0] != " "]
     return sorted((pair for pair in counts if pair[1] > 1), key=lambda pair: -pair[1])

@@ -15,7 +15,7 @@ from oddsmith.compiler.backend.workspace import MEGABYTE
 from oddsmith.engines.exact import bounds, goals, policy, pooling
 from oddsmith.engines.exact.answers import Answer, Question, Seats
 from oddsmith.engines.exact.chain import MarkovChain
-from oddsmith.engines.exact.explorer import Explorer, ModelRuntime
+from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.failures import (
     NotSolvable,
     ShortcutFailed,
@@ -27,9 +27,10 @@ from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.graph import Graph
 from oddsmith.engines.exact.growth import without_overflow
 from oddsmith.engines.exact.hidden.equilibrium import HiddenGame, Mixed
-from oddsmith.engines.exact.kernels import exploring
+from oddsmith.engines.exact.kernels import stepping
 from oddsmith.engines.exact.long_run import LongRun, passes_deep
 from oddsmith.engines.exact.measuring import BoundedMetric, Measurer
+from oddsmith.engines.exact.runtime import ModelRuntime
 from oddsmith.engines.exact.summarising import Summaries
 from oddsmith.engines.exact.terminals import TerminalColumn, columns_of, misplaced_logs
 from oddsmith.engines.metrics.families import in_natural_order
@@ -91,7 +92,7 @@ class Solver:
             for stop in filter(is_fatal, stops):
                 raise error_of(stop, self._machine.limits)
             self._report(explorer.nodes)
-            if not goal_checked and explorer.header[exploring.TERMINALS]:
+            if not goal_checked and explorer.header[stepping.TERMINALS]:
                 goal_checked, graph = True, without_overflow(explorer.graph())
                 if question.goal is not None:
                     goals.goal_column(question.goal, graph, self._columns(graph))
@@ -103,6 +104,7 @@ class Solver:
                 if self._model.keeps_state:
                     self._refuse_endless_state()
                 until *= 4
+        explorer.finish()
         if found := self._answer(_TOLERABLE):
             return found
         if self._runaway:
@@ -151,7 +153,9 @@ class Solver:
             long_run = LongRun(graph, self._summaries.error, tolerance)
             if (start := long_run.start) is None:
                 return None
-        chain = MarkovChain(graph.first, graph.targets, (strategy or mixed or graph).weights)
+        weights = (strategy or mixed or graph).weights
+        # Best play leaves most states unvisited.
+        chain = MarkovChain(graph.first, graph.targets, weights, only_from_start=bool(strategy))
         flow = Flow(graph, chain, self._summaries.error, bool(mixed), start)
         if flow.unexplored > tolerance:
             return None
@@ -287,7 +291,7 @@ class Solver:
 
     def _too_large(self, limit: str = "") -> NotSolvable:
         explorer, question = self._explorer, self._question
-        if explorer.nodes > explorer.most_nodes or explorer.header[exploring.ASKED] < 0:
+        if explorer.nodes > explorer.most_nodes or explorer.header[stepping.ASKED] < 0:
             case = "for a long run" if self._model.keeps_state else "with `sees`"
             is_lower = explorer.most_nodes < question.max_states
             share = f"the limit {case}, which rises with " * is_lower
@@ -295,8 +299,8 @@ class Solver:
         elif not limit:
             limit = f"its states take more than {question.megabytes:,} MB (--max-memory)"
         text = f"The model is too large to solve: {limit}."
-        if explorer.header[exploring.ASKED] < 0:
-            text += f" One draw alone has {-explorer.header[exploring.ASKED]:,} outcomes."
+        if explorer.header[stepping.ASKED] < 0:
+            text += f" One draw alone has {-explorer.header[stepping.ASKED]:,} outcomes."
         if largest := policy.largest_variables(explorer)[:4]:
             named = ", ".join(f"{name} ({count:,} or more values)" for name, count in largest)
             text += f" What makes its state large: {named}."

@@ -15,10 +15,11 @@ from oddsmith.compiler.ir.words import float_bits
 from oddsmith.engines.arrays import Words
 from oddsmith.engines.exact.chain import MarkovChain
 from oddsmith.engines.exact.convolution import RepeatedSum
-from oddsmith.engines.exact.explorer import Explorer, ModelRuntime
+from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.failures import TooLarge, is_fatal
 from oddsmith.engines.exact.flow import Flow
-from oddsmith.engines.exact.kernels.exploring import SUMMARY_SLOTS
+from oddsmith.engines.exact.kernels.stepping import SUMMARY_SLOTS
+from oddsmith.engines.exact.runtime import ModelRuntime
 
 _MOST_NODES, _MOST_BYTES = 400_000, 128 * MEGABYTE
 _FIRST_CHECK = 64

@@ -36,6 +36,8 @@ from oddsmith.rules.referee import Referee
 
 # No variable has a space first.
 OPTIONS, NAME, SEES, ORDER = " options", " name", " sees", " order"
+MOST_DECODED = 200_000
+_WORK_A_NODE = 20  # in restoring one, beside that of following an edge
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class StateVariables:
     def __init__(self, explorer: Explorer, with_unnamed: bool = False) -> None:
         self._explorer, self._model = explorer, explorer.machine.model
         self._met_a_mark = False
+        explorer.take_over()
         roots = self._model.module.layouts.volatile_roots
         state = {r.name: _Held(r.type, ((True, n),)) for n, r in enumerate(roots) if r.name}
         self._frames: dict[int, dict[str, _Held]] = {0: state}
@@ -78,18 +81,32 @@ class StateVariables:
         found = np.zeros((len(self.names), len(nodes)), np.int64)
         given = nodes.astype(np.int32), len(nodes), np.array(plan, np.int64), found.reshape(-1)
         context = self._explorer.take_over()
-        run_kernel(fingerprints.fingerprint, self._explorer.store, *given, context=context)
+        run_kernel(
+            fingerprints.fingerprint,
+            self._explorer.store,
+            *given,
+            context=context,
+            items=_WORK_A_NODE * len(nodes),
+        )
         return dict(zip(self.names, found))
 
-    def column(self, name: str, nodes: Words, prints: Words) -> CodedColumn:
-        _, examples, codes = np.unique(prints, return_index=True, return_inverse=True)
+    def column(self, name: str, nodes: Words, prints: Words, is_needed: bool) -> CodedColumn | None:
+        """None if the variable has too many values to list, unless it is needed."""
+        most = len(prints) if is_needed else min(MOST_DECODED, len(prints))
+        mask = (1 << (2 * most).bit_length()) - 1
+        codes, firsts = np.empty(len(prints), np.int64), np.empty(mask + 1, np.int64)
+        given = prints, len(prints), np.zeros(mask + 1, np.int32), mask, codes, firsts
+        count = run_kernel(fingerprints.number_distinct, *given, items=len(prints))
+        if not 0 <= count <= most:
+            return None
         self._met_a_mark = False
-        values = [self.read(node, name)[0] for node in nodes[examples].tolist()]
+        values = [self.read(node, name)[0] for node in nodes[firsts[:count]].tolist()]
         if self._met_a_mark and not any(isinstance(value, dict) for value in values):
             values = [None] * len(values)  # A counter or a log, which no choice depends on.
         places: dict[str, int] = {}
-        merged = np.array([places.setdefault(repr(value), len(places)) for value in values])
-        return CodedColumn(merged[codes], list({repr(value): value for value in values}.values()))
+        merged = [places.setdefault(repr(value), len(places)) for value in values]
+        codes = codes if len(places) == count else np.array(merged)[codes]
+        return CodedColumn(codes, list(dict(zip(merged, values)).values()))
 
     def read(self, node: int, *names: str) -> list[Any]:
         self._explorer.restore(node)

@@ -443,6 +443,10 @@ def store(b: Builder, bits: Value, address: Value, position: Value, word: Value)
     b.emit(Op.STORE, [*address.words, *position.words, *word.words], detail=known(b, bits))
 
 
+def copy_words(b: Builder, target: Value, source: Value, count: Value) -> None:
+    b.emit(Op.COPY, [*target.words, *source.words, *count.words])
+
+
 def get_context(b: Builder, name: Value) -> Value:
     return values.integer(b.op(Op.GET_CONTEXT, detail=known(b, name)))
 

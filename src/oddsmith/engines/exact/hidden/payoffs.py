@@ -8,9 +8,9 @@ from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.arrays import Floats
 from oddsmith.engines.exact import goals
 from oddsmith.engines.exact.answers import Question, Seats
-from oddsmith.engines.exact.explorer import ModelRuntime
 from oddsmith.engines.exact.failures import NeedsGoal, NoEquilibrium
 from oddsmith.engines.exact.graph import Graph
+from oddsmith.engines.exact.runtime import ModelRuntime
 from oddsmith.engines.exact.terminals import PLAIN, TerminalColumn
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError

@@ -12,7 +12,7 @@ from oddsmith.engines.exact.failures import NoEquilibrium
 from oddsmith.engines.exact.graph import edges_from
 from oddsmith.engines.exact.hidden.occupancy import AnyArray, Occupancy, Steps
 from oddsmith.engines.exact.hidden.sides import Side, Spots
-from oddsmith.engines.exact.kernels.exploring import ENDED
+from oddsmith.engines.exact.kernels.stepping import ENDED
 
 ONE = np.longdouble(1)
 MOST_SEQUENCES = 1_000_000

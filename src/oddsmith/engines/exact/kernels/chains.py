@@ -6,7 +6,7 @@ from typing import NamedTuple
 from oddsmith.compiler.runtime.raw import BytePtr, FloatPtr, IndexPtr
 
 MOST_SWEEPS = 5000
-CHECK_EVERY = 50
+CHECK_EVERY, MOST_LEAPS = 50, 8
 _NEGLIGIBLE = 1e-19
 
 
@@ -26,20 +26,24 @@ class Components(NamedTuple):
     of: IndexPtr
 
 
-def find_components(e: Edges, count: int, c: Components, low: IndexPtr, work: IndexPtr) -> int:
-    """Tarjan's algorithm. `of` holds a node's number of discovery until it has a component."""
+def find_components(
+    e: Edges, count: int, roots: int, c: Components, low: IndexPtr, work: IndexPtr
+) -> int:
+    """Tarjan's algorithm. `of` holds a node's number of discovery until it has a component.
+
+    A component's nodes are left in postorder, so that one sweep follows all but the back edges.
+    """
     done = count + 1  # In `low`, for a node that has its component.
     found = placed = discovered = 0
-    waiting = count  # Unplaced nodes stack up from the end of `order`.
-    for root in range(count):
+    waiting = count  # Finished nodes that are not yet placed stack up from the end of `order`.
+    for root in range(roots):
         depth, node, entering = 0, root, low[root] == 0
         edge = 0
         while entering or depth:
             if entering:
                 discovered += 1
-                waiting -= 1
                 c.of[node] = low[node] = discovered
-                c.order[waiting], edge, entering = node, e.first[node], False
+                edge, entering = e.first[node], False
                 depth += 1
             while edge < e.first[node + 1] and not (e.weights[edge] and not low[e.targets[edge]]):
                 if e.weights[edge]:
@@ -49,9 +53,16 @@ def find_components(e: Edges, count: int, c: Components, low: IndexPtr, work: In
                 work[2 * depth], work[2 * depth + 1] = node, edge
                 node, entering = e.targets[edge], True
                 continue
+            waiting -= 1
+            c.order[waiting] = node
             if low[node] == c.of[node]:
-                member = -1
-                while member != node:
+                last = waiting + 1
+                while last < count and c.of[c.order[last]] > c.of[node]:
+                    last += 1
+                for offset in range(last - waiting >> 1):
+                    near, far = waiting + offset, last - 1 - offset
+                    c.order[near], c.order[far] = c.order[far], c.order[near]
+                while waiting < last:
                     member = c.order[waiting]
                     c.order[placed], c.of[member], low[member] = member, found, done
                     waiting += 1
@@ -71,6 +82,11 @@ def is_hopeless(sweeps: int, earlier: float, now: float, wanted: float) -> bool:
     return sweeps + CHECK_EVERY * math.log(wanted / now) / math.log(now / earlier) > MOST_SWEEPS
 
 
+def is_steady(previous: float, ratio: float) -> bool:
+    """Whether two rates of shrinking agree. Near 1, a leap to the limit would lose digits."""
+    return 0 < ratio < 0.95 and abs(ratio - previous) < 0.01 * (1 - ratio)
+
+
 def flow(
     e: Edges,
     c: Components,
@@ -79,6 +95,7 @@ def flow(
     mass: FloatPtr,
     spare: FloatPtr,
     stuck: BytePtr,
+    owed: FloatPtr,
 ) -> int:
     """Turn each node's inflow into its expected visits, from `component` down.
 
@@ -89,7 +106,7 @@ def flow(
         begin, end = c.starts[component], c.starts[component + 1]
         if end - begin == 1:
             _flow_through(e, c.order[begin], mass, stuck)
-        elif component == solved or _sweep(e, c, component, mass, spare, stuck):
+        elif component == solved or _sweep(e, c, component, mass, spare, stuck, owed):
             for position in range(begin, end):
                 node = c.order[position]
                 for edge in range(e.first[node], e.first[node + 1]):
@@ -126,8 +143,18 @@ def _flow_through(e: Edges, node: int, mass: FloatPtr, stuck: BytePtr) -> None:
 
 
 def _sweep(
-    e: Edges, c: Components, component: int, mass: FloatPtr, spare: FloatPtr, stuck: BytePtr
+    e: Edges,
+    c: Components,
+    component: int,
+    mass: FloatPtr,
+    spare: FloatPtr,
+    stuck: BytePtr,
+    owed: FloatPtr,
 ) -> bool:
+    """Once the mass shrinks at a steady rate, all that is to come is sent round in one sweep.
+
+    That much is `owed`, and the mass that comes back pays it off.
+    """
     begin, end = c.starts[component], c.starts[component + 1]
     entered, is_open = 0.0, False
     for position in range(begin, end):
@@ -141,13 +168,16 @@ def _sweep(
             stuck[c.order[position]] = 1
         return True
     moving = earlier = entered
-    sweeps = 0
+    sweeps, leaps, ratio, is_leaping = 0, MOST_LEAPS, 0.0, False
     while moving > _NEGLIGIBLE * entered:
         sweeps += 1
         if sweeps % CHECK_EVERY == 0:
             if is_hopeless(sweeps, earlier, moving, _NEGLIGIBLE * entered):
                 return False
             earlier = moving
+        for position in range(begin, end if is_leaping else begin):
+            owed[position - begin] = mass[c.order[position]] * ratio / (1 - ratio)
+            mass[c.order[position]] += owed[position - begin]
         for position in range(end - 1, begin - 1, -1):
             node = c.order[position]
             amount, mass[node] = mass[node], 0.0
@@ -155,9 +185,13 @@ def _sweep(
             for edge in range(e.first[node], e.first[node + 1] if amount else 0):
                 if c.of[e.targets[edge]] == component:
                     mass[e.targets[edge]] += amount * e.weights[edge]
-        moving = 0.0
+        before, moving = moving, 0.0
         for position in range(begin, end):
+            mass[c.order[position]] -= owed[position - begin] if is_leaping else 0.0
             moving += abs(mass[c.order[position]])
+        previous, ratio = ratio, 0.0 if is_leaping else moving / before
+        is_leaping = leaps > 0 and is_steady(previous, ratio)
+        leaps -= is_leaping
     for position in range(begin, end):
         mass[c.order[position]] += spare[c.order[position]]
     return True

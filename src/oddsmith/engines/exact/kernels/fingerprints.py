@@ -3,7 +3,7 @@
 from oddsmith.compiler.runtime import snapshots
 from oddsmith.compiler.runtime.primitives import get_context, load, outlined, raw
 from oddsmith.compiler.runtime.raw import IndexPtr, WordPtr, plus, stirred, word
-from oddsmith.engines.exact.kernels.exploring import Store
+from oddsmith.engines.exact.kernels.stepping import Store
 
 DEEPEST = 5  # How many pointers deep an object is hashed.
 
@@ -51,3 +51,21 @@ def fingerprint(s: Store, nodes: IndexPtr, count: int, plan: WordPtr, found: Wor
                 following = word(frame, snapshots.layout(word(frame, 0), snapshots.SIZE))
             else:
                 following = 0
+
+
+def number_distinct(
+    prints: WordPtr, count: int, table: IndexPtr, mask: int, codes: WordPtr, firsts: WordPtr
+) -> int:
+    """Number the values as they first appear. Returns how many there are, or -1 if too many."""
+    found = 0
+    for row in range(count):
+        slot = raw("lshr", stirred(0, prints[row]), 20) & mask
+        while table[slot] and prints[firsts[table[slot] - 1]] != prints[row]:
+            slot = slot + 1 & mask
+        if not table[slot]:
+            if 2 * found > mask:
+                return -1
+            firsts[found], table[slot] = row, found + 1
+            found += 1
+        codes[row] = table[slot] - 1
+    return found

@@ -4,10 +4,18 @@ from typing import NamedTuple
 
 from oddsmith.compiler.runtime.primitives import outlined
 from oddsmith.compiler.runtime.raw import BytePtr, FloatPtr, IndexPtr
-from oddsmith.engines.exact.kernels.chains import CHECK_EVERY, Components, Edges, is_hopeless
+from oddsmith.engines.exact.kernels.chains import (
+    CHECK_EVERY,
+    MOST_LEAPS,
+    Components,
+    Edges,
+    is_hopeless,
+    is_steady,
+)
 
 CHANCE, MAXIMISER, MINIMISER = 0, 1, 2
 EPSILON = 2.0**-52
+_MOST_PASSES = 20
 _TIE, _NEAR_TIE = 16 * EPSILON, 1e-9
 
 
@@ -21,11 +29,13 @@ class StochasticGame(NamedTuple):
     picks: IndexPtr  # The edge that is taken.
     can_end: BytePtr
     ends: BytePtr  # Whether the picks lead to an end, at least sometimes.
+    leaves: BytePtr  # Whether every play may leave the component.
     floor: float  # No value is lower, unless there are rewards.
     endless: float  # The value where the game cannot end.
     # The size of the losses that each value nets off, which its rounding is in proportion to.
     depths: FloatPtr
     is_deep: int  # If not, the floor stands for them all.
+    changes: FloatPtr  # in the last sweep, by position in the component
 
 
 def _depth(g: StochasticGame, node: int) -> float:
@@ -131,22 +141,53 @@ def _depth_beyond(g: StochasticGame, node: int, blur: float) -> float:
 
 @outlined
 def _sweep(g: StochasticGame, begin: int, end: int, as_picked: bool, depth: float) -> bool:
+    """Once the changes shrink at a steady rate, it leaps to their limit, as in Aitken's method."""
     sweeps, earlier = 0, 0.0
+    moved = ratio = 0.0
+    leaps = MOST_LEAPS
     while True:
-        unsettled = 0.0
+        unsettled, before, moved = 0.0, moved, 0.0
         for position in range(begin, end):
             node = g.c.order[position]
             old, new = g.values[node], _backed_up(g, node, as_picked)
-            g.values[node] = new
+            g.values[node], g.changes[position - begin] = new, new - old
+            moved += new - old
             if abs(new - old) > EPSILON * (abs(new) + depth / 4):
                 unsettled += abs(new - old) / (abs(new) + abs(old) + depth)
         if not unsettled:
             return True
+        previous, ratio = ratio, moved / before if before else 0.0
+        if leaps and is_steady(previous, ratio):
+            leaps = leaps - 1 if leaps < MOST_LEAPS or _must_be_left(g, begin, end) else 0
+            for position in range(begin, end if leaps else begin):
+                g.values[g.c.order[position]] += g.changes[position - begin] * ratio / (1 - ratio)
+            moved = ratio = 0.0
         if sweeps % CHECK_EVERY == 0:
             if sweeps and is_hopeless(sweeps, earlier, unsettled, EPSILON):
                 return False
             earlier = unsettled
         sweeps += 1
+
+
+def _must_be_left(g: StochasticGame, begin: int, end: int) -> bool:
+    """Whether no play can stay in the component. Sweeps then reach its values from any start."""
+    component, left, before = g.c.of[g.c.order[begin]], end - begin, 0
+    for position in range(begin, end):
+        g.leaves[g.c.order[position]] = 0
+    passes = 0
+    while 0 < left != before:
+        before, passes = left, passes + 1
+        for position in range(begin, end if passes < _MOST_PASSES else begin):
+            node, exits = g.c.order[position], 0
+            first, last = g.e.first[node], g.e.first[node + 1]
+            for edge in range(first, first if g.leaves[node] else last):
+                target = g.e.targets[edge]
+                exits += g.e.weights[edge] > 0 and (
+                    g.c.of[target] != component or g.leaves[target] > 0
+                )
+            if exits >= (1 if g.movers[node] == CHANCE else last - first):
+                g.leaves[node], left = 1, left - 1
+    return left == 0
 
 
 def _pick(g: StochasticGame, begin: int, end: int) -> None:
