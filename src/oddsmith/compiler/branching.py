@@ -24,9 +24,11 @@ from oddsmith.compiler.ir.observations import find_origins
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import Pause, make_resumable
 from oddsmith.compiler.ir.summaries import add_requests, outlined_as
+from oddsmith.compiler.ir.tail_calls import loop_tail_calls
 from oddsmith.compiler.ir.types import ITEM, Heap
 from oddsmith.compiler.runtime import snapshots
 from oddsmith.compiler.runtime.exact.chance import UnitInterval
+from oddsmith.compiler.shortcuts import Shortcut, is_on
 from oddsmith.compiler.value_classes import report, represent
 
 _MOST_ATTEMPTS = 4  # at rewriting, as what one rewrite leaves may let another be tried
@@ -77,6 +79,8 @@ class Branching:
         if failed:
             return {each.removeprefix(WRONGLY_ASSUMED) for each in failed}
         self.program = program
+        if is_on(Shortcut.TAIL_CALLS):
+            loop_tail_calls(program)
         self.origins, self.observations = find_origins(program, represent, report)
         settle_reads(program)
         self.channels = find_channels(program)

@@ -11,6 +11,7 @@ class Shortcut(Enum):
     FOLDS = auto()  # frontend/analysis/folding.py
     ROUNDS = auto()  # frontend/analysis/outlining.py
     CONVOLUTION = auto()  # likewise
+    TAIL_CALLS = auto()  # ir/tail_calls.py
 
 
 _off: ContextVar[frozenset[Shortcut]] = ContextVar("shortcuts_off", default=frozenset())

@@ -1,8 +1,11 @@
 """Exact answers, and best play."""
 
+import copy
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,14 +24,16 @@ from oddsmith.engines.exact.answers import Answer, Question
 from oddsmith.engines.exact.failures import NeedsGoal, NoEquilibrium, NotSolvable
 from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.parameters import split_assignments
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError
 from oddsmith.files import write_atomically
 from oddsmith.notes import Note
 from oddsmith.report import wording
-from oddsmith.report.blocks import ReportBlock
-from oddsmith.report.policy import export
+from oddsmith.report.blocks import Heading, ReportBlock
+from oddsmith.report.policy import export, lookup
 from oddsmith.report.policy import mixed as policy_mixed
+from oddsmith.report.policy.columns import RowIndices, value_text
 from oddsmith.report.policy.table import Policy
 from oddsmith.report.progress import progress_bar
 
@@ -61,6 +66,10 @@ class Solution(Measured):
         self.never_ends = found.never_ends
         self._asked, self._answer = question, found
         self._policies = [Policy(each) for each in found.decisions if len(each.taken)]
+        # What a look-up asked for, and the situations that it found.
+        self._at: Mapping[str, Any] = {}
+        self._rows: dict[Policy, RowIndices] = {}
+        self._found = found
 
     @property
     def decisions(self) -> list[dict[str, Any]]:
@@ -77,9 +86,43 @@ class Solution(Measured):
         most = (
             checks.MOST_STATES if limit is None else checks.whole_number("limit", limit, 0, 2**63)
         )
-        if self._answer.equilibrium:
-            return policy_mixed.policy_json(self._answer.equilibrium, most)
+        if self._found.equilibrium:
+            return policy_mixed.policy_json(self._found.equilibrium, most)
+        if self._rows:
+            found = (export.json_rows(policy, rows[:most]) for policy, rows in self._rows.items())
+            return sorted(chain(*found), key=lambda each: -(each["visits"] or 0))[:most]
         return export.policy_json(self._policies, most)
+
+    def lookup(self, at: Mapping[str, Any] | None = None, /, **more: Any) -> list[dict[str, Any]]:
+        """The situations of `policy()` in which these variables have these values.
+
+            result.lookup(dice=[1, 2, 5, 5, 6], rerolls=3)[0]["best"]
+
+        A name such as "scores[0]" goes in the dict `at`. A model with `sees` is looked up by that.
+        """
+        return self._narrowed({**(at or {}), **more}).policy()
+
+    def _narrowed(self, at: Mapping[str, Any]) -> "Solution":
+        """A copy that lists only the situations with these values."""
+        if not (self._policies or self._answer.equilibrium):
+            raise InputError("The model makes no decision, so there is no situation to look up.")
+        narrow = copy.copy(self)
+        narrow._at = at = {name: lookup.value_of(name, each) for name, each in at.items()}
+        if at and (mixes := self._answer.equilibrium):
+            narrow._found = replace(self._answer, equilibrium=lookup.matching_mixes(mixes, at))
+        elif at:
+            narrow._rows = lookup.matching_rows(self._policies, at, self._answer.alike)
+        return narrow
+
+    def _examples(self) -> dict[str, str]:
+        """For each variable that a situation is looked up by, its commonest value."""
+        if (mixes := self._answer.equilibrium) and mixes.situations:
+            return {lookup.SEES: value_text(mixes.situations[0].sees, True)}
+        return {
+            name: value_text(column.values[column.codes[policy.commonest(1)[0]]], True)
+            for policy in self._policies
+            for name, column in policy.columns.items()
+        }
 
     def save_policy(self, path: str | os.PathLike[str]) -> None:
         """Write every situation, its best option and the cost of each option as a .csv file."""
@@ -92,8 +135,9 @@ class Solution(Measured):
         write_atomically(path, export.policy_csv(self._policies))
 
     def to_json(self) -> dict[str, Any]:
-        notes, mixed = list(self.notes), self._answer.equilibrium
-        situations = len(mixed.situations) if mixed else sum(len(p.rows) for p in self._policies)
+        notes, mixed = list(self.notes), self._found.equilibrium
+        listed = self._rows.values() or [each.rows for each in self._policies]
+        situations = len(mixed.situations) if mixed else sum(map(len, listed))
         if situations > POLICY_LIMIT:
             notes.append(
                 Note(
@@ -120,10 +164,14 @@ class Solution(Measured):
         return self._long_run + text.method(self._answer)
 
     def _findings(self) -> Iterator[RenderableType]:
+        if self._at:
+            return text.on_screen(text.looked_up(self._asked, self._found, self._at, self._rows))
         return text.screen(self._asked, self._answer, self._policies)
 
     def _sections(self) -> list[ReportBlock]:
-        return text.sections(self._asked, self._answer, self._policies)
+        first = text.looked_up(self._asked, self._found, self._at, self._rows) if self._at else []
+        rest = text.sections(self._asked, self._answer, self._policies)
+        return [*first, Heading("The whole game"), *rest] if first else rest
 
     def _whole_chart(self, *_: "Chart") -> "Chart":
         return super()._whole_chart(*text.charts(self._answer, self._policies))
@@ -198,11 +246,24 @@ _POLICY = Output(
 )
 
 
+_AT = Option(
+    "Show best play where a variable has this value. Repeat it for more.",
+    "NAME=VALUE",
+    gather=partial(split_assignments, example='--at "dice=[1,2,5,5,6]"'),
+    panel=options.PLAY,
+)
+
+
 def _command(
-    model: str, keywords: dict[str, Any], *, policy: Annotated[Path | None, _POLICY] = None
+    model: str,
+    keywords: dict[str, Any],
+    *,
+    policy: Annotated[Path | None, _POLICY] = None,
+    at: Annotated[Mapping[str, Any] | None, _AT] = None,
 ) -> Solution:
     try:
-        return solve(model, **keywords)
+        found = solve(model, **keywords)
+        return found._narrowed(at) if at else found
     except NeedsGoal:
         if not policy:
             raise

@@ -1,7 +1,7 @@
 """An exact answer in words, for a terminal or a page."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderableType
@@ -11,8 +11,9 @@ from oddsmith.engines.exact.goals import WINNING
 from oddsmith.engines.metrics.results import Metric, Metrics, Series
 from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
-from oddsmith.report.policy import mixed
+from oddsmith.report.policy import lookup, mixed
 from oddsmith.report.policy import text as policy_text
+from oddsmith.report.policy.columns import RowIndices
 from oddsmith.report.policy.table import Policy
 from oddsmith.report.wording import counted
 
@@ -25,6 +26,7 @@ _TAIL_WORTH_SAYING, _MOST_TAILS = 1e-6, 6
 _DECISIONS_ON_SCREEN, _OPTIONS_ON_SCREEN, _SITUATIONS_ON_SCREEN = 4, 12, 8
 _DECISIONS_ON_A_PAGE, _OPTIONS_ON_A_PAGE, _SITUATIONS_ON_A_PAGE = 12, 60, 25
 _MIXES_ON_SCREEN, _MIXES_ON_A_PAGE = 16, 100
+_MOST_LOOKED_UP = 50
 
 
 def method(answer: Answer) -> str:
@@ -42,14 +44,14 @@ def screen(
             yield terminal.line("\n" + "\n".join(lines))
     if found := answer.equilibrium:
         yield terminal.line(f"\n{mixed.heading(found)}", "bold")
-        for part in mixed.strategy_parts(found, _MIXES_ON_SCREEN):
-            yield _Fitted(part) if isinstance(part, ReportTable) else terminal.line(part)
+        yield from on_screen(mixed.strategy_parts(found, _MIXES_ON_SCREEN))
     goal = answer.goal or question.goal or WINNING
     for policy in policies[:_DECISIONS_ON_SCREEN]:
         yield terminal.line(f"\n{_heading(policy)}", "bold")
         options = policy_text.option_parts(policy, goal, _OPTIONS_ON_SCREEN)
-        for part in (*options, *policy_text.situation_parts(policy, _SITUATIONS_ON_SCREEN)):
-            yield _Fitted(part) if isinstance(part, ReportTable) else terminal.line(part)
+        yield from on_screen(
+            (*options, *policy_text.situation_parts(policy, _SITUATIONS_ON_SCREEN))
+        )
     if policies:
         for text in (*_unlisted(policies, _DECISIONS_ON_SCREEN), policy_text.legend(goal)):
             yield terminal.line(text, "dim")
@@ -73,6 +75,31 @@ def sections(question: Question, answer: Answer, policies: Sequence[Policy]) -> 
         blocks += policy_text.situation_parts(policy, _SITUATIONS_ON_A_PAGE)
     blocks += map(Callout, _unlisted(policies, _DECISIONS_ON_A_PAGE))
     return blocks + metric_sections(answer.metrics, {})
+
+
+def looked_up(
+    question: Question, answer: Answer, at: Mapping[str, Any], rows: Mapping[Policy, RowIndices]
+) -> list[ReportBlock]:
+    """Just the situations that were asked for. Those of an equilibrium are in `answer`."""
+    blocks: list[ReportBlock] = []
+    goal, where = answer.goal or question.goal or WINNING, f"with {lookup.described(at)}"
+    if found := answer.equilibrium:
+        blocks += [Heading(f"{counted(len(found.situations), 'situation')} {where}")]
+        blocks += list(mixed.strategy_parts(found, _MOST_LOOKED_UP)) or [
+            "No game has a choice there."
+        ]
+    for policy, each in rows.items():
+        blocks.append(Heading(f"{policy.title}: {counted(len(each), 'situation')} {where}"))
+        blocks += lookup.parts(policy, each, goal, _MOST_LOOKED_UP)
+    return blocks
+
+
+def on_screen(blocks: Iterable[ReportBlock]) -> Iterator[RenderableType]:
+    for block in blocks:
+        if isinstance(block, Heading):
+            yield terminal.line(f"\n{block.text}", "bold")
+        else:
+            yield _Fitted(block) if isinstance(block, ReportTable) else terminal.line(str(block))
 
 
 def charts(answer: Answer, policies: Sequence[Policy]) -> "list[Chart]":

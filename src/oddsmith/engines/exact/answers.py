@@ -1,6 +1,6 @@
 """What the exact engine is asked, and what it answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -62,6 +62,7 @@ class Decisions:
     is_best: NDArray[np.bool_]  # Ties included.
     taken: NDArray[np.int64]  # For each row, the index of the option that best play takes.
     visits: NDArray[np.float64]  # For each row, how often a game meets it under best play.
+    constants: dict[str, Any] = field(default_factory=dict)  # The variables that never differ.
 
 
 @dataclass(frozen=True)
@@ -101,3 +102,4 @@ class Answer:
     equilibrium: Equilibrium | None = None  # In place of `decisions`, for a model with `sees`.
     goal: str | None = None  # What `decisions` pursue. None is seat 0's chance of winning.
     never_ends_error: float = 0.0
+    alike: list[list[Any]] = field(default_factory=list)  # Cards that a policy shows by the first.

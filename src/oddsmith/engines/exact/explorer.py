@@ -18,6 +18,7 @@ from oddsmith.compiler.contract import Stop, TrialRecords
 from oddsmith.compiler.ir.channels import MOST_CHANNELS
 from oddsmith.compiler.kernels import BoundKernel, run_kernel
 from oddsmith.compiler.runtime.channel_events import EVENT_WORDS
+from oddsmith.engines.arrays import Words
 from oddsmith.engines.exact import parallel
 from oddsmith.engines.exact.failures import NotSolvable, ShortcutFailed, TooLarge
 from oddsmith.engines.exact.graph import EdgeRewards, Graph
@@ -48,6 +49,7 @@ class Explorer:
         self.header = np.zeros(kernel.HEADER_WORDS, np.int64)
         self._state: dict[str, int] = {}
         self._scratch, self._is_usual = machine.scratch(), False
+        self._samples = 0
         self._steppers: parallel.Steppers | None = None
         self._reserve(_FIRST_ROOM)
 
@@ -113,6 +115,19 @@ class Explorer:
     @property
     def explored(self) -> int:
         return int(self.header[kernel.EXPLORED])
+
+    @property
+    def capacity(self) -> int:
+        """How many nodes there is room for at most."""
+        return min(self.most_nodes, self._most_bytes // exploring.BYTES_A_NODE)
+
+    def sample(self, plays: int, depth: int) -> Words:
+        """A hash of a state from each random play that lasts for up to `depth` pauses."""
+        found: Words = np.zeros(plays, np.int64)
+        self.header[kernel.ASKED], self._samples = found.ctypes.data, self._samples + 1
+        self._run(exploring.SAMPLE, plays, room=depth + (self._samples << 16))
+        self.header[kernel.ASKED] = 0
+        return np.compress(found != 0, found)
 
     def begin(self, task: int = 0, request: int = 0) -> None:
         """Start afresh, on the model or on the helper with the switch `task`."""
@@ -216,10 +231,10 @@ class Explorer:
         self.machine.use(self._scratch)
         return self.machine.context
 
-    def _run(self, job: int, size: int, main: BoundKernel | None = None) -> int:
+    def _run(self, job: int, size: int, main: BoundKernel | None = None, room: int = 0) -> int:
         machine, context = self.machine, self.take_over()
         started = time.perf_counter()
-        ending = (main or self._main).run(job, size, 0, context=context)
+        ending = (main or self._main).run(job, size, room, context=context)
         machine.count_time((time.perf_counter() - started) * (_STEPPING_TO_MERGING if main else 1))
         if machine.classes.is_stale:  # What else went wrong may have come of that.
             raise ShortcutFailed

@@ -11,8 +11,7 @@ from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
 from oddsmith.engines.exact.graph import edges_from
-from oddsmith.engines.exact.kernels.stepping import ENDED, STOPPED
-from oddsmith.engines.exact.variables import MOST_DECODED, NAME, OPTIONS, StateVariables
+from oddsmith.engines.exact.variables import NAME, OPTIONS, StateVariables
 
 _TIED = 1e-11
 # Near what was left unexplored, the worth of an option is not known.
@@ -44,6 +43,8 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
                 variables, nodes[part], {n: p[part] for n, p in prints.items()}
             )
             options = columns.pop(OPTIONS)
+            constants = {n: c.values[0] for n, c in columns.items() if len(c.values) == 1}
+            columns = {n: c for n, c in columns.items() if n not in constants}
             edges, starts = edges_from(graph.first, nodes[rows])
             worth = strategy.worth(graph, edges)
             taken = strategy.play.picks[nodes[rows]] - graph.first[nodes[rows]]
@@ -53,7 +54,9 @@ def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Dec
             is_best = np.isclose(worth, best, rtol=_TIED, atol=noise)
             players, visits = graph.players(nodes[rows]), flow.visits[nodes[rows]]
             figures = starts, worth, is_best, taken.astype(np.int64), visits
-            table = Decisions(names.values[code], place, columns, players, options, *figures)
+            table = Decisions(
+                names.values[code], place, columns, players, options, *figures, constants
+            )
             tables.append(_merged(table, noise) if is_whole else table)
     return tables
 
@@ -115,19 +118,14 @@ def _columns(
     """Also whether no variable had too many values to be listed."""
     columns, is_whole = {}, True
     for name, numbers in prints.items():
-        if name == OPTIONS or numbers.min() != numbers.max():
+        if numbers.min() != numbers.max():
             column = variables.column(name, nodes, numbers, is_needed=name == OPTIONS)
-            is_whole &= column is not None
-            if column and (name == OPTIONS or len(column.values) > 1):
-                columns[name] = column
+        elif numbers[0] or name == OPTIONS:
+            same = np.broadcast_to(np.int64(0), len(nodes))
+            column = CodedColumn(same, variables.read(int(nodes[0]), name))
+        else:
+            continue
+        is_whole &= column is not None
+        if column and (name == OPTIONS or column.values != [None]):
+            columns[name] = column
     return columns, is_whole
-
-
-def largest_variables(explorer: Explorer) -> list[tuple[str, int]]:
-    """The variables that take the most values, in a sample of the states."""
-    roles = explorer.graph().roles
-    states = np.flatnonzero((roles != ENDED) & (roles != STOPPED))
-    states = states[:: len(states) // MOST_DECODED + 1]
-    prints = StateVariables(explorer, with_unnamed=True).fingerprints(states)
-    counts = [(name, len(np.unique(p[p != 0]))) for name, p in prints.items() if name[0] != " "]
-    return sorted((pair for pair in counts if pair[1] > 1), key=lambda pair: -pair[1])

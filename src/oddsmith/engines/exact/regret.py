@@ -3,7 +3,7 @@
 Each value is put back into its own equation. What it misses by, with the rounding of that check, is
 its node's residual. No way of playing can gain more on the computed values than the residuals that
 it meets, less what it gives up by options that look worse. The most of that over all ways of
-playing, by both sides at once, is the bound. So a tie that could be played a great many times counts
+playing, by both sides at once, is the bound. So a tie that could be played many times counts
 that many times, wherever it lies.
 
 Sweeping finds the bound in most games. Where a loop is seldom left, or can be kept up for ever, it

@@ -8,11 +8,12 @@ switched off and the search starts again.
 import dataclasses
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
-from oddsmith.engines.exact import bounds, goals, policy, pooling
+from oddsmith.engines.exact import bounds, goals, policy, pooling, size
 from oddsmith.engines.exact.answers import Answer, Question, Seats
 from oddsmith.engines.exact.chain import MarkovChain
 from oddsmith.engines.exact.explorer import Explorer
@@ -38,7 +39,7 @@ from oddsmith.engines.metrics.results import grouped
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.sample.tally import ColumnName
 from oddsmith.errors import InputError, ModelError
-from oddsmith.notes import Note, warning
+from oddsmith.notes import Note, listed, warning
 
 # A model with an end to its states is seldom cut short, as a whole graph gives more.
 _FIRST_CHECK, _FIRST_CHECK_IF_WHOLE_IS_BETTER = 20_000, 2_000_000
@@ -81,7 +82,7 @@ class Solver:
         chooses = self._machine.model.program.notes.chooses
         until = _FIRST_CHECK_IF_WHOLE_IS_BETTER if chooses or question.fractions else _FIRST_CHECK
         until = _FIRST_CHECK_IF_HIDDEN if self._machine.model.hides else until
-        goal_checked = not chooses
+        goal_checked, next_count = not chooses, size.NODES_BEFORE_COUNTING
         while explorer.explored < explorer.nodes:
             try:
                 stops = explorer.explore(until, self._summaries.provide)
@@ -92,6 +93,13 @@ class Solver:
             for stop in filter(is_fatal, stops):
                 raise error_of(stop, self._machine.limits)
             self._report(explorer.nodes)
+            if explorer.nodes > next_count:
+                next_count *= 6
+                if least := size.least_states(explorer):
+                    raise self._too_large(
+                        f"random plays show that it has over {_roughly(least)} states, and there "
+                        f"is room for {_roughly(explorer.capacity)} (--max-states, --max-memory)"
+                    )
             if not goal_checked and explorer.header[stepping.TERMINALS]:
                 goal_checked, graph = True, without_overflow(explorer.graph())
                 if question.goal is not None:
@@ -219,6 +227,8 @@ class Solver:
         error = max([of_ending, of_play, *(each.error_bound or 0.0 for each in metrics.values())])
         states = len(flow.graph) + self._summaries.states
         goal = strategy.goal if strategy else None
+        alike = self._machine.classes.merged() if decisions else []
+        notes = [*notes, _alike_note(alike)] if alike else notes
         return Answer(
             in_natural_order(grouped(metrics), self._model.counts),
             states,
@@ -231,6 +241,7 @@ class Solver:
             None,
             goal,
             of_ending + of_play / max(1.0, abs(value)),
+            alike,
         )
 
     def _notes(self, flow: Flow, measured: dict[ColumnName, BoundedMetric]) -> list[Note]:
@@ -301,12 +312,24 @@ class Solver:
         text = f"The model is too large to solve: {limit}."
         if explorer.header[stepping.ASKED] < 0:
             text += f" One draw alone has {-explorer.header[stepping.ASKED]:,} outcomes."
-        if largest := policy.largest_variables(explorer)[:4]:
-            named = ", ".join(f"{name} ({count:,} or more values)" for name, count in largest)
-            text += f" What makes its state large: {named}."
+        text = " ".join([text, *size.causes(explorer)])
         if self._model.keeps_state:
             text += " The state that carries over must be finite, as a running total is not."
         return NotSolvable(text)
+
+
+def _alike_note(alike: list[list[Any]]) -> Note:
+    classes = [f"{first!r} for {listed([*map(repr, rest)], most=4)}" for first, *rest in alike[:3]]
+    return Note(
+        "cards_alike",
+        "Where the rules treat cards alike, the policy shows one for all: "
+        f"{'; '.join(classes)}{'; and so on' * (len(alike) > 3)}.",
+    )
+
+
+def _roughly(count: int) -> str:
+    unit = 10 ** max(0, len(str(count)) - 2)
+    return f"{count // unit * unit:,}"
 
 
 def _spread_notes(measured: dict[ColumnName, BoundedMetric]) -> list[Note]:

@@ -36,6 +36,7 @@ from oddsmith.rules.referee import Referee
 
 # No variable has a space first.
 OPTIONS, NAME, SEES, ORDER = " options", " name", " sees", " order"
+UNNAMED = "the values in use at"
 MOST_DECODED = 200_000
 _WORK_A_NODE = 20  # in restoring one, beside that of following an edge
 
@@ -222,9 +223,7 @@ def _unnamed(pause: Pause, named: dict[str, _Held]) -> dict[str, _Held]:
     words = pause.held[:-1] if pause.instruction.op is Op.CALL else pause.held
     rest = tuple((True, position) for position in range(len(words)) if position not in known)
     is_users = pause.function.is_users or not pause.function.place
-    return (
-        {f"the values in use at {pause.instruction.place}": _Held(NEVER, rest)} if is_users else {}
-    )
+    return {f"{UNNAMED} {pause.instruction.place}": _Held(NEVER, rest)} if is_users else {}
 
 
 def _is_data(of: Type) -> bool:

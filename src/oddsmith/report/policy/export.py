@@ -36,7 +36,7 @@ def policy_json(policies: Sequence[Policy], most: int) -> list[dict[str, Any]]:
     owners = np.repeat(np.arange(len(policies)), [len(rows) for rows in leading])
     owners = owners[np.argsort(-visits, kind="stable")[:most]]
     counts = np.bincount(owners, minlength=len(policies))
-    rows = [_json_rows(each, rows[:count]) for each, rows, count in zip(policies, leading, counts)]
+    rows = [json_rows(each, rows[:count]) for each, rows, count in zip(policies, leading, counts)]
     return [next(rows[owner]) for owner in owners]
 
 
@@ -67,7 +67,7 @@ def _heading(policy: Policy) -> dict[str, Any]:
     return {"decision": policy.decisions.name, "place": place and str(place)}
 
 
-def _json_rows(policy: Policy, rows: RowIndices) -> Iterator[dict[str, Any]]:
+def json_rows(policy: Policy, rows: RowIndices) -> Iterator[dict[str, Any]]:
     found, heading = policy.decisions, _heading(policy)
     variables = {name: shown(column, rows, value_json) for name, column in found.variables.items()}
     for place, (row, offer) in enumerate(zip(rows, shown(found.options, rows, value_json))):

@@ -11,7 +11,7 @@ from oddsmith.engines.exact.goals import WINNING
 from oddsmith.notes import listed
 from oddsmith.report import wording
 from oddsmith.report.blocks import ReportTable
-from oddsmith.report.policy.columns import is_number, shown, value_text
+from oddsmith.report.policy.columns import RowIndices, is_number, shown, value_text
 from oddsmith.report.policy.table import OptionFigures, Policy
 from oddsmith.report.wording import counted
 
@@ -33,7 +33,7 @@ def option_parts(policy: Policy, goal: str, most: int) -> Iterator[str | ReportT
     if unlisted := len(policy.options) - len(options):
         yield f"Not shown: {counted(unlisted, 'more option')}, which the JSON lists."
     if never := [each for each in policy.options if not each.best]:
-        least = _cost(min(each.least_cost for each in never))
+        least = cost_text(min(each.least_cost for each in never))
         yield f"Never best: {_names(never)}. The cost in {goal} is always at least {least}."
     tied = [each for each in policy.options if each.best and not each.best_alone]
     if tied and any(each.worst_cost for each in policy.options):
@@ -61,13 +61,17 @@ def situation_parts(policy: Policy, most: int) -> Iterator[str | ReportTable]:
     else:
         yield f"The {most} commonest situations with a choice:"
         rows = policy.commonest(most, choices)
+    yield situation_table(policy, rows)
+
+
+def situation_table(policy: Policy, rows: RowIndices) -> ReportTable:
     columns = [shown(column, rows, value_text) for column in policy.columns.values()]
     cells = [
         [*(clipped(column[place]) for column in columns), *_verdict(policy, row)]
         for place, row in enumerate(rows.tolist())
     ]
     header = [*policy.columns, "Best", "Next best", "Its cost", "Times a game"]
-    yield ReportTable(header, cells, len(columns) + 2)
+    return ReportTable(header, cells, len(columns) + 2)
 
 
 def _option_row(option: OptionFigures) -> list[str]:
@@ -75,19 +79,21 @@ def _option_row(option: OptionFigures) -> list[str]:
         clipped(option.label),
         f"{option.best:,} of {option.offered:,}",
         "not met" if option.best_in_play is None else wording.share(option.best_in_play),
-        "" if option.cost is None else _cost(option.cost),
-        _cost(option.worst_cost),
+        "" if option.cost is None else cost_text(option.cost),
+        cost_text(option.worst_cost),
     ]
 
 
 def _verdict(policy: Policy, row: int) -> list[str]:
     found, best = policy.decisions, policy.best_entries[row]
     others = [entry for entry in range(*found.starts[row : row + 2]) if entry != best]
+    if not others:
+        return [clipped(policy.labels[policy.taken[row]]), "", "", cost_text(found.visits[row])]
     runner_up = min(others, key=lambda entry: policy.costs[entry])
     return [
         *(clipped(policy.labels[policy.entries.codes[entry]]) for entry in (best, runner_up)),
-        _cost(policy.costs[runner_up]) if policy.costs[runner_up] else "a tie",
-        _cost(found.visits[row]),
+        cost_text(policy.costs[runner_up]) if policy.costs[runner_up] else "a tie",
+        cost_text(found.visits[row]),
     ]
 
 
@@ -128,7 +134,7 @@ def _names(options: list[OptionFigures]) -> str:
     return listed([clipped(each.label) for each in options], most=12)
 
 
-def _cost(cost: float) -> str:
+def cost_text(cost: float) -> str:
     return wording.number(cost, 3) if math.isfinite(cost) else "endless"
 
 

@@ -44,6 +44,7 @@ class AnalysisTab:
             self._outdated = ui.label(
                 "The rules or the settings have changed since this was run."
             ).classes("notice")
+            self._add_tools()
             self._problem, self._report = ErrorLabel(), ReportView()
         self.exports = ExportBar(self._export)
         self._outdated.set_visibility(False)
@@ -83,12 +84,7 @@ class AnalysisTab:
         turn = self._turn = self._turn + 1
         try:
             question = self._question()
-            page = await self._worker.run(
-                tasks.report,
-                question,
-                on_progress=self._working.advance,
-                patience=_SECONDS_OF_PATIENCE,
-            )
+            page = await self._answer(question)
         except Cancelled:
             if turn == self._turn:
                 self._problem.tell("Cancelled.")
@@ -102,14 +98,27 @@ class AnalysisTab:
             self._outdated.set_visibility(self._is_outdated and not self._is_live)
             self.exports.show(question.words())
         finally:
-            if not self._is_live:
-                self._worker.cancel()  # A study can leave gigabytes behind.
             if turn == self._turn:
                 self._finish()
 
     def _finish(self) -> None:
         self._start.enable()
         self._working.end()
+
+    def _add_tools(self) -> None:
+        """A subclass's own controls, which go above the report."""
+
+    async def _answer(self, question: Query) -> Page:
+        try:
+            return await self._worker.run(
+                tasks.report,
+                question,
+                on_progress=self._working.advance,
+                patience=_SECONDS_OF_PATIENCE,
+            )
+        finally:
+            if not self._is_live:
+                self._worker.cancel()  # A study can leave gigabytes behind.
 
     def _question(self) -> Query:
         shared = self._question_now()

@@ -21,6 +21,7 @@ from oddsmith.studio.model.analysis_tab import AnalysisTab
 from oddsmith.studio.model.answer import AnswerPane
 from oddsmith.studio.model.controls import Controls, text_box
 from oddsmith.studio.model.editor import Editor
+from oddsmith.studio.model.policy_tab import PolicyTab
 from oddsmith.studio.model.query import Query, read_settings
 from oddsmith.studio.worker import Cancelled
 
@@ -85,7 +86,8 @@ class ModelPage:
             for command, title in titles.items():
                 with _panel(title):
                     callbacks = self._question, self._answer.giving_way, self._editor.mark
-                    self._studies.append(AnalysisTab(command, self._folder, *callbacks))
+                    kind = PolicyTab if command == "solve" else AnalysisTab
+                    self._studies.append(kind(command, self._folder, *callbacks))
         self._panels.on_value_change(self._follow_in_view)
 
     def _follow_in_view(self) -> None:

@@ -56,7 +56,7 @@ def _bound(g: SolvedGame, node: int) -> tuple[float, float]:
 
 
 def bound_errors(g: SolvedGame, count: int) -> int:
-    """Returns whether every loop settled. Each node adds twice its due, so few sweeps are needed."""
+    """Returns whether every loop settled. A node adds twice its due, so few sweeps are needed."""
     for component in range(count):
         begin, end = g.c.starts[component], g.c.starts[component + 1]
         sweeps, is_settled = 0, False

@@ -54,6 +54,7 @@ SUMMARY_SLOTS = 1 << 16
 _DONE, _STOP, _PAUSE = 0, 1, 2
 _TERMINAL_MARK, _STOP_MARK = 1, 2  # No snapshot starts with these.
 _INT = int(FigureKind.INT)
+_MOST_ATTEMPTS = 100
 _BYTES_BETWEEN_PAUSES = 1 << 20
 
 
@@ -86,14 +87,14 @@ class Scratch(NamedTuple):
     backup: WordPtr
 
 
-def hash_of(begin: int, size: int) -> int:
-    """31 bits. It clears the word after the bytes."""
+def _mixed(begin: int, size: int) -> int:
+    """A hash of some bytes. It clears the word after them."""
     store(64, raw("add", begin, size), 0, 0)
     mixed, words, position = size, size + 7 >> 3, 0
     while position < words:
         mixed = stirred(mixed, word(begin, position))
         position += 1
-    return raw("lshr", stirred(mixed, size), 33)
+    return stirred(mixed, size)
 
 
 def same_bytes(left: int, right: int, size: int) -> bool:
@@ -182,7 +183,7 @@ def sealed(entry: int, kind: int, end: int) -> int:
     begin = plus(entry, ENTRY_HEAD)
     set_word(entry, KIND, kind)
     set_word(entry, SIZE, end - begin)
-    set_word(entry, HASH, hash_of(begin, end - begin))
+    set_word(entry, HASH, raw("lshr", _mixed(begin, end - begin), 33))
     return following(entry)
 
 
@@ -207,6 +208,7 @@ def _next_start(entry: int) -> int:
     return sealed(entry, NEXT_START, end)
 
 
+@outlined
 def _summary(s: Store, inner: int) -> int:
     """The address of the outcomes of a request. If there are none yet, where they should go."""
     size, mixed = s.helpers[2 * word(inner, 1)], 0
@@ -334,3 +336,45 @@ def probe(s: Store, own: Scratch, steps: int, longest: int) -> int:
         if outcome == _STOP:  # That can take long, and exploring will report it.
             steps -= longest
     return PAUSED
+
+
+def sample(s: Store, own: Scratch, plays: int, deepest: int, luck: int) -> int:
+    """Hash one state of each random play, at between half of `deepest` and that, into ASKED."""
+    scratch = s.pool.address + s.offsets[s.header[NODES]]
+    for play in range(plays):
+        luck = stirred(luck, play)
+        at, end, left = s.pool.address, 0, deepest - raw("lshr", luck, 8) % (deepest >> 1)
+        while left:
+            luck = stirred(luck, left)
+            set_context("events", own.events.address)
+            if not _step_by_chance(s, own, at, luck):
+                break
+            at, end, left = scratch, snapshots.save(scratch), left - 1
+        if _is_wrong():
+            return WRONG_GUESS
+        if not left:
+            set_word(s.header[ASKED], play, raw("or", _mixed(at, end - at), 1))
+    return PAUSED
+
+
+def _step_by_chance(s: Store, own: Scratch, at: int, luck: int) -> bool:
+    """Take a branch, a rare one as seldom as a game would. Returns whether it led to a pause."""
+    frame, top, inner, role = _load(at, own.backup.address)
+    count, outcomes = word(inner, 1) if inner else 1, 0
+    if role == REQUESTING:
+        outcomes = _summary(s, inner) if load(8, get_context("switches"), count) else 0
+        if outcomes < 0:
+            return False
+        count = word(outcomes, 0) if outcomes else 1
+    for attempt in range(_MOST_ATTEMPTS):
+        luck = stirred(luck, attempt)
+        answer, weight = raw("lshr", luck, 2) % count, 1.0
+        if outcomes:
+            answer = plus(outcomes, 3 + answer * (1 + word(outcomes, 1)))
+            weight = as_float(word(answer, -1))
+        needed = raw("lshr", stirred(luck, 1), 11) * 2.0**-53 / count
+        if weight > needed:
+            outcome = _advance(frame, top, own.backup.address, answer)
+            if as_float(get_context("weight")) > needed:
+                return outcome == _PAUSE
+    return False
