@@ -11,13 +11,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.sampling import HERE, RISK, best_of, cpython_seconds, show
+from bench.real_games import BATTLES, GAMES
+from bench.sampling import MODELS, RISK, best_of, cpython_seconds, show
 from oddsmith import choose, simulate
 
 GOAL = 100
 PLAYTESTED = ["love_letter.py", "gems.py"]
-# Waits are in units of CPython's time for so many Risk battles, which is taken as 3 s.
-BATTLES, SECONDS_A_UNIT = 15_000, 3
+# Waits are in units of CPython's time for `BATTLES` of Risk, which is taken as 3 s.
+SECONDS_A_UNIT = 3
 
 
 def pig():
@@ -59,7 +60,7 @@ def our_play(games: int) -> float:
 
 def cold_playtest(game: str) -> tuple[float, float]:
     """The seconds until the seats first come through a pipe, and until the command ends."""
-    command = [Path(sys.executable).with_name("oddsmith"), "playtest", HERE / "games" / game]
+    command = [Path(sys.executable).with_name("oddsmith"), "playtest", GAMES / game]
     with tempfile.TemporaryDirectory() as cache:
         variables, started = os.environ | {"ODDSMITH_CACHE": cache}, time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as running:
@@ -70,7 +71,7 @@ def cold_playtest(game: str) -> tuple[float, float]:
 
 
 def playtests() -> None:
-    unit = BATTLES * best_of(lambda: cpython_seconds(RISK))[0]
+    unit = BATTLES * best_of(lambda: cpython_seconds(MODELS / RISK))[0]
     print(f"A default playtest, cold, over CPython's {unit:.1f} s for {BATTLES:,} Risk battles")
     for game in PLAYTESTED:
         seats, whole = cold_playtest(game)

@@ -202,7 +202,9 @@ def _takes_time(source: ModelSource) -> bool:
     if not callable(source) and not _may_take_time(source):
         return False
     model = load_model(source)
-    return "time" in inspect.signature(model.function).parameters or "time" in model.constants
+    named = inspect.signature(model.function).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in named.values())
+    return takes_any or "time" in named or "time" in model.constants
 
 
 def _may_take_time(source: str | os.PathLike[str]) -> bool:
@@ -212,6 +214,7 @@ def _may_take_time(source: str | os.PathLike[str]) -> bool:
         path = Path(text if os.path.exists(text) else text.rpartition(":")[0])
         return any(
             (isinstance(node, ast.arg) and node.arg == "time")
+            or (isinstance(node, ast.arguments) and node.kwarg)
             or (
                 isinstance(node, ast.Name) and node.id == "time" and isinstance(node.ctx, ast.Store)
             )
