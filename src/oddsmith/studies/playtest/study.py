@@ -38,7 +38,7 @@ from oddsmith.studies.playtest.outcomes import Contest
 from oddsmith.studies.playtest.plan import PlaytestPlan
 from oddsmith.studies.playtest.strategies import Matchups, matchup_claims, matchups_of
 
-_FIRST_LOOK_STEPS = MAIN_STEPS / 10
+_FIRST_LOOK_STEPS = MAIN_STEPS / 50  # Few, as they run before the game is optimised.
 _THINKERS = (BotKind.LEARNED, BotKind.SEARCH)
 
 OnStage = Callable[[PlaytestData, Stage | None], None]  # None is for the first look.
