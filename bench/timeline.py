@@ -10,16 +10,17 @@ import runpy
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from bench.sampling import MODELS, best_of
+from bench.sampling import HERE, best_of
 from oddsmith import timeline
 
-MODEL = f"{MODELS / 'idle.py'}:diary"
+FILE = HERE / "games" / "idle.py"
+MODEL = f"{FILE}:diary"
 PLAYERS, DAYS, TARGET = 10_000, 365, 50
 PLAYERS_IN_CPYTHON = 40
 
 
 def cpython_seconds() -> float:
-    diary = runpy.run_path(str(MODELS / "idle.py"))["diary"]
+    diary = runpy.run_path(str(FILE))["diary"]
     started = time.perf_counter()
     for _ in range(PLAYERS_IN_CPYTHON):
         diary(days=DAYS)

@@ -109,6 +109,7 @@ def test_a_metric_that_only_looks_like_a_figure_is_left_alone(tmp_path):
     assert result.best == {"hp": 3}
 
 
+@pytest.mark.slow
 def test_tune_meets_a_milestone():
     result = tune(
         games.coin_flips, chance="0.2..1.0", days=40, target="day(level>=5)=8", trials=1000

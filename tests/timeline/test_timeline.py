@@ -7,11 +7,11 @@ import random
 import runpy
 import tracemalloc
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pytest
-from scripts import MODELS
 
 from oddsmith import InputError, ModelError, timeline
 from oddsmith.analyses.shared.checks import prepared_job
@@ -20,6 +20,7 @@ from oddsmith.studies.timeline.summaries import RunningSummary
 from timeline import logged_games as games
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
+IDLE = Path(__file__).parents[2] / "bench" / "games" / "idle.py"
 
 
 def logs_of(model, trials):
@@ -123,7 +124,7 @@ def test_engines_and_threads_give_the_same(model):
 
 
 def test_the_sketch_keeps_ranks_close_and_moments_exact():
-    figures = np.random.default_rng(1).lognormal(size=(3, 9000))
+    figures = np.random.default_rng(1).lognormal(size=(3, 4000))
     figures[1, ::3] = np.nan
     running = RunningSummary()
     for block in np.array_split(figures, 23, axis=1):
@@ -172,6 +173,21 @@ def test_books_that_are_kept_another_way_add_up(stock, earned, spent):
     assert result.rows[0].flows["shells"].net.mean == 15 and not result.findings
 
 
+def test_a_log_of_level_ups_counts_its_first():
+    [row] = once([{"hour": 2, "level": 2}, {"hour": 7, "level": 3}]).rows
+    assert [(it.value, it.time.mean) for it in row.milestones.values()] == [(2, 2), (3, 7)]
+    assert row.milestones["level>=3"].step.mean == 5
+
+
+def test_one_record_that_is_appended_again_gets_a_warning():
+    assert "same_entries" in [each.kind for each in once([{"day": 5, "gold": 9}] * 5).notes]
+
+
+def test_a_misspelt_rank_gets_a_warning():
+    result = once([{"day": 1, "rank": "Gold"}], milestone="rank=Gld")
+    assert any("never 'Gld'" in each and "Gold" in each for each in result.notes)
+
+
 def test_what_cannot_be_followed_is_refused():
     with pytest.raises(InputError, match="returns no log"):
         once({"win": True})
@@ -216,8 +232,8 @@ def test_every_shape_can_be_drawn(model, tmp_path):
 
 @pytest.mark.slow
 def test_the_idle_game():
-    result = timeline(f"{MODELS}/idle.py:diary", kind="casual,regular,whale")
-    own = runpy.run_path(str(MODELS / "idle.py"))
+    result = timeline(f"{IDLE}:diary", kind="casual,regular,whale")
+    own = runpy.run_path(str(IDLE))
     random.seed(1)
     for row, kind in zip(result.rows, own["Kind"]):
         days = ([it["day"] for it in own["diary"](kind) if it["level"] >= 10] for _ in range(300))
@@ -239,6 +255,6 @@ def test_memory_follows_the_days_and_not_the_players():
         return most
 
     peak(100, 10)
-    usual = peak(17_000, 50)
-    assert peak(50_000, 50) < 1.2 * usual
-    assert peak(17_000, 200) < 4.8 * usual
+    usual = peak(33_000, 50)
+    assert peak(80_000, 50) < 1.2 * usual
+    assert peak(33_000, 150) < 3.6 * usual

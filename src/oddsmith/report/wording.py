@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import ROUND_UP, Context
 from enum import Enum
 from reprlib import Repr
@@ -12,7 +13,9 @@ from oddsmith.engines.metrics.intervals import Interval, wilson
 from oddsmith.engines.metrics.results import (
     NOBODY,
     Metric,
+    Metrics,
     Series,
+    leading,
     percentile_range,
     seat_wins,
     well_known,
@@ -188,6 +191,10 @@ def sentence(name: str, metric: Metric | Series) -> str:
     return f"{scope}{name} averages {average}. At least nine times in ten it is {usual}."
 
 
+def first_sentence(metrics: Metrics) -> str:
+    return sentence(name := leading(metrics), metrics[name])
+
+
 def _wins_by_seat(metric: Metric) -> str:
     """The mean of seats' numbers says nothing. This is empty if `winner` is not a seat."""
     chances = dict(metric.distribution)
@@ -221,6 +228,9 @@ def _series_sentence(name: str, series: Series) -> str:
         reach = series[last].applies
         scope = f", which {share(reach)} of trials have" * (reach < 1)
         return f"{name} averages {told[first]}, and {told[last]}{scope}.{top}"
+    last = well_known(series)[-1]
+    if axis and series[last].kind == "category":
+        return f"At {axis.label(last)}, {sentence(name, replace(series[last], applies=1.0))}"
     if len(means) < 2:
         return opening
     low, high = (pick(means, key=means.__getitem__) for pick in (min, max))

@@ -18,8 +18,9 @@ from oddsmith.analyses.shared.sizing import TrialCounts, studied
 from oddsmith.analyses.shared.studying import Study, method_text, prepared_study, study_options
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.metrics.results import metrics_json
-from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.model import LogUse, ModelSource
 from oddsmith.engines.models.parameters import parameter_type, split_assignments
+from oddsmith.engines.sample.log_figures import figures_among
 from oddsmith.errors import InputError
 from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import ReportBlock, ReportTable
@@ -148,7 +149,8 @@ def phase(
     if isinstance(size, str):
         size = split_assignments([size], "--size limit=500,2000,8000")
     size_name = _size_name(size, params)
-    study = prepared_study(model, {**params, **(size or {})}, **study_options(locals()))
+    log = LogUse(figures_among(each for each in (metric, payoff) if isinstance(each, str)))
+    study = prepared_study(model, {**params, **(size or {})}, log, **study_options(locals()))
     axes = [_axis(study, name) for name in study.varied if name != size_name]
     if len(axes) not in _TRIALS_BY_AXES:
         given = f"not {len(axes)}" if axes else "and none has one"

@@ -14,7 +14,7 @@ from oddsmith.analyses.shared.options import Option, count
 from oddsmith.analyses.shared.result import Measured
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.bots.lineup import Bots
-from oddsmith.engines.metrics.results import is_clock, metrics_json
+from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.engines.models.model import ModelSource
 from oddsmith.engines.models.parameters import Define
 from oddsmith.engines.sample.job import Job
@@ -65,8 +65,7 @@ class Simulation(Measured):
 
     def _findings(self) -> Iterator[RenderableType]:
         if self.metrics:
-            first = min(self.metrics.items(), key=lambda pair: is_clock(*pair))
-            yield terminal.line("\n" + wording.sentence(*first))
+            yield terminal.line("\n" + wording.first_sentence(self.metrics))
 
     def _sections(self) -> list[ReportBlock]:
         from oddsmith.report.metrics.sections import metric_blocks

@@ -8,7 +8,7 @@ from rich.console import Console, ConsoleOptions, RenderableType
 
 from oddsmith.engines.exact.answers import Answer, Question
 from oddsmith.engines.exact.goals import WINNING
-from oddsmith.engines.metrics.results import Metric, Metrics, Series
+from oddsmith.engines.metrics.results import Metric, Metrics, Series, leading
 from oddsmith.report import terminal, wording
 from oddsmith.report.blocks import Callout, Heading, ReportBlock, ReportTable
 from oddsmith.report.policy import lookup, mixed
@@ -166,7 +166,7 @@ def _verdict(question: Question, answer: Answer) -> Iterator[str]:
     if metrics and (goal or not answer.equilibrium):
         named = {**metrics, **_flattened(metrics)}
         goal = "payoffs[0]" if goal == "payoffs" else goal
-        name = goal if goal is not None and goal in named else next(iter(metrics))
+        name = goal if goal is not None and goal in named else leading(metrics)
         yield wording.sentence(name, named[name])
     tails = {name: each.tail for name, each in _flattened(metrics).items()}
     for name in [name for name in tails if tails[name] > _TAIL_WORTH_SAYING][:_MOST_TAILS]:

@@ -254,8 +254,7 @@ def sweep(
 def _tell(total: int, point: Point, done: int) -> None:
     def words() -> str:
         where = " ".join(f"{k}={sweep_text.value_text(v)}" for k, v in point.params.items())
-        found = next(iter((point.metrics or {}).items()), None)
-        outcome = wording.sentence(*found) if found else "the model failed."
+        outcome = wording.first_sentence(point.metrics) if point.metrics else "the model failed."
         return f"{done:,} of {total:,} points. At {where}, {outcome}"
 
     live.so_far(words)

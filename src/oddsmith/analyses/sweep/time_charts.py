@@ -26,7 +26,7 @@ def time_chart(swept: SweepData, name: str) -> Chart | None:
         for index in some(well_known(series), _MOST_TIMES)
     ]
     labels, unit = list(dict.fromkeys(row["setting"] for row in rows)), units.pop()
-    columns = max(1, 48 // (max(map(len, labels)) + 4))
+    columns = max(1, 56 // (max(map(len, labels)) + 4))
     legend = alt.Legend(title=None, orient="bottom", columns=columns, labelLimit=320)
     scale = alt.Scale(domain=labels, range=colours_for(len(labels)))
     lines = (

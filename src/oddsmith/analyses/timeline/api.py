@@ -62,7 +62,12 @@ class Timeline(Result):
         self._given = {name: value for name, value in study.fixed.items() if name in study.given}
         self._told = [told(each, data) for each in findings_of(data.layout, self.rows)]
         self.findings = [export.finding_json(each, data, self._given) for each in self._told]
-        self.notes = [*data.layout.notes, *_notes(data), *notes_of(data.points, "settings")]
+        self.notes = [
+            *data.layout.notes,
+            *_notes(data),
+            *data.notes,
+            *notes_of(data.points, "settings"),
+        ]
         self.bots = [bot.name for bot in study.job.model.bots]
         shown = study.job.params | {name: Typed(axis_text(it)) for name, it in grid.axes.items()}
         self._title = wording.call_text(study.job.model.name, shown)

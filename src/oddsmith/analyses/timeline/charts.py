@@ -12,7 +12,7 @@ from oddsmith.analyses.playtest.findings import WordedFinding
 from oddsmith.analyses.timeline.tables import LUCKY, UNLUCKY, last_shown, milestone_title
 from oddsmith.analyses.timeline.words import amount, opening, percent, units
 from oddsmith.engines.arrays import Floats, Words
-from oddsmith.report.metrics.charts import chart_of, time_channel, whole_ticks
+from oddsmith.report.metrics.charts import PERCENT, chart_of, time_channel, whole_ticks
 from oddsmith.report.text import printable
 from oddsmith.report.theme import BLUE, INK, VERMILION, Chart, colours_for
 from oddsmith.studies.timeline.course import Course
@@ -21,7 +21,7 @@ from oddsmith.studies.timeline.study import TimelineData
 
 WIDTH, HEIGHT = 370, 230
 MOST_POINTS = 200
-_MOST_BANDED, _MOST_WITH_PATHS = 4, 3
+_MOST_BANDED, _MOST_WITH_PATHS, _MOST_WORDS = 4, 3, 9
 _WIDE_RATIO, _SQUASHED = 100, 0.1
 _MARKS = {"inflation": "inflation", "content_runs_out": "runs out"}
 # 1.5k and 2M, but 0.5 and not 500m.
@@ -115,17 +115,51 @@ def quantity_chart(data: TimelineData, name: str, findings: Sequence[WordedFindi
     return found
 
 
+def words_chart(data: TimelineData, course: Course, name: str) -> Chart:
+    """Words have no median, so their shares are stacked: ranks in order, and from light to dark."""
+    counts, ticks = course.words[name], _some_ticks(course)
+    ranks = next((each.order for each in data.layout.ladders if each.field == name), ())
+    common = sorted(counts, key=lambda word: -counts[word].sum())
+    words = list(dict.fromkeys([*ranks, *common]) if ranks else common[:_MOST_WORDS])
+    totals = np.sum(list(counts.values()), axis=0)
+    shares = {word: counts.get(word, 0 * totals) / totals.clip(min=1) for word in words}
+    if set(counts) - set(words):
+        shares["(others)"] = (totals > 0) - np.sum(list(shares.values()), axis=0)
+    rows = [
+        {"time": float(course.times[at]), "word": word, "place": place, "share": _rounded(own[at])}
+        for place, (word, own) in enumerate(shares.items())
+        for at in ticks
+    ]
+    scale = alt.Scale(domain=list(shares), range=colours_for(len(shares)))
+    if ranks:
+        scale = alt.Scale(
+            domain=list(shares), scheme=alt.SchemeParams("viridis", extent=[0.95, 0.1])
+        )
+    legend = alt.Legend(orient="bottom", title=None, columns=4, labelLimit=80)
+    areas = (
+        chart_of(rows)
+        .mark_area()
+        .encode(
+            x=time_axis(data),
+            y=alt.Y("share:Q", title="Players", axis=PERCENT, scale=alt.Scale(domain=[0, 1])),
+            color=alt.Color("word:O", scale=scale, legend=legend),
+            order=alt.Order("place:Q"),
+            tooltip=[alt.Tooltip("word:N", title=name), alt.Tooltip("share:Q", format=".0%")],
+        )
+    )
+    title = f"{course.label}: " * bool(course.label) + f"{name} by {data.layout.time}"
+    found: Chart = titled([areas], title, f"The share of players with each {name}.")
+    return found
+
+
 def _scale_for(
     medians: Sequence[Floats], values: Sequence[float | None]
 ) -> tuple[alt.Scale, alt.Axis, bool]:
-    """A log scale where a straight one would press most of the medians against the axis."""
+    """Also says whether it is a log scale."""
     known = [each for each in values if each is not None] or [0.0]
     every = np.concatenate([*medians, []])
     positive = every[every > 0]
-    is_wide = (
-        min(known) >= 0 and len(positive) > 2 and positive.max() > _WIDE_RATIO * positive.min()
-    )
-    if not (is_wide and np.median(every) < _SQUASHED * every.max()):
+    if min(known) < 0 or not grows_steeply(every):
         is_whole = all(each % 1 == 0 for each in known)
         step = 1 if is_whole else alt.Undefined
         return alt.Scale(), alt.Axis(labelExpr=AMOUNTS, tickCount=6, tickMinStep=step), False
@@ -137,6 +171,13 @@ def _scale_for(
     # It is straight near 0, which a log scale has no place for.
     scale = alt.Scale(type="symlog", constant=decades[0] / 2, domain=[0, max(known)], nice=False)
     return scale, alt.Axis(labelExpr=AMOUNTS, values=[0, *decades]), True
+
+
+def grows_steeply(values: Floats) -> bool:
+    """Whether a straight scale would press most of them against the axis."""
+    positive = values[values > 0]
+    is_wide = len(positive) > 2 and positive.max() > _WIDE_RATIO * positive.min()
+    return bool(is_wide and np.median(values) < _SQUASHED * values.max())
 
 
 def _onsets(data: TimelineData, name: str, findings: Sequence[WordedFinding]) -> list[Any]:
@@ -241,7 +282,7 @@ def ladder_charts(
             caption,
         )
     ]
-    if steps := [row for row in rows if row["step"] is not None]:
+    if len(steps := [row for row in rows if row["step"] is not None]) > 1:
         y = alt.Y(
             "step:Q", title=opening(units(unit)), axis=alt.Axis(labelExpr=AMOUNTS, tickCount=6)
         )

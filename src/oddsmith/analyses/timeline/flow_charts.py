@@ -5,11 +5,11 @@ from typing import Any
 import altair as alt
 import numpy as np
 
-from oddsmith.analyses.timeline.charts import AMOUNTS, HEIGHT, titled
+from oddsmith.analyses.timeline.charts import AMOUNTS, HEIGHT, grows_steeply, titled
 from oddsmith.analyses.timeline.tables import last_shown
 from oddsmith.analyses.timeline.words import amount, opening, percent
 from oddsmith.engines.arrays import Floats
-from oddsmith.report.metrics.charts import chart_of
+from oddsmith.report.metrics.charts import PERCENT, chart_of
 from oddsmith.report.theme import GREY, INK, Chart
 from oddsmith.studies.timeline.course import Course
 from oddsmith.studies.timeline.resources import SINKS, SOURCES
@@ -70,8 +70,16 @@ class FlowCharts:
         # A bar is centred on its own time, where it has just one.
         shift = (highs - lows) / 2 if len(starts) == count and np.ptp(highs - lows) < 1e-9 else 0
 
+        sides = [
+            sum(map(np.abs, own.values()), 0 * course.times) for own in flows.over_time.values()
+        ]
+        turnover = np.add.reduceat(np.max(sides, axis=0)[:count], starts)
+        # A stack has no log scale, so flows that grow steeply are shown as shares.
+        in_shares = grows_steeply(turnover / (highs - lows)) and turnover.min() > 0
+        divisors = turnover if in_shares else highs - lows
+
         def rates(amounts: Floats) -> Floats:
-            found: Floats = np.add.reduceat(amounts[:count], starts) / (highs - lows)
+            found: Floats = np.add.reduceat(amounts[:count], starts) / divisors
             return found
 
         rows, up, down = [], np.zeros(len(starts)), np.zeros(len(starts))
@@ -106,6 +114,8 @@ class FlowCharts:
             title=f"{self._resource} per {per}",
             axis=alt.Axis(labelExpr=AMOUNTS, tickCount=6),
         )
+        if in_shares:
+            y = alt.Y("low:Q", title=f"Share of each {per}'s flow", axis=PERCENT)
         scale = alt.Scale(domain=list(self._colours), range=list(self._colours.values()))
         legend = alt.Legend(
             orient="bottom", title=None, columns=4, labelLimit=90, symbolType="square"
@@ -124,6 +134,7 @@ class FlowCharts:
         )
         line = chart_of(net).mark_line(color=INK, strokeWidth=2).encode(x=x, y=y)
         caption = "The average player's sources and sinks. The line is the net flow."
+        caption += " They grow so steeply that they are shown as shares." * bool(in_shares)
         found: Chart = titled(
             [bars, line], self._title(course, f"{self._resource} in and out"), caption
         )

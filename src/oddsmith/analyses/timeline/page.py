@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 from oddsmith.analyses.playtest.findings import WordedFinding
 from oddsmith.analyses.timeline import tables
-from oddsmith.analyses.timeline.charts import ladder_charts, milestones_chart, quantity_chart
+from oddsmith.analyses.timeline.charts import (
+    ladder_charts,
+    milestones_chart,
+    quantity_chart,
+    words_chart,
+)
 from oddsmith.analyses.timeline.flow_charts import FlowCharts
 from oddsmith.errors import InputError, suggestion
 from oddsmith.report.blocks import Callout, Heading, ReportBlock
-from oddsmith.report.metrics.charts import metric_chart
 from oddsmith.report.metrics.sections import metric_table
 from oddsmith.report.text import printable
 from oddsmith.report.theme import Chart, side_by_side
@@ -67,12 +71,8 @@ def chart_named(data: TimelineData, findings: Findings, name: str) -> Chart:
 
 
 def _of_field(data: TimelineData, name: str, findings: Findings) -> list[Chart]:
-    """Words have no median, so each setting has a chart of their shares."""
     if worded := [each for each in data.courses if name in each.words]:
-        return [
-            metric_chart(f"{it.label}: {name}" if it.label else name, it.series(name))
-            for it in _few(worded)
-        ]
+        return [words_chart(data, each, name) for each in _few(worded)]
     return [quantity_chart(data, name, findings)]
 
 

@@ -50,10 +50,14 @@ def last_shown(course: Course) -> int:
     return int(np.flatnonzero(course.playing >= _ENOUGH_PLAYING * course.playing.max())[-1])
 
 
-def _typical(course: Course, name: str, at: int) -> str:
-    """The median, or the commonest word."""
+def _typical(data: TimelineData, course: Course, name: str, at: int) -> str:
+    """The median, or the commonest of words that have no order."""
     if name in course.words:
         counts = {word: each[at] for word, each in course.words[name].items() if each[at]}
+        order = next((it.order for it in data.layout.ladders if it.field == name), ())
+        if counts and set(counts) <= set(order):
+            running = np.cumsum([counts.get(word, 0) for word in order])
+            return order[int(running.searchsorted(running[-1] / 2))]
         return max(counts, key=counts.__getitem__, default="–")
     own = course.quantities.get(name)
     median = own.summary.rows([at]).percentile(50)[0] if own else np.nan
@@ -62,18 +66,21 @@ def _typical(course: Course, name: str, at: int) -> str:
 
 def headline(data: TimelineData) -> str:
     """Where the typical player stands, at the last time that half of them play."""
-    names, parts = charted(data)[:2], []
+    ordered = {each.field for each in data.layout.ladders}
+    words = {name for each in data.courses for name in each.words} - ordered
+    names, parts = [each for each in charted(data) if each not in words][:2], []
     ends = [int(np.flatnonzero(it.playing >= it.playing.max() / 2)[-1]) for it in data.courses]
     ends = [at if it.is_even else len(it.times) - 1 for at, it in zip(ends, data.courses)]
     times = [moment(data.layout.time, it.times[at]) for at, it in zip(ends, data.courses)]
     if not names:
         return f"The timeline runs to {times[0]}."
     for course, at, time in zip(data.courses, ends, times):
-        state = joined([f"{name} {_typical(course, name, at)}" for name in names])
+        state = joined([f"{name} {_typical(data, course, name, at)}" for name in names])
         own_time = f" by {time}" * (len(set(times)) > 1)
         parts.append(f"{state}{own_time}" + f" ({course.label})" * bool(course.label))
     start = f"By {times[0]}, the" if len(set(times)) == 1 else "The"
-    return f"{start} typical player has {'; '.join(parts)}."
+    has_ended = any(it.is_even and it.playing[at] < 0.95 for at, it in zip(ends, data.courses))
+    return f"{start} typical player{' still playing' * has_ended} has {'; '.join(parts)}."
 
 
 def quantity_table(data: TimelineData) -> ReportTable:
@@ -88,14 +95,14 @@ def quantity_table(data: TimelineData) -> ReportTable:
                 medians = own.summary.percentile(50)[: last + 1]
                 trend = terminal.sparkline(medians[~np.isnan(medians)].tolist(), 16)
             span = f"{amount(course.times[0])} to {amount(course.times[last])}"
-            first = _typical(course, name, 0)
+            first = _typical(data, course, name, 0)
             rows.append(
                 [
                     name * (not place),
                     course.label,
                     span,
                     first,
-                    _typical(course, name, last),
+                    _typical(data, course, name, last),
                     spread,
                     trend,
                 ]

@@ -18,7 +18,10 @@ _WANTED, _FITTED = "Wanted", "Fitted"
 def fit_sentence(tuned: TuneData, cells: Sequence[PacingCell]) -> str:
     met = sum(each.reached for each in tuned.verdicts if each.target.slack)
     share = "Every one" if met == len(cells) else f"{met}"
-    rough = ", or a half where that is more" * any(it.target.slack == 0.5 for it in cells)
+    floors = [
+        it.target.slack for it in cells if it.target.slack > 1.001 * SLACK * abs(it.target.aim)
+    ]
+    rough = f", or {wording.number(max(floors), 2)} where that is more" if floors else ""
     return (
         f"{share} of the table's {wording.counted(len(cells), 'figure')} "
         f"{'is' if met in (1, len(cells)) else 'are'} met, to within {SLACK:.0%}{rough}."

@@ -178,7 +178,7 @@ def _advice(tuned: TuneData) -> str:
                 "Widen a range, or let another parameter vary."
             )
     if any(each.target.slack for each in missed):
-        return "These parameters cannot give the curve that shape. Let another one vary."
+        return "For a closer fit, widen a range, or let another parameter vary."
     if len(tuned.verdicts) > 1:
         return "Loosen a target into a range, or let another parameter vary."
     return "The target falls in a gap between settings. Allow finer steps, or give it as a range."

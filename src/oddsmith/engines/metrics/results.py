@@ -270,6 +270,11 @@ def well_known(series: Series) -> list[int]:
     return [at for at, each in enumerate(series.series) if each.applies >= enough]
 
 
+def leading(metrics: Metrics) -> str:
+    """The first that is not a log's own time."""
+    return min(metrics, key=lambda name: is_clock(name, metrics[name]))
+
+
 def is_clock(name: str, metric: Metric | Series) -> bool:
     """Whether it is the time field of its own axis, and so says nothing more than that does."""
     axis = metric.axis if isinstance(metric, Series) else None

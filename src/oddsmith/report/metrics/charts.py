@@ -230,7 +230,7 @@ def _outcomes_by_index(name: str, series: Series) -> Chart:
         .mark_bar()
         .encode(
             x=alt.X("index:O", title=unit.capitalize()).axis(
-                labelAngle=0, labelOverlap=True, ticks=False
+                labelAngle=0, labelOverlap=True, labelSeparation=6, ticks=False
             ),
             y=alt.Y("chance:Q", title="Chance", axis=PERCENT),
             color=alt.Color("outcome:N", title=name).scale(domain=domain, range=PALETTE),

@@ -218,6 +218,10 @@ class CourseBuilder:
         shown = np.flatnonzero(self._has_entry)
         if not len(shown):
             raise ModelError("Every log is empty, so there is nothing to follow over time.")
+        if mixed := [name for name in self._words if name in self._series]:
+            raise ModelError(
+                f"{mixed[0]!r} is a number in most entries, and a word in a few. Log one kind."
+            )
         shown = shown if self._is_even else np.arange(shown[0], shown[-1] + 1)
         times = layout.clock.times(self._ticks)[shown]
         quantities = {
@@ -227,7 +231,7 @@ class CourseBuilder:
                 lengthened(self._paths.get(name, np.empty((1, 0))), rows)[shown],
             )
             for name, kinds in self._kinds.items()
-            if name in self._series and name not in self._words
+            if name in self._series
         }
         words = {
             name: {word: lengthened(each, rows)[shown] for word, each in counts.items()}

@@ -83,7 +83,8 @@ def ladder_of(name: str, table: LogTable) -> Ladder | None:
     height = known.max() - base
     if is_progress(name):
         stride = 10 ** max(0, math.ceil(math.log10(max(height, 1) / _RUNGS_IN_PILOT)))
-        return Ladder(name, base // stride * stride, stride)
+        # Whoever is on level 2 at the first entry has climbed to it.
+        return Ladder(name, (base - (base > 1)) // stride * stride, stride)
     rises = changes[changes > 0]
     is_steady = len(rises) and not (known % 1).any() and changes.min() >= 0
     is_rare = is_steady and np.median(rises) == 1 and len(rises) < 0.8 * table.follows.sum()

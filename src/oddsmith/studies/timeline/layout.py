@@ -10,7 +10,7 @@ from oddsmith.engines.arrays import Floats
 from oddsmith.engines.metrics.logs import ENTRY, TIME_FIELDS, is_flow, time_fields
 from oddsmith.engines.sample.log_tables import PLAIN_LISTS, LogTable, joined
 from oddsmith.errors import InputError, ModelError, suggestion
-from oddsmith.notes import Note, listed
+from oddsmith.notes import Note, listed, warning
 from oddsmith.studies.timeline.clock import Clock, clock_for
 from oddsmith.studies.timeline.ladders import Ladder, ladder_of
 from oddsmith.studies.timeline.resources import FlowNames, Resource, flow_names, resources_of
@@ -139,6 +139,13 @@ def _notes(table: LogTable, time: str, x: str | None, other_logs: list[str]) -> 
             "no_time",
             "The log has no time, so its entries are counted from 1.",
             f"Name its time field with --x, or call it one of: {', '.join(TIME_FIELDS)}.",
+        )
+    changes = (np.nan_to_num(table.changes(each.values)) for each in table.columns.values())
+    if time != ENTRY and table.follows.any() and not any(each.any() for each in changes):
+        yield warning(
+            "same_entries",
+            "every entry of a log is the same, as when one record is appended again and again.",
+            "Make a new record for each entry.",
         )
     if other_logs:
         yield Note(

@@ -12,7 +12,8 @@ from oddsmith.engines.sample.log_figures import Condition, check_fields
 from oddsmith.engines.sample.log_tables import LogTable
 from oddsmith.engines.sample.schedule import PointSchedule
 from oddsmith.engines.sample.tally import Tally
-from oddsmith.errors import ModelError
+from oddsmith.errors import ModelError, suggestion
+from oddsmith.notes import Note, warning
 from oddsmith.progress import Progress, translated
 from oddsmith.studies.points import Evaluator, ParamValues
 from oddsmith.studies.settings import Point, StudyMethod
@@ -91,6 +92,7 @@ class TimelineData:
     courses: list[Course]
     points: list[Point]
     seconds: dict[str, float]
+    notes: list[Note]
 
 
 def follow(
@@ -143,9 +145,9 @@ def follow(
             for point, course in read:
                 course.params, course.others = seated | point.params, point.metrics or {}
             found += read
-    _check_milestones(layout, milestones, [course for _, course in found])
+    notes = _checked(layout, milestones, [course for _, course in found])
     seconds = {part: sum(each.seconds[part] for each in made) for part in ("compile", "run")}
-    return TimelineData(layout, [it for _, it in found], [it for it, _ in found], seconds)
+    return TimelineData(layout, [it for _, it in found], [it for it, _ in found], seconds, notes)
 
 
 def _for(bot: Bot, bots: Sequence[Bot], params: Mapping[str, Any]) -> ParamValues:
@@ -154,11 +156,19 @@ def _for(bot: Bot, bots: Sequence[Bot], params: Mapping[str, Any]) -> ParamValue
     return {name: value for name, value in params.items() if not name.startswith(others)}
 
 
-def _check_milestones(
+def _checked(
     layout: Layout, milestones: Mapping[str, Condition], courses: Sequence[Course]
-) -> None:
+) -> list[Note]:
     """Only now, as a rare field may not turn up in the pilot."""
     fields = {name for each in courses for name in (*each.quantities, *each.words)}
     known = fields | {layout.prefix + name for name in fields}
     for text, condition in milestones.items():
         check_fields(text, [each.field for each in condition], known)
+    notes = []
+    for test in (each for condition in milestones.values() for each in condition):
+        name = test.field.removeprefix(layout.prefix)
+        words = {word.casefold(): word for it in courses for word in it.words.get(name, ())}
+        if words and test.text.casefold() not in words:
+            hint = suggestion(test.text, words.values())
+            notes.append(warning("unseen_word", f"{name} is never {test.text!r}.", hint))
+    return notes

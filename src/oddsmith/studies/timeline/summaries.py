@@ -14,7 +14,7 @@ from oddsmith.engines.arrays import Floats
 from oddsmith.engines.metrics.intervals import student, wilson
 from oddsmith.engines.metrics.results import NO_VALUE, Metric
 
-PLAYERS_FOR_PERCENTILES = 16_384  # More would move a percentile by less than the sketch's error.
+_SKETCHED = 16  # Times a sketch's size: the players that it takes. More would hardly move it.
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,10 @@ class RunningSummary:
             self._levels = {n: lengthened(it, len(figures)) for n, it in self._levels.items()}
         figures = lengthened(figures, len(self._waiting))
         self._add_moments(figures)
-        wanted = figures[:, : max(0, PLAYERS_FOR_PERCENTILES - self._players)]
+        wanted = figures[:, : max(0, _SKETCHED * self._size - self._players)]
         self._players += figures.shape[1]
+        if not wanted.size:
+            return
         waiting = np.concatenate([self._waiting, wanted], axis=1)
         while waiting.shape[1] > self._size:
             self._push(np.sort(waiting[:, : self._size], axis=1))

@@ -58,9 +58,10 @@ def read_pacing(path: Path) -> tuple[list[PacingCell], list[Note]]:
         if (wanted := _wanted(table, column, notes)) is None:
             notes.append(f"{table.grid}: {column} holds no numbers, and is left out.")
             continue
-        # Whole numbers were rounded, so they cannot be meant to better than a half.
+        # Round numbers were sketched, so they cannot be meant to better than a half.
         ends = [end for pair in wanted.values() for end in pair if end]
-        least = 0.5 if all(end % 1 == 0 for end in ends) else SLACK * min(map(abs, ends))
+        is_rough = all(end % 0.5 == 0 for end in ends) and max(map(abs, ends), default=2) > 1
+        least = 0.5 if is_rough else SLACK * min(map(abs, ends))
         for row, (low, high) in wanted.items():
             at = places[row]
             name = f"{_field(column)}({_field(key)}{sign}{as_text(at)})"
