@@ -26,6 +26,7 @@ _TOPICS = {
     "tune": ("Settings", "tune"),
     "phase": ("Tipping point", "show_chart"),
     "playtest": ("Whole game", "groups"),
+    "timeline": ("Pacing", "timeline"),
     "economy": ("Prices", "sell"),
 }
 
