@@ -37,3 +37,15 @@ def test_it_follows_the_sliders(studio, page, place):
     page.locator(".controls").get_by_label("wage", exact=True).fill("100")
     expect(day).to_have_text("5", timeout=60_000)
     expect(page.locator(".command")).to_contain_text("wage=100 shop.top=500")
+
+
+@pytest.mark.slow
+def test_the_rpg_opens_from_the_gallery_with_its_shop(studio, page):
+    page.goto(studio.address)
+    page.get_by_role("button", name="reach each level of an RPG").click()
+    expect(page.get_by_text("KEEN: level 12 is a wall.")).to_be_visible(timeout=120_000)
+    expect(page.get_by_label("rpg_shop.damage.weight slider")).to_be_visible()
+    page.goto(studio.address + "economy?file=rpg_shop.toml")
+    expect(page.get_by_text("physical + fire + frost").first).to_be_visible(timeout=60_000)
+    for path in studio.root.glob("rpg_*"):
+        path.unlink()

@@ -103,6 +103,11 @@ def test_a_bad_milestone_is_refused(milestone, told):
         sweep(games.clockwork, days=[3, 4], milestone=milestone, trials=2, engine="python")
 
 
+def test_a_parameter_called_milestone_is_still_a_parameter():
+    result = sweep(lambda milestone: 2 * milestone, milestone=[1, 4], trials=2, engine="python")
+    assert [row.metrics["value"].mean for row in result.rows] == [2, 8]
+
+
 def test_a_metric_that_only_looks_like_a_figure_is_left_alone(tmp_path):
     model = write_model(tmp_path, 'def game(hp=0):\n    return {"P(hp>2)": hp > 2, "l": [hp]}')
     result = sweep(model, hp=[1, 3], higher="P(hp>2)", trials=2, engine="python")

@@ -58,7 +58,8 @@ def outline_of(source: str) -> Outline:
         if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
     )
     parameters += tuple(
-        Parameter(name, "number", f"{value:.12g}") for name, value in model.tables.settings.items()
+        Parameter(name, "number" if value % 1 else "whole", f"{value:.12g}")
+        for name, value in model.tables.settings.items()
     )
     bots = tuple(
         name

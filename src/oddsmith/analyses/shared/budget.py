@@ -177,7 +177,7 @@ def budgeted(
     """
     if time is None:
         return dict(params), Budget()
-    if not isinstance(time, Typed) and "time" not in params and _takes_time(model):
+    if not isinstance(time, Typed) and "time" not in params and has_parameter(model, "time"):
         return {**params, "time": time}, Budget()
     for name, size in sizes.items():
         if size is not None:
@@ -198,26 +198,24 @@ def _flags(options: Mapping[str, float]) -> str:
     return " ".join(f"{flag_of(name)} {value}" for name, value in options.items())
 
 
-def _takes_time(source: ModelSource) -> bool:
-    if not callable(source) and not _may_take_time(source):
+def has_parameter(source: ModelSource, name: str) -> bool:
+    if not callable(source) and not _may_take(source, name):
         return False
     model = load_model(source)
     named = inspect.signature(model.function).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in named.values())
-    return takes_any or "time" in named or "time" in model.constants
+    return takes_any or name in named or name in model.constants
 
 
-def _may_take_time(source: str | os.PathLike[str]) -> bool:
+def _may_take(source: str | os.PathLike[str], name: str) -> bool:
     """Spares most files from being loaded twice."""
     with suppress(OSError, SyntaxError, ValueError, TypeError):
         text = os.fspath(source)
         path = Path(text if os.path.exists(text) else text.rpartition(":")[0])
         return any(
-            (isinstance(node, ast.arg) and node.arg == "time")
+            (isinstance(node, ast.arg) and node.arg == name)
             or (isinstance(node, ast.arguments) and node.kwarg)
-            or (
-                isinstance(node, ast.Name) and node.id == "time" and isinstance(node.ctx, ast.Store)
-            )
+            or (isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store))
             for node in ast.walk(ast.parse(path.read_bytes()))
         )
     return False

@@ -13,7 +13,7 @@ from rich.console import RenderableType
 
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
-from oddsmith.analyses.shared.budget import budgeted
+from oddsmith.analyses.shared.budget import budgeted, has_parameter
 from oddsmith.analyses.shared.options import Field, Option, count
 from oddsmith.analyses.shared.result import Result
 from oddsmith.analyses.shared.sizing import TrialCounts, studied
@@ -178,7 +178,7 @@ def sweep(
         Option(
             'Also measure when a log meets "level>=10", or a figure such as "gold(day=7)".',
             "CONDITION",
-            gather=list,
+            gather=lambda texts: [*map(Typed, texts)],
             field=Field("Milestones", "words", "level>=10 gold(day=7)"),
         ),
     ] = None,
@@ -220,6 +220,9 @@ def sweep(
         raise InputError("Give either trials or exact, not both.")
     if trials is not None:
         trials = checks.whole_number("trials", trials, 1, MOST_TRIALS)
+    is_flag = isinstance(milestone, list) and any(isinstance(each, Typed) for each in milestone)
+    if milestone is not None and not is_flag and has_parameter(model, "milestone"):
+        more_params["milestone"], milestone = milestone, None  # As it was before the option came.
     asked = [
         it if is_log_figure(it) else f"{WHEN}({it})" for it in checks.texts("milestone", milestone)
     ]
