@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from bench.sampling import HERE, best_of
 from oddsmith import timeline
+from oddsmith.engines.models.parameters import Typed
 
 FILE = HERE / "games" / "idle.py"
 MODEL = f"{FILE}:diary"
@@ -34,7 +35,7 @@ def our_seconds(threads: int | None) -> float:
 
 
 def peak_megabytes(players: int, days: int) -> float:
-    timeline(MODEL, kind="casual", days=days, trials=players, threads=1)
+    timeline(MODEL, kind=Typed("casual"), days=days, trials=players, threads=1)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
