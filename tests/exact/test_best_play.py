@@ -203,7 +203,7 @@ def test_stalling_that_decides_the_game_is_refused():
         (lambda deck: deck[0], Fraction(1, 3)),
         (lambda deck: deck[:2], Fraction(1, 2)),
         (lambda deck: deck[-1], 1),
-        (lambda deck: [card for card in deck], 1),  # noqa: C416
+        (lambda deck: [card for card in deck], Fraction(1, 4)),  # noqa: C416
     ],
 )
 def test_a_player_knows_only_the_cards_that_were_looked_at(look, chance):

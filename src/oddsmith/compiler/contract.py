@@ -76,6 +76,7 @@ class Cause(IntEnum):
     DEPTH = 3
     MEMORY = 4
     INTERRUPTED = 5
+    UNCLEAR = 6  # It cannot be told what the players know. `what` finishes "This line …".
 
 
 @dataclass(frozen=True)

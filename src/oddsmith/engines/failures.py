@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from oddsmith.compiler.contract import Limits, Place
+from oddsmith.compiler.contract import Limits, Place, Stop
 from oddsmith.engines.models.user_code import describe_error, places_of_error, quoted
+from oddsmith.errors import ModelError
 
 _MOST_CALLERS = 4
 
@@ -61,3 +62,7 @@ def too_large(trial: int, limits: Limits, place: Place | None) -> Failure:
 
 def _past_limit(trial: int, what: str, flag: str, place: Place | None) -> Failure:
     return Failure(trial, f"{what}, or raise the limit with {flag}.{quoted(place)}", place, True)
+
+
+def unclear(stop: Stop) -> ModelError:
+    return ModelError(f"This line {stop.what}{quoted(stop.place)}", place=stop.place)

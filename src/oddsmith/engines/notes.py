@@ -37,12 +37,14 @@ class Observations:
     decisions: dict[bool, Place | None] = field(default_factory=dict)
     seats: int = 0  # How many the bots have met.
     shows_shuffles: bool = False
+    knowledge: Note | None = None
     warnings: set[Note] = field(default_factory=set)  # About what `learned` has learned.
 
     @classmethod
     def in_code(cls, notes: Notes) -> "Observations":
         seen = cls(notes.seeds, notes.prints, set(notes.changes_state), seats=notes.seats)
         seen.differences = set(notes.differences)
+        seen.knowledge = _knowledge(notes) if notes.has_piles else None
         seen.warnings = set(notes.warnings if isinstance(notes, GameNotes) else ())
         return seen
 
@@ -60,6 +62,7 @@ class Observations:
         self.decisions = other.decisions | self.decisions
         self.seats = max(self.seats, other.seats)
         self.shows_shuffles |= other.shows_shuffles
+        self.knowledge = self.knowledge or other.knowledge
         self.warnings |= other.warnings
 
     def refuse_mixed_sees(self) -> None:
@@ -67,6 +70,16 @@ class Observations:
             raise ModelError(
                 MIXED_SEES + quoted(self.decisions[True]) + quoted(self.decisions[False])
             )
+
+
+def _knowledge(notes: Notes) -> Note:
+    fact = (
+        "Players were taken to know every earlier roll, choice and drawn card, but not the order "
+        "of a face-down pile."
+    )
+    if notes.deals:
+        fact += f" They see the cards that are dealt at {listed(sorted(map(str, notes.deals)))}."
+    return Note("knowledge", fact)
 
 
 def bot_notes(model: Model, observed: Observations, chooses: bool) -> list[Note]:
@@ -122,6 +135,8 @@ def model_notes(model: Model, observed: Observations) -> Iterator[Note]:
             "trial starts again from the state as loaded.",
             "To carry it from one trial to the next, add --keep-state.",
         )
+    if observed.knowledge:
+        yield observed.knowledge
     if observed.shows_shuffles:
         yield warning(
             "shuffles_shown",

@@ -32,7 +32,7 @@ from oddsmith.compiler.frontend.core.frames import (
 )
 from oddsmith.compiler.frontend.intrinsics import registry
 from oddsmith.compiler.frontend.library import replacements
-from oddsmith.compiler.frontend.modes import bot_mode, exact_mode
+from oddsmith.compiler.frontend.modes import bot_mode, exact_mode, face_down
 from oddsmith.compiler.frontend.operations import arguments, attributes, texts, variables
 from oddsmith.compiler.frontend.syntax import local_classes
 from oddsmith.compiler.ir.model import Value
@@ -99,12 +99,14 @@ def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
     thing = replacements.replacement_for(thing)
     if thing in _OF_TWO and len(given.positional) == 2 and not (given.named or given.rest):
         thing = _OF_TWO[thing]
+    if (b.inference.exact or b.inference.game) and (done := face_down.lower_call(b, thing, given)):
+        return done
     if b.inference.exact:
         if marked := exact_mode.marked_call(b, thing, given):
             return marked
         thing = exact_mode.replacement_for(b, thing)
     elif b.inference.game:
-        thing, given = bot_mode.replacement_for(b, thing, given)
+        thing = bot_mode.replacement_for(b, thing)
     elif thing is decisions.each_once:
         thing = choosing.each_once
     if lower := registry.lowering_of(thing):

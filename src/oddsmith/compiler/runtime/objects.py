@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from enum import Enum, Flag
 from typing import Any
 
-from oddsmith.compiler.runtime import dicts
+from oddsmith.compiler.runtime import dicts, piles
+from oddsmith.compiler.runtime.play import control
 from oddsmith.compiler.runtime.primitives import (
     as_member,
     by_type,
@@ -23,8 +24,10 @@ from oddsmith.compiler.runtime.primitives import (
     host,
     is_fixed,
     is_on_heap,
+    is_unclear,
     item,
     length,
+    may_hide,
     member_count,
     members_of,
     note_copy,
@@ -42,6 +45,9 @@ from oddsmith.compiler.runtime.primitives import (
 )
 
 _ENUMS_HOLD_VALUES = sys.version_info >= (3, 12)
+_DEEP_COPY_OF_A_PILE = (
+    "makes a deep copy of a face-down pile, which would show its order. Copy the pile with list()."
+)
 
 
 @outlined
@@ -101,6 +107,8 @@ def _deep_object(value: Any, copies: dict[int, int]) -> Any:
         return typed_like(value, copies[word_of(value)])
     if hides(value):
         refuse("a deep copy of a shuffled list", "copy the list with list()")
+    if may_hide(value) and not control.get(control.DECOY_SEED):
+        is_unclear(piles.count_face_down(value) > 0, _DEEP_COPY_OF_A_PILE)
     _check_copy(value)
     made = clone(value)
     copies[word_of(value)] = word_of(made)

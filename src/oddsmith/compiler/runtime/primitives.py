@@ -149,6 +149,9 @@ note_copy: Callable[[Any], None] = Primitive("note_copy")  # if it is of a rando
 digest: Callable[[Any, int], int] = Primitive("digest")  # of a value, at a depth within another
 digested_fields: Callable[[Any], Any] = Primitive("digested_fields")  # or None for all of them
 
+# For `runtime/piles`
+is_unclear: Callable[[bool, str], None] = Primitive("is_unclear")  # stops the trial, if true
+
 # For `runtime/exact`
 fork: Callable[[int], int] = Primitive("fork")  # one of so many branches, to be weighed
 chooses: Callable[[], bool] = Primitive("chooses")  # whether the model has a decision anywhere

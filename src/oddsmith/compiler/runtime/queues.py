@@ -48,10 +48,12 @@ class Deque:
             self._items.pop()
 
     def extend(self, source: Any) -> None:
-        if self.maxlen is None:
+        if self.maxlen is None or isinstance(source, list | tuple | deque):
             self._items.extend(source._items if isinstance(source, deque) else source)  # type: ignore[attr-defined]
+            while self._overflows():
+                drop_front(self._items)
             return
-        for value in list(source) if isinstance(source, deque) else source:
+        for value in source:
             self.append(value)
 
     def __iadd__(self, source: Any) -> Any:

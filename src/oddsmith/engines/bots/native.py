@@ -25,7 +25,7 @@ from oddsmith.engines.bots.policies import LearnedPolicy, Learning
 from oddsmith.engines.bots.python_driver import NO_LIMIT, WatchOptions
 from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.bots.training import Stopped, Trainer, self_play
-from oddsmith.engines.failures import Failure, TrialFailed
+from oddsmith.engines.failures import Failure, TrialFailed, unclear
 from oddsmith.engines.models.user_code import quoted
 from oddsmith.engines.notes import GameNotes
 from oddsmith.rules.stream import MASK, Stream
@@ -134,6 +134,8 @@ class SeatedRunner(NativeRunner):
         """As far as native code gets: to the end, a human's turn, or an error."""
         with self._scripting(begun):
             stop = self.run(seed, trial, trial + 1).stop
+        if stop and stop.cause is Cause.UNCLEAR:
+            raise unclear(stop)
         if stop and self._control[control.PHASE] == control.SIMULATING:
             raise self._unreplayable(trial, stop, "search", "a line of play that `search` tried")
         pairs = self._script[: 2 * self._control[control.SCRIPTED]].reshape(-1, 2).tolist()

@@ -21,7 +21,7 @@ from oddsmith.compiler.runtime.play.control import MOST_SEATS, REROLL_MASK
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.bots import violations
 from oddsmith.engines.bots.keys import option_key
-from oddsmith.engines.bots.variables import VisibleVariables
+from oddsmith.engines.bots.variables import Shuffle, VisibleVariables
 from oddsmith.engines.cpython.flatten import Recorder
 from oddsmith.engines.models.patches import patch
 from oddsmith.engines.models.user_code import place_of_frame, quoted
@@ -65,7 +65,7 @@ class PythonGameDriver:
         self._detail = watch.detail if watch else Detail.NONE
         self._most_moves = watch.most_moves if watch else NO_LIMIT
         self._functions: dict[Bot, Callable[[Decision], Any]] = {}
-        self._shuffled: list[Any] = []
+        self._shuffled: list[Shuffle] = []
         self.script: DecisionLog = []
         self.observer: GameObserver | None = None
         self.seats_ever = 0
@@ -102,12 +102,12 @@ class PythonGameDriver:
 
     def _shuffle(self, x: Any) -> None:
         chance.shuffle(x)
-        self._shuffled.append(x)
+        self._shuffled.append((x, list(x)))
 
     def _sample(self, population: Any, k: int, *, counts: Iterable[int] | None = None) -> list[Any]:
         cards = chance.sample(population, k, counts=counts)
-        if 2 * k > len(population):  # A smaller sample is more likely a hand than a hidden pile.
-            self._shuffled.append(cards)
+        if k == len(population):  # Part of a population is dealt.
+            self._shuffled.append((cards, list(cards)))
         return cards
 
     def _decide(self, options: list[Any], player: Any, sees: object, name: str) -> int:

@@ -2,12 +2,16 @@
 
 import dataclasses
 import reprlib
-from collections.abc import Callable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import FrameType, ModuleType
 from typing import Any
 
 from oddsmith.engines.models.user_code import is_users
 from oddsmith.rules.deck import Deck
+
+Shuffle = tuple[Any, list[Any]]  # A list, and its order just after it was shuffled.
+_SHORTEST_RUN = 3
 
 
 class VisibleVariables(Mapping[str, Any]):
@@ -15,7 +19,9 @@ class VisibleVariables(Mapping[str, Any]):
 
     __slots__ = ("__dict__", "__shuffled")
 
-    def __init__(self, frame: FrameType | None, outermost: FrameType, shuffled: list[Any]) -> None:
+    def __init__(
+        self, frame: FrameType | None, outermost: FrameType, shuffled: list[Shuffle]
+    ) -> None:
         self.__shuffled = shuffled
         while frame is not None and frame is not outermost:
             if is_users(frame.f_code.co_filename):
@@ -38,7 +44,7 @@ class VisibleVariables(Mapping[str, Any]):
 
     def shown(self) -> dict[str, str]:
         """For a human: short texts, which do not tell the order of a shuffled list."""
-        writer = _Masking({id(each) for each in self.__shuffled})
+        writer = _Masking(self.__shuffled)
         return {
             name: writer.repr(value)
             for name, value in vars(self).items()
@@ -47,15 +53,20 @@ class VisibleVariables(Mapping[str, Any]):
 
 
 class _Masking(reprlib.Repr):
-    def __init__(self, shuffled: set[int]) -> None:
+    def __init__(self, shuffled: list[Shuffle]) -> None:
         super().__init__()
         self._shuffled = shuffled
         self.maxlist = self.maxtuple = self.maxdict = self.maxset = self.maxdeque = 24
         self.maxlevel, self.maxstring, self.maxother = 4, 60, 60
 
     def repr1(self, x: Any, level: int) -> str:
-        if id(x) in self._shuffled:
+        if any(x is pile for pile, _ in self._shuffled):
             return f"<{len(x)} shuffled>"
+        if type(x) in (list, tuple, deque) and any(
+            _is_run(x, order) for _, order in self._shuffled
+        ):
+            # It may be a hand or the rest of the pile. Either way its order is best left out.
+            return f"<in some order: {super().repr1(sorted(x, key=repr), level)}>"
         if hasattr(x, "_asdict"):
             fields = x._asdict()
         elif dataclasses.is_dataclass(x) and not isinstance(x, type):
@@ -66,6 +77,14 @@ class _Masking(reprlib.Repr):
             return super().repr1(x, level)
         inside = (f"{name}={self.repr1(value, level - 1)}" for name, value in fields.items())
         return f"{type(x).__name__}({', '.join(inside) if level > 0 else '…'})"
+
+
+def _is_run(cards: Sequence[Any], order: list[Any]) -> bool:
+    """Whether these lay next to each other after the shuffle, allowing for a cut or a turn."""
+    wanted, ring = [*map(id, cards)], [*map(id, order)] * 2
+    return _SHORTEST_RUN <= len(wanted) <= len(order) and any(
+        ring[start : start + len(wanted)] in (wanted, wanted[::-1]) for start in range(len(order))
+    )
 
 
 def _holds_lists(thing: Any) -> bool:

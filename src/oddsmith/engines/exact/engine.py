@@ -68,6 +68,7 @@ def answer(job: Job, question: Question, model: Branching | None = None) -> Answ
         raise
     changed = set() if job.model.keeps_state else changed_state(job, machine.model)
     observed = Observations(seeds=seen.seeds, changes_state=changed, differences=seen.differences)
+    observed.knowledge = Observations.in_code(seen).knowledge
     notes = [*model_notes(job.model, observed), *notes, *found.notes]
     seconds = {"compile": compiled - started, "run": time.perf_counter() - compiled}
     return dataclasses.replace(found, seconds=seconds, notes=notes)

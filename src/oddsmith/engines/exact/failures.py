@@ -2,6 +2,7 @@
 
 from oddsmith.compiler.contract import Cause, Limits, Place, Stop, Unsupported
 from oddsmith.compiler.runtime.exact.chance import CONTINUOUS
+from oddsmith.engines.failures import unclear
 from oddsmith.engines.models.user_code import quoted
 from oddsmith.engines.notes import MIXED_SEES
 from oddsmith.errors import InputError, ModelError
@@ -77,6 +78,8 @@ def error_of(stop: Stop, limits: Limits) -> ModelError:
                 f"The model can go more than {limits.depth:,} calls deep. Look for a recursion "
                 f"that never ends, or raise the limit with --max-depth.{line}"
             )
+        case Cause.UNCLEAR:
+            return unclear(stop)
         case Cause.MEMORY:
             return NotSolvable(f"One state of the model is too large to solve.{line}")
     if stop.what == CONTINUOUS:

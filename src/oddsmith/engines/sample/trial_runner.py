@@ -164,6 +164,8 @@ class TrialRunner:
             if self._overdue is None:
                 return Tally()  # It is to change builds, or was meant for an earlier run.
             raise TrialFailed(failures.too_long(self._overdue, limits, stop.place))
+        if stop.cause is Cause.UNCLEAR:
+            raise failures.unclear(stop)
         if stop.cause is Cause.DEPTH:
             raise TrialFailed(failures.too_deep(trial, limits, stop.place))
         if stop.cause is Cause.MEMORY:

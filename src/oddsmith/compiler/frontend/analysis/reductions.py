@@ -62,6 +62,11 @@ def _tallies(node: ast.stmt, tally: Reduction, carried: frozenset[str]) -> bool:
     match node:
         case ast.Pass() | ast.Continue():
             return True
+        case ast.Expr(
+            ast.Call(ast.Name()) as call
+        ):  # Such as `print`. Lowering checks its effects.
+            tally.operands.append(call)
+            return True
         case ast.Return(ast.Constant(value)):
             return tally.add("return", repr(value), node)
         case ast.If() if _starts_an_entry(node, tally):

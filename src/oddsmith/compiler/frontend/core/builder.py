@@ -83,6 +83,8 @@ class Builder:
         self.env: Environment = {}
         self.site = instance.site
         self.frames_entered, self.is_recording = 0, True
+        self.is_as_usual = False  # The next call is not for `modes/face_down.py`, which makes it.
+        self.last_draw: ast.AST | None = None  # The latest `pop` of a face-down pile.
         self.switches = 0  # How many of the `if`s around this code test a setting.
         self.born: dict[Word | None, int] = {}  # For new objects, the frames entered by then.
         self._visits: dict[Hashable, int] = {}

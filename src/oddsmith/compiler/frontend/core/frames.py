@@ -169,6 +169,7 @@ class Frame:
     consumer: Consumer | None = None
     consumer_sets: Sequence[Variable] = ()
     tallies: list[tuple[ast.For, set[ast.AST]]] = field(default_factory=list)  # with their writes
+    pile_loops: list[ast.For] = field(default_factory=list)  # over cards that may be face down
     loops: list[LoopLabels] = field(default_factory=list)
     handlers: list[Handler] = field(default_factory=list)
     class_names: dict[str, Value] = field(default_factory=dict)  # within a class's body

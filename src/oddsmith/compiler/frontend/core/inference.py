@@ -75,7 +75,7 @@ class GameFacts:
         self.hides_cards = Fact(False)
         self.asked: Fact[frozenset[str]] = Fact(frozenset())  # The variables that bots read.
         # The functions that lead to a decision, which are inlined to bring their variables there.
-        self.deciding: dict[Scope, Fact[bool]] = defaultdict(lambda: Fact(False))
+        self.deciding: dict[Scope | ast.For, Fact[bool]] = defaultdict(lambda: Fact(False))
 
 
 class Inference:
@@ -87,7 +87,7 @@ class Inference:
         self.program = ProgramIR()
         self.marks: dict[ast.expr, Sides] | None = None  # if branches are to be marked
         self.rewrite: Rewrite | None = None  # of each of the model's functions
-        self.chooses = Fact(False)
+        self.chooses, self.chooses_openly = Fact(False), Fact(False)  # The latter with no `sees`.
         # Whether a variable's generator is read twice, and so cannot be inlined.
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
         # Whether a function or a loop mutates what was there before it: see `note_change`.

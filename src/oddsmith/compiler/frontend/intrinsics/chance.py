@@ -38,6 +38,7 @@ def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) 
     in_the_open = values.known(b, sees) is Sees.EVERYTHING
     notes.chooses = True
     b.inference.chooses.set(True)
+    b.inference.chooses_openly.set(in_the_open or b.inference.chooses_openly.value)
     notes.first_choice.setdefault(in_the_open, b.place)
     if len(notes.first_choice) > 1:
         raise b.refuse("choose() both with and without `sees`", "give `sees` at all or at none")

@@ -16,17 +16,8 @@ from oddsmith.compiler.frontend.operations import boxing, observations
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import Ref, Scalar, Struct
-from oddsmith.compiler.runtime import (
-    choosing,
-    counters,
-    folds,
-    primitives,
-    sequences,
-    sets,
-    sorting,
-)
+from oddsmith.compiler.runtime import choosing, primitives
 from oddsmith.compiler.runtime.digests import text_number
-from oddsmith.compiler.runtime.lists import List
 from oddsmith.compiler.runtime.play import features, hidden_cards, turns, views
 from oddsmith.rules import chance, decisions
 
@@ -37,35 +28,14 @@ _EVERYWHERE: dict[Any, Any] = {
 }
 _WITH_HIDDEN_CARDS: dict[Any, Any] = {
     chance.shuffle: hidden_cards.shuffle,
-    chance.deal: hidden_cards.deal,
+    chance.deal: hidden_cards.sample,
 }
-_IN_THE_MODEL: dict[Any, Any] = {
-    sequences.Sequence.__getitem__: hidden_cards.subscript,
-    List.remove: hidden_cards.remove,
-}
-# These tell what a list holds, but not in which order, so they reveal no card's place.
-_ORDER_BLIND: set[Any] = {
-    *(sequences.Sequence.count, sequences.Sequence.__contains__, counters.counter_of),
-    *(folds.total, folds.any_of, folds.all_of, sets.set_of, sets.frozenset_of, sorting.sorted_list),
-}
-_ORDER_BLIND_IF_ALONE: set[Any] = {folds.smallest, folds.largest}
 
 
-def replacement_for(b: Builder, thing: Any, given: CallArguments) -> tuple[Any, CallArguments]:
-    """The function to call in place of `thing`, and its arguments."""
-    if thing in _EVERYWHERE:
-        return _EVERYWHERE[thing], given
-    if b.frame.routine.scope.file == hidden_cards.__file__ or not b.game.hides_cards.read(
-        b.instance
-    ):
-        return thing, given
-    if not b.frame.is_users:
-        return _WITH_HIDDEN_CARDS.get(thing, thing), given
-    count = len(given.positional)
-    if (count and thing in _ORDER_BLIND) or (count == 1 and thing in _ORDER_BLIND_IF_ALONE):
-        first, *others = given.positional
-        return thing, given._replace(positional=[b.run(hidden_cards.as_multiset, first), *others])
-    return _IN_THE_MODEL.get(thing) or _WITH_HIDDEN_CARDS.get(thing, thing), given
+def replacement_for(b: Builder, thing: Any) -> Any:
+    if thing in _WITH_HIDDEN_CARDS and b.frame.routine.scope.file != hidden_cards.__file__:
+        return _WITH_HIDDEN_CARDS[thing] if b.game.hides_cards.read(b.instance) else thing
+    return _EVERYWHERE.get(thing, thing)
 
 
 def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) -> Value:

@@ -127,7 +127,7 @@ def as_reduction(b: Builder, loop: ast.For, source: Value) -> Iterator[Value]:
     if tally is None or b.inference.acts[loop].read(b.instance):
         yield source
         return
-    found = b.run(unordered.in_any_order, source, values.boolean(1))
+    found = b.run(unordered.in_any_order, source)
     items, reason = containers.unpacked(b, found, 2, None)
     frame.tallies.append((loop, tally.writes))
     try:

@@ -10,7 +10,6 @@ from oddsmith.compiler.frontend.core import debug_names, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import UNSET
 from oddsmith.compiler.ir.model import NamedValues, Value
-from oddsmith.compiler.runtime import objects
 from oddsmith.compiler.runtime.play import variables as runtime
 from oddsmith.rules.decisions import Sees
 
@@ -75,8 +74,9 @@ def variable(b: Builder, sees: Value, name: Value, otherwise: Value) -> Value:
 def _bring_callers_here(b: Builder) -> None:
     """Have the model's functions on this call chain inlined from the next pass on."""
     for frame in b.frame.chain():
-        if frame.is_users or frame.routine.home is objects.call_of_any_class:
-            b.game.deciding[frame.routine.scope].set(True)
+        b.game.deciding[frame.routine.scope].set(True)
+        for loop in frame.pile_loops:
+            b.game.deciding[loop].set(True)
 
 
 @cache

@@ -23,7 +23,7 @@ from oddsmith.compiler.frontend.core.frames import (
     Unreachable,
 )
 from oddsmith.compiler.frontend.library import replacements
-from oddsmith.compiler.frontend.modes import coverage
+from oddsmith.compiler.frontend.modes import coverage, face_down
 from oddsmith.compiler.frontend.operations import (
     arguments,
     attributes,
@@ -128,6 +128,11 @@ def discard(b: Builder, node: ast.expr) -> None:
             discard(b, node.right)
         case ast.Call(func=ast.Attribute(value=ast.Constant(value=str()), attr="format")):
             _discard_arguments(b, node)
+        case ast.Call(ast.Attribute(ast.Constant(str()), "join"), [items], []) if _is_listing(
+            items
+        ):
+            if not face_down.applies(b):  # Or wording the cards would turn them up.
+                evaluate(b, node)
         case ast.BinOp(op=ast.Add()) if _is_text(b, node):
             for part in _terms(node):
                 if _is_text(b, part):
@@ -140,6 +145,17 @@ def discard(b: Builder, node: ast.expr) -> None:
             b.run(sequences.list_of, evaluate(b, node.value))
         case _:
             evaluate(b, node)
+
+
+def _is_listing(items: ast.expr) -> bool:
+    """Whether this only words the items of a variable, as `map(str, pile)` does."""
+    match items:
+        case ast.Call(ast.Name("map"), [ast.Name("str" | "repr"), ast.Name() | ast.Attribute()]):
+            return True
+        case ast.GeneratorExp(_, [loop]) | ast.ListComp(_, [loop]):
+            called = {ast.unparse(each.func) for each in ast.walk(items) if type(each) is ast.Call}
+            return isinstance(loop.iter, ast.Name | ast.Attribute) and called <= {"str", "repr"}
+    return False
 
 
 def _terms(node: ast.expr) -> list[ast.expr]:

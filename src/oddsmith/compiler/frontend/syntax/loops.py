@@ -11,7 +11,7 @@ from oddsmith.compiler.frontend.analysis.scopes import assigned_in, own_nodes, y
 from oddsmith.compiler.frontend.core import values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import LoopLabels, Unreachable, Variable
-from oddsmith.compiler.frontend.modes import exact_mode
+from oddsmith.compiler.frontend.modes import exact_mode, face_down
 from oddsmith.compiler.frontend.operations import containers, iteration, subscripts, variables
 from oddsmith.compiler.frontend.syntax import assignments, expressions
 from oddsmith.compiler.ir.model import Value
@@ -69,8 +69,14 @@ def for_statement(b: Builder, node: ast.For) -> None:
             for name in names:
                 body(_entry(b, source, name))
         elif b.inference.exact and frame.is_users:
-            with exact_mode.as_reduction(b, node, source) as unordered:
-                iteration.consume(b, unordered, body, _set_in(b, node))
+            with (
+                face_down.looping(b, node, source),
+                exact_mode.as_reduction(b, node, source) as items,
+            ):
+                iteration.consume(b, items, body, _set_in(b, node))
+        elif b.inference.game and frame.is_users:
+            with face_down.looping(b, node, source) as items:
+                iteration.consume(b, items, body, _set_in(b, node))
         else:
             iteration.consume(b, source, body, _set_in(b, node))
         b.execute(node.orelse)

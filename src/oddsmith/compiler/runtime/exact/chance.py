@@ -6,14 +6,18 @@ use that needs the number itself is refused.
 """
 
 import math
+from collections import deque
 from typing import Any
 
 from oddsmith.compiler.runtime.exact.lazy_shuffle import (
     draw,
     face_values,
     fill_lazily,
+    has_one_pool,
+    is_whole_pool,
     pool_of,
     revealed,
+    shuffle_part,
     weigh,
 )
 from oddsmith.compiler.runtime.exact.unordered import list_of
@@ -22,6 +26,7 @@ from oddsmith.compiler.runtime.primitives import (
     chooses,
     fetch,
     fork,
+    guess,
     hides,
     is_on_heap,
     length,
@@ -40,8 +45,14 @@ CONTINUOUS = "a random number that can take any value"
 
 @by_type
 def shuffle(x: Any) -> None:
-    if not isinstance(x, list):
+    if isinstance(x, deque):
+        shuffle(x._items)  # type: ignore[attr-defined]
+    elif not isinstance(x, list):
         chance.shuffle(x)
+    elif (
+        chooses() and hides(x) and has_one_pool(x) and not is_whole_pool(x) and (reason := guess())
+    ):
+        shuffle_part(x, reason)
     elif length(x) > 1:
         fill_lazily(x, length(x), pool_of(face_values(x, not chooses())))
 

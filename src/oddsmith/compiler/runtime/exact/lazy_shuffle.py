@@ -9,6 +9,7 @@ Until a cell is copied it needs no identity, so one object stands in all of the 
 
 from typing import Any
 
+from oddsmith.compiler.runtime.piles import GLIMPSED, is_pile
 from oddsmith.compiler.runtime.primitives import (
     by_type,
     can_stand_for,
@@ -41,8 +42,21 @@ class LazyCard:
 
     card: Any  # Set once the pool is None.
 
-    def __init__(self, pool: Any, shared: bool) -> None:
-        self.pool, self.shared = pool, shared
+    def __init__(self, pool: Any, shared: int) -> None:
+        self.pool, self.shared = pool, +shared
+
+    def _is_face_down(self) -> bool:
+        return self.pool is not None
+
+    def _is_glimpsed(self) -> bool:
+        return self.shared == GLIMPSED
+
+
+def refute(reason: int) -> None:
+    """Stop the exploration, because the guess with this number was wrong."""
+    if reason:
+        set_context("objection", reason)
+        give_up("a wrong guess")
 
 
 def weigh(chance: float) -> None:
@@ -91,6 +105,7 @@ def _size(pool: Any) -> int:
 @outlined
 @unnoticed
 def draw(pool: Any) -> Any:
+    refute(get_order(pool) >> 1)
     position = fork(length(pool))
     card, copies = fetch(pool, position)
     weigh(copies / _size(pool))
@@ -116,7 +131,7 @@ def identified(items: Any, position: int, held: Any) -> Any:
 
 @unnoticed
 @by_type
-def revealed(items: Any, position: int, held: Any) -> Any:
+def revealed(items: Any, position: int, held: Any, is_glimpse: bool = False) -> Any:
     """The card that `held` is, drawn now if it is still lazy."""
     if not isinstance(held, LazyCard):
         return held
@@ -124,7 +139,9 @@ def revealed(items: Any, position: int, held: Any) -> Any:
     if cell.pool is not None:
         cell.card = draw(_present(cell.pool))
         cell.pool = None
-    if not get_order(items) & SORTABLE:
+        if is_glimpse:
+            cell.shared = GLIMPSED
+    if not (get_order(items) & SORTABLE or (is_glimpse and cell._is_glimpsed())):
         set_item(items, position, cell.card)
     return cell.card
 
@@ -139,6 +156,42 @@ def _present(pool: Any) -> Any:
 @by_type
 def _source_of(held: Any) -> Any:
     return held.pool if isinstance(held, LazyCard) else None
+
+
+def only_pool(items: Any) -> Any:
+    return _present(_source_of(fetch(items, 0)))
+
+
+def has_one_pool(items: Any) -> bool:
+    """Whether all of a list is face down, and from one shuffle."""
+    if not is_pile(items):
+        return False
+    position = 1
+    while position < length(items) and _source_of(fetch(items, position)) is only_pool(items):
+        position += 1
+    return position == length(items)
+
+
+def is_whole_pool(items: Any) -> bool:
+    return has_one_pool(items) and length(items) == _size(only_pool(items))
+
+
+@unnoticed
+def retire(pool: Any, reason: int) -> Any:
+    """Given a reason, guess that the pool is not drawn from again. It can still be counted."""
+    if reason:
+        set_order(pool, reason << 1 | SORTABLE)
+    return pool
+
+
+@unnoticed
+def shuffle_part(items: Any, reason: int) -> None:
+    """Shuffle some of a pool's cells again. Other lists that hold them must be done with."""
+    pool, retired, position = only_pool(items), retire(new_list(0), reason), 0
+    while position < length(items):
+        _repoint(items, position, fetch(items, position), pool, LazyCard(retired, False))
+        position += 1
+    fill_lazily(items, length(items), pool)
 
 
 def face_values(items: Any, may_split: bool = True) -> Any:
@@ -185,7 +238,7 @@ def _turn_up_repeats(items: Any) -> None:
 
 @by_type
 def _is_copied(held: Any) -> bool:
-    return isinstance(held, LazyCard) and held.shared and held.pool is not None
+    return isinstance(held, LazyCard) and held.shared > 0 and held.pool is not None
 
 
 @outlined
@@ -206,7 +259,7 @@ def _own_pools(items: Any, may_split: bool) -> list[Any]:
 def _split(items: Any, pool: Any, may_split: bool) -> Any:
     """A pool for just this list's cells, with their cards drawn from the one that they shared."""
     part = new_list(length(pool))
-    set_order(part, SORTABLE)
+    set_order(part, get_order(pool))
     unshared, count, position = LazyCard(part, False), 0, 0
     while position < length(items):
         count += _repoint(items, position, fetch(items, position), pool, unshared)

@@ -21,7 +21,13 @@ from oddsmith.compiler.runtime import (
     sets,
     sorting,
 )
-from oddsmith.compiler.runtime.exact.lazy_shuffle import SORTABLE, face_values, identified, revealed
+from oddsmith.compiler.runtime.exact.lazy_shuffle import (
+    SORTABLE,
+    face_values,
+    identified,
+    refute,
+    revealed,
+)
 from oddsmith.compiler.runtime.lists import List, close_gap
 from oddsmith.compiler.runtime.numbers import unboxed
 from oddsmith.compiler.runtime.primitives import (
@@ -31,7 +37,6 @@ from oddsmith.compiler.runtime.primitives import (
     clone,
     fetch,
     get_order,
-    give_up,
     guess,
     has_method,
     hides,
@@ -45,7 +50,6 @@ from oddsmith.compiler.runtime.primitives import (
     new_list,
     new_tuple,
     record_keys,
-    set_context,
     set_item,
     set_length,
     set_order,
@@ -54,13 +58,6 @@ from oddsmith.compiler.runtime.primitives import (
     unnoticed,
     with_source,
 )
-
-
-def refute(reason: int) -> None:
-    """Stop the exploration, because the guess with this number was wrong."""
-    if reason:
-        set_context("objection", reason)
-        give_up("a wrong guess")
 
 
 @by_type
@@ -125,21 +122,18 @@ def _is_sequence(source: Any) -> bool:
 
 @unnoticed
 @by_type
-def in_any_order(source: Any, openly: bool = False) -> tuple[Any, int]:
-    """What `source` yields, and why its order cannot be relied on: a reason, or 0.
-
-    A player sees the cards that the rules iterate over `openly`, in their order.
-    """
+def in_any_order(source: Any) -> tuple[Any, int]:
+    """What `source` yields, and why its order cannot be relied on: a reason, or 0."""
     if _is_sequence(source):
         if not hides(source):
             return face_values(source), get_order(source) >> 1
-        if not (openly and chooses()) and (reason := guess()):
+        if reason := guess():
             return face_values(source), reason
         return [value for value in source], 0  # noqa: C416  (This one turns them up.)
     if has_method(source, "_as_list"):
-        return in_any_order(source._as_list(), openly)
+        return in_any_order(source._as_list())
     if is_steady(source):
-        inner, reason = in_any_order(steady_source(source), True)
+        inner, reason = in_any_order(steady_source(source))
         return with_source(source, inner), reason
     if isinstance(source, dict):
         return in_any_order(source._keys)  # type: ignore[attr-defined]
@@ -324,7 +318,7 @@ def most_common(counter: Any, n: int | None = None) -> Any:
 def zipped(*sources: Any, strict: bool = False) -> Any:
     if is_fixed(sources) or strict:
         return iterators.zipped(*sources, strict=strict)
-    return _columns(*in_any_order(sources, True))
+    return _columns(*in_any_order(sources))
 
 
 def _columns(rows: Any, reason: int) -> Iterator[Any]:

@@ -9,7 +9,7 @@ random. A designer's bot is shown decoys, made the same way, and reveals nothing
 from collections import deque
 from typing import Any
 
-from oddsmith.compiler.runtime import sequences
+from oddsmith.compiler.runtime import piles, sequences
 from oddsmith.compiler.runtime.lists import delete_at
 from oddsmith.compiler.runtime.play import control
 from oddsmith.compiler.runtime.play.control import count_up, get
@@ -24,6 +24,8 @@ from oddsmith.compiler.runtime.primitives import (
     set_context,
     set_item,
     set_length,
+    steady_source,
+    with_source,
 )
 from oddsmith.compiler.runtime.raw import stirred
 from oddsmith.compiler.runtime.sequences import push
@@ -55,7 +57,13 @@ class HiddenCard:
 
     def __init__(self, held: Any) -> None:
         self.held = held  # A card, or a cell of an earlier shuffle that this one did not take in.
-        self.is_seen = False
+        self.is_seen = 0
+
+    def _is_face_down(self) -> bool:
+        return not self.is_seen
+
+    def _is_glimpsed(self) -> bool:
+        return self.is_seen == piles.GLIMPSED
 
 
 def look(items: Any, position: int) -> Any:
@@ -63,12 +71,31 @@ def look(items: Any, position: int) -> Any:
     return _face(fetch(items, position), True) if may_hide(items) else fetch(items, position)
 
 
-def subscript(items: Any, key: Any) -> Any:
-    if isinstance(key, slice) and may_hide(items):
-        start, count, step = sequences.span(key, length(items))
-        for offset in range(count):
-            look(items, start + offset * step)
-    return sequences.Sequence.__getitem__(items, key)
+def glimpse(items: Any, position: int) -> Any:
+    was_hidden, card = piles.is_face_down(fetch(items, position)), look(items, position)
+    _note_glimpse(fetch(items, position), was_hidden)
+    return card
+
+
+@by_type
+def _note_glimpse(held: Any, was_hidden: bool) -> None:
+    if isinstance(held, HiddenCard) and was_hidden and held.is_seen:
+        held.is_seen = piles.GLIMPSED
+
+
+def over_multiset(generator: Any) -> Any:
+    return with_source(generator, as_multiset(steady_source(generator)))
+
+
+def made_from(generator: Any) -> tuple[Any, bool]:
+    """A comprehension over a list, and whether that turned up a face-down card."""
+    source = steady_source(generator)
+    is_pile, was_hidden = piles.is_pile(source), piles.count_face_down(source) > 0
+    cards = _faces(source) if is_pile else [card for card in source]  # noqa: C416
+    made = sequences.list_of(with_source(generator, cards))
+    if is_pile:
+        hide(made)
+    return made, was_hidden and not is_pile
 
 
 def remove(items: Any, value: Any) -> None:
@@ -87,13 +114,15 @@ def shuffle(x: Any) -> None:
         chance.shuffle(x)
 
 
-def deal(population: Any, count: int) -> Any:
+def sample(population: Any, count: int) -> Any:
+    if not 0 <= count <= len(population):
+        raise ValueError
     if len(population) > _LARGEST_POPULATION:
         cards = chance.deal(population, count)
-        _hide(cards)
+        hide(cards)
         return cards
     cards = list(population)
-    _hide(cards)
+    hide(cards)
     return [fetch(cards, place) for place in chance.deal(range(length(cards)), count)]
 
 
@@ -126,7 +155,7 @@ def _set_apart(held: Any, apart: ShufflePool) -> None:
 
 @outlined
 def _shuffle(items: Any) -> None:
-    _hide(items)
+    hide(items)
     last = length(items) - 1
     while last > 0:
         other, held = below(last + 1), fetch(items, last)
@@ -135,7 +164,7 @@ def _shuffle(items: Any) -> None:
         last -= 1
 
 
-def _hide(items: Any) -> None:
+def hide(items: Any) -> None:
     if get(control.DECOY_SEED):
         return  # A bot knows how it shuffled a list of its own.
     _count_present(items)
@@ -194,7 +223,7 @@ def _turn(cell: HiddenCard, turns_up: bool) -> Any:
         return _face(cell.decoy, False)
     card = _face(cell.held, turns_up)
     if turns_up:
-        cell.card, cell.is_seen = card, True
+        cell.card, cell.is_seen = card, piles.SEEN
         pool.unseen, pool.digest = pool.unseen - 1, 0
     return card
 

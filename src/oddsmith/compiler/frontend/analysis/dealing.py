@@ -1,0 +1,130 @@
+"""Reads from the syntax whether code deals cards from a pile, or only moves them.
+
+`deck[:5]` takes a number of cards, which are dealt. `deck[5:]` is what remains. A cut takes a
+number too, but puts them back.
+"""
+
+import ast
+from functools import lru_cache
+
+from oddsmith.compiler.frontend.analysis.scopes import Scope, own_nodes
+
+_PILE_MAKERS = ("Deck", "deque")
+_PUTTING = ("append", "appendleft", "insert")
+
+
+def is_deal(scope: Scope, node: ast.AST) -> bool:
+    """Whether this slice takes cards out of its pile for good."""
+    if not (isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)):
+        return True
+    if _is_remainder(node.slice) or makes_a_pile(scope, node):
+        return False
+    pile, target = _text(node.value), _target(scope, node)
+    pieces = [node, *(each for each in _nodes(scope) if target and _text(each) == target)]
+    return target != pile and not any(_rejoins(scope, piece, pile) for piece in pieces)
+
+
+def makes_a_pile(scope: Scope, node: ast.AST) -> bool:
+    return _is_passed_to(scope, node, _PILE_MAKERS)
+
+
+def is_collected(scope: Scope, node: ast.AST) -> bool:
+    return _is_passed_to(scope, node, (*_PILE_MAKERS, "list", "tuple", "extend"))
+
+
+def _is_passed_to(scope: Scope, node: ast.AST, names: tuple[str, ...]) -> bool:
+    parent = _parents(scope).get(node)
+    return isinstance(parent, ast.Call) and _text(parent.func).split(".")[-1] in names
+
+
+def goes_straight_back(scope: Scope, node: ast.AST) -> bool:
+    """Whether this read only moves a card: `pile.append(pile.pop(0))`, or a swap of two."""
+    parent = _parents(scope).get(node)
+    match node, parent:
+        case ast.Call(ast.Attribute(source)), ast.Call(ast.Attribute(target, name), [*_, last]):
+            return name in _PUTTING and last is node and _text(source) == _text(target)
+        case ast.Subscript(source), ast.Tuple(reads):
+            match _parents(scope).get(parent):
+                case ast.Assign([ast.Tuple(writes)]):
+                    piles = {_text(getattr(each, "value", each)) for each in reads}
+                    is_swap = sorted(map(_text, reads)) == sorted(map(_text, writes))
+                    return is_swap and piles == {_text(source)}
+    return False
+
+
+def is_random_key(call: ast.AST) -> bool:
+    """Whether this sorts by `key=lambda _: random.random()`, which is a shuffle."""
+    keys = [each.value for each in getattr(call, "keywords", ()) if each.arg == "key"]
+    return any(
+        isinstance(key, ast.Lambda) and _text(key.body).split(".")[-1] == "random()" for key in keys
+    )
+
+
+def _is_remainder(bounds: ast.Slice) -> bool:
+    """All of the pile, or all but some cards at its ends."""
+    if bounds.step and _text(bounds.step) not in ("1", "-1"):
+        return False
+    from_start = bounds.lower is None or not _counts_from_end(bounds.lower)
+    return from_start and (bounds.upper is None or _counts_from_end(bounds.upper))
+
+
+def _counts_from_end(bound: ast.expr) -> bool:
+    match bound:
+        case ast.UnaryOp(ast.USub()) | ast.BinOp(ast.Call(ast.Name("len")), ast.Sub()):
+            return True
+    return False
+
+
+def _rejoins(scope: Scope, piece: ast.AST, pile: str) -> bool:
+    """Whether the piece is joined to the remainder of its pile, as in a cut."""
+    rests = {
+        text
+        for each in _nodes(scope)
+        if isinstance(each, ast.Subscript) and isinstance(each.slice, ast.Slice)
+        if _text(each.value) == pile and _is_remainder(each.slice)
+        for text in (_text(each), _target(scope, each))
+    }
+    whole, parents = piece, _parents(scope)
+    while isinstance(parents.get(whole), ast.BinOp | ast.Starred | ast.List):
+        if isinstance(parents[whole], ast.List) and not isinstance(whole, ast.Starred):
+            break
+        whole = parents[whole]
+    match parents.get(whole):
+        case ast.AugAssign(target) | ast.Call(ast.Attribute(target, "extend")):
+            if _text(target) in {pile, *rests} and target is not whole:
+                return True
+    return any(_text(each) in rests for each in _terms(whole) if each is not piece)
+
+
+def _terms(node: ast.AST) -> list[ast.AST]:
+    match node:
+        case ast.BinOp(left, ast.Add(), right):
+            return [*_terms(left), *_terms(right)]
+        case ast.List(items):
+            return [each.value for each in items if isinstance(each, ast.Starred)]
+    return [node]
+
+
+def _target(scope: Scope, node: ast.AST) -> str:
+    """The text of what the value is assigned to, if anything."""
+    parents = _parents(scope)
+    match parent := parents.get(node), parents.get(parent or node):
+        case ast.Assign([target], value), _ if value is node:
+            return _text(target)
+        case ast.Tuple(items), ast.Assign([ast.Tuple(targets)], value) if value is parent:
+            return _text(targets[items.index(node)]) if len(items) == len(targets) else ""  # type: ignore[arg-type]
+    return ""
+
+
+@lru_cache(maxsize=4096)
+def _text(node: ast.AST) -> str:
+    return ast.unparse(node)
+
+
+def _nodes(scope: Scope) -> list[ast.AST]:
+    return [each for each in _parents(scope) if isinstance(each, ast.expr)]
+
+
+@lru_cache(maxsize=256)
+def _parents(scope: Scope) -> dict[ast.AST, ast.AST]:
+    return {child: node for node in own_nodes(scope.body) for child in ast.iter_child_nodes(node)}
