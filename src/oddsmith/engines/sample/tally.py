@@ -196,7 +196,8 @@ def _read_logs(
 ) -> tuple[TrialRecords, Tally | None]:
     """The records that are still to be counted, and a tally of the figures that `use` names."""
     figures = records.figures
-    if len(figures) and not -_LARGEST <= figures.min() <= figures.max() <= _LARGEST:
+    is_small = np.einsum("i,i->", figures, figures) <= _LARGEST  # One pass settles the usual case.
+    if not (is_small or -_LARGEST <= figures.min() <= figures.max() <= _LARGEST):
         raise _out_of_range(records, labels, first_trial)
     width = regular_width(records)
     tables, found = log_tables(records, labels, width), None

@@ -49,11 +49,12 @@ class _OnClock:
         # In the usual case, every log has one entry at each tick, and rows need no looking up.
         length = int(table.lengths[0])
         is_full = is_even and length * players == table.rows and (latest[:length] >= 0).all()
-        self._length = length if is_full else 0
+        self.length = length if is_full else 0
 
     def _stacked(self, values: Floats, later: float) -> Floats:
-        found = np.full(self._shape, later)
-        found[: self._length] = values.reshape(-1, self._length).T
+        found = np.empty(self._shape)
+        found[self.length :] = later
+        found[: self.length] = values.reshape(-1, self.length).T
         return found
 
     def state(self, values: Floats, lasts: bool) -> Floats:
@@ -64,14 +65,14 @@ class _OnClock:
             in_same_tick = np.diff(self._cells, prepend=-1) == 0
             rows = np.where(is_gap & in_same_tick, 0, np.arange(len(values)))
             values = values[np.maximum.accumulate(rows)]
-        return self._stacked(values, np.nan) if self._length else at_rows(values, self._rows)
+        return self._stacked(values, np.nan) if self.length else at_rows(values, self._rows)
 
     def held(self, values: Floats) -> Floats:
         """As last logged, even after the log has ended."""
         return at_rows(self._table.carried(values), self._latest)
 
     def sums(self, amounts: Floats) -> Floats:
-        if self._length:
+        if self.length:
             return self._stacked(amounts, 0.0)
         found = np.bincount(self._cells, amounts, self._shape[0] * self._shape[1])
         return found.reshape(self._shape).astype(float, copy=False)
@@ -192,7 +193,7 @@ class CourseBuilder:
             by_tick = laid.sums(values)
             self._add_total(name, totals := by_tick.sum(axis=0))
             self._keep(("total", resource.name, *flows[name][2:]), totals)
-            by_tick += laid.zeros
+            by_tick[laid.length :] += laid.zeros[laid.length :]
             self._series[name].add(by_tick)
             if flows[name].side == SINKS and self._players < PLAYERS_FOR_FINDINGS:
                 last = at_rows(times, table.last(values != 0))

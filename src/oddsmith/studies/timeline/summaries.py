@@ -85,7 +85,9 @@ class RunningSummary:
         if not wanted.size:
             return
         waiting = np.concatenate([self._waiting, wanted], axis=1)
-        while waiting.shape[1] > self._size:
+        # The last values that it takes merge all its levels into one.
+        is_full = self._players >= _SKETCHED * self._size
+        while waiting.shape[1] > self._size - is_full:
             self._push(np.sort(waiting[:, : self._size], axis=1))
             waiting = waiting[:, self._size :]
         self._waiting = np.ascontiguousarray(waiting)
@@ -103,19 +105,26 @@ class RunningSummary:
     def _add_moments(self, figures: Floats) -> None:
         """Chan's update, as in `ColumnTotal`."""
         count, mean, squares, low, high = self._moments
-        added, own = np.full(len(figures), figures.shape[1]), figures.mean(axis=1)
-        gaps = figures - own[:, None]
+        own, most = figures.min(axis=1), figures.max(axis=1)
+        least, added, spread = own.copy(), np.full(len(own), figures.shape[1]), np.zeros(len(own))
+        if (varies := least < most).any():
+            own = np.where(varies, figures.mean(axis=1), own)
+            gaps = figures - own[:, None]
+            spread = np.einsum("ij,ij->i", gaps, gaps)
         if len(partial := np.flatnonzero(np.isnan(own))):
             some = figures[partial]
-            added[partial] = np.count_nonzero(~np.isnan(some), axis=1)
-            own[partial] = np.nansum(some, axis=1) / added[partial].clip(min=1)
-            gaps[partial] = np.where(np.isnan(some), 0, some - own[partial, None])
-        shift, weight = own - mean, added / (count + added).clip(min=1)
-        squares += np.einsum("ij,ij->i", gaps, gaps) + shift * shift * count * weight
+            is_absent = np.isnan(some)
+            least[partial], most[partial] = np.fmin.reduce(some, 1), np.fmax.reduce(some, 1)
+            added[partial] -= np.count_nonzero(is_absent, axis=1)
+            own[partial] = np.where(is_absent, 0, some).sum(axis=1) / np.maximum(added[partial], 1)
+            gaps = np.where(is_absent, 0, some - own[partial, None])
+            spread[partial] = np.einsum("ij,ij->i", gaps, gaps)
+        shift, weight = own - mean, added / np.maximum(count + added, 1)
+        squares += spread + shift * shift * count * weight
         mean += shift * weight
         count += added
-        np.fmin(low, np.fmin.reduce(figures, axis=1), out=low)
-        np.fmax(high, np.fmax.reduce(figures, axis=1), out=high)
+        np.fmin(low, least, out=low)
+        np.fmax(high, most, out=high)
 
     def _push(self, values: Floats) -> None:
         level = 0
@@ -128,6 +137,9 @@ class RunningSummary:
         self._levels[level] = values
 
     def _resampled(self) -> Floats:
+        if not self._waiting.size:
+            [values] = self._levels.values()
+            return values
         parts = [(0, self._waiting), *self._levels.items()]
         weights = np.concatenate([np.full(each.shape[1], 2.0**level) for level, each in parts])
         shares = (np.arange(self._size) + 0.5) / self._size
