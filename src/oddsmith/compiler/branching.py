@@ -24,6 +24,7 @@ from oddsmith.compiler.ir.observations import find_origins
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.resumable import Pause, make_resumable
 from oddsmith.compiler.ir.summaries import add_requests, outlined_as
+from oddsmith.compiler.ir.symmetry import find_kinds
 from oddsmith.compiler.ir.tail_calls import loop_tail_calls
 from oddsmith.compiler.ir.types import ITEM, Heap
 from oddsmith.compiler.runtime import snapshots
@@ -81,6 +82,7 @@ class Branching:
         self.program = program
         if is_on(Shortcut.TAIL_CALLS):
             loop_tail_calls(program)
+        self._kinds = find_kinds(program, is_on(Shortcut.SYMMETRY))
         self.origins, self.observations = find_origins(program, represent, report)
         settle_reads(program)
         self.channels = find_channels(program)
@@ -117,6 +119,19 @@ class Branching:
                 if channel is not None and channel not in closed:
                     flags[row[snapshots.FLAGS] + position] = snapshots.FIRST_CHANNEL + channel
         return rows, flags
+
+    def kind_marks(self) -> NDArray[np.uint8] | None:
+        """Which words hold kinds that can be renamed, laid out as the flags are. None if none."""
+        logs = [Slot(heap, ITEM) for heap in self.channels.logs]
+        if not self._kinds or not self._kinds.isdisjoint([*self.channels.counters, *logs]):
+            return None
+        rows, flags = self.module.layouts.tables()
+        marks = np.zeros_like(flags)
+        for number, row in enumerate(rows[1:], 1):
+            pause = self.pauses.get(number)
+            held = pause.held if pause else _slots(self.module.layouts.heap(number))
+            marks[row[snapshots.FLAGS] :][: len(held)] = [each in self._kinds for each in held]
+        return marks
 
 
 def _slots(heap: Heap) -> list[Slot]:

@@ -8,9 +8,11 @@ from enum import Enum, auto
 
 class Shortcut(Enum):
     VALUE_CLASSES = auto()  # ir/observations.py
-    FOLDS = auto()  # frontend/analysis/folding.py
-    ROUNDS = auto()  # frontend/analysis/outlining.py
+    FOLDS = auto()  # frontend/analysis/rewriting/carrying.py and fusion.py
+    ROUNDS = auto()  # frontend/analysis/rewriting/outlining.py
     CONVOLUTION = auto()  # likewise
+    PEELING = auto()  # frontend/analysis/rewriting/peeling.py
+    SYMMETRY = auto()  # ir/symmetry.py
     TAIL_CALLS = auto()  # ir/tail_calls.py
 
 

@@ -23,6 +23,7 @@ FIELDS = {
         host host_cache host_answer
         frame answer frozen layouts flags bytes queue result
         stepper task request weight classes switches objection secret
+        asymmetric renaming summing kinds
         carrying carried_on rising falling faults steps logged edge events events_end
         again control instructions_left
         marks

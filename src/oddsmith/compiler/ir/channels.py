@@ -120,12 +120,12 @@ def _flows(function: FuncIR) -> Iterator[tuple[Hashable, Hashable, str]]:
 
 
 def copies_and_uses(
-    function: FuncIR, instruction: Instruction
+    function: FuncIR, instruction: Instruction, with_constants: bool = False
 ) -> tuple[list[tuple[Hashable, Hashable]], list[Hashable]]:
     """The words that an instruction only copies, with their targets, and those that it uses."""
     copies, used = [], []
     for source, target, how in _flows_in(function, instruction):
-        if isinstance(source, int):
+        if isinstance(source, int) and not with_constants:
             continue
         if how == "copy" and target not in (_USED, _RECORDED):
             copies.append((source, target))

@@ -30,6 +30,10 @@ class Register:
 Word = Register | int
 
 
+class Padding(int):
+    """The 0 in a union's word that its member does not use."""
+
+
 class Value(NamedTuple):
     """A Python value while compiling: its type, and the registers or constants that hold it."""
 

@@ -112,6 +112,11 @@ class Op(Enum):
     DERIVED = "derived", None, 1, PURE  # a result, then what it is of. detail: a HostCall
     LOOK_UP = "look_up", 2, 1, PURE  # a key, and the table that it is for. detail: a HostCall
 
+    # Markers of a sum over a range: see `symmetry.py`. detail: a number for the sum
+    BEGIN_KINDS = "begin_kinds", 1, 0  # the range, in one word
+    KIND = "kind", 1, 1, PURE
+    END_KINDS = "end_kinds", 1, 0  # whether the sum is a whole number
+
     # Calls of CPython, and output
     HOST = "host", None, 1  # detail: a HostCall
     TEXT = "text", None, 1, PURE  # a HostCall that cannot fail

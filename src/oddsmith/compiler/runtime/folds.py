@@ -6,7 +6,7 @@ from typing import Any
 from oddsmith.compiler.runtime.numbers import is_finite
 from oddsmith.compiler.runtime.primitives import Absent, by_type, is_fixed, to_float
 
-_COMPENSATES = sys.version_info >= (3, 12)
+COMPENSATES = sys.version_info >= (3, 12)
 _COMPENSATES_INTS = sys.version_info >= (3, 14)
 
 
@@ -15,19 +15,19 @@ def total(source: Any, /, start: Any = 0) -> Any:
         raise TypeError
     error = 0.0
     for term in source:
-        if _COMPENSATES:
-            error = _lost(start, term, error)
+        if COMPENSATES:
+            error = lost(start, term, error)
         start = start + term
-    return _corrected(start, error) if _COMPENSATES else start
+    return corrected(start, error) if COMPENSATES else start
 
 
 @by_type
-def _lost(running: Any, term: Any, error: float) -> float:
+def lost(running: Any, term: Any, error: float) -> float:
     """From Python 3.12 on, `sum` keeps what rounding takes from floats, by Neumaier's method."""
     if type(running) is not float:
         return error
     if _COMPENSATES_INTS and (type(term) is int or type(term) is bool):
-        return _lost(running, to_float(term), error)
+        return lost(running, to_float(term), error)
     if type(term) is not float:
         return error
     rounded = running + term
@@ -36,7 +36,7 @@ def _lost(running: Any, term: Any, error: float) -> float:
 
 
 @by_type
-def _corrected(running: Any, error: float) -> Any:
+def corrected(running: Any, error: float) -> Any:
     return running + error if type(running) is float and error and is_finite(error) else running
 
 

@@ -55,6 +55,10 @@ def contents(address: int, number: int) -> tuple[int, int]:
     return 1, address + 8
 
 
+def is_sortable(address: int, number: int) -> bool:
+    return layout(number, IS_LIST) != 0 and word(address, _ORDER) & 1 != 0
+
+
 def _put(at: int, number: int) -> int:
     """Write a varint, and give the address after it."""
     while not raw("ult", number, 128):
@@ -175,7 +179,7 @@ def save(at: int) -> int:
         if is_list and layout(number, LOG):
             channel_events.lift_log(layout(number, LOG) - 1, source, count)
             continue
-        if is_list and word(address, _ORDER) & 1:
+        if is_sortable(address, number):
             _sort(source, count, number)
         while count:
             run, position = _run_length(source, count, words) if is_list else 1, 0

@@ -76,6 +76,7 @@ class Explorer:
                 reserved(4 * nodes).view(np.int32),
                 machine.summaries,
                 machine.helpers.reshape(-1),
+                np.zeros(1, np.uint8) if machine.kind_marks is None else machine.kind_marks,
             ]
         )
         self._use(store)
@@ -139,6 +140,7 @@ class Explorer:
         self._use(self.store._replace(table=np.zeros(_FIRST_TABLE, np.int64)))
         self.header[[kernel.MERGING, kernel.HIDES]] = self._merging, self.machine.model.hides
         self.header[kernel.KEEPS_STATE] = self.keeps_state
+        self.header[kernel.RENAMES] = self.machine.renames and not task
         self._state = {
             **dict.fromkeys(["objection", "faults", "rising", "falling", "carrying"], 0),
             "task": task,
@@ -233,10 +235,15 @@ class Explorer:
 
     def _run(self, job: int, size: int, main: BoundKernel | None = None, room: int = 0) -> int:
         machine, context = self.machine, self.take_over()
+        kinds = context["kinds"]
         started = time.perf_counter()
         ending = (main or self._main).run(job, size, room, context=context)
         machine.count_time((time.perf_counter() - started) * (_STEPPING_TO_MERGING if main else 1))
-        if machine.classes.is_stale:  # What else went wrong may have come of that.
+        # What else went wrong may have come of these.
+        if machine.renames and (context["asymmetric"] or context["kinds"] != kinds):
+            machine.renames, context["asymmetric"] = False, 1
+            raise ShortcutFailed
+        if machine.classes.is_stale:
             raise ShortcutFailed
         if context["objection"] or context["faults"]:
             machine.switches[context["objection"]] = 0

@@ -14,7 +14,7 @@ from typing import Any
 from oddsmith.compiler.backend.workspace import MEGABYTE
 from oddsmith.compiler.kernels import run_kernel
 from oddsmith.engines.exact.kernels import exploring, stepping
-from oddsmith.engines.exact.runtime import ModelRuntime, ThreadMemory
+from oddsmith.engines.exact.runtime import LEARNT, ModelRuntime, ThreadMemory
 from oddsmith.engines.sample.threads import start_on_deep_stack
 
 LEAST_RUN, _LONGEST_RUN = 512, 4096
@@ -57,9 +57,7 @@ class Steppers:
                     return
                 memory, scratch, end, future = busy[0]
                 is_usual = wait([future], _PATIENCE).done and future.result() == stepping.PAUSED
-                if not is_usual or any(
-                    memory.context[n] != leader[n] for n in ("rising", "falling")
-                ):
+                if not is_usual or any(memory.context[n] != leader[n] for n in LEARNT):
                     return
                 yield scratch
                 if scratch.batch[stepping.NODE] < end:

@@ -17,8 +17,19 @@ from oddsmith.engines.exact.kernels import stepping
 
 ARENA = 32 * MEGABYTE
 _SECONDS_TO_OPTIMISE_A_BYTE = 2e-6
-# What all the threads' contexts have in common.
-_SHARED = "stepper switches roots frozen layouts flags classes task request rising falling"
+# What all the threads' contexts have in common. The model's code may change the first few.
+LEARNT = ("rising", "falling", "asymmetric", "kinds")
+_SHARED = (
+    "stepper",
+    "switches",
+    "roots",
+    "frozen",
+    "layouts",
+    "flags",
+    "classes",
+    "task",
+    "request",
+)
 
 
 class ThreadMemory:
@@ -26,7 +37,8 @@ class ThreadMemory:
         self.space = Workspace(model.module, arguments, limits, ARENA)
         self.context = context = self.space.context
         self._size = self.space.arena.nbytes
-        self._backup, self._queue = (reserved(2 * self._size) for _ in range(2))
+        self._backup, self._queue, self._places = (reserved(3 * self._size) for _ in range(3))
+        context["bytes"] = self._places.ctypes.data
         self._keys, self._figures = (reserved(ARENA) for _ in range(2))
         self._per_channel = np.zeros((2, 64), np.int64)
         context["queue"], context["record_room"] = self._queue.ctypes.data, len(self._keys)
@@ -44,7 +56,7 @@ class ThreadMemory:
         self.context["events_end"] = events.ctypes.data + events.nbytes - 8 * EVENT_WORDS
 
     def follow(self, leader: Context) -> None:
-        for name in _SHARED.split():
+        for name in (*LEARNT, *_SHARED):
             self.context[name] = leader[name]
         for name in ("objection", "faults", "interrupt"):
             self.context[name] = 0
@@ -59,6 +71,7 @@ class ModelRuntime(ThreadMemory):
         self.switches = np.ones(model.program.switches + 1, np.uint8)
         self.classes = ValueClasses(model.program, model.origins, model.observations, self.switches)
         self._seconds = 0.0
+        self.kind_marks, self.renames = model.kind_marks(), False
         self.closed: set[int] = set()
         self.summaries = np.zeros(stepping.SUMMARY_SLOTS, np.int64)
         self.helpers = np.zeros((len(self.switches), 2), np.int64)
@@ -72,6 +85,13 @@ class ModelRuntime(ThreadMemory):
         self._seconds += seconds
         if self._seconds > _SECONDS_TO_OPTIMISE_A_BYTE * len(self.model.module.text):
             self.context["stepper"], self._seconds = self.model.stepper(optimised=True), -math.inf
+
+    def begin_renaming(self) -> bool:
+        """Whether the search should start again, as the kinds have been symmetric so far."""
+        if self.renames or self.kind_marks is None or self.context["asymmetric"]:
+            return False
+        self.renames = True
+        return True
 
     def close(self, channels: set[int]) -> ShortcutFailed:
         self.closed |= channels

@@ -45,6 +45,7 @@ from oddsmith.notes import Note, listed, warning
 _FIRST_CHECK, _FIRST_CHECK_IF_WHOLE_IS_BETTER = 20_000, 2_000_000
 _FIRST_CHECK_IF_HIDDEN, _MOST_IF_HIDDEN = 250_000, 2_000_000
 _NEGLIGIBLE, _TOLERABLE = 1e-14, 1e-7
+_NODES_BEFORE_RENAMING = 10_000  # It slows each step, and needs a new start.
 _LIKELY_ENOUGH = 1e12
 # A long run that still meets new states after so many passes most likely keeps a total.
 _DEEPEST_LONG_RUN, _STATES_A_PASS = 10_000, 1000
@@ -93,6 +94,9 @@ class Solver:
             for stop in filter(is_fatal, stops):
                 raise error_of(stop, self._machine.limits)
             self._report(explorer.nodes)
+            is_large = explorer.nodes > _NODES_BEFORE_RENAMING and not self._model.keeps_state
+            if is_large and self._machine.begin_renaming():
+                raise ShortcutFailed
             if explorer.nodes > next_count:
                 next_count *= 6
                 if least := size.least_states(explorer):

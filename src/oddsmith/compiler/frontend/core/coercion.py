@@ -6,7 +6,7 @@ A member gains a tag, a union is padded, and a tuple in registers moves to the h
 from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import Unreachable
-from oddsmith.compiler.ir.model import Value, Word
+from oddsmith.compiler.ir.model import Padding, Value, Word
 from oddsmith.compiler.ir.types import Ref, Struct, Type, Union
 
 
@@ -24,7 +24,7 @@ def coerce(b: Builder, value: Value, target: Type) -> Value:
     if isinstance(target, Union):
         member = target.member_like(source)
         assert member
-        words: list[Word] = [b.program.tag(member), *[0] * (target.size - 1)]
+        words: list[Word] = [b.program.tag(member), *_padding(target.size - 1)]
         for slot, word in zip(target.slots(member), coerce(b, value, member).words):
             words[slot] = word
         return Value(target, tuple(words))
@@ -41,5 +41,9 @@ def _padded(value: Value, target: Union) -> tuple[Word, ...]:
     """A union's words in a larger union's layout. Tags are global, so none has to change."""
     plain = value.type.pointers.count(False)
     gap = target.pointers.count(False) - plain
-    words = (*value.words[:plain], *[0] * gap, *value.words[plain:])
-    return (*words, *[0] * (target.size - len(words)))
+    words = (*value.words[:plain], *_padding(gap), *value.words[plain:])
+    return (*words, *_padding(target.size - len(words)))
+
+
+def _padding(count: int) -> list[Word]:
+    return [Padding() for _ in range(count)]

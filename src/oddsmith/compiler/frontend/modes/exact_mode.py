@@ -25,6 +25,7 @@ from oddsmith.compiler.ir.model import ORDER, DecisionInfo, Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import (
     BOOL,
+    FLOAT,
     INT,
     STR,
     UNBOUND,
@@ -56,7 +57,12 @@ from oddsmith.rules import stream
 _BYTES_A_PASS = 1024  # What a pass of a loop counts for, beside the memory that it takes.
 _NUMBERS = (int, float, np.generic)
 WRONGLY_ASSUMED = "a wrong assumption, in "
-_ASSUMED_TYPES = {"int": {INT}, "whole": {INT, BOOL}, "plain": {INT, BOOL, STR}}
+_ASSUMED_TYPES = {
+    "int": {INT},
+    "whole": {INT, BOOL},
+    "plain": {INT, BOOL, STR},
+    "number": {INT, BOOL, FLOAT},
+}
 _OWN_FOLDER = str(Path(lazy_shuffle.__file__).parent)
 _RULES_FOLDERS = tuple(str(Path(str(module.__file__)).parent) for module in (stream, arrays))
 

@@ -1,4 +1,4 @@
-"""Emits the markers from which `ir/observations.py` finds what a model can learn about a card."""
+"""Emits the markers that show `ir/observations.py` and `ir/symmetry.py` how cards are used."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,7 @@ from oddsmith.compiler.frontend.core import memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.ir.model import HostCall, Register, Slot, Value, Word
 from oddsmith.compiler.ir.ops import Op
+from oddsmith.compiler.ir.symmetry import RANGE_BITS
 from oddsmith.compiler.ir.types import BOOL, INT, Member, Ref, Scalar, Struct, Union
 from oddsmith.compiler.shortcuts import Shortcut, is_on
 
@@ -84,3 +85,21 @@ def key_for(b: Builder, table: Value, key: Value, function: Callable[[Any, Any],
         detail = HostCall(function, (key.type,), BOOL)
         return Value(key.type, (b.op(Op.LOOK_UP, *key.words, *table.words, detail=detail),))
     return key
+
+
+def begin_kinds(b: Builder, kinds: Value) -> Value:
+    start, stop, step = kinds.words
+    fits = b.op(Op.AND, b.op(Op.ULT, start, stop), b.op(Op.ULT, stop, 1 << RANGE_BITS))
+    packed = b.op(Op.OR, start, b.op(Op.SHL, stop, RANGE_BITS))
+    # Any other range counts as one of no kinds, so that none is renamed.
+    bounds = b.op(Op.SELECT, b.op(Op.AND, fits, b.op(Op.EQ, step, 1)), packed, 1)
+    b.emit(Op.BEGIN_KINDS, [bounds], detail=(number := id(b.new_site("kinds"))))
+    return values.integer(number)
+
+
+def as_kind(b: Builder, item: Value, number: Value) -> Value:
+    return values.integer(b.op(Op.KIND, *item.words, detail=values.known(b, number)))
+
+
+def end_kinds(b: Builder, is_whole: Value, number: Value) -> None:
+    b.emit(Op.END_KINDS, is_whole.words, detail=values.known(b, number))

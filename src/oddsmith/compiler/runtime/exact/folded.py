@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from oddsmith.compiler.runtime import folds
 from oddsmith.compiler.runtime.exact.unordered import in_any_order
 from oddsmith.compiler.runtime.primitives import (
     assume_that,
@@ -13,13 +14,23 @@ from oddsmith.compiler.runtime.primitives import (
 )
 from oddsmith.compiler.runtime.sequences import push
 
-__all__ = ["assume_that", "extremes_of", "keep_extremes", "most_needed", "second"]
+__all__ = ["assume_that"]
 
 _ALL = 1 << 40
 
 
 def second(_: Any, value: Any) -> Any:
     return value
+
+
+def added(running: Any, term: Any) -> Any:
+    """One step of `sum`. `running` is the total so far, and what rounding has taken from it."""
+    total, error = running
+    return total + term, folds.lost(total, term, error) if folds.COMPENSATES else error
+
+
+def sum_of(running: Any) -> Any:
+    return folds.corrected(*running) if folds.COMPENSATES else running[0]
 
 
 def most_needed(count: int, wanted: int) -> int:

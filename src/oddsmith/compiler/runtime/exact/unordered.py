@@ -32,9 +32,12 @@ from oddsmith.compiler.runtime.lists import List, close_gap
 from oddsmith.compiler.runtime.numbers import unboxed
 from oddsmith.compiler.runtime.primitives import (
     Absent,
+    as_kind,
+    begin_kinds,
     by_type,
     chooses,
     clone,
+    end_kinds,
     fetch,
     get_order,
     guess,
@@ -231,10 +234,20 @@ def remove(items: Any, value: Any) -> None:
 
 def total(source: Any, /, start: Any = 0) -> Any:
     source, reason = in_any_order(source)
+    if is_steady(source) and isinstance(steady_source(source), range):
+        number = begin_kinds(steady_source(source))
+        result = folds.total(with_source(source, _kinds(steady_source(source), number)), start)
+        end_kinds(isinstance(unboxed(result), int), number)
+        return result
     result = folds.total(source, start)
     if not isinstance(unboxed(result), int):  # Floats are rounded in their order.
         refute(reason)
     return result
+
+
+def _kinds(source: range, number: int) -> Iterator[int]:
+    for value in source:
+        yield as_kind(value, number)
 
 
 def any_of(source: Any) -> bool:

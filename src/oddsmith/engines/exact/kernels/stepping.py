@@ -32,12 +32,13 @@ from oddsmith.compiler.runtime.raw import (
     word,
 )
 from oddsmith.compiler.runtime.snapshots import CHOOSING, DRAWING, REQUESTING
+from oddsmith.engines.exact.kernels import renaming
 
 # A node's role is one of a pause's, or one of these.
 UNEXPLORED, ENDED, STOPPED = 0, 8, 9
 # The words of the graph's header.
 NODES, EXPLORED, TERMINALS, RECORDS, TABLE_MASK, MOST_NODES, MOST_BYTES, MERGING, ASKED = range(9)
-EDGES, UNMARKED, EVENTS, ONWARD, HIDES, KEEPS_STATE, TOUCHED, HEADER_WORDS = range(9, 17)
+EDGES, UNMARKED, EVENTS, ONWARD, HIDES, KEEPS_STATE, RENAMES, TOUCHED, HEADER_WORDS = range(9, 18)
 # Why a kernel returns.
 PAUSED, WRONG_GUESS, TABLE_FULL, TOO_LARGE, NEEDS_SUMMARY, NEW_STOP, SEES_A_SECRET = range(7)
 # A batch starts with the next node and branch to step, the address of its entries' end, what its
@@ -77,6 +78,7 @@ class Store(NamedTuple):
     onward: IndexPtr  # In a long run, for each terminal, the node at which the next pass starts.
     summaries: WordPtr
     helpers: WordPtr  # For each switch, how many words its request has, and how often it came.
+    kind_marks: BytePtr
 
 
 class Scratch(NamedTuple):
@@ -128,7 +130,11 @@ def _load(at: int, backup: int) -> tuple[int, int, int, int]:
 
 
 @outlined
-def _advance(frame: int, top: int, backup: int, answer: int) -> int:
+def _advance(s: Store, frame: int, top: int, backup: int, answer: int) -> int:
+    is_set_up = frame == 0 and not get_context("task")
+    asymmetric, kinds = get_context("asymmetric"), get_context("kinds")
+    set_context("renaming", s.header[RENAMES] if frame else 0)
+    set_context("summing", 0)
     copy_words(get_context("arena"), backup, top - get_context("arena") >> 3)
     set_context("frame", frame)
     set_context("top", top)
@@ -141,6 +147,13 @@ def _advance(frame: int, top: int, backup: int, answer: int) -> int:
     set_context("trial", get_context("trial") + 1)
     if outcome == _DONE and get_context("carrying"):
         _check_marks()
+    if is_set_up:  # No kind has been renamed yet.
+        set_context("asymmetric", asymmetric)
+        set_context("kinds", kinds)
+    if outcome == _PAUSE and get_context("summing"):
+        set_context("asymmetric", 1)
+    if s.header[RENAMES] and outcome == _PAUSE:
+        renaming.rename(s.kind_marks.address, get_context("bytes"))
     return outcome
 
 
@@ -174,8 +187,9 @@ def _check_marks() -> None:
         set_context("faults", get_context("faults") | logs)
 
 
-def _is_wrong() -> bool:
-    return get_context("objection") != 0 or get_context("faults") != 0
+def _is_wrong(s: Store) -> bool:
+    is_asymmetric = s.header[RENAMES] & get_context("asymmetric")
+    return raw("or", raw("or", get_context("objection"), get_context("faults")), is_asymmetric) != 0
 
 
 def sealed(entry: int, kind: int, end: int) -> int:
@@ -261,7 +275,7 @@ def _expand(s: Store, own: Scratch, node: int, room: int) -> int:
         if weight < 0:
             outcome, stop, weight = _STOP, LOST, -weight
         else:
-            outcome = _advance(frame, top, own.backup.address, answer)
+            outcome = _advance(s, frame, top, own.backup.address, answer)
             stop, weight = get_context("stop"), weight * as_float(get_context("weight"))
         if outcome == _PAUSE:
             kind, end = UNEXPLORED, snapshots.save(plus(entry, ENTRY_HEAD))
@@ -272,7 +286,7 @@ def _expand(s: Store, own: Scratch, node: int, room: int) -> int:
             set_word(entry, ENTRY_HEAD, _STOP_MARK)
             set_word(entry, ENTRY_HEAD + 1, stop)
             kind, end = STOPPED, plus(entry, ENTRY_HEAD + 2)
-        if _is_wrong():
+        if _is_wrong(s):
             return WRONG_GUESS
         if kind == STOPPED and stop != LOST and not get_context("weight"):  # It cannot happen.
             continue
@@ -323,7 +337,7 @@ def probe(s: Store, own: Scratch, steps: int, longest: int) -> int:
         luck = stirred(luck, steps)
         branch, outcome, tries = raw("lshr", luck, 2) % count, _STOP, 0
         while tries < count and (tries == 0 or get_context("weight") == 0):
-            outcome = _advance(frame, top, own.backup.address, (branch + tries) % count)
+            outcome = _advance(s, frame, top, own.backup.address, (branch + tries) % count)
             tries += 1
         depth, at = depth + 1, s.pool.address
         steps -= 1 + (top - get_context("arena") >> 10)
@@ -331,7 +345,7 @@ def probe(s: Store, own: Scratch, steps: int, longest: int) -> int:
             snapshots.save(at := scratch)
         else:
             depth = 0
-        if _is_wrong():
+        if _is_wrong(s):
             return WRONG_GUESS
         if outcome == _STOP:  # That can take long, and exploring will report it.
             steps -= longest
@@ -350,7 +364,7 @@ def sample(s: Store, own: Scratch, plays: int, deepest: int, luck: int) -> int:
             if not _step_by_chance(s, own, at, luck):
                 break
             at, end, left = scratch, snapshots.save(scratch), left - 1
-        if _is_wrong():
+        if _is_wrong(s):
             return WRONG_GUESS
         if not left:
             set_word(s.header[ASKED], play, raw("or", _mixed(at, end - at), 1))
@@ -374,7 +388,7 @@ def _step_by_chance(s: Store, own: Scratch, at: int, luck: int) -> bool:
             weight = as_float(word(answer, -1))
         needed = raw("lshr", stirred(luck, 1), 11) * 2.0**-53 / count
         if weight > needed:
-            outcome = _advance(frame, top, own.backup.address, answer)
+            outcome = _advance(s, frame, top, own.backup.address, answer)
             if as_float(get_context("weight")) > needed:
                 return outcome == _PAUSE
     return False

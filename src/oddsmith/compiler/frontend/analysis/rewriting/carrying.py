@@ -7,6 +7,9 @@ list then has no alias, so updating each fold at each `append` gives every use i
 A fold's function is worked out earlier than it was written. It is made of arithmetic and
 comparisons on whole numbers, so it cannot raise, and it reads only names that do not change
 meanwhile.
+
+A list that is also returned is kept, but then nothing reads it, so it can be a log outside the state.
+Its sum may be of floats, which are added in the same order and in the same way.
 """
 
 import ast
@@ -28,9 +31,20 @@ class _Unfit(Exception):
 
 def carry(function: Function) -> None:
     """Later lists go first, as one that is filtered from another then becomes a fold of that."""
+    function.node = trees.rebuilt(function.node, _one_at_a_time)
     tried: set[str] = set()
     while _carry_one(function, function.analyse(), tried):
         pass
+
+
+def _one_at_a_time(node: ast.AST) -> list[ast.Assign] | None:
+    """Splits `hand, total = [], 0`."""
+    match node:
+        case ast.Assign([ast.Tuple(names)], ast.Tuple(values)) if len(names) == len(values) > 0:
+            are_empty = (isinstance(v, ast.Constant) or ast.unparse(v) == "[]" for v in values)
+            if all(are_empty) and all(isinstance(each, ast.Name) for each in names):
+                return [ast.copy_location(ast.Assign([n], v), n) for n, v in zip(names, values)]
+    return None
 
 
 def _carry_one(function: Function, scope: Scope, tried: set[str]) -> bool:
@@ -69,6 +83,8 @@ class _CarriedList:
         self._parents = {c: n for n in trees.walk(span) for c in ast.iter_child_nodes(n)}
         self._terms: dict[str, tuple[str, ast.expr]] = {}  # each fold's variable, and what is added
         self._ends: list[End] = []
+        self._is_returned = any(map(self._is_result, trees.walk(self._rest)))
+        self._total: str | None = None  # The variable for the sum of a list that is returned.
         self._appends: list[Any] = []
         self._new: dict[ast.AST, Any] = {}
         self._descending: bool | None = None  # Known once the list has been sorted.
@@ -87,7 +103,8 @@ class _CarriedList:
         _insist(source is not value or not isinstance(value, ast.GeneratorExp))
         for statement in self._rest:
             self._note_uses_in(statement)
-        _insist(self._terms or self._ends)
+        _insist(self._terms or self._ends or self._total)
+        _insist(not self._is_returned or (is_empty and not self._ends))
         for each in self._appends:
             self._new[each] = self._updates(each.value.args[0])
         if made and not self._appends and len(self._terms) + bool(self._ends) == 1:
@@ -101,6 +118,11 @@ class _CarriedList:
             _insist(self._new.keys().isdisjoint(trees.walk(ast.iter_child_nodes(old))))
         return self._new
 
+    def _is_result(self, node: ast.AST) -> bool:
+        above = self._parents.get(node)
+        above = self._parents.get(above) if isinstance(above, ast.Dict | ast.Tuple) else above
+        return isinstance(node, ast.Name) and node.id == self._name and type(above) is ast.Return
+
     def _note_uses_in(self, statement: ast.stmt) -> None:
         match statement:
             case ast.Expr(ast.Call(ast.Attribute(ast.Name(self._name), "sort"), []) as call):
@@ -112,7 +134,8 @@ class _CarriedList:
             _insist(not isinstance(node, ast.FunctionDef | ast.Lambda | ast.ClassDef))
             if isinstance(node, ast.Name) and node.id == self._name:
                 _insist(isinstance(node.ctx, ast.Load))
-                self._note_use(node)
+                if not self._is_result(node):
+                    self._note_use(node)
 
     def _note_use(self, use: ast.Name) -> None:
         parent = self._parents[use]
@@ -130,6 +153,9 @@ class _CarriedList:
                 self._new[parent] = trees.expression(test, use, n=count)
             case ast.Call(_, [_], []), "len":
                 self._new[parent] = self._length(use)
+            case ast.Call(_, [_], []), "sum" if self._is_returned:
+                self._total = f"sum({self._name})"
+                self._new[parent] = trees.expression("runtime.sum_of(x)", use, x=self._total)
             case ast.Call(_, [_], []), "sum":
                 self._new[parent] = self._fold(parent, item)
             case ast.Call(_, [_], []), "max" | "min" as way:
@@ -249,6 +275,11 @@ class _CarriedList:
         found = trees.statements("x = v", value, x=item, v=value)
         for name, term in self._terms.values():
             found += trees.statements("x += v", value, x=name, v=trees.renamed(term, {_ITEM: item}))
+        if self._is_returned:
+            found += trees.statements("x.append(v)", value, x=self._name, v=item)
+        if self._total:
+            number = trees.assumed("number", trees.expression("x", value, x=item), self._site)
+            found += trees.statements("x = runtime.added(x, v)", value, x=self._total, v=number)
         if self._ends:
             low, high = fusion.counts_at(self._ends, value)
             whole = trees.assumed("int", trees.expression("x", value, x=item), self._site)
@@ -279,7 +310,10 @@ class _CarriedList:
         found = [
             s for name, _ in self._terms.values() for s in trees.statements("x = 0", at, x=name)
         ]
-        found += trees.statements("x = []", at, x=self._name) if self._ends else []
+        found += trees.statements("x = []", at, x=self._name) * (
+            self._is_returned or bool(self._ends)
+        )
+        found += trees.statements("x = 0, 0.0", at, x=self._total) if self._total else []
         if made is None:
             return found
         own = trees.names_in(*(each.target for each in made.generators))

@@ -3,7 +3,13 @@
 import ast
 from types import FunctionType
 
-from oddsmith.compiler.frontend.analysis.rewriting import carrying, fusion, outlining, trees
+from oddsmith.compiler.frontend.analysis.rewriting import (
+    carrying,
+    fusion,
+    outlining,
+    peeling,
+    trees,
+)
 from oddsmith.compiler.frontend.analysis.rewriting.function import Function
 from oddsmith.compiler.frontend.analysis.source import DefOrLambda
 from oddsmith.compiler.shortcuts import Shortcut, is_on
@@ -14,6 +20,7 @@ _PASSES = (
     (Shortcut.CONVOLUTION, outlining.outline_sums),
     (Shortcut.CONVOLUTION, outlining.outline_repeats),
     (Shortcut.ROUNDS, outlining.outline_rounds),
+    (Shortcut.PEELING, peeling.peel),
 )
 
 
@@ -21,7 +28,8 @@ def rewritten(node: DefOrLambda, home: FunctionType, refused: set[str]) -> DefOr
     if isinstance(node, ast.Lambda):
         return node
     function = Function(node, home, refused)
-    if not function.draws(*node.body) or any(
+    deals = any(getattr(each, "attr", "") in ("pop", "draw") for each in ast.walk(node))
+    if not (deals or function.draws(*node.body)) or any(
         isinstance(each, ast.Yield | ast.YieldFrom | ast.ClassDef) for each in ast.walk(node)
     ):
         return node
