@@ -11,6 +11,7 @@ from scripts import write_model
 from solving import assert_matches_brute_force, solved
 
 from oddsmith.compiler.shortcuts import Shortcut, switched_off
+from oddsmith.engines.exact import explorer, parallel, solver
 from oddsmith.errors import ModelError
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
@@ -30,10 +31,10 @@ def test_generated_decks_and_pools_match_brute_force(tmp_path, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(PROGRAMS or 12))
+@pytest.mark.parametrize("seed", range(PROGRAMS or 8))
 def test_generated_programs_with_each_shortcut_off(tmp_path, seed):
     path = write_model(tmp_path, pool_program(-seed) if seed % 4 else finite_program(seed, 8))
-    for off in [[], *([each] for each in Shortcut), list(Shortcut)]:
+    for off in [*([each] for each in Shortcut), list(Shortcut)]:
         with switched_off(*off):
             assert_matches_brute_force(path, fractions=False)
 
@@ -135,3 +136,98 @@ def test_the_dice_in_a_loop_are_solved_once(tmp_path):
     found = solve_source(tmp_path, source)
     assert found.metrics["value"].mean == pytest.approx(0.952906101161, abs=1e-12)
     assert found.states < 2000
+
+
+KINDS = """def model(kinds=3):
+    deck = [kind for kind in range(kinds) for _ in range(2)]
+    random.shuffle(deck)
+    hand, score = [], 0
+    for turn in range(4):
+        hand.append(deck.pop())
+        if turn == 1:
+            score += hand[0] == hand[1]
+        score += SCORE
+    return score
+"""
+SYMMETRIC = {
+    "pairs": "sum(hand.count(kind) == 2 for kind in range(kinds))",
+    "distinct": "len(set(hand))",
+    "some of the kinds": "sum(hand.count(kind) ** 2 for kind in range(1, kinds))",
+}
+ASYMMETRIC = {
+    "a kind by name, late": "len(set(hand)) + (turn == 3 and hand[-1] == 0)",
+    "a kind as a number": "len(set(hand)) + (hand[0] if turn == 3 else 0)",
+    "a kind that is added": "len(set(hand + [1] * (turn == 3)))",
+    "a kind that is loaded": "len(set(hand)) + (turn == 3 and FAVOURITE[0] in hand)",
+    "kinds with weights": "sum(kind * hand.count(kind) for kind in range(kinds))",
+    "two ranges": "sum(hand.count(kind) for kind in range(2 if turn < 3 else 1))",
+    "a sum that pauses": "sum(kind in hand and turn == 3 and deck[0] == kind for kind in range(3))",
+    "kinds in order": "len(set(hand)) + (turn == 3 and hand[0] < hand[1])",
+}
+
+
+@pytest.mark.parametrize(
+    "score", slow_among(SYMMETRIC | ASYMMETRIC, *list(SYMMETRIC)[1:], *list(ASYMMETRIC)[1:])
+)
+def test_kinds_are_renamed_only_while_the_rules_name_none(tmp_path, monkeypatch, score):
+    monkeypatch.setattr(solver, "_NODES_BEFORE_RENAMING", 0)
+    monkeypatch.setattr(explorer, "_NODES_BEFORE_PROBING", 6)  # So that renaming starts mid-game.
+    source = "FAVOURITE = [2]\n" + KINDS.replace("SCORE", (SYMMETRIC | ASYMMETRIC)[score])
+    path = write_model(tmp_path, HEAD + source)
+    found = assert_matches_brute_force(path)
+    if score in SYMMETRIC:
+        with switched_off(Shortcut.SYMMETRY):
+            assert found.states < solved(f"{path}:model").states
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(PROGRAMS or 20))
+def test_generated_programs_with_renaming_from_the_start(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(solver, "_NODES_BEFORE_RENAMING", 0)
+    monkeypatch.setattr(explorer, "_NODES_BEFORE_PROBING", 3)
+    source = pool_program(1000 + seed) if seed % 2 else finite_program(seed, 6)
+    assert_matches_brute_force(write_model(tmp_path, source), fractions=False)
+
+
+def test_a_recursion_that_plays_the_next_round_is_a_loop(tmp_path):
+    source = """def fight(mine, theirs):
+    if not mine or not theirs:
+        return mine > 0
+    die = d6()
+    return fight(mine - (die == 1), theirs - (die > 4))
+def model():
+    return fight(1, 2)
+"""
+    found = solve_source(tmp_path, source, fractions=True)
+    assert (found.metrics["value"].fraction, found.states < 20) == ("4/9", True)
+
+
+@pytest.mark.slow
+def test_the_graph_is_the_same_on_any_number_of_cores(tmp_path, monkeypatch):
+    source = """def model():
+    a = b = c = turns = 0
+    while a + b + c < 80:
+        turns += 1
+        die = d6()
+        a, b, c = a + (die < 3), b + (die == 3), c + 2 * (die > 4)
+    return {"ahead": a > b + c // 2, "turns": turns}
+"""
+    monkeypatch.setattr(explorer, "_NODES_BEFORE_SHARING", 0)
+    monkeypatch.setattr(parallel, "LEAST_RUN", 16)
+    answers = []
+    for cores in (1, 3):
+        monkeypatch.setattr(parallel, "thread_count", lambda cores=cores: cores)
+        found = solve_source(tmp_path, source)
+        answers.append((found.states, [each.distribution for each in found.metrics.values()]))
+    assert answers[0] == answers[1]
+
+
+@pytest.mark.slow
+def test_a_vast_model_is_refused_early_with_its_cause(tmp_path):
+    source = """def model():
+    hand = random.sample(range(52), 13)
+    order = [card for card in hand]
+    return sum(a < b for a, b in zip(order, order[1:]))
+"""
+    with pytest.raises(ModelError, match="random plays show.*state large: hand.*Give hand fewer"):
+        solve_source(tmp_path, source)

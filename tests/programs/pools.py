@@ -122,7 +122,7 @@ _LOOPS = [
 
 def pool_program(seed):
     luck = random.Random(seed)
-    lines = luck.choice([_deck, _deck, _pool, _pool, _loops])(luck)
+    lines = luck.choice([_deck, _deck, _pool, _pool, _loops, _cycle])(luck)
     text = "\n".join([*lines, luck.choice(["return a, b", "return a + b > 4, b"])])
     while "DIE" in text:
         text = text.replace("DIE", f"({luck.choice(_DICE * 3 + _ODD_DICE)})", 1)
@@ -148,3 +148,24 @@ def _pool(luck):
 
 def _loops(luck):
     return [luck.choice(_LOOPS), luck.choice(["pass", "b += d3()"])]
+
+
+def _cycle(luck):
+    seen = ["sum(pile.count(x) == 2 for x in range(3))", "len(set(pile))", "sum(pile[:1])"]
+    seen += ["sum(deck)", "pile.count(1)", "len(pile)"]
+    refill = ["deck, pile = pile + deck, []", "deck += pile\n            pile = []"]
+    return [
+        "deck, hand, pile, log = [0, 1, 1, 2], [], [], []",
+        "random.shuffle(deck)",
+        "for turn in range(3):",
+        f"    {luck.choice(['pile.extend(hand)', 'pile += hand'])}",
+        "    hand = []",
+        f"    for _ in range({luck.choice(['2', '2 - turn % 2'])}):",
+        f"        if {luck.choice(['not deck', 'len(deck) < 2'])}:",
+        f"            {luck.choice(refill)}",
+        "            random.shuffle(deck)",
+        "        hand.append(deck.pop())",
+        *luck.choice([[], [f"    if turn == {luck.randrange(2)}:", "        b += hand[0] == 1"]]),
+        f"    log.append({luck.choice(seen)} / 10)",
+        luck.choice(["a = sum(log)", "return {'log': log, 'total': sum(log), 'b': b}"]),
+    ]

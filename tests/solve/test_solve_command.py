@@ -9,21 +9,9 @@ from scripts import MODELS, write_model
 
 from oddsmith import InputError, ModelError, simulate, solve
 from oddsmith.analyses.solve import api
-from oddsmith.cli.main import main
 
 PIG = f"{MODELS}/pig.py:solitaire"
 CONTINUOUS = "import random\ndef model(name='', n=1):\n    return random.gauss(n, 1)\n"
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    def command(*words):
-        monkeypatch.setattr(sys, "argv", ["oddsmith", *map(str, words)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return command
 
 
 def test_a_plain_solve_shows_its_digits_and_imports_nothing_heavy():

@@ -236,3 +236,24 @@ def test_a_script_is_listed_and_gets_sliders(page, studio, place):
     expect_exact(page, "to_hit(NEED=5, sides=4)", 10 / 16)
     page.locator('[data-parameter="NEED"] input').fill("8")
     expect_exact(page, "to_hit(NEED=8, sides=4)", 1 / 16)
+
+
+@pytest.mark.slow
+def test_any_situation_of_best_play_is_looked_up_or_downloaded(page, studio, place):
+    file = place / "game.py"
+    file.write_text(
+        '"""oddsmith solve game.py --maximize score"""\nimport random\nfrom oddsmith import choose\n'
+        "def game():\n    die = random.randint(1, 60)\n"
+        "    return {'score': die if choose(['keep', 'swap']) == 'keep' else 30.5}"
+    )
+    page.goto(studio.address_of(file))
+    expect(page.locator(".tile")).to_be_visible()
+    panel = tab(page, "Best play")
+    press(page, "Solve")
+    panel.get_by_role("textbox", name="die").fill("59")
+    press(page, "Look up")
+    expect(panel.locator(".report")).to_contain_text("1 situation with die = 59")
+    expect(panel.locator(".command")).to_contain_text("--at die=59")
+    with page.expect_download() as download:
+        press(page, "Download policy")
+    assert len(download.value.path().read_text().splitlines()) == 61

@@ -12,6 +12,7 @@ class Shortcut(Enum):
     ROUNDS = auto()  # frontend/analysis/rewriting/outlining.py
     CONVOLUTION = auto()  # likewise
     PEELING = auto()  # frontend/analysis/rewriting/peeling.py
+    DEFERRAL = auto()  # frontend/analysis/rewriting/deferring.py
     SYMMETRY = auto()  # ir/symmetry.py
     TAIL_CALLS = auto()  # ir/tail_calls.py
 

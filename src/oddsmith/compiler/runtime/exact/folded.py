@@ -3,7 +3,8 @@
 from typing import Any
 
 from oddsmith.compiler.runtime import folds
-from oddsmith.compiler.runtime.exact.unordered import in_any_order
+from oddsmith.compiler.runtime.exact.lazy_shuffle import turn_up_dealt
+from oddsmith.compiler.runtime.exact.unordered import deal_unseen, in_any_order
 from oddsmith.compiler.runtime.primitives import (
     assume_that,
     fetch,
@@ -14,7 +15,7 @@ from oddsmith.compiler.runtime.primitives import (
 )
 from oddsmith.compiler.runtime.sequences import push
 
-__all__ = ["assume_that"]
+__all__ = ["assume_that", "deal_unseen", "turn_up_dealt"]
 
 _ALL = 1 << 40
 

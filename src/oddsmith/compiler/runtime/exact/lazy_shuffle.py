@@ -43,7 +43,7 @@ class LazyCard:
     card: Any  # Set once the pool is None.
 
     def __init__(self, pool: Any, shared: int) -> None:
-        self.pool, self.shared = pool, +shared
+        self.pool, self.shared, self.is_dealt = pool, +shared, False
 
     def _is_face_down(self) -> bool:
         return self.pool is not None
@@ -144,6 +144,38 @@ def revealed(items: Any, position: int, held: Any, is_glimpse: bool = False) -> 
     if not (get_order(items) & SORTABLE or (is_glimpse and cell._is_glimpsed())):
         set_item(items, position, cell.card)
     return cell.card
+
+
+@by_type
+def deal(held: Any, reason: int) -> None:
+    """Note that a cell has left its pile unseen, on the guess that the pool need not be split."""
+    if isinstance(held, LazyCard) and held.pool is not None:
+        held.is_dealt = True
+        set_order(_present(held.pool), reason << 1 | SORTABLE)
+
+
+@unnoticed
+@by_type
+def turn_up_dealt(items: Any) -> None:
+    position = 0
+    while type(items) is list and hides(items) and position < length(items):
+        if _settle_if_dealt(items, position, fetch(items, position)):
+            position += 1
+        else:
+            position = 0  # A draw pauses the trial, which can reorder the list.
+
+
+@by_type
+def _settle_if_dealt(items: Any, position: int, held: Any) -> bool:
+    """Put the card in place of a dealt cell. Returns False if it had to be drawn first."""
+    if not (isinstance(held, LazyCard) and held.is_dealt):
+        return True
+    if held.pool is None:
+        set_item(items, position, held.card)
+        return True
+    held.card = draw(_present(held.pool))
+    held.pool = None
+    return False
 
 
 @by_type
@@ -268,6 +300,7 @@ def _split(items: Any, pool: Any, may_split: bool) -> Any:
         while length(part) < length(pool):
             push(part, fetch(pool, length(part)))
         return part
+    refute(get_order(pool) >> 1)
     if not may_split:
         give_up("shuffling a pile from which cards were taken unseen, in a model with choices")
     while count:

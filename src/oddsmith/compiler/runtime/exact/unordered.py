@@ -23,6 +23,7 @@ from oddsmith.compiler.runtime import (
 )
 from oddsmith.compiler.runtime.exact.lazy_shuffle import (
     SORTABLE,
+    deal,
     face_values,
     identified,
     refute,
@@ -193,6 +194,20 @@ def tuple_of(source: Any = ()) -> Any:
     if isinstance(source, list | tuple | range):
         return sequences.tuple_of(source)
     return extend(new_tuple(sequences.room_for(source)), source)
+
+
+@by_type
+def deal_unseen(hand: Any, deck: Any) -> bool:
+    """Move the top card face down, unless that has proved a poor idea. Returns whether it did."""
+    if type(hand) is not list or type(deck) is not list or not hides(deck) or chooses():
+        return False
+    if not (length(deck) and (reason := guess())):
+        return False
+    held = identified(deck, length(deck) - 1, move(deck, length(deck) - 1))
+    deal(held, reason)
+    set_length(deck, length(deck) - 1)
+    sequences.push(_guess_unordered(hand), held)
+    return True
 
 
 def joined(left: Any, right: Any) -> Any:

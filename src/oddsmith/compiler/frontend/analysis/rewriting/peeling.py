@@ -1,46 +1,44 @@
 """Gives a pass of a loop that looks at a list's order its own copy of the loop's body.
 
 Whether a list's order matters is guessed for each line that adds to it. So `if turn == 0:
-first = hand[:4]` would keep the order of every turn's hand. The body is put under both sides of that
-same test, which only compares whole numbers, and so does just what it did.
+first = hand[:4]` would keep the order of every turn's hand. The test only compares whole numbers
+that the body does not change, so it can be made first, with the body under each side of it.
 """
 
 import ast
-from typing import Any
 
 from oddsmith.compiler.frontend.analysis.rewriting import trees
 from oddsmith.compiler.frontend.analysis.rewriting.function import Function
+from oddsmith.compiler.frontend.analysis.scopes import assigned_in
 
 
 def peel(function: Function) -> None:
+    scope = function.analyse()
     for block, _ in trees.blocks_of(function.node):
-        for loop in block:
-            if isinstance(loop, ast.For) and (test := _special_pass(function, loop)):
-                split = ast.If(
-                    trees.rebuilt(test), trees.rebuilt(loop.body), trees.rebuilt(loop.body)
+        for loop in (each for each in block if isinstance(each, ast.For)):
+            changed = scope.boxed.union(scope.globals, *map(assigned_in, loop.body))
+            is_steady = trees.names_in(loop.target) <= scope.locals - changed
+            if is_steady and (special := _special_pass(function, loop)):
+                sides = (
+                    trees.replaced(loop.body, {special: it})
+                    for it in (special.body, special.orelse)
                 )
-                function.replace({loop: trees.changed(loop, body=[ast.copy_location(split, test)])})
+                split = ast.copy_location(ast.If(special.test, *sides), special)
+                function.replace({loop: trees.changed(loop, body=[split])})
                 return  # Each one more would double the code again.
 
 
-def _special_pass(function: Function, loop: ast.For) -> Any:
+def _special_pass(function: Function, loop: ast.For) -> ast.If | None:
     if function.builtin(loop.iter) != "range" or function.may_choose(loop):
         return None
-    grown = {
-        each.value.id
-        for each in trees.walk(loop.body)
-        if isinstance(each, ast.Attribute)
-        and each.attr == "append"
-        and isinstance(each.value, ast.Name)
-    }
+    methods = (each for each in trees.walk(loop.body) if isinstance(each, ast.Attribute))
+    grown = trees.names_in(*(each for each in methods if each.attr == "append"))
     for statement in loop.body:
-        match statement, loop.target:
-            case ast.If(ast.Compare(ast.Name(name), [ast.Eq()], [ast.Constant(int())])), ast.Name(
-                target
-            ):
+        match statement:
+            case ast.If(ast.Compare(ast.Name(name), [ast.Eq()], [ast.Constant(int())])):
                 reads = (
                     n.value for n in trees.walk(statement.body) if isinstance(n, ast.Subscript)
                 )
-                if name == target and grown & trees.names_in(*reads):
-                    return statement.test
+                if name == getattr(loop.target, "id", None) and grown & trees.names_in(*reads):
+                    return statement
     return None

@@ -5,6 +5,7 @@ from types import FunctionType
 
 from oddsmith.compiler.frontend.analysis.rewriting import (
     carrying,
+    deferring,
     fusion,
     outlining,
     peeling,
@@ -21,6 +22,7 @@ _PASSES = (
     (Shortcut.CONVOLUTION, outlining.outline_repeats),
     (Shortcut.ROUNDS, outlining.outline_rounds),
     (Shortcut.PEELING, peeling.peel),
+    (Shortcut.DEFERRAL, deferring.defer),
 )
 
 
