@@ -1,26 +1,40 @@
 """`oddsmith solve` against icepool and Storm, and on its largest examples.
 
 Each solver runs in a fresh process. Times leave out imports, and ours include compiling the model.
-The engine's own loops are compiled once for each installation, which is timed apart. Every
-answer is checked against a known value, or against the peer's.
+The engine's own loops are built once for each installation, which is timed apart. The everyday
+questions compare solving times alone. Every answer is checked against a known value, or the peer's.
 """
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-RISK = str(ROOT / "tests" / "models" / "risk_rounds.py")
-PIG = str(ROOT / "tests" / "models" / "pig.py") + ":duel"
-DECK = str(ROOT / "src" / "oddsmith" / "examples" / "deck_size.py")
-ANOTHER_MODEL = str(ROOT / "tests" / "models" / "rerolls.py")
+MODELS = ROOT / "tests" / "models"
+RISK = str(MODELS / "risk_plain.py")
+PIG, BLACKJACK = f"{MODELS / 'pig.py'}:duel", f"{MODELS / 'blackjack.py'}:hand"
+CYCLE = f"{MODELS / 'lost_options.py'}:cycle"
+# Each question's function and arguments, and its first metric's mean.
+EVERYDAY = {
+    "Lands in an opening hand": ("opening_lands", {}, 259 / 99),
+    "A flush in five cards": ("flush", {"size": 5}, 33 / 16660),
+    "A flush in seven cards": ("flush", {"size": 7}, 0.030565769323),
+    "A volley of 120 shots": ("volley", {}, 80 / 3),
+    "The best three of 30d10": ("best_three", {}, 29.304122406929),
+}
+# By copies of each kind: the mean share of lost options, with hands of 4 and of 5.
+LOST = {2: (8.073, 4.6), 3: (6.555, 3.898), 4: (4.122, 3.355), 5: (4.43, 2.74)}
+LOST |= {6: (3.526, 3.077), 7: (0.904, 2.714)}
+BLACKJACK_GAIN = -0.04593207536671226  # By the recursion in tests/solve/test_real_decks.py.
 ROUNDS = 3
 MB = 2**20
 
@@ -40,6 +54,32 @@ def ours(model: str, options: dict) -> Callable[[], Figures]:
         return means | result.seconds | {"states": result.states}
 
     return work
+
+
+def warm_up() -> Callable[[], Figures]:
+    """Leaves the engine's optimised loops in the cache, as the first large solve does."""
+    from oddsmith.compiler import kernels
+
+    kernels._PATIENCE = -1
+    return ours(f"{MODELS / 'pig.py'}:solitaire", {"minimize": "turns"})
+
+
+def icepool_everyday(function: str, options: dict) -> Callable[[], Figures]:
+    from icepool import Deck, d6, d10
+
+    def volley() -> object:
+        return 120 @ ((d6 >= 3) & (d6 >= 4) & (d6 < 5)).simplify()
+
+    def flush(size: int) -> object:
+        return Deck(dict.fromkeys("CDHS", 13)).deal(size).largest_count() >= 5
+
+    questions = {
+        "opening_lands": lambda: Deck({1: 37, 0: 62}).deal(7).sum(),
+        "flush": flush,
+        "volley": volley,
+        "best_three": lambda: d10.highest(30, 3),
+    }
+    return lambda: {"value": float(questions[function](**options).mean())}
 
 
 def icepool_risk(armies: int) -> Callable[[], Figures]:
@@ -120,15 +160,25 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def measured(solver: Callable[..., object], *arguments: object, first_use: bool = False) -> Figures:
-    def output(*given: object) -> bytes:
-        command = [sys.executable, __file__, solver.__name__, json.dumps(given)]
-        return subprocess.check_output(command, env=os.environ | {"ODDSMITH_CACHE": cache})
+@cache
+def warm_cache() -> tempfile.TemporaryDirectory:
+    folder = tempfile.TemporaryDirectory()
+    in_process(folder.name, warm_up)
+    return folder
 
-    with tempfile.TemporaryDirectory() as cache:
+
+def in_process(cache_folder: str, solver: Callable[..., object], *arguments: object) -> Figures:
+    command = [sys.executable, __file__, solver.__name__, json.dumps(arguments)]
+    output = subprocess.check_output(command, env=os.environ | {"ODDSMITH_CACHE": cache_folder})
+    return json.loads(output.splitlines()[-1])
+
+
+def measured(solver: Callable[..., object], *arguments: object, first_use: bool = False) -> Figures:
+    """The model itself is never in the cache."""
+    with tempfile.TemporaryDirectory() as folder:
         if solver is ours and not first_use:
-            output(ANOTHER_MODEL, {"maximize": "value"})
-        return json.loads(output(*arguments).splitlines()[-1])
+            shutil.copytree(warm_cache().name, folder, dirs_exist_ok=True)
+        return in_process(folder, solver, *arguments)
 
 
 def fastest(*entries: tuple, rounds: int = ROUNDS) -> list[Figures]:
@@ -154,7 +204,17 @@ def run() -> None:
 
     def show_first_use(armies: int, they: Figures) -> None:
         we = measured(*risk(armies), first_use=True)
-        show("  the first solve after installing", they["seconds"] / we["seconds"], times(we, they))
+        ratio = they["seconds"] / we["seconds"]
+        show("  the first solve after installing", ratio, times(we, they), least=1)
+
+    for question, (function, options, expected) in EVERYDAY.items():
+        model = f"{MODELS / 'real_decks.py'}:{function}"
+        we, they = fastest((ours, model, options), (icepool_everyday, function, options))
+        check(question, next(iter(we.values())), expected)
+        check(f"{question}, by icepool", they["value"], expected)
+        detail = f"{we['run'] * 1e3:.1f} ms, and {we['compile']:.2f} s compiling, against "
+        detail += f"{they['seconds'] * 1e3:.1f} ms"
+        show(f"{question}, over icepool", we["run"] / they["seconds"], detail, most=10)
 
     we, they = fastest(risk(300), (icepool_risk, 300))
     check("icepool's chance of a win", they["win"], 0.951756708284)
@@ -162,13 +222,13 @@ def run() -> None:
     check("Attackers left", we["attackers"], 44.673196616486)
     check("Defenders left", we["defenders"], 0.622706775627)
     ratio = they["seconds"] / we["seconds"]
-    show("Risk, 300 v 300, against icepool", ratio, times(we, they), least=10)
+    show("Risk, 300 v 300, against icepool", ratio, times(we, they), least=50)
     show_first_use(300, they)
 
     we, they = fastest(risk(1000), (storm_risk, 1000))
     check("Our chance of a win, by Storm's", we["win"], they["win"])
     ratio = they["seconds"] / we["seconds"]
-    show("Risk, 1000 v 1000, against Storm", ratio, times(we, they), least=1)
+    show("Risk, 1000 v 1000, against Storm", ratio, times(we, they), least=3)
     show_first_use(1000, they)
     memory = f"{we['peak'] / MB:,.0f} MB against Storm's {they['peak'] / MB:,.0f} MB"
     show("  our peak memory over 1 GB", we["peak"] / 1e9, memory, most=1)
@@ -177,10 +237,16 @@ def run() -> None:
     check("The first player's chance in Pig", pig["first_wins"], 0.530592725)
     show_size("Two-player Pig to 100", pig)
 
-    (deck,) = fastest((ours, DECK, {"copies": 3}), rounds=1)
-    check("The share of lost options", deck["lost_percent"], 6.555, within=5e-4)
-    check("Distinct cards", deck["distinct"], 3.323529, within=5e-7)
-    show_size("Deck size, 3 copies", deck)
+    (blackjack,) = fastest((ours, BLACKJACK, {"maximize": "gain"}), rounds=1)
+    check("The gain at blackjack", blackjack["gain"], BLACKJACK_GAIN)
+    show_size("Blackjack from six decks", blackjack)
+    show("  its time over 10 s", blackjack["seconds"] / 10, most=1)
+
+    for copies, shares in LOST.items():
+        for hand_size, share in zip((4, 5), shares):
+            deck = measured(ours, CYCLE, {"copies": copies, "hand_size": hand_size})
+            check("The share of lost options", deck["lost_mean"], share, within=5e-4)
+            show_size(f"Lost options, {copies} copies, hands of {hand_size}", deck)
 
 
 def show_size(what: str, found: Figures) -> None:

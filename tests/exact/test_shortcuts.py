@@ -229,5 +229,5 @@ def test_a_vast_model_is_refused_early_with_its_cause(tmp_path):
     order = [card for card in hand]
     return sum(a < b for a, b in zip(order, order[1:]))
 """
-    with pytest.raises(ModelError, match="random plays show.*state large: hand.*Give hand fewer"):
+    with pytest.raises(ModelError, match=r"random plays show.*state large: hand.*Give hand fewer"):
         solve_source(tmp_path, source)

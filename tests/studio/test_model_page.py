@@ -242,7 +242,8 @@ def test_a_script_is_listed_and_gets_sliders(page, studio, place):
 def test_any_situation_of_best_play_is_looked_up_or_downloaded(page, studio, place):
     file = place / "game.py"
     file.write_text(
-        '"""oddsmith solve game.py --maximize score"""\nimport random\nfrom oddsmith import choose\n'
+        '"""oddsmith solve game.py --maximize score"""\n'
+        "import random\nfrom oddsmith import choose\n"
         "def game():\n    die = random.randint(1, 60)\n"
         "    return {'score': die if choose(['keep', 'swap']) == 'keep' else 30.5}"
     )

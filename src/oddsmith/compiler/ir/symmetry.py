@@ -1,4 +1,4 @@
-"""Finds the words that hold a kind of card which the rules never name, so that kinds can be swapped.
+"""Finds the words that hold kinds of card which the rules never name, and so can be swapped.
 
 This is symmetry reduction by scalar sets (Ip and Dill, 1996). The words are a connected part of the
 graph of copies. If they are only copied and compared with each other, renaming the kinds throughout

@@ -61,7 +61,7 @@ def _visit(queued: int, pointer: int, way: int) -> int:
 
 
 def _gather(marks: int, places: int) -> int:
-    """List the address of each word that holds a kind, with a hash of its place. Returns the end."""
+    """List the address of each word with a kind, and a hash of its place. Returns the end."""
     first = visited = get_context("queue")
     queued = _visit(_visit(first, get_context("arena"), 1), get_context("frame"), 2)
     while visited < queued:

@@ -8,7 +8,7 @@ A fold's function is worked out earlier than it was written. It is made of arith
 comparisons on whole numbers, so it cannot raise, and it reads only names that do not change
 meanwhile.
 
-A list that is also returned is kept, but then nothing reads it, so it can be a log outside the state.
+A list that is also returned is kept. Nothing then reads it, so it can be a log outside the state.
 Its sum may be of floats, which are added in the same order and in the same way.
 """
 
