@@ -12,10 +12,10 @@ from oddsmith.compiler.ir.effects import CHANGING, MAKING
 from oddsmith.compiler.ir.model import CAPACITY, LENGTH, ORDER, BasicBlock, Instruction, Root, Slot
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import ITEM, Heap
-from oddsmith.compiler.runtime.primitives import SCANNED
+from oddsmith.compiler.runtime.primitives import BLOCK, SCANNED
 
 OPS = {*MAKING, *CHANGING, Op.GET, Op.GET_ITEM, Op.MATCHES, Op.ROOT, Op.IS_A}
-OPS |= {Op.LOAD, Op.STORE, Op.COPY}
+OPS |= {Op.LOAD, Op.STORE, Op.COPY, Op.SAME_BLOCKS}
 
 _MOST_PLANNED_ITEMS = 64
 _SHORT_LIST_WORDS = 8
@@ -34,6 +34,8 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
             f"call void @llvm.memcpy.p0.p0.i64(ptr {target}, ptr {source}, i64 {size}, i1 false)"
         )
         return None
+    if op is Op.SAME_BLOCKS:
+        return _same_blocks(w, operands)
     heap, full = instruction.heap, Stop(Cause.MEMORY, "memory", instruction.place)
     match op:
         case Op.GET if heap.is_sequence:
@@ -210,6 +212,14 @@ def _root(w: Writer, root: Root) -> str:
     if root in layouts.volatile_roots:
         return w.load(w.get("arena"), 1 + layouts.volatile_roots.index(root), region)
     return w.load(w.get("roots"), layouts.frozen_roots.index(root), region)
+
+
+def _same_blocks(w: Writer, addresses: list[str]) -> str:
+    places = [w.value(f"inttoptr i64 {each} to ptr") for each in addresses]
+    left, right = (w.value(f"load <{BLOCK} x i64>, ptr {each}, align 1") for each in places)
+    differing = w.value(f"icmp ne <{BLOCK} x i64> {left}, {right}")
+    bits = w.value(f"bitcast <{BLOCK} x i1> {differing} to i{BLOCK}")
+    return w.value(f"zext i1 {w.value(f'icmp eq i{BLOCK} {bits}, 0')} to i64")
 
 
 def _raw(w: Writer, element: str, address: str, index: str, word: str | None = None) -> str | None:

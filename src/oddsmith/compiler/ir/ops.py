@@ -89,6 +89,7 @@ class Op(Enum):
     LOAD = "load", 2, 1, PURE  # detail: the width in bits
     STORE = "store", 3, 0
     COPY = "copy", 3, 0  # target, source, words
+    SAME_BLOCKS = "same_blocks", 2, 1, PURE  # whether the next BLOCK words at two addresses agree
     GET_CONTEXT = "get_context", 0, 1, PURE  # detail: the field's name
     SET_CONTEXT = "set_context", 1, 0
     ARGUMENT = "argument", 1, 1  # a kernel's argument, by position

@@ -12,11 +12,13 @@ follows: an offset among the frozen objects, that of an object already met, or a
 
 from oddsmith.compiler.runtime import channel_events
 from oddsmith.compiler.runtime.primitives import (
+    BLOCK,
     copy_words,
     get_context,
     load,
     outlined,
     raw,
+    same_blocks,
     set_context,
     store,
 )
@@ -32,7 +34,7 @@ CALLING, DRAWING, FORKING, CHOOSING, REQUESTING, SECRET = range(1, 7)
 
 _FROZEN, _MET, _NEW = 1, 2, 3
 _LENGTH, _CAPACITY, _DATA, _ORDER, _HEAD = 1, 2, 3, 4, 5
-_SPARE, _STRIDE = 2, 16
+_SPARE = 2
 
 
 def layout(number: int, column: int) -> int:
@@ -151,13 +153,11 @@ def _sort(start: int, count: int, number: int) -> None:
 
 def _run_length(start: int, count: int, words: int) -> int:
     position, end = words, raw("mul", count, words)
-    while position + _STRIDE <= end:  # A face-down deck is one long run.
-        here, before, differing = plus(start, position), plus(start, raw("sub", position, words)), 0
-        for offset in range(_STRIDE):
-            differing = raw("or", differing, raw("xor", word(here, offset), word(before, offset)))
-        if differing:
-            break
-        position += _STRIDE
+    # A face-down deck is one long run.
+    while raw("add", position, BLOCK) <= end and same_blocks(
+        plus(start, position), plus(start, raw("sub", position, words))
+    ):
+        position = raw("add", position, BLOCK)
     while position < end and word(start, position) == word(start, raw("sub", position, words)):
         position += 1
     return position if words == 1 else raw("div", position, words)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from oddsmith.engines.exact.chain import ROUNDING
 from oddsmith.engines.exact.failures import NotSolvable
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
@@ -16,16 +17,20 @@ from oddsmith.engines.sample.tally import ColumnName
 _USELESS = 0.01  # Of a metric's size.
 
 
-def error_of_choices(flow: Flow, strategy: Strategy) -> float:
+def error_of_value(strategy: Strategy, summary_error: float) -> float:
+    given = strategy.chain, strategy.movers, strategy.play.values, strategy.rewards
+    return value_error(*given, 4 * ROUNDING + summary_error)
+
+
+def error_of_choices(flow: Flow, strategy: Strategy, of_value: float) -> float:
     """What best play could lose of the goal, to rounding and to the unexplored states."""
     play, choices = strategy.play, flow.graph.choices
-    given = strategy.chain, strategy.movers, play.values, strategy.rewards, flow.most_slack
     met = choices[(flow.chain.stuck[choices] == 0) & (flow.visits[choices] > 0)]
     # A tie may have been broken towards an option that is a little worse.
     given_up = np.abs(
         strategy.sign * strategy.worth(flow.graph, play.picks[met]) - play.values[met]
     )
-    error = strategy.uncertainty + 2 * (value_error(*given) + float(flow.visits[met] @ given_up))
+    error = strategy.uncertainty + 2 * (of_value + float(flow.visits[met] @ given_up))
     _check("Best play", error, max(1.0, abs(float(strategy.play.values[0]))))
     return error
 

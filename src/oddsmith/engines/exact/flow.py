@@ -31,7 +31,7 @@ class Flow:
         start: Start | None = None,
     ) -> None:
         self.graph, self.chain, self._summary_error = graph, chain, summary_error
-        self._is_mixed, self.most_slack = is_mixed, 4 * ROUNDING + summary_error
+        self._is_mixed = is_mixed
         self.start = start or Start(chain.from_start())
         self.visits = chain.visits(self.start.shares)
         self.unexplored = math.fsum(self.visits[graph.unknown]) + self.start.unexplored

@@ -6,16 +6,21 @@ meets anything else, such as a wrong guess, its batch is dropped and the explore
 
 import os
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
+from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
 
 from oddsmith.compiler.backend.workspace import MEGABYTE
 from oddsmith.compiler.kernels import run_kernel
 from oddsmith.engines.exact.kernels import exploring, stepping
 from oddsmith.engines.exact.runtime import LEARNT, ModelRuntime, ThreadMemory
 from oddsmith.engines.sample.threads import start_on_deep_stack
+
+T = TypeVar("T")
 
 LEAST_RUN, _LONGEST_RUN = 512, 4096
 _MOST_THREADS = 8  # Merging, which is on one, can keep up with no more.
@@ -26,6 +31,20 @@ _PATIENCE = 1.0  # seconds, after which the explorer steps the run itself, where
 def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MOST_THREADS)
+
+
+def meanwhile(work: Callable[[], T], joins: ExitStack | None) -> Callable[[], T]:
+    """Gives the result when called. With `joins`, it starts now, and is waited for as that closes."""
+    if joins is None or thread_count() == 1:
+        return work
+
+    def quietly() -> T:
+        with np.errstate(all="ignore"):
+            return work()
+
+    future = start_on_deep_stack(quietly)
+    joins.callback(wait, [future])
+    return future.result
 
 
 class Steppers:

@@ -1,64 +1,85 @@
 """Tabulates the best strategy: for each `choose`, its situations and each option's worth."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from oddsmith.compiler.contract import Place
 from oddsmith.engines.arrays import Floats, Words
-from oddsmith.engines.exact.answers import CodedColumn, Decisions
+from oddsmith.engines.exact.answers import CodedColumn, Decisions, HiddenPile
 from oddsmith.engines.exact.chain import MarkovChain
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.flow import Flow
 from oddsmith.engines.exact.goals import Strategy
-from oddsmith.engines.exact.graph import edges_from
+from oddsmith.engines.exact.graph import Graph, edges_from
 from oddsmith.engines.exact.variables import NAME, OPTIONS, StateVariables
 
 _TIED = 1e-11
 # Near what was left unexplored, the worth of an option is not known.
 _LIKELY_ENOUGH = 1e9
+_MOST_PILES = 2000
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def decisions_of(explorer: Explorer, flow: Flow, strategy: Strategy) -> list[Decisions]:
-    graph, variables = flow.graph, StateVariables(explorer)
-    nodes = graph.choices
-    if len(graph.unknown):
-        met = np.maximum(flow.visits, _visits_over_ties(flow, strategy))
-        nodes = nodes[met[nodes] > _LIKELY_ENOUGH * max(flow.unexplored, strategy.uncertainty)]
-    prints, pauses = variables.fingerprints(nodes), explorer.machine.model.pauses
-    names = variables.column(NAME, nodes, prints.pop(NAME), is_needed=True) if len(nodes) else None
-    if names is None:
+class Situations(NamedTuple):
+    """The nodes at which one decision is made, and their variables."""
+
+    name: str
+    place: Place | None
+    nodes: Words
+    columns: dict[str, CodedColumn]
+    is_whole: bool  # No variable had too many values to be listed.
+
+
+def situations_at(explorer: Explorer, graph: Graph, nodes: Words) -> list[Situations]:
+    """This needs no strategy, so it can be done while that is being found."""
+    if not len(nodes):
         return []
-    layouts, tables = graph.details[nodes] & 0xFFFFFFFF, []
-    places = {
-        number: pauses[number].instruction.place
-        for number in np.flatnonzero(np.bincount(layouts)).tolist()
-    }
+    variables, pauses = StateVariables(explorer), explorer.machine.model.pauses
+    prints = variables.fingerprints(nodes)
+    names = variables.column(NAME, nodes, prints.pop(NAME), is_needed=True)
+    assert names
+    layouts, found = graph.details[nodes] & 0xFFFFFFFF, []
+    places = {n: pauses[n].instruction.place for n in np.flatnonzero(np.bincount(layouts)).tolist()}
     for place in dict.fromkeys(places.values()):
         here = np.isin(layouts, [number for number in places if places[number] == place])
         for code in np.flatnonzero(np.bincount(names.codes[here])).tolist():
             rows = np.flatnonzero(here & (names.codes == code))
             part = rows if len(rows) < len(nodes) else slice(None)
-            columns, is_whole = _columns(
-                variables, nodes[part], {n: p[part] for n, p in prints.items()}
-            )
-            options = columns.pop(OPTIONS)
-            constants = {n: c.values[0] for n, c in columns.items() if len(c.values) == 1}
-            columns = {n: c for n, c in columns.items() if n not in constants}
-            edges, starts = edges_from(graph.first, nodes[rows])
-            worth = strategy.worth(graph, edges)
-            taken = strategy.play.picks[nodes[rows]] - graph.first[nodes[rows]]
-            best = np.repeat(worth[starts[:-1] + taken], np.diff(starts))
-            noise = strategy.noise(graph.targets[edges])
-            noise += np.repeat(noise[starts[:-1] + taken], np.diff(starts))
-            is_best = np.isclose(worth, best, rtol=_TIED, atol=noise)
-            players, visits = graph.players(nodes[rows]), flow.visits[nodes[rows]]
-            figures = starts, worth, is_best, taken.astype(np.int64), visits
-            table = Decisions(
-                names.values[code], place, columns, players, options, *figures, constants
-            )
-            tables.append(_merged(table, noise) if is_whole else table)
-    return tables
+            columns = _columns(variables, nodes[part], {n: p[part] for n, p in prints.items()})
+            found.append(Situations(names.values[code], place, nodes[part], *columns))
+    return found
+
+
+def known_choices(flow: Flow, strategy: Strategy) -> Words:
+    """Those that are far enough from the unexplored states."""
+    nodes = flow.graph.choices
+    if not len(flow.graph.unknown):
+        return nodes
+    met = np.maximum(flow.visits, _visits_over_ties(flow, strategy))
+    return np.compress(
+        met[nodes] > _LIKELY_ENOUGH * max(flow.unexplored, strategy.uncertainty), nodes
+    )
+
+
+def decisions_of(found: Situations, flow: Flow, strategy: Strategy) -> Decisions:
+    graph, nodes, columns = flow.graph, found.nodes, dict(found.columns)
+    options = columns.pop(OPTIONS)
+    constants = {name: each.values[0] for name, each in columns.items() if len(each.values) == 1}
+    columns = {name: each for name, each in columns.items() if name not in constants}
+    edges, starts = edges_from(graph.first, nodes)
+    worth, sizes = strategy.worth(graph, edges), np.diff(starts)
+    taken = strategy.play.picks[nodes] - graph.first[nodes]
+    best = np.repeat(worth[starts[:-1] + taken], sizes)
+    noise = strategy.noise(graph.targets[edges])
+    noise += np.repeat(noise[starts[:-1] + taken], sizes)
+    is_best = np.isclose(worth, best, rtol=_TIED, atol=noise)
+    figures = starts, worth, is_best, taken.astype(np.int64), flow.visits[nodes]
+    table = Decisions(
+        found.name, found.place, columns, graph.players(nodes), options, *figures, constants
+    )
+    return _merged(table, noise) if found.is_whole else table
 
 
 def _visits_over_ties(flow: Flow, strategy: Strategy) -> Floats:
@@ -118,6 +139,8 @@ def _columns(
     """Also whether no variable had too many values to be listed."""
     columns, is_whole = {}, True
     for name, numbers in prints.items():
+        if _is_implied_pile(variables, nodes, name, prints):
+            continue
         if numbers.min() != numbers.max():
             column = variables.column(name, nodes, numbers, is_needed=name == OPTIONS)
         elif numbers[0] or name == OPTIONS:
@@ -129,3 +152,19 @@ def _columns(
         if column and (name == OPTIONS or column.values != [None]):
             columns[name] = column
     return columns, is_whole
+
+
+def _is_implied_pile(
+    variables: StateVariables, nodes: Words, name: str, prints: dict[str, Words]
+) -> bool:
+    """Whether this is a shoe that is slow to list, and is just what the other variables leave."""
+    if len(nodes) <= _MOST_PILES or not prints[name][-1] or name.startswith(" "):
+        return False
+    if not isinstance(variables.read(int(nodes[-1]), name)[0], HiddenPile):
+        return False
+    keys = np.zeros(len(nodes), np.uint64)
+    for each in (numbers for other, numbers in prints.items() if other != name):
+        keys = (keys ^ keys >> np.uint64(29)) * _SPREAD + each.view(np.uint64)
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    is_implied = (prints[name][firsts][groups] == prints[name]).all()
+    return bool(is_implied) and len(np.unique(prints[name])) > _MOST_PILES

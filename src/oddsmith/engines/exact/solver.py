@@ -8,7 +8,9 @@ switched off and the search starts again.
 import dataclasses
 import math
 from collections.abc import Callable
-from typing import Any
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +33,7 @@ from oddsmith.engines.exact.hidden.equilibrium import HiddenGame, Mixed
 from oddsmith.engines.exact.kernels import stepping
 from oddsmith.engines.exact.long_run import LongRun, passes_deep
 from oddsmith.engines.exact.measuring import BoundedMetric, Measurer
+from oddsmith.engines.exact.parallel import meanwhile
 from oddsmith.engines.exact.runtime import ModelRuntime
 from oddsmith.engines.exact.summarising import Summaries
 from oddsmith.engines.exact.terminals import TerminalColumn, columns_of, misplaced_logs
@@ -46,9 +49,19 @@ _FIRST_CHECK, _FIRST_CHECK_IF_WHOLE_IS_BETTER = 20_000, 2_000_000
 _FIRST_CHECK_IF_HIDDEN, _MOST_IF_HIDDEN = 250_000, 2_000_000
 _NEGLIGIBLE, _TOLERABLE = 1e-14, 1e-7
 _NODES_BEFORE_RENAMING = 10_000  # It slows each step, and needs a new start.
+_NODES_WORTH_A_THREAD = 50_000
+_NARROWER = 0.9
 _LIKELY_ENOUGH = 1e12
 # A long run that still meets new states after so many passes most likely keeps a total.
 _DEEPEST_LONG_RUN, _STATES_A_PASS = 10_000, 1000
+
+
+class _Play(NamedTuple):
+    """Best play, with the parts that other threads may still be working out."""
+
+    strategy: goals.Strategy
+    error_of_value: Callable[[], float]
+    situations: Callable[[], list[policy.Situations]] | None  # Only for a whole graph.
 
 
 class Solver:
@@ -84,6 +97,7 @@ class Solver:
         until = _FIRST_CHECK_IF_WHOLE_IS_BETTER if chooses or question.fractions else _FIRST_CHECK
         until = _FIRST_CHECK_IF_HIDDEN if self._machine.model.hides else until
         goal_checked, next_count = not chooses, size.NODES_BEFORE_COUNTING
+        frontier = widest = 0
         while explorer.explored < explorer.nodes:
             try:
                 stops = explorer.explore(until, self._summaries.provide)
@@ -110,8 +124,13 @@ class Solver:
                     goals.goal_column(question.goal, graph, self._columns(graph))
                 elif not self._machine.model.hides:
                     goals.obvious_goal(question, self._machine, graph, self._columns(graph))
+            before, frontier = frontier, explorer.nodes - explorer.explored
+            widest = max(widest, frontier)
             if explorer.explored == until < explorer.nodes:
-                if found := self._answer(_NEGLIGIBLE):
+                # While the frontier narrows, the graph will most likely soon be whole.
+                if frontier < min(before, _NARROWER * widest):
+                    widest = 0
+                elif found := self._answer(_NEGLIGIBLE):
                     return found
                 if self._model.keeps_state:
                     self._refuse_endless_state()
@@ -135,7 +154,12 @@ class Solver:
 
     def _answer(self, tolerance: float) -> Answer | None:
         """None if the unexplored states could change a figure by more than `tolerance` of it."""
-        machine, graph = self._machine, without_overflow(self._explorer.graph())
+        with ExitStack() as joins:
+            return self._answer_from(without_overflow(self._explorer.graph()), tolerance, joins)
+
+    def _answer_from(self, graph: Graph, tolerance: float, joins: ExitStack) -> Answer | None:
+        machine, is_whole = self._machine, not len(graph.unknown)
+        threads = joins if is_whole and len(graph) > _NODES_WORTH_A_THREAD else None
         hidden = self._runaway = None
         if machine.model.hides and len(graph.choices):
             hidden = HiddenGame(self._explorer, graph, self._question)
@@ -146,12 +170,16 @@ class Solver:
         columns = self._columns(graph)
         if misplaced := misplaced_logs(columns, machine.model.channels):
             raise machine.close(misplaced)
-        strategy, seats = None, None
+        strategy, seats, play = None, None, None
         mixed = hidden.solve(columns, self._summaries) if hidden else None
         if len(graph.choices) and not mixed:
             if not len(graph.terminals):
                 raise ModelError("However it is played, the game never ends.")
+            tabulate = partial(policy.situations_at, self._explorer, graph, graph.choices)
+            situations = meanwhile(tabulate, threads)
             strategy, seats = goals.strategy_for(self._question, machine, graph, columns)
+            of_value = partial(bounds.error_of_value, strategy, self._summaries.error)
+            play = _Play(strategy, meanwhile(of_value, threads), situations if is_whole else None)
             if not strategy.uncertainty <= tolerance * max(1.0, abs(strategy.play.values[0])):
                 if strategy.is_growing:
                     self._runaway = (
@@ -201,7 +229,7 @@ class Solver:
             )
         if self._question.fractions and (not mixed or mixed.fractions):
             notes += self._add_fractions(measurer, measured, mixed, long_run)
-        found = self._assembled(flow, measured, strategy, mixed, seats, notes)
+        found = self._assembled(flow, measured, play, mixed, seats, notes)
         if not mixed:
             return found
         return dataclasses.replace(
@@ -215,22 +243,29 @@ class Solver:
         self,
         flow: Flow,
         measured: dict[ColumnName, BoundedMetric],
-        strategy: goals.Strategy | None,
+        play: _Play | None,
         mixed: Mixed | None,
         seats: Seats | None,
         notes: list[Note],
     ) -> Answer:
         of_play, value, decisions = 0.0, 0.0, []
-        if strategy:
-            of_play, value = bounds.error_of_choices(flow, strategy), float(strategy.play.values[0])
-            decisions = policy.decisions_of(self._explorer, flow, strategy)
+        if play:
+            strategy = play.strategy
+            if play.situations:
+                situations = play.situations()
+            else:
+                known = policy.known_choices(flow, strategy)
+                situations = policy.situations_at(self._explorer, flow.graph, known)
+            decisions = [policy.decisions_of(each, flow, strategy) for each in situations]
+            of_play = bounds.error_of_choices(flow, strategy, play.error_of_value())
+            value = float(strategy.play.values[0])
         elif mixed:
             of_play, value = mixed.error, mixed.equilibrium.value
         metrics = {n: bounds.bounded(n, each, of_play, value) for n, each in measured.items()}
         of_ending = float(flow.errors[flow.chain.stuck > 0].sum()) + flow.unexplored
         error = max([of_ending, of_play, *(each.error_bound or 0.0 for each in metrics.values())])
         states = len(flow.graph) + self._summaries.states
-        goal = strategy.goal if strategy else None
+        goal = play.strategy.goal if play else None
         alike = self._machine.classes.merged() if decisions else []
         notes = [*notes, _alike_note(alike)] if alike else notes
         return Answer(

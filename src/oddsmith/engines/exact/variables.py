@@ -175,10 +175,11 @@ class StateVariables:
     def _sequence(self, heap: Heap, address: int, depth: int) -> Any:
         item, size = heap.field(ITEM).value, self._model.module.layouts.size(heap)
         data = _word(address, LIST_HEAD[DATA])
-        items = [
-            self._decoded(item, [_word(data, start + n) for n in range(size)], depth)
-            for start in range(0, size * _word(address, LIST_HEAD[LENGTH]), size)
-        ]
+        count = size * _word(address, LIST_HEAD[LENGTH])
+        words = (ctypes.c_int64 * count).from_address(data)[:] if count else []
+        rows = [tuple(words[start : start + size]) for start in range(0, count, size)]
+        distinct = {row: self._decoded(item, list(row), depth) for row in set(rows)}
+        items = [distinct[row] for row in rows]
         hidden = [each for each in items if isinstance(each, HiddenPile)]
         if not hidden:
             return tuple(items) if heap.cls is tuple else items

@@ -447,6 +447,10 @@ def copy_words(b: Builder, target: Value, source: Value, count: Value) -> None:
     b.emit(Op.COPY, [*target.words, *source.words, *count.words])
 
 
+def same_blocks(b: Builder, left: Value, right: Value) -> Value:
+    return values.boolean(b.op(Op.SAME_BLOCKS, *left.words, *right.words))
+
+
 def get_context(b: Builder, name: Value) -> Value:
     return values.integer(b.op(Op.GET_CONTEXT, detail=known(b, name)))
 
