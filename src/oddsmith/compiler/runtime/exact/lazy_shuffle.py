@@ -43,7 +43,8 @@ class LazyCard:
     card: Any  # Set once the pool is None.
 
     def __init__(self, pool: Any, shared: int) -> None:
-        self.pool, self.shared, self.is_dealt = pool, +shared, False
+        self.pool, self.shared = pool, +shared
+        self.is_dealt, self.reason = False, 0  # See `deal`.
 
     def _is_face_down(self) -> bool:
         return self.pool is not None
@@ -147,11 +148,20 @@ def revealed(items: Any, position: int, held: Any, is_glimpse: bool = False) -> 
 
 
 @by_type
-def deal(held: Any, reason: int) -> None:
-    """Note that a cell has left its pile unseen, on the guess that the pool need not be split."""
+def deal(held: Any, bottom: Any, reason: int) -> None:
+    """Note that a cell has left its pile unseen.
+
+    The guess, which the pile's `bottom` cell keeps, is that the rest need not be split from it.
+    """
     if isinstance(held, LazyCard) and held.pool is not None:
         held.is_dealt = True
-        set_order(_present(held.pool), reason << 1 | SORTABLE)
+    if isinstance(bottom, LazyCard):
+        bottom.reason = reason
+
+
+@by_type
+def _reason_of(held: Any) -> int:
+    return held.reason if isinstance(held, LazyCard) else 0
 
 
 @unnoticed
@@ -290,7 +300,7 @@ def _own_pools(items: Any, may_split: bool) -> list[Any]:
 
 def _split(items: Any, pool: Any, may_split: bool) -> Any:
     """A pool for just this list's cells, with their cards drawn from the one that they shared."""
-    part = new_list(length(pool))
+    part, reason = new_list(length(pool)), _reason_of(fetch(items, 0))
     set_order(part, get_order(pool))
     unshared, count, position = LazyCard(part, False), 0, 0
     while position < length(items):
@@ -300,7 +310,7 @@ def _split(items: Any, pool: Any, may_split: bool) -> Any:
         while length(part) < length(pool):
             push(part, fetch(pool, length(part)))
         return part
-    refute(get_order(pool) >> 1)
+    refute(reason)
     if not may_split:
         give_up("shuffling a pile from which cards were taken unseen, in a model with choices")
     while count:

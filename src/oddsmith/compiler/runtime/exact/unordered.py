@@ -204,7 +204,7 @@ def deal_unseen(hand: Any, deck: Any) -> bool:
     if not (length(deck) and (reason := guess())):
         return False
     held = identified(deck, length(deck) - 1, move(deck, length(deck) - 1))
-    deal(held, reason)
+    deal(held, fetch(deck, 0), reason * (length(deck) > 1))
     set_length(deck, length(deck) - 1)
     sequences.push(_guess_unordered(hand), held)
     return True
