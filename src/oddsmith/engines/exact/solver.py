@@ -50,7 +50,7 @@ _FIRST_CHECK_IF_HIDDEN, _MOST_IF_HIDDEN = 250_000, 2_000_000
 _NEGLIGIBLE, _TOLERABLE = 1e-14, 1e-7
 _NODES_BEFORE_RENAMING = 10_000  # It slows each step, and needs a new start.
 _NODES_WORTH_A_THREAD = 50_000
-_NARROWER = 0.9
+_WIDE, _NARROWER = 200, 0.9
 _LIKELY_ENOUGH = 1e12
 # A long run that still meets new states after so many passes most likely keeps a total.
 _DEEPEST_LONG_RUN, _STATES_A_PASS = 10_000, 1000
@@ -127,8 +127,9 @@ class Solver:
             before, frontier = frontier, explorer.nodes - explorer.explored
             widest = max(widest, frontier)
             if explorer.explored == until < explorer.nodes:
-                # While the frontier narrows, the graph will most likely soon be whole.
-                if frontier < min(before, _NARROWER * widest):
+                # While a wide frontier narrows, the graph will most likely soon be whole.
+                is_closing = _WIDE < frontier < min(before, _NARROWER * widest)
+                if is_closing and not self._model.keeps_state:
                     widest = 0
                 elif found := self._answer(_NEGLIGIBLE):
                     return found
