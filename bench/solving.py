@@ -42,6 +42,8 @@ Figures = dict[str, float]
 
 
 def ours(model: str, options: dict) -> Callable[[], Figures]:
+    import numpy.ma  # noqa: F401  (`numpy.unique` imports it on its first call.)
+
     from oddsmith import solve
 
     def work() -> Figures:

@@ -34,7 +34,7 @@ def thread_count() -> int:
 
 
 def meanwhile(work: Callable[[], T], joins: ExitStack | None) -> Callable[[], T]:
-    """Gives the result when called. With `joins`, it starts now, and is waited for as that closes."""
+    """Gives the result when called. With `joins` it starts now, and that waits for it."""
     if joins is None or thread_count() == 1:
         return work
 
