@@ -20,6 +20,7 @@ from oddsmith.compiler.backend.tiers import QuickCode, tiered_code
 from oddsmith.compiler.backend.word_code import RECORDS_FULL
 from oddsmith.compiler.backend.workspace import MEGABYTE, Workspace, reserved
 from oddsmith.compiler.contract import Cause, DecisionLog, Limits, Roster, Stop, TrialRecords
+from oddsmith.compiler.frontend.core.inference import without_collecting
 from oddsmith.compiler.frontend.entry import ModelFunction, lower_trial
 from oddsmith.compiler.ir.effects import changed_heaps
 from oddsmith.compiler.ir.model import ProgramIR
@@ -37,6 +38,7 @@ _GARBAGE = MEGABYTE
 _SECONDS_BETWEEN_LOOKS = 0.01  # for the optimised build, while the quick one runs
 
 
+@without_collecting()
 def compile_sampler(
     function: ModelFunction,
     arguments: Mapping[str, object],

@@ -54,6 +54,8 @@ def _varying(program: ProgramIR) -> set[Register]:
             if is_unsteady(each) or each.op in MAKING or (is_call and each.callee in unsteady):
                 found += each.results
             for at, operand in enumerate(each.operands):
+                if isinstance(operand, int):
+                    continue
                 passed = each.callee.parameters[at : at + 1] if is_call else ()
                 results = each.results[at : at + 1] if each.op is Op.MOVE else each.results
                 dependents.setdefault(operand, []).extend((*results, *passed))

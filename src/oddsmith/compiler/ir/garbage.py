@@ -5,11 +5,13 @@ stays in the processor's cache. This is an escape analysis by family: an object 
 only if it is returned, or is stored in a family that the arguments or the loaded values can reach.
 """
 
+from functools import cache
+
 from oddsmith.compiler.ir.effects import MAKING, changes, reachable_heaps
 from oddsmith.compiler.ir.flow import functions_reaching, reverse_postorder
 from oddsmith.compiler.ir.model import FuncIR, Instruction, ProgramIR, Register, Root
 from oddsmith.compiler.ir.ops import Op
-from oddsmith.compiler.ir.types import Heap
+from oddsmith.compiler.ir.types import Heap, Type
 
 
 def leaving_garbage(program: ProgramIR) -> set[FuncIR]:
@@ -21,10 +23,14 @@ def leaving_garbage(program: ProgramIR) -> set[FuncIR]:
     callees = {each: each.callees() for each in program.functions}
     linked = {each: {i.heap for i in changes(each) if _links(i)} for each in program.functions}
 
+    @cache
+    def reached_from(of: Type) -> set[Heap]:
+        return set(reachable_heaps([of]))
+
     def keeps_nothing(function: FuncIR) -> bool:
-        older: set[Heap] = {*loaded, *reachable_heaps(function.signature)}
         run = reverse_postorder(function, callees.__getitem__)
-        return all(older.isdisjoint(linked[each]) for each in run)
+        changed = {heap for each in run for heap in linked[each]}
+        return all(map(changed.isdisjoint, [loaded, *map(reached_from, function.signature)]))
 
     candidates = (each for each in allocating - untyped if each.is_users and not any(each.returns))
     return set(filter(keeps_nothing, candidates))

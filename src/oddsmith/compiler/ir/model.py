@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from oddsmith.compiler.contract import Branch, Difference, Place, Stop
@@ -104,8 +105,7 @@ class FuncIR:
     is_cold: bool = False  # It runs too seldom to repay optimising.
 
     def instructions(self) -> Iterator[Instruction]:
-        for block in self.blocks:
-            yield from block.instructions
+        return chain.from_iterable([block.instructions for block in self.blocks])
 
     def callees(self) -> list[FuncIR]:
         return [i.callee for i in self.instructions() if i.op in (Op.CALL, Op.INVOKE)]
@@ -237,5 +237,4 @@ class ProgramIR:
         return self.tags.setdefault(member.kind, len(self.tags))
 
     def instructions(self) -> Iterator[Instruction]:
-        for function in self.functions:
-            yield from function.instructions()
+        return chain.from_iterable([function.instructions() for function in self.functions])

@@ -159,6 +159,10 @@ class Union(Type):
         return (False,) * (1 + plain) + (True,) * pointing
 
     @cached_property
+    def structs(self) -> list[Struct]:
+        return [member for member in self.options if isinstance(member, Struct)]
+
+    @cached_property
     def _by_kind(self) -> dict[Hashable, Type]:
         return {member.kind: member for member in self.options}
 
@@ -210,6 +214,7 @@ def leaves(whole: Type) -> Iterator[Type]:
 
 class Reader(Protocol):
     stale: bool
+    passes: int
 
 
 class Fact(Generic[T]):
@@ -217,23 +222,23 @@ class Fact(Generic[T]):
 
     def __init__(self, value: T) -> None:
         self.value = value
-        self.readers: set[Reader] = set()
+        self.readers: dict[Reader, int] = {}  # With the pass in which each last read it.
 
     def read(self, reader: Reader) -> T:
-        self.readers.add(reader)
+        self.readers[reader] = reader.passes
         return self.value
 
     def set(self, value: T) -> None:
         if value != self.value:
             self.value = value
-            for reader in self.readers:
-                reader.stale = True
-            self.readers = set()
+            for reader, passes in self.readers.items():
+                reader.stale |= passes == reader.passes
+            self.readers = {}
 
     def absorb(self, other: Fact[T]) -> None:
         """Take over the readers of a fact that is being merged into this one."""
         other.set(self.value)
-        self.readers |= other.readers
+        self.readers |= {each: at for each, at in other.readers.items() if at == each.passes}
 
 
 # Merges wait until the join that calls for them is stored, as types can contain themselves.

@@ -56,11 +56,11 @@ def taking_over(source: Any) -> Any:
 
 def _add(counter: Any, key: Any, amount: Any) -> None:
     position = hashing.position_of(counter, key)
-    if position >= 0:
-        set_item(counter._values, position, fetch(counter._values, position) + amount)
-    else:
+    if position < 0:  # First, so that the values have a type by the time that one is read.
         hashing.add_key(counter, key)
         counter._values.append(amount)
+    else:
+        set_item(counter._values, position, fetch(counter._values, position) + amount)
 
 
 @by_type

@@ -10,7 +10,7 @@ from abc import ABC
 from collections import Counter, OrderedDict, defaultdict, deque
 from enum import Enum, EnumType, Flag, FlagBoundary, IntFlag
 from fractions import Fraction
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, lru_cache, reduce
 from operator import or_
 from types import FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, Generic, Protocol
@@ -245,6 +245,7 @@ def always_set(cls: type, name: str) -> bool:
     return initialiser is not None and name in _set_at_once(cls, initialiser)
 
 
+@lru_cache(maxsize=1024)
 def _set_at_once(cls: type, initialiser: FunctionType) -> set[str]:
     """Definite assignment: the fields that `__init__` sets before `self` can escape or be read."""
     try:

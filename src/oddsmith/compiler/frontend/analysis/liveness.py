@@ -63,9 +63,9 @@ class Liveness:
                 return live
             case ast.Match():
                 for case in node.cases[::-1]:
-                    live |= self._block(case.body, self.after[node])
-                    for part in filter(None, [case.guard, case.pattern]):
-                        live = self._use(part, live)
+                    matched = live | self._block(case.body, self.after[node])
+                    matched = self._use(case.guard, matched) if case.guard else matched
+                    live = self._use(case.pattern, live | (matched - _captured(case.pattern)))
                 return self._use(node.subject, live)
             case ast.Assign():
                 return self._use(node, live.difference(*map(_overwritten, node.targets)))
@@ -106,6 +106,10 @@ class Liveness:
                 break
         self._loops.pop()
         return self._use(node.iter, head) if isinstance(node, ast.For) else head
+
+
+def _captured(pattern: ast.pattern) -> set[str | None]:
+    return {each.name for each in ast.walk(pattern) if isinstance(each, ast.MatchAs | ast.MatchStar)}
 
 
 def _overwritten(target: ast.expr) -> set[str]:

@@ -127,7 +127,7 @@ def generator_of(of: Type) -> Routine | None:
 def holds_generator(of: Type) -> bool:
     if isinstance(of, Struct):
         return isinstance(of.tag, Generator) or any(map(holds_generator, of.items))
-    return isinstance(of, Union) and any(map(holds_generator, of.options))
+    return isinstance(of, Union) and any(map(holds_generator, of.structs))
 
 
 def class_of(of: Type) -> type:
