@@ -1,4 +1,4 @@
-/* games/gems.py for two random players, with the four colours as the bytes of one word: the
+/* gems.py for two random players, with the four colours as the bytes of one word: the
    practical speed limit for one core. Reads a line for each card, with its tier, colour, points and
    four costs. Prints seconds a game, the mean of the rounds and the first player's share of wins. */
 #include <stdint.h>

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.real_games import BATTLES, GAMES
+from bench.real_games import BATTLES
 from bench.sampling import MODELS, RISK, best_of, cpython_seconds, show
 from oddsmith import choose, simulate
 
@@ -60,7 +60,7 @@ def our_play(games: int) -> float:
 
 def cold_playtest(game: str) -> tuple[float, float]:
     """The seconds until the seats first come through a pipe, and until the command ends."""
-    command = [Path(sys.executable).with_name("oddsmith"), "playtest", GAMES / game]
+    command = [Path(sys.executable).with_name("oddsmith"), "playtest", MODELS / game]
     with tempfile.TemporaryDirectory() as cache:
         variables, started = os.environ | {"ODDSMITH_CACHE": cache}, time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables) as running:

@@ -14,9 +14,8 @@ import time
 from functools import partial
 from pathlib import Path
 
-from bench.games import card_classes
+from bench import _card_classes
 from bench.sampling import (
-    HERE,
     MODELS,
     PAIRS,
     RISK,
@@ -28,7 +27,6 @@ from bench.sampling import (
 )
 from oddsmith import simulate
 
-GAMES = HERE / "games"
 # Each with an edit of one line.
 EDITS = {
     "love_letter.py:love_letter": ("range(3)]", "range(2)]"),
@@ -53,7 +51,7 @@ def waits(model: str, text: str, edit: tuple[str, str]) -> tuple[float, float, f
     assert edit[0] in text
     with tempfile.TemporaryDirectory() as name:
         folder, times = Path(name), [BATTLES * cpython_seconds(MODELS / RISK)]
-        shutil.copy(GAMES / "gems.csv", folder)
+        shutil.copy(MODELS / "gems.csv", folder)
         for version in (text, text.replace(*edit)):
             (folder / model.partition(":")[0]).write_text(version)
             times.append(command_seconds(folder / model, folder / "cache"))
@@ -69,12 +67,12 @@ def show_waits(model: str, text: str, edit: tuple[str, str], most: float) -> Non
 
 
 def show_gems_in_c(compiler: str) -> None:
-    with (GAMES / "gems.csv").open() as file:
+    with (MODELS / "gems.csv").open() as file:
         rows = [
             [row["tier"], str(COLOURS.index(row["bonus"])), row["points"], *map(row.get, COLOURS)]
             for row in csv.DictReader(file)
         ]
-    cards, model = "\n".join(map(" ".join, rows)), GAMES / "gems.py:gems"
+    cards, model = "\n".join(map(" ".join, rows)), MODELS / "gems.py:gems"
     with built(compiler, "gems_tuned") as program:
 
         def play() -> list[float]:
@@ -91,13 +89,15 @@ def show_gems_in_c(compiler: str) -> None:
 def run() -> None:
     print(f"The whole command for {TRIALS:,} trials, over CPython's time for {BATTLES:,} battles")
     for model, edit in EDITS.items():
-        show_waits(model, (GAMES / model.partition(":")[0]).read_text(), edit, most=1)
-    show_waits(f"cards_{CARDS}.py:duel", card_classes.source(CARDS), ("min(30,", "min(35,"), most=2)
+        show_waits(model, (MODELS / model.partition(":")[0]).read_text(), edit, most=1)
+    show_waits(
+        f"cards_{CARDS}.py:duel", _card_classes.source(CARDS), ("min(30,", "min(35,"), most=2
+    )
 
     print("One core, against CPython")
     speedups = []
     for model in EDITS:
-        path = GAMES / model
+        path = MODELS / model
         theirs, ours = best_of(partial(cpython_seconds, path), partial(our_seconds, path))
         speedups.append(theirs / ours)
         detail = f"{ours * 1e6:,.1f} µs against {theirs * 1e6:,.0f} µs a trial"

@@ -18,6 +18,8 @@ from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
 
+from bench.sampling import MODELS
+
 MOVES = [27, 33, 29, 31, 26, 34, 28, 32, 30]  # Attackers, on a slider that ends at 60.
 CPYTHON_TRIALS = 3000
 
@@ -97,7 +99,7 @@ def measure(address: str, folder: Path, chromium: str) -> list[tuple[float, ...]
         wait_for_rest(page)
         moves = [(*move_seconds(page, n), cpython_seconds(folder / "risk.py", n)) for n in MOVES]
         for name in ("gems.py", "gems.csv"):
-            shutil.copy(Path(__file__).with_name("games") / name, folder)
+            shutil.copy(MODELS / name, folder)
         slide, edit = gems_seconds(page, address)
         print(f"gems.py: {slide:.2f} s for a slider (under 1), {edit:.2f} s for an edit (under 3)")
         return moves

@@ -10,11 +10,11 @@ import runpy
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from bench.sampling import HERE, best_of
+from bench.sampling import MODELS, best_of
 from oddsmith import timeline
 from oddsmith.engines.models.parameters import Typed
 
-FILE = HERE / "games" / "idle.py"
+FILE = MODELS / "idle.py"
 MODEL = f"{FILE}:diary"
 PLAYERS, DAYS, TARGET = 10_000, 365, 50
 PLAYERS_IN_CPYTHON = 40

@@ -16,8 +16,11 @@ MODELS = [
     "chutes.py:turns_to_finish",
     "engines.py:laboratory",
     "engines.py:village_smithy",
+    "gems.py:gems",
+    "idle.py:month",
     "liars_die.py:one_round",
     "lost_options.py:cycle",
+    "love_letter.py:love_letter",
     "pig.py:solitaire",
     "pig.py:duel",
     "rerolls.py:sixes_and_fives",
@@ -25,29 +28,20 @@ MODELS = [
     "risk_rounds.py:battle",
 ]
 SCRIPTS = sorted(path.name for path in (TESTS / "designer_scripts").glob("[a-z]*.py"))
-LONG_TO_OPTIMISE = {
-    "cave_generator.py",
-    "deckbuilder_buys.py",
-    "goblin_fight.py",
-    "island_income.py",
-    "opening_hand.py",
-    "poker_hand.py",
-    "yacht.py",
-}
 
 # For a long round: PROGRAMS=2000 pytest tests/compiler -k generated
 PROGRAMS = int(os.environ.get("PROGRAMS", "0"))
 
 
+@pytest.mark.usefixtures("either_optimiser")
 @pytest.mark.parametrize("name", MODELS)
 def test_reference_models(name):
     assert_engines_agree(load_model(f"{TESTS}/models/{name}").function)
 
 
+@pytest.mark.usefixtures("either_optimiser")
 @pytest.mark.parametrize("name", slow_among(SCRIPTS, "cribbage_show.py", "loot_run.py"))
-def test_designer_scripts(request, name):
-    if name in LONG_TO_OPTIMISE:
-        request.getfixturevalue("quick_builds")
+def test_designer_scripts(name):
     assert_engines_agree(load_model(f"{TESTS}/designer_scripts/{name}:model").function, trials=100)
 
 

@@ -20,7 +20,7 @@ from oddsmith.studies.timeline.summaries import RunningSummary
 from timeline import logged_games as games
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
-IDLE = Path(__file__).parents[2] / "bench" / "games" / "idle.py"
+IDLE = Path(__file__).parents[1] / "models" / "idle.py"
 
 
 def logs_of(model, trials):

@@ -10,7 +10,7 @@ from abc import ABC
 from collections import Counter, OrderedDict, defaultdict, deque
 from enum import Enum, EnumType, Flag, FlagBoundary, IntFlag
 from fractions import Fraction
-from functools import cached_property, lru_cache, lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import or_
 from types import FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, Generic, Protocol

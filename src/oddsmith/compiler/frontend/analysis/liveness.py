@@ -109,7 +109,9 @@ class Liveness:
 
 
 def _captured(pattern: ast.pattern) -> set[str | None]:
-    return {each.name for each in ast.walk(pattern) if isinstance(each, ast.MatchAs | ast.MatchStar)}
+    return {
+        each.name for each in ast.walk(pattern) if isinstance(each, ast.MatchAs | ast.MatchStar)
+    }
 
 
 def _overwritten(target: ast.expr) -> set[str]:
