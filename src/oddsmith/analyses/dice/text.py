@@ -20,6 +20,7 @@ _MOST_VALUES, _MOST_RANGES = 100, 30
 _LONGEST_FRACTION = 60
 _LARGEST_DENOMINATOR = 10**12
 _BAR = 24
+_SPOKEN_DIGITS = 4
 
 
 def numeric(rolls: Sequence[Roll]) -> list[Roll]:
@@ -30,14 +31,16 @@ def _value(value: ExactNumber | float) -> str:
     return f"{value:,}" if isinstance(value, int) else wording.number(float(value), 6)
 
 
-def _mean(roll: Roll) -> str:
+def _mean(roll: Roll, digits: int = 6) -> str:
     mean, tail = roll.metric.mean or 0.0, roll.metric.tail
     if roll.metric.kind == "number":
-        return wording.number(0 if abs(mean) < tail else mean, 6)
+        return wording.number(0 if abs(mean) < tail else mean, digits)
     if roll.is_cut and mean < 1e6 * tail:
         return f"under {2e8 * tail:.0e}%"
     can_fail = roll.is_cut or roll.values[0] == 0
-    return "over 99.9999%" if can_fail and mean > 0.999999 else f"{100 * mean:.6g}%"
+    if can_fail and mean > (nearly_all := 1 - 10.0**-digits):
+        return f"over {100 * nearly_all:.{digits}g}%"
+    return f"{100 * mean:.{digits}g}%"
 
 
 def summary(rolls: Sequence[Roll]) -> Cells:
@@ -61,24 +64,33 @@ def summary(rolls: Sequence[Roll]) -> Cells:
 
 def sentence(rolls: Sequence[Roll]) -> str:
     numbers = numeric(rolls)
+    parts = [_about_numbers(numbers)] if numbers else []
+    parts += [
+        f"{roll.name} is true {_mean(roll, _SPOKEN_DIGITS)} of the time."
+        for roll in rolls
+        if roll.metric.kind != "number"
+    ]
+    return " ".join(parts)
+
+
+def _about_numbers(numbers: Sequence[Roll]) -> str:
     if len(numbers) > 1:
         by_mean = sorted(numbers, key=lambda roll: -(roll.metric.mean or 0))
         by_spread = sorted(numbers, key=lambda roll: roll.metric.sd or 0)
         best, steadiest = by_mean[0], by_spread[0]
         leaders = [roll.name for roll in by_mean if _mean(roll) == _mean(best)]
         verb = "has" if len(leaders) == 1 else "share"
-        text = f"{' and '.join(leaders)} {verb} the highest mean, {_mean(best)}."
+        text = f"{' and '.join(leaders)} {verb} the highest mean, {_mean(best, _SPOKEN_DIGITS)}."
         if not math.isclose(steadiest.metric.sd or 0, by_spread[1].metric.sd or 0):
             text += f" {steadiest.name} varies least."
         return text
-    roll = (numbers or rolls)[0]
-    if not numbers:
-        return f"{roll.name} is true {_mean(roll)} of the time."
+    roll = numbers[0]
     low, high = (_value(roll.metric.percentile(each)) for each in (5, 95))
     if len(roll.values) == 1 and not roll.is_cut:
         return f"{roll.name} is always {low}."
     usual = low if low == high else f"from {low} to {high}"
-    return f"{roll.name} averages {_mean(roll)}. At least nine times in ten it is {usual}."
+    mean = _mean(roll, _SPOKEN_DIGITS)
+    return f"{roll.name} averages {mean}. At least nine times in ten it is {usual}."
 
 
 def span_text(span: ResultRange) -> str:

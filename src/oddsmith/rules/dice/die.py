@@ -27,6 +27,7 @@ class Die:
         spend(len(faces) * (2 + len(modifiers.rerolls) + len(modifiers.explodes)))
         throw = _rerolled(Odds(dict(Counter(faces)), len(faces)), modifiers)
         self.explosion = modifiers.explosion
+        self.most_explosions = modifiers.most_explosions
         exploding = _exploding(faces, throw, modifiers)
         self.goes = throw.where(exploding.__contains__)
         self.stops = throw.where(lambda value: value not in exploding)
@@ -61,12 +62,14 @@ class Die:
     @property
     def is_endless(self) -> bool:
         """Whether there is no limit to the dice that it adds to a pool."""
-        return self.explosion in ("extra dice", "penetrating")
+        return self.explosion in ("extra dice", "penetrating") and self.most_explosions is None
 
     def pools(self, count: int) -> Iterator[tuple[int, DicePool]]:
         """The dice on the table after throwing `count`, and in how many ways each comes about."""
         if self.explosion is None or not count:
             yield 1, [(count, self.stops)]
+        elif self.most_explosions is not None:
+            yield from self._limited_pools(count, self.most_explosions)
         elif self.explosion == "extra dice":
             for extra, ways in _extra_throws(count, self.goes.mass):
                 yield ways, [(count, self.stops), (extra, self.goes)]
@@ -75,6 +78,16 @@ class Die:
                 first = [(count - going, self.stops), (going, self.goes), (going, self.later_stops)]
                 for extra, ways in _extra_throws(going, self.later_goes.mass):
                     yield math.comb(count, going) * ways, [*first, (extra, self.later_goes)]
+
+    def _limited_pools(self, count: int, most: int) -> Iterator[tuple[int, DicePool]]:
+        """Either every die stops short of the limit, or those thrown after it show any face."""
+        spend(500 * (count + most))
+        any_face = mixture([(1, self.stops), (1, self.goes)])
+        for extra in range(most):
+            yield math.comb(count + extra - 1, extra), [(count, self.stops), (extra, self.goes)]
+        for stopped in range(count if most else 1):
+            ways = math.comb(stopped + most - 1, stopped) if most else 1
+            yield ways, [(stopped, self.stops), (most, self.goes), (count - stopped, any_face)]
 
 
 def _scored(part: Odds, score: Mapper) -> Odds:

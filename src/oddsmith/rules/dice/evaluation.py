@@ -168,11 +168,7 @@ class Evaluation:
             return  # With one die, its count and its total say the same.
         faces = [*die.stops.weights, *die.goes.weights]
         if not min(faces) <= point.target <= max(faces):
-            raise MeansTheTotal(
-                f"No one die shows {point.target}. To compare the total, put a space before the "
-                "sign. To count dice all the same, put cs before it.",
-                point.at,
-            )
+            raise MeansTheTotal(f"No one die shows {point.target}.", point.at)
         self._notes.append(
             "This counts the dice that meet the target. "
             "To compare a total, put a space before the sign."
@@ -190,14 +186,17 @@ def _faces(dice: Dice, sides: int) -> Sequence[int]:
 
 
 def _result(dice: list[tuple[int, Die]], modifiers: Modifiers) -> Odds:
-    if not modifiers.keeps:
+    if not modifiers.keeps and all(die.most_explosions is None for _, die in dice):
         return reduce(_sum, (repeat(die.total(modifiers.score), count) for count, die in dice))
     ways = [list(die.pools(count)) for count, die in dice]
     spend(500 * math.prod(map(len, ways)))
     cases = []
     for picks in product(*ways):
         pool: DicePool = [kind for _, kinds in picks for kind in kinds]
-        found = kept_sum(pool, modifiers.keeps, modifiers.score)
+        if modifiers.keeps:
+            found = kept_sum(pool, modifiers.keeps, modifiers.score)
+        else:
+            found = reduce(add, (repeat(die.map(modifiers.score), count) for count, die in pool))
         cases.append((math.prod(number for number, _ in picks), found))
     return mixture(cases, is_cut=any(count and die.is_endless for count, die in dice))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from lark import Token
 
@@ -25,6 +26,13 @@ def read_modifiers(tokens: Sequence[Token], notes: list[str]) -> Modifiers:
     tokens = [token for token in tokens if token.type != "SORT"]
     for token in tokens:
         _read(token, found, notes)
+    for first, second in pairwise(tokens):
+        if re.fullmatch(r"(rr|xo)\d+", first) and second.type == "TARGET":
+            raise Refusal(
+                f"Foundry takes the number in {first} for a limit, which is not read here. For no "
+                f"limit, write {first[:2]}{second}. To count dice, write {first}cs{second}.",
+                first.start_pos,
+            )
     if found.failure and not found.success:
         raise Refusal(
             "Failures are taken from successes, so give a target first, as in 5d10>=8f1.",
@@ -43,6 +51,10 @@ def read_modifiers(tokens: Sequence[Token], notes: list[str]) -> Modifiers:
 
 def _read(token: Token, found: Modifiers, notes: list[str]) -> None:
     written, at = "".join(token.split()), token.start_pos or 0
+    if limited := re.fullmatch(r"x(\d+)([<>=].*)", written):
+        found.most_explosions = int(limited[1])
+        written = "x" + limited[2]
+        notes.append(f"{token} explodes at most {limited[1]} times in all, as in Foundry.")
     parts = _PARTS.fullmatch(written)
     assert parts
     word, relation, number = parts[1], parts[2], None if parts[3] is None else int(parts[3])

@@ -32,14 +32,19 @@ _PLAIN = str.maketrans(ascii_uppercase + "×÷−–", ascii_lowercase + "*/--")
 _CLOSERS = {"RPAR": ")", "RBRACE": "}", "RSQB": "]"}
 
 
-def parse(text: str, notes: list[str]) -> DiceNode:
+def in_plain_letters(text: str) -> str:
     if len(text) > LONGEST_TEXT:
         raise Refusal(f"A roll has at most {LONGEST_TEXT:,} characters.", LONGEST_TEXT)
+    return text.translate(_PLAIN)
+
+
+def parse(text: str, notes: list[str]) -> DiceNode:
+    plain = in_plain_letters(text)
     for at, depth in enumerate(accumulate((c in "({[") - (c in ")}]") for c in text)):
         if depth > DEEPEST:
             raise Refusal(f"Brackets go at most {DEEPEST} deep.", at)
     try:
-        node: DiceNode = _TreeBuilder(notes).transform(_grammar().parse(text.translate(_PLAIN)))
+        node: DiceNode = _TreeBuilder(notes).transform(_grammar().parse(plain))
     except UnexpectedInput as error:
         raise _unexpected(text, error) from None
     except VisitError as error:

@@ -7,7 +7,15 @@ from oddsmith.errors import InputError
 from oddsmith.rules.dice.evaluation import Evaluation, MeansTheTotal
 from oddsmith.rules.dice.odds import Odds, limited_work
 from oddsmith.rules.dice.parser import parse
-from oddsmith.rules.dice.tree import RELATIONS, DiceNode, ExactNumber, OperatorChain, Refusal
+from oddsmith.rules.dice.phrases import check_one_meaning, in_standard_notation
+from oddsmith.rules.dice.tree import (
+    RELATIONS,
+    Ambiguity,
+    DiceNode,
+    ExactNumber,
+    OperatorChain,
+    Refusal,
+)
 
 _RAREST = 10**19  # A roll that is cut loses a chance of one in this many from each end.
 _SHOWN_AROUND = 35
@@ -36,25 +44,40 @@ class DiceReading:
 
 def read(text: str, may_guess: bool = False) -> DiceReading:
     """`may_guess` takes `2d6>=7` for `2d6 >= 7`. It is for callers that will show the notes."""
+    notes: list[str] = []
     try:
-        try:
-            return _read(text, [])
-        except MeansTheTotal as ambiguity:
-            if not may_guess:
-                raise
-            note = "No one die can show that number, so the total is compared with it."
-            try:
-                return _read(f"{text[: ambiguity.at]} {text[ambiguity.at :]}", [note])
-            except Refusal:
-                raise ambiguity from None
+        text = in_standard_notation(text, notes)
+        return _guessed(text, notes) if may_guess else _read(text, notes)
     except Refusal as refusal:
         raise InputError(_pointed(text, refusal)) from None
 
 
+def _guessed(text: str, notes: list[str]) -> DiceReading:
+    try:
+        return _read(text, [*notes])
+    except Ambiguity as ambiguity:
+        try:
+            return _read(ambiguity.likely, [*notes, ambiguity.note])
+        except Refusal:
+            raise ambiguity from None
+
+
 def _read(text: str, notes: list[str]) -> DiceReading:
+    check_one_meaning(text)
     root = parse(text, notes)
-    with limited_work():
-        odds = Evaluation(root, notes).odds(root)
+    try:
+        with limited_work():
+            odds = Evaluation(root, notes).odds(root)
+    except MeansTheTotal as doubt:
+        at = doubt.at or 0
+        total, count = (text[:at] + each + text[at:] for each in (" ", "cs"))
+        raise Ambiguity(
+            f"{doubt.reason} To compare the total, put a space before the sign: {total}. To count "
+            f"dice all the same, write {count}.",
+            at,
+            total,
+            "No one die can show that number, so the total is compared with it.",
+        ) from None
     return DiceReading(odds, _is_comparison(root), list(dict.fromkeys(notes)))
 
 

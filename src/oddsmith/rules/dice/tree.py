@@ -30,6 +30,14 @@ class Refusal(Exception):
         self.reason, self.at = reason, at
 
 
+class Ambiguity(Refusal):
+    """A roll with two readings. `likely` spells out the usual one, and `note` owns up to it."""
+
+    def __init__(self, reason: str, at: int, likely: str, note: str) -> None:
+        super().__init__(reason, at)
+        self.likely, self.note = likely, note
+
+
 def simplest(number: ExactNumber) -> ExactNumber:
     return number.numerator if number.denominator == 1 else number
 
@@ -64,6 +72,7 @@ class Modifiers:
     rerolls_once: bool = False
     explodes: list[ComparePoint] = field(default_factory=list)
     explosion: Explosion | None = None
+    most_explosions: int | None = None  # Among all of the term's dice.
     clamps: list[tuple[Combiner, int]] = field(default_factory=list)
     keeps: list[Keep] = field(default_factory=list)
     success: ComparePoint | None = None
