@@ -54,7 +54,7 @@ def test_files_for_game_engines(economy, tmp_path):
     assert list(csv.reader(files[0].read_text("utf-8").splitlines())) == [
         ["Name", "id", "Name_2", "x", "Armor_Class_AC", "_2nd", "cost"],
         ["axe", "axe", "'=1+1", "1", "0.00001", "a, b", "0"],
-        ["AXE (2)", "AXE", "Épée", "2", "12", "", "100"],
+        ["AXE_2", "AXE", "Épée", "2", "12", "", "100"],
     ]
     first = {"id": "axe", "Name": "=1+1", "x": 1, "Armor_Class_AC": 1e-5, "_2nd": "a, b", "cost": 0}
     assert json.loads(files[1].read_text("utf-8"))["items"][0] == first
@@ -123,3 +123,23 @@ def test_extreme_tables_are_drawn(economy, tmp_path):
     prices.save_report(tmp_path / "report.html")
     prices.save_workbook(tmp_path / "book.xlsx")
     assert "odd runs from -1 (a) to 1 (b)" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_unreal_keeps_every_exported_row(tmp_path):
+    names = ["Iron Axe", "IronAxe", "iron, axe", "None", '12" Blade', "???"]
+    with (tmp_path / "items.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("name", "x"), *zip(names, range(3, 30, 3))])
+    price(init_economy(tmp_path / "items.csv")).export(tmp_path / "out")
+    rows = list(csv.DictReader((tmp_path / "out" / "items.csv").read_text().splitlines()))
+    assert [row["DisplayName"] for row in rows] == names
+    assert all(row["Name"].isalnum() or "_" in row["Name"] for row in rows)
+    kept = {row["Name"].lower().translate(dict.fromkeys(b" ,\"'")) for row in rows} - {"none"}
+    assert len(kept) == len(names)
+
+
+def test_one_bargain_is_blamed_and_not_the_fair_items(tmp_path):
+    rows = "".join(f"Card{n},{2 * n},{n}\n" for n in range(2, 10))
+    (tmp_path / "cards.csv").write_text(f"name,power,cost\n{rows}Titan,20,1\n")
+    warnings = " ".join(price(init_economy(tmp_path / "cards.csv")).warnings)
+    assert "Titan (1) looks too cheap: it matches or beats 8 dearer" in warnings
+    assert "Lower the price" not in warnings

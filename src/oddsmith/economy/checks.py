@@ -30,6 +30,7 @@ from oddsmith.tables.table import listed
 # Comparing all pairs is quadratic, so a table of more items is compared with its best bargains
 # only.
 ALL_PAIRS_UP_TO = 5000
+_VICTIMS_OF_A_BARGAIN = 3
 _BARGAINS = 100
 _SLACK = 1e-9
 _POOR_FIT = 0.5
@@ -215,7 +216,7 @@ def _dominated(
         # A bargain ranks higher in its factors than in its price.
         worth = np.mean([curves.ranks(score) for score in scores], axis=0) - curves.ranks(prices)
         rivals = np.argpartition(-worth, _BARGAINS)[:_BARGAINS]
-    beaten_by = np.full(len(prices), -1)
+    beaten_by, beaters = np.full(len(prices), -1), np.zeros(len(prices), dtype=int)
     # The dearest first, so that each item ends up paired with its cheapest rival.
     for rival in rivals[np.argsort(-prices[rivals], kind="stable")]:
         beaten = prices > prices[rival] + _SLACK * abs(prices[rival])
@@ -224,6 +225,18 @@ def _dominated(
             beaten &= score <= score[rival]
             worse |= score < score[rival]
         beaten_by[beaten & worse] = rival
+        beaters += beaten & worse
+    # Where one item alone outclasses several that are otherwise in order, that one is at fault.
+    bargains, victims = np.unique(beaten_by[beaters == 1], return_counts=True)
+    for bargain in map(int, bargains[victims >= _VICTIMS_OF_A_BARGAIN][:MOST_NAMED]):
+        outclassed = (beaten_by == bargain) & (beaters == 1)
+        beaten_by[outclassed] = -1
+        yield (
+            f"{table.labels[bargain]} ({figure(prices[bargain])}) looks too cheap: it matches or "
+            f"beats {outclassed.sum():,} dearer items in every factor, namely "
+            f"{table.items(outclassed, prices)}. Raise its price, or check that it has a drawback "
+            "that the factors leave out."
+        )
     losers = np.flatnonzero(beaten_by >= 0)
     if len(losers):
         losers = losers[np.argsort(prices[beaten_by[losers]] - prices[losers], kind="stable")]

@@ -21,16 +21,25 @@ def engine_files(economy: PricedEconomy) -> dict[str, bytes]:
 
 
 def _csv(table: PricedTable) -> str:
-    """Unreal takes the first column for the rows' names, which must differ in more than case."""
-    columns = dict(table.columns)
+    """Unreal takes the first column for the rows' names, and drops a row with a bad one."""
+    columns, row_names = dict(table.columns), _row_names(table.labels)
+    headers = list(columns)
     if (key := table.names[table.key]).casefold() == "name":
-        del columns[key]
+        if row_names == columns[key]:
+            del columns[key]
+        headers = ["DisplayName" if each == key else each for each in columns]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\r\n")
-    writer.writerow(_identifiers(["Name", *columns]))
-    for row in zip(_distinct(table.labels, "{} ({})"), *columns.values()):
+    writer.writerow(_identifiers(["Name", *headers]))
+    for row in zip(row_names, *columns.values()):
         writer.writerow(map(_csv_cell, row))
     return text.getvalue()
+
+
+def _row_names(labels: Iterable[str]) -> list[str]:
+    """Without spaces or punctuation, distinct in more than case, and never `None`."""
+    words = ("_".join(re.findall(r"\w+", label)) or "Row" for label in labels)
+    return _distinct(["None", *words])[1:]
 
 
 def _csv_cell(entry: Entry) -> Entry:
@@ -50,15 +59,15 @@ def _json(table: PricedTable) -> str:
 
 def _identifiers(names: Iterable[str]) -> list[str]:
     words = ("_".join(re.findall(r"\w+", name)) or "column" for name in names)
-    return _distinct((f"_{word}" if word[0].isdigit() else word for word in words), "{}_{}")
+    return _distinct(f"_{word}" if word[0].isdigit() else word for word in words)
 
 
-def _distinct(names: Iterable[str], numbering: str) -> list[str]:
+def _distinct(names: Iterable[str]) -> list[str]:
     """The names, with a number added to any that repeats an earlier one in all but case."""
     taken: dict[str, str] = {}
     for name_hint in names:
         name, numbers = name_hint, count(2)
         while name.casefold() in taken:
-            name = numbering.format(name_hint, next(numbers))
+            name = f"{name_hint}_{next(numbers)}"
         taken[name.casefold()] = name
     return list(taken.values())
