@@ -28,7 +28,7 @@ from oddsmith.tables.table import read_table
 def test_a_bad_file_gets_its_cause(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
-        read_table(tmp_path / name)
+        read_table(tmp_path / name, ["x"])
 
 
 def test_too_many_rows(tmp_path):

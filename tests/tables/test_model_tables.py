@@ -40,15 +40,15 @@ def test_rows_are_named_tuples_with_one_type_a_column(cards):
 @pytest.mark.parametrize("cell", ["", "—", "1O", "#REF!"])
 def test_a_bad_cell_among_numbers_is_refused_unless_the_column_is_text(cards, cell):
     cards.write_text(CARDS.replace("Blow,12", f"Blow,{cell}"), "utf-8")
-    with pytest.raises(InputError, match=r"cards.csv, row 3, column 'Damage'"):
-        table(cards)
+    with pytest.raises(ValueError, match=r"cards.csv, row 3, column 'Damage'"):
+        _ = table(cards)[1].damage
     assert table(cards, text=["damage"])[1].damage == cell
 
 
 def test_units_and_labelled_dice(cards):
     cards.write_text("name,cost,damage\nClub,1 SP,1d4 Bludgeoning\nAxe,2 GP,1d8 Slashing\n")
-    with pytest.raises(InputError, match="units="):
-        table(cards)
+    with pytest.raises(ValueError, match="units="):
+        _ = table(cards)[0].cost
     rows = table(cards, units={"cost": {"GP": 10, "SP": 1}})
     assert rows == [("Club", 1, 2.5), ("Axe", 20, 4.5)]
 

@@ -69,8 +69,11 @@ def init(
 ) -> None:
     """Write a starting economy file for a table."""
     from oddsmith.analyses.economy.api import init_economy
+    from oddsmith.economy.starter import omissions
 
     path = init_economy(table, out=out, sheet=sheet)
+    for omission in omissions(path.read_text(encoding="utf-8")):
+        print(omission)
     print(f"Wrote {path}. Adjust its range and weights, then run: oddsmith economy {path}")
 
 

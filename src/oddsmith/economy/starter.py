@@ -5,6 +5,8 @@ The key, the factors, their units and the price column are guessed from the head
 
 import math
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,8 +15,16 @@ from oddsmith.economy.curves import normalised
 from oddsmith.economy.sources import toml_key, toml_text
 from oddsmith.engines.arrays import Floats
 from oddsmith.errors import InputError
-from oddsmith.tables.cells import as_text, fold
-from oddsmith.tables.columns import Fault, Notation, read_numbers, unit_key, unreadable_cells
+from oddsmith.tables.cells import as_text
+from oddsmith.tables.columns import (
+    Fault,
+    Notation,
+    is_mostly_words,
+    read_numbers,
+    unit_key,
+    unreadable_cells,
+)
+from oddsmith.tables.headers import name_column, only_numbers_the_rows, words_of
 from oddsmith.tables.table import Table, listed
 
 _KNOWN_UNITS: list[dict[str, float]] = [
@@ -25,9 +35,9 @@ _KNOWN_UNITS: list[dict[str, float]] = [
     {"lb": 1, "oz": 0.0625},
     {"k": 1000, "M": 1_000_000, "B": 1_000_000_000},
 ]
-_PRICE = re.compile(r"((build|buy|base|gold|mana|shop) )?(cost|price)( ?\(.*\))?")
-_IDENTITY = re.compile(r"(.* )?(id|index|no\.?|#)")
+_PRICE = re.compile(r"((build|buy|base|gold|mana|shop) )?(cost|price|(?<=base )value)( ?\(.*\))?")
 _LESS_IS_BETTER = re.compile(r"\b(weight|space|slots?|cooldown|reload|delay|upkeep|recoil|cost)\b")
+_NO_FACTOR, _NOT_YET = "# Not priced by ", "# Not used yet: "
 _WIDE = 1000  # Past this ratio of most to least, a column starts on a log scale.
 
 
@@ -48,10 +58,15 @@ class NumericColumn:
 
 def starter_text(table: Table, source: str) -> str:
     """`source` is the table's path as the economy file should give it."""
-    key = _key(table)
+    key = name_column(table)
+    has_nameless = "" in table.texts(key)
+    table = table.only([index for index, name in enumerate(table.texts(key)) if name])
     found = {header: _candidate(table, header) for header in table.headers if header != key}
-    candidates = [each for each in found.values() if each]
-    price = next((each for each in candidates if _PRICE.fullmatch(fold(each.header))), None)
+    if stubs := _stubs(table.texts(key), found.values()):
+        table = table.only([at for at, name in enumerate(table.texts(key)) if name not in stubs])
+        found = {header: _candidate(table, header) for header in found}
+    candidates = [each for each in found.values() if isinstance(each, NumericColumn)]
+    price = next((each for each in candidates if _PRICE.fullmatch(words_of(each.header))), None)
     candidates = [each for each in candidates if each is not price]
     if not candidates:
         raise InputError(
@@ -75,10 +90,13 @@ def starter_text(table: Table, source: str) -> str:
         *([f"sheet = {toml_text(table.grid.sheet)}"] if table.grid.sheet else []),
         f"key = {toml_text(key)}",
     ]
-    if factors[0].bad_rows:
-        names = table.texts(key)
-        skipped = dict.fromkeys(toml_text(names[row]) for row in factors[0].bad_rows)
-        lines += [f"# Left out: {factors[0].trouble}", f"skip = [{', '.join(skipped)}]"]
+    names = table.texts(key)
+    skipped = [names[row] for row in factors[0].bad_rows] + stubs + [""] * has_nameless
+    lines += [f"# Left out: {listed(map(repr, stubs))}, with most numbers missing."] * bool(stubs)
+    lines += [f"# Left out: {factors[0].trouble}"] * bool(factors[0].bad_rows)
+    lines += ["# Left out: the rows that have no name."] * has_nameless
+    if skipped:
+        lines.append(f"skip = [{', '.join(map(toml_text, dict.fromkeys(skipped)))}]")
     fitted = _fit_factors(price, factors) if price else []
     for each in [*candidates, *([price] if price else [])]:
         is_used = each in factors or (each is price and bool(fitted))
@@ -96,10 +114,10 @@ def starter_text(table: Table, source: str) -> str:
         *(f"  {'# ' * (each not in factors)}{_factor(each, 'weight = 1')}," for each in candidates),
         "]",
     ]
-    if unused := [header for header, each in found.items() if each is None]:
-        lines.append(
-            f"# Not factors, being words, codes or all alike: {listed(map(repr, unused), 20)}."
-        )
+    reasons = {header: each for header, each in found.items() if isinstance(each, str)}
+    for reason in dict.fromkeys(reasons.values()):
+        unused = [repr(header) for header, each in reasons.items() if each == reason]
+        lines.append(f"{_NO_FACTOR}{listed(unused, 20)}: {reason}.")
     if price and fitted:
         lines += [
             "",
@@ -112,13 +130,27 @@ def starter_text(table: Table, source: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def omissions(text: str) -> list[str]:
+    """What a starter's comments say was left out, and why."""
+    marks = _NO_FACTOR, _NOT_YET, "# Left out: "
+    return [line.removeprefix("# ") for line in text.splitlines() if line.startswith(marks)]
+
+
+def _stubs(names: list[str], found: Iterable[NumericColumn | str]) -> list[str]:
+    """The few items that lack most of the numbers which nearly all the others have."""
+    few = len(names) / 10
+    columns = [c for c in found if isinstance(c, NumericColumn) and len(c.bad_rows) <= few]
+    gaps = Counter(row for column in columns for row in column.bad_rows)
+    return [names[row] for row, count in gaps.items() if count > max(len(columns) / 2, 2)]
+
+
 def _column_settings(column: NumericColumn, is_used: bool) -> list[str]:
     stem, lines = f"columns.{toml_key(column.header)}", []
     if column.units:
         units = ", ".join(f"{toml_key(unit)} = {rate}" for unit, rate in column.units.items())
         lines.append(f"{'# ' * (not is_used)}{stem}.units = {{ {units} }}")
     if column.bad_rows and not is_used:
-        lines.append(f"# Not used yet: {column.trouble}")
+        lines.append(f"{_NOT_YET}{column.trouble}")
         lines.append(f'# {stem}.missing = "skip"   # or a number, to stand in for an empty cell')
     return lines
 
@@ -138,20 +170,12 @@ def _fit_factors(price: NumericColumn, factors: list[NumericColumn]) -> list[Num
     return chosen if kept.sum() > len(design) + 1 else []
 
 
-def _key(table: Table) -> str:
-    """The column called name, or else the first of words that tells the items apart."""
-
-    def score(header: str) -> tuple[bool, ...]:
-        texts = table.texts(header)
-        wordy = sum(text[:1].isalpha() for text in texts) > len(texts) / 2
-        return "" not in texts, fold(header) == "name", len(set(texts)) > 0.9 * len(texts), wordy
-
-    return max(table.headers, key=score)
-
-
-def _candidate(table: Table, header: str) -> NumericColumn | None:
-    if _IDENTITY.fullmatch(fold(header)):
-        return None
+def _candidate(table: Table, header: str) -> NumericColumn | str:
+    """The column as numbers, or why it is no factor."""
+    if header in table.repeated:
+        return "two columns have that header"
+    if only_numbers_the_rows(table, header):
+        return "an id, a row number or a sort key"
     numbers, units = read_numbers(table, header), {}
     if any(problem.fault == Fault.UNITS for problem in numbers.problems.values()):
         units = _known_rates([unit for unit in numbers.units if unit])
@@ -159,11 +183,17 @@ def _candidate(table: Table, header: str) -> NumericColumn | None:
     values, problems = np.array(numbers.values), numbers.problems
     known = values[np.isfinite(values)]
     unsure = {i: each for i, each in problems.items() if each.fault == Fault.AMBIGUOUS}
+    if not any(table.texts(header)):
+        return "empty"
+    if is_mostly_words(table.texts(header), numbers):
+        return "words or codes"
     if unsure:
         remedy = "Write those numbers without a thousands mark, or with one more decimal."
         raise unreadable_cells(table, header, unsure, {Fault.AMBIGUOUS: remedy})
-    if len(known) < len(table.rows) / 2 or not np.ptp(known):
-        return None
+    if len(known) < len(table.rows) / 2:
+        return "most cells are empty, or cannot be read"
+    if not np.ptp(known):
+        return "the same for every item"
     if not problems:
         return NumericColumn(header, values, units)
     index, problem = next(iter(problems.items()))
@@ -191,7 +221,7 @@ def _factor(column: NumericColumn, *settings: str) -> str:
     parts = [f"column = {toml_text(column.header)}", *settings]
     if column.is_wide:
         parts.append('scale = "log"')
-    if _LESS_IS_BETTER.search(fold(column.header)):
+    if _LESS_IS_BETTER.search(words_of(column.header)):
         parts.append("invert = true")
     return f"{{ {', '.join(parts)} }}"
 

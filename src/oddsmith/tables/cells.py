@@ -15,6 +15,12 @@ Entry = str | int | float | None  # A cell as it is given out.
 
 TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _MISSING = {"", "-", "--", "–", "—", "?", "n/a", "na", "nan", "null", "none"}
+COMMON_UNIT = re.compile(
+    r"[%$€£]|[pgesc]p|gold|coins|ms|s|sec(ond)?s?|m|min(ute)?s?|h|hrs?|hours|d|days|w|turns|k?g|t"
+    r"|lbs?|oz|k|b|[mck]m|ft|in|yd|tiles|m/s|km/h|[hmxa]p|pts|points|dmg",
+    re.IGNORECASE,
+)
+UNCALCULATED = "#UNCALCULATED!"  # In place of the 0 that some programs store with a formula.
 _LONGEST_NUMBER = 120
 # The true minus sign, and the full-width forms that East Asian keyboards type.
 _AS_ASCII = {ord("−"): ord("-")} | {code + 0xFEE0: code for code in range(ord("!"), ord("~"))}
@@ -91,6 +97,11 @@ def unguarded(text: str) -> str:
 
 def terms_of(cell: str) -> list[Term]:
     """The amounts that add up to the cell."""
+    if cell == UNCALCULATED:
+        raise Unreadable(
+            "is a formula that was never calculated (recalculate the file in a spreadsheet "
+            "program, and save it)"
+        )
     if is_spreadsheet_error(cell):
         raise Unreadable("is a spreadsheet error")
     if _DATE.fullmatch(cell):
@@ -112,6 +123,11 @@ def terms_of(cell: str) -> list[Term]:
     if len(terms) > 1 and not _add_up(terms, [match["sign"] for match in matches]):
         raise Unreadable("holds more than one number")
     return terms
+
+
+def first_amount(cell: str) -> str:
+    """`1 GP` of `1 GP 8 SP`."""
+    return found[0].strip() if (found := _TERM.match(cell)) else cell
 
 
 def _add_up(terms: list[Term], signs: list[str | None]) -> bool:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from oddsmith.errors import InputError
 from oddsmith.tables.cells import (
+    COMMON_UNIT,
     Entry,
     RawCell,
     Term,
@@ -119,11 +120,20 @@ def is_mostly_words(texts: list[str], numbers: NumberColumn) -> bool:
     given = [
         at for at, text in enumerate(texts) if not (is_missing(text) or is_spreadsheet_error(text))
     ]
-    faults = [numbers.problems[at].fault for at in given if at in numbers.problems]
-    words = faults.count(Fault.UNREADABLE)
+    faults = {at: numbers.problems[at].fault for at in given if at in numbers.problems}
+    words = sum(
+        fault == Fault.UNREADABLE or (fault == Fault.UNITS and _is_code(texts[at]))
+        for at, fault in faults.items()
+    )
     if 2 * words == len(given) > 0:  # As with `Draw a card` beside `2 damage`.
         return all(any(map(str.isalpha, texts[at])) for at in given)
     return 2 * words > len(given) or all(map(is_missing, texts))
+
+
+def _is_code(text: str) -> bool:
+    """True for `2ax`, but not for `2kg`."""
+    found = re.fullmatch(r"\d+([A-Za-z]+)", text)
+    return found is not None and not COMMON_UNIT.fullmatch(found[1])
 
 
 def unreadable_cells(

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from oddsmith.tables.cells import Entry, RawCell, Unreadable, guarded, terms_of
+from oddsmith.tables.cells import Entry, RawCell, Unreadable, first_amount, guarded, terms_of
 from oddsmith.tables.columns import Notation, decimal_marks
 from oddsmith.tables.grid import CellGrid, decode, encode_like, records
 from oddsmith.tables.ods import Ods
@@ -139,7 +139,7 @@ class CellWriter:
     def _unit_like(self, old: RawCell) -> tuple[str, str, str] | None:
         """The unit for a value that replaces `old`, and the text before and after its amount."""
         model = old if _unit(old) or self._notation.units else self._cell_with_unit
-        parts = _AROUND_AMOUNT.match(str(model))
+        parts = _AROUND_AMOUNT.match(str(model) if _is_roll(model) else first_amount(str(model)))
         return (unit, parts["before"], parts["after"]) if parts and (unit := _unit(model)) else None
 
     def _digits(self, amount: float) -> str:
@@ -175,11 +175,15 @@ def _sure_amount(text: str) -> Fraction | None:
 
 
 def _unit(cell: RawCell, *, of_dice: bool = True) -> str:
-    """The unit of a cell of one amount, or the word that follows a roll."""
+    """The unit of a cell's first amount, or the word that follows a roll."""
     try:
         terms = terms_of(cell) if isinstance(cell, str) else []
     except Unreadable:
         return ""
     if terms and terms[0].is_dice:
         return terms[-1].unit if of_dice else ""
-    return terms[0].unit if len(terms) == 1 else ""
+    return terms[0].unit if terms else ""
+
+
+def _is_roll(cell: RawCell) -> bool:
+    return _unit(cell) != _unit(cell, of_dice=False)

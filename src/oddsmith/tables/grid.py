@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from oddsmith import files
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.cells import RawCell, fold
+from oddsmith.tables.cells import UNCALCULATED, RawCell, fold
 from oddsmith.tables.limits import (
     HEADER_WITHIN,
     MOST_MEGABYTES,
@@ -157,6 +157,8 @@ def _read_workbook(
 ) -> CellGrid:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
+    from oddsmith.tables.xlsx import Xlsx, is_xlsx
+
     with open_workbook(path, content) as (book, may_hide_errors):
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if name is None:
@@ -165,7 +167,11 @@ def _read_workbook(
             known = suggestion(name, book.sheet_names)
             raise InputError(f"{path.name} has no sheet {name!r}. {known}")
         grids = [sheet_grid(path, book, each, may_hide_errors) for each in names]
-    return _likeliest_sheet(path, grids, wanted)
+    grid = _likeliest_sheet(path, grids, wanted)
+    if grid.sheet and is_xlsx(content):
+        for row, at in Xlsx(content).uncalculated_cells(grid.sheet):
+            grid.rows[row] = (*grid.rows[row][:at], UNCALCULATED, *grid.rows[row][at + 1 :])
+    return grid
 
 
 @contextmanager

@@ -6,7 +6,7 @@ run.
 
 import io
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from xml.dom import minidom
 
 from oddsmith.tables.cells import RawCell, as_text
@@ -23,11 +23,17 @@ class Ods:
         self._document = minidom.parseString(zipfile.ZipFile(io.BytesIO(content)).read(_CONTENT))
 
     def formula_cells(self, sheet: str) -> set[CellAddress]:
+        return self._cells_where(sheet, lambda cell: cell.hasAttribute(_FORMULA))
+
+    def percent_cells(self, sheet: str) -> set[CellAddress]:
+        return self._cells_where(sheet, lambda cell: cell.getAttribute(_KIND) == "percentage")
+
+    def _cells_where(self, sheet: str, test: Callable[[minidom.Element], bool]) -> set[CellAddress]:
         return {
             (row, column)
             for rows, row_element in _runs(self._rows(sheet), _ROWS)
             for columns, cell in _runs(_cells(row_element), _COLUMNS)
-            if cell.hasAttribute(_FORMULA)
+            if test(cell)
             for row in rows
             for column in columns
         }

@@ -13,6 +13,7 @@ from typing import Any
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import TRUTHS, fold, is_missing
 from oddsmith.tables.columns import (
+    CellProblem,
     Fault,
     Notation,
     entries,
@@ -20,6 +21,7 @@ from oddsmith.tables.columns import (
     read_numbers,
     unreadable_cells,
 )
+from oddsmith.tables.headers import name_column
 from oddsmith.tables.table import read_table
 
 _ROLL = re.compile(r"[-+]?\s*(\d*[dD]\d+\S*|\d+)(\s*[-+]\s*(\d*[dD]\d+\S*|\d+))*")
@@ -41,11 +43,18 @@ class RowRecords:
         self._key = table.find("name") or table.headers[0]
         self._notations = {table.header(name): Notation(units=each) for name, each in units.items()}
         as_written = set(map(table.header, text))
-        self._columns = {
+        # By header and index. Such a cell holds None, and is an error only once it is read.
+        self._problems: dict[str, dict[int, CellProblem]] = {}
+        self._units: dict[str, list[str]] = {}
+        self._columns: dict[str, list[Any]] = {
             header: table.texts(header) if header in as_written else self._typed(header)
             for header in table.headers
         }
         self._row_type = _row_type(tuple(table.headers))
+        for header in table.repeated:
+            problem = CellProblem(Fault.UNREADABLE, "is under a header that two columns have")
+            self._problems[header] = dict.fromkeys(range(len(table.rows)), problem)
+            self._columns[header] = [None] * len(table.rows)
 
     def rows(self, changes: Mapping[str, Any]) -> list[Any]:
         """`changes` maps `cards.Strike.damage` to a value, or to the text of one."""
@@ -57,13 +66,43 @@ class RowRecords:
                 columns[header][index] = value
             if isinstance(value, float):
                 columns[header] = _one_type(columns[header])
-        return list(map(self._row_type._make, zip(*columns.values())))
+        rows = list(zip(*columns.values()))
+        return list(map(self._checked_row_type(rows)._make, rows))
+
+    def _checked_row_type(self, rows: list[tuple[Any, ...]]) -> Any:
+        if not self._problems:
+            return self._row_type
+
+        def explained(row: tuple[Any, ...], at: int) -> str:
+            header = self._table.headers[at]
+            if header in self._table.repeated:
+                return f"{self._table.grid} has two columns called {header!r}. Rename one of them."
+            problems = self._problems[header]
+            own = {index: each for index, each in problems.items() if rows[index] == row}
+            remedies = _remedies(header, self._units.get(header, []))
+            return str(unreadable_cells(self._table, header, own | problems, remedies))
+
+        class BadCell(ValueError):
+            """It is worded only when shown, so that raising it compiles."""
+
+            def __str__(self) -> str:
+                return explained(*self.args)
+
+        headers = tuple(self._table.headers)
+        row_type = _row_type.__wrapped__(headers)
+        for at, (field, header) in enumerate(zip(row_type._fields, headers)):
+            if header in self._problems:
+                is_alias = isinstance(vars(row_type).get(header), property)
+                for name in [field, *[header] * is_alias]:
+                    setattr(row_type, name, _checked_field_at(at, BadCell))
+        return row_type
 
     def _typed(self, header: str) -> list[Any]:
         """Infers the column's type: bool, dice notation, text, int or float."""
         table, texts = self._table, self._table.texts(header)
-        if all(text.lower() in TRUTHS for text in texts):
-            return [bool(TRUTHS[text.lower()]) for text in texts]
+        said = {TRUTHS.get(text.lower()) for text in texts if text}
+        if said == {1} or (said and None not in said and all(texts)):  # A tick, or nothing.
+            return [bool(TRUTHS.get(text.lower())) for text in texts]
         if header == self._key:
             names = entries(table, header)
             return texts if None in names or isinstance(names[0], str) else _one_type(names)
@@ -74,9 +113,8 @@ class RowRecords:
         if is_mostly_words(texts, numbers):
             return texts
         if numbers.problems:
-            raise unreadable_cells(
-                table, header, numbers.problems, _remedies(header, numbers.units)
-            )
+            self._problems[header], self._units[header] = numbers.problems, numbers.units
+            return _one_type([each if each == each else None for each in numbers.values])
         self.notes += numbers.notes
         if numbers.has_dice:
             self.notes.append(
@@ -96,6 +134,8 @@ class RowRecords:
         if not item:
             raise InputError(f"{name} names no cell. Write it as {table}.ITEM.COLUMN.")
         names = self._table.texts(self._key)
+        if fold(item) not in map(fold, names):
+            names = self._table.texts(name_column(self._table))
         if not (indexes := [at for at, each in enumerate(names) if fold(each) == fold(item)]):
             known = suggestion(item, list(dict.fromkeys(names))[:200])
             raise InputError(f"{name}: {self._table.grid} has no item {item!r}. {known}")
@@ -103,7 +143,7 @@ class RowRecords:
         return indexes, headers.get(column) or self._table.header(column)
 
     def _as_type_of(self, header: str, name: str, value: Any) -> Any:
-        model = self._columns[header][0]
+        model = next((each for each in self._columns[header] if each is not None), 0)
         if isinstance(model, str):
             return str(value)
         if isinstance(model, bool):
@@ -134,8 +174,9 @@ def records_of(columns: Mapping[str, Sequence[Any]]) -> list[Any]:
 
 
 def _one_type(numbers: Sequence[Any]) -> list[Any]:
-    is_whole = all(float(each).is_integer() and abs(each) < 2**53 for each in numbers)
-    return list(map(int if is_whole else float, numbers))
+    given = [each for each in numbers if each is not None]
+    kind = int if all(float(each).is_integer() and abs(each) < 2**53 for each in given) else float
+    return [None if each is None else kind(each) for each in numbers]
 
 
 def _remedies(header: str, units: list[str]) -> dict[Fault, str]:
@@ -170,5 +211,15 @@ def _row_type(headers: tuple[str, ...]) -> Any:
 def _field_at(index: int) -> property:
     def field(row: Any) -> Any:
         return row[index]
+
+    return property(field)
+
+
+def _checked_field_at(index: int, error: type[ValueError]) -> property:
+    def field(row: Any) -> Any:
+        cell = row[index]
+        if cell is None:
+            raise error(row, index)
+        return cell
 
     return property(field)

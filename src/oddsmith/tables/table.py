@@ -13,6 +13,7 @@ from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import RawCell, as_text, fold, printable, unguarded
 from oddsmith.tables.grid import CellGrid, CellRow, headers_found, read_grid
 from oddsmith.tables.limits import HEADER_WITHIN, MOST_ROWS, too_large
+from oddsmith.tables.rows import describes_columns, is_comment
 
 _SUMMARY = re.compile(r"((grand |sub ?-?)?totals?|(sum|average|mean)):?", re.IGNORECASE)
 
@@ -29,6 +30,13 @@ class Table:
     @property
     def headers(self) -> list[str]:
         return list(self.positions)
+
+    @property
+    def repeated(self) -> set[str]:
+        """The headers that the file gives to several columns."""
+        names = {fold(header) for header in self.positions}
+        stems = {name[:-4] for name in names if name.endswith(" (2)")} & names
+        return {each for each in self.positions if re.sub(r" \(\d+\)$", "", fold(each)) in stems}
 
     def find(self, name: str) -> str | None:
         """The header that `name` means, whatever its case and spacing."""
@@ -116,16 +124,22 @@ def _header_index(rows: list[CellRow], wanted: Collection[str]) -> int:
     counts = Counter(filled for row in rows if (filled := _filled(row)) > 1)
     usual = max(counts, key=lambda filled: (counts[filled], filled), default=1)
 
-    def score(index: int) -> tuple[int, int, int]:
+    def score(index: int) -> tuple[int, bool, int, int]:
         row = rows[index]
         words = sum(isinstance(cell, str) and bool(re.match(r"\W*[^\W\d]", cell)) for cell in row)
-        return headers_found(row, wanted), min(words, usual), min(_filled(row), usual)
+        is_prose = is_comment(row) and _filled(row) != usual
+        return (
+            headers_found(row, wanted),
+            not is_prose and _filled(row) > 0,
+            min(words, usual),
+            min(_filled(row), usual),
+        )
 
     return max(range(len(rows)), key=score)
 
 
 def _positions(grid: CellGrid, header_index: int, wanted: Collection[str]) -> dict[str, int]:
-    """Each header's column. A repeated header is an error if it may be needed, and else is
+    """Each header's column. A repeated header is an error if it is wanted, and else is
     numbered.
     """
     positions: dict[str, int] = {}
@@ -135,7 +149,7 @@ def _positions(grid: CellGrid, header_index: int, wanted: Collection[str]) -> di
             continue
         seen[fold(header)] += 1
         if seen[fold(header)] > 1:
-            if not wanted or headers_found([header], wanted):
+            if headers_found([header], wanted):
                 raise InputError(
                     f"{grid}, row {header_index + 1}: two columns are called {header!r}. "
                     "Rename one of them."
@@ -152,9 +166,20 @@ def _collect_rows(table: Table, header_index: int) -> None:
     named = max(table.positions.values()) + 1
     # With two columns, a lone name is as likely to be an item without its value.
     heading_cells = 1 if len(table.positions) > 2 else 0
-    short, summaries = [], []
-    for number, row in enumerate(grid.rows[header_index + 1 :], header_index + 2):
+    short, summaries, comments = [], [], []
+    start = header_index + 1
+    while start + 1 < len(grid.rows) and describes_columns(
+        grid.rows[start], grid.rows[start + 1 : start + HEADER_WITHIN]
+    ):
+        start += 1
+        table.notes.append(f"{grid}: row {start} was taken as types or units, not as an item.")
+    # Where every row starts with the mark, it is part of the names.
+    has_comments = not all(is_comment(row) for row in grid.rows[start:] if _filled(row))
+    for number, row in enumerate(grid.rows[start:], start + 1):
         filled = len(row) - row.count("")
+        if has_comments and filled > heading_cells and is_comment(row) and row != header:
+            comments.append(f"{as_text(row[0])[:40]!r} (row {number})")
+            continue
         if filled <= heading_cells or row == header:
             if filled == 1 and row != header:
                 table.sections[number] = next(as_text(cell) for cell in row if cell != "")
@@ -180,6 +205,8 @@ def _collect_rows(table: Table, header_index: int) -> None:
     if table.sections:
         headings = listed(f"{text!r} (row {number})" for number, text in table.sections.items())
         table.notes.append(f"{grid}: rows of one cell were taken as headings: {headings}.")
+    if comments:
+        table.notes.append(f"{grid}: left out as commented out: {listed(comments)}.")
     if summaries:
         table.notes.append(f"{grid}: left out as a summary, not an item: {listed(summaries)}.")
     if short:

@@ -5,7 +5,7 @@ place.
 import io
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from xml.dom import minidom
 from xml.etree import ElementTree
 
@@ -16,6 +16,8 @@ from oddsmith.tables.cells import RawCell
 CellAddress = tuple[int, int]  # A row and a column, counted from 0.
 
 _FORMULA = re.compile(rb"<(\w+:)?f[ >]")
+_RESULT = re.compile(rb"</f><v>([^<]*)</v>")
+_PERCENT_FORMATS = {"9", "10"}  # The built-in 0% and 0.00%.
 _WORKBOOK = "xl/workbook.xml"
 _ONE_CELL = re.compile(r"'?(?P<sheet>.+?)'?!(?P<cell>\$?[A-Z]+\$?\d+)")
 
@@ -57,13 +59,41 @@ class Xlsx:
         }
 
     def formula_cells(self, sheet: str) -> set[CellAddress]:
+        return self._cells_where(sheet, lambda cell: any(each.tag[-2:] == "}f" for each in cell))
+
+    def _cells_where(
+        self, sheet: str, test: Callable[[ElementTree.Element], bool]
+    ) -> set[CellAddress]:
         found: set[CellAddress] = set()
         for _, element in ElementTree.iterparse(self._archive.open(self._parts[sheet])):
             if element.tag.endswith("}row"):
-                cells = (cell for cell in element if any(each.tag[-2:] == "}f" for each in cell))
+                cells = filter(test, element)
                 found.update(xl_cell_to_rowcol(cell.get("r", "")) for cell in cells)
                 element.clear()
         return found
+
+    def uncalculated_cells(self, sheet: str) -> set[CellAddress]:
+        """A script that cannot calculate stores 0 with every formula, and asks for a fresh pass."""
+        settings = self._book.find("{*}calcPr")
+        if settings is None or settings.get("fullCalcOnLoad") not in ("1", "true"):
+            return set()
+        results = set(_RESULT.findall(self._archive.read(self._parts[sheet])))
+        return self.formula_cells(sheet) if results == {b"0"} else set()
+
+    def percent_cells(self, sheet: str) -> set[CellAddress]:
+        if "xl/styles.xml" not in self._archive.namelist():
+            return set()
+        styles = ElementTree.fromstring(self._archive.read("xl/styles.xml"))
+        formats = _PERCENT_FORMATS | {
+            each.get("numFmtId")
+            for each in styles.iterfind("{*}numFmts/{*}numFmt")
+            if "%" in re.sub(r'"[^"]*"|\\.', "", each.get("formatCode", ""))
+        }
+        kinds = styles.iterfind("{*}cellXfs/{*}xf")
+        wanted = {str(at) for at, kind in enumerate(kinds) if kind.get("numFmtId") in formats}
+        if not wanted:
+            return set()
+        return self._cells_where(sheet, lambda cell: cell.get("s") in wanted)
 
     def has_formulas(self) -> bool:
         return any(_FORMULA.search(self._archive.read(part)) for part in self._parts.values())

@@ -94,7 +94,9 @@ def _get(b: Builder, owner: Value, name: str) -> Value:
         case Struct(type() as tag) if observations.holds_variables(tag):
             held = observations.lookup(b, owner, name)
             return values.without_unbound(b, held, lambda: _of_class(b, owner, cls, name))
-        case Struct(type() as tag) if name in classes.record_fields(tag):
+        case Struct(type() as tag) if name in classes.record_fields(tag) and not isinstance(
+            getattr(tag, name, None), property
+        ):
             return values.parts(owner)[classes.record_fields(tag).index(name)]
         case Struct(Generator()) if name in vars(iterators.Coroutine):
             return get(b, memory.materialised(b, owner), name)
