@@ -62,7 +62,7 @@ def warm_up() -> Callable[[], Figures]:
     """Leaves the engine's optimised loops in the cache, as the first large solve does."""
     from oddsmith.compiler import kernels
 
-    kernels._PATIENCE = -1
+    kernels._MANY_ITEMS = -1
     return ours(f"{MODELS / 'pig.py'}:solitaire", {"minimize": "turns"})
 
 
@@ -225,12 +225,14 @@ def run() -> None:
     check("Defenders left", we["defenders"], 0.622706775627)
     ratio = they["seconds"] / we["seconds"]
     show("Risk, 300 v 300, against icepool", ratio, times(we, they), least=50)
+    show("  in solving time alone", they["seconds"] / we["run"], least=50)
     show_first_use(300, they)
 
     we, they = fastest(risk(1000), (storm_risk, 1000))
     check("Our chance of a win, by Storm's", we["win"], they["win"])
     ratio = they["seconds"] / we["seconds"]
     show("Risk, 1000 v 1000, against Storm", ratio, times(we, they), least=3)
+    show("  in solving time alone", they["seconds"] / we["run"], least=3)
     show_first_use(1000, they)
     memory = f"{we['peak'] / MB:,.0f} MB against Storm's {they['peak'] / MB:,.0f} MB"
     show("  our peak memory over 1 GB", we["peak"] / 1e9, memory, most=1)

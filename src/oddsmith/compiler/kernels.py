@@ -10,6 +10,7 @@ do. The optimised build is then in the cache for every later process.
 import inspect
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ import numpy as np
 from oddsmith.compiler.backend.context import FIELDS, Context, Status
 from oddsmith.compiler.backend.machine import MachineCode, cache_file
 from oddsmith.compiler.backend.module import Module
+from oddsmith.compiler.backend.tiers import Optimiser
 from oddsmith.compiler.frontend.entry import lower_kernel
 from oddsmith.compiler.ir.words import float_bits
 from oddsmith.compiler.runtime.raw import BytePtr, FloatPtr, IndexPtr, WordPtr
@@ -31,7 +33,7 @@ _HOLDS: dict[Any, Any] = {
     FloatPtr: np.float64,
 }
 _FIRST = FIELDS["host_arguments"]
-_PATIENCE, _MANY_ITEMS = 0.1, 5_000_000
+_PATIENCE, _MANY_ITEMS = 0.03, 5_000_000
 
 
 class BoundKernel:
@@ -82,6 +84,7 @@ class _Kernel:
         self.kinds = [each.annotation for each in inspect.signature(function).parameters.values()]
         folders = Path(__file__).parent, Path(inspect.getfile(function)).parent
         self._key = repr((function.__module__, function.__name__, *map(_edition, folders)))
+        self._optimiser: Optimiser | None = None
         self._is_optimised = cache_file(self._key).exists()
         self._step = self._built()
 
@@ -93,12 +96,22 @@ class _Kernel:
         code = MachineCode(lambda: self._text, self._key, quickly=not self._is_optimised)
         return code.function("step", 1)
 
+    def _optimise(self, must_wait: bool) -> None:
+        """In a child process, while the quick build runs on, unless one call would take long."""
+        optimiser = self._optimiser
+        if not (optimiser or must_wait):
+            self._optimiser = optimiser = Optimiser(self._text, cache_file(self._key))
+            weakref.finalize(self, optimiser.child.kill)
+            optimiser.start()
+        # Its code is in the cache by then. If it failed, or was lost in a fork, it is built here.
+        if not self._is_optimised and (must_wait or not (optimiser and optimiser.is_alive())):
+            self._is_optimised = True
+            self._step = self._built()
+
     def run(self, context: Context, items: int) -> None:
         if not self._is_optimised and (self._seconds > _PATIENCE or items > _MANY_ITEMS):
             with self._lock:
-                if not self._is_optimised:
-                    self._is_optimised = True
-                    self._step = self._built()
+                self._optimise(must_wait=items > _MANY_ITEMS)
         started, step = time.perf_counter(), self._step
         if step(context.address) != Status.DONE:
             raise RuntimeError(f"the kernel {self._function.__name__} stopped")

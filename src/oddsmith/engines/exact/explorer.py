@@ -34,6 +34,7 @@ _SLICE, _SHARED_SLICE = 10_000, 200_000
 _PROBES, _NODES_BEFORE_PROBING = 10_000, 1000  # A small model is explored sooner than probed.
 _NODES_BEFORE_SHARING = 30_000
 _STEPPING_TO_MERGING = 4  # in time
+_WORK_A_STEP = 50  # beside that of following an edge
 _PLACE = [kernel.NODE, kernel.BRANCH]
 
 
@@ -125,9 +126,9 @@ class Explorer:
     def sample(self, plays: int, depth: int) -> Words:
         """A hash of a state from each random play that lasts for up to `depth` pauses."""
         found: Words = np.zeros(plays, np.int64)
-        self.header[kernel.ASKED], self._samples = found.ctypes.data, self._samples + 1
-        self._run(exploring.SAMPLE, plays, room=depth + (self._samples << 16))
-        self.header[kernel.ASKED] = 0
+        self._samples += 1
+        sample = BoundKernel(kernel.sample, self.store, self._scratch, found)
+        self._call(sample, plays, depth, self._samples, items=_WORK_A_STEP * plays * depth)
         return np.compress(found != 0, found)
 
     def begin(self, task: int = 0, request: int = 0) -> None:
@@ -209,7 +210,8 @@ class Explorer:
         self._is_usual &= self.explored == min(until, self.nodes)
 
     def _merge(self, scratch: Any) -> int:
-        return self._run(exploring.MERGE, 0, BoundKernel(exploring.main, self.store, scratch))
+        merge = BoundKernel(exploring.main, self.store, scratch)
+        return self._call(merge, exploring.MERGE, 0, 0, weight=_STEPPING_TO_MERGING)
 
     def stops(self) -> dict[int, Stop]:
         """By node."""
@@ -233,12 +235,16 @@ class Explorer:
         self.machine.use(self._scratch)
         return self.machine.context
 
-    def _run(self, job: int, size: int, main: BoundKernel | None = None, room: int = 0) -> int:
+    def _run(self, job: int, size: int) -> int:
+        return self._call(self._main, job, size, 0)
+
+    def _call(self, bound: BoundKernel, *numbers: int, items: int = 0, weight: int = 1) -> int:
+        """`weight` is how long the model's code runs, for each second of this call."""
         machine, context = self.machine, self.take_over()
         kinds = context["kinds"]
         started = time.perf_counter()
-        ending = (main or self._main).run(job, size, room, context=context)
-        machine.count_time((time.perf_counter() - started) * (_STEPPING_TO_MERGING if main else 1))
+        ending = bound.run(*numbers, context=context, items=items)
+        machine.count_time(weight * (time.perf_counter() - started))
         # What else went wrong may have come of these.
         if machine.renames and (context["asymmetric"] or context["kinds"] != kinds):
             machine.renames, context["asymmetric"] = False, 1

@@ -16,7 +16,7 @@ from oddsmith.engines.exact.failures import ShortcutFailed
 from oddsmith.engines.exact.kernels import stepping
 
 ARENA = 32 * MEGABYTE
-_SECONDS_TO_OPTIMISE_A_BYTE = 2e-6
+_SECONDS_TO_OPTIMISE_A_BYTE = 4e-6
 # What all the threads' contexts have in common. The model's code may change the first few.
 LEARNT = ("rising", "falling", "asymmetric", "kinds")
 _SHARED = (

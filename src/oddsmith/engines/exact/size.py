@@ -14,7 +14,7 @@ import numpy as np
 from oddsmith.engines.exact.answers import HiddenPile
 from oddsmith.engines.exact.explorer import Explorer
 from oddsmith.engines.exact.kernels.stepping import ENDED, STOPPED
-from oddsmith.engines.exact.variables import MOST_DECODED, UNNAMED, StateVariables
+from oddsmith.engines.exact.variables import UNNAMED, StateVariables
 
 NODES_BEFORE_COUNTING = 250_000
 _WIDE_FRONTIER = 0.2
@@ -22,7 +22,7 @@ _DEPTHS = (8, 16, 32, 64, 128)  # A play's state is taken at between half of one
 _TRIAL_PLAYS, _MOST_PLAYS = 600, 100_000
 # If so many pairs are due, as few as these come up once in fifty million times.
 _PAIRS_DUE, _FEW_PAIRS = 30, 5
-_MOST_NAMED = 4
+_MOST_NAMED, _STATES_SAMPLED = 4, 50_000
 
 
 def least_states(explorer: Explorer) -> int | None:
@@ -50,7 +50,7 @@ def causes(explorer: Explorer) -> Iterator[str]:
     """Names the variables that take the most values in a sample of the states, and a remedy."""
     roles = explorer.graph().roles
     states = np.flatnonzero((roles != ENDED) & (roles != STOPPED))
-    states = states[:: len(states) // MOST_DECODED + 1]
+    states = states[:: len(states) // _STATES_SAMPLED + 1]
     variables = StateVariables(explorer, with_unnamed=True)
     prints = {n: p for n, p in variables.fingerprints(states).items() if n[0] != " "}
     counts = {name: len(np.unique(each[each != 0])) for name, each in prints.items()}

@@ -37,7 +37,7 @@ from oddsmith.rules.referee import Referee
 # No variable has a space first.
 OPTIONS, NAME, SEES, ORDER = " options", " name", " sees", " order"
 UNNAMED = "the values in use at"
-MOST_DECODED = 200_000
+_MOST_DECODED = 200_000
 _WORK_A_NODE = 20  # in restoring one, beside that of following an edge
 
 
@@ -93,7 +93,7 @@ class StateVariables:
 
     def column(self, name: str, nodes: Words, prints: Words, is_needed: bool) -> CodedColumn | None:
         """None if the variable has too many values to list, unless it is needed."""
-        most = len(prints) if is_needed else min(MOST_DECODED, len(prints))
+        most = len(prints) if is_needed else min(_MOST_DECODED, len(prints))
         mask = (1 << (2 * most).bit_length()) - 1
         codes, firsts = np.empty(len(prints), np.int64), np.empty(mask + 1, np.int64)
         given = prints, len(prints), np.zeros(mask + 1, np.int32), mask, codes, firsts

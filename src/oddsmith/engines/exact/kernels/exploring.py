@@ -47,7 +47,7 @@ from oddsmith.engines.exact.kernels.stepping import (
     Store,
 )
 
-START, PROBE, EXPLORE, STEP, MERGE, RESTORE, SAMPLE = range(7)
+START, PROBE, EXPLORE, STEP, MERGE, RESTORE = range(6)
 BYTES_A_NODE, BYTES_AN_EDGE = 110, 16  # with what solving adds
 _RECENT_EDGES = 64
 _CACHED_BYTES, _READ_AHEAD = 1 << 14, 64
@@ -63,8 +63,6 @@ def main(s: Store, own: Scratch, job: int, size: int, room: int) -> int:
         return _merge(s, own)
     if job == PROBE:
         return stepping.probe(s, own, size, size // 10)
-    if job == SAMPLE:
-        return stepping.sample(s, own, size, room & 0xFFFF, room)
     if job == START:
         entry = plus(own.batch.address, stepping.BATCH_HEAD)
         stepping.sealed(entry, UNEXPLORED, snapshots.save(plus(entry, ENTRY_HEAD)))

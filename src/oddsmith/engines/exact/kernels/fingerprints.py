@@ -15,12 +15,14 @@ def _of_object(address: int, depth: int) -> int:
     number = word(address, 0)
     count, source = snapshots.contents(address, number)
     words, flags = snapshots.layout(number, snapshots.SIZE), snapshots.flags_of(number)
-    mixed = stirred(number, count)
+    mixed, latest, its_hash = stirred(number, count), 0, 0  # A deck is mostly one cell, repeated.
     for _ in range(count if depth else 0):
         for position in range(words):
             held = word(source, position)
             is_pointer = load(8, flags, position) == snapshots.POINTER
-            mixed = stirred(mixed, _of_object(held, depth - 1) if is_pointer else held)
+            if is_pointer and held != latest:
+                latest, its_hash = held, _of_object(held, depth - 1)
+            mixed = stirred(mixed, its_hash if is_pointer else held)
         source = plus(source, words)
     return mixed
 

@@ -352,8 +352,8 @@ def probe(s: Store, own: Scratch, steps: int, longest: int) -> int:
     return PAUSED
 
 
-def sample(s: Store, own: Scratch, plays: int, deepest: int, luck: int) -> int:
-    """Hash one state of each random play, at between half of `deepest` and that, into ASKED."""
+def sample(s: Store, own: Scratch, found: WordPtr, plays: int, deepest: int, luck: int) -> int:
+    """Hash one state of each random play, at between half of `deepest` and that."""
     scratch = s.pool.address + s.offsets[s.header[NODES]]
     for play in range(plays):
         luck = stirred(luck, play)
@@ -367,7 +367,7 @@ def sample(s: Store, own: Scratch, plays: int, deepest: int, luck: int) -> int:
         if _is_wrong(s):
             return WRONG_GUESS
         if not left:
-            set_word(s.header[ASKED], play, raw("or", _mixed(at, end - at), 1))
+            found[play] = raw("or", _mixed(at, end - at), 1)
     return PAUSED
 
 
