@@ -6,6 +6,7 @@ Each has few enough paths to run them all. Some parts are there to break a rewri
 import random
 
 _HEAD = """\
+import heapq
 import random
 from collections import namedtuple
 from dataclasses import dataclass
@@ -57,6 +58,7 @@ _LOOKS = [
     "VALUES[RANK]",
     "VALUES.get(RANK, 0) > cut",
     "min(VALUES[RANK], cut)",
+    "max(cut, VALUES[RANK])",
     "RANK.isdigit()",
     'RANK < "L"',
     "SUIT",
@@ -93,6 +95,7 @@ _POOL_USES = [
     "a += len(dice) * dice.count(cut)",
     "b += max(dice) - min(dice)",
     "a += sum(sorted(dice)[-k:])",
+    "b += sum(heapq.nsmallest(k, dice)) + sum(heapq.nlargest(1, throw(2)))",
     "b += sum(sorted(dice, reverse=True)[:a])",
     "b += sum(dice[:k]) + dice[-1]",
     "a += sum(d for d in dice if d > cut)",

@@ -117,6 +117,8 @@ def marked_call(b: Builder, thing: Any, given: CallArguments) -> Value | None:
 
     first, second, *others = given.positional
     if thing in _EXTREMES:
+        if first.type is second.type is INT and isinstance(first.words[0], int):
+            first, second = second, first
         return marking.derived(b, _EXTREMES[thing], lower, first, second)
     if thing is classes.method(dict, "get") and len(others) < 2:
         key = marking.key_for(b, first, second, operator.getitem)

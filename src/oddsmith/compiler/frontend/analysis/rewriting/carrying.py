@@ -162,6 +162,10 @@ class _CarriedList:
                 self._ends.append(End(way == "max", trees.constant(1, use)))
             case ast.Call(_, [_]) as call, "sorted" if isinstance(above, ast.Subscript):
                 self._note_end(above, fusion.direction(call))
+            case ast.Call(_, [_, source], []) as call, _ if source is use and (
+                end := fusion.heap_end(self._function, call)
+            ):
+                self._ends.append(end._replace(size=self._checked(end.size, "whole")))
             case ast.Subscript(), _:
                 _insist(parent.value is use)
                 self._note_end(parent, self._descending)

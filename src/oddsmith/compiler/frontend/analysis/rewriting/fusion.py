@@ -7,6 +7,7 @@ order of their draws is of no account, as draws are independent.
 """
 
 import ast
+import heapq
 import random
 from typing import Any, NamedTuple
 
@@ -55,6 +56,10 @@ def _fused(function: Function, node: ast.expr, site: str) -> Any:
             ends = [End(name == "max", trees.constant(1, node))]
             kept = extremes(function, source, ends, site)
             return kept and trees.changed(node, args=[kept])
+        case ast.Call(_, [size, source], []) if end := heap_end(function, node):
+            size = trees.assumed("whole", function.settled(size, site), site)
+            kept = extremes(function, source, [end._replace(size=size)], site)
+            return kept and trees.changed(node, args=[end.size, kept])
         case ast.Subscript(ast.Call(_, [source]) as call, part, ast.Load()):
             descending = direction(call) if function.builtin(call) == "sorted" else None
             end = None if descending is None else end_read(part, descending)
@@ -98,6 +103,16 @@ def direction(call: ast.Call) -> bool | None:
         case [ast.keyword("reverse", ast.Constant(bool(descending)))]:
             return descending
     return None
+
+
+def heap_end(function: Function, call: ast.Call) -> End | None:
+    """The items that `heapq.nlargest` or `nsmallest` gives, if that is what is called."""
+    callee, size = function.resolved(call.func), call.args[0]
+    if callee is not heapq.nlargest and callee is not heapq.nsmallest:
+        return None
+    return (
+        End(callee is heapq.nlargest, size) if isinstance(size, ast.Name | ast.Constant) else None
+    )
 
 
 def end_read(part: ast.expr, descending: bool) -> End | None:
