@@ -231,3 +231,38 @@ def test_a_vast_model_is_refused_early_with_its_cause(tmp_path):
 """
     with pytest.raises(ModelError, match=r"random plays show.*state large: hand.*Give hand fewer"):
         solve_source(tmp_path, source)
+
+
+def test_renaming_does_not_hide_a_card_that_is_only_asked_for_late(tmp_path, monkeypatch):
+    monkeypatch.setattr(solver, "_NODES_BEFORE_RENAMING", 0)
+    monkeypatch.setattr(explorer, "_NODES_BEFORE_PROBING", 2)
+    monkeypatch.setattr(explorer, "_PROBES", 0)
+    source = """def model(last=3):
+    deck, wanted = list(range(4)), last
+    random.shuffle(deck)
+    return all(random.randint(0, 1) for _ in range(4)) and deck[0] == wanted
+"""
+    assert_matches_brute_force(write_model(tmp_path, HEAD + source))
+
+
+@pytest.mark.slow
+def test_best_play_is_the_same_with_each_shortcut_off(tmp_path):
+    source = """from oddsmith import choose
+VALUES = {"2": 2, "3": 3, "J": 4, "Q": 4, "K": 4}
+def model():
+    deck = [rank + suit for rank in VALUES for suit in "ab"]
+    random.shuffle(deck)
+    total = VALUES[deck.pop()[0]]
+    while total < 9 and choose(["draw", "stop"]) == "draw":
+        total += VALUES[deck.pop()[0]]
+    for _ in range(2):
+        if d6() + max([d6() for _ in range(2)]) > 9:
+            total += 1
+    return total * (total <= 9)
+"""
+    found = solve_source(tmp_path, source, goal="value")
+    for each in Shortcut:
+        with switched_off(each):
+            plain = solve_source(tmp_path, source, goal="value")
+        assert plain.metrics["value"].mean == pytest.approx(found.metrics["value"].mean, abs=1e-12)
+        assert each is not Shortcut.VALUE_CLASSES or plain.states > 5 * found.states

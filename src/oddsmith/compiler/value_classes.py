@@ -104,6 +104,21 @@ class ValueClasses:
                 if partition.stand_ins != before:
                     partition.is_split = self.is_stale = True
 
+    def stop_learning(self) -> bool:
+        """Switch off the origins whose classes depend on reports, unless one has merged values.
+
+        Once kinds are renamed, a report no longer names the value that an origin was given.
+        """
+        learning = [
+            (origin, partition)
+            for origin, partition in zip(self._origins, self._partitions)
+            if any(each.varying for each in origin.reach)
+        ]
+        if any(len(each.firsts) < len(each.stand_ins) for _, each in learning):
+            return False
+        self._switches[[origin.switch for origin, _ in learning]] = 0
+        return True
+
     def merged(self) -> list[list[Any]]:
         """Each class of several values, with the one that stands for it first."""
         found: dict[str, list[Any]] = {}

@@ -90,8 +90,8 @@ class ModelRuntime(ThreadMemory):
         """Whether the search should start again, as the kinds have been symmetric so far."""
         if self.renames or self.kind_marks is None or self.context["asymmetric"]:
             return False
-        self.renames = True
-        return True
+        self.renames = self.classes.stop_learning()
+        return self.renames
 
     def close(self, channels: set[int]) -> ShortcutFailed:
         self.closed |= channels

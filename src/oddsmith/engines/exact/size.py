@@ -6,6 +6,7 @@ m²/2N pairs or more are the same. Far fewer such pairs show that there are more
 """
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -62,7 +63,8 @@ def causes(explorer: Explorer) -> Iterator[str]:
     name = next((each for each in largest[:2] if not each.startswith(UNNAMED)), None)
     example = int(states[np.flatnonzero(prints[name or largest[0]])[-1]])
     value = variables.read(example, name)[0] if name else None
-    yield _remedy((name or "").removesuffix(" so far"), value)
+    name = re.sub(r"^line ", "the list at line ", name or "")
+    yield _remedy(name.removesuffix(" so far"), value)
 
 
 def _remedy(name: str, value: Any) -> str:
