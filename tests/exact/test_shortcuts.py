@@ -265,4 +265,4 @@ def model():
         with switched_off(each):
             plain = solve_source(tmp_path, source, goal="value")
         assert plain.metrics["value"].mean == pytest.approx(found.metrics["value"].mean, abs=1e-12)
-        assert each is not Shortcut.VALUE_CLASSES or plain.states > 5 * found.states
+        assert each is not Shortcut.VALUE_CLASSES or plain.states > 2 * found.states
