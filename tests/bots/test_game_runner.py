@@ -1,4 +1,6 @@
 import dataclasses
+from dataclasses import make_dataclass
+from enum import Enum
 from functools import cache
 from pathlib import Path
 
@@ -7,7 +9,7 @@ import pytest
 
 from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
-from oddsmith.engines.bots.game_runner import GameRunner
+from oddsmith.engines.bots.game_runner import GameRunner, label_of
 from oddsmith.engines.bots.lineup import built_in
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
@@ -88,3 +90,12 @@ def test_a_human_plays_against_search():
     assert runner.watch([HUMAN, search], 0, on_move, print, ask) == {"winner": 1}
     assert asked == ["10", "8", "4"]
     assert moves == [(0, 1), (1, 1), (0, 1), (1, 3), (0, 1), (1, 3)]
+
+
+def test_a_move_is_labelled_by_the_names_of_its_parts():
+    Gem = Enum("Gem", "RED BLUE")
+    Card, Buy = make_dataclass("Card", ["name", "cost"]), make_dataclass("Buy", ["card"])
+    Take, Bid = make_dataclass("Take", ["gems"]), make_dataclass("Bid", ["count"])
+    moves = Buy(Card("Mine", 3)), Take((Gem.RED, Gem.BLUE)), (Gem.RED, 2), Bid(2), (1, 2)
+    labels = ["Buy(Mine)", "Take(RED, BLUE)", "(RED, 2)", "Bid(count=2)", "(1, 2)"]
+    assert [label_of(each) for each in moves] == labels

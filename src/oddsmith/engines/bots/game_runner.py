@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from dataclasses import fields, is_dataclass, replace
 from enum import Enum
 from typing import Any, cast
 
@@ -44,7 +44,24 @@ def label_of(option: Any) -> str:
     name = option if isinstance(option, Enum) else getattr(option, "name", option)
     if isinstance(name, Enum | str):
         return name.name if isinstance(name, Enum) else name
+    if (parts := _parts_of(option)) and any(map(_is_named, parts)):
+        kind = "" if type(option) is tuple else type(option).__name__
+        return f"{kind}({', '.join(map(label_of, parts))})"
     return getattr(option, "__name__", None) or _short.repr(option)
+
+
+def _parts_of(option: Any) -> list[Any]:
+    """Of a move such as `Take(gems)`, with a lone tuple spread out."""
+    if is_dataclass(option) and not isinstance(option, type):
+        parts = [getattr(option, each.name) for each in fields(option) if each.repr]
+    else:
+        parts = list(option) if isinstance(option, tuple) else []
+    return list(parts[0]) if len(parts) == 1 and type(parts[0]) is tuple else parts
+
+
+def _is_named(part: Any) -> bool:
+    """Whether it has a short name, where its repr would be long."""
+    return isinstance(getattr(part, "name", None), str | Enum)
 
 
 class GameRunner:
