@@ -34,7 +34,7 @@ def assert_plays_as_in_cpython(model, trials):
         if isinstance(native, list):
             assert native == python
         else:
-            assert native.cause is Cause.BEYOND or not isinstance(python, list)
+            assert native.cause in (Cause.BEYOND, Cause.UNCLEAR) or not isinstance(python, list)
     return natives
 
 

@@ -61,6 +61,12 @@ def hidden_when_put_in_a_deque():
     return guess() == pile.popleft()
 
 
+def hidden_in_a_deque_that_is_counted():
+    pile = deque(shuffled())
+    assert pile.count(1) == 1 and 2 in pile and sum(pile) == 10
+    return guess() == pile.popleft()
+
+
 def hidden_in_a_tuple():
     pile = tuple(random.sample(CARDS, 4))
     return guess() == pile[0]

@@ -61,6 +61,10 @@ _ORDER_BLIND: set[Any] = {
 _ORDER_BLIND_IF_ALONE: set[Any] = {folds.smallest, folds.largest}
 _READING = {*_ORDER_BLIND, *_ORDER_BLIND_IF_ALONE, Sequence.__iter__, Sequence.index, List.remove}
 _READING |= {decisions.choose, List.sort, Deque.__iter__, Deque.__getitem__, Deque.remove}
+_FOR_A_DEQUE: dict[Any, Any] = {
+    Deque.count: Sequence.count,
+    Deque.__contains__: Sequence.__contains__,
+}
 _ENDS = {List.pop: -1, Deque.pop: -1, Deque.popleft: 0}
 
 
@@ -74,10 +78,14 @@ def lower_call(b: Builder, thing: Any, given: CallArguments) -> Value | None:
     first, lower = given.positional[0], _LOWERINGS.get(thing)
     if thing in _READING and (cards := _list_in(b, first.type)):
         cards.heap.field(_READ).widen(NONE)
+    is_alone = len(given.positional) == 1 and thing in _ORDER_BLIND_IF_ALONE
+    is_blind = is_alone or thing in _ORDER_BLIND or thing in _FOR_A_DEQUE
+    if is_blind and values.class_of(first.type) is deque and _may_hide(b, first.type):
+        on_list = given._replace(positional=[_cells(b, first), *given.positional[1:]])
+        return b.call_known(_FOR_A_DEQUE.get(thing, thing), on_list)
     if lower and not given.rest:
         return lower(b, thing, given)
-    is_alone = len(given.positional) == 1 and thing in _ORDER_BLIND_IF_ALONE
-    return _counted(b, thing, given) if is_alone or thing in _ORDER_BLIND else None
+    return _counted(b, thing, given) if is_blind else None
 
 
 @contextmanager
