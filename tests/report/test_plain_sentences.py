@@ -1,10 +1,14 @@
 """Sentences and notes that would mislead if they were put in the usual way."""
 
+import random
+
 import pytest
 
 import oddsmith
+from oddsmith import solve
 from oddsmith.analyses.sweep.text import reading_text
 from oddsmith.engines.metrics.results import Metric
+from oddsmith.report import wording
 from oddsmith.report.wording import sentence
 from oddsmith.studies.figures import Figure, Reading
 
@@ -38,3 +42,13 @@ def test_a_solved_sweep_gives_each_figure_five_digits():
     chance = Figure("safe", "safe", [], is_chance=True)
     texts = [reading_text(chance, Reading(each, bound=1e-15)) for each in (5 / 9, 1 / 9, 1 / 27)]
     assert texts == ["55.556%", "11.111%", "3.7037%"]
+
+
+def test_a_sentence_rounds_an_exact_figure_and_the_table_does_not():
+    def game():
+        return {"win": random.randrange(11) < 6, "safe": random.randrange(3001) > 0}
+
+    solved = solve(game)
+    assert wording.sentence("win", solved["win"]) == "win is true 54.55% of the time."
+    assert wording.sentence("safe", solved["safe"]) == "safe is true 99.967% of the time."
+    assert "545454545" in str(solved)

@@ -22,7 +22,7 @@ def test_a_plain_solve_shows_its_digits_and_imports_nothing_heavy():
     words = [sys.executable, "-c", script, "solve", MODELS / "risk_rounds.py"]
     out = subprocess.run(words, capture_output=True, encoding="utf-8", check=True).stdout
     assert "0.952906101161" in out
-    assert "win is true 95.2906101161% of the time." in out
+    assert "win is true 95.29% of the time." in out
     assert out.splitlines()[-1] == "set()"
 
 

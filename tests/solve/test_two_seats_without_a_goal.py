@@ -42,7 +42,7 @@ def first_six(may_wait=False):
 def test_a_game_with_loops_is_solved_unless_stalling_decides_it():
     result = oddsmith.solve(first_six)
     assert result["winner"].mean == pytest.approx(5 / 11)
-    assert "Seat 0 wins 54.5454545455% of the time, and seat 1 wins 45.4545454545%." in str(result)
+    assert "Seat 0 wins 54.55% of the time, and seat 1 wins 45.45%." in str(result)
     with pytest.raises(ModelError, match="going for ever"):
         oddsmith.solve(first_six, may_wait=True)
 

@@ -1,4 +1,4 @@
-"""Plant or sell: how do the ending, a catch-up rule and secret scores change a small points game?
+"""Plant or sell: how do the ending and a catch-up rule change a small points game?
 
 Two growers start with one tree each, and share 10 free plots and a deck of weather cards. On your
 turn, draw a card: your crop is its number plus your trees. Then do one of three things. Plant a

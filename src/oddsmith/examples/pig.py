@@ -1,7 +1,7 @@
-"""In Pig, when should you hold, and what is going first worth?
+"""In Pig, when should you hold, to reach the goal in the fewest turns?
 
 Roll a die as often as you dare, adding up the points. Hold, and they join your score. Roll a 1, and
-they are lost. The first to reach the goal wins.
+they are lost. The first to reach the goal wins, and `duel` shows what going first is worth.
 
     oddsmith solve pig.py:alone --minimize turns --chart hold.png
     oddsmith solve pig.py:duel --maximize first_wins

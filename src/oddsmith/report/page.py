@@ -31,8 +31,25 @@ STYLE = """
 .oddsmith .text { text-align: left; white-space: normal; overflow-wrap: break-word }
 .oddsmith .charts { display: flex; flex-wrap: wrap; gap: 8px 16px; align-items: flex-start }
 .oddsmith .chart { max-width: 100%; overflow-x: auto }
+.oddsmith .chart :is(svg.marks, .chart-wrapper) { max-width: 100%; height: auto }
+@media (max-width: 600px) {
+  .oddsmith { padding: 8px }
+  .oddsmith .chart.vega-embed { padding-right: 0 }
+  .oddsmith th, .oddsmith td { padding: 4px 6px }
+}
+@media print {
+  .oddsmith { max-width: none; padding: 0 }
+  .oddsmith .table, .oddsmith .chart { overflow: visible }
+  .oddsmith .chart, .oddsmith tr { break-inside: avoid }
+  .oddsmith .chart details { display: none }
+  .oddsmith th, .oddsmith td { padding: 2px 6px; font-size: 12px }
+  .oddsmith th { white-space: normal }
+  .oddsmith .table:has(+ .parts) { display: none }
+}
+@media not print { .oddsmith .parts { display: none } }
 """
 
+_PRINTED_COLUMNS = 7
 _CHART_OPENING = '<div class="chart" data-spec='
 _DRAW_CHARTS = """
 for (const holder of document.querySelectorAll(".chart")) {
@@ -95,6 +112,23 @@ def _block(block: ReportBlock, draw: Callable[[Chart], str]) -> str:
 
 
 def _table(table: ReportTable) -> str:
+    """Paper cannot scroll, so a wide table is printed in parts, each with its first column."""
+    others = range(1, len(table.header))
+    if len(others) <= _PRINTED_COLUMNS:
+        return _one_table(table)
+    parts = []
+    for start in others[::_PRINTED_COLUMNS]:
+        shown = [0, *others[start - 1 :][:_PRINTED_COLUMNS]]
+        header, *rows = (
+            [row[at] for at in shown if at < len(row)] for row in (table.header, *table.rows)
+        )
+        parts.append(
+            _one_table(ReportTable(header, rows, sum(at < table.text_columns for at in shown)))
+        )
+    return f'{_one_table(table)}<div class="parts">{"".join(parts)}</div>'
+
+
+def _one_table(table: ReportTable) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         openings = [f'<{tag} class="text">'] * table.text_columns + [f"<{tag}>"] * len(cells)
         html = "".join(

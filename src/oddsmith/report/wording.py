@@ -24,7 +24,7 @@ from oddsmith.engines.models.parameters import Typed
 
 LONG_RUN = "long run with state carried over, "
 ENGINE_NAMES = {"native": "native engine", "python": "CPython engine"}
-_EXACT_DIGITS, _FLOAT_DIGITS = 12, 15
+_SPOKEN_DIGITS, _EXACT_DIGITS, _FLOAT_DIGITS = 4, 12, 15
 _MOST_SEATS, _MOST_NAMED = 12, 8  # In one sentence.
 _A_NUMBER = re.compile(r"\b\d+(?:[.,]\d+)*\b")
 _short = Repr()
@@ -165,6 +165,27 @@ def chance_estimate(metric: Metric, chance: float) -> tuple[str, str]:
     return estimate(chance, wilson(chance, metric.count) if metric.count else None, True)
 
 
+def _spoken(figure: str, interval: str) -> tuple[str, str]:
+    """An exact figure to the digits that a person would say. The tables have them all."""
+    found = re.fullmatch(r"(-?[\d,]+\.\d+(?:e[-+]\d+)?)(%?)", figure)
+    if interval or not found or len(found[1]) <= _SPOKEN_DIGITS + 2:  # As 40.625 is short enough.
+        return figure, interval
+    value, digits = float(found[1].replace(",", "")), _SPOKEN_DIGITS
+    if found[2] and 99 < value < 100:  # A near certainty must not read as 100%.
+        digits = max(digits, 3 - math.floor(math.log10(100 - value)))
+    return min(figure, number(value, digits) + found[2], key=len), ""
+
+
+def _spoken_mean(metric: Metric) -> tuple[str, str]:
+    figures = mean_estimate(metric)
+    return figures if metric.count else _spoken(*figures)
+
+
+def _spoken_chance(metric: Metric, chance: float) -> tuple[str, str]:
+    figures = chance_estimate(metric, chance)
+    return figures if metric.count else _spoken(*figures)
+
+
 def sentence(name: str, metric: Metric | Series) -> str:
     metric = seat_wins(name, metric) or metric
     if isinstance(metric, Series):
@@ -176,12 +197,12 @@ def sentence(name: str, metric: Metric | Series) -> str:
         return scope + wins[0].lower() + wins[1:] if scope else wins
     if metric.kind == "category":
         likeliest, chance = max(metric.distribution, key=lambda pair: pair[1])
-        figures = _with_interval(*chance_estimate(metric, chance), " of the time")
+        figures = _with_interval(*_spoken_chance(metric, chance), " of the time")
         return f"{scope}{name} is most often {outcome(likeliest)}: {figures}."
     if metric.kind == "probability":
-        return f"{scope}{name} is true {_with_interval(*mean_estimate(metric), ' of the time')}."
+        return f"{scope}{name} is true {_with_interval(*_spoken_mean(metric), ' of the time')}."
     low, high = percentile_range(metric, 5)[0], percentile_range(metric, 95)[1]
-    average = _with_interval(*mean_estimate(metric))
+    average = _with_interval(*_spoken_mean(metric))
     if not math.isfinite(high - low):
         return f"{scope}{name} averages {average}."
     if len(metric.distribution) == 1 and not metric.tail:
@@ -204,11 +225,11 @@ def _wins_by_seat(metric: Metric) -> str:
     if not all(isinstance(seat, int | float) and seat in range(_MOST_SEATS) for seat in chances):
         return ""
     (seat, chance), *others = sorted(chances.items())
-    first = _with_interval(*chance_estimate(metric, chance), " of the time")
+    first = _with_interval(*_spoken_chance(metric, chance), " of the time")
     parts = [f"Seat {seat:.0f} wins {first}"]
-    parts += [f"seat {at:.0f} wins {chance_estimate(metric, each)[0]}" for at, each in others]
-    parts += [f"{chance_estimate(metric, draws)[0]} are draws"] * bool(draws)
-    parts += [f"nobody wins {chance_estimate(metric, unwon)[0]}"] * bool(unwon)
+    parts += [f"seat {at:.0f} wins {_spoken_chance(metric, each)[0]}" for at, each in others]
+    parts += [f"{_spoken_chance(metric, draws)[0]} are draws"] * bool(draws)
+    parts += [f"nobody wins {_spoken_chance(metric, unwon)[0]}"] * bool(unwon)
     return ", ".join([*parts[:-1], "and " * (len(parts) > 1) + parts[-1]]) + "."
 
 
@@ -222,7 +243,7 @@ def _series_sentence(name: str, series: Series) -> str:
     if (axis := series.axis) and len(means) > 1:
         first, last, peak = min(means), max(means), max(means, key=means.__getitem__)
         told = {
-            at: f"{mean_estimate(series[at])[0]} at {axis.label(at)}" for at in (first, last, peak)
+            at: f"{_spoken_mean(series[at])[0]} at {axis.label(at)}" for at in (first, last, peak)
         }
         top = f" It peaks at {told[peak]}." * (means[peak] > max(means[first], means[last]))
         reach = series[last].applies
@@ -236,8 +257,8 @@ def _series_sentence(name: str, series: Series) -> str:
     low, high = (pick(means, key=means.__getitem__) for pick in (min, max))
     scope = "Leaving out rare indices, its" if len(means) < len(series) else "Its"
     return (
-        f"{opening} {scope} mean is lowest at index {low} ({mean_estimate(series[low])[0]}) "
-        f"and highest at index {high} ({mean_estimate(series[high])[0]})."
+        f"{opening} {scope} mean is lowest at index {low} ({_spoken_mean(series[low])[0]}) "
+        f"and highest at index {high} ({_spoken_mean(series[high])[0]})."
     )
 
 

@@ -4,9 +4,20 @@ from collections.abc import Sequence
 
 from oddsmith.analyses.playtest.charts import comparison_charts, section_charts, uncharted
 from oddsmith.analyses.playtest.sections import comparison, sections_of
+from oddsmith.compiler.contract import BotKind
 from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.metrics.sections import metric_table
+from oddsmith.report.wording import counted, share
 from oddsmith.studies.playtest.data import PlaytestData
+from oddsmith.studies.playtest.evidence import significant
+
+_HOW_BOTS_PLAY = {
+    BotKind.RANDOM: "picks any option, each as likely as the others",
+    BotKind.OWN: "follows the function of that name",
+    BotKind.LEARNED: "was trained by playing this game against itself",
+    BotKind.SEARCH: "tries out each option before it picks one",
+    BotKind.HUMAN: "is a person",
+}
 
 
 def tested_blocks(found: PlaytestData, setting: str = "") -> list[ReportBlock]:
@@ -19,6 +30,8 @@ def tested_blocks(found: PlaytestData, setting: str = "") -> list[ReportBlock]:
         if charts and section.title == "Options" and (remark := uncharted(found)):
             blocks.append(Callout(remark))
         blocks += section.parts
+        if section.title == "Who wins":
+            blocks += [each for each in (_even_seats(found), _about_bots(found)) if each]
     if found.metrics:
         blocks += [Heading(f"{prefix}What the model returns"), metric_table(found.metrics)]
     return blocks
@@ -27,3 +40,21 @@ def tested_blocks(found: PlaytestData, setting: str = "") -> list[ReportBlock]:
 def comparison_blocks(names: Sequence[str], tests: Sequence[PlaytestData]) -> list[ReportBlock]:
     table = comparison(names, tests)
     return [Heading("Side by side"), table, *comparison_charts(names, tests)]
+
+
+def _about_bots(found: PlaytestData) -> str:
+    bots = dict.fromkeys(found.lineup if found.chooses else ())
+    return " ".join(f"The player {bot.name} {_HOW_BOTS_PLAY[bot.kind]}." for bot in bots)
+
+
+def _even_seats(found: PlaytestData) -> str:
+    """Empty unless the seats were tested, and none was found to have an edge that matters."""
+    claims = [each for each in found.claims if "worst_seats" in each.finding.about]
+    if not claims or any(each.matters and significant([each]) for each in claims):
+        return ""
+    outcomes = found.like_for_like or found.outcomes
+    rates = [each.value for each in outcomes.wins]
+    return (
+        f"The seats are about even, as far as {counted(outcomes.games, 'game')} can tell: they "
+        f"win from {share(min(rates))} to {share(max(rates))} of the time."
+    )
