@@ -12,6 +12,8 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import oddsmith
+
 expect.set_options(timeout=60_000)
 
 
@@ -95,3 +97,11 @@ def page(browser, studio):
     assert hosts == {urlsplit(studio.address).netloc}
     assert not faults
     assert "Traceback" not in studio.log.read_text()[logged:]
+
+
+@pytest.fixture
+def shop(place):
+    shutil.copytree(
+        Path(oddsmith.__file__).parent / "examples" / "economy", place, dirs_exist_ok=True
+    )
+    return place / "shop.toml"

@@ -7,7 +7,8 @@ import openpyxl
 import pytest
 
 from oddsmith import InputError, files, price, pull_economy
-from oddsmith.studio.economy import grid_data, jobs
+from oddsmith.studio import kept
+from oddsmith.studio.economy import grid_data, jobs, live
 from oddsmith.studio.economy.edits import UnsavedEdits
 from oddsmith.studio.economy.findings import moves
 from oddsmith.studio.economy.live import LiveEconomy
@@ -345,7 +346,41 @@ def test_unsaved_edits_outlast_their_page_and_overwrite_nothing(desk):
     assert second.costs() == first.costs() != {"a": 50, "b": 25, "c": 75}
     second.type("c", "y", "7")
     second.save()
-    with pytest.raises(InputError, match="changed on disk"):
-        first.save()
+    assert first.save() == []
     assert first.table.read_text() == "name,x,y\na,0,10\nb,2,0\nc,10,7\n"
     assert not Desk(first.path).live.edits
+
+
+def test_two_pages_share_their_edits_and_a_restart_keeps_them(desk):
+    one = desk()
+    other = Desk(one.path)
+    one.type("b", "x", "2")
+    other.type("c", "y", "6")
+    kept._latest.clear()
+    live._pages.clear()
+    Desk(one.path).save()
+    assert one.table.read_text() == "name,x,y\na,0,10\nb,2,0\nc,10,6\n"
+
+
+def test_a_conflict_can_be_saved_as_copies_or_reverted_and_undone(desk):
+    desk = desk()
+    desk.type("b", "x", "2")
+    desk.table.write_text(TABLE.replace("b,5", "b,9"))
+    desk.do(desk.live.look_at_disk)
+    assert price(desk.live.save_copies()[0]).tables["items"][1]["x"] == 2
+    desk.do(lambda: desk.live.change(UnsavedEdits()))
+    assert desk.costs()["b"] == 45
+    desk.do(desk.live.undo)
+    assert (desk.costs()["b"], desk.live.conflicts) == (10, [desk.table])
+
+
+def test_a_removed_factor_is_an_edit_like_any_other(desk):
+    desk = desk()
+    rules = desk.path.read_text()
+    desk.do(lambda: desk.live.restructure({X[:-1]: ["x"]}))
+    assert (desk.costs()["b"], desk.path.read_text()) == (50, rules)
+    desk.do(lambda: desk.live.change(UnsavedEdits()))
+    assert desk.costs()["b"] == 25
+    desk.do(desk.live.undo)
+    desk.save()
+    assert price(desk.path).tables["items"][1]["cost"] == 50

@@ -1,56 +1,13 @@
 """The economy page in a browser."""
 
-import shutil
 import tomllib
-from pathlib import Path
 
 import openpyxl
 import pytest
+from browsing import cell, cost, download, expect_prices, press, save, type_in
 from playwright.sync_api import expect
 
 import oddsmith
-
-EXAMPLES = Path(oddsmith.__file__).parent / "examples" / "economy"
-
-
-@pytest.fixture
-def shop(place):
-    shutil.copytree(EXAMPLES, place, dirs_exist_ok=True)
-    return place / "shop.toml"
-
-
-def expect_prices(page, state="current"):
-    expect(page.locator("main.economy")).to_have_attribute("data-prices", state)
-
-
-def cell(page, row, column):
-    return page.locator(f'.ag-row[row-id="{row}"] [col-id="{column}"]')
-
-
-def cost(page, row):
-    return cell(page, row, "output-0-cost").locator(".value")
-
-
-def type_in(page, row, position, text):
-    cell(page, row, f"typed-{position}").dblclick()
-    page.locator(".economy-grid input:focus").fill(text)
-    page.keyboard.press("Enter")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def save(page):
-    press(page, "Save")
-    expect(page.locator(".economy-status")).to_have_text("Saved")
-
-
-def download(page, name, path):
-    with page.expect_download() as started:
-        press(page, name)
-    started.value.save_as(path)
-    return path
 
 
 def factors(shop):
@@ -129,7 +86,7 @@ def test_points_by_keyboard_a_bad_cell_and_a_conflict(page, studio, shop, tmp_pa
     expect_prices(page)
     press(page, "Revert")
     expect(cell(page, 1, "typed-0")).to_have_text("Rusty Knife")
-    press(page, "Undo revert")
+    press(page, "Undo")
     report = download(page, "Export report", tmp_path / "shop.html").read_text()
     assert "&lt;b&gt;Knife" in report
     assert "edits not yet saved" in report

@@ -80,7 +80,10 @@ def test_the_listing_finds_models_and_economies_and_runs_nothing(tmp_path):
         "duel.py": '"""Who wins?\n\nRules."""\nopen("ran", "w")\ndef duel():\n    return 1',
         "broken.py": "def duel(:",
         "bots.py": "def bold(decision):\n    return decision.options[0]",
-        "constants.py": "LIFE = 20",
+        "helper.py": "import random\ndef d6():\n    return random.randint(1, 6)",
+        "items/magic_axes.csv": "",
+        "items/shop.csv": "",
+        "constants.py": "from helper import d6\nLIFE = 20",
         "pyproject.toml": "[project]",
         "items/shop.toml": "# What does it cost?\n[tables.axes]\nsource = 'axes.csv'",
         "items/axes.csv": "",
@@ -93,13 +96,20 @@ def test_the_listing_finds_models_and_economies_and_runs_nothing(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text.replace('"ran"', repr(str(tmp_path / "ran"))))
     folder = Folder(tmp_path)
-    found, tables, is_whole = list_folder(folder)
+    found, tables, others, is_whole = list_folder(folder)
     assert {folder.name_of(path): question for path, question in found} == {
         "broken.py": "",
         "duel.py": "Who wins?",
         "items/shop.toml": "What does it cost?",
     }
-    assert tables == [folder.root / "items" / "bows.CSV"]
+    assert [path.name for path in tables] == ["bows.CSV", "magic_axes.csv", "shop.csv"]
+    assert {path.name: reason for path, reason in others.items()} == {
+        "axes.csv": "priced by shop.toml",
+        "bots.py": "has no model",
+        "constants.py": "has no model",
+        "helper.py": "imported by constants.py",
+        "pyproject.toml": "has no [tables]",
+    }
     assert is_whole
     assert not (tmp_path / "ran").exists()
 
@@ -136,3 +146,12 @@ def test_a_copy_of_an_example_overwrites_nothing(tmp_path):
     copy.write_text(edited := copy.read_text().replace("5000", "9000"))
     assert own_copy(folder, shop).read_text() == edited
     assert (tmp_path / "weapons.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["../out", "a/b", "..\\out", ".hidden", "", "taken", "x" * 300])
+def test_a_new_name_stays_in_the_folder_and_overwrites_nothing(tmp_path, name):
+    (tmp_path / "taken.py").write_text("")
+    (tmp_path / "mine.py").write_text("")
+    with pytest.raises(InputError, match="Give"):
+        Folder(tmp_path).rename(tmp_path / "mine.py", name)
+    assert (tmp_path / "mine.py").exists()

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+from browsing import press, retype, tab
 from playwright.sync_api import expect
 
 
@@ -37,22 +38,6 @@ def expect_exact(page, call, chance):
     expect(page.locator(".tile .margin").first).to_have_text("exact")
     shown = float(page.locator(".tile .figure").first.inner_text().removesuffix("%"))
     assert shown == pytest.approx(100 * chance, abs=0.01)
-
-
-def retype(page, line, text):
-    page.locator(".cm-line", has_text=line).click()
-    page.keyboard.press("End")
-    page.keyboard.press("Shift+Home")
-    page.keyboard.insert_text(text)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    return page.locator(f'[data-tab="{name}"]')
 
 
 def exported(page):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from oddsmith.tables.cells import Unreadable, terms_of
 from oddsmith.tables.columns import Fault, Notation, read_numbers
+from oddsmith.tables.editing import CellWriter
 from oddsmith.tables.table import read_table
 
 COINS = Notation(units={"GP": 1, "SP": 0.1, "CP": 0.01})
@@ -123,3 +124,11 @@ def test_any_text_is_a_number_or_has_a_reason(text):
         assert str(reason)
     else:
         assert all(math.isfinite(amount) for term in terms for amount in term.by_mark.values())
+
+
+def test_a_bare_number_takes_the_first_of_a_cells_units(tmp_path):
+    (path := tmp_path / "a.csv").write_text("name,time,cost\na,3d 12h,1 GP 8 SP\n")
+    table = read_table(path)
+    assert CellWriter(table, "time", Notation(), True).typed("4", "3d 12h") == "4d"
+    coins = Notation(units={"GP": 1, "SP": 0.1})
+    assert CellWriter(table, "cost", coins, True).cell(2.5, "1 GP 8 SP") == "2.5 GP"

@@ -178,7 +178,7 @@ def _candidate(table: Table, header: str) -> NumericColumn | str:
         return "an id, a row number or a sort key"
     numbers, units = read_numbers(table, header), {}
     if any(problem.fault == Fault.UNITS for problem in numbers.problems.values()):
-        units = _known_rates([unit for unit in numbers.units if unit])
+        units = known_rates([unit for unit in numbers.units if unit])
         numbers = read_numbers(table, header, Notation(units=units))
     values, problems = np.array(numbers.values), numbers.problems
     known = values[np.isfinite(values)]
@@ -205,7 +205,7 @@ def _candidate(table: Table, header: str) -> NumericColumn | str:
     return NumericColumn(header, values, units, trouble + more, list(problems))
 
 
-def _known_rates(units: list[str]) -> dict[str, float]:
+def known_rates(units: list[str]) -> dict[str, float]:
     """The worth of each unit, if one known system of units has them all."""
     for system in _KNOWN_UNITS:
         rates = {unit: Notation(units=system).rate(unit) for unit in units}

@@ -6,7 +6,7 @@ import oddsmith
 from oddsmith.analyses.dice.api import MOST_ROLLS
 from oddsmith.errors import OddsmithError
 from oddsmith.studio.folder import Folder
-from oddsmith.studio.frame import button, header, page_worker
+from oddsmith.studio.frame import button, header, keep_in_address, page_worker
 from oddsmith.studio.pages import Page, page_of
 from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Working, download_page
 from oddsmith.studio.worker import Cancelled
@@ -27,7 +27,7 @@ def _compared(rolls: list[str], fractions: bool) -> Page:
 
 
 class DicePage:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, rolls: str = "", fractions: bool = False) -> None:
         self._worker = page_worker(folder)
         self._page: Page | None = None
         with header("Dice"):
@@ -35,10 +35,10 @@ class DicePage:
         with ui.element().classes("dice"):
             with ui.element().classes("rolls"):
                 self._rolls = ui.textarea(
-                    f"One roll a line, up to {MOST_ROLLS}", value=_FIRST_ROLLS
+                    f"One roll a line, up to {MOST_ROLLS}", value=rolls or _FIRST_ROLLS
                 )
                 self._rolls.props("outlined stack-label debounce=300 rows=7 spellcheck=false")
-                self._fractions = ui.checkbox("Fractions").props("dense")
+                self._fractions = ui.checkbox("Fractions", value=fractions).props("dense")
                 ui.label("As in Roll20 or Foundry. Click to add:").classes("quiet")
                 for roll, meaning in _PATTERNS.items():
                     with ui.element().classes("line pattern"):
@@ -69,6 +69,7 @@ class DicePage:
     async def _compare(self) -> None:
         rolls = [line.strip() for line in self._rolls.value.splitlines() if line.strip()]
         fractions = bool(self._fractions.value)
+        keep_in_address(rolls="\n".join(rolls), fractions="1" * fractions)
         self._working.begin("Working…")
         try:
             self._page = await self._worker.run(_compared, rolls, fractions)

@@ -1,6 +1,8 @@
 """The one folder that the studio works in, and its files as the studio last saw them."""
 
-from itertools import count
+import os
+import re
+from itertools import chain, count
 from pathlib import Path
 
 from oddsmith.errors import InputError
@@ -8,6 +10,8 @@ from oddsmith.files import write_atomically
 
 MOST_SOURCE_BYTES = 500_000
 SECONDS_BETWEEN_LOOKS = 0.5  # At the disk, for a save by another program.
+_FILE_NAME = re.compile(r'\w[^/\\:*?"<>|\0-\x1f]*')
+_LONGEST_NAME = 120
 
 
 class Folder:
@@ -28,6 +32,26 @@ class Folder:
                 "the studio in a folder that holds it."
             )
         return path
+
+    def free_path(self, place: Path, name: str, suffix: str) -> Path:
+        """Where a new file of that name goes in `place`. The suffix is added if it was left off."""
+        name = name.strip()
+        name += suffix * (not name.lower().endswith(suffix))
+        if not _FILE_NAME.fullmatch(name) or len(name.encode()) > _LONGEST_NAME:
+            raise InputError(
+                f"{name[:60]!r} cannot be a file's name here. Give a short one that starts with a "
+                'letter or a digit, without / \\ : * ? " < > or |.'
+            )
+        if os.path.lexists(path := self.inside(place) / name):
+            raise InputError(f"There is a file {name} already. Give another name.")
+        return path
+
+    def rename(self, path: Path, name: str) -> Path:
+        new = self.free_path(path.parent, name, path.suffix.lower())
+        try:
+            return self.inside(path).rename(new)
+        except OSError as error:
+            raise InputError(f"Cannot rename {path.name}: {error.strerror}.") from None
 
     def name_of(self, path: Path) -> str:
         """As it is typed in a command that is run in the folder."""
@@ -83,7 +107,11 @@ class Document:
 
     def save_copy(self, content: bytes) -> Path:
         """Beside the file, under a name that is free."""
-        names = (self.path.with_stem(f"{self.path.stem}_{number}") for number in count(2))
-        copy = next(each for each in names if not each.exists() and not each.is_symlink())
-        write_atomically(copy, content)
+        write_atomically(copy := unused_like(self.path), content)
         return copy
+
+
+def unused_like(path: Path) -> Path:
+    """The path itself, or else the first of `name_2`, `name_3`, … that is free."""
+    names = (path.with_stem(f"{path.stem}_{number}") for number in count(2))
+    return next(each for each in chain([path], names) if not os.path.lexists(each))

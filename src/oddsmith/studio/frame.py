@@ -3,6 +3,7 @@
 There is no Tailwind. static/studio.css has the classes, and the colours for light and dark.
 """
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,16 @@ def page_worker(folder: Folder) -> StudioWorker:
 def address_of(folder: Folder, path: Path) -> str:
     kind = "model" if path.suffix.lower() == ".py" else "economy"
     return f"/{kind}?{urlencode({'file': folder.name_of(path)})}"
+
+
+def keep_in_address(**parts: str) -> None:
+    """So that a reload, or a bookmark, gives the same view. An empty part is taken out."""
+    ui.run_javascript(
+        f"""const url = new URL(location);
+        for (const [name, text] of Object.entries({json.dumps(parts)}))
+          text ? url.searchParams.set(name, text) : url.searchParams.delete(name);
+        history.replaceState(history.state, "", url);"""
+    )
 
 
 def warn_on_leaving(has_unsaved_edits: bool) -> None:

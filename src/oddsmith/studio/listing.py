@@ -1,20 +1,21 @@
 """The models, economy files and tables in a folder, found without running any of them."""
 
-import os
 import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from oddsmith.catalogue.sources import holds_a_model, opening_text, parsed, question_in
+from oddsmith.catalogue.sources import commands_in, holds_a_model, opening_text, parsed, question_in
 from oddsmith.errors import InputError
 from oddsmith.studio.folder import MOST_SOURCE_BYTES, Folder
 
 MOST_DEPTH, MOST_FILES = 3, 500
 _MOST_FOLDERS = 2000
-_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".xlsm", ".xlsx", ".xls", ".ods")
+SUFFIXES = (".py", ".toml", *TABLE_SUFFIXES)
 _NOT_THE_DESIGNERS = {"__pycache__", "node_modules", "site-packages"}
 
 
@@ -25,33 +26,63 @@ class Listed(NamedTuple):
 
 class FolderListing(NamedTuple):
     files: list[Listed]
-    tables: list[Path]  # Those that none of the files names.
+    tables: list[Path]  # Those that no economy file prices.
+    others: dict[Path, str]  # Why each of the rest has no card.
     is_whole: bool  # Down to `MOST_DEPTH`.
 
 
 def list_folder(folder: Folder) -> FolderListing:
     paths = list(islice(_candidates(folder.root), MOST_FILES + 1))
     sources: dict[Path, bytes] = {}
-    tables = []
-    for path in takewhile(bool, paths[:MOST_FILES]):
-        with suppress(OSError, InputError):
+    tables, others = [], {}
+    for path in filter(None, paths[:MOST_FILES]):
+        try:
             real = folder.inside(str(path))
-            if real.suffix.lower() in _TABLES:
+            if real.suffix.lower() in TABLE_SUFFIXES:
                 tables.append(real)
             elif real.stat().st_size <= MOST_SOURCE_BYTES:
                 sources[real] = real.read_bytes()
-    files = [
-        Listed(path, question_in(opening_text(source, path.suffix)))
-        for path, source in sources.items()
-        if _can_be_opened(path, source)
-    ]
-    named = b"\n".join(sources.values())
-    unused = [
-        each
-        for each in dict.fromkeys(tables)
-        if os.fsencode(each.name) not in named and not each.with_suffix(".toml").exists()
-    ]
-    return FolderListing(files, unused, len(paths) <= MOST_FILES and None not in paths)
+            else:
+                others[path] = "too long to open here"
+        except InputError:
+            others[path] = "a link that leads out of this folder"
+        except OSError as error:
+            others[path] = f"cannot be read: {error.strerror}"
+    users = {used: path for path, source in sources.items() for used in _uses(path, source)}
+    files = []
+    for path, source in sources.items():
+        text = opening_text(source, path.suffix)
+        if users.get(path, path) != path and not commands_in(text):
+            others[path] = f"imported by {users[path].name}"
+        elif _can_be_opened(path, source):
+            files.append(Listed(path, question_in(text)))
+        else:
+            others[path] = "has no model" if path.suffix.lower() == ".py" else "has no [tables]"
+    others |= {each: f"priced by {users[each].name}" for each in tables if each in users}
+    for path in tables:
+        if path not in others and path.suffix.lower() == ".txt" and not _has_columns(path):
+            others[path] = "text with no columns"
+    unpriced = [each for each in dict.fromkeys(tables) if each not in others]
+    return FolderListing(files, unpriced, others, len(paths) <= MOST_FILES and None not in paths)
+
+
+def _uses(path: Path, source: bytes) -> list[Path]:
+    """The modules beside it that a Python file imports, or the tables of an economy file."""
+    if path.suffix.lower() == ".toml":
+        with suppress(ValueError, LookupError, TypeError, AttributeError, OSError, RuntimeError):
+            tables = tomllib.loads(source.decode("utf-8-sig"))["tables"].values()
+            return [(path.parent / each["source"]).resolve() for each in tables]
+        return []
+    names = re.findall(
+        r"^\s*(?:from|import) +(\w[\w.]*)", source.decode(errors="replace"), re.MULTILINE
+    )
+    return [path.parent / f"{name.replace('.', '/')}.py" for name in names]
+
+
+def _has_columns(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return bool(re.search(rb"[\t;|]|,\S", file.readline(MOST_SOURCE_BYTES)))
+    return False
 
 
 def _can_be_opened(path: Path, source: bytes) -> bool:
@@ -72,7 +103,7 @@ def _candidates(root: Path) -> Iterator[Path | None]:
             for each in sorted(folder.iterdir()):
                 if each.name.startswith((".", "~$")) or each.name in _NOT_THE_DESIGNERS:
                     continue
-                if each.is_file() and each.suffix.lower() in (".py", ".toml", *_TABLES):
+                if each.is_file() and each.suffix.lower() in SUFFIXES:
                     yield each
                 elif each.is_dir() and not each.is_symlink() and not (each / "pyvenv.cfg").exists():
                     folders += [each] * (len(each.relative_to(root).parts) <= MOST_DEPTH)

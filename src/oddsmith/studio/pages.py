@@ -1,5 +1,6 @@
 """A result's report in parts, for a page that lays it out itself."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from oddsmith.analyses.run.api import Simulation
@@ -11,6 +12,7 @@ from oddsmith.report.page import body_html, document_html
 class Page(NamedTuple):
     title: str
     body: str  # HTML, in which all of the user's text is escaped.
+    settings: Mapping[str, str] = {}  # What the result advises, for the controls.
 
     def document(self) -> bytes:
         """What `save_report` writes."""

@@ -83,6 +83,9 @@ class ExportBar(ui.element, default_classes="export"):
         self._command.set_text(command_text(["oddsmith", *words]))
         self.set_visibility(True)
 
+    def mark_other_rules(self) -> None:
+        self._caveat.set_text("The rules have changed, so the command no longer gives this report.")
+
     def mark_unsaved(self, is_unsaved: bool) -> None:
         self._caveat.set_text("Save first: the command reads the file on disk." * is_unsaved)
 

@@ -20,6 +20,7 @@ from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import header
 from oddsmith.studio.guard import Guard
 from oddsmith.studio.model.page import ModelPage
+from oddsmith.studio.model.view import View
 from oddsmith.studio.report_view import ErrorLabel
 from oddsmith.studio.start import start_page
 from oddsmith.studio.worker import prepare_workers
@@ -87,12 +88,12 @@ def _add_pages(folder: Folder) -> None:
         await start_page(folder)
 
     @ui.page("/dice")
-    def dice() -> None:
-        DicePage(folder)
+    def dice(rolls: str = "", fractions: bool = False) -> None:
+        DicePage(folder, rolls, fractions)
 
     @ui.page("/model")
-    def model(file: str = "", study: str = "") -> None:
-        _open(partial(ModelPage, opening_study=study), folder, file, ".py")
+    def model(file: str = "", study: str = "", view: str = "") -> None:
+        _open(partial(ModelPage, opening_study=study, view=View.read(view)), folder, file, ".py")
 
     @ui.page("/economy")
     def economy(file: str = "") -> None:

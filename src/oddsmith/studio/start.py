@@ -12,11 +12,15 @@ import oddsmith
 from oddsmith.catalogue.gallery import Example, all_examples
 from oddsmith.catalogue.sources import opening_text, question_in
 from oddsmith.errors import InputError, OddsmithError
+from oddsmith.files import write_atomically
 from oddsmith.report.text import printable
-from oddsmith.studio.folder import Folder
-from oddsmith.studio.frame import address_of, header, page_worker
-from oddsmith.studio.listing import MOST_FILES, Listed, list_folder
+from oddsmith.studio.dialogs import dialog, file_button
+from oddsmith.studio.folder import Folder, unused_like
+from oddsmith.studio.frame import address_of, button, header, page_worker
+from oddsmith.studio.listing import MOST_DEPTH, MOST_FILES, SUFFIXES, Listed, list_folder
+from oddsmith.studio.starters import STARTERS, start_model
 from oddsmith.studio.worker import Cancelled, StudioWorker
+from oddsmith.tables.table import listed
 
 # In the order of the gallery, from the simplest question.
 _TOPICS = {
@@ -32,12 +36,15 @@ _TOPICS = {
 
 
 async def start_page(folder: Folder) -> None:
-    files, tables, is_whole = await asyncio.to_thread(list_folder, folder)
+    files, tables, others, is_whole = await asyncio.to_thread(list_folder, folder)
     with header(""):
         ui.label(printable(str(folder.root))).classes("quiet folder")
+        button("New", "add", main=True).on_click(partial(_ask_for_new, folder))
+        file_button("Add files", partial(_add_files, folder))
     with ui.element().classes("scrolls"), ui.element().classes("sheet"):
-        if files or tables:
+        if files or tables or others:
             _add_own_files(folder, files, tables)
+        _add_others(folder, others)
         if not is_whole:
             ui.label(
                 f"This folder is large, and only its first {MOST_FILES} files were looked at. "
@@ -49,6 +56,9 @@ async def start_page(folder: Folder) -> None:
 def _add_own_files(folder: Folder, files: list[Listed], tables: list[Path]) -> None:
     worker = page_worker(folder)
     ui.label("Your files").classes("section")
+    ui.label(
+        f"Models, economy files and tables, down to {MOST_DEPTH} folders deep. Drop in more."
+    ).classes("quiet")
     with ui.element().classes("cards own"):
         for path, question in files:
             with ui.link(target=address_of(folder, path)).classes("card"):
@@ -61,6 +71,42 @@ def _add_own_files(folder: Folder, files: list[Listed], tables: list[Path]) -> N
                 _topic(folder.name_of(path), "table_chart")
                 ui.label("Price its items. This adds an economy file beside it.").classes("about")
             card.on("click", partial(_price_table, folder, worker, path))
+
+
+def _add_others(folder: Folder, others: dict[Path, str]) -> None:
+    with ui.element().classes("others" * bool(others)):
+        for path, reason in others.items():
+            with ui.element().classes("line"):
+                name = printable(folder.name_of(path))
+                is_python = path.suffix.lower() == ".py"
+                ui.link(name, address_of(folder, path)) if is_python else ui.label(name)
+                ui.label(printable(reason))
+
+
+def _ask_for_new(folder: Folder) -> None:
+    def create() -> None:
+        ui.navigate.to(address_of(folder, start_model(folder, str(starter.value), name.value)))
+
+    with dialog("A new model", "Create", create):
+        starter = ui.radio(list(STARTERS), value=next(iter(STARTERS)))
+        name = ui.input("File name", value=unused_like(folder.root / "game.py").name)
+        name.props("dense outlined stack-label")
+
+
+def _add_files(folder: Folder, contents: dict[str, bytes]) -> None:
+    """No file is overwritten, and none is added unless all can be."""
+    try:
+        paths = {}
+        for name, content in contents.items():
+            if (suffix := Path(name).suffix.lower()) not in SUFFIXES:
+                raise InputError(f"The studio opens {listed(SUFFIXES, 12)} files, but not {name}.")
+            paths[folder.free_path(folder.root, name, suffix)] = content
+        for path, content in paths.items():
+            write_atomically(path, content)
+    except InputError as error:
+        ui.notify(printable(f"{error}"), type="negative", multi_line=True, close_button=True)
+    else:
+        ui.navigate.reload()
 
 
 def _add_gallery(folder: Folder) -> None:
@@ -92,9 +138,8 @@ def _topic(text: str, icon: str) -> None:
 
 async def _price_table(folder: Folder, worker: StudioWorker, table: Path) -> None:
     try:
-        economy = folder.inside(table.with_suffix(".toml"))
-        if not economy.exists():
-            await worker.run(oddsmith.init_economy, folder.inside(table), patience=math.inf)
+        start = partial(oddsmith.init_economy, out=unused_like(table.with_suffix(".toml")))
+        economy = await worker.run(start, folder.inside(table), patience=math.inf)
     except Cancelled:
         return
     except OddsmithError as error:

@@ -344,6 +344,10 @@ def parse(path: Path) -> ast.Module:
 def _not_python(path: Path, error: Exception) -> InputError:
     if isinstance(error, SyntaxError) and error.lineno:
         place = Place(error.filename or str(path), error.lineno)
+        if draft := draft_of(Path(place.file)):  # Python quotes the file on disk.
+            error.text = b"".join(draft.splitlines()[error.lineno - 1 :][:1]).decode(
+                errors="replace"
+            )
         line = f"\n  {error.text.strip()}" if error.text else ""
         if _PYTHON_2.search(f"{error.msg}\n{error.text or ''}"):
             return InputError(

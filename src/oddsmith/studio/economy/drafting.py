@@ -3,6 +3,7 @@
 Each edited table is read back before it is used, to check that no cell would be misread.
 """
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from pathlib import Path
 
 import tomlkit
 
-from oddsmith.economy.editing import set_value
-from oddsmith.economy.spec import EconomySpec, parse_spec
+from oddsmith.economy.editing import TomlValue, set_value
+from oddsmith.economy.spec import EconomySpec, TomlPath, parse_spec
 from oddsmith.errors import InputError
 from oddsmith.studio.economy.edits import SheetEdits, UnsavedEdits, shown
 from oddsmith.studio.economy.saved import SavedEconomy, Sheet, SheetId
@@ -20,7 +21,7 @@ from oddsmith.studio.folder import Document
 from oddsmith.tables import editing
 from oddsmith.tables.cells import as_text
 from oddsmith.tables.columns import read_numbers
-from oddsmith.tables.grid import encode_like
+from oddsmith.tables.grid import decode, encode_like
 from oddsmith.tables.table import Table
 
 _READ_TWO_WAYS = re.compile(r"\d[.,]\d{3}(?!\d)")
@@ -39,7 +40,7 @@ def draft_of(saved: SavedEconomy, edits: UnsavedEdits) -> Draft:
     saved.check_paths()
     contents, origins = dict(saved.contents), {}
     if edits.settings:
-        parse_spec(text := _edited_text(saved, edits), saved.path)
+        parse_spec(text := edited_text(saved, edits), saved.path)
         contents[saved.path] = encode_like(saved.path, contents[saved.path], text)
     for key, sheet_edits in edits.sheets.items():
         readers = tuple(each for each in saved.sheets.values() if each.id == key)
@@ -48,7 +49,7 @@ def draft_of(saved: SavedEconomy, edits: UnsavedEdits) -> Draft:
 
 
 def edited_spec(saved: SavedEconomy, edits: UnsavedEdits) -> EconomySpec:
-    return parse_spec(_edited_text(saved, edits), saved.path) if edits.settings else saved.spec
+    return parse_spec(edited_text(saved, edits), saved.path) if edits.settings else saved.spec
 
 
 def save(saved: SavedEconomy, draft: Draft) -> list[Path]:
@@ -56,6 +57,7 @@ def save(saved: SavedEconomy, draft: Draft) -> list[Path]:
     for document in saved.documents:
         document.refuse_if_changed()
     written: list[Document] = []
+    originals = {document.path: document.saved for document in saved.documents}
     try:
         for document in _edited_documents(saved, draft):
             document.save(draft.contents[document.path])
@@ -63,13 +65,32 @@ def save(saved: SavedEconomy, draft: Draft) -> list[Path]:
     except InputError:
         for document in written:
             with suppress(InputError):
-                document.save(saved.contents[document.path])
+                document.save(originals[document.path])
         raise
     return [document.path for document in written]
 
 
 def save_copies(saved: SavedEconomy, draft: Draft) -> list[Path]:
-    return [each.save_copy(draft.contents[each.path]) for each in _edited_documents(saved, draft)]
+    """The copy of the economy file reads this side's version of every table."""
+    economy, *sources = saved.documents
+    copies = {
+        each.path: each.save_copy(draft.contents[each.path])
+        for each in sources
+        if each.changed_on_disk() or draft.contents[each.path] != each.saved
+    }
+    moved: dict[TomlPath, TomlValue] = {
+        ("tables", name, "source"): Path(os.path.relpath(copy, saved.path.parent)).as_posix()
+        for name, sheet in saved.sheets.items()
+        if (copy := copies.get(sheet.id[0]))
+    }
+    text = _with_values(decode(saved.path, content := draft.contents[saved.path])[0], moved)
+    return [economy.save_copy(encode_like(saved.path, content, text)), *copies.values()]
+
+
+def rewritten(saved: SavedEconomy, edits: UnsavedEdits, values: dict[TomlPath, TomlValue]) -> bytes:
+    """The economy file with its unsaved settings, and then with `values`."""
+    text = _with_values(edited_text(saved, edits), values)
+    return encode_like(saved.path, saved.contents[saved.path], text)
 
 
 def _edited_documents(saved: SavedEconomy, draft: Draft) -> list[Document]:
@@ -77,12 +98,16 @@ def _edited_documents(saved: SavedEconomy, draft: Draft) -> list[Document]:
 
 
 @lru_cache(maxsize=4)
-def _edited_text(saved: SavedEconomy, edits: UnsavedEdits) -> str:
-    document = tomlkit.parse(saved.text)
-    for path, value in edits.settings.items():
+def edited_text(saved: SavedEconomy, edits: UnsavedEdits) -> str:
+    return _with_values(saved.text, edits.settings)
+
+
+def _with_values(old: str, values: dict[TomlPath, TomlValue]) -> str:
+    document = tomlkit.parse(old)
+    for path, value in values.items():
         set_value(document, path, value)
     text = tomlkit.dumps(document)
-    is_crlf = saved.text.count("\r\n") == saved.text.count("\n") > 0
+    is_crlf = old.count("\r\n") == old.count("\n") > 0
     return re.sub(r"\r?\n", "\r\n", text) if is_crlf else text
 
 

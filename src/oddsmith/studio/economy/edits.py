@@ -1,5 +1,6 @@
 """What has been changed on the page and not yet saved. Each change gives a new value."""
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
@@ -42,9 +43,10 @@ UNEDITED = SheetEdits()
 class UnsavedEdits:
     settings: dict[TomlPath, TomlValue] = field(default_factory=dict)
     sheets: dict[SheetId, SheetEdits] = field(default_factory=dict)
+    rewritten: int = 0  # How many edits are in the economy's text already, as a new factor is.
 
     def __len__(self) -> int:
-        return len(self.settings) + sum(map(len, self.sheets.values()))
+        return self.rewritten + len(self.settings) + sum(map(len, self.sheets.values()))
 
     def of(self, sheet: Sheet) -> SheetEdits:
         return self.sheets.get(sheet.id, UNEDITED)
@@ -60,8 +62,10 @@ class UnsavedEdits:
 
     def with_typed(self, sheet: Sheet, row: int, position: int, text: str) -> "UnsavedEdits":
         saved, now = sheet.cell(row, position), self.of(sheet).cell(sheet, row, position)
-        if text.strip() == shown(saved):
+        if text.strip() == sheet.shown(row, position, saved):
             return self.with_cell(sheet, row, position, saved)
+        if sheet.is_percent(row, position) and re.fullmatch(r"\s*[-+]?[\d.,]+\s*", text):
+            text = f"{text.strip()}%"
         model = now if any(map(str.isdigit, as_text(now))) else saved  # Whose unit it takes.
         return self.with_cell(sheet, row, position, sheet.typed(position, text, model))
 

@@ -61,7 +61,7 @@ export default {
         <input class="economy-find" type="search" placeholder="Find an item" aria-label="Find an item"
           v-model="search">
         <q-btn flat dense no-caps color="primary" icon="add" label="Add a copy"
-          :disable="focused === null || !!notice" @click="$emit('copy-item', focused)" />
+          :disable="focused === null || !!notice" @click="addCopy" />
         <q-btn flat dense no-caps color="primary" icon="remove" label="Remove item"
           :disable="focused === null || !!notice" @click="$emit('remove-item', focused)" />
         <q-checkbox dense size="xs" v-model="showsSteps" label="Every step" />
@@ -82,8 +82,8 @@ export default {
     results: "readResults",
     bad: "readBad",
     showsSteps: "layOut",
-    search: "filter",
-    showsLeftOut: "filter",
+    search: "narrow",
+    showsLeftOut: "narrow",
   },
   mounted() {
     this.worked = { rows: null, readings: {}, columns: [] };
@@ -107,6 +107,7 @@ export default {
         onCellEditingStarted: () => (this.editedSheet = this.typed.sheet),
         onCellEditingStopped: () => (this.editedSheet = null),
         onCellFocused: () => this.noteFocus(),
+        onModelUpdated: () => this.noteFocus(),
       },
       { modules: [AllCommunityModule] },
     );
@@ -115,29 +116,58 @@ export default {
     this.readBad();
     this.observer = new ResizeObserver(() => this.layOut());
     this.observer.observe(this.$refs.grid);
+    addEventListener("pointerdown", this.sendOpenEdit, true);
   },
   unmounted() {
+    removeEventListener("pointerdown", this.sendOpenEdit, true);
     this.observer.disconnect();
     this.api.destroy();
   },
   methods: {
     readCells() {
-      const rows = String(this.typed?.rows);
+      const [rows, known] = [String(this.typed?.rows), this.typedAt];
       this.typed = JSON.parse(this.cells);
       this.typedAt = indexOfRows(this.typed.rows);
       this.editedRows = new Set(Object.keys(this.typed.before).map((key) => parseInt(key)));
       if (rows !== String(this.typed.rows)) {
         this.api.setGridOption("rowData", this.typed.rows.map((row) => ({ row })));
+        this.filter();
         this.noteFocus();
       }
       this.layOut();
+      const added = this.awaitsCopy && this.typed.rows.find((row) => !known.has(row));
+      if (added) this.editName(added);
+    },
+    addCopy() {
+      document.activeElement.blur(); // Or a space in the new name would press the button again.
+      this.awaitsCopy = true;
+      this.$emit("copy-item", this.focused);
+    },
+    editName(row) {
+      this.awaitsCopy = false;
+      const { rowIndex } = this.api.getRowNode(String(row));
+      const colKey = `typed-${this.typed.columns[0].position}`;
+      if (rowIndex === null) return;
+      this.api.ensureIndexVisible(rowIndex);
+      this.api.setFocusedCell(rowIndex, colKey);
+      this.api.startEditingCell({ rowIndex, colKey });
+    },
+    // The grid reports an edit only after the click that ends it, which is too late for Save.
+    sendOpenEdit({ target }) {
+      const [cell] = this.api.getEditingCells();
+      const [editor] = this.api.getCellEditorInstances();
+      if (!cell || !editor || this.$refs.grid.contains(target)) return;
+      const node = this.api.getDisplayedRowAtIndex(cell.rowIndex);
+      const column = cell.column ?? this.api.getColumn(cell.colId);
+      const colDef = column.getColDef();
+      this.typedOver({ data: node.data, colDef, newValue: editor.getValue(), oldValue: colDef.valueGetter(node) });
+      this.api.stopEditing(true);
     },
     readResults() {
-      const leftOut = this.leftOut;
       this.worked = JSON.parse(this.results);
       this.workedAt = indexOfRows(this.worked.rows ?? []);
       this.leftOut = this.typed.rows.filter((row) => this.isLeftOut(row)).length;
-      if (leftOut || this.leftOut) this.filter();
+      this.filter();
       this.layOut();
     },
     readBad() {
@@ -148,8 +178,17 @@ export default {
       const node = first && this.api.getRowNode(first.split(":")[0]);
       if (node) this.api.ensureNodeVisible(node);
     },
+    // Only when other rows are to be shown, so that an open editor stays.
     filter() {
-      this.api.onFilterChanged();
+      const wanted = this.typed.rows.filter((row) => this.isShown(row));
+      const isShown = (row) => Number.isInteger(this.api.getRowNode(String(row))?.rowIndex);
+      if (wanted.length !== this.api.getDisplayedRowCount() || !wanted.every(isShown)) this.api.onFilterChanged();
+    },
+    // The focus stays at its place in the list, where another item may now be.
+    narrow() {
+      this.api.clearFocusedCell();
+      this.focused = null;
+      this.filter();
     },
     isLeftOut(row) {
       return this.worked.rows !== null && !this.workedAt.has(row);

@@ -19,7 +19,7 @@ from oddsmith.economy.results import (
 from oddsmith.economy.workbook.styles import result_format
 from oddsmith.engines.arrays import Floats
 from oddsmith.studio.economy.curve_data import Json
-from oddsmith.studio.economy.edits import SheetEdits, shown
+from oddsmith.studio.economy.edits import SheetEdits
 from oddsmith.studio.economy.live import PricedView
 from oddsmith.studio.economy.saved import Sheet
 from oddsmith.tables.columns import plain
@@ -35,14 +35,17 @@ def typed_cells(sheet: Sheet, edits: SheetEdits) -> Json:
         "isLocked": bool(sheet.why_locked),
         "columns": [
             {
-                "position": positions[header],
+                "position": at,
                 "title": header,
                 "isNumeric": header in sheet.numeric,
-                "texts": [shown(edits.cell(sheet, row, positions[header])) for row in rows],
+                "texts": [sheet.shown(row, at, edits.cell(sheet, row, at)) for row in rows],
             }
             for header in dict.fromkeys([sheet.key, *positions])
+            for at in [positions[header]]
         ],
-        "before": {f"{row}:{at}": shown(sheet.cell(row, at)) for row, at in edits.cells},
+        "before": {
+            f"{row}:{at}": sheet.shown(row, at, sheet.cell(row, at)) for row, at in edits.cells
+        },
     }
 
 
@@ -67,7 +70,8 @@ def saved_values(
     """What the saved files give for the same items. NaN for an item that they lack."""
     if not (baseline and (table := baseline.table(name))):
         return None
-    old = next(each for each in table.results if each.name == column.name)
+    if not (old := next((each for each in table.results if each.name == column.name), None)):
+        return None
     by_row = dict(zip(baseline.rows[name], old.values.tolist()))
     return np.array([by_row.get(row, np.nan) for row in priced.rows[name]])
 

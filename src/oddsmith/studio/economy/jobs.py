@@ -1,12 +1,18 @@
 """What an economy's page has its worker process do: pricing, the report and the workbook."""
 
+import hashlib
+import io
 import tempfile
+import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from oddsmith import files
-from oddsmith.analyses.economy.api import Prices, price
+from oddsmith.analyses.economy.api import Prices, price, pull_economy
 from oddsmith.analyses.economy.page import economy_blocks
+from oddsmith.economy.export import engine_files
+from oddsmith.economy.pull.plan import Pull
 from oddsmith.economy.results import PricedEconomy
 from oddsmith.economy.simulated import SimulatedValue, SimulationCache, caching
 from oddsmith.errors import OddsmithError
@@ -57,3 +63,22 @@ def report(economy: PricedEconomy) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         Prices(economy).save_report(path := Path(folder, "economy.html"))
         return path.read_bytes()
+
+
+def engine_archive(economy: PricedEconomy) -> bytes:
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in engine_files(economy).items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def planned_pull(path: Path, content: bytes) -> Pull:
+    """Always from the same place, since what was pulled before is remembered by the book's path."""
+    book = files.cache_folder() / "dropped" / hashlib.sha256(bytes(path)).hexdigest() / "book.xlsx"
+    with suppress(OSError):  # Writing then fails, and says why.
+        book.parent.mkdir(parents=True, exist_ok=True)
+    files.write_atomically(book, content)
+    try:
+        return pull_economy(path, book)
+    finally:
+        book.unlink()

@@ -4,28 +4,34 @@ Prices are worked out again in a worker after each edit, and whenever a file cha
 """
 
 import asyncio
+import tomllib
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
+from oddsmith.economy.editing import TomlValue
 from oddsmith.economy.results import PricedEconomy, PricedTable
+from oddsmith.economy.spec import TomlPath
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.progress import Progress
 from oddsmith.studio.economy import drafting, jobs
 from oddsmith.studio.economy.drafting import Draft
 from oddsmith.studio.economy.edits import UnsavedEdits
+from oddsmith.studio.economy.history import History, State
 from oddsmith.studio.economy.rebasing import rebased
 from oddsmith.studio.economy.saved import SavedEconomy, SheetId, load
 from oddsmith.studio.folder import Folder, stamp_of
+from oddsmith.studio.kept import DRAFT, keep, kept
 from oddsmith.studio.worker import Cancelled, StudioWorker
 from oddsmith.tables.table import listed
 from oddsmith.tables.xlsx import CellAddress
 
 _PATIENCE = 1.0  # Seconds that a pricing may run on for, once it is out of date.
 _SECONDS_TO_CHECK_A_SAVE = 3.0
-_unsaved: dict[Path, tuple[SavedEconomy, UnsavedEdits]] = {}  # For a page that is opened again.
+_pages: "WeakSet[LiveEconomy]" = WeakSet()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +52,7 @@ class LiveEconomy:
         self.on_progress: Callable[[Progress], None] = lambda progress: None
         self.saved: SavedEconomy | None = None
         self.edits = UnsavedEdits()
+        self.history = History()
         self.priced: PricedView | None = None  # The last that succeeded.
         self.baseline: PricedView | None = None  # What the saved files give.
         self.problem = ""
@@ -58,25 +65,68 @@ class LiveEconomy:
         self._stamps: dict[Path, object] = {}
 
     def open(self) -> None:
-        if self.path not in _unsaved:
-            self.reload()
-            return
-        saved, self.edits = _unsaved[self.path]
-        # The earlier page may still be open, and its saves must count as changes on disk.
-        self.saved = replace(saved, documents=[*map(copy, saved.documents)])
-        self._watch(set(saved.contents))
-        self._note_conflicts()
-        self.price()
+        self.history = next((p.history for p in _pages if p.path == self.path), self.history)
+        _pages.add(self)
+        if draft := kept(self.path, DRAFT):
+            documents, content, edits = draft
+            with suppress(InputError):  # A link may lead elsewhere by now.
+                self._adopt(State(load(self.folder, self.path, set(), documents, content), edits))
+                return
+        self.reload()
+
+    def close(self) -> None:
+        _pages.discard(self)
+        self.cancel()
 
     def change(self, edits: UnsavedEdits) -> None:
-        self.edits = edits
-        _unsaved.pop(self.path, None)
-        if edits:
-            _unsaved[self.path] = self._loaded(), edits
-        if self.conflicts and not edits:
+        self.history.record(State(self._loaded(), self.edits), edits)
+        self._take(State(self._loaded(), edits))
+
+    def undo(self, *, back: bool = True) -> None:
+        if self.saved and (state := self.history.step(State(self.saved, self.edits), back=back)):
+            self._take(state)
+
+    def written(self, path: TomlPath) -> Any:
+        """A part of the edited economy file, as plain data. None if it is absent."""
+        part: Any = tomllib.loads(drafting.edited_text(self._loaded(), self.edits))
+        for step in path:
+            part = part and part.get(step)
+        return part
+
+    def restructure(self, values: dict[TomlPath, TomlValue]) -> None:
+        """For edits that add or remove settings. The sliders are then built on the new text."""
+        old, edits = self._loaded(), self.edits
+        content = drafting.rewritten(old, edits, values)
+        new = load(self.folder, self.path, set(), old.documents, content)
+        self.history.record(State(old, edits), edits)
+        count = edits.rewritten + len(edits.settings) + 1
+        self._take(State(new, UnsavedEdits({}, edits.sheets, count)))
+
+    def _take(self, state: State) -> None:
+        """Every page that has this economy open shows the same edits."""
+        saved, edits = state
+        keep(
+            self.path, DRAFT, (saved.documents, saved.contents[self.path], edits) if edits else None
+        )
+        is_outdated = saved.is_rewritten or any(each.changed_on_disk() for each in saved.documents)
+        if is_outdated and not edits:
+            self.edits = edits
             self.reload()
-        else:
-            self.price()
+            return
+        for page in [each for each in _pages if each.path == self.path]:
+            page.history = self.history
+            page._adopt(state)
+
+    def _adopt(self, state: State) -> None:
+        if (new := state.saved) is not self.saved:
+            if not (self.saved and new.is_rewritten):
+                self.baseline, self.saved_fails = None, False
+            self.bad_cells, self.is_unloadable = {}, False
+            self.priced = self.priced and _found_by_name(self.priced.economy, new)
+            self._watch(set(new.contents))
+        self.saved, self.edits = state
+        self.conflicts = self._changed_on_disk()
+        self.price()
 
     def price(self) -> None:
         self._version += 1
@@ -111,10 +161,9 @@ class LiveEconomy:
         finally:
             self._watch(watched)
         edits, clashes = rebased(self.edits, self.saved or new, new)
-        self.saved, self.conflicts, self.is_unloadable = new, [], False
-        self.baseline, self.saved_fails, self.bad_cells = None, False, {}
-        self.priced = self.priced and _found_by_name(self.priced.economy, new)
-        self.change(edits)
+        if self.saved and self.edits:
+            self.history.record(State(self.saved, self.edits), edits)
+        self._take(State(new, edits))
         return clashes
 
     def look_at_disk(self) -> None:
@@ -142,9 +191,12 @@ class LiveEconomy:
         if self.problem and not self.is_busy and not self.saved_fails:
             raise InputError("Nothing was saved. First mend what the message names.")
         written = drafting.save(self._loaded(), draft)
-        self.edits = UnsavedEdits()
+        self.edits, self.history = UnsavedEdits(), History()
         self.reload()
         return written
+
+    def check_paths(self) -> None:
+        load(self.folder, self.path, set())
 
     def save_copies(self) -> list[Path]:
         return drafting.save_copies(self._loaded(), drafting.draft_of(self._loaded(), self.edits))
@@ -158,6 +210,8 @@ class LiveEconomy:
             raise InputError("There are no prices for the page as it is now. See the message.")
         if not self.edits:
             return self.priced.economy
+        if self.edits.rewritten:
+            raise InputError("Save first: the factors or columns have changed.")
         if not self.baseline:
             raise InputError("Save first: the saved files give no prices to tell your edits by.")
         return replace(self.priced.economy, saved=self.baseline.economy)
@@ -206,6 +260,8 @@ class LiveEconomy:
         if edits:
             self.on_change()
             if not is_latest or self.baseline or self.saved_fails:
+                return
+            if saved.is_rewritten:  # Its text is no longer the saved file's.
                 return
             draft, outcome = await self._outcome(saved, UnsavedEdits(), version)
         if saved is self.saved and is_latest:

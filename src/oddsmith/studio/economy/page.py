@@ -6,9 +6,11 @@ from pathlib import Path
 
 from nicegui import ui
 
+from oddsmith.analyses.economy.text import pull_text
 from oddsmith.economy.results import PricedEconomy
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.report.wording import counted
+from oddsmith.studio.dialogs import dialog, file_button
 from oddsmith.studio.economy import jobs
 from oddsmith.studio.economy.edits import UnsavedEdits
 from oddsmith.studio.economy.findings import warnings_of
@@ -35,9 +37,6 @@ class _Page:
         self._chart_worker, self._file_worker = page_worker(folder), page_worker(folder)
         self._view: TableView | None = None
         self._badges: dict[str, ui.label] = {}  # Each table's count of warnings.
-        self._reverted: tuple[object, UnsavedEdits] | None = (
-            None  # With the files that they belong to.
-        )
         self._had_edits = self._was_busy = self._is_due = False
         with header(folder.name_of(path)):
             self._header_buttons()
@@ -51,13 +50,19 @@ class _Page:
         live.open()
         self._show()
         ui.timer(SECONDS_BETWEEN_LOOKS, live.look_at_disk)
-        ui.context.client.on_delete(live.cancel)
+        ui.context.client.on_delete(live.close)
 
     def _header_buttons(self) -> None:
         self._status = ui.label().classes("economy-status").props("role=status")
-        self._revert = button("Revert", "undo").on_click(self._revert_or_restore)
+        self._undo = button("Undo", "undo").on_click(lambda: self._live.undo())
+        self._undo.props["title"] = "Ctrl-Z. With Shift, it redoes"
+        ui.on("history", lambda event: self._live.undo(back=bool(event.args)))
+        self._revert = button("Revert").on_click(lambda: self._live.change(UnsavedEdits()))
         self._workbook = button("Download workbook", "download")
         self._workbook.on_click(lambda: self._download(jobs.workbook, ".xlsx"))
+        file_button("Pull", self._pull)
+        button("Export prices").on_click(lambda: self._download(jobs.engine_archive, ".zip"))
+        # It is never disabled, since the only edit may be in a cell that is still being typed.
         self._save = button("Save", "save", main=True).on_click(self._save_files)
 
     def _tab_bar(self) -> None:
@@ -100,10 +105,7 @@ class _Page:
         live, count = self._live, len(self._live.edits)
         self._status.set_text(counted(count, "unsaved edit") if count else "Saved")
         self._status.classes(**{"add" if count else "remove": "unsaved"})
-        if count or (self._reverted and self._reverted[0] is not live.saved):
-            self._reverted = None
-        self._revert.set_text("Undo revert" if self._reverted else "Revert")
-        self._revert.enabled, self._save.enabled = bool(count or self._reverted), bool(count)
+        self._revert.enabled, self._undo.enabled = bool(count), bool(live.history.past)
         self._export.mark_unsaved(bool(count))
         if self._had_edits != bool(count):
             self._had_edits = bool(count)
@@ -165,13 +167,22 @@ class _Page:
         except InputError as error:
             _tell(error)
 
-    def _revert_or_restore(self) -> None:
-        live = self._live
-        if self._reverted:
-            live.change(self._reverted[1])
-        else:
-            self._reverted = live.saved, live.edits
-            live.change(UnsavedEdits())
+    async def _pull(self, contents: dict[str, bytes]) -> None:
+        try:
+            if self._live.edits:
+                raise InputError("Save or revert your edits first, then drop the workbook again.")
+            if len(contents) > 1 or not next(iter(contents)).lower().endswith(".xlsx"):
+                raise InputError("Drop one .xlsx workbook that was downloaded from this economy.")
+            self._live.check_paths()
+            pull = await self._file_worker.run(
+                jobs.planned_pull, self._live.path, *contents.values(), patience=600
+            )
+        except Cancelled:
+            return
+        except OddsmithError as error:
+            return _tell(error)
+        with dialog("The workbook's edits", "Write them", pull.apply if pull.changes else None):
+            ui.label(pull_text(pull)).classes("story")
 
     async def _save_files(self) -> None:
         try:

@@ -17,6 +17,8 @@ def rebased(
 ) -> tuple[UnsavedEdits, list[str]]:
     """The edits for `new`, and the places changed on both sides, where the edit is kept."""
     rebase = _Rebase(old, new)
+    if edits.rewritten:
+        rebase.lost.append("the factors and columns")
     rebase.move_settings(edits)
     for key, sheet_edits in edits.sheets.items():
         rebase.move_sheet(next(s for s in old.sheets.values() if s.id == key), sheet_edits)

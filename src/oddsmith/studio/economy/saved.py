@@ -1,6 +1,8 @@
 """An economy's files as they were loaded: its settings, and the cells of each table."""
 
 import re
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -16,7 +18,7 @@ from oddsmith.economy.spec import (
 )
 from oddsmith.errors import InputError
 from oddsmith.studio.folder import Document, Folder
-from oddsmith.tables.cells import RawCell, fold, printable
+from oddsmith.tables.cells import RawCell, as_text, fold, printable, unguarded
 from oddsmith.tables.columns import Notation, is_mostly_words, read_numbers
 from oddsmith.tables.editing import CellWriter, editable
 from oddsmith.tables.grid import check_is_table, decode, grid_in, read_bytes
@@ -46,6 +48,20 @@ class Sheet:
     def cell(self, row: int, position: int) -> RawCell:
         cells = self.table.grid.rows[row] if row >= 0 else ()
         return cells[position] if position < len(cells) else ""
+
+    def is_percent(self, row: int, position: int) -> bool:
+        """Whether a spreadsheet program shows the cell's 0.05 as 5%. A new row is like the last."""
+        return (row if row >= 0 else self.rows[-1], position) in self._percent_cells
+
+    def shown(self, row: int, position: int, cell: RawCell) -> str:
+        if isinstance(cell, float) and self.is_percent(row, position):
+            return f"{as_text(100 * cell)}%"
+        return unguarded(as_text(cell))
+
+    @cached_property
+    def _percent_cells(self) -> set[tuple[int, int]]:
+        sheet = self.table.grid.sheet
+        return book.percent_cells(sheet) if sheet and (book := editable(self._content)) else set()
 
     def header_at(self, position: int) -> str:
         return next(header for header, at in self.table.positions.items() if at == position)
@@ -104,6 +120,10 @@ class SavedEconomy:
         return decode(self.path, self.contents[self.path])[0]
 
     @property
+    def is_rewritten(self) -> bool:
+        return self.contents[self.path] != self.documents[0].saved
+
+    @property
     def simulates(self) -> bool:
         rules = (rule for table in self.spec.tables.values() for rule in table.derive.values())
         return any(isinstance(rule, Simulated) for rule in rules)
@@ -113,11 +133,21 @@ class SavedEconomy:
         _paths_of(self.folder, self.path, self.spec)
 
 
-def load(folder: Folder, path: Path, watched: set[Path]) -> SavedEconomy:
-    """Adds to `watched` each file that matters, even if the loading then fails."""
+def load(
+    folder: Folder,
+    path: Path,
+    watched: set[Path],
+    earlier: Iterable[Document] = (),
+    rewritten: bytes | None = None,
+) -> SavedEconomy:
+    """Adds to `watched` each file that matters, even if the loading then fails.
+
+    `earlier` stands in for the files on disk, and `rewritten` for the economy file's content.
+    """
     watched.add(folder.inside(path))
-    documents = {path: _document(path)}
-    spec = parse_spec(decode(path, documents[path].saved)[0], path)
+    documents = {each.path: copy(each) for each in earlier} or {path: _document(path)}
+    content = rewritten or documents[path].saved
+    spec = parse_spec(decode(path, content)[0], path)
     watched.update(_paths_of(folder, path, spec))
     sheets = {}
     for name, table in spec.tables.items():
@@ -125,7 +155,7 @@ def load(folder: Folder, path: Path, watched: set[Path]) -> SavedEconomy:
         if (real := folder.inside(source)) not in documents:
             documents[real] = _document(real)
         sheets[name] = Sheet(name, table, source, documents[real].saved)
-    contents = {each: document.saved for each, document in documents.items()}
+    contents = {each: document.saved for each, document in documents.items()} | {path: content}
     return SavedEconomy(folder, path, spec, contents, list(documents.values()), sheets)
 
 

@@ -20,6 +20,7 @@ from oddsmith.economy.spec import (
 from oddsmith.studio.economy.edits import value_at
 from oddsmith.studio.economy.live import LiveEconomy
 from oddsmith.studio.economy.saved import SavedEconomy
+from oddsmith.studio.economy.structure import StructureTools
 from oddsmith.studio.tracks import track_around
 from oddsmith.tables.cells import printable
 
@@ -79,11 +80,14 @@ class RuleSliders:
         self._dials: list[tuple[TomlPath, NumberSlider]] = []
         self._shares: list[list[tuple[TomlPath, ui.label]]] = []
         self._curves: dict[TomlPath, ui.element] = {}
+        self._tools = StructureTools(live, saved.sheets[table])
         rules = saved.spec.tables[table]
         for name, rule in rules.derive.items():
             self._rule(name, ("tables", table, "derive", name), rule)
         for name, fit in rules.fit.items():
             self._rule(f"{name}_fair", ("tables", table, "fit", name), fit)
+        with self._section("Columns", ""):
+            self._tools.add_column_tools()
         if saved.spec.variables:
             with self._section("Variables", "shared by every table"):
                 for name in saved.spec.variables:
@@ -113,6 +117,7 @@ class RuleSliders:
                     self._shares.append([])
                     for index, weighted in enumerate(rule.factors):
                         self._factor(weighted, (*path, "factors", index))
+                    self._tools.add_factor_tools(path, rule.factors)
                     ui.separator()
                     low, high = rule.range
                     self._dial("Lowest", (*path, "range", 0), abs(high) / 2)
@@ -133,6 +138,7 @@ class RuleSliders:
                 with self._section(name, f"fitted to {path[-1]}"):
                     for index, factor in enumerate(rule.factors):
                         self._factor(factor, (*path, "factors", index))
+                    self._tools.add_factor_tools(path, rule.factors)
                     self._dial("Tolerance", (*path, "tolerance"), 1)
                     self._extras(rule, path)
             case Simulated():

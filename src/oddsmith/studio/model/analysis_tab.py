@@ -1,7 +1,8 @@
 """A tab that runs one analysis when asked to, or live, with progress and a way to cancel."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 
 from nicegui import background_tasks, ui
 
@@ -9,8 +10,10 @@ from oddsmith.analyses import analysis_named
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import button, page_worker
+from oddsmith.studio.kept import keep, kept
 from oddsmith.studio.model import tasks
 from oddsmith.studio.model.analysis_form import AnalysisForm
+from oddsmith.studio.model.controls import Control
 from oddsmith.studio.model.query import Query
 from oddsmith.studio.pages import Page
 from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Working, download_page
@@ -24,11 +27,16 @@ class AnalysisTab:
         self,
         command: str,
         folder: Folder,
+        path: Path,
         question_now: Callable[[], Query],
         take_cores: Callable[[], AbstractContextManager[None]],
         on_error: Callable[[OddsmithError], None],
     ) -> None:
         self.command, self._folder, self._worker = command, folder, page_worker(folder)
+        self._path = path
+        self.on_apply: Callable[[Mapping[str, str]], None] = lambda settings: None
+        self.stamps: list[object] = []  # Of the other files that the model reads.
+        self._typed = self._saved = b""  # The rules, in the editor and on disk.
         analysis = analysis_named(command)
         self._options, tab = analysis.options, analysis.tab
         assert tab
@@ -40,6 +48,7 @@ class AnalysisTab:
             self.form = AnalysisForm(command, tab.needs_range)
             with self.form.option_row:
                 self._start = button(tab.action, "play_arrow", main=True).on_click(self.run)
+                self._apply = button("Apply", "done").on_click(self._apply_settings)
                 self._working = Working(self._worker.cancel)
             self._outdated = ui.label(
                 "The rules or the settings have changed since this was run."
@@ -48,7 +57,44 @@ class AnalysisTab:
             self._problem, self._report = ErrorLabel(), ReportView()
         self.exports = ExportBar(self._export)
         self._outdated.set_visibility(False)
+        self._apply.set_visibility(False)
         self._is_outdated = False
+
+    def restore(self, controls: Mapping[str, Control]) -> None:
+        """Shows the last study that was finished for this model, with its form."""
+        if self._has_run or not (last := kept(self._path, self.command)):
+            return
+        words, stamps, question, page = last
+        if question.model != self._question_now().model:
+            return
+        self.form.start_from(words, controls)
+        self._has_run = True
+        with suppress(InputError):
+            self._is_outdated = (stamps, question) != (self.stamps, self._question())
+        self._show(question, page)
+
+    def follow_rules(self, typed: bytes, saved: bytes) -> None:
+        self._typed, self._saved = typed, saved
+        self._show_caveat()
+
+    def _show_caveat(self) -> None:
+        rules = self._shown[0].drafts.get(self._path) if self._shown else self._saved
+        if rules in (self._saved, self._typed):
+            self.exports.mark_unsaved(rules != self._saved)
+        else:
+            self.exports.mark_other_rules()
+
+    def _show(self, question: Query, page: Page) -> None:
+        self._shown = question, page
+        self._report.show(page.body)
+        self._outdated.set_visibility(self._is_outdated and not self._is_live)
+        self.exports.show(question.words())
+        self._show_caveat()
+        self._apply.set_visibility(bool(page.settings))
+
+    def _apply_settings(self) -> None:
+        if self._shown:
+            self.on_apply(self._shown[1].settings)
 
     def mark_outdated(self) -> None:
         self._is_outdated = True
@@ -80,23 +126,25 @@ class AnalysisTab:
         self._working.begin()
         self._problem.tell(None)
         self._report.mark_stale()
-        self._is_outdated, self._has_run = False, True
+        was_outdated, self._is_outdated, self._has_run = self._is_outdated, False, True
         turn = self._turn = self._turn + 1
         try:
-            question = self._question()
+            question, stamps = self._question(), self.stamps
+            words = Query(self.command, "", *self.form.filled_in()).words()[2:]
             page = await self._answer(question)
         except Cancelled:
             if turn == self._turn:
                 self._problem.tell("Cancelled.")
+                self._is_outdated |= was_outdated
+                if self._shown and not self._is_live:
+                    self._show(*self._shown)
         except OddsmithError as error:
             if turn == self._turn:
                 self._problem.tell(error)
                 self._on_error(error)
         else:
-            self._shown = question, page
-            self._report.show(page.body)
-            self._outdated.set_visibility(self._is_outdated and not self._is_live)
-            self.exports.show(question.words())
+            self._show(question, page)
+            keep(self._path, self.command, (words, stamps, question, page))
         finally:
             if turn == self._turn:
                 self._finish()

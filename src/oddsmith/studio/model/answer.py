@@ -8,6 +8,7 @@ import asyncio
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from nicegui import background_tasks, ui
@@ -18,8 +19,10 @@ from oddsmith.report.metrics.tiles import MetricsSummary, details_html, tiles_ht
 from oddsmith.report.page import body_html
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import button, page_worker
+from oddsmith.studio.kept import keep, kept
 from oddsmith.studio.model import tasks
 from oddsmith.studio.model.query import Query
+from oddsmith.studio.model.trial_view import show_trial
 from oddsmith.studio.report_view import ErrorLabel, ExportBar, ReportView, Working, download_page
 from oddsmith.studio.worker import Cancelled
 
@@ -39,6 +42,7 @@ class AnswerPane:
     def __init__(
         self,
         folder: Folder,
+        path: Path,
         on_answer: Callable[[tasks.Sampled], None],
         on_error: Callable[[OddsmithError], None],
     ) -> None:
@@ -48,10 +52,15 @@ class AnswerPane:
         self._turn, self._trials_a_second = 0, 0.0
         self._wanted_from = 0  # The results of earlier turns are not shown, even for a moment.
         self._shown: Shown | None = None
-        self._pinned: Shown | None = None
+        self._path = path
+        pinned = kept(path, "pin")
+        self._pinned: Shown | None = pinned and pinned._replace(turn=-1)
+        self._trial: tuple[Query, int] | None = None  # The one worth seeing, and its question.
         with ui.element().classes("scrolls padded answer") as self._body:
             with ui.element().classes("heading"):
                 self._title = ui.label().classes("call grows")
+                self._one = button("One trial", "replay").props("dense")
+                self._one.on_click(lambda: self.show_trial())
                 self._pin = button("Pin", "push_pin").props("dense").on_click(self._set_pin)
                 self._pin.tooltip("Keep these figures, to compare with after a change")
             with ui.element().classes("status"):
@@ -63,8 +72,9 @@ class AnswerPane:
                 button("Unpin").props("dense").on_click(self._unpin)
             self._problem, self._tiles, self._details = ErrorLabel(), ReportView(), ReportView()
         self.exports = ExportBar(self._export)
-        self._pin_row.set_visibility(False)
+        self._pin_row.set_visibility(self._pinned is not None)
         self._pin.disable()
+        self._one.disable()
 
     def begin(self) -> int:
         """What is under way is no longer wanted. Gives the turn of what comes next."""
@@ -114,8 +124,21 @@ class AnswerPane:
         self._on_error(error)
         if question:
             self.exports.show(question.words())
+        self._offer_trial(question, error.trial)
+
+    def _offer_trial(self, question: Query | None, failing: int | None = None) -> None:
+        self._trial = (question, failing or 0) if question else None
+        self._one.set_text("One trial" if failing is None else f"Show trial {failing:,}")
+        self._one.set_enabled(question is not None)
+
+    async def show_trial(self, trial: int | None = None) -> None:
+        if self._trial:
+            question, usual = self._trial
+            self._exporter.cancel()  # The rules may be new.
+            await show_trial(self._exporter, question, usual if trial is None else trial)
 
     async def ask(self, question: Query) -> None:
+        self._offer_trial(question)
         turn = self.begin()
         try:
             await self._sharpen(question, turn)
@@ -177,7 +200,7 @@ class AnswerPane:
     async def _show(self, shown: Shown) -> None:
         self._shown = shown
         if self._pinned and self._pinned.turn == shown.turn:
-            self._pinned = shown
+            self._keep_pin(shown)
         if self.is_current(shown.turn):
             self._body.classes(remove="behind")
         self._problem.tell(None)
@@ -219,14 +242,17 @@ class AnswerPane:
             self._method.set_text("The faded figures are from before.")
         self._shown = None
 
+    def _keep_pin(self, shown: Shown | None) -> None:
+        self._pinned = shown
+        self._pin_row.set_visibility(shown is not None)
+        keep(self._path, "pin", shown)
+
     async def _set_pin(self) -> None:
-        self._pinned = self._shown
-        self._pin_row.set_visibility(True)
+        self._keep_pin(self._shown)
         await self._draw()
 
     async def _unpin(self) -> None:
-        self._pinned = None
-        self._pin_row.set_visibility(False)
+        self._keep_pin(None)
         await self._draw()
 
     async def _export(self) -> None:

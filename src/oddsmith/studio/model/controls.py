@@ -1,6 +1,6 @@
 """A slider or a box for each of a model's parameters. Each holds text, as a command does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from nicegui import ui
@@ -115,10 +115,14 @@ class Controls(ui.element, default_classes="controls"):
         if list(old) != list(parameters):
             self._build({each: old.get(each, each.default or "") for each in parameters})
 
+    def show(self, texts: Mapping[str, str]) -> None:
+        """Names that have no control are passed over."""
+        old = {each.parameter: each.text for each in self.by_name.values()}
+        if (new := {each: texts.get(each.name, text) for each, text in old.items()}) != old:
+            self._build(new)
+
     def reset(self) -> None:
-        self._build(
-            {each.parameter: each.parameter.default or "" for each in self.by_name.values()}
-        )
+        self.show({name: each.parameter.default or "" for name, each in self.by_name.items()})
         self._on_change()
 
     def _build(self, texts: dict[Parameter, str]) -> None:

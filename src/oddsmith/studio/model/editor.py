@@ -9,12 +9,12 @@ from pathlib import Path
 from nicegui import ui
 
 from oddsmith.errors import InputError, OddsmithError
+from oddsmith.files import write_atomically
 from oddsmith.notes import Note
+from oddsmith.studio.dialogs import ask_name
 from oddsmith.studio.folder import MOST_SOURCE_BYTES, ChangedOnDisk, Document, Folder
 from oddsmith.studio.frame import address_of, button, warn_on_leaving
-
-# What was loaded and what was typed, so that a page that is opened again has lost nothing.
-_unsaved: dict[Path, tuple[bytes, str]] = {}
+from oddsmith.studio.kept import DRAFT, keep, kept
 
 
 class Editor:
@@ -26,7 +26,8 @@ class Editor:
             )
         self._folder, self._document, self._on_edit = folder, Document(path), on_edit
         loaded = self._document.saved
-        self._document.saved, text = _unsaved.get(path) or (loaded, _text(path, loaded))
+        self._draft: tuple[bytes, str] | None = kept(path, DRAFT)  # What was loaded, and typed.
+        self._document.saved, text = self._draft or (loaded, _text(path, loaded))
         with ui.element().classes("notice line") as self._conflict:
             ui.label(f"{path.name} has changed on disk, and you have unsaved edits here.")
             button("Save mine as a copy").props("dense").on_click(self._save_copy)
@@ -45,12 +46,19 @@ class Editor:
     def add_buttons(self) -> None:
         self._saved = ui.label("Saved").classes("quiet")
         self._revert = button("Revert", "undo").on_click(self._load)
+        name = self._document.path.name
+        button("Rename").on_click(lambda: ask_name("Another name", "Rename it", name, self._rename))
+        button("Save as").on_click(lambda: ask_name("A copy", "Save it", name, self._save_as))
         self._save = button("Save", "save", main=True).on_click(self.save)
         self._show_state()
 
     @property
     def _typed(self) -> str:
         return str(self._code.value)
+
+    @property
+    def saved(self) -> bytes:
+        return self._document.saved
 
     @property
     def is_unsaved(self) -> bool:
@@ -83,6 +91,12 @@ class Editor:
             self._edited()
 
     def follow_the_disk(self) -> None:
+        if (draft := kept(self._document.path, DRAFT)) != self._draft:  # From another tab.
+            if not draft:
+                return self._load()
+            self._document.saved = draft[0]
+            self._code.set_value(draft[1])
+            self._edited()
         has_changed = self._document.changed_on_disk()
         self._conflict.set_visibility(has_changed and self.is_unsaved)
         if has_changed and not self.is_unsaved:
@@ -110,10 +124,8 @@ class Editor:
             self._code.decorations, self._code.line_tooltips = marks, tips
 
     def _edited(self) -> None:
-        if self.is_unsaved:
-            _unsaved[self._document.path] = self._document.saved, self._typed
-        else:
-            _unsaved.pop(self._document.path, None)
+        self._draft = (self._document.saved, self._typed) if self.is_unsaved else None
+        keep(self._document.path, DRAFT, self._draft)
         self._show_state()
         self._on_edit()
 
@@ -142,9 +154,24 @@ class Editor:
         except InputError as error:
             ui.notify(str(error), type="negative")
             return
-        _unsaved.pop(self._document.path, None)
+        self._move_to(copy)
+
+    def _save_as(self, name: str) -> None:
+        path = self._folder.free_path(self._document.path.parent, name, ".py")
+        write_atomically(path, self.content)
+        self._move_to(path)
+
+    def _rename(self, name: str) -> None:
+        path = self._folder.rename(self._document.path, name)
+        keep(path, DRAFT, self._draft)
+        self._move_to(path)
+
+    def _move_to(self, path: Path) -> None:
+        """The unsaved edits have gone to that file."""
+        self._draft = None
+        keep(self._document.path, DRAFT, None)
         warn_on_leaving(False)
-        ui.navigate.to(address_of(self._folder, copy))
+        ui.navigate.to(address_of(self._folder, path))
 
     def _set_dark(self, is_dark: bool) -> None:
         self._code.set_theme("githubDark" if is_dark else "githubLight")

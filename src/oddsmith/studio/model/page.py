@@ -1,7 +1,9 @@
 """A model's page: its source and sliders at the left, and a tab for each analysis at the right."""
 
 import asyncio
-from collections.abc import Coroutine
+import re
+import shlex
+from collections.abc import Collection, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +16,7 @@ from oddsmith.catalogue.outline import Outline
 from oddsmith.catalogue.sources import commands_in, models_in, opening_text
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.studio.folder import SECONDS_BETWEEN_LOOKS, Folder, stamp_of
-from oddsmith.studio.frame import button, header
+from oddsmith.studio.frame import button, header, keep_in_address
 from oddsmith.studio.model import tasks
 from oddsmith.studio.model.analysis_form import choice_box, offer
 from oddsmith.studio.model.analysis_tab import AnalysisTab
@@ -22,16 +24,20 @@ from oddsmith.studio.model.answer import AnswerPane
 from oddsmith.studio.model.controls import Controls, text_box
 from oddsmith.studio.model.editor import Editor
 from oddsmith.studio.model.policy_tab import PolicyTab
-from oddsmith.studio.model.query import Query, read_settings
+from oddsmith.studio.model.query import Query, read_settings, split_words
+from oddsmith.studio.model.view import View
 from oddsmith.studio.worker import Cancelled
 
 _SECONDS_OF_TYPING = 0.6
 _MORE_HINT = "such as cards.Axe.cost=3 or --seed 2"
+_REPLAY = re.compile(r"--replay[ =](\d+)")
 _BUILT_IN_BOTS = ("random", "learned", "search")
 
 
 class ModelPage:
-    def __init__(self, folder: Folder, path: Path, opening_study: str = "") -> None:
+    def __init__(
+        self, folder: Folder, path: Path, opening_study: str = "", view: View | None = None
+    ) -> None:
         self._folder, self._path, self._client = folder, path, ui.context.client
         self._outline = Outline((), (), ())
         self._loaded: tuple[bytes, str | None] | None = None  # The source and the function.
@@ -39,6 +45,7 @@ class ModelPage:
         self._forms_are_for: str | None = None
         self._loading_turn: int | None = 0  # None once the source has been loaded.
         self._opening_study = opening_study
+        self._opening_view, self._has_answered = view, False
         with header(folder.name_of(path)):
             actions = ui.element().classes("line")
         with ui.splitter(value=44, limits=(20, 70)).classes("halves") as halves:
@@ -59,14 +66,18 @@ class ModelPage:
                 self._function = ui.select([]).props("dense outlined options-dense")
                 self._function.props["aria-label"] = "Model"
                 self._function.on_value_change(self._source_changed)
-            self._controls = Controls(self._settings_changed)
+            self._controls = Controls(self._controls_changed)
             with ui.element().classes("line more"):
                 self._players = choice_box("Bots").on_value_change(self._settings_changed)
                 self._players.props["title"] = (
                     "Who plays: one for all, or one a seat with commas between"
                 )
-                self._more = text_box("More settings", placeholder=_MORE_HINT)
-                self._more.props("debounce=600").on_value_change(self._settings_changed)
+                self._more = text_box(
+                    "More settings",
+                    self._opening_view.more if self._opening_view else "",
+                    _MORE_HINT,
+                )
+                self._more.props("debounce=600").on_value_change(self._more_changed)
                 self._reset = button("Reset").props("dense").on_click(self._controls.reset)
         for hidden in (self._function_row, self._players, self._reset):
             hidden.set_visibility(False)
@@ -78,19 +89,68 @@ class ModelPage:
             for title in ("Answer", *titles.values()):
                 ui.tab(title)
         opening, self._studies = titles.get(self._opening_study, "Answer"), []
+        if self._opening_view and self._opening_view.tab in titles.values():
+            opening = self._opening_view.tab
         # Only the open panel is mounted. NiceGUI renders all that is mounted at every update.
         self._titles = titles
         with ui.tab_panels(tabs, value=opening, animated=False).classes("panels") as self._panels:
             with _panel("Answer"):
-                self._answer = AnswerPane(self._folder, self._answered, self._editor.mark)
+                self._answer = AnswerPane(
+                    self._folder, self._path, self._answered, self._editor.mark
+                )
             for command, title in titles.items():
                 with _panel(title):
                     callbacks = self._question, self._answer.giving_way, self._editor.mark
                     kind = PolicyTab if command == "solve" else AnalysisTab
-                    self._studies.append(kind(command, self._folder, *callbacks))
+                    self._studies.append(kind(command, self._folder, self._path, *callbacks))
+                    self._studies[-1].on_apply = self._apply
         self._panels.on_value_change(self._follow_in_view)
 
+    def _keep_view(self) -> None:
+        if self._forms_are_for is not None:
+            view = View(
+                function=self._function.value,
+                controls=self._controls.values,
+                more=self._more.value,
+                bots=self._players.value,
+                tab=str(self._panels.value),
+            )
+            keep_in_address(view=str(view), study=self._opening_study)
+
+    def _typed_params(self) -> dict[str, str]:
+        try:
+            return read_settings(self._more.value)[0]
+        except InputError:
+            return {}
+
+    def _more_changed(self) -> None:
+        if asked := _REPLAY.search(self._more.value):  # As messages advise.
+            self._more.set_value(_REPLAY.sub("", self._more.value).strip())
+            self._start(self._answer.show_trial(int(asked[1])))
+            return
+        self._controls.show(self._typed_params())
+        self._settings_changed()
+
+    def _controls_changed(self) -> None:
+        """A control that is moved takes over from what More settings says of it."""
+        controls, typed = self._controls.by_name, self._typed_params()
+        if moved := {k for k, text in typed.items() if k in controls and controls[k].text != text}:
+            self._more.set_value(shlex.join(self._more_words(but=moved)))
+        self._settings_changed()
+
+    def _more_words(self, but: Collection[str]) -> list[str]:
+        return [word for word in split_words(self._more.value) if word.partition("=")[0] not in but]
+
+    def _apply(self, settings: Mapping[str, str]) -> None:
+        self._controls.show(settings)
+        others = [f"{k}={text}" for k, text in settings.items() if k not in self._controls.by_name]
+        with suppress(InputError):  # The answer says what is wrong with the box.
+            self._more.set_value(shlex.join([*self._more_words(but=settings), *others]))
+        self._settings_changed()
+        self._panels.set_value("Answer")
+
     def _follow_in_view(self) -> None:
+        self._keep_view()
         for study in self._studies:
             if self._titles[study.command] == self._panels.value and self._loading_turn is None:
                 study.follow()
@@ -99,7 +159,9 @@ class ModelPage:
         params, options = read_settings(self._more.value)
         if self._players.value:
             options["bots"] = [self._players.value]
-        params = self._controls.values | params
+        params = self._controls.values | {
+            k: v for k, v in params.items() if k not in self._controls.by_name
+        }
         question = replace(self._bare_question(), params=params, options=options)
         return question.within(self._folder)
 
@@ -154,16 +216,24 @@ class ModelPage:
         if not self._answer.is_current(turn):
             return
         self._stamps = self._stamps_now()
+        for study in self._studies:
+            study.stamps = self._stamps
         self._controls.follow(self._outline.parameters)
+        self._controls.show(self._typed_params())
         if self._forms_are_for != self._function.value:
             self._forms_are_for = self._function.value
             self._fill_forms(source)
+        if view := self._opening_view:
+            self._opening_view = None
+            self._controls.show(view.controls)
+            offer(self._players, [view.bots] if view.bots else [])
+            self._players.set_value(view.bots)
         self._loading_turn = None
         self._settings_changed()
 
     def _list_functions(self, source: bytes) -> None:
         names = models_in(source, self._path)
-        chosen = self._function.value
+        chosen = self._function.value or (self._opening_view or View()).function
         if names:
             chosen = chosen if chosen in names else next(iter(names))
         self._loaded = source, chosen
@@ -203,11 +273,17 @@ class ModelPage:
             if study.command == self._opening_study:
                 self._opening_study = ""
                 self._start(study.run())
+            elif not self._has_answered:
+                with suppress(InputError):
+                    study.restore(self._controls.by_name)
+        self._has_answered, self._opening_study = True, ""
+        self._keep_view()
 
     def _mark_unsaved(self) -> None:
-        is_unsaved = self._editor.is_unsaved
-        for exports in (self._answer.exports, *(each.exports for each in self._studies)):
-            exports.mark_unsaved(is_unsaved)
+        self._answer.exports.mark_unsaved(self._editor.is_unsaved)
+        for study in self._studies:
+            with suppress(InputError):
+                study.follow_rules(self._editor.content, self._editor.saved)
 
     def _follow_the_disk(self) -> None:
         self._editor.follow_the_disk()

@@ -1,10 +1,18 @@
 """What the model's page has its workers do. Only plain data comes back."""
 
+import inspect
+import io
 import os
 import time
+from contextlib import redirect_stdout
 from typing import NamedTuple
 
+from oddsmith.analyses import analysis_named
+from oddsmith.analyses.run.api import replay
+from oddsmith.analyses.shared.analysis import values_of
+from oddsmith.analyses.tune.api import Tuning
 from oddsmith.catalogue.outline import Outline, outline_of
+from oddsmith.engines.models.parameters import Typed
 from oddsmith.errors import ModelError
 from oddsmith.files import drafts
 from oddsmith.progress import Progress, listening
@@ -13,6 +21,7 @@ from oddsmith.studio.model.query import Query
 from oddsmith.studio.pages import Page, figures_of, makes_choices, page_of
 
 _NICENESS = 5
+_MOST_PRINTED = 100_000  # Characters.
 _CHEAP_STATES, _CHEAP_SECONDS = 1_000_000, 10  # The processor's seconds, so that load is no cause.
 
 
@@ -47,4 +56,28 @@ def solve_on_the_side(question: Query) -> MetricsSummary:
 
 
 def report(question: Query) -> Page:
-    return page_of(question.ask())
+    page = page_of(result := question.ask())
+    if not isinstance(result, Tuning):
+        return page
+    settings = {
+        name: f"{it:.12g}"
+        if isinstance(it, float)
+        else str(it).lower()
+        if isinstance(it, bool)
+        else str(getattr(it, "name", it))
+        for name, it in result.params.items()
+    }
+    return page._replace(settings=settings)
+
+
+def one_trial(question: Query, trial: int) -> str:
+    """What the trial prints, and then its draws and its result."""
+    taken = inspect.signature(replay).parameters
+    options = values_of(analysis_named("run").options, question.but("run").options)
+    params = {name: Typed(text) for name, text in question.params.items()}
+    os.environ["PYTHONBREAKPOINT"] = "0"  # The worker has no terminal.
+    with drafts(question.drafts), redirect_stdout(printed := io.StringIO()):
+        story = replay(
+            question.model, trial, params, **{k: v for k, v in options.items() if k in taken}
+        )
+    return f"{printed.getvalue()[-_MOST_PRINTED:]}\n{story!r}".strip()
