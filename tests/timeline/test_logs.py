@@ -124,7 +124,7 @@ def test_tune_meets_a_milestone():
 
 
 def test_the_few_who_reach_a_milestone_do_not_meet_a_target():
-    with pytest.raises(ModelError, match="most trials never get there"):
+    with pytest.raises(ModelError, match=r"the log ends before most.*a longer log"):
         tune(games.coin_flips, chance=[0.2, 0.3], target="day(level>=7)=11", trials=200)
 
 

@@ -246,7 +246,8 @@ class Evaluator:
             return Point({}, None, str(error), notes=tuple(notes), engine=engine)
         notes += rare_cases(run.untaken(), [], totals.trials)
         batches = with_absent_flows(run.schedule.batches, metrics)
-        return Point({}, metrics, None, totals.trials, batches, (*notes, *totals.notes()), engine)
+        notes += totals.notes()
+        return Point({}, metrics, None, totals.trials, batches, tuple(notes), engine, totals.misses)
 
     def _on_cluster(self, points: Sequence[ParamValues], trials: range) -> Found:
         """Workers get whole points, as one may need the model loaded again, or solved."""

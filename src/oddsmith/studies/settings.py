@@ -6,6 +6,7 @@ from typing import Any
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.metrics.results import Metrics
 from oddsmith.engines.sample.batches import Batches
+from oddsmith.engines.sample.log_misses import Misses
 from oddsmith.notes import Note
 
 NOT_REACHED = "The sweep was stopped before this point."  # As a point's error.
@@ -31,3 +32,4 @@ class Point:
     batches: Batches | None = field(default=None, repr=False, compare=False)
     notes: tuple[Note, ...] = field(default=(), compare=False)
     engine: str = field(default="exact", compare=False)
+    misses: dict[str, Misses] = field(default_factory=dict, repr=False, compare=False)

@@ -6,8 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from oddsmith.engines.metrics.results import Metric
-from oddsmith.engines.sample.log_figures import needs_milestone
-from oddsmith.notes import Note, warning
+from oddsmith.notes import Note, listed, warning
 from oddsmith.report import wording
 from oddsmith.report.policy.columns import value_json
 from oddsmith.studies.settings import Point
@@ -17,7 +16,7 @@ from oddsmith.studies.tune.verdicts import Verdict
 
 _TOO_ROUGH = 0.05  # A tolerance, as a share of the target.
 _MOST_CROSSINGS = 3
-_NEARLY_ALL = 0.95
+_FEW = 0.05  # A share of players who may miss a milestone without remark.
 
 
 def setting_text(params: Mapping[str, Any]) -> str:
@@ -86,15 +85,9 @@ def notes(tuned: TuneData) -> Iterator[Note]:
                 f"tried, which are left out. At {_short(failed[0].params)}: {failed[0].error}",
             )
         )
+    yield from _milestone_notes(tuned)
     for verdict in tuned.verdicts:
         target, metric = verdict.target, verdict.target.metric(tuned.answer)
-        if metric and metric.applies < _NEARLY_ALL and needs_milestone(target.name):
-            yield warning(
-                "not_all_reach",
-                f"only {wording.share(metric.applies)} of trials have {target.name}, and its mean "
-                "leaves out the slow ones.",
-                "Make the log longer.",
-            )
         if metric is None or metric.ci95 is None or target.slack:
             continue
         (low, high), ends = metric.ci95, (target.low, target.high)
@@ -124,6 +117,43 @@ def notes(tuned: TuneData) -> Iterator[Note]:
                 "The first fit missed on its fresh trials, so it was redone on more. The "
                 f"figures are from check {tuned.refits + 1}.",
             )
+        )
+
+
+def _milestone_notes(tuned: TuneData) -> Iterator[Note]:
+    """One note of each kind, however many rows a pacing table has."""
+    targets = [each.target for each in tuned.verdicts]
+    quitting, slow = dict[str, str](), dict[str, str]()
+    for target in targets:
+        if target.metric(tuned.answer) and (fates := target.fates(tuned.answer)):
+            reach, gone, cut_off = fates
+            if gone > _FEW * sum(fates):
+                quitting[target.name] = f"{target.name} ({gone / sum(fates):.0%})"
+            if cut_off > _FEW * (reach + cut_off):
+                slow[target.name] = f"{target.name} ({cut_off / (reach + cut_off):.0%})"
+    if quitting:
+        yield Note(
+            "players_quit",
+            f"Some players quit first, and are left out of {listed([*quitting.values()])}.",
+            metrics=quitting,
+        )
+    if slow:
+        yield warning(
+            "not_all_reach",
+            "the log ends before some of those who keep playing get there, so the slowest are "
+            f"left out of {listed([*slow.values()])}.",
+            "Make the log longer.",
+            metrics=slow,
+        )
+    if dropped := [it for it in tuned.tried if any(each.too_few_reach(it) for each in targets)]:
+        target = next(each for each in targets if each.too_few_reach(dropped[0]))
+        reason, remedy = target.why_too_few(dropped[:1])
+        yield Note(
+            "settings_dropped",
+            f"Too few reach a milestone at {len(dropped):,} of the {len(tuned.tried):,} settings "
+            f"tried, which are left out. For {target.name} at {_short(dropped[0].params)}, "
+            f"{reason}.",
+            "" if tuned.reached else f"To count such settings, try {remedy}.",
         )
 
 
@@ -173,6 +203,12 @@ def _advice(tuned: TuneData) -> str:
             low, high = (
                 _figure(tuned, target, pick(map(target.mean, points)), 3) for pick in (min, max)
             )
+            if dropped := [each for each in tuned.tried if target.too_few_reach(each)]:
+                reason, remedy = target.why_too_few(dropped)
+                return (
+                    f"Where enough players get there, {target.name} runs only from about {low} to "
+                    f"{high}. At the other settings, {reason}. Try other ranges, or {remedy}."
+                )
             return (
                 f"Over the settings tried, {target.name} runs only from about {low} to {high}. "
                 "Widen a range, or let another parameter vary."

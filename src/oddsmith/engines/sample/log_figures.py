@@ -6,7 +6,7 @@ Each becomes a metric of that name, so whatever takes a metric takes these.
 import math
 import operator
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,6 +15,7 @@ import numpy as np
 from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.arrays import Flags, Floats, Words
 from oddsmith.engines.metrics.logs import ENTRY, TIME_FIELDS, is_flow, time_fields
+from oddsmith.engines.sample.log_misses import Misses
 from oddsmith.engines.sample.log_tables import PLAIN_LISTS, LogColumn, LogTable, at_rows
 from oddsmith.errors import InputError, suggestion
 from oddsmith.tables.cells import fold
@@ -42,15 +43,22 @@ class Comparison:
             return float(self.text.replace(",", "").replace("_", ""))
         return {"true": 1.0, "false": 0.0}.get(self.text.casefold())
 
-    def holds(self, table: LogTable, name: str) -> Flags:
-        """For each row. `name` is the field as the table has it."""
+    def holds(self, table: LogTable, name: str, order: Sequence[str] = ()) -> Flags:
+        """For each row. `name` is the field as the table has it, and `order` ranks its words."""
         column, values = table.columns.get(name), _values(table, name)
         wanted = self.number
-        if column and column.labels:
-            if self.sign not in ("=", "==", "!="):
+        if column and column.labels and self.sign not in ("=", "==", "!="):
+            if not order:
                 raise InputError(
-                    f"{self.field} holds words, with no order. Write {self.field}={self.text}."
+                    f"{self.field} holds words, whose order is not known here. Write "
+                    f"{self.field}={self.text}."
                 )
+            rungs = {word.casefold(): float(at) for at, word in enumerate(order)}
+            # A word that the order lacks is rare, and so taken to lie above the rest.
+            wanted = rungs.setdefault(self.text.casefold(), float(len(order)))
+            heights = np.array([rungs.get(each.casefold(), np.nan) for each in column.labels])
+            values = at_rows(heights, np.nan_to_num(values, nan=-1).astype(np.int64))
+        elif column and column.labels:
             folded = [each.casefold() for each in column.labels]
             values = np.where(np.isnan(values), np.nan, _among(values, folded, self.text))
             wanted = 1.0
@@ -112,6 +120,17 @@ class LogFigure:
         if column is None:
             return LogColumn(values, {FigureKind.INT}), ended
         return LogColumn(values, column.kinds, column.labels), ended
+
+    def misses(self, tables: Mapping[str, LogTable], missed: Flags) -> Misses:
+        prefix = self._log_among(tables)
+        table = tables.get(prefix) or LogTable(np.zeros(len(missed), np.int64))
+        clocks = [it for it in time_fields(table.columns) if not table.columns[it].labels]
+        rising = (it for it in clocks if not (table.changes(table.values(it)) < 0).any())
+        found = Misses.of(table, _values(table, next(rising, ENTRY)), missed)
+        for test in self.condition:
+            if column := table.columns.get(_own_name(test.field, table, prefix)):
+                found.words |= {(test.field, word) for word in column.labels}
+        return found
 
     def _log_among(self, tables: Mapping[str, LogTable]) -> str:
         def known(prefix: str) -> int:
@@ -176,8 +195,17 @@ def read_condition(text: str) -> Condition:
     return tuple(found)
 
 
-def first_rows(condition: Condition, table: LogTable, prefix: str) -> Words:
-    tests = [each.holds(table, _own_name(each.field, table, prefix)) for each in condition]
+def first_rows(
+    condition: Condition,
+    table: LogTable,
+    prefix: str,
+    orders: Mapping[str, Sequence[str]] | None = None,
+) -> Words:
+    """`orders` ranks the words of some fields."""
+    names = [_own_name(each.field, table, prefix) for each in condition]
+    tests = [
+        it.holds(table, name, (orders or {}).get(name, ())) for it, name in zip(condition, names)
+    ]
     return table.first(np.logical_and.reduce(tests))
 
 

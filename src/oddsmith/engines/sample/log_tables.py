@@ -80,6 +80,10 @@ class LogTable:
         found = rows[rows[:-1].searchsorted(self.starts + self.lengths) - 1]
         return np.where(found >= self.starts, found, -1)
 
+    def ends(self, times: Floats) -> Floats:
+        """The time of each trial's last entry, or NaN."""
+        return at_rows(times, np.where(self.lengths > 0, self.starts + self.lengths - 1, -1))
+
     def sums(self, values: Floats) -> Floats:
         return np.bincount(self.trial, values, len(self.lengths)).astype(float)
 

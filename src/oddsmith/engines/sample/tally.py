@@ -19,7 +19,8 @@ from oddsmith.engines.failures import Failure, TrialFailed
 from oddsmith.engines.metrics.families import family_of
 from oddsmith.engines.models.model import LogUse, Model
 from oddsmith.engines.sample.counting import NativeCounter
-from oddsmith.engines.sample.log_figures import field_names, read_figure
+from oddsmith.engines.sample.log_figures import field_names, needs_milestone, read_figure
+from oddsmith.engines.sample.log_misses import Misses, include_misses
 from oddsmith.engines.sample.log_tables import (
     LogTable,
     log_tables,
@@ -105,6 +106,7 @@ class Tally:
     # If figures are read off logs: the fields seen, and how many logs ended before each one's time.
     log_fields: set[str] = field(default_factory=set)
     ended_early: Counter[str] = field(default_factory=Counter)
+    misses: dict[str, Misses] = field(default_factory=dict)  # For those that need a milestone.
 
     def include(self, later: "Tally") -> None:
         """`later` gives up its columns."""
@@ -117,6 +119,7 @@ class Tally:
         self.logs += later.logs
         self.log_fields |= later.log_fields
         self.ended_early.update(later.ended_early)
+        include_misses(self.misses, later.misses)
         for name, column in later.columns.items():
             if self.columns.setdefault(name, column) is not column:
                 self.columns[name].include(column)
@@ -214,6 +217,8 @@ def _read_logs(
         for number, name in enumerate(wanted):
             column, tally.ended_early[name] = read_figure(name).measure(tables, tally.trials)
             is_none, kind = np.isnan(column.values), max(column.kinds, default=FigureKind.NONE)
+            if needs_milestone(name):
+                tally.misses[name] = read_figure(name).misses(tables, is_none)
             keys.append(number << NAME_SHIFT | np.where(is_none, FigureKind.NONE, kind))
             values.append(np.where(is_none, 0, column.values + len(texts) * bool(column.labels)))
             texts += column.labels

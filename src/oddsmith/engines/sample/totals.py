@@ -19,6 +19,7 @@ from oddsmith.engines.metrics.results import Metric, Metrics, grouped
 from oddsmith.engines.notes import unsettled
 from oddsmith.engines.sample.batches import Batches
 from oddsmith.engines.sample.log_figures import check_fields, read_figure
+from oddsmith.engines.sample.log_misses import Misses, include_misses
 from oddsmith.engines.sample.spread import GROUPS, Spread, group_of
 from oddsmith.engines.sample.tally import ColumnName, Tally, TallyColumn, check_width
 from oddsmith.errors import ModelError
@@ -261,6 +262,7 @@ class Totals:
         self._coarseness = coarseness
         self.trials = self.blocks = self.marks = 0
         self.history: dict[str, list[RunningEstimate]] = {}
+        self.misses: dict[str, Misses] = {}
         self._columns: dict[ColumnName, ColumnTotal] = {}
         self._last_checkpoint = 0
         self._of_counts: list[ColumnName] = []
@@ -281,6 +283,7 @@ class Totals:
         self.marks |= block.marks
         self._log_fields |= block.log_fields
         self._ended_early.update(block.ended_early)
+        include_misses(self.misses, block.misses)
         if block.age is not None:
             self._lengths[group] += block.trials
             self._ages[group] += block.trials * block.age

@@ -17,6 +17,7 @@ _MOST_CROSSINGS = 3
 _MOST_ROOT_STEPS = 30
 _REAL_ZOOMS, _WHOLE_ZOOMS = 6, 60
 _FINEST = 1e-12  # Of the range.
+_WIDEST_TREAD = 1e-3  # Of the range and the setting. A wider flat may be a chance stuck at 0 or 1.
 
 
 class LineSearch:
@@ -63,7 +64,9 @@ class LineSearch:
             # A peak, or the edge of where the model fails, may hide next to the best so far.
             place = seen.index(best[self._index])
             beside = seen[max(0, place - 1) : place + 2]
-            middles = {self._axis.nearest((low + high) / 2) for low, high in pairwise(beside)}
+            least = min(map(self._resolution, self._evaluations.targets))
+            gaps = [(low, high) for low, high in pairwise(beside) if high - low > least]
+            middles = {self._axis.nearest((low + high) / 2) for low, high in gaps}
             if middles <= set(seen):
                 break
             self._measure(sorted(middles))
@@ -98,10 +101,24 @@ class LineSearch:
             found, point = self._offset(target, position), self._evaluations[self._at(position)]
             if not abs(found) > self._evaluations.tolerance(target, point):
                 raise StopSolver
+            gaps = [b - a for a, b in self._crossings(target) if low <= a and b <= high]
+            if gaps and max(gaps) <= self._resolution(target):
+                raise StopSolver
             return found
 
         finest = _FINEST * (self._axis.high - self._axis.low)
         brentq(offset, low, high, xtol=finest, maxiter=_MOST_ROOT_STEPS, disp=False)
+
+    def _resolution(self, target: Target) -> float:
+        """Where a sampled mean moves in steps, a gap much narrower than one hides no root."""
+        treads = [
+            high - low
+            for low, high in pairwise(self._seen())
+            if high - low < _WIDEST_TREAD * min(self._axis.high - self._axis.low, abs(high))
+            and self._offset(target, low) == self._offset(target, high)
+            and target.noise(self._evaluations[self._at(low)])
+        ]
+        return max(treads, default=0.0) / 2
 
     def _bisect(self, target: Target, low: float, high: float) -> None:
         while high - low > 1:

@@ -10,13 +10,13 @@ from typing import Any
 
 from oddsmith.engines.metrics.intervals import Z
 from oddsmith.engines.metrics.results import Metric, Series, seat_wins
-from oddsmith.engines.sample.log_figures import needs_milestone
+from oddsmith.engines.sample.log_figures import needs_milestone, read_figure
 from oddsmith.errors import InputError, ModelError, suggestion
 from oddsmith.studies.figures import Figures, metric_named
 from oddsmith.studies.settings import Point
 
 _EXAMPLE = "--target win=0.75 or --target turns=8..12"
-_MOST = 0.5
+_FEWEST_TO_REACH = 5  # Where most quit first. Fewer give no mean to steer by.
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,29 @@ class Target:
         found = metric_named(point, self.name)
         if not isinstance(found, Metric) or found.mean is None or not math.isfinite(found.mean):
             return None
-        # The few who reach a milestone are the quick ones, and their mean could meet any target.
-        return None if found.applies < _MOST and needs_milestone(self.name) else found
+        return None if self.too_few_reach(point) else found
+
+    def fates(self, point: Point) -> tuple[int, int, int] | None:
+        """How many reach its milestone, quit before it, and are cut off by the log's end."""
+        misses, found = point.misses.get(self.name), metric_named(point, self.name)
+        if misses is None or not point.trials or not isinstance(found, Metric):
+            return None
+        reach = round(found.applies * point.trials)
+        return reach, point.trials - reach - misses.cut_off, misses.cut_off
+
+    def too_few_reach(self, point: Point) -> bool:
+        """If the log cuts most players off, the quick ones' mean could meet any target."""
+        if not (fates := self.fates(point)):
+            return False
+        reach, _, cut_off = fates
+        return reach < max(cut_off, _FEWEST_TO_REACH)
+
+    def why_too_few(self, points: Sequence[Point]) -> tuple[str, str]:
+        """A reason and a remedy, for points at which too few reach its milestone."""
+        fates = [each for point in points if (each := self.fates(point))]
+        if any(cut_off >= _FEWEST_TO_REACH for *_, cut_off in fates):
+            return "the log ends before most of those who keep playing get there", "a longer log"
+        return "nearly all players quit before they get there", "more --trials"
 
     def mean(self, point: Point) -> float:
         metric = self.metric(point)
@@ -165,11 +186,24 @@ def check_measurable(target: Target, points: Sequence[Point]) -> None:
             f'--target "{example}=0.5", or count several with --define.'
         )
     if needs_milestone(name):
+        _check_words(name, points)
+        reason, remedy = target.why_too_few(points)
         raise ModelError(
-            f"{name}: most trials never get there, at any setting tried. Try other ranges, or a "
-            "longer log."
+            f"{name}: at every setting tried, {reason}. Try other ranges, or {remedy}."
         )
     raise ModelError(f"{name} has no finite mean at any setting tried. Try other ranges.")
+
+
+def _check_words(name: str, points: Sequence[Point]) -> None:
+    """A misspelt rank must not pass for one that is hard to reach."""
+    seen = {pair for point in points if name in point.misses for pair in point.misses[name].words}
+    for test in read_figure(name).condition:
+        words = sorted(word for field, word in seen if field == test.field)
+        if words and test.text.casefold() not in map(str.casefold, words):
+            raise InputError(
+                f"{name}: {test.field} is never {test.text!r} at the settings tried. "
+                f"{suggestion(test.text, words)}"
+            )
 
 
 def _check_outcome(name: str, chances: list[Metric], points: Sequence[Point]) -> None:
