@@ -16,7 +16,8 @@ from oddsmith.analyses.shared.result import Result
 from oddsmith.analyses.shared.studying import Study, prepared_study, study_options
 from oddsmith.analyses.sweep.text import axis_text, value_text
 from oddsmith.analyses.timeline import export, tables
-from oddsmith.analyses.timeline.findings import told
+from oddsmith.analyses.timeline.findings import condensed, told
+from oddsmith.analyses.timeline.words import joined, moment, percent
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.models.model import LogUse, ModelSource
 from oddsmith.engines.models.parameters import Typed
@@ -62,6 +63,7 @@ class Timeline(Result):
         self._given = {name: value for name, value in study.fixed.items() if name in study.given}
         self._told = [told(each, data) for each in findings_of(data.layout, self.rows)]
         self.findings = [export.finding_json(each, data, self._given) for each in self._told]
+        self._shown = condensed(self._told, data)
         self.notes = [
             *data.layout.notes,
             *_notes(data),
@@ -103,17 +105,17 @@ class Timeline(Result):
 
     def _brief(self, width: int) -> Iterator[RenderableType]:
         yield terminal.line(self._verdict(), "bold")
-        yield from tables.screen(self._data, self._told, width)
+        yield from tables.screen(self._data, self._shown, width)
 
     def _sections(self) -> list[ReportBlock]:
         from oddsmith.analyses.timeline.page import timeline_blocks
 
-        return timeline_blocks(self._data, self._told)
+        return timeline_blocks(self._data, self._shown)
 
     def _whole_chart(self) -> "Chart":
         from oddsmith.analyses.timeline.page import whole_chart
 
-        return whole_chart(self._data, self._told, self._title)
+        return whole_chart(self._data, self._shown, self._title)
 
     def _metric_chart(self, metric: str) -> "Chart":
         from oddsmith.analyses.timeline.page import chart_named
@@ -133,17 +135,23 @@ def _label(params: Mapping[str, Any]) -> str:
 
 def _notes(data: TimelineData) -> Iterator[Note]:
     unit = data.layout.time
-    if not all(each.is_even for each in data.courses):
+    if uneven := [each for each in data.courses if not each.attendance.is_even]:
+        until = "until a silence that lasts to the end shows that the player has quit"
+        until = until if any(it.loses_players for it in uneven) else "even after the log ends"
         yield Note(
             "uneven_times",
-            "Entries fall at uneven times. Each player keeps the values that were last logged, "
-            "even after the log ends.",
+            f"Entries fall at uneven times. Each player keeps the values last logged, {until}.",
         )
-    if least := [it.playing[-1] for it in data.courses if it.is_even and it.playing[-1] < 1]:
+    if left := [
+        f"{percent(it.playing[-1])} at {moment(unit, it.times[-1])}"
+        + f" ({it.label})" * bool(it.label)
+        for it in data.courses
+        if it.loses_players
+    ]:
         yield Note(
             "unequal_lengths",
-            f"Logs differ in length, and each {unit}'s figures cover those that get that far: "
-            f"{wording.share(min(least))} at the end.",
+            f"Some logs end early, and each {unit}'s figures cover those still playing: "
+            f"{joined(left)}. Totals of sources and sinks cover everyone.",
         )
     if data.courses[0].players < MIN_GAMES:
         yield Note(

@@ -21,7 +21,7 @@ from oddsmith.studies.timeline.study import TimelineData
 
 WIDTH, HEIGHT = 370, 230
 MOST_POINTS = 200
-_MOST_BANDED, _MOST_WITH_PATHS, _MOST_WORDS = 4, 3, 9
+_MOST_BANDED, _MOST_WITH_PATHS, _MOST_WORDS, _MOST_COLOURS = 4, 3, 9, 12
 _WIDE_RATIO, _SQUASHED = 100, 0.1
 _MARKS = {"inflation": "inflation", "content_runs_out": "runs out"}
 # 1.5k and 2M, but 0.5 and not 500m.
@@ -115,23 +115,41 @@ def quantity_chart(data: TimelineData, name: str, findings: Sequence[WordedFindi
     return found
 
 
+def retention_chart(data: TimelineData) -> Chart:
+    rows = [
+        {"time": float(it.times[at]), "setting": it.label, "share": _rounded(it.playing[at])}
+        for it in data.courses
+        for at in _some_ticks(it)
+    ]
+    y = alt.Y("share:Q", title="Players", axis=PERCENT, scale=alt.Scale(domain=[0, 1]))
+    base = chart_of(rows).encode(x=time_axis(data), y=y, **_by_setting(data))
+    tips = [alt.Tooltip("time:Q", title=data.layout.time), alt.Tooltip("share:Q", format=".0%")]
+    found: Chart = titled(
+        [base.mark_line(strokeWidth=2.5), base.mark_circle(opacity=0).encode(tooltip=tips)],
+        f"Still playing, by {data.layout.time}",
+        "The share of players whose logs go on this far.",
+    )
+    return found
+
+
 def words_chart(data: TimelineData, course: Course, name: str) -> Chart:
-    """Words have no median, so their shares are stacked: ranks in order, and from light to dark."""
+    """Words have no median, so their shares are stacked, with ranks in order."""
     counts, ticks = course.words[name], _some_ticks(course)
     ranks = next((each.order for each in data.layout.ladders if each.field == name), ())
     common = sorted(counts, key=lambda word: -counts[word].sum())
     words = list(dict.fromkeys([*ranks, *common]) if ranks else common[:_MOST_WORDS])
     totals = np.sum(list(counts.values()), axis=0)
-    shares = {word: counts.get(word, 0 * totals) / totals.clip(min=1) for word in words}
+    weights = course.playing / totals.clip(min=1)
+    shares = {word: counts.get(word, 0 * totals) * weights for word in words}
     if set(counts) - set(words):
-        shares["(others)"] = (totals > 0) - np.sum(list(shares.values()), axis=0)
+        shares["(others)"] = totals * weights - np.sum(list(shares.values()), axis=0)
     rows = [
         {"time": float(course.times[at]), "word": word, "place": place, "share": _rounded(own[at])}
         for place, (word, own) in enumerate(shares.items())
         for at in ticks
     ]
     scale = alt.Scale(domain=list(shares), range=colours_for(len(shares)))
-    if ranks:
+    if len(shares) > _MOST_COLOURS:
         scale = alt.Scale(
             domain=list(shares), scheme=alt.SchemeParams("viridis", extent=[0.95, 0.1])
         )
@@ -148,7 +166,9 @@ def words_chart(data: TimelineData, course: Course, name: str) -> Chart:
         )
     )
     title = f"{course.label}: " * bool(course.label) + f"{name} by {data.layout.time}"
-    found: Chart = titled([areas], title, f"The share of players with each {name}.")
+    caption = f"The share of players with each {name}."
+    caption += " The space above is those who have stopped playing." * course.loses_players
+    found: Chart = titled([areas], title, caption)
     return found
 
 

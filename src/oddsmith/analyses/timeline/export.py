@@ -101,7 +101,9 @@ def _over_time(data: TimelineData) -> Columns:
                 own |= {f"{name} {it}%": quantity.summary.percentile(it) for it in _PERCENTILES}
         for name, counts in course.words.items():
             total = np.sum([*counts.values()], axis=0).clip(min=1)
-            own |= {f"{name}={word} share": each / total for word, each in counts.items()}
+            ranks = next((it.order for it in data.layout.ladders if it.field == name), ())
+            words = dict.fromkeys([*ranks, *counts])
+            own |= {f"{name}={word} share": counts.get(word, 0) / total for word in words}
         own |= {f"{name} net mean": each.net_over_time for name, each in course.flows.items()}
         for cells in zip(*(each.tolist() for each in own.values())):
             rows.append(_setting(course) | {k: it for k, it in zip(own, cells) if not np.isnan(it)})

@@ -22,6 +22,7 @@ _COLOURS = {
 }
 _SIGNS = {SOURCES: "+", SINKS: "−"}
 _OTHERS, _MOST_BARS, _LONGEST_NAME = "(others)", 100, 16
+_GROWTH = 5  # From the first third of the time to a later one.
 _GAP, _LABEL_ROOM = 0.03, 0.125  # As shares of the diagram's height.
 
 
@@ -75,7 +76,7 @@ class FlowCharts:
         ]
         turnover = np.add.reduceat(np.max(sides, axis=0)[:count], starts)
         # A stack has no log scale, so flows that grow steeply are shown as shares.
-        in_shares = grows_steeply(turnover / (highs - lows)) and turnover.min() > 0
+        in_shares = _keeps_growing(turnover / (highs - lows))
         divisors = turnover if in_shares else highs - lows
 
         def rates(amounts: Floats) -> Floats:
@@ -152,6 +153,8 @@ class FlowCharts:
                 ends[end] += [(name, self._colours[f"{_SIGNS[side]} {name}"], abs(total))] * bool(
                     total
                 )
+        # As in the table, a share is of all sources or all sinks, and what is kept has none.
+        sums = {end: (len(own), sum(size for *_, size in own)) for end, own in ends.items()}
         for each in ends.values():
             each.sort(key=lambda part: -part[2])
         if abs(net := flows.net.mean or 0.0) > 1e-9 * sum(size for *_, size in ends[1]):
@@ -163,11 +166,12 @@ class FlowCharts:
         for end, parts in ends.items():
             rooms = [max(size / whole + _GAP, _LABEL_ROOM * 1.4) for *_, size in parts]
             inner, outer, height = -0.5, -sum(rooms) / 2, max(height, sum(rooms))
-            for (name, colour, size), room in zip(parts, rooms):
+            flowing, in_all = sums[end]
+            for place, ((name, colour, size), room) in enumerate(zip(parts, rooms)):
                 width, middle = size / whole, outer + room / 2
                 ribbons += _ribbon(end, inner + width / 2, middle, width, colour, len(labels))
                 short = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
-                figure = f"{amount(size)} · {percent(size / whole)}"
+                figure = amount(size) + (f" · {percent(size / in_all)}" if place < flowing else "")
                 labels.append(
                     {"x": 1.04 * end, "y": middle, "name": short, "figure": figure, "end": end}
                 )
@@ -200,12 +204,20 @@ class FlowCharts:
             ),
             words.mark_text(align=align, dy=6, color=GREY).encode(text=alt.Text("figure:N")),
         ]
-        title = self._title(course, f"where {self._resource} comes from and goes")
-        caption = "The average player's totals, with their shares of the whole."
+        title = self._title(course, f"sources and sinks of {self._resource}")
+        caption = "The average player's totals, as shares of all earned or all spent."
         found: Chart = titled(
             layers, title if course.label else opening(title), caption, HEIGHT + 60
         )
         return found
+
+
+def _keeps_growing(rates: Floats) -> bool:
+    """A weekly reward also towers over the days between, but is no larger late than early."""
+    if not grows_steeply(rates) or rates.min() <= 0:
+        return False
+    early, *later = (each.mean() for each in np.array_split(rates, 3))
+    return bool(max(later) > _GROWTH * early)
 
 
 def _ribbon(

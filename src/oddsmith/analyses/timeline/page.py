@@ -8,6 +8,7 @@ from oddsmith.analyses.timeline.charts import (
     ladder_charts,
     milestones_chart,
     quantity_chart,
+    retention_chart,
     words_chart,
 )
 from oddsmith.analyses.timeline.flow_charts import FlowCharts
@@ -22,17 +23,22 @@ from oddsmith.studies.timeline.study import TimelineData
 
 Findings = Sequence[WordedFinding]
 
-_MOST_LADDERS, _MOST_MILESTONES, _MOST_RUNGS, _MOST_IN_DETAIL = 4, 30, 30, 3
+_MOST_LADDERS, _MOST_MILESTONES, _MOST_RUNGS, _MOST_IN_DETAIL = 4, 30, 30, 4
 _MOST_WITH_FLOWS, _MOST_RESOURCES, _MOST_IN_A_PICTURE = 4, 6, 12
 
 
 def timeline_blocks(data: TimelineData, findings: Findings) -> list[ReportBlock]:
-    blocks: list[ReportBlock] = [*_quantities(data, findings), Heading("Findings")]
+    blocks: list[ReportBlock] = [Heading("Findings")]
     blocks += [Callout(each.evidence, each.headline) for each in findings] or [tables.ALL_CLEAR]
-    table = tables.milestone_table(data, _MOST_RUNGS, len(data.courses) <= _MOST_IN_DETAIL)
-    if table.rows:
+    if charts := _quantities(data, findings):
+        blocks += [Heading("Over time"), *charts]
+    # A page has room for two settings in detail, so a few more get a table each.
+    courses, in_detail = data.courses, len(data.courses) <= _MOST_IN_DETAIL
+    groups = [[each] for each in courses] if in_detail and len(courses) > 2 else [courses]
+    parts = [tables.milestone_table(data, each, _MOST_RUNGS, in_detail) for each in groups]
+    if parts[0].rows:
         blocks += [Heading("Milestones"), *_milestones(data, findings)]
-        blocks += [tables.milestone_caption(data), table]
+        blocks += [tables.milestone_caption(data), *parts]
     for place, name in enumerate(tables.resource_names(data)):
         blocks += [Heading(f"Sources and sinks of {name}")]
         blocks += [*_flows(data, name)] if place < _MOST_RESOURCES else []
@@ -81,7 +87,10 @@ def _few(courses: list[Course]) -> list[Course]:
 
 
 def _quantities(data: TimelineData, findings: Findings) -> list[Chart]:
-    return [chart for name in tables.charted(data) for chart in _of_field(data, name, findings)]
+    charts = [chart for name in tables.charted(data) for chart in _of_field(data, name, findings)]
+    return (
+        [retention_chart(data), *charts] if any(it.loses_players for it in data.courses) else charts
+    )
 
 
 def _milestones(data: TimelineData, findings: Findings) -> list[Chart]:

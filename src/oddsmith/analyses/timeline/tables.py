@@ -45,8 +45,6 @@ def uncharted(data: TimelineData) -> list[str]:
 
 def last_shown(course: Course) -> int:
     """A time that only a few long logs get to would show mostly noise."""
-    if not course.is_even:
-        return len(course.times) - 1
     return int(np.flatnonzero(course.playing >= _ENOUGH_PLAYING * course.playing.max())[-1])
 
 
@@ -70,7 +68,6 @@ def headline(data: TimelineData) -> str:
     words = {name for each in data.courses for name in each.words} - ordered
     names, parts = [each for each in charted(data) if each not in words][:2], []
     ends = [int(np.flatnonzero(it.playing >= it.playing.max() / 2)[-1]) for it in data.courses]
-    ends = [at if it.is_even else len(it.times) - 1 for at, it in zip(ends, data.courses)]
     times = [moment(data.layout.time, it.times[at]) for at, it in zip(ends, data.courses)]
     if not names:
         return f"The timeline runs to {times[0]}."
@@ -79,8 +76,11 @@ def headline(data: TimelineData) -> str:
         own_time = f" by {time}" * (len(set(times)) > 1)
         parts.append(f"{state}{own_time}" + f" ({course.label})" * bool(course.label))
     start = f"By {times[0]}, the" if len(set(times)) == 1 else "The"
-    has_ended = any(it.is_even and it.playing[at] < 0.95 for at, it in zip(ends, data.courses))
-    return f"{start} typical player{' still playing' * has_ended} has {'; '.join(parts)}."
+    has_ended = any(it.playing[at] < 0.95 for at, it in zip(ends, data.courses))
+    cut = [it.label for at, it in zip(ends, data.courses) if at < len(it.times) - 1]
+    whose = f" of {joined(cut)}" if any(cut) else ""
+    reason = f" After that, most logs{whose} have ended." * bool(cut)
+    return f"{start} typical player{' still playing' * has_ended} has {'; '.join(parts)}.{reason}"
 
 
 def quantity_table(data: TimelineData) -> ReportTable:
@@ -158,12 +158,14 @@ def milestone_caption(data: TimelineData) -> str:
     )
 
 
-def milestone_table(data: TimelineData, most_rungs: int, in_detail: bool) -> ReportTable:
-    """A column for each setting, or `in_detail` three."""
+def milestone_table(
+    data: TimelineData, courses: Sequence[Course], most_rungs: int, in_detail: bool
+) -> ReportTable:
+    """A column for each of the courses, or `in_detail` three."""
     unit, rows, places = data.layout.time, [], 2 - math.floor(math.log10(data.layout.tick))
     for name in milestone_names(data, most_rungs):
         rows.append([milestone_title(data, name)])
-        for course in data.courses:
+        for course in courses:
             own = course.milestones.get(name)
             rows[-1].append(_reached(own))
             if in_detail:
@@ -173,7 +175,7 @@ def milestone_table(data: TimelineData, most_rungs: int, in_detail: bool) -> Rep
                     "" if step is None else amount(round(step, places)),
                 ]
     header = ["Milestone"]
-    for course in data.courses:
+    for course in courses:
         header += [course.label or opening(unit), *["8 in 10", f"Step, {units(unit)}"] * in_detail]
     return _trimmed(header, rows, 1)
 
@@ -198,7 +200,7 @@ def flow_table(data: TimelineData, resource: str) -> ReportTable:
         rows.append([total, *(amount(sum(each.values())) for each in means)])
     rows.append(["Net", *(amount(each.net.mean or 0) if each else "0" for each in flows)])
     return ReportTable(
-        [f"{resource} a player", *(it.label or "In all" for it in data.courses)], rows
+        [f"{resource} per player", *(it.label or "In all" for it in data.courses)], rows
     )
 
 
@@ -212,7 +214,8 @@ def screen(
 ) -> Iterator[RenderableType]:
     if (quantities := quantity_table(data)).rows:
         yield from (terminal.line(""), terminal.table(quantities))
-    if (milestones := milestone_table(data, _RUNGS_ON_SCREEN, len(data.courses) == 1)).rows:
+    milestones = milestone_table(data, data.courses, _RUNGS_ON_SCREEN, len(data.courses) == 1)
+    if milestones.rows:
         yield from _in_parts(milestones, width)
         yield terminal.line(milestone_caption(data), "dim")
     for name in resource_names(data):

@@ -15,6 +15,7 @@ from oddsmith.engines.metrics.results import Metric
 from oddsmith.engines.sample.log_figures import Condition, first_rows
 from oddsmith.engines.sample.log_tables import MOST_FIELDS, LogColumn, LogTable, at_rows
 from oddsmith.errors import ModelError
+from oddsmith.studies.timeline.clock import Attendance
 from oddsmith.studies.timeline.course import Course, Flows, Milestone, Quantity
 from oddsmith.studies.timeline.ladders import Ladder, is_progress
 from oddsmith.studies.timeline.layout import Layout, Logs, table_of, times_of
@@ -30,11 +31,13 @@ _FLOAT = {FigureKind.FLOAT}
 class _OnClock:
     """A table's rows, laid on a clock: a row for each tick and one for all later, by player.
 
-    A log with even times drops out when it ends. One with uneven times keeps its last values,
-    since its last entry is only the last thing that happened.
+    A player who quits drops out. One who stays keeps the last values, since at uneven times the
+    last entry is only the last thing that happened.
     """
 
-    def __init__(self, table: LogTable, ticks: Words, count: int, is_even: bool) -> None:
+    def __init__(
+        self, table: LogTable, ticks: Words, count: int, is_even: bool, stays: Flags
+    ) -> None:
         self._table, self._ticks, players = table, ticks, len(table.lengths)
         self._cells, self._shape = ticks * players + table.trial, (count + 1, players)
         is_last = np.append(np.diff(self._cells) != 0, True)[: table.rows]
@@ -42,10 +45,10 @@ class _OnClock:
         latest.ravel()[self._cells[is_last]] = np.flatnonzero(is_last)
         self.has_entry = latest.max(axis=1) >= 0
         self._latest = np.maximum.accumulate(latest, axis=0)
-        ends = np.append(ticks, -1)[self._latest[-1]]
+        ends = np.where(stays, count, np.append(ticks, -1)[self._latest[-1]])
         self.playing: Flags = np.arange(count + 1)[:, None] <= ends
-        self._rows = np.where(self.playing, self._latest, -1) if is_even else self._latest
-        self.zeros: Floats = np.where((self._rows >= 0) | (not is_even), 0.0, np.nan)
+        self._rows = np.where(self.playing, self._latest, -1)
+        self.zeros: Floats = np.where(self._rows >= 0 if is_even else self.playing, 0.0, np.nan)
         # In the usual case, every log has one entry at each tick, and rows need no looking up.
         length = int(table.lengths[0])
         is_full = is_even and length * players == table.rows and (latest[:length] >= 0).all()
@@ -79,8 +82,10 @@ class _OnClock:
 
 
 class CourseBuilder:
-    def __init__(self, layout: Layout, milestones: Mapping[str, Condition], is_even: bool) -> None:
-        self._layout, self._asked, self._is_even = layout, milestones, is_even
+    def __init__(
+        self, layout: Layout, milestones: Mapping[str, Condition], attendance: Attendance
+    ) -> None:
+        self._layout, self._asked, self._attendance = layout, milestones, attendance
         self._players = self._ticks = 0
         self._has_entry, self._playing = np.zeros((2, 1))
         self._series: dict[str, RunningSummary] = {}
@@ -105,17 +110,22 @@ class CourseBuilder:
         times = times_of(table, layout.time, self._players)
         ticks = layout.clock.index(times)
         self._ticks = max(self._ticks, int(ticks.max(initial=0)) + 1)
-        laid = _OnClock(table, ticks, self._ticks, self._is_even)
+        ends = table.ends(times)
+        stays = np.where(np.isnan(ends), -np.inf, ends) >= self._attendance.stays_from
+        laid = _OnClock(table, ticks, self._ticks, self._attendance.is_even, stays)
         self._has_entry = _added(self._has_entry, laid.has_entry)
         self._playing = _added(self._playing, laid.playing.sum(axis=1))
         self._kept += [{}] * (self._players < PLAYERS_FOR_FINDINGS)
-        self._keep(("end",), at_rows(times, table.last(np.ones(table.rows, bool))))
+        self._keep(("end",), ends)
         flows = layout.flow_names.flows(table)
+        stocks = {layout.resource(key).stock: key for key in flows}
         for name, column in table.columns.items():
             self._kinds[name] |= column.kinds
             if column.labels:
                 self._add_words(name, column, table, laid, times)
             elif column.kinds and not any(name in each for each in flows.values()):
+                if key := stocks.get(name):
+                    column = replace(column, values=layout.resource(key).stocks(table, flows[key]))
                 self._add_state(name, column, table, laid, times)
         for key, own in flows.items():
             self._flows[key] |= own
@@ -125,8 +135,10 @@ class CourseBuilder:
         self._no_total.add(np.zeros((1, len(table.lengths))))
         for ladder in layout.ladders:
             self._add_rungs(ladder, table, laid, times)
+        orders = {each.field: each.order for each in layout.ladders}
         for name, condition in self._asked.items():
-            self._add_milestone(name, at_rows(times, first_rows(condition, table, layout.prefix)))
+            rows = first_rows(condition, table, layout.prefix, orders)
+            self._add_milestone(name, at_rows(times, rows))
         self._players += len(table.lengths)
         if len(self._kinds) > MOST_FIELDS:
             raise ModelError(f"The logs have more than {MOST_FIELDS} fields in all. Log fewer.")
@@ -223,7 +235,7 @@ class CourseBuilder:
             raise ModelError(
                 f"{mixed[0]!r} is a number in most entries, and a word in a few. Log one kind."
             )
-        shown = shown if self._is_even else np.arange(shown[0], shown[-1] + 1)
+        shown = shown if self._attendance.is_even else np.arange(shown[0], shown[-1] + 1)
         times = layout.clock.times(self._ticks)[shown]
         quantities = {
             name: Quantity(
@@ -243,7 +255,7 @@ class CourseBuilder:
         return Course(
             *(times, self._players, self._milestones(), {it.resource.name: it for it in flows}),
             *(TimeAxis(layout.time, tuple(plain), layout.prefix), quantities, words),
-            *(self._playing[shown] / self._players, self._is_even, self._evidence()),
+            *(self._playing[shown] / self._players, self._attendance, self._evidence()),
         )
 
     def _metric(self, running: RunningSummary) -> Metric:

@@ -12,6 +12,7 @@ from oddsmith.errors import ModelError
 
 MOST_TICKS = 20_000
 _MOST_OWN_TICKS, _MOST_WHOLE_TICKS, _ROUND_TICKS = 4000, 400, 120
+_SOME_QUIT, _USUAL_GAPS = 0.03, 0.95
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,27 @@ def is_even(table: LogTable, times: Floats) -> bool:
     longest = int(table.lengths.argmax())
     own = times[table.starts[longest] :][: table.lengths[longest]]
     return bool(np.allclose(times, own[table.entry_numbers().astype(int) - 1], 1e-12, 0))
+
+
+@dataclass(frozen=True)
+class Attendance:
+    """How to tell from a log's end whether its player has quit, at one setting."""
+
+    is_even: bool
+    # A log that lasts this long has only had no more to tell, and keeps its last values.
+    stays_from: float
+
+
+def attendance_of(table: LogTable, times: Floats) -> Attendance:
+    """At uneven times, players quit if several fall silent for longer than any gap in a log."""
+    if not table.rows or is_even(table, times):
+        return Attendance(True, math.inf)
+    ends, gaps = table.ends(times), table.changes(times)
+    horizon, gaps = float(np.nanmax(ends)), gaps[gaps > 0]
+    if not len(gaps) or np.mean(ends < horizon - gaps.max()) < _SOME_QUIT:
+        return Attendance(False, -math.inf)
+    usual = float(np.quantile(gaps, _USUAL_GAPS, method="inverted_cdf"))
+    return Attendance(False, horizon - usual * (1 - 1e-6))
 
 
 def clock_for(logs: Sequence[tuple[LogTable, Floats]]) -> Clock:

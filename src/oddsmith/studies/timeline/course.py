@@ -10,6 +10,7 @@ from oddsmith.compiler.contract import FigureKind
 from oddsmith.engines.arrays import Floats
 from oddsmith.engines.metrics.logs import TimeAxis
 from oddsmith.engines.metrics.results import NO_VALUE, Metric, Metrics, Series
+from oddsmith.studies.timeline.clock import Attendance
 from oddsmith.studies.timeline.resources import SINKS, SOURCES, Audit, Resource
 from oddsmith.studies.timeline.summaries import Summary
 
@@ -64,13 +65,17 @@ class Course:
     axis: TimeAxis = field(repr=False)
     quantities: dict[str, Quantity] = field(repr=False)
     words: dict[str, dict[str, Floats]] = field(repr=False)  # How many have each, at each time.
-    playing: Floats = field(repr=False)  # The share whose logs go on to each time.
-    is_even: bool = field(repr=False)
+    playing: Floats = field(repr=False)  # The share who have not quit by each time.
+    attendance: Attendance = field(repr=False)
     # The first players' own figures, a column each, for findings: see `CourseBuilder._keep`.
     evidence: dict[tuple[str, ...], Floats] = field(repr=False)
     params: dict[str, Any] = field(default_factory=dict)
     label: str = ""
     others: Metrics = field(default_factory=dict, repr=False)  # What is returned beside the log.
+
+    @property
+    def loses_players(self) -> bool:
+        return bool(self.playing[-1] < self.playing.max())
 
     @cached_property
     def metrics(self) -> Metrics:

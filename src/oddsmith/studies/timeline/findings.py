@@ -1,13 +1,15 @@
 """Claims about pacing and the economy. As in a playtest, each must pass a test, and be large."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 
-from oddsmith.engines.arrays import Floats
+from oddsmith.engines.arrays import Flags, Floats
 from oddsmith.studies.playtest.evidence import (
     MIN_GAMES,
     Claim,
@@ -32,8 +34,10 @@ KINDS = (
     *("unaccounted", "wall", "inflation", "content_runs_out"),
     *("drifting_apart", "luck_gap", "dominant_source", "unused_sink"),
 )
-_WALL = 2.5  # Times as long as the slower neighbour.
-_MOSTLY_DONE = 0.8  # Of those who begin a step, for its length to be known.
+_WALL, _SURPRISE = 2.5, 2.0  # Times the slower neighbour, and times what earlier steps foretell.
+_MOSTLY_DONE = 0.8  # Of those who begin a step and do not quit, for its length to be known.
+_LAST_PLAYERS = 0.1  # The share who must still play, for the end of a ladder to be judged.
+_LEAVING = re.compile(r"(?<![a-z])(quit|churn|lapse|left)", re.IGNORECASE)
 _LONG = 0.15  # Of the whole timeline: a stretch that is long enough to matter.
 _IDLE_STEPS, _IDLE_PLAYERS = 3, 0.25
 _SPENT, _OUTLAYS = 0.5, 3  # Inflation: the share of income spent, and the pile in largest outlays.
@@ -50,6 +54,8 @@ class _Evidence:
         has_log = ~np.isnan(course.evidence["end",][0])
         self.of = {key: each[:, has_log] for key, each in course.evidence.items()}
         self.ends = self.of["end",][0]
+        self.last = float(self.ends.max(initial=-math.inf))
+        self.stays: Flags = self.ends >= min(course.attendance.stays_from, self.last)
         self.start = float(course.times[0]) - self.tick  # An entry tells of the time before it.
         self.horizon = float(np.median(self.ends)) if len(self.ends) else self.start
         self.long = max(_LONG * (self.horizon - self.start), 3 * self.tick)
@@ -65,6 +71,11 @@ class _Evidence:
 
     def finding(self, kind: str, figure: Estimate, /, **about: object) -> Finding:
         return Finding(kind, figure, {"setting": self.index, **about})
+
+    def playing(self, time: float) -> Flags:
+        """Those who have not quit. The others' figures are frozen, and would drag a mean down."""
+        found: Flags = self.stays | (self.ends >= time - 1e-9 * self.tick)
+        return found
 
     def top(self, ladder: Ladder) -> int:
         reached = ~np.isnan(self.of["rungs", ladder.field])
@@ -113,46 +124,90 @@ def _unaccounted(index: int, course: Course) -> Iterator[Finding]:
             yield Finding("unaccounted", figure, about | audit.first._asdict())
 
 
+class _Step(NamedTuple):
+    taken: Estimate  # At least: whoever never gets there counts until the log's end.
+    done: float  # Of those who do not quit.
+    fates: dict[str, float | None]
+
+
+def _step(sample: _Evidence, begun: Floats, finished: Floats) -> _Step | None:
+    has_begun = ~np.isnan(begun)
+    taken = (np.fmin(finished, sample.ends) - begun)[has_begun].clip(min=0)
+    is_done = ~np.isnan(finished[has_begun])
+    is_stuck = ~is_done & sample.stays[has_begun]
+    stays = is_done | is_stuck
+    # Quitting early says nothing of a step's length, but quitting after a long wait does.
+    counts = stays | (taken >= (taken[stays].mean() if stays.any() else 0))
+    if np.count_nonzero(counts) < MIN_GAMES:
+        return None
+    fates = {
+        "quit": float(np.mean(~stays)),
+        "stuck": float(is_stuck.mean()),
+        "waited": float(taken[is_stuck].mean()) if is_stuck.any() else None,
+    }
+    return _Step(mean_of(taken[counts]), float(is_done.sum() / max(stays.sum(), 1)), fates)
+
+
 def _ladder_claims(sample: _Evidence, ladder: Ladder, top: int) -> Iterator[Claim]:
     reached = sample.of["rungs", ladder.field]
-    steps: dict[int, tuple[Estimate, float]] = {}  # How long each takes, and the share who finish.
-    for rung in range(1, min(top, len(reached) - 1) + 1):
-        has_begun = ~np.isnan(reached[rung - 1])
-        if np.count_nonzero(has_begun) >= MIN_GAMES:
-            # Whoever never gets there has taken at least until the log's end.
-            taken = np.fmin(reached[rung], sample.ends) - reached[rung - 1]
-            done = float(np.mean(~np.isnan(reached[rung][has_begun])))
-            steps[rung] = mean_of(taken[has_begun].clip(min=0)), done
+    rungs = range(1, min(top, len(reached) - 1) + 1)
+    steps = {at: it for at in rungs if (it := _step(sample, reached[at - 1], reached[at]))}
+    own = [each for each in sample.course.milestones.values() if each.field == ladder.field]
+    tabled = {each.value: each.step for each in own}
+
+    def shown(rung: int) -> Estimate | None:
+        """As the table of milestones has it, which a finding must not contradict."""
+        step = tabled.get(ladder.value(rung))
+        if step is None or step.mean is None:
+            return None
+        return Estimate(step.mean, step.ci95 or (step.mean, step.mean))
 
     def length(rung: int) -> float:
-        return max(steps[rung][0].value if rung in steps else 0.0, sample.tick)
+        return max(steps[rung].taken.value if rung in steps else 0.0, sample.tick)
 
     def foreseen(rung: int) -> float:
         """From the two steps before, as steps usually grow."""
         return length(rung - 1) * max(1.0, length(rung - 1) / length(rung - 2))
 
-    for rung, (taken, done) in steps.items():
-        is_next_known = rung + 1 in steps and steps[rung + 1][1] >= _MOSTLY_DONE
+    for rung, (taken, done, fates) in steps.items():
+        is_next_known = rung + 1 in steps and steps[rung + 1].done >= _MOSTLY_DONE
         if rung > 2 or is_next_known:
-            usual = max(length(rung - 1) if is_next_known else foreseen(rung), length(rung + 1))
+            limit = _WALL * max(length(rung - 1), length(rung + 1))
+            limit = limit if is_next_known else max(limit, _SURPRISE * foreseen(rung))
             noise = max(
-                (steps[at][0].error for at in (rung - 1, rung + 1) if at in steps), default=0
+                (steps[at].taken.error for at in (rung - 1, rung + 1) if at in steps), default=0
             )
             excess = gaussian(taken.value, math.hypot(taken.error, _WALL * noise))
+            before, after = shown(rung - 1), shown(rung + 1) if is_next_known else None
+            step = shown(rung) if done >= 0.5 else None
             finding = sample.finding(
-                *("wall", taken),
-                **{"field": ladder.field, "value": ladder.value(rung), "done": done},
-                before=steps[rung - 1][0].value if rung - 1 in steps and rung > 2 else None,
-                after=steps[rung + 1][0].value if is_next_known else None,
+                *("wall", step or taken),
+                **{"field": ladder.field, "value": ladder.value(rung), "done": done, **fates},
+                is_lower_bound=step is None,
+                before=before and before.value,
+                after=after and after.value,
             )
-            yield Claim(finding, excess.p_above(_WALL * usual))
+            yield Claim(finding, excess.p_above(limit))
     if top in steps and top > 1:
-        waited = sample.ends - reached[top]
-        is_idle = waited >= max(_IDLE_STEPS * foreseen(top + 1), sample.long)
-        about = {"field": ladder.field, "value": ladder.value(top)}
-        time = float(np.median(reached[top][is_idle])) if is_idle.any() else None
-        finding = sample.finding("content_runs_out", share_of(is_idle), **about, time=time)
-        yield Claim(finding, finding.figure.p_above(_IDLE_PLAYERS))
+        wait = max(_IDLE_STEPS * length(top), _SURPRISE * foreseen(top + 1), sample.long)
+        yield from _top_claims(
+            sample, reached[top], wait, field=ladder.field, value=ladder.value(top)
+        )
+
+
+def _top_claims(
+    sample: _Evidence, reached: Floats, wait: float, **about: object
+) -> Iterator[Claim]:
+    """Among the last players, of whom many must have been at the top for `wait`."""
+    enough = max(MIN_GAMES, math.ceil(_LAST_PLAYERS * len(reached)))
+    until = float(np.sort(np.where(sample.stays, sample.last, sample.ends))[-enough])
+    times = reached[sample.playing(until)]
+    is_there = times <= until
+    time = float(np.median(times[is_there])) if is_there.any() else None
+    finding = sample.finding(
+        "content_runs_out", share_of(is_there), **about, time=time, until=until
+    )
+    yield Claim(finding, share_of(until - times >= wait).p_above(_IDLE_PLAYERS))
 
 
 def _inflation(sample: _Evidence, name: str, flows: Flows) -> Iterator[Claim]:
@@ -165,7 +220,9 @@ def _inflation(sample: _Evidence, name: str, flows: Flows) -> Iterator[Claim]:
         and all(it in sample.of for it in keys)
     ):
         return
-    earned, spent, stock = (np.nan_to_num(sample.of[each][: last + 1]) for each in keys)
+    if np.count_nonzero(lasts := sample.playing(sample.times[last])) < MIN_GAMES:
+        return
+    earned, spent, stock = (np.nan_to_num(sample.of[each][: last + 1, lasts]) for each in keys)
     # It begins where income less spending, from then on, comes to the most.
     surplus = (_SPENT * earned - spent).mean(axis=1)
     onset = int(surplus.argmin())
@@ -174,13 +231,13 @@ def _inflation(sample: _Evidence, name: str, flows: Flows) -> Iterator[Claim]:
         return
     before, after = float(stock[onset].mean()), float(stock[last].mean())
     # A player who is saving up for the next purchase has something to spend it on.
-    is_a_pile = after - before > _OUTLAYS * float(sample.of["outlay", name].mean())
+    is_a_pile = after - before > _OUTLAYS * float(sample.of["outlay", name][:, lasts].mean())
     is_a_pile &= after > 1.5 * before and after - before > (income - outgo).mean() / 2
     time, figure = float(sample.times[onset]), ratio_of(outgo, income)
     totals = {
         it: sample.of.get(("total", name, SINKS, it), np.zeros(1)).mean() for it in flows.sinks
     }
-    stops = {it: sample.of["last", name, it][0] for it, total in totals.items() if total > 0}
+    stops = {it: sample.of["last", name, it][0, lasts] for it, total in totals.items() if total > 0}
     late = (time + sample.times[last]) / 2
     ended = [it for it, times in stops.items() if np.mean(times > late) < _UNUSED]
     ended = ended if sum(totals[each] for each in ended) > sum(totals.values()) / 2 else []
@@ -223,12 +280,11 @@ def _luck(sample: _Evidence) -> Iterator[Claim]:
         for rung, times in enumerate(sample.of["rungs", ladder.field][1:-1], 1):
             yield from _luck_in_time(sample, times, field=ladder.field, value=ladder.value(rung))
     for key, times in sample.of.items():
-        if (
-            key[0] == "milestone" and np.isnan(times).mean() < 0.5
-        ):  # A rare one is meant to be luck.
+        # A rare one is meant to be luck, and quitting is no goal.
+        if key[0] == "milestone" and np.isnan(times).mean() < 0.5 and not _LEAVING.search(key[1]):
             yield from _luck_in_time(sample, times[0], milestone=key[1])
     last = len(sample.times) - 1
-    lasts = sample.ends >= sample.times[last] - (0 if sample.course.is_even else math.inf)
+    lasts = sample.playing(sample.times[last])
     for name, amounts in sample.amounts.items():
         own = amounts[last][lasts] if amounts is not None else np.empty(0)
         if len(own := own[~np.isnan(own)]) >= MIN_GAMES and own.min() >= 0:
@@ -241,11 +297,13 @@ def _luck(sample: _Evidence) -> Iterator[Claim]:
 
 
 def _luck_in_time(sample: _Evidence, times: Floats, **about: object) -> Iterator[Claim]:
+    counts = sample.stays | ~np.isnan(times)  # Whoever quits first was not unlucky.
+    times, ends = times[counts], sample.ends[counts]
     taken = np.nan_to_num(times - sample.start, nan=math.inf)
-    if not math.isfinite(quick := _cautious_tail(taken)):
+    if len(taken) < MIN_GAMES or not math.isfinite(quick := _cautious_tail(taken)):
         return
     slow = max(_LUCK * quick, quick + sample.long)
-    figure = share_of(np.fmin(times, sample.ends) - sample.start > slow)
+    figure = share_of(np.fmin(times, ends) - sample.start > slow)
     lucky, unlucky = np.quantile(taken, [TAIL, 1 - TAIL], method="inverted_cdf").tolist()
     finding = sample.finding(
         *("luck_gap", figure),
@@ -278,7 +336,9 @@ def _drifts(samples: Sequence[_Evidence]) -> Iterator[Claim]:
                 for each in (ahead, behind)
             ]
             known = [
-                it[ticks][:, ~np.isnan(it[ticks]).any(axis=0)] for it in pair if it is not None
+                it[ticks][:, ~np.isnan(it[ticks]).any(axis=0) & own.playing(own.times[late])]
+                for it, own in zip(pair, (ahead, behind))
+                if it is not None
             ]
             if len(known) == 2 and min(each.shape[1] for each in known) >= MIN_GAMES:
                 about = {"other": behind.index, "times": ahead.times[ticks].tolist()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 
@@ -13,7 +14,14 @@ from oddsmith.errors import InputError, ModelError, suggestion
 from oddsmith.notes import Note, listed, warning
 from oddsmith.studies.timeline.clock import Clock, clock_for
 from oddsmith.studies.timeline.ladders import Ladder, ladder_of
-from oddsmith.studies.timeline.resources import FlowNames, Resource, flow_names, resources_of
+from oddsmith.studies.timeline.resources import (
+    SINKS,
+    SOURCES,
+    FlowNames,
+    Resource,
+    flow_names,
+    resources_of,
+)
 
 Logs = Sequence[tuple[int, Mapping[str, LogTable]]]  # As in `Tally.logs`.
 
@@ -96,7 +104,8 @@ def layout_of(pilots: Sequence[Logs], x: str | None) -> Layout:
     taken = stocks | {each.field for each in ladders}
     growing = [it for it in numbers if it not in taken and _only_grows(table, it)]
     others = [each[:-1] for each in tables if each not in (log, PLAIN_LISTS)]
-    notes = [*_notes(table, time, x, others), *_resource_notes(resources)]
+    notes = [*_notes(table, time, x, others), *_misspelt_flows(table), *_resource_notes(resources)]
+    notes += _gap_notes(table, time, [it for it in states if it in taken or it in growing], stocks)
     return Layout(log, time, clock, tick, ladders, growing, names, resources, notes)
 
 
@@ -152,6 +161,37 @@ def _notes(table: LogTable, time: str, x: str | None, other_logs: list[str]) -> 
             "other_logs",
             f"One log is followed, and {listed(other_logs)} left out.",
             f"For another, name its time, as in --x {other_logs[0]}.{time}.",
+        )
+
+
+def _misspelt_flows(table: LogTable) -> Iterator[Note]:
+    parts = {
+        part for name, it in table.columns.items() if not it.labels for part in name.split(".")
+    }
+    absent = [each for each in (SOURCES, SINKS) if each not in parts]
+    for part in sorted(parts):
+        is_own_word = part.casefold().startswith("resource")
+        if not is_own_word and (meant := get_close_matches(part.casefold(), absent, 1, 0.85)):
+            yield warning(
+                "misspelt_flow",
+                f"{part!r} is read as an ordinary field, and the log has no {meant[0]}.",
+                f"Did you mean {meant[0]!r}?",
+            )
+
+
+def _gap_notes(
+    table: LogTable, time: str, lasting: list[str], stocks: set[str | None]
+) -> Iterator[Note]:
+    is_later = table.changes(times_of(table, time)) > 0
+    fills: dict[str, list[str]] = {}
+    for name in lasting:
+        values = table.values(name)
+        if (is_later & np.isnan(values) & ~np.isnan(table.carried(values))).any():
+            fills.setdefault(", plus the flows since" * (name in stocks), []).append(name)
+    for more, names in fills.items():
+        yield Note(
+            "missing_field",
+            f"Some entries lack {listed(names)}, and are given the value last logged{more}.",
         )
 
 

@@ -70,6 +70,16 @@ class Resource:
             values = np.nan_to_num(values)
         return 0.0 - values if side == SINKS and self.sinks_are_negative else values
 
+    def stocks(self, table: LogTable, flows: dict[str, Flow]) -> Floats:
+        """At each entry. Where it is not logged, the flows since it last was are added to that."""
+        stock = table.values(self.stock or "")
+        if not (is_gap := np.isnan(stock)).any():
+            return stock
+        amounts = ((it, self.amounts(table, name, it.side)) for name, it in flows.items())
+        net = np.subtract(*net_flow(amounts, table.rows))
+        so_far = net.cumsum() - net * self.stock_is_before
+        return np.where(is_gap, table.carried(stock - so_far) + so_far, stock)
+
     def movements(self, table: LogTable, net: Floats) -> tuple[Words, Floats, Floats, Floats]:
         """Each row at which the stock is logged again, its change, the net flow since, and it."""
         stock = table.values(self.stock or "")
@@ -159,8 +169,8 @@ def _best_reading(
         earned, spent = net_flow(amounts, table.rows)
         _, change, flowed, _ = resource.movements(table, earned - spent)
         moved = float(np.abs(change).sum() + np.abs(flowed).sum())
-        if not moved:
-            return 0.0
+        if not moved:  # A steady wage, read as a running total, would fit any constant field.
+            return 0.0 if resource is usual else 1.0
         # One large leak must not hide a stock that the flows explain on most days.
         is_out = ~np.isclose(change, flowed)[(change != 0) | (flowed != 0)]
         return min(float(np.abs(change - flowed).sum()) / moved, _GOOD_FIT + float(is_out.mean()))

@@ -18,7 +18,7 @@ from oddsmith.progress import Progress, translated
 from oddsmith.studies.points import Evaluator, ParamValues
 from oddsmith.studies.settings import Point, StudyMethod
 from oddsmith.studies.timeline.builder import CourseBuilder
-from oddsmith.studies.timeline.clock import is_even
+from oddsmith.studies.timeline.clock import attendance_of
 from oddsmith.studies.timeline.course import Course
 from oddsmith.studies.timeline.layout import Layout, Logs, layout_of, table_of, times_of
 
@@ -130,11 +130,11 @@ def follow(
                 runs.append((made[-1], own, {"bots": bot.name}))
         layout = layout_of(pilots, x)
         tables = [table_of(each, layout.log) for each in pilots]
-        evens = [not it.rows or is_even(it, times_of(it, layout.time)) for it in tables]
+        attendances = [attendance_of(it, times_of(it, layout.time)) for it in tables]
         found: list[tuple[Point, Course]] = []
 
         def builder(index: int) -> CourseBuilder:
-            return CourseBuilder(layout, milestones, evens[len(found) + index])
+            return CourseBuilder(layout, milestones, attendances[len(found) + index])
 
         def overall(now: Progress) -> Progress:
             return Progress(len(found) * trials + now.done, len(pilots) * trials, "trials")
