@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from fractions import Fraction
 from numbers import Real
 from typing import Any
@@ -195,11 +196,12 @@ def check_measurable(target: Target, points: Sequence[Point]) -> None:
 
 
 def _check_words(name: str, points: Sequence[Point]) -> None:
-    """A misspelt rank must not pass for one that is hard to reach."""
+    """A rank that never comes up is taken for a typo only if it is like one that does."""
     seen = {pair for point in points if name in point.misses for pair in point.misses[name].words}
     for test in read_figure(name).condition:
         words = sorted(word for field, word in seen if field == test.field)
-        if words and test.text.casefold() not in map(str.casefold, words):
+        wanted, folded = test.text.casefold(), [word.casefold() for word in words]
+        if wanted not in folded and get_close_matches(wanted, folded):
             raise InputError(
                 f"{name}: {test.field} is never {test.text!r} at the settings tried. "
                 f"{suggestion(test.text, words)}"
