@@ -44,6 +44,8 @@ def best_three(shown):
         ("2d6 fire + 1d8 slashing", [6, 6, 8], sum),
         ("/gmroll 1d20+5 to hit the orc", [20], lambda d: d[0] + 5),
         ("d4 reroll 1s once", [4, 4], lambda d: d[d[0] == 1]),
+        ("3d6 cs>=5 hits", [6] * 3, lambda d: sum(n >= 5 for n in d)),
+        ("[[1d4+1]] to hit", [4], lambda d: d[0] + 1),
         ("2d6 kh [keep lowest]", [6, 6], max),
     ],
 )

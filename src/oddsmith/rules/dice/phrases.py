@@ -32,15 +32,15 @@ _ADVANTAGE = re.compile(
 _ONE_DIE = re.compile(r"(?<![\w)])1?d(\d+)(?![\w!])")
 _WORD = r"[^\W\d_]+(?:['’-][^\W\d_]{2,})*"
 _WORDS = re.compile(
-    rf"(?<=[\d)}}!%fhl])\s+(\()?(?P<words>{_WORD}(?:,? +{_WORD})*)(?(1)\))[.!]?"
+    rf"(?<=[\d)\]}}!%fhl])\s+(\()?(?P<words>{_WORD}(?:,? +{_WORD})*)(?(1)\))[.!]?"
     r"(?=\s*([-+*/,)<>=]|$))"
 )
-_MODIFIERS = re.compile(r"(k[hl]?|d[hlf]?|r[ro]?|xo?|s[ad]?|f|\s)+")
+_MODIFIERS = re.compile(r"(k[hl]?|d[hlf]?|r[ro]?|xo?|s[ad]?|c[sf]|f|\s)+")
 _CHANGES_THE_ODDS = re.compile(
     r"\b(re-?roll\w*|drop\w*|keep\w*|high(est|er)?|low(est|er)?|best|worst|twice|thrice|times|each"
     r"|per|doubled?|tripled?|half|halved?|crit(ical)?s?|explod\w+|max(imum|imi[sz]ed)?|min(imum)?"
     r"|plus|minus|or|round(ed)?(?= up| down)|success(es)?|squared|dozen|hundred|thousand|million"
-    r"|(dis)?adv(antage)?)\b"
+    r"|middle|median|average|(dis)?adv(antage)?)\b"
 )
 _CRITICAL = r"c[sf]\s*[<>]?=?\s*\d+"
 _COLOURED = re.compile(
