@@ -116,6 +116,15 @@ def test_a_dropped_table_gets_a_factor_and_an_edited_workbook(page, studio, tmp_
     press(page, "Write them")
     expect(cell(page, 2, "output-0-price").locator(".value")).to_have_text("175")
     assert "Pike,5,14" in (studio.root / "arms.csv").read_text("utf-8")
+    press(page, "Add a formula")
+    page.get_by_label("Name", exact=True).fill("double")
+    page.get_by_label("Formula").fill("2 * dam")
+    press(page, "Add")
+    expect(cell(page, 2, "output-0-double").locator(".value")).to_have_text("6.00")
+    choose(page, "Remove a result", "price")
+    expect(cell(page, 2, "output-0-price")).to_have_count(0)
+    save(page)
+    assert "price" not in oddsmith.price(studio.root / "arms.toml").tables["arms"][0]
     for name in ("arms.csv", "arms.toml"):
         (studio.root / name).unlink()
 
