@@ -218,7 +218,7 @@ def test_too_large_names_the_variables():
 
     with pytest.raises(NotSolvable, match=r"more than 5,000 states .* large: trail \("):
         solved(model, max_states=5000)
-    with pytest.raises(NotSolvable, match=r"more than 2 MB .* the values in use at test_odds"):
+    with pytest.raises(NotSolvable, match=r"more than 2 MB .* unfinished result of test_odds"):
         solved(
             lambda: random.randint(1, 999) % random.randint(1, 999) % random.randint(1, 9),
             megabytes=2,

@@ -159,6 +159,39 @@ def hidden_when_cut_in_steps():
     return guess() == pile.pop()
 
 
+def hidden_when_riffled():
+    pile = shuffled()
+    pile = pile[::2] + pile[1::2]
+    return guess() == pile.pop()
+
+
+def hidden_when_each_half_is_shuffled_and_restacked():
+    pile = shuffled()
+    upper, lower = pile[:2], pile[2:]
+    random.shuffle(upper)
+    random.shuffle(lower)
+    pile = upper + lower
+    return guess() == pile.pop()
+
+
+def shown_in_a_hand_that_goes_back_after_the_choice():
+    pile = shuffled()
+    hand, pile = pile[:1], pile[1:]
+    guessed = guess()
+    pile += hand
+    return guessed == pile.pop()
+
+
+def shown_in_a_hand_that_a_mulligan_could_put_back():
+    pile = shuffled()
+    hand, pile = pile[:1], pile[1:]
+    if choose(["keep", "mulligan"]) == "mulligan":
+        pile = pile + hand
+        random.shuffle(pile)
+        hand = pile[:1]
+    return guess() == hand[0]
+
+
 def hidden_when_the_top_goes_under():
     table = Table(shuffled())
     table.burn_under()

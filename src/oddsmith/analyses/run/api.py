@@ -186,6 +186,8 @@ def _simulated(job: Job, plan: SamplingPlan, budget: Budget) -> Simulation:
 
 def _tell(name: str, latest: RunningEstimate) -> None:
     def words() -> str:
+        if name == "winner":  # The mean of a seat's number would read as a win rate.
+            return f"{latest.trials:,} games have been played."
         mean, interval = wording.estimate(latest.mean, latest.ci95, False)
         return f"{name} averages {mean} ({interval or 'always'}) over {latest.trials:,} trials."
 

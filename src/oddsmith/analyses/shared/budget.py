@@ -42,7 +42,7 @@ _UNITS = {
 # A round is sized to take this share of the time that is left, and is given up if it overruns the
 # budget by the second share.
 _AIM, _GRACE = 0.85, 0.1
-_LEAST_GROWTH, _MOST_GROWTH, _TRIES = 1.5, 16, 4
+_LEAST_GROWTH, _FIRST_GROWTH, _MOST_GROWTH, _TRIES = 1.5, 4, 16, 4
 _CTRL_C, _TIME_UP = "Ctrl-C stopped the work", "The time ran out"
 
 
@@ -148,6 +148,8 @@ class Budget:
         """Time is taken to grow with size. Fixed costs make that err on the safe side."""
         now = clock.monotonic()
         growth = _AIM * (self.deadline - now) / max(now - started, 1e-6)
+        if size == sizing.least and self.deadline - now > 2 * _GRACE * (self.seconds or 0):
+            growth = max(growth, _FIRST_GROWTH)  # The first round's time was mostly compiling.
         if growth < _LEAST_GROWTH or size >= sizing.most:
             return None
         if growth > _MOST_GROWTH:  # Too far to foresee, so first comes a round that costs little.

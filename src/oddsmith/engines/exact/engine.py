@@ -35,7 +35,7 @@ from oddsmith.errors import OddsmithError
 from oddsmith.notes import Note
 from oddsmith.rules.table import tables_read_as
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _STOP_SECONDS = 0.05, 5
 _TRIALS_TO_MEET_AN_ERROR = 20_000
 
 
@@ -128,5 +128,6 @@ def _watched(machine: ModelRuntime, question: Question, model: Model) -> Answer:
                 context["interrupt"] = 1
     except BaseException:
         cancelled, context["interrupt"] = True, 1
+        wait([work], _STOP_SECONDS)  # Native code that runs on while Python exits can crash it.
         raise
     return work.result()

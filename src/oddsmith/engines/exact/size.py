@@ -23,6 +23,8 @@ _DEPTHS = (8, 16, 32, 64, 128)  # A play's state is taken at between half of one
 _TRIAL_PLAYS, _MOST_PLAYS = 600, 100_000
 # If so many pairs are due, as few as these come up once in fifty million times.
 _PAIRS_DUE, _FEW_PAIRS = 30, 5
+# Parts of a decision, and the counters of loops, which the designer cannot shrink.
+_NO_CAUSE = re.compile(r"^ |(^|\.)(_$|loop at line)")
 _MOST_NAMED, _STATES_SAMPLED = 4, 50_000
 
 
@@ -53,7 +55,8 @@ def causes(explorer: Explorer) -> Iterator[str]:
     states = np.flatnonzero((roles != ENDED) & (roles != STOPPED))
     states = states[:: len(states) // _STATES_SAMPLED + 1]
     variables = StateVariables(explorer, with_unnamed=True)
-    prints = {n: p for n, p in variables.fingerprints(states).items() if n[0] != " "}
+    found = variables.fingerprints(states)
+    prints = {name: each for name, each in found.items() if not _NO_CAUSE.search(name)}
     counts = {name: len(np.unique(each[each != 0])) for name, each in prints.items()}
     largest = sorted((name for name in counts if counts[name] > 1), key=lambda n: -counts[n])
     if not largest:
@@ -74,7 +77,8 @@ def _remedy(name: str, value: Any) -> str:
         case list() | tuple():
             return (
                 f"Keep only what the rules need of {name}, such as a total or a count. If its "
-                "order does not matter, sort it, and do not index or slice it."
+                "order does not matter, sort it in the line that makes it, and finish each die or "
+                "card, rerolls included, before it goes in."
             )
         case dict() | set():
             return f"Keep only the parts of {name} that the rules read, and cap any count in it."

@@ -36,7 +36,7 @@ from oddsmith.rules.referee import Referee
 
 # No variable has a space first.
 OPTIONS, NAME, SEES, ORDER = " options", " name", " sees", " order"
-UNNAMED = "the values in use at"
+UNNAMED = "the unfinished result of"
 _MOST_DECODED = 200_000
 _WORK_A_NODE = 20  # in restoring one, beside that of following an edge
 

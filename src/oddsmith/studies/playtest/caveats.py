@@ -29,7 +29,9 @@ def why_default(runner: BudgetedRunner) -> Note:
         reason = "the game has no `sees`, so it tries out moves"
         reason += ", and fewer than usual to save time" * (bot != SEARCHES[0])
     elif runner.is_native:
-        reason = "the games are too long for `search`. Players who think may fare otherwise"
+        reason = "the games are too long for `search`"
+        reason += " at this --effort or --time" * (runner.effort < 1)
+        reason += ". Players who think may fare otherwise"
     else:
         reason = "the better bots need a compiled game. Players who think may fare otherwise"
     return Note(

@@ -1,16 +1,18 @@
 """Reads from the syntax whether code deals cards from a pile, or only moves them.
 
 `deck[:5]` takes a number of cards, which are dealt. `deck[5:]` is what remains. A cut takes a
-number too, but puts them back.
+number too, but puts them back at once. A mulligan puts them back later, so they were dealt.
 """
 
 import ast
+from collections.abc import Iterator
 from functools import lru_cache
 
 from oddsmith.compiler.frontend.analysis.scopes import Scope, own_nodes
 
 _PILE_MAKERS = ("Deck", "deque")
 _PUTTING = ("append", "appendleft", "insert")
+_WITHIN_A_CUT = ("len", "print", "randint", "randrange", "reverse", "shuffle")
 
 
 def is_deal(scope: Scope, node: ast.AST) -> bool:
@@ -19,9 +21,9 @@ def is_deal(scope: Scope, node: ast.AST) -> bool:
         return True
     if _is_remainder(node.slice) or makes_a_pile(scope, node):
         return False
-    pile, target = _text(node.value), _target(scope, node)
-    pieces = [node, *(each for each in _nodes(scope) if target and _text(each) == target)]
-    return target != pile and not any(_rejoins(scope, piece, pile) for piece in pieces)
+    pile, target = _text(node.value), _target(scope, _joined(scope, node))
+    pieces = [node, *(each for each in _soon_after(scope, node) if _text(each) == target)]
+    return not any(_rejoins(scope, piece, pile) for piece in pieces)
 
 
 def makes_a_pile(scope: Scope, node: ast.AST) -> bool:
@@ -75,8 +77,39 @@ def _counts_from_end(bound: ast.expr) -> bool:
     return False
 
 
+def _soon_after(scope: Scope, node: ast.AST) -> Iterator[ast.expr]:
+    """What is sure to follow a node, before anyone could decide or the rules could branch."""
+    parents = _parents(scope)
+    while not isinstance(node, ast.stmt):
+        if node not in parents:
+            return
+        node = parents[node]
+    blocks = [each for _, each in ast.iter_fields(parents[node])] if node in parents else []
+    block = next(
+        (it for it in (*blocks, scope.body) if isinstance(it, list) and node in it), [node]
+    )
+    for statement in block[block.index(node) + 1 :]:
+        if not isinstance(statement, ast.Assign | ast.AugAssign | ast.Expr | ast.Delete):
+            return
+        inner = [each for each in ast.walk(statement) if isinstance(each, ast.expr)]
+        called = {_text(each.func).split(".")[-1] for each in inner if isinstance(each, ast.Call)}
+        if called - {*_WITHIN_A_CUT, *_PILE_MAKERS, "extend", "list"}:
+            return
+        yield from inner
+
+
+def _joined(scope: Scope, piece: ast.AST) -> ast.AST:
+    """The whole list that a piece is part of, as in `a + piece` or `[*a, *piece]`."""
+    whole, parents = piece, _parents(scope)
+    while isinstance(parents.get(whole), ast.BinOp | ast.Starred | ast.List):
+        if isinstance(parents[whole], ast.List) and not isinstance(whole, ast.Starred):
+            break
+        whole = parents[whole]
+    return whole
+
+
 def _rejoins(scope: Scope, piece: ast.AST, pile: str) -> bool:
-    """Whether the piece is joined to the remainder of its pile, as in a cut."""
+    """Whether the piece is put back as its pile, or joined to the remainder, as in a cut."""
     rests = {
         text
         for each in _nodes(scope)
@@ -84,12 +117,10 @@ def _rejoins(scope: Scope, piece: ast.AST, pile: str) -> bool:
         if _text(each.value) == pile and _is_remainder(each.slice)
         for text in (_text(each), _target(scope, each))
     }
-    whole, parents = piece, _parents(scope)
-    while isinstance(parents.get(whole), ast.BinOp | ast.Starred | ast.List):
-        if isinstance(parents[whole], ast.List) and not isinstance(whole, ast.Starred):
-            break
-        whole = parents[whole]
-    match parents.get(whole):
+    whole = _joined(scope, piece)
+    if _target(scope, whole) == pile:
+        return True
+    match _parents(scope).get(whole):
         case ast.AugAssign(target) | ast.Call(ast.Attribute(target, "extend")):
             if _text(target) in {pile, *rests} and target is not whole:
                 return True
