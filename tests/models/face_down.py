@@ -159,6 +159,12 @@ def hidden_when_cut_in_steps():
     return guess() == pile.pop()
 
 
+def hidden_when_the_end_is_set_aside():
+    pile = shuffled()
+    pile, aside = pile[:2], pile[2:]
+    return guess() == pile.pop() and len(aside) == 2
+
+
 def hidden_when_riffled():
     pile = shuffled()
     pile = pile[::2] + pile[1::2]
@@ -180,6 +186,20 @@ def shown_in_a_hand_that_goes_back_after_the_choice():
     guessed = guess()
     pile += hand
     return guessed == pile.pop()
+
+
+def shown_in_a_hand_that_also_goes_under_the_pile():
+    pile = shuffled()
+    hand = pile[:2]
+    pile = pile[2:] + hand
+    return guess() == hand[1]
+
+
+def shown_in_a_hand_that_is_split_off_the_end():
+    pile = shuffled()
+    kept = len(pile) - 2
+    pile, hand = pile[:kept], pile[kept:]
+    return guess() == hand[0]
 
 
 def shown_in_a_hand_that_a_mulligan_could_put_back():

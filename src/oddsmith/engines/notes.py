@@ -74,8 +74,8 @@ class Observations:
 
 def _knowledge(notes: Notes) -> Note:
     fact = (
-        "Players were taken to know every earlier roll, choice and drawn card, but not the order "
-        "of a face-down pile."
+        "Players were taken to know every earlier roll and choice, and each card that the rules "
+        "draw or look at, but not the order of a face-down pile."
     )
     if notes.deals:
         fact += f" They see the cards that are dealt at {listed(sorted(map(str, notes.deals)))}."

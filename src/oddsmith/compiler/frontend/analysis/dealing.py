@@ -5,7 +5,7 @@ number too, but puts them back at once. A mulligan puts them back later, so they
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from oddsmith.compiler.frontend.analysis.scopes import Scope, own_nodes
@@ -19,10 +19,13 @@ def is_deal(scope: Scope, node: ast.AST) -> bool:
     """Whether this slice takes cards out of its pile for good."""
     if not (isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)):
         return True
-    if _is_remainder(node.slice) or makes_a_pile(scope, node):
-        return False
     pile, target = _text(node.value), _target(scope, _joined(scope, node))
+    is_split_off = _keeps_its_start(scope, pile, node.slice) and _is_kept(scope, target, pile, [])
+    if (_is_remainder(node.slice) and not is_split_off) or makes_a_pile(scope, node):
+        return False
     pieces = [node, *(each for each in _soon_after(scope, node) if _text(each) == target)]
+    if target and target != pile and _is_kept(scope, target, pile, pieces):
+        return True
     return not any(_rejoins(scope, piece, pile) for piece in pieces)
 
 
@@ -70,11 +73,29 @@ def _is_remainder(bounds: ast.Slice) -> bool:
     return from_start and (bounds.upper is None or _counts_from_end(bounds.upper))
 
 
+def _keeps_its_start(scope: Scope, pile: str, end: ast.Slice) -> bool:
+    """Whether the pile goes on without this end, as in `pile, hand = pile[:k], pile[k:]`."""
+    if end.upper or not end.lower:
+        return False
+    start = f"{pile}[:{_text(end.lower)}]"
+    return any(_text(each) == start and _target(scope, each) == pile for each in _nodes(scope))
+
+
 def _counts_from_end(bound: ast.expr) -> bool:
     match bound:
         case ast.UnaryOp(ast.USub()) | ast.BinOp(ast.Call(ast.Name("len")), ast.Sub()):
             return True
     return False
+
+
+def _is_kept(scope: Scope, target: str, pile: str, pieces: Sequence[ast.AST]) -> bool:
+    """Whether the rules have a use for these cards, as for a hand."""
+    return not target.isidentifier() or any(
+        not (_is_passed_to(scope, each, _WITHIN_A_CUT) or _rejoins(scope, each, pile))
+        for each in _nodes(scope)
+        if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)
+        if each.id == target and each not in pieces
+    )
 
 
 def _soon_after(scope: Scope, node: ast.AST) -> Iterator[ast.expr]:
