@@ -72,7 +72,7 @@ def test_from_the_gallery_to_a_playtest(page, studio):
     expect_exact(page, "battle(attackers=15, defenders=20)", chance_to_take(15, 20, True))
     expect(page.locator(".failing-line")).to_have_count(0)
     expect(page.locator(".caveat:visible")).to_contain_text("Save first")
-    assert f"{100 * chance_to_take(15, 20, True):.6f}"[:-1] in exported(page)
+    assert f"win is true {100 * chance_to_take(15, 20, True):.4g}% of the" in exported(page)
     assert file.read_text() == original
 
     sweep = tab(page, "Sweep")
