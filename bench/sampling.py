@@ -48,14 +48,14 @@ def cpython_seconds(model: Path) -> float:
 
 
 def our_seconds(model: Path, threads: int = 1) -> float:
-    """In the optimised build."""
-
-    def timed(trials: int) -> float:
-        result = simulate(model, trials=trials, threads=threads, engine="native")
-        return result.seconds["run"] / trials
-
+    """In the optimised build, over a second or more. That includes the check against CPython."""
     prepared_job(model, {}, None, 0, Limits()).compiled().code.wait()
-    return timed(int(2 * SECONDS_A_ROUND / timed(20_000)) + 1)
+    trials = 20_000
+    while True:
+        seconds = simulate(model, trials=trials, threads=threads, engine="native").seconds["run"]
+        if seconds >= 2 * SECONDS_A_ROUND:
+            return seconds / trials
+        trials = int(trials * 3 * SECONDS_A_ROUND / seconds)
 
 
 def best_of(*measures: Callable[[], float]) -> list[float]:
