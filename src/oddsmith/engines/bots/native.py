@@ -8,7 +8,6 @@ A script is a game's decisions so far, each with the state of the random stream 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,11 +19,12 @@ from oddsmith.compiler.ir.words import signed
 from oddsmith.compiler.native import NativeRunner, Sampler
 from oddsmith.compiler.runtime.play import control, scratch
 from oddsmith.compiler.runtime.play.search import TREE_WORDS
+from oddsmith.engines.arrays import Words
 from oddsmith.engines.bots import violations
 from oddsmith.engines.bots.policies import LearnedPolicy, Learning
 from oddsmith.engines.bots.python_driver import NO_LIMIT, WatchOptions
 from oddsmith.engines.bots.settings import setting
-from oddsmith.engines.bots.training import Stopped, Trainer, self_play
+from oddsmith.engines.bots.training import Stopped, Trainer
 from oddsmith.engines.failures import Failure, TrialFailed, unclear
 from oddsmith.engines.models.user_code import quoted
 from oddsmith.engines.notes import GameNotes
@@ -106,6 +106,10 @@ class SeatedRunner(NativeRunner):
         self._configure_bots(arguments)
 
     @property
+    def control_block(self) -> Words:
+        return self._control
+
+    @property
     def current_trial(self) -> int:
         return super().current_trial if self._waiting_trial is None else self._waiting_trial
 
@@ -168,10 +172,7 @@ class SeatedRunner(NativeRunner):
         try:
             for bot in self._untrained:
                 place = game.roster.bots.index(bot)
-                train = partial(self_play, self._control, place, self._play_training_games)
-                self._policies[bot] = game.trainer.policy_for(
-                    game.sampler, bot, self._arguments, train, self._check_interrupt
-                )
+                self._policies[bot] = game.trainer.policy_for(self, bot, self._arguments)
                 self._control[control.BOT_DATA + place] = self._policies[bot].words.ctypes.data
         except Stopped as stopped:
             if stopped.stop.cause not in (Cause.RAISED, Cause.BEYOND):
@@ -183,12 +184,12 @@ class SeatedRunner(NativeRunner):
         self._untrained = []
         return None
 
-    def _play_training_games(self, seed: int, start: int, stop: int) -> None:
+    def play_training_games(self, seed: int, start: int, stop: int) -> None:
         if reason := super().run(seed, start, stop).stop:
             raise Stopped(reason)
-        self._check_interrupt()
+        self.check_interrupt()
 
-    def _check_interrupt(self) -> None:
+    def check_interrupt(self) -> None:
         """Native code checks only in loops, and a game may have none. Also resets the clock."""
         self._control[control.PASSES] += 1
         if self._space.context["interrupt"]:

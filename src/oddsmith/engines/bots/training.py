@@ -9,7 +9,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.backend.workspace import reserved
 from oddsmith.compiler.contract import Bot, Stop
@@ -23,6 +24,9 @@ from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.identity import cache_key
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
 from oddsmith.notes import Note, warning
+
+if TYPE_CHECKING:
+    from oddsmith.engines.bots.native import SeatedRunner
 
 PlayGames = Callable[[int, int, int], None]  # The trials of a seed, from one number up to another.
 
@@ -56,20 +60,17 @@ class Trainer:
         self.warnings = frozenset[Note]()
 
     def policy_for(
-        self,
-        sampler: Sampler,
-        bot: Bot,
-        arguments: Mapping[str, Any],
-        train: Callable[[int, int], LearnedPolicy],
-        check_interrupt: Callable[[], None],
+        self, runner: "SeatedRunner", bot: Bot, arguments: Mapping[str, Any]
     ) -> LearnedPolicy:
-        """`train` takes the budget and the seed. Raises `Stopped`."""
+        """Raises `Stopped`."""
+        sampler, place = runner.game.sampler, runner.game.roster.bots.index(bot)
+        train = partial(self_play, runner.control_block, place, runner.play_training_games)
         given = {**self._defaults, **arguments}
         budget, seed = (setting(bot, name, given) for name in ("budget", "seed"))
         if (last := self._last_game) is None or last[0] is not arguments:
             last = self._last_game = arguments, _game(sampler, arguments)
         key = cache_key(last[1], budget, seed)
-        with self._locked(key, check_interrupt):
+        with self._locked(key, runner.check_interrupt):
             if not (found := self._policies.get(key)):
                 found = self._loaded_or_trained(key, lambda: train(budget, seed))
             with self._lock:

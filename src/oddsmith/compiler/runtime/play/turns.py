@@ -11,7 +11,7 @@ from typing import Any
 
 from oddsmith.compiler.contract import BadSeat, BotKind, BotViolation
 from oddsmith.compiler.runtime.digests import joined, of_text
-from oddsmith.compiler.runtime.play import control, events, features, learning, policy, search
+from oddsmith.compiler.runtime.play import control, events, learned, search
 from oddsmith.compiler.runtime.play.control import count_up, get, note_seats, put
 from oddsmith.compiler.runtime.play.outcomes import put_figures, read_outcome, seat_bit
 from oddsmith.compiler.runtime.play.views import key_options
@@ -65,7 +65,7 @@ def begin() -> bool:
     if is_watched() and get(control.FORK) >= 0:
         put(control.FORK_STREAM, get_context("stream"))
         set_context("stream", get(control.BASE_STREAM))
-    return not _is_training() or learning.begin()
+    return not _is_training() or learned.begin_training_game()
 
 
 def end(result: Any) -> bool:
@@ -73,7 +73,7 @@ def end(result: Any) -> bool:
     if is_watched() or seats(_SEARCH) or seats(_LEARNED):
         read_outcome(result)
     if _is_training():
-        learning.end(True)
+        learned.end_training_game(True)
         return False
     if seats(_SEARCH) and get(control.PHASE) == control.SIMULATING:
         _end_simulation(True)
@@ -106,11 +106,9 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
         if seats(_SEARCH) and kind == _SEARCH:
             taken = search.descend(view, seat, count)
         elif seats(_LEARNED):
-            policy.open_step(seat)
-            features.note(occasion, 0)
-            features.take_view_apart(sees, occasion)
-            features.repeat_for(seat)
-            taken = _as_learned(view, seat, count, number)
+            taken = learned.decide(options, sees, occasion, view, seat, number)
+            if taken == learned.NO_ROOM:
+                _cut_off()
     taken = _settled(number, taken)
     if is_watched() and events.wants(events.MOVES):
         key_options(options)
@@ -136,18 +134,6 @@ def mark_round(scores: Any, out: Any) -> None:
 
 def _is_training() -> bool:
     return seats(_LEARNED) and get(control.TRAINING) != 0
-
-
-def _as_learned(view: int, seat: int, count: int, number: int) -> int:
-    if count > control.MOST_OPTIONS:
-        return below(count)
-    known = get(control.BOT_DATA + get(control.LINEUP + seat))
-    policy.weigh(known, view, count)
-    if not _is_training():
-        return policy.choice(known, number)
-    if not learning.has_room():
-        _cut_off()
-    return learning.move(number)
 
 
 def _who_decides(number: int, seat: int, count: int) -> int:
@@ -211,7 +197,7 @@ def _cut_off() -> None:
         _end_simulation(False)
     else:
         if _is_training():
-            learning.end(False)
+            learned.end_training_game(False)
         put(control.PHASE, control.CUT_OFF)
         set_context("again", 1)
     give_up("a game that goes on too long")
