@@ -29,6 +29,14 @@ def needed(function):
     return [each.name for each in parameters if each.default is each.empty]
 
 
+def variables_of(function):
+    """Those of its call that is under way."""
+    frame = inspect.currentframe()
+    while frame.f_code is not function.__code__:
+        frame = frame.f_back
+    return frame.f_locals
+
+
 GAMES = [
     function
     for path in sorted(Path(examples.__file__).parent.glob("[a-z]*.py"))
@@ -59,6 +67,8 @@ def test_it_keeps_the_contract_under_plain_python(game, monkeypatch):
         assert len(asked) < MOST_DECISIONS, "The game does not finish."
         if seated[-1] is None:
             return random.randrange(len(options))
+        if sees is Sees.EVERYTHING:
+            sees = variables_of(game)
         answer = seated[-1](Decision(list(options), sees, player, name))
         assert answer in options
         return options.index(answer)

@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 
 from oddsmith import simulate, solve, sweep
-from oddsmith.examples import card_duel, dominion, orchard, orchard_study, perudo
+from oddsmith.examples import card_duel, connect_four, dominion, orchard, orchard_study, perudo
 
 
 def shares(metric):
@@ -129,3 +129,16 @@ def test_keeping_count_pays_only_when_scores_are_hidden(monkeypatch):
     (in_open, margin), (in_secret, secret_margin), _ = orchard_study.edge_over("forgetful", 300)
     assert abs(in_open) < 2 * margin
     assert in_secret > secret_margin
+
+
+def test_connect_four_has_69_lines():
+    """Each is found from each of its four places, and no bent or broken one is."""
+    places, found = list(product(range(6), range(7))), 0
+    for (row, column), (down, right) in product(places, connect_four.DIRECTIONS):
+        line = [(row + step * down, column + step * right) for step in range(4)]
+        board = [["X" if (r, c) in line else "." for c in range(7)] for r in range(6)]
+        on_board = [place for place in line if place in places]
+        wins = [connect_four.makes_line(board, *place, "X", 4) for place in on_board]
+        assert wins == [len(on_board) == 4] * len(on_board)
+        found += all(wins)
+    assert found == 69
