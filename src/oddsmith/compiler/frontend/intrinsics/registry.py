@@ -22,7 +22,14 @@ from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
 from oddsmith.compiler.frontend.intrinsics import builtin_calls, chance, primitives, rolling
 from oddsmith.compiler.frontend.library import replacements
-from oddsmith.compiler.frontend.modes import bot_mode, coverage, digests, exact_mode, face_down
+from oddsmith.compiler.frontend.modes import (
+    bot_mode,
+    coverage,
+    digests,
+    exact_mode,
+    face_down,
+    taking_apart,
+)
 from oddsmith.compiler.frontend.operations import (
     boxing,
     comparisons,
@@ -117,7 +124,9 @@ def lowering_of(thing: Any) -> Lowering | None:
 @functools.cache
 def _primitive(name: str) -> Lowering:
     modules = primitives, boxing, exact_mode, marking, bot_mode, face_down, digests, texts
-    lower = next(getattr(module, name) for module in modules if hasattr(module, name))
+    lower = next(
+        getattr(module, name) for module in (*modules, taking_apart) if hasattr(module, name)
+    )
     if name not in _TAKE_WORDS:
         return lambda b, given: lower(b, *given.positional) or NOTHING
 

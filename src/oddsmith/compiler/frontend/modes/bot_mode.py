@@ -10,15 +10,14 @@ from typing import Any
 from oddsmith.compiler.contract import BotKind, Cause
 from oddsmith.compiler.frontend.core import captured, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
-from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
+from oddsmith.compiler.frontend.core.frames import CallArguments
 from oddsmith.compiler.frontend.modes.digests import digest, joined
-from oddsmith.compiler.frontend.operations import boxing, observations
+from oddsmith.compiler.frontend.operations import observations
 from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
-from oddsmith.compiler.ir.types import Ref, Scalar, Struct
 from oddsmith.compiler.runtime import choosing, primitives
 from oddsmith.compiler.runtime.digests import text_number
-from oddsmith.compiler.runtime.play import features, hidden_cards, turns, views
+from oddsmith.compiler.runtime.play import hidden_cards, turns, views
 from oddsmith.rules import chance, decisions
 
 _EVERYWHERE: dict[Any, Any] = {
@@ -94,32 +93,6 @@ def view_of(b: Builder, sees: Value) -> Value:
         b.run(views.renew_budget)
         mixed = joined(b, mixed, digest(b, known[name], values.integer(0)))
     return values.integer(mixed)
-
-
-def take_view_apart(b: Builder, sees: Value, path: Value) -> None:
-    """Extract the features of a view. Lists come last, so long ones do not crowd out the rest."""
-    known = observations.live_variables(b) if observations.is_left_out(b, sees) else {"": sees}
-    for name in sorted(known, key=lambda name: (any(known[name].type.pointers), name)):
-        where = joined(b, path.words[0], values.integer(text_number(name)))
-        take_apart(b, known[name], values.integer(where), values.integer(0))
-
-
-def take_apart(b: Builder, value: Value, path: Value, depth: Value) -> None:
-    def lower(one: Value) -> Value:
-        match (one := boxing.unboxed(b, one)).type:
-            case Scalar(cls) if cls in (int, float):
-                b.run(features.of_number, one, path)
-            case Struct():
-                for place, part in enumerate(values.parts(one)):
-                    where = joined(b, path.words[0], values.integer(place))
-                    take_apart(b, part, values.integer(where), depth)
-            case Ref():
-                b.run(features.of_object, one, path, depth)
-            case _:
-                b.run(features.note, path, digest(b, one, depth))
-        return NOTHING
-
-    values.dispatch(b, value, lower)
 
 
 known_to_player, variable = observations.known_to_player, observations.variable

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from oddsmith.compiler.runtime.play import control, features, learning, policy
+from oddsmith.compiler.runtime.play import control, features, learning, policy, scratch
 from oddsmith.compiler.runtime.play.control import get
+from oddsmith.compiler.runtime.raw import word
 from oddsmith.rules.stream import below
 
 NO_ROOM = -1  # A training game has too many decisions to keep.
@@ -32,3 +33,25 @@ def decide(options: Any, sees: Any, occasion: int, view: int, seat: int, number:
     if not get(control.TRAINING):
         return policy.choice(known, number)
     return learning.move(number) if learning.has_room() else NO_ROOM
+
+
+def appraise(known: int, options: Any, sees: Any, occasion: int, view: int, seat: int) -> float:
+    """The seat's expected payoff, by the policy at the address `known`. It draws nothing."""
+    policy.open_step(seat)
+    features.note(occasion, 0)
+    features.take_view_apart(sees, occasion)
+    features.repeat_for(seat)
+    policy.weigh(known, view, len(options))
+    step = scratch.at(scratch.TOP)
+    return 0.5 + policy.sum_of(known, step + 8 * scratch.HEAD, word(step, scratch.FEATURES), 0)
+
+
+def prior(position: int) -> float:
+    """The chance that the bot takes an option of the decision that was last appraised."""
+    step = scratch.at(scratch.TOP)
+    return policy.odds_of(step, position) / policy.total_odds(step, 0.0)
+
+
+def drawn() -> int:
+    """An option of the decision that was last appraised, as the bot would choose it."""
+    return policy.drawn(scratch.at(scratch.TOP), 0.2)
