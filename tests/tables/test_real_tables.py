@@ -5,7 +5,8 @@ import tomllib
 import pytest
 import xlsxwriter
 
-from oddsmith import ModelError, init_economy, price, simulate, table
+from oddsmith import InputError, ModelError, init_economy, price, simulate, table
+from oddsmith.economy.starter import omissions
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -67,3 +68,63 @@ def test_a_formula_that_was_never_calculated_is_not_zero(tmp_path):
     assert (axe.dam, pick.dps) == (3, 9)
     with pytest.raises(ValueError, match=r"row 2, column 'dps'.*never calculated"):
         _ = axe.dps
+
+
+def picked(folder, text):
+    """The key, the factors and the fitted prices of a first economy file, which must also run."""
+    economy = init_economy(written(folder, text))
+    spec = tomllib.loads(economy.read_text())["tables"]["items"]
+    (rule,) = spec["derive"].values()
+    assert price(economy).tables["items"]
+    return spec["key"], [each["column"] for each in rule["factors"]], list(spec.get("fit", []))
+
+
+GROUPED = ",Damage,,Range,\n,Min,Max,Min,Max\nAxe,1,6,0,1\nBow,2,4,3,9\nDart,1,2,2,5\n"
+ANY_CASE = {
+    "grouped headers": (GROUPED, ("name", ["Damage Min", "Damage Max", "Range Min", "Range Max"])),
+    "an amount is no name": ("Kind,wear\nAxe,54\nAxe,63\nBow,41\n", ("Kind", ["wear"])),
+    "names that start with digits": ("Kind,Round,dam\nGun,9mm,4\nGun,.45,6\n", ("Round", ["dam"])),
+    "multipliers": ("name,crit\nAxe,x3\nBow,×1.5\n", ("name", ["crit"])),
+    "a price in parts": (
+        "name,points,cost_wood,cost_ore\nInn,1,2,0\nMine,3,1,4\n",
+        ("name", ["points"]),
+    ),
+    "a second price": ("name,dam,price,sell price\nAxe,3,8,4\nBow,5,12,6\n", ("name", ["dam"])),
+    "many keywords": (
+        "name,dam,rush,guard\nAxe,3,True,False\nBow,5,False,True\n",
+        ("name", ["dam"]),
+    ),
+    "one keyword": ("name,dam,rush\nAxe,3,True\nBow,5,False\n", ("name", ["dam", "rush"])),
+    "levels as headers": ("Class,1,5,10\nMage,4,9,20\nMonk,6,8,15\n", ("Class", ["1", "5", "10"])),
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), ANY_CASE.values(), ids=list(ANY_CASE))
+def test_the_key_and_the_factors(tmp_path, text, expected):
+    assert picked(tmp_path, text)[:2] == expected
+
+
+def test_groups_name_the_fields_of_a_row(tmp_path):
+    bow = table(written(tmp_path, GROUPED))[1]
+    assert (bow.name, bow.damage_max, bow.range_max) == ("Bow", 4, 9)
+
+
+def test_a_price_is_known_without_a_space_in_its_header(tmp_path):
+    text = "name,baseprice,dam\nAxe,20,3\nBow,35,5\nDart,8,1\nPick,50,6\n"
+    assert picked(tmp_path, text) == ("name", ["dam"], ["baseprice"])
+
+
+def test_where_every_column_has_gaps_they_count_as_nothing_and_no_item_is_lost(tmp_path):
+    text = "name,dam,burn,chill,stun\nAxe,,1,2,3\nBow,4,,1,2\nDart,3,4,,1\nPick,2,3,4,\n"
+    economy = init_economy(written(tmp_path, text))
+    assert [row["dam"] for row in price(economy).tables["items"]] == [0, 4, 3, 2]
+    assert omissions(economy.read_text()) == [
+        "Counted as 0: the empty cells of 'dam', 'burn', 'chill' and 'stun'."
+    ]
+
+
+@pytest.mark.parametrize("read", [table, init_economy])
+def test_the_first_item_is_never_taken_for_the_header(tmp_path, read):
+    path = written(tmp_path, "Axe,E,4,100,0,500\nBow,D,6,90,5,900\nDart,E,2,95,0,50\n")
+    with pytest.raises(InputError, match="no row of headers: row 1, 'Axe'"):
+        read(path)

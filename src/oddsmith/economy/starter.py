@@ -7,7 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from oddsmith.economy.curves import normalised
 from oddsmith.economy.sources import toml_key, toml_text
 from oddsmith.engines.arrays import Floats
 from oddsmith.errors import InputError
-from oddsmith.tables.cells import as_text
+from oddsmith.tables.cells import TRUTHS, as_text
 from oddsmith.tables.columns import (
     Fault,
     Notation,
@@ -35,9 +35,10 @@ _KNOWN_UNITS: list[dict[str, float]] = [
     {"lb": 1, "oz": 0.0625},
     {"k": 1000, "M": 1_000_000, "B": 1_000_000_000},
 ]
-_PRICE = re.compile(r"((build|buy|base|gold|mana|shop) )?(cost|price|(?<=base )value)( ?\(.*\))?")
+_PRICE = re.compile(r"(((build|buy|base|gold|mana|shop) ?)?(cost|price)|base ?value)( ?\(.*\))?")
+_MULTIPLIER = re.compile(r"[x×] ?(\d+(\.\d+)?)", re.IGNORECASE)
 _LESS_IS_BETTER = re.compile(r"\b(weight|space|slots?|cooldown|reload|delay|upkeep|recoil|cost)\b")
-_NO_FACTOR, _NOT_YET = "# Not priced by ", "# Not used yet: "
+_NO_FACTOR, _NOT_YET, _AS_ZERO = "# Not priced by ", "# Not used yet: ", "# Counted as 0: "
 _WIDE = 1000  # Past this ratio of most to least, a column starts on a log scale.
 
 
@@ -50,6 +51,9 @@ class NumericColumn:
     units: dict[str, float]
     trouble: str = ""
     bad_rows: list[int] = field(default_factory=list)
+    named: dict[str, float] = field(default_factory=dict)  # Cells such as `x2`.
+    has_only_gaps: bool = False  # Whether its bad cells are all empty ones.
+    is_filled: bool = False  # Whether its empty cells count as 0.
 
     @property
     def is_wide(self) -> bool:
@@ -68,6 +72,8 @@ def starter_text(table: Table, source: str) -> str:
     candidates = [each for each in found.values() if isinstance(each, NumericColumn)]
     price = next((each for each in candidates if _PRICE.fullmatch(words_of(each.header))), None)
     candidates = [each for each in candidates if each is not price]
+    unwanted = _unwanted(table, candidates, has_price=price is not None)
+    candidates = _with_gaps_filled([each for each in candidates if each.header not in unwanted])
     if not candidates:
         raise InputError(
             f"{table.grid} has no column of numbers that differ, to work a price out from. "
@@ -101,6 +107,8 @@ def starter_text(table: Table, source: str) -> str:
     for each in [*candidates, *([price] if price else [])]:
         is_used = each in factors or (each is price and bool(fitted))
         lines += _column_settings(each, is_used)
+    if filled := [repr(each.header) for each in factors if each.is_filled]:
+        lines.append(f"{_AS_ZERO}the empty cells of {listed(filled, 20)}.")
     derived = "suggested_price" if price or table.find("price") else "price"
     lines += [
         "",
@@ -114,7 +122,7 @@ def starter_text(table: Table, source: str) -> str:
         *(f"  {'# ' * (each not in factors)}{_factor(each, 'weight = 1')}," for each in candidates),
         "]",
     ]
-    reasons = {header: each for header, each in found.items() if isinstance(each, str)}
+    reasons = {header: each for header, each in found.items() if isinstance(each, str)} | unwanted
     for reason in dict.fromkeys(reasons.values()):
         unused = [repr(header) for header, each in reasons.items() if each == reason]
         lines.append(f"{_NO_FACTOR}{listed(unused, 20)}: {reason}.")
@@ -132,8 +140,40 @@ def starter_text(table: Table, source: str) -> str:
 
 def omissions(text: str) -> list[str]:
     """What a starter's comments say was left out, and why."""
-    marks = _NO_FACTOR, _NOT_YET, "# Left out: "
+    marks = _NO_FACTOR, _NOT_YET, _AS_ZERO, "# Left out: "
     return [line.removeprefix("# ") for line in text.splitlines() if line.startswith(marks)]
+
+
+def _unwanted(table: Table, columns: list[NumericColumn], has_price: bool) -> dict[str, str]:
+    """The columns of numbers that make poor factors, each with why. Some are always left."""
+
+    def with_word(word: str) -> list[str]:
+        return [each.header for each in columns if word in words_of(each.header).split()]
+
+    # A mana cost is a drawback of an item that has a price. A cost in each resource is its price.
+    costs = with_word("cost") if len(with_word("cost")) > 1 and not has_price else []
+    reasons = dict.fromkeys([*with_word("price"), *costs], "a price, or part of one")
+    flags = [each.header for each in columns if _is_yes_or_no(table.texts(each.header))]
+    if 2 * len(flags) > len(columns) - len(reasons) > len(flags):
+        reasons |= dict.fromkeys(flags, "yes or no, and so many would outweigh the numbers")
+    return reasons if len(reasons) < len(columns) else {}
+
+
+def _is_yes_or_no(texts: list[str]) -> bool:
+    return all(text.lower() in TRUTHS for text in texts if text)
+
+
+def _with_gaps_filled(columns: list[NumericColumn]) -> list[NumericColumn]:
+    """Where nearly every column has gaps, an empty cell is how the table says "none"."""
+    whole = sum(not each.bad_rows for each in columns)
+    if sum(each.has_only_gaps for each in columns) <= 3 * max(whole, 1):
+        return columns
+    return [
+        replace(each, values=np.nan_to_num(each.values), bad_rows=[], is_filled=True)
+        if each.has_only_gaps and len(each.bad_rows) <= len(each.values) / 4
+        else each
+        for each in columns
+    ]
 
 
 def _stubs(names: list[str], found: Iterable[NumericColumn | str]) -> list[str]:
@@ -149,6 +189,11 @@ def _column_settings(column: NumericColumn, is_used: bool) -> list[str]:
     if column.units:
         units = ", ".join(f"{toml_key(unit)} = {rate}" for unit, rate in column.units.items())
         lines.append(f"{'# ' * (not is_used)}{stem}.units = {{ {units} }}")
+    if column.named:
+        named = ", ".join(f"{toml_key(text)} = {it:g}" for text, it in column.named.items())
+        lines.append(f"{'# ' * (not is_used)}{stem}.values = {{ {named} }}")
+    if column.is_filled:
+        lines.append(f"{stem}.missing = 0")
     if column.bad_rows and not is_used:
         lines.append(f"{_NOT_YET}{column.trouble}")
         lines.append(f'# {stem}.missing = "skip"   # or a number, to stand in for an empty cell')
@@ -176,7 +221,9 @@ def _candidate(table: Table, header: str) -> NumericColumn | str:
         return "two columns have that header"
     if only_numbers_the_rows(table, header):
         return "an id, a row number or a sort key"
-    numbers, units = read_numbers(table, header), {}
+    times = {text: _MULTIPLIER.fullmatch(text) for text in table.texts(header) if text}
+    named = {text: float(it[1]) for text, it in times.items() if it} if all(times.values()) else {}
+    numbers, units = read_numbers(table, header, Notation(values=named)), {}
     if any(problem.fault == Fault.UNITS for problem in numbers.problems.values()):
         units = known_rates([unit for unit in numbers.units if unit])
         numbers = read_numbers(table, header, Notation(units=units))
@@ -191,18 +238,24 @@ def _candidate(table: Table, header: str) -> NumericColumn | str:
         remedy = "Write those numbers without a thousands mark, or with one more decimal."
         raise unreadable_cells(table, header, unsure, {Fault.AMBIGUOUS: remedy})
     if len(known) < len(table.rows) / 2:
-        return "most cells are empty, or cannot be read"
+        is_ticked = _is_yes_or_no(table.texts(header))
+        return (
+            "a tick that few items have" if is_ticked else "most cells are empty, or cannot be read"
+        )
     if not np.ptp(known):
         return "the same for every item"
     if not problems:
-        return NumericColumn(header, values, units)
+        return NumericColumn(header, values, units, named=named)
     index, problem = next(iter(problems.items()))
     cell = as_text(table.cells(header)[index])[:40]
     more = f" And {len(problems) - 1:,} more." if len(problems) > 1 else ""
     trouble = (
         f"{header!r} needs mending in row {table.row_numbers[index]}: {cell!r} {problem.reason}."
     )
-    return NumericColumn(header, values, units, trouble + more, list(problems))
+    has_only_gaps = all(each.fault == Fault.MISSING for each in problems.values())
+    return NumericColumn(
+        header, values, units, trouble + more, list(problems), named, has_only_gaps
+    )
 
 
 def known_rates(units: list[str]) -> dict[str, float]:

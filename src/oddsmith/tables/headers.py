@@ -29,10 +29,12 @@ def name_column(table: Table) -> str:
         is_wordy = sum(text[:1].isalpha() for text in given) > len(given) / 2
         is_distinct = len(set(given)) > 0.9 * len(given)
         is_whole = len(given) == len(texts)
+        is_amount = all(re.fullmatch(r"[-+]?[\d.,]+%?", text) for text in given)
         return (
             words == "name" and bool(given),
             is_wordy and is_distinct and is_whole and bool(_NAME.fullmatch(words)),
             is_whole,
+            not is_amount or header == table.headers[0] or only_numbers_the_rows(table, header),
             is_distinct,
             is_wordy,
             not _IDENTITY.fullmatch(words),

@@ -1,9 +1,17 @@
-"""Recognises rows that are no items: comments, and the types or units under a header."""
+"""Reads the rows that are no items: headers, the types or units under them, and comments."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from oddsmith.tables.cells import COMMON_UNIT, as_text, is_missing, is_spreadsheet_error
+from oddsmith.tables.cells import (
+    COMMON_UNIT,
+    as_text,
+    fold,
+    is_missing,
+    is_spreadsheet_error,
+    printable,
+)
 from oddsmith.tables.grid import CellRow
 
 _TYPE = re.compile(
@@ -14,7 +22,64 @@ _TYPE = re.compile(
 _BRACKETED = re.compile(r"\(\D+\)|\[\D+\]")
 # A rank such as `#1` and a colour also start with the mark.
 _COMMENT = re.compile(r"//|#(?!\d+\b|[0-9a-fA-F]{6}$)")
-_ROWS_COMPARED = 20
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_ROWS_COMPARED, _MOST_TIERS = 20, 3
+
+
+def header_texts(rows: Sequence[CellRow], index: int) -> list[str]:
+    """Each column's header, or "". Groups above tell `Damage Max` from `Range Max`."""
+    headers = [_tidied(cell) for cell in rows[index]]
+    counts = Counter(map(fold, headers))
+    if any(header and counts[fold(header)] > 1 for header in headers):
+        full = [
+            " ".join([*groups, header]) if header else ""
+            for groups, header in zip(_groups(rows, index), headers)
+        ]
+        distinct = Counter(map(fold, full))
+        headers = [
+            long if counts[fold(short)] > 1 and distinct[fold(long)] == 1 else short
+            for short, long in zip(headers, full)
+        ]
+    if headers and not headers[0] and "name" not in counts and _has_names(rows[index + 1 :]):
+        headers[0] = "name"  # The corner above the items' names is often left empty.
+    return headers
+
+
+def is_an_item(row: CellRow, below: Sequence[CellRow]) -> bool:
+    """Whether what looks most like a header has numbers over all the numbers.
+
+    Numbers that only rise or fall may well be headers, as levels are.
+    """
+    texts = [as_text(cell) for at, cell in enumerate(row) if _holds_numbers(below, at)]
+    if not all(_NUMBER.fullmatch(text) or is_missing(text) for text in texts):
+        return False
+    numbers = [float(text) for text in texts if not is_missing(text)]
+    return sorted(numbers) not in (numbers, numbers[::-1])
+
+
+def _tidied(cell: str | float) -> str:
+    return " ".join(printable(as_text(cell)).replace("\ufeff", "").split())
+
+
+def _groups(rows: Sequence[CellRow], index: int) -> list[list[str]]:
+    """The labels over each column, from the top. One reaches right, to the next of its tier."""
+    first = index
+    while first > max(index - _MOST_TIERS, 0) and any(rows[first - 1][1:]):
+        first -= 1
+    groups, labels = [], [""] * (index - first)
+    for at in range(len(rows[index])):
+        for tier, row in enumerate(rows[first:index]):
+            if at < len(row) and (label := _tidied(row[at])):
+                labels[tier:] = [label] + [""] * (len(labels) - tier - 1)
+        groups.append([label for label in labels if label])
+    return groups
+
+
+def _has_names(rows: Sequence[CellRow]) -> bool:
+    """Whether the first column has a different word for nearly each of these rows."""
+    items = [row for row in rows[: 5 * _ROWS_COMPARED] if len(row) - row.count("") > 2]
+    names = {row[0] for row in items if any(map(str.isalpha, as_text(row[0])))}
+    return len(names) > 0.8 * len(items)
 
 
 def is_comment(row: CellRow) -> bool:

@@ -10,10 +10,10 @@ from operator import itemgetter
 from pathlib import Path
 
 from oddsmith.errors import InputError, suggestion
-from oddsmith.tables.cells import RawCell, as_text, fold, printable, unguarded
+from oddsmith.tables.cells import RawCell, as_text, fold, unguarded
 from oddsmith.tables.grid import CellGrid, CellRow, headers_found, read_grid
 from oddsmith.tables.limits import HEADER_WITHIN, MOST_ROWS, too_large
-from oddsmith.tables.rows import describes_columns, is_comment
+from oddsmith.tables.rows import describes_columns, header_texts, is_an_item, is_comment
 
 _SUMMARY = re.compile(r"((grand |sub ?-?)?totals?|(sum|average|mean)):?", re.IGNORECASE)
 
@@ -97,6 +97,7 @@ def table_in(grid: CellGrid, wanted: Collection[str]) -> Table:
         raise InputError(f"{grid} is empty. It needs a row of headers, and a row for each item.")
     header_index = _header_index(grid.rows[:HEADER_WITHIN], wanted)
     table = Table(grid, _positions(grid, header_index, wanted), [], [], {})
+    _check_has_header(table, header_index, wanted)
     _collect_rows(table, header_index)
     if not table.rows:
         raise InputError(
@@ -138,14 +139,24 @@ def _header_index(rows: list[CellRow], wanted: Collection[str]) -> int:
     return max(range(len(rows)), key=score)
 
 
+def _check_has_header(table: Table, index: int, wanted: Collection[str]) -> None:
+    grid = table.grid
+    row, below = grid.rows[index], grid.rows[index + 1 : index + HEADER_WITHIN]
+    if is_an_item(row, below) and not (wanted and headers_found(row, wanted) == len(set(wanted))):
+        raise InputError(
+            f"{grid} has no row of headers: row {index + 1}, {as_text(row[0])[:40]!r}, reads as an "
+            "item. Put a row at the top that names each column in words, such as name and damage."
+        )
+
+
 def _positions(grid: CellGrid, header_index: int, wanted: Collection[str]) -> dict[str, int]:
     """Each header's column. A repeated header is an error if it is wanted, and else is
     numbered.
     """
     positions: dict[str, int] = {}
     seen: Counter[str] = Counter()
-    for position, cell in enumerate(grid.rows[header_index]):
-        if not (header := " ".join(printable(as_text(cell)).replace("\ufeff", "").split())):
+    for position, header in enumerate(header_texts(grid.rows, header_index)):
+        if not header:
             continue
         seen[fold(header)] += 1
         if seen[fold(header)] > 1:
