@@ -11,7 +11,7 @@ def retype(page, line, text):
 
 
 def tab(page, name):
-    page.get_by_role("tab", name=name).click()
+    page.get_by_role("tab", name=name, exact=True).click()
     return page.locator(f'[data-tab="{name}"]')
 
 

@@ -23,6 +23,7 @@ from oddsmith.studio.model.analysis_tab import AnalysisTab
 from oddsmith.studio.model.answer import AnswerPane
 from oddsmith.studio.model.controls import Controls, text_box
 from oddsmith.studio.model.editor import Editor
+from oddsmith.studio.model.play_tab import PlayTab
 from oddsmith.studio.model.policy_tab import PolicyTab
 from oddsmith.studio.model.query import Query, read_settings, split_words
 from oddsmith.studio.model.view import View
@@ -86,10 +87,10 @@ class ModelPage:
     def _add_answers(self) -> None:
         titles = {name: tab.title for name in REGISTERED if (tab := analysis_named(name).tab)}
         with ui.tabs().props("dense no-caps align=left").classes("tabs") as tabs:
-            for title in ("Answer", *titles.values()):
+            for title in ("Answer", *titles.values(), "Play"):
                 ui.tab(title)
         opening, self._studies = titles.get(self._opening_study, "Answer"), []
-        if self._opening_view and self._opening_view.tab in titles.values():
+        if self._opening_view and self._opening_view.tab in (*titles.values(), "Play"):
             opening = self._opening_view.tab
         # Only the open panel is mounted. NiceGUI renders all that is mounted at every update.
         self._titles = titles
@@ -104,6 +105,11 @@ class ModelPage:
                     kind = PolicyTab if command == "solve" else AnalysisTab
                     self._studies.append(kind(command, self._folder, self._path, *callbacks))
                     self._studies[-1].on_apply = self._apply
+            with _panel("Play"):
+                played = (self._opening_view or View()).played
+                self._play = PlayTab(
+                    self._folder, played, self._question, self._keep_view, self._editor.mark
+                )
         self._panels.on_value_change(self._follow_in_view)
 
     def _keep_view(self) -> None:
@@ -114,6 +120,7 @@ class ModelPage:
                 more=self._more.value,
                 bots=self._players.value,
                 tab=str(self._panels.value),
+                played=self._play.played,
             )
             keep_in_address(view=str(view), study=self._opening_study)
 
@@ -154,6 +161,8 @@ class ModelPage:
         for study in self._studies:
             if self._titles[study.command] == self._panels.value and self._loading_turn is None:
                 study.follow()
+        if self._panels.value == "Play" and self._loading_turn is None:
+            self._play.follow()
 
     def _question(self) -> Query:
         params, options = read_settings(self._more.value)
@@ -195,6 +204,7 @@ class ModelPage:
     def _reload(self, delay: float = 0.0) -> None:
         turn = self._loading_turn = self._answer.begin()
         self._answer.forget_the_model()
+        self._play.forget_the_model()
         for study in self._studies:
             study.forget_the_model()
             study.mark_outdated()
@@ -212,10 +222,12 @@ class ModelPage:
         except OddsmithError as error:
             if self._answer.is_current(turn):
                 self._answer.fail(error)
+                self._play.fail(error)
             return
         if not self._answer.is_current(turn):
             return
         self._stamps = self._stamps_now()
+        self._play.offer([*self._outline.bots, *_BUILT_IN_BOTS])
         for study in self._studies:
             study.stamps = self._stamps
         self._controls.follow(self._outline.parameters)

@@ -1,8 +1,22 @@
 """What a model's page keeps in its address."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
+
+from oddsmith.analyses.playtest.variants import MOST_GAMES
+from oddsmith.compiler.runtime.play.control import MOST_SEATS
+
+_Seat = Annotated[int, Field(ge=0, lt=MOST_SEATS)]
+
+
+class Played(BaseModel):
+    """A person's game. The bots' moves and the luck follow from these."""
+
+    seat: _Seat = 0
+    rivals: dict[_Seat, str] = {}
+    game: Annotated[int, Field(ge=0, le=MOST_GAMES)] | None = None
+    moves: list[str] = []
 
 
 class View(BaseModel):
@@ -11,6 +25,7 @@ class View(BaseModel):
     more: str = ""
     bots: str | None = None
     tab: str = "Answer"
+    played: Played = Played()
 
     @classmethod
     def read(cls, text: str) -> Self | None:
