@@ -17,6 +17,7 @@ from oddsmith.compiler.frontend.core.inference import Inference, Rewrite, withou
 from oddsmith.compiler.frontend.operations import iteration, operators
 from oddsmith.compiler.frontend.syntax import expressions, statements
 from oddsmith.compiler.ir.checker import check
+from oddsmith.compiler.ir.checkpoints import make_checkpoints
 from oddsmith.compiler.ir.cleanup import clean
 from oddsmith.compiler.ir.coroutines import make_coroutines
 from oddsmith.compiler.ir.coverage import number_marks
@@ -170,6 +171,7 @@ def finished(program: ProgramIR) -> ProgramIR:
     skip_unread(program)
     clean(program)
     number_marks(program)
+    make_checkpoints(program)
     make_coroutines(program)
     check(program)
     return program

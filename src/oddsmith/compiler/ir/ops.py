@@ -93,6 +93,9 @@ class Op(Enum):
     GET_CONTEXT = "get_context", 0, 1, PURE  # detail: the field's name
     SET_CONTEXT = "set_context", 1, 0
     ARGUMENT = "argument", 1, 1  # a kernel's argument, by position
+    # Placeholders, whose operand is the address of the saved registers: see `checkpoints`
+    SAVE_REGISTERS = "save_registers", 1, 1  # gives whether they could be saved
+    RESUME = "resume", 1, 0
     STEP = "step", 0, 1  # runs the context's model to its next pause
 
     # Chance and choice. For the exact engine, the detail of a pause holds the model's variables.

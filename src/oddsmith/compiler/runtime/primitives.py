@@ -179,6 +179,8 @@ is_watched: Callable[[], bool] = Primitive("is_watched")
 ask_bot: Callable[[int, Any], Any] = Primitive("ask_bot")  # by its place in the roster
 known_to_player: Callable[[Any], Any] = Primitive("known_to_player")  # `sees`, or the variables
 variable: Callable[[Any, str, Any], Any] = Primitive("variable")  # one of those, or a default
+save_registers: Callable[[int], bool] = Primitive("save_registers")  # see `ir/checkpoints.py`
+resume: Callable[[int], None] = Primitive("resume")  # from where they were saved
 view_of: Callable[[Any], int] = Primitive("view_of")  # a digest of what the player knows
 may_hide: Callable[[Any], bool] = Primitive("may_hide")  # whether a list can hold unseen cards
 

@@ -125,7 +125,7 @@ class GameRunner:
             game = game.with_lineup([bot], job.watch)
             run = Run(job, GameSchedule(range(1), 1), NativeUse(game, True, 0, False))
             with progress.timed(self.seconds, "train"):
-                self._run(run, threads=1)
+                self._run(run, self._threads)
                 run.schedule.raise_any_error()
                 self._learnings[bot] = game.runner(job.arguments).learning(bot)
         return self._learnings[bot]

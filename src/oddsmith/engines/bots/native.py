@@ -17,8 +17,8 @@ from oddsmith.compiler.contract import Bot, BotKind, Cause, DecisionLog, Roster,
 from oddsmith.compiler.ir.model import Notes
 from oddsmith.compiler.ir.words import signed
 from oddsmith.compiler.native import NativeRunner, Sampler
-from oddsmith.compiler.runtime.play import control, scratch
-from oddsmith.compiler.runtime.play.search import TREE_WORDS
+from oddsmith.compiler.runtime.play import control, scratch, search
+from oddsmith.compiler.runtime.play.game import CHECKPOINT_WORDS
 from oddsmith.engines.arrays import Words
 from oddsmith.engines.bots import violations
 from oddsmith.engines.bots.policies import LearnedPolicy, Learning
@@ -82,11 +82,13 @@ class SeatedRunner(NativeRunner):
         )
         self._script = reserved(16 * control.MOST_DECISIONS)
         self._keys = reserved(8 * control.MOST_OPTIONS)
-        self._tree = reserved(8 * TREE_WORDS * (BotKind.SEARCH in kinds))
+        self._tree = reserved(8 * search.MEMORY_WORDS * (BotKind.SEARCH in kinds))
+        self._checkpoint = reserved(8 * CHECKPOINT_WORDS * (BotKind.SEARCH in kinds))
         self._scratch = reserved(8 * scratch.SIZE * (BotKind.LEARNED in kinds))
         self._waiting_trial: int | None = None  # The trial that waits for a training.
         words[control.SCRIPT] = self._script.ctypes.data
-        words[control.TREE] = self._tree.ctypes.data
+        words[control.TREE] = self._tree.ctypes.data * (BotKind.SEARCH in kinds)
+        words[control.CHECKPOINT] = self._checkpoint.ctypes.data
         words[control.OPTION_KEYS] = self._keys.ctypes.data
         words[control.SCRATCH] = self._scratch.ctypes.data
         words[control.SEAT_LIMIT] = len(lineup) if len(lineup) > 1 else control.MOST_SEATS

@@ -459,5 +459,13 @@ def set_context(b: Builder, name: Value, word: Value) -> None:
     b.emit(Op.SET_CONTEXT, word.words, detail=known(b, name))
 
 
+def save_registers(b: Builder, address: Value) -> Value:
+    return values.boolean(b.op(Op.SAVE_REGISTERS, *address.words))
+
+
+def resume(b: Builder, address: Value) -> None:
+    b.emit(Op.RESUME, address.words)
+
+
 def step(b: Builder) -> Value:
     return values.integer(b.op(Op.STEP))

@@ -305,6 +305,10 @@ def _put(b: Builder, owner: Value, name: str, value: Value) -> Value:
             raise b.refuse(f"setting the attribute {name}", "keep the value in a variable")
         case Member():
             raise b.refuse("changing a member of an enum", "keep the value in a dict")
+        case Struct() if classes.is_own(cls) and getattr(
+            classes.lookup(cls, name)[1], "fset", None
+        ):
+            _put_field(b, owner, cls, name, value)
         case Struct() if cls is FunctionType or (cls.__dictoffset__ and not classes.is_own(cls)):
             what = "a function" if cls is FunctionType else "a named tuple"
             raise b.refuse(f"setting an attribute of {what}", "keep the value in a variable")

@@ -27,6 +27,7 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     REROLL,  # The round after which a game has other luck than usual, or 0.
     OPTION_KEYS,  # The address of the digests of this decision's options.
     TREE,  # The address of the search's memory.
+    CHECKPOINT,  # The address of a saved game: see `game.py`.
     SCRATCH,  # The address of the scratch memory of `learned`.
     TRAINING,  # What `learned` is doing with these games, or 0 if they are real.
     # Of one trial.
@@ -34,6 +35,7 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     FIRST_RECORD,
     SCRIPTED,
     FORK_STREAM,
+    IS_SAVED,  # Whether the next pass can start from the checkpoint.
     # Of one pass.
     DECISIONS,
     ROUNDS,
@@ -41,6 +43,9 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     DEAL_SEED,  # The seed by which hidden cards are dealt again, or 0 in the real game.
     DECOY_SEED,  # While a designer's bot thinks, the seed of the decoys that it is shown.
     POOLS,
+    TURNED,  # How often a face-down card has been read since the last decision.
+    LAST_STREAM,  # The stream after the last decision.
+    HAD_CHANCE,  # Whether either has moved on between two decisions, since the last real choice.
     SCORED,  # How many of SCORES the last standings gave.
     WINNERS,  # A bit for each seat.
     IS_DRAW,
@@ -51,7 +56,7 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     SEATS_EVER,
     # Where the arrays start.
     LINEUP,  # For each seat, an index into the roster.
-) = range(31)
+) = range(36)
 PAYOFFS = LINEUP + MOST_SEATS
 SCORES = PAYOFFS + MOST_SEATS
 KINDS = SCORES + MOST_SEATS  # For each bot of the roster.

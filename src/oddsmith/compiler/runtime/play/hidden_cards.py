@@ -212,6 +212,7 @@ def _face(held: Any, turns_up: bool) -> Any:
 @outlined
 def _turn(cell: HiddenCard, turns_up: bool) -> Any:
     """The card in a hidden cell: a decoy, or this deal's card, which is revealed if `turns_up`."""
+    count_up(control.TURNED)
     pool = cell.pool
     if pool.world != get(control.DEAL_SEED):
         pool.world, pool.peek = get(control.DEAL_SEED), 0

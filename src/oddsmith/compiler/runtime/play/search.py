@@ -1,170 +1,321 @@
-"""Monte Carlo tree search (UCT), for any number of seats, each maximising its own payoff.
+"""Monte Carlo tree search, for any number of seats, each maximising its own payoff.
 
-No state is copied. A simulation is a pass through the whole model: the script replays it to the
-decision, and from there it has its own random stream and its own deal of the hidden cards. A node
-is keyed by the choices since then and by what can be seen now, so the tree branches on chance too.
+A simulation is a pass through the model, from the decision to the game's end. Its first move is
+given by `halving.py`, in rounds: every option in a round meets the same deal, the same rolls and
+the same luck in later choices. Below the root it selects by PUCT, and past the tree it plays by
+`habits.py`. Results that involve no chance are proved, and a seat keeps its tree between moves.
+
+Where hands are hidden, a node is an information set, keyed by its view alone. Nothing is then
+proved or kept.
 """
 
 import math
 
-from oddsmith.compiler.runtime.play import control
-from oddsmith.compiler.runtime.play.control import get, put
+from oddsmith.compiler.runtime.play import control, game, habits, halving, tree
+from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.play.outcomes import payoff_of
-from oddsmith.compiler.runtime.primitives import get_context, outlined, raw, set_context, word_of
-from oddsmith.compiler.runtime.raw import as_float, set_word, stirred, word
-from oddsmith.rules.stream import below
+from oddsmith.compiler.runtime.play.records import Record, at
+from oddsmith.compiler.runtime.play.tree import Edge, Node, Outcome
+from oddsmith.compiler.runtime.primitives import get_context, outlined, raw, set_context
+from oddsmith.compiler.runtime.raw import plus, stirred
 
 MOST_SIMULATIONS = 1_000_000
 LONGEST_SIMULATION = 2000  # decisions
-TREE_WORDS = 1 << 26
+SOLVED = -1  # In place of an option: the simulation's result is known, so it can end here.
 
-_EXPLORATION = 1.0  # For payoffs that are scaled to 0..1.
-_DEEPEST = 256
-
-_LEFT, _ROOT_STREAM, _ROOT, _SLOTS, _FREE, _IN_TREE, _PATH_KEY, _DEPTH, _LOW, _HIGH = range(10)
-_PATH = 16  # Triples: the node, the option taken and the seat.
-_INDEX = _PATH + 3 * _DEEPEST
-# A node's words. Each option then has its visits, and the sum of its payoffs.
-_KEY, _COUNT, _VISITS, _OPTIONS = range(4)
+_EXPLORATION = 1.5  # For payoffs that are scaled to 0..1.
+_HOPE = 0.1
+_MOST_KEPT = 1 << 23  # words of old trees
 
 
-def _at(place: int) -> int:
-    return word(get(control.TREE), place)
+class Search(Record):
+    followed: int  # How many of the real game's decisions the kept trees have been told of.
+    keepers: int  # A bit for each seat that has a tree.
+    top: Edge  # What the root hangs from.
+    root: Node
+    root_stream: int
+    low: float  # The range of the payoffs so far.
+    high: float
+    pays: int  # Whether the game has payoffs, to which no ceiling is known.
+    # Of one simulation.
+    seed: int
+    steps: int
+    last: Edge  # The edge that it last took, while it is in the tree.
+    known: Outcome  # Its result, if it has met a proved edge.
 
 
-def _set(place: int, value: int) -> None:
-    set_word(get(control.TREE), place, value)
+class Seat(Record):
+    kept: Edge  # Where the real game stands in the seat's tree.
+    usual: float  # Its mean payoff in recent simulations.
+    samples: int
+    payoff: float  # In this one.
 
 
-@outlined
-def start(simulations: int) -> None:
-    """Begin a search, with an empty tree."""
-    slots = 2 << simulations.bit_length()
-    _set(_LEFT, simulations)
-    _set(_ROOT_STREAM, get_context("stream"))
-    _set(_SLOTS, slots)
-    _set(_FREE, _INDEX + slots)
-    _set(_ROOT, _INDEX + slots)
-    _set(_LOW, word_of(math.inf))
-    _set(_HIGH, word_of(-math.inf))
-    while slots:
-        slots -= 1
-        _set(_INDEX + slots, 0)
+class Step(Record):
+    """One choice of a simulation."""
+
+    seat: int
+    habit: int
+    node: Node  # Neither is set past the tree.
+    edge: Edge
+    is_sure: int  # Whether it was reached from the step before with no chance.
 
 
-def branch_off() -> None:
-    """Give a simulation its own stream and deal, so that it cannot foresee the real game's."""
-    seed = stirred(stirred(stirred(_at(_ROOT_STREAM), get(control.SCRIPTED)), _at(_LEFT)), 1)
-    set_context("stream", seed)
-    put(control.DEAL_SEED, raw("or", stirred(seed, 2), 1))
-    _set(_IN_TREE, 1)
-    _set(_PATH_KEY, 0)
-    _set(_DEPTH, 0)
+_SEARCH = tree.WORDS + habits.WORDS
+_SEATS = _SEARCH + Search.WORDS
+_STEPS = _SEATS + Seat.WORDS * control.MOST_SEATS
+_HALVING = _STEPS + Step.WORDS * LONGEST_SIMULATION
+MEMORY_WORDS = _HALVING + halving.WORDS
 
 
-def is_in_tree() -> bool:
-    return _at(_IN_TREE) != 0
+def _search() -> Search:
+    return at(Search, plus(get(control.TREE), _SEARCH))
 
 
-@outlined
-def descend(view: int, seat: int, count: int) -> int:
-    """Select an option within the tree. After an untried one, the rest of the game is random."""
-    depth = _at(_DEPTH)
-    key = stirred(_at(_PATH_KEY), view) if depth else 0
-    node = _node_for(key, count)
-    if not node or depth == _DEEPEST:
-        _set(_IN_TREE, 0)
-        return below(count)
-    taken = _most_promising(node, count)
-    _set(_IN_TREE, _at(node + _OPTIONS + 2 * taken))
-    _set(_PATH_KEY, stirred(key, taken + 1))
-    _set(_PATH + 3 * depth, node)
-    _set(_PATH + 3 * depth + 1, taken)
-    _set(_PATH + 3 * depth + 2, seat)
-    _set(_DEPTH, depth + 1)
-    return taken
+def _seat(seat: int) -> Seat:
+    return at(Seat, plus(get(control.TREE), _SEATS + seat * Seat.WORDS))
 
 
-def _node_for(key: int, count: int) -> int:
-    """The node with this key, added if it is new, or 0 if there is no room."""
-    slot = raw("and", key, _at(_SLOTS) - 1)
-    while node := _at(_INDEX + slot):
-        if _at(node + _KEY) == key and _at(node + _COUNT) == count:
-            return node
-        slot = slot + 1 & _at(_SLOTS) - 1
-    node = _at(_FREE)
-    end = node + _OPTIONS + 2 * count
-    if end > TREE_WORDS:
-        return 0
-    _set(_INDEX + slot, node)
-    _set(_FREE, end)
-    while end > node:
-        end -= 1
-        _set(end, 0)
-    _set(node + _KEY, key)
-    _set(node + _COUNT, count)
-    return node
+def _step(number: int) -> Step:
+    return at(Step, plus(get(control.TREE), _STEPS + number * Step.WORDS))
 
 
-def _most_promising(node: int, count: int) -> int:
-    """An untried option if there is one, and else the best by UCB1. Ties are broken at random."""
-    spread = as_float(_at(_HIGH)) - as_float(_at(_LOW))
-    exploration = (
-        _EXPLORATION * (spread if spread > 0 else 1.0) * math.log(_at(node + _VISITS) + 1) ** 0.5
-    )
-    best, record, untried, tied, option = 0, -math.inf, 0, 0, 0
-    while option < count:
-        visits = _at(node + _OPTIONS + 2 * option)
-        if not visits:
-            untried += 1
-            best = option if below(untried) == 0 else best
-        elif not untried:
-            bound = _mean(node, option) + exploration / math.sqrt(visits)
-            tied = 1 if bound > record else tied + (bound == record)
-            if bound > record or (bound == record and below(tied) == 0):
-                best, record = option, bound
-        option += 1
-    return best
+def _halving() -> halving.Halving:
+    return at(halving.Halving, plus(get(control.TREE), _HALVING))
 
 
-def _mean(node: int, option: int) -> float:
-    place = node + _OPTIONS + 2 * option
-    return as_float(_at(place + 1)) / _at(place)
+# The real game.
+
+
+def begin_game() -> None:
+    search = _search()
+    search.followed = search.keepers = search.pays = 0
+    search.low, search.high = math.inf, -math.inf
+    habits.forget()
+
+
+def follows(number: int) -> bool:
+    """Whether `follow` must be told of this decision, once it is made in the real game."""
+    if game.hides_hands() or not get(control.KEEPS_SCRIPT) or not get(control.TREE):
+        return False
+    return number >= _search().followed
 
 
 @outlined
-def back_up(finished: bool) -> bool:
-    """Add the payoffs to the nodes on the path.
+def follow(view: int, count: int, taken: int, number: int) -> None:
+    """Move each seat's place in its tree along with the real game."""
+    search, seat = _search(), 0
+    search.followed = number + 1
+    while search.keepers >> seat:
+        if search.keepers >> seat & 1:
+            if node := tree.node_under(_seat(seat).kept, _key_of(view), count, False):
+                _seat(seat).kept = node.edge(taken)
+            else:
+                search.keepers ^= 1 << seat
+        seat += 1
 
-    Returns whether that was the last simulation. One that never ended counts as the worst so far.
-    """
-    depth = _at(_DEPTH)
-    while depth:
-        depth -= 1
-        node, taken = _at(_PATH + 3 * depth), _at(_PATH + 3 * depth + 1)
-        payoff = (
-            payoff_of(_at(_PATH + 3 * depth + 2)) if finished else min(as_float(_at(_LOW)), 0.0)
-        )
-        _set(_LOW, word_of(min(payoff, as_float(_at(_LOW)))))
-        _set(_HIGH, word_of(max(payoff, as_float(_at(_HIGH)))))
-        place = node + _OPTIONS + 2 * taken
-        _set(node + _VISITS, _at(node + _VISITS) + 1)
-        _set(place, _at(place) + 1)
-        _set(place + 1, word_of(as_float(_at(place + 1)) + payoff))
-    _set(_LEFT, _at(_LEFT) - 1)
-    return _at(_LEFT) == 0
+
+def needs_view() -> bool:
+    is_in_tree = get(control.PHASE) == control.PLAYING or bool(_search().last)
+    return game.hides_hands() or (game.had_chance() and is_in_tree)
+
+
+def _key_of(view: int) -> int:
+    return view if game.hides_hands() or game.had_chance() else 0
+
+
+# One search.
+
+
+@outlined
+def start(view: int, seat: int, count: int, simulations: int) -> None:
+    search, thinker = _search(), _seat(seat)
+    if not search.keepers or tree.words_used() > _MOST_KEPT:
+        tree.clear()
+        search.keepers = 0
+    if not search.keepers >> seat & 1:
+        thinker.kept = tree.new_edge()
+        search.keepers |= int(not game.hides_hands()) << seat
+    habits.think_as(seat)
+    search.top, search.root_stream = thinker.kept, get_context("stream")
+    search.root = _node_under(search.top, view, seat, min(count, control.MOST_OPTIONS))
+    search.seed = stirred(stirred(search.root_stream, get(control.SCRIPTED)), 1)
+    _halving().start(search.root, simulations, search.seed)
+    each = 0
+    while each < control.MOST_SEATS:
+        _seat(each).samples = 0
+        each += 1
+
+
+def starts_round() -> bool:
+    """Whether the next simulation is the first of a round, and so has a new deal."""
+    return _halving().turn == 0
+
+
+def round_seed() -> int:
+    """The same for all the simulations of a round, and unrelated to the real game's future."""
+    mixed = stirred(stirred(_search().root_stream, get(control.SCRIPTED)), _halving().rounds)
+    return stirred(mixed, 1)
 
 
 @outlined
 def best_option() -> int:
-    """The option that was tried most. The stream goes back to where the search began."""
-    root, best, record, tied, option = _at(_ROOT), 0, (0, 0.0), 0, 0
-    while option < _at(root + _COUNT):
-        if visits := _at(root + _OPTIONS + 2 * option):
-            merit = visits, _mean(root, option)
-            tied = 1 if merit > record else tied + (merit == record)
-            if merit >= record and below(tied) == 0:
-                best, record = option, merit
+    """The stream goes back to where the search began."""
+    set_context("stream", _search().root_stream)
+    return _halving().winner(_spread())
+
+
+def _spread() -> float:
+    search = _search()
+    return search.high - search.low if search.high > search.low else 1.0
+
+
+# One simulation.
+
+
+@outlined
+def choose(view: int, seat: int, count: int, depth: int) -> int:
+    """The option to take so many decisions after the root, or `SOLVED`."""
+    search, node = _search(), _search().root
+    if depth == 0:
+        search.seed, search.steps, search.known = round_seed(), 0, at(Outcome, 0)
+        game.deal_afresh(search.seed)
+    elif search.last:
+        node = _node_under(search.top if game.hides_hands() else search.last, view, seat, count)
+    else:
+        node = at(Node, 0)
+    step, luck = _step(search.steps), _luck(depth)
+    step.seat, step.node, step.is_sure = seat, node, int(not game.had_chance())
+    search.steps += 1
+    if not node:
+        taken = habits.drawn(seat, count, luck)
+        step.habit, search.last = habits.slot_of(seat, taken), at(Edge, 0)
+        return taken
+    if depth == 0:
+        taken = _halving().option()
+    else:
+        taken = _most_promising(node) if node.visits else habits.drawn(seat, count, luck)
+    step.edge = edge = node.edge(taken)
+    step.habit, search.known = edge.habit, edge.outcome
+    search.last = edge if edge.visits else at(Edge, 0)
+    return SOLVED if edge.outcome else taken
+
+
+def _luck(depth: int) -> float:
+    """Apart from the game's stream, so that the options of a round keep the same rolls."""
+    return raw("lshr", stirred(stirred(_search().seed, depth), 3), 11) * 2.0**-53
+
+
+@outlined
+def _node_under(edge: Edge, view: int, seat: int, count: int) -> Node:
+    node = tree.node_under(edge, _key_of(view), count, True)
+    if node and not node.visits:
+        node.seat, total, option = seat, 0.0, 0
+        while option < count:
+            node.edge(option).habit = habits.slot_of(seat, option)
+            node.edge(option).prior = habits.weight_of(node.edge(option).habit)
+            total += node.edge(option).prior
+            option += 1
+        while option:
+            option -= 1
+            node.edge(option).prior /= total
+    return node
+
+
+def _most_promising(node: Node) -> int:
+    """By PUCT. An untried option is taken to be a little better than the node's mean."""
+    spread = _spread()
+    reach = _EXPLORATION * spread * math.sqrt(node.visits)
+    untried = node.total / node.visits + _HOPE * spread
+    best, record, option = 0, -math.inf, 0
+    while option < node.count:
+        edge = node.edge(option)
+        if edge.outcome:
+            bound = edge.outcome.payoff_of(node.seat)
+        else:
+            mean = edge.total / edge.visits if edge.visits else untried
+            bound = mean + reach * edge.prior / (1 + edge.visits)
+        if bound > record:
+            best, record = option, bound
         option += 1
-    set_context("stream", _at(_ROOT_STREAM))
     return best
+
+
+@outlined
+def back_up(finished: bool) -> bool:
+    """Learn from a simulation's payoffs, and return whether it was the last.
+
+    One that never ended counts as the worst so far.
+    """
+    search, paid, number = _search(), 0, _search().steps
+    if finished and not game.hides_hands():
+        _prove()
+    while number:
+        number -= 1
+        step = _step(number)
+        seat = _seat(step.seat)
+        if not paid >> step.seat & 1:
+            paid |= 1 << step.seat
+            _pay(seat, _payoff_of(step.seat) if finished else min(search.low, 0.0))
+        habits.reinforce(step.habit, (seat.payoff - seat.usual) / _spread())
+        if node := step.node:
+            node.visits += 1
+            node.total += seat.payoff
+            step.edge.visits += 1
+            step.edge.total += seat.payoff
+    return _halving().advance(_spread(), _ceiling())
+
+
+def _payoff_of(seat: int) -> float:
+    known = _search().known
+    return known.payoff_of(seat) if known else payoff_of(seat)
+
+
+def _pay(seat: Seat, payoff: float) -> None:
+    search = _search()
+    search.low, search.high = min(search.low, payoff), max(search.high, payoff)
+    seat.samples += 1
+    seat.payoff = payoff
+    seat.usual = payoff if seat.samples == 1 else seat.usual + (payoff - seat.usual) / seat.samples
+
+
+def _ceiling() -> float:
+    return math.inf if _search().pays else 1.0
+
+
+def _prove() -> None:
+    """Mark the edges whose outcome is now certain, from the end of the simulation upwards."""
+    search, number = _search(), _search().steps - 1
+    if not search.known:
+        search.pays |= get(control.PAID)
+        game.note_chance()
+        if game.had_chance() or not _step(number).node:
+            return
+        _step(number).edge.outcome = _final_outcome()
+    while number and _step(number).is_sure and (outcome := _outcome_of(_step(number).node)):
+        number -= 1
+        _step(number).edge.outcome = outcome
+
+
+def _final_outcome() -> Outcome:
+    seats = get(control.PAID) or get(control.SEATS)
+    outcome = tree.new_outcome(seats)
+    while outcome and seats:
+        seats -= 1
+        outcome.payoffs[seats] = payoff_of(seats)
+    return outcome
+
+
+def _outcome_of(node: Node) -> Outcome:
+    """What best play gives, if that is certain. It is not if the seat can pick who else wins."""
+    best: Outcome = at(Outcome, 0)
+    record, is_open, is_tied, option = -math.inf, False, False, 0
+    while option < node.count:
+        if not (outcome := node.edge(option).outcome):
+            is_open = True
+        elif outcome.payoff_of(node.seat) > record:
+            best, record, is_tied = outcome, outcome.payoff_of(node.seat), False
+        elif outcome.payoff_of(node.seat) == record and not outcome.is_like(best):
+            is_tied = True
+        option += 1
+    return at(Outcome, 0) if is_tied or (is_open and record < _ceiling()) else best

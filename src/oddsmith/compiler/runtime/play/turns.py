@@ -3,7 +3,7 @@
 A trial can take many passes through the model: one for each simulation of a search, and last the
 real game. The script logs each real decision, with the stream's state after it. The invariant is
 that replaying the script from the top reaches the same state, so a pass can always get back to the
-decision that is being searched.
+decision that is being searched. Where that state was saved, a pass starts from the copy instead.
 """
 
 from operator import index
@@ -11,7 +11,7 @@ from typing import Any
 
 from oddsmith.compiler.contract import BadSeat, BotKind, BotViolation
 from oddsmith.compiler.runtime.digests import joined, of_text
-from oddsmith.compiler.runtime.play import control, events, learned, search
+from oddsmith.compiler.runtime.play import control, events, game, learned, search
 from oddsmith.compiler.runtime.play.control import count_up, get, note_seats, put
 from oddsmith.compiler.runtime.play.outcomes import put_figures, read_outcome, seat_bit
 from oddsmith.compiler.runtime.play.views import key_options
@@ -49,10 +49,15 @@ def begin() -> bool:
         if is_watched() and get(control.PHASE) == control.CUT_OFF:
             events.write_end(False)
             return False
+        if seats(_SEARCH) and get(control.IS_SAVED):
+            game.restore()
     else:
         put(control.FIRST_RECORD, get_context("recorded"))
         put(control.SCRIPTED, get(control.PRESET))
         put(control.PHASE, control.PLAYING)
+        put(control.IS_SAVED, 0)
+        if seats(_SEARCH) and get(control.TREE):
+            search.begin_game()
     for place in (
         control.DECISIONS,
         control.ROUNDS,
@@ -60,6 +65,9 @@ def begin() -> bool:
         control.DEAL_SEED,
         control.DECOY_SEED,
         control.POOLS,
+        control.TURNED,
+        control.LAST_STREAM,
+        control.HAD_CHANCE,
     ):
         put(place, 0)
     if is_watched() and get(control.FORK) >= 0:
@@ -91,6 +99,13 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
         return below(count)  # A bot is trying out the rules for itself.
     number = count_up(control.DECISIONS)
     kind = _who_decides(number, seat, count)
+    occasion = view = 0
+    if seats(_SEARCH):
+        game.note_chance()
+    is_followed = seats(_SEARCH) and count > 1 and search.follows(number)
+    if (seats(_SEARCH) or seats(_LEARNED)) and _needs_view(kind, is_followed):
+        occasion = of_text(name)
+        view = joined(joined(joined(occasion, seat), view_of(sees)), key_options(options))
     if kind == _RANDOM:
         taken = below(count)
     elif seats(_OWN) and kind == _OWN:
@@ -100,16 +115,17 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
         put(control.DECOY_SEED, 0)
         if taken < 0:
             raise BotViolation
-    elif (seats(_SEARCH) or seats(_LEARNED)) and kind != _NOBODY:
-        occasion = of_text(name)
-        view = joined(joined(joined(occasion, seat), view_of(sees)), key_options(options))
-        if seats(_SEARCH) and kind == _SEARCH:
-            taken = search.descend(view, seat, count)
-        elif seats(_LEARNED):
-            taken = learned.decide(options, sees, occasion, view, seat, number)
-            if taken == learned.NO_ROOM:
-                _cut_off()
+    elif seats(_SEARCH) and kind == _SEARCH:
+        taken = _as_search(options, view, seat, number)
+    elif seats(_LEARNED) and kind == _LEARNED:
+        taken = learned.decide(options, sees, occasion, view, seat, number)
+        if taken == learned.NO_ROOM:
+            _cut_off()
     taken = _settled(number, taken)
+    if seats(_SEARCH):
+        if is_followed and get(control.PHASE) == control.PLAYING:
+            search.follow(view, count, taken, number)
+        game.note_decision(count)
     if is_watched() and events.wants(events.MOVES):
         key_options(options)
         events.write_move(seat, name, taken, count)
@@ -137,7 +153,7 @@ def _is_training() -> bool:
 
 
 def _who_decides(number: int, seat: int, count: int) -> int:
-    """The kind of bot that takes this decision. It starts a search if the seat calls for one."""
+    """The kind of bot that takes this decision."""
     if not raw("ult", seat, get(control.SEAT_LIMIT)):
         raise BadSeat
     note_seats(seat + 1)
@@ -148,24 +164,39 @@ def _who_decides(number: int, seat: int, count: int) -> int:
     kind = get(control.KINDS + bot)
     if number < get(control.SCRIPTED):
         return kind if kind == _OWN else _NOBODY  # A designer's bot may keep notes.
-    if seats(_SEARCH):
-        if kind == _SEARCH and count > 1 and get(control.PHASE) == control.PLAYING:
-            put(control.PHASE, control.SIMULATING)
-            search.start(get(control.BOT_DATA + bot))
-        if get(control.PHASE) == control.SIMULATING:
-            return _who_simulates(number - get(control.SCRIPTED), count)
+    if seats(_SEARCH) and get(control.PHASE) == control.SIMULATING:
+        if number - get(control.SCRIPTED) >= search.LONGEST_SIMULATION:
+            _cut_off()
+        return _SEARCH if count > 1 else _NOBODY
     if seats(_HUMAN) and kind == _HUMAN:
         put(control.PHASE, control.WAITING)
         give_up("a human's turn")
     return kind if count > 1 or kind in (_RANDOM, _OWN) else _NOBODY
 
 
-def _who_simulates(depth: int, count: int) -> int:
-    if depth == 0:
-        search.branch_off()
-    elif depth >= search.LONGEST_SIMULATION:
-        _cut_off()
-    return _SEARCH if count > 1 and search.is_in_tree() else _RANDOM
+def _needs_view(kind: int, is_followed: bool) -> bool:
+    """A view is costly. `search` needs none where the choices so far tell what it must be."""
+    if seats(_SEARCH) and (kind == _SEARCH or is_followed) and search.needs_view():
+        return True
+    return seats(_LEARNED) and kind == _LEARNED
+
+
+def _as_search(options: Any, view: int, seat: int, number: int) -> int:
+    """A real decision starts a search, and this pass goes on as its first simulation."""
+    key_options(options)
+    if get(control.PHASE) == control.PLAYING:
+        simulations = get(control.BOT_DATA + get(control.LINEUP + seat))
+        search.start(view, seat, length(options), simulations)
+        put(control.PHASE, control.SIMULATING)
+        if not game.hides_hands():
+            game.save()  # Later passes come in here.
+        if get(control.PHASE) == control.PLAYING:
+            return 0  # The search is over, and the script has its choice.
+    taken = search.choose(view, seat, length(options), number - get(control.SCRIPTED))
+    if taken == search.SOLVED:
+        _end_simulation(True)
+        give_up("a simulation whose result is known")
+    return taken
 
 
 def _settled(number: int, taken: int) -> int:
