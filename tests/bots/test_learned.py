@@ -54,16 +54,15 @@ def test_partners_agree_on_a_code_and_each_view_is_its_own():
     assert runner.learning(bot).views == 10
 
 
-def test_too_fine_a_view_gets_a_warning_and_is_played_by_its_parts():
+def test_a_view_that_never_repeats_is_played_by_its_parts():
     found = simulate(parlour.haystack, bots=QUICK, trials=1000)
-    assert ["`sees` is too fine" in note for note in found.notes] == [True]
     assert found["right"].mean > 0.99
 
 
 @pytest.mark.slow
 def test_a_sweep_trains_each_setting_once_and_alike_on_any_threads(tmp_path, monkeypatch):
     monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path))
-    grid = {"purse": [0.0, -500.0], "learned.budget": [80_000, 80_001], "learned.seed": [1, 2]}
+    grid = {"purse": [0.0, -500.0], "learned.budget": [400_000, 400_001], "learned.seed": [1, 2]}
 
     def swept(threads):
         game = f"{GAMES}:roshambo"

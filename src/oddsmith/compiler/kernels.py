@@ -41,6 +41,7 @@ class BoundKernel:
 
     def __init__(self, function: Callable[..., Any], *given: Any) -> None:
         self._kernel, self._given = _kernel_of(function), given  # The arrays must stay alive.
+        self._kernel.built()
         self._words = np.array([*_words(self._kernel.kinds[: len(given)], given)], np.int64)
 
     def run(self, *numbers: int, context: Context | None = None, items: int = 0) -> int:
@@ -63,7 +64,12 @@ def run_kernel(
 
 def prepare_kernel(function: Callable[..., Any]) -> None:
     """Build it now, so that its first call does not have to."""
-    _kernel_of(function)
+    _kernel_of(function).built()
+
+
+def kernel_address(function: Callable[..., Any]) -> int:
+    """The address of its optimised build, by which compiled code can `call_kernel`."""
+    return _kernel_of(function).address()
 
 
 def _words(kinds: Iterable[Any], given: Iterable[Any]) -> Iterator[int]:
@@ -86,7 +92,7 @@ class _Kernel:
         self._key = repr((function.__module__, function.__name__, *map(_edition, folders)))
         self._optimiser: Optimiser | None = None
         self._is_optimised = cache_file(self._key).exists()
-        self._step = self._built()
+        self._step: Any = None
 
     @cached_property
     def _text(self) -> str:
@@ -108,11 +114,24 @@ class _Kernel:
             self._is_optimised = True
             self._step = self._built()
 
+    def built(self) -> Any:
+        if self._step is None:
+            with self._lock:
+                self._step = self._step or self._built()
+        return self._step
+
+    def address(self) -> int:
+        with self._lock:
+            self._optimise(must_wait=True)
+            self._step = self._step or self._built()
+        return int(self._step.owner.address("step"))
+
     def run(self, context: Context, items: int) -> None:
         if not self._is_optimised and (self._seconds > _PATIENCE or items > _MANY_ITEMS):
             with self._lock:
                 self._optimise(must_wait=items > _MANY_ITEMS)
-        started, step = time.perf_counter(), self._step
+        step = self.built()
+        started = time.perf_counter()
         if step(context.address) != Status.DONE:
             raise RuntimeError(f"the kernel {self._function.__name__} stopped")
         self._seconds += time.perf_counter() - started

@@ -1,6 +1,7 @@
 """Writes LLVM for the instructions on words: arithmetic, chance, host calls and records."""
 
-from oddsmith.compiler.backend.context import HOST_ARGUMENTS, POWER_BITS
+from oddsmith.compiler.backend import vector_code
+from oddsmith.compiler.backend.context import HOST_ARGUMENTS, POWER_BITS, Status
 from oddsmith.compiler.backend.support import CACHED_WORDS, POWER
 from oddsmith.compiler.backend.writer import Writer
 from oddsmith.compiler.contract import Cause, Stop, Unsupported
@@ -20,6 +21,7 @@ _CHECKED = {Op.ADD_CHECKED: "add", Op.SUB_CHECKED: "sub", Op.MUL_CHECKED: "mul"}
 _CHECKED |= {Op.ADD_SMALL: "add", Op.SUB_SMALL: "sub"}
 # These are exactly rounded, so LLVM's will do. The rest must be the C library's, as in CPython.
 _EXACT_MATH = ("ceil", "copysign", "fabs", "floor", "rint", "sqrt")
+_KERNEL_DEPTH = 100
 
 
 def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None:
@@ -72,6 +74,10 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
         case Op.STEP:
             stepper = w.value(f"inttoptr i64 {w.get('stepper')} to ptr")
             return w.value(f"call i64 {stepper}(ptr %context)")
+        case Op.KERNEL:
+            return _kernel(w, *operands)
+        case Op.VECTOR:
+            return vector_code.emit(w, detail(str), operands)
         case Op.SET_CONTEXT:
             w.set(detail(str), operands[0])
         case Op.MARK:
@@ -93,6 +99,19 @@ def emit(w: Writer, instruction: Instruction, operands: list[str]) -> str | None
         case _:
             raise NotImplementedError(op)
     return None
+
+
+def _kernel(w: Writer, address: str, *arguments: str) -> str:
+    """A kernel starts its own count of depth, which the model's limit does not apply to."""
+    saved = {name: w.get(name) for name in ("depth", "most_depth", "stack_floor")}
+    w.set("most_depth", _KERNEL_DEPTH)
+    for position, word in enumerate(arguments):
+        w.set("host_arguments", word, position)
+    status = w.value(f"call i64 {w.value(f'inttoptr i64 {address} to ptr')}(ptr %context)")
+    for name, word in saved.items():
+        w.set(name, word)
+    w.check(f"eq i64 {status}, {Status.DONE}", Stop(Cause.BEYOND, "a fault in a kernel", None))
+    return w.get("result")
 
 
 def _mark(w: Writer, number: int, truth: str) -> str:

@@ -97,6 +97,8 @@ class Op(Enum):
     SAVE_REGISTERS = "save_registers", 1, 1  # gives whether they could be saved
     RESUME = "resume", 1, 0
     STEP = "step", 0, 1  # runs the context's model to its next pause
+    KERNEL = "kernel", None, 1  # runs the kernel at an address, with arguments, in this context
+    VECTOR = "vector", None, 1  # see `runtime/vectors.py`. detail: the operation's name
 
     # Chance and choice. For the exact engine, the detail of a pause holds the model's variables.
     DRAW = "draw", 1, 1  # a uniform integer below the operand

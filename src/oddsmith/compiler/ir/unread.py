@@ -14,6 +14,7 @@ from oddsmith.compiler.ir.ops import Op
 
 CHECKED_TRIALS = 1000
 _EFFECTS = {Op.DRAW, Op.UNIT, Op.CHOOSE, Op.RECORD, Op.STORE, Op.SET_CONTEXT, Op.YIELD}
+_EFFECTS |= {Op.KERNEL, Op.VECTOR}
 
 
 def skip_unread(program: ProgramIR) -> None:

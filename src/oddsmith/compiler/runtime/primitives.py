@@ -193,3 +193,5 @@ same_blocks: Callable[[int, int], bool] = Primitive("same_blocks")  # at two add
 get_context: Callable[[str], int] = Primitive("get_context")
 set_context: Callable[[str, int], None] = Primitive("set_context")
 step: Callable[[], int] = Primitive("step")  # runs the context's model to its next pause
+call_kernel: Callable[..., int] = Primitive("call_kernel")  # its address, and whole numbers
+vector: Callable[..., int] = Primitive("vector")  # see `runtime/vectors`

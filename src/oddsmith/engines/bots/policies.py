@@ -9,6 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from oddsmith.compiler.backend.workspace import reserved
+from oddsmith.compiler.kernels import kernel_address
+from oddsmith.compiler.runtime.play.learning import think
+from oddsmith.compiler.runtime.play.policy import KERNEL
 from oddsmith.files import cache_folder, evict, read_cached, write_cached
 from oddsmith.notes import Note
 
@@ -23,7 +27,6 @@ class Learning:
     games: int
     decisions: int
     views: int  # The information sets that it met often enough to keep.
-    unfamiliar: float  # The share of decisions whose view it had hardly met.
     unfinished: float  # The share of games that were cut off.
     warning: Note | None = None
 
@@ -40,9 +43,11 @@ def load(key: str) -> LearnedPolicy | None:
     with suppress(OSError):
         path.touch()
     about, _, packed = stored.partition(b"\n")
-    return LearnedPolicy(
-        np.frombuffer(zlib.decompress(packed), np.int64), Learning(**json.loads(about))
-    )
+    unpacked = np.frombuffer(zlib.decompress(packed), np.int64)
+    words = reserved(unpacked.nbytes)[: len(unpacked)]  # Its rows are then aligned.
+    words[:] = unpacked
+    words[KERNEL] = kernel_address(think)
+    return LearnedPolicy(words, Learning(**json.loads(about)))
 
 
 def save(key: str, policy: LearnedPolicy) -> None:

@@ -22,7 +22,7 @@ from oddsmith.engines.notes import Observations, bot_notes, model_notes
 from oddsmith.engines.sample.job import Job
 from oddsmith.engines.sample.programs import NativeUse, Runners
 from oddsmith.engines.sample.schedule import Schedule
-from oddsmith.engines.sample.threads import start_on_deep_stack
+from oddsmith.engines.sample.threads import allow, start_on_deep_stack
 from oddsmith.engines.sample.totals import Marks
 from oddsmith.engines.sample.trial_runner import TrialRunner
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
@@ -109,7 +109,7 @@ class ThreadBackend:
         pool, threads = _Pool(runs), []
         try:
             for runners in self._runners:
-                threads.append(start_on_deep_stack(partial(pool.work, runners)))
+                threads.append(start_on_deep_stack(partial(pool.work, runners, self.threads)))
             left, next_poll = count, time.monotonic() + POLL_SECONDS
             while left:
                 if count - pool.started > _MANY_RUNS and pool.ended.empty():
@@ -159,8 +159,9 @@ class _Pool(Generic[AnyRun]):
         # None only wakes the waiting thread, to interrupt trials that are no longer needed.
         self.ended: queue.SimpleQueue[AnyRun | BaseException | None] = queue.SimpleQueue()
 
-    def work(self, runners: Runners) -> None:
-        """The life of one thread."""
+    def work(self, runners: Runners, threads: int) -> None:
+        """The life of one of so many threads."""
+        allow(threads)
         spare, before = SpareWorker(), None
         try:
             while joined := self._join():

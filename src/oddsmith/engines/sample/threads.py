@@ -11,13 +11,22 @@ T = TypeVar("T")
 
 # The most that Windows allows is just under 256 MB. Only the pages in use take memory.
 _STACK_BYTES = 255 * 2**20
-_starting = threading.Lock()
+_starting, _own = threading.Lock(), threading.local()
 if hasattr(os, "register_at_fork"):  # A child must not inherit the lock while it is held.
     os.register_at_fork(
         before=_starting.acquire,
         after_in_parent=_starting.release,
         after_in_child=_starting.release,
     )
+
+
+def allowed() -> int:
+    """How many threads the work that this thread is part of may use."""
+    return getattr(_own, "allowed", 1)
+
+
+def allow(count: int) -> None:
+    _own.allowed = count
 
 
 def start_on_deep_stack(work: Callable[[], T]) -> Future[T]:

@@ -469,3 +469,12 @@ def resume(b: Builder, address: Value) -> None:
 
 def step(b: Builder) -> Value:
     return values.integer(b.op(Op.STEP))
+
+
+def call_kernel(b: Builder, *given: Value) -> Value:
+    return values.integer(b.op(Op.KERNEL, *(each.words[0] for each in given)))
+
+
+def vector(b: Builder, name: Value, *given: Value) -> Value:
+    words = [each.words[0] for each in given]
+    return values.integer(b.op(Op.VECTOR, *words, detail=known(b, name)))

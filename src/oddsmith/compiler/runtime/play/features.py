@@ -1,170 +1,392 @@
-"""Extracts features from a view, so that what is learned in one view carries over to similar ones.
+"""Reads features from an outline, so that what is learned in one view carries over to similar ones.
 
-A feature is the hash of one small fact: this field has that value, or this list holds two of those.
-Its `path` is a hash of where in the view it is. A hidden card gives no features.
+The options are read first, which finds their parts. Each fact of the view is then noted for the
+view, and mentioned to the parts that it is about: by its value, or by the key or index that it has.
 """
 
-from typing import Any
+from typing import NamedTuple
 
-from oddsmith.compiler.runtime.digests import joined, of_text
-from oddsmith.compiler.runtime.play import scratch
-from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
+from oddsmith.compiler.runtime.digests import joined
+from oddsmith.compiler.runtime.play import control, policy, prices, scratch, survey, terms
+from oddsmith.compiler.runtime.play.control import get
+from oddsmith.compiler.runtime.play.outline import (
+    CARD,
+    END,
+    INTEGER,
+    KIND,
+    NAME,
+    PLACE,
+    REAL,
+    RECORD,
+    SEQUENCE,
+    SYMBOL,
+    TABLE,
+    VALUE,
+)
 from oddsmith.compiler.runtime.play.scratch import (
-    FEATURES,
-    HEAD,
-    MOST_FEATURES,
-    TALLY,
+    KINDS,
+    NUMBER_COUNT,
+    NUMBERS,
+    POLICY,
+    SEAT,
+    STEP,
+    TOKEN_WORDS,
     TOP,
     at,
     keep,
+    words_between,
 )
-from oddsmith.compiler.runtime.play.views import renew_budget
-from oddsmith.compiler.runtime.primitives import (
-    Primitive,
-    by_type,
-    digest,
-    fetch,
-    get_field,
-    has_method,
-    length,
-    outlined,
-    raw,
-    record_keys,
-    stored_fields,
-    to_float,
-    word_of,
-)
-from oddsmith.compiler.runtime.raw import set_word, word
+from oddsmith.compiler.runtime.play.terms import mention, mixed, note, note_number, rounded
+from oddsmith.compiler.runtime.primitives import outlined, raw, to_float
+from oddsmith.compiler.runtime.raw import as_float, plus, set_word, word
 
-# The compiler's: a value, its path and its depth; and what the player knows, with a path.
-take_apart = Primitive("take_apart")
-take_view_apart = Primitive("take_view_apart")
-
-_DEEPEST = 4
-_MOST_PLACES = 100  # In a longer list, an item's place is ignored.
-_MOST_OPENED = 20  # In a longer list, an object counts as a whole.
-_MOST_KINDS = 32
-_LENGTH, _LAST, _HOLDS, _ROUGHLY = -1, -2, -3, -4
+_LENGTH, _LAST, _HOLDS, _IS, _WHOLE, _SEAT, _KEYS, _LESS, _BESIDE = range(-10, -1)
+_MOST_RECENT = 3  # The last items of a list that grows are read by their place from its end.
+_SHORTEST_BOARD = 5
+_MOST_TOLD_APART = 16
+_LARGEST = 1e100
 
 
-def note(path: int, value: int) -> None:
-    """Add a feature to the current step, if there is room."""
-    step = at(TOP)
-    count = word(step, FEATURES)
-    if count < MOST_FEATURES:
-        set_word(step, raw("add", HEAD, count), joined(path, value))
-        set_word(step, FEATURES, raw("add", count, 1))
+class Where(NamedTuple):
+    """A place in the view. It is under up to two keys, each also as the deciding seat sees it."""
+
+    shape: int
+    outer: int
+    outer_seen: int  # 0 if there is no such key, as is the next but one.
+    inner: int
+    inner_seen: int
+    owner: int  # The seat whose item of a list this is in, or `prices.NOBODY`.
+
+
+def read(step: int, occasion: int, options: int) -> None:
+    """Write a step's terms. The view's tokens end at `options`."""
+    count, position, tree = word(step, scratch.COUNT), 0, options
+    keep(TOP, scratch.option_at(step, count))
+    keep(NUMBER_COUNT, 0)
+    set_word(step, scratch.PARTS, at(scratch.PARTS_TOP))
+    prices.begin()
+    while position < count:
+        option = scratch.option_at(step, position)
+        set_word(option, scratch.KEY, _key_of_option(position, count))
+        set_word(option, scratch.OWN_TERMS, first := at(TOP))
+        set_word(option, scratch.PART_COUNT, 0)
+        note(occasion, word(option, scratch.KEY))
+        if count <= scratch.MOST_OUTLINED:
+            if plus(tree, TOKEN_WORDS) < word(tree, END):
+                _of_option(option, plus(tree, TOKEN_WORDS), mixed(occasion, _WHOLE), 0)
+            tree = word(tree, END)
+        set_word(option, scratch.OWN_COUNT, words_between(first, at(TOP)))
+        position += 1
+    set_word(step, scratch.TERMS, at(TOP))
+    _of_view(occasion, options)
+    prices.compare()
+    set_word(step, scratch.PARTS_END, at(scratch.PARTS_TOP))
+    part = word(step, scratch.PARTS)
+    while part < at(scratch.PARTS_TOP):
+        _finish(part)
+        part = plus(part, scratch.PART_WORDS)
+    set_word(step, scratch.STANDING, at(TOP))
+
+
+def _key_of_option(position: int, count: int) -> int:
+    """Options that look alike, such as two lambdas, are told apart by their order."""
+    keys, earlier, twins = get(control.OPTION_KEYS), 0, 0
+    while earlier < position and count <= _MOST_TOLD_APART:
+        twins += word(keys, earlier) == word(keys, position)
+        earlier += 1
+    return joined(word(keys, position), twins + 1)
+
+
+def _number(token: int) -> float:
+    if word(token, KIND) != REAL:
+        return to_float(word(token, VALUE))
+    number = as_float(word(token, VALUE))
+    return number if -_LARGEST < number < _LARGEST else _LARGEST if number > 0 else -_LARGEST
+
+
+def _from_here(seat: int) -> int:
+    """A seat as counted from the one that decides."""
+    gap = seat - word(at(STEP), SEAT)
+    return gap + word(at(POLICY), policy.SEATS) if gap < 0 else gap
+
+
+def _is_seat(figures: int, value: int) -> bool:
+    return raw("ult", value, control.MOST_SEATS) != 0 and survey.names_seats(figures)
+
+
+# Options
 
 
 @outlined
-def repeat_for(seat: int) -> None:
-    """Add a copy of each feature for this seat alone.
-
-    Seats share what they learn through the originals, and differ through the copies.
-    """
-    step, place = at(TOP), 0
-    count = word(step, FEATURES)
-    while place < count:
-        note(word(step, HEAD + place), seat)
-        place += 1
-
-
-def rounded(number: Any) -> int:
-    """A number's bucket: its four leading binary digits, so whole numbers are exact up to 16."""
-    return raw("lshr", word_of(to_float(number) + 0.0), 49)
+def _of_option(option: int, token: int, path: int, depth: int) -> None:
+    kind, value = word(token, KIND), word(token, VALUE)
+    if kind == SYMBOL or (kind == INTEGER and depth <= 1):
+        if not terms.part_for(option, path, value, token, depth == 0) or depth > 1:
+            note(path, value)
+    elif kind <= REAL:
+        number = _number(token)
+        note_number(path, number, survey.standardised(survey.found_at(path, number), number))
+    else:
+        _of_fields(option, token, path, depth)
 
 
-def of_number(number: Any, path: int) -> None:
-    """A large number also gets a coarser feature, which it shares with its neighbours."""
-    note(path, rounded(number))
-    if isinstance(number, float) or not -4 < number < 4:
-        note(joined(path, _ROUGHLY), raw("lshr", rounded(number), 2))
+def _of_fields(option: int, token: int, path: int, depth: int) -> None:
+    kind, child = word(token, KIND), plus(token, TOKEN_WORDS)
+    if kind > RECORD:
+        note(path, word(token, VALUE))
+    elif word(token, VALUE) and depth == 1:
+        terms.part_for(option, path, word(token, VALUE), 0, False)
+    if kind == TABLE or kind <= RECORD:
+        prices.add_price(token, path, 0, option)
+    while child < word(token, END):
+        if kind == TABLE and word(child, KIND) == INTEGER:
+            if word(child, VALUE):
+                note(mixed(path, word(child, NAME)), word(child, VALUE))
+        elif kind == TABLE or kind <= RECORD:
+            deeper = 1 if word(child, NAME) == PLACE else depth + 1
+            _of_option(option, child, mixed(path, word(child, NAME)), deeper)
+        else:
+            _of_option(option, child, mixed(path, _HOLDS), max(depth, 1))
+        child = word(child, END)
 
 
-@outlined
-def of_object(value: Any, path: int, depth: int) -> None:
-    if depth == _DEEPEST or word(at(TOP), FEATURES) == MOST_FEATURES:
+def _finish(part: int) -> None:
+    """A part's own value, and for a number how far it is from the view's numbers of its name."""
+    terms.forget_part(part)
+    token, place = word(part, scratch.SOURCE), 0
+    if not token or word(token, KIND) != INTEGER:
+        terms.tell(part, _IS, word(part, scratch.SUBJECT) if token else 0)
         return
-    if isinstance(value, HiddenCard):
-        if value.is_seen:
-            take_apart(value.card, path, depth + 1)
-    elif isinstance(value, list | tuple):
-        _by_place(value, path, depth + 1)
-        _by_kind(value, path)
-    elif has_method(value, "_held"):
-        take_apart(value._held(), path, depth)
-    elif isinstance(value, set | frozenset):
-        _by_kind(value._keys, path)  # type: ignore[union-attr]
-    elif isinstance(value, dict) and record_keys(value) is None:
-        _by_key(value._keys, value._values, path, depth + 1)  # type: ignore[attr-defined]
-    else:
-        for name in stored_fields(value):
-            take_apart(get_field(value, name), joined(path, of_text(name)), depth + 1)
-
-
-def _by_place(items: Any, path: int, depth: int) -> None:
-    """Features for what stands at each position of a list, and at its end."""
-    count, position = length(items), 0
-    while position < count <= _MOST_PLACES:
-        _of_item(fetch(items, position), joined(path, position), depth, count <= _MOST_OPENED)
-        position += 1
-    if count > 2:
-        _of_item(fetch(items, count - 1), joined(path, _LAST), depth, False)
-
-
-@by_type
-def _of_item(held: Any, path: int, depth: int, opens: bool) -> None:
-    if isinstance(held, HiddenCard):
-        return  # Where a card lies in a pile seldom matters.
-    if isinstance(held, int | float) or (opens and not isinstance(held, tuple)):
-        take_apart(held, path, depth)
-    else:
-        note(path, _whole(held))
-
-
-def _by_kind(items: Any, path: int) -> None:
-    """Features for a list as a multiset: its length, and how many it holds of each item."""
-    step, position = at(TOP), 0
-    of_number(length(items), joined(path, _LENGTH))
-    first, path = word(step, FEATURES), joined(path, _HOLDS)
-    while position < length(items):
-        _tally(fetch(items, position), path, first)
-        position += 1
-    scratch.add(scratch.LOOKED_AT, position)
-    while first < word(step, FEATURES):
-        set_word(step, HEAD + first, joined(word(step, HEAD + first), rounded(at(TALLY + first))))
-        first += 1
-
-
-@by_type
-def _tally(held: Any, path: int, first: int) -> None:
-    if isinstance(held, HiddenCard):
-        if held.is_seen:
-            _count_in(joined(path, _whole(held.card)), first)
-    elif not isinstance(held, list | dict):
-        _count_in(joined(path, _whole(held)), first)
-
-
-def _count_in(key: int, first: int) -> None:
-    step, place = at(TOP), first
-    while place < word(step, FEATURES) and word(step, HEAD + place) != key:
+    number = _number(token)
+    figures = survey.found_at(word(part, scratch.ROLE), number)
+    terms.tell(part, _IS, rounded(number))
+    terms.tell(part, _IS, terms.AMOUNT, survey.standardised(figures, number))
+    if _is_seat(figures, word(token, VALUE)):
+        terms.tell(part, _SEAT, _from_here(word(token, VALUE)))
+    while place < at(NUMBER_COUNT):
+        other, path = at(NUMBERS + 2 * place), at(NUMBERS + 2 * place + 1)
+        if word(part, scratch.IS_BARE) or word(other, NAME) == word(token, NAME):
+            terms.tell(part, mixed(path, _LESS), rounded(number - _number(other)))
         place += 1
-    if place < word(step, FEATURES):
-        scratch.add(TALLY + place, 1)
-    elif place < min(first + _MOST_KINDS, MOST_FEATURES):
-        set_word(step, HEAD + place, key)
-        set_word(step, FEATURES, place + 1)
-        keep(TALLY + place, 1)
 
 
-def _by_key(keys: Any, held: Any, path: int, depth: int) -> None:
-    position = 0
-    while position < min(length(keys), _MOST_PLACES):
-        where = joined(path, _whole(fetch(keys, position)))
-        _of_item(fetch(held, position), where, depth, length(keys) <= _MOST_OPENED)
-        position += 1
+# The view
 
 
-def _whole(value: Any) -> int:
-    renew_budget()
-    return digest(value, 0)
+def _of_view(occasion: int, end: int) -> None:
+    """Decisions of every name share the view's features."""
+    note(occasion, 0)
+    note(mixed(occasion, _SEAT), word(at(STEP), SEAT))
+    token = scratch.address(scratch.TOKENS)
+    while token < end:
+        _of_token(token, Where(mixed(0, word(token, NAME)), 0, 0, 0, 0, prices.NOBODY))
+        token = word(token, END)
+
+
+def _path(where: Where) -> int:
+    return raw("add", _without_inner(where), raw("mul", where.inner_seen, 3))
+
+
+def _without_inner(where: Where) -> int:
+    return raw("add", where.shape, where.outer_seen)
+
+
+def _within(where: Where, name: int) -> Where:
+    shape = mixed(where.shape, name)
+    return Where(shape, where.outer, where.outer_seen, where.inner, where.inner_seen, where.owner)
+
+
+def _under(where: Where, key: int, seen: int, owner: int) -> Where:
+    shape = mixed(where.shape, where.outer_seen)
+    return Where(shape, where.inner, where.inner_seen, key, mixed(_KEYS, seen), owner)
+
+
+def _mention_keys(where: Where, fact: int, scaled: float) -> None:
+    if where.inner_seen:
+        mention(where.inner, _without_inner(where), fact, scaled)
+    if where.outer_seen:
+        mention(where.outer, raw("sub", where.shape, where.inner_seen), fact, scaled)
+
+
+@outlined
+def _of_token(token: int, where: Where) -> None:
+    kind, value = word(token, KIND), word(token, VALUE)
+    if kind == SYMBOL:
+        note(_path(where), value)
+        mention(value, _path(where), _IS)
+        _mention_keys(where, value, 0.0)
+    elif kind <= REAL:
+        _of_number(token, where)
+    elif kind <= RECORD:
+        if value and kind == CARD:
+            note(_path(where), value)
+        child = plus(token, TOKEN_WORDS)
+        while child < word(token, END):
+            _of_token(child, _within(where, word(child, NAME)))
+            child = word(child, END)
+    elif kind == TABLE:
+        _of_table(token, where)
+    else:
+        _of_list(token, where)
+
+
+def _of_number(token: int, where: Where) -> None:
+    number, path, is_whole = _number(token), _path(where), word(token, KIND) == INTEGER
+    figures = survey.found_at(where.shape, number)
+    scaled = survey.standardised(figures, number)
+    note_number(path, number, scaled)
+    if is_whole and _is_seat(figures, word(token, VALUE)):
+        note(mixed(path, _SEAT), _from_here(word(token, VALUE)))
+    _mention_keys(where, rounded(number), scaled)
+    if is_whole and not where.inner_seen and not survey.is_steady(figures):
+        mention(word(token, VALUE), path, _IS)
+        if (count := at(NUMBER_COUNT)) < scratch.MOST_NUMBERS:
+            keep(NUMBERS + 2 * count, token)
+            keep(NUMBERS + 2 * count + 1, path)
+            keep(NUMBER_COUNT, count + 1)
+
+
+@outlined
+def _of_table(token: int, where: Where) -> None:
+    """An amount of 0 is as good as no entry."""
+    prices.add_stock(token, _path(where), where.owner)
+    child, total = plus(token, TOKEN_WORDS), 0.0
+    while child < word(token, END):
+        key = word(child, NAME)
+        keys = survey.found_at(mixed(where.shape, _KEYS), to_float(key))
+        seen = _from_here(key) if _is_seat(keys, key) else key
+        inside = _under(where, key, seen, seen if _is_seat(keys, key) else where.owner)
+        if word(child, KIND) != INTEGER:
+            _of_token(child, inside)
+        elif amount := _number(child):
+            scaled = survey.sized(survey.found_at(inside.shape, amount), amount)
+            note_number(_path(inside), amount, scaled)
+            _mention_keys(inside, rounded(amount), scaled)
+            total += amount
+        child = word(child, END)
+    _of_size(_within(where, _LENGTH), total)
+
+
+@outlined
+def _of_size(where: Where, size: float) -> int:
+    figures = survey.found_at(where.shape, size)
+    if not survey.is_steady(figures) or size != scratch.real(figures, survey.LOWEST):
+        scaled = survey.standardised(figures, size)
+        note_number(_path(where), size, scaled)
+        _mention_keys(where, rounded(size), scaled)
+    return figures
+
+
+@outlined
+def _of_list(token: int, where: Where) -> None:
+    """By seat, by place or as a multiset, as its lengths in the survey suggest."""
+    length, child = word(token, VALUE), plus(token, TOKEN_WORDS)
+    figures = _of_size(_within(where, _LENGTH), to_float(length))
+    if child == word(token, END):
+        return
+    is_ordered, kind = word(token, KIND) == SEQUENCE, word(child, KIND)
+    is_fixed = is_ordered and survey.is_steady(figures)
+    by_seat = is_fixed and where.owner == prices.NOBODY and survey.counts_seats(figures)
+    is_column = is_ordered and where.inner_seen != 0 and where.owner == prices.NOBODY
+    by_place = by_seat or ((is_fixed or is_column) and kind != CARD)
+    if kind <= RECORD and not (by_seat and kind == RECORD):
+        _as_multiset(token, _within(where, _HOLDS))
+    if by_place and not by_seat and (is_column or length >= _SHORTEST_BOARD) and kind <= INTEGER:
+        where = _within(where, word(at(STEP), SEAT))  # A mark on a board is mine or theirs.
+    while child < word(token, END):
+        position = word(child, NAME)
+        if by_seat:
+            _of_token(child, _under(where, position, _from_here(position), _from_here(position)))
+        elif by_place:
+            _of_token(child, _under(where, position, position, where.owner))
+        else:
+            if word(child, KIND) > INTEGER:
+                _of_pooled(child, mixed(_path(where), _HOLDS), child)
+            else:
+                terms.mention_position(position, _path(where), word(child, VALUE))
+            if is_ordered and _is_recent(child, length - position, where):
+                _of_token(child, _within(_within(where, _LAST), length - position))
+        child = word(child, END)
+
+
+def _is_recent(item: int, from_end: int, where: Where) -> bool:
+    """A large card is read only as one of a multiset."""
+    is_small = words_between(item, word(item, END)) <= 5 * TOKEN_WORDS
+    return is_small and from_end <= (1 if where.inner_seen else _MOST_RECENT)
+
+
+def _as_multiset(token: int, where: Where) -> None:
+    """How many a list holds of each item."""
+    child, end = plus(token, TOKEN_WORDS), KINDS
+    while child < word(token, END):
+        if word(child, KIND) <= INTEGER or (
+            word(child, KIND) in (CARD, RECORD) and word(child, VALUE)
+        ):
+            place = KINDS
+            while place < end and at(place) != word(child, VALUE):
+                place += 2
+            if place < end:
+                scratch.add(place + 1, 1)
+            elif end < KINDS + 2 * scratch.MOST_KINDS:
+                keep(end, word(child, VALUE))
+                keep(end + 1, 1)
+                end += 2
+        child = word(child, END)
+    while end > KINDS:
+        end -= 2
+        item, count = at(end), at(end + 1)
+        note(mixed(_path(where), item), count)
+        if count > 1:
+            note(mixed(_path(where), item), terms.AMOUNT, min(count / 4, 5.0))
+        mention(item, _path(where), count, min(count / 2, 5.0))
+        if where.inner_seen:
+            mention(where.inner, mixed(_without_inner(where), item), count)
+
+
+@outlined
+def _of_pooled(token: int, path: int, card: int) -> None:
+    """The fields of a multiset's items add up, whichever item they are of."""
+    kind, value = word(token, KIND), word(token, VALUE)
+    if kind <= REAL:
+        fact = value if kind == SYMBOL else rounded(_number(token))
+        note(path, fact)
+        terms.mention_position(word(card, NAME), path, fact)
+        if kind != REAL:
+            mention(value, path, _IS)
+        return
+    if kind == TABLE or kind <= RECORD:
+        prices.add_price(token, path, card, 0)
+    child = plus(token, TOKEN_WORDS)
+    while child < word(token, END):
+        name = word(child, NAME) if kind == TABLE or kind <= RECORD else _HOLDS
+        if kind != TABLE or word(child, KIND) != INTEGER:
+            _of_pooled(child, mixed(path, name), card)
+        elif word(child, VALUE):
+            note(mixed(path, name), word(child, VALUE))
+            mention(name, path, word(child, VALUE))
+        child = word(child, END)
+
+
+# The critic
+
+
+def of_standing(step: int) -> None:
+    """The seat's lead and its score, and the round."""
+    seat, other, own, best, total = word(step, SEAT), 0, 0.0, -_LARGEST, 0.0
+    while other < get(control.SCORED):
+        score = max(min(as_float(get(control.SCORES + other)), _LARGEST), -_LARGEST)
+        own, best = (score, best) if other == seat else (own, max(best, score))
+        total += score
+        other += 1
+    if other:
+        _of_figure(1, own - best if other > 1 else 0.0)
+        _of_figure(2, own)
+        _of_figure(3, total)
+        _of_figure(4, to_float(get(control.ROUNDS)))
+    set_word(step, scratch.TERMS_END, at(TOP))
+
+
+@outlined
+def _of_figure(which: int, number: float) -> None:
+    path = mixed(mixed(_BESIDE, which), 0)
+    note_number(path, number, survey.standardised(survey.found_at(path, number), number))

@@ -1,284 +1,241 @@
-"""Trains the learned bot by self-play, with an actor-critic policy gradient.
+"""The learned bot's kernel: it weighs a decision, and draws the lessons from a training game.
 
-After each game the trajectory is walked backwards. The critic learns from λ-returns, and the policy
-from the advantage, by AdaGrad. Moves are explored ε-greedily, with importance weights to correct
-for that. An entropy bonus, which fades as training goes on, is what leads a game with hidden
-information to a mixed equilibrium and not round in circles.
-
-The critic only judges moves after a game, so it may use the standings, which a player may not know.
-The budget is counted in work and not in seconds, so that a training is the same on any machine.
+It is an actor-critic policy gradient. After each game the trajectory is walked backwards. The
+critic learns from λ-returns, and the policy from the advantage. Moves are explored ε-greedily, with
+importance weights to correct for that. An entropy bonus, which fades as training goes on, is what
+leads a game with hidden information to a mixed equilibrium and not round in circles.
 """
 
 from oddsmith.compiler.ir.words import signed
-from oddsmith.compiler.runtime.digests import joined
-from oddsmith.compiler.runtime.play import control, policy, scratch
+from oddsmith.compiler.runtime.play import control, features, lessons, network, policy, scratch
 from oddsmith.compiler.runtime.play.control import get
-from oddsmith.compiler.runtime.play.features import rounded
-from oddsmith.compiler.runtime.play.outcomes import payoff_of
-from oddsmith.compiler.runtime.play.policy import (
-    decayed,
-    odds_of,
-    own_weight,
-    sum_of,
-    total_odds,
-    weight_of,
-)
+from oddsmith.compiler.runtime.play.lessons import setting
+from oddsmith.compiler.runtime.play.policy import odds_of, total_odds
 from oddsmith.compiler.runtime.play.scratch import (
     COUNT,
-    FEATURES,
-    HEAD,
     KEY,
     LEARNING,
     LOGIT,
     NODE,
+    POLICY,
     SEAT,
-    STANDING,
-    STANDING_KEYS,
+    STEP,
     TAKEN,
     TOP,
     VALUE,
     VIEW,
     WEIGHT,
+    WORTH,
     add,
+    address,
     at,
     keep,
     option_at,
     real,
     set_real,
+    words_between,
 )
-from oddsmith.compiler.runtime.primitives import c_math, get_context, load, outlined, raw, store
-from oddsmith.compiler.runtime.raw import as_float, plus, set_word, word
+from oddsmith.compiler.runtime.primitives import get_context, load, outlined, raw, truncated
+from oddsmith.compiler.runtime.raw import plus, set_word, word
 from oddsmith.rules.stream import GAMMA, WORD, below, unit
 
-# Work is counted in weights read, and so many of them are one step of the budget.
-WORK_A_STEP = 64
-_WORK_A_DECISION, _WORK_A_DRAW, _WORK_AN_ITEM = 40, 1, 2
+APPRAISE, DECIDE, BEGIN, END = range(4)  # The kernel's tasks.
+NO_ROOM = -1  # A training game has too many decisions to keep.
+ADVANTAGE_UNIT = 1 << 24
+
+# Work is counted in about a nanosecond of a recent processor.
+_WORK_A_DECISION, _WORK_A_STEP, _WORK_A_PART, _WORK_AN_OPTION = 100, 1200, 300, 60
+_WORK_A_TERM, _WORK_A_TOKEN, _WORK_A_DRAW = 15, 20, 5
 # The stream advances by GAMMA a draw, so its inverse turns a distance into a count of draws.
 _DRAWS_A_STRIDE = signed(pow(GAMMA, -1, WORD))
-
-_FAMILIAR = 20  # visits
-_VISITS_FOR_A_NODE = 3
-_LAMBDA = 0.9  # The weight of what really came next, against the critic's estimate of it.
-_PAYOFF_SHARE = 0.15  # The payoff's own share, for a move whose effect the critic cannot see.
-_FIRST_BONUS, _FIRST_EPSILON, _FADING = 0.3, 0.1, 3.0
-_RATE, _CRITIC_RATE, _NODE_RATE = 0.3, 0.01, 0.005
-# Some games open with random moves, to reach the positions that a weak rival leads to. That biases
-# what a seat infers from the moves so far, so it stops part of the way through training.
-_OPENINGS, _OPENINGS_END = 0.2, 0.6
-_AVERAGING_BEGINS = 0.5
-_NEGLIGIBLE, _HUGE = 1e-4, 1e100  # The square of a payoff must be finite.
+# A softmax that is certain has no gradient, and could never change its mind. So it is pulled back.
+_CERTAIN, _DOUBT = 1.003, 0.01
+_NEGLIGIBLE, _FURTHEST = 1e-3, 30.0
 
 
-def begin() -> bool:
-    """Start a training game. Returns whether there is budget left for it."""
-    keep(TOP, plus(get(control.SCRATCH), scratch.TRAJECTORY))
+def think(task: int, first: int, second: int, third: int) -> int:
+    """A decision comes with its occasion, its options' first token and its number in the game.
+
+    The end of a game comes with whether it was finished.
+    """
+    if task == BEGIN:
+        _begin()
+    elif task == END:
+        _end(first != 0)
+    else:
+        return _decide(task, first, second, third)
+    return 0
+
+
+def _begin() -> None:
     keep(scratch.LAST, 0)
-    keep(scratch.LOOKED_AT, 0)
+    keep(scratch.ACTED, 0)
     keep(scratch.FIRST_STREAM, get_context("stream"))
-    control.put(control.SCORED, 0)
+    keep(scratch.JOURNAL_END, at(scratch.WRITTEN) + lessons.share())
     keep(scratch.OPENING, 0)
-    if get(control.TRAINING) == LEARNING and _progress() < _OPENINGS_END and unit() < _OPENINGS:
-        keep(scratch.OPENING, 1 + below(at(scratch.SAMPLES) // (at(scratch.GAMES) + 1) + 1))
-    return at(scratch.WORK) < at(scratch.BUDGET)
+    control.put(control.SCORED, 0)
+    if get(control.TRAINING) == LEARNING and unit() < setting(lessons.OPENINGS):
+        keep(scratch.OPENING, 1 + truncated(unit() * setting(lessons.LONGEST_OPENING)))
 
 
-def has_room() -> bool:
-    return at(TOP) < plus(get(control.SCRATCH), scratch.TRAJECTORY_END)
-
-
-def _trained_policy() -> int:
-    return get(control.BOT_DATA + get(control.LINEUP))
-
-
-def _progress() -> float:
-    return at(scratch.WORK) / at(scratch.BUDGET)
-
-
-@outlined
-def move(number: int) -> int:
-    """Choose for the current step, and add it to the trajectory."""
-    step, weights = at(TOP), _trained_policy()
-    if number < at(scratch.OPENING):
+def _decide(task: int, occasion: int, options: int, number: int) -> int:
+    step, mode = at(STEP), get(control.TRAINING)
+    if mode and task == DECIDE:
+        add(
+            scratch.WORK,
+            _WORK_A_TOKEN * words_between(address(scratch.TOKENS), at(scratch.TOKEN)) // 4,
+        )
+        keep(scratch.ACTED, raw("or", at(scratch.ACTED), raw("shl", 1, word(step, SEAT))))
+        if number < at(scratch.OPENING):
+            return below(word(step, COUNT))
+    features.read(step, occasion, options)
+    if mode:
+        features.of_standing(step)
         add(scratch.WORK, _work_of(step))
+        add(scratch.SAMPLES, 1)
+    if mode == scratch.SURVEYING:
         return below(word(step, COUNT))
-    set_word(step, scratch.PREVIOUS, at(scratch.LAST))
-    taken = _explored(step) if get(control.TRAINING) == LEARNING else policy.choice(weights, number)
-    set_word(step, TAKEN, taken)
-    _note_standing(step)
-    set_real(step, VALUE, _expected(weights, step))
-    keep(scratch.LAST, step)
-    keep(TOP, option_at(step, word(step, COUNT)))
-    return taken
+    set_word(step, NODE, policy.node_of(at(POLICY), word(step, VIEW), word(step, COUNT)))
+    network.forward(step)
+    policy.weigh(step, mode == LEARNING)
+    if task == APPRAISE:
+        return 0
+    return _move(step) if mode == LEARNING else policy.choice(at(POLICY), step, number)
 
 
 def _work_of(step: int) -> int:
-    return (word(step, FEATURES) + 1) * (word(step, COUNT) + 1)
+    part, terms = (
+        word(step, scratch.PARTS),
+        words_between(option_at(step, word(step, COUNT)), at(TOP)),
+    )
+    work = _WORK_A_STEP + _WORK_AN_OPTION * word(step, COUNT)
+    while part < word(step, scratch.PARTS_END):
+        work, terms = work + _WORK_A_PART, terms + word(part, scratch.FACTS)
+        part = plus(part, scratch.PART_WORDS)
+    return work + _WORK_A_TERM * terms
 
 
-def _explored(step: int) -> int:
-    """Draw from the policy, or at random with chance ε, and note the move's importance weight."""
-    count, epsilon = word(step, COUNT), _FIRST_EPSILON * decayed(_FADING * _progress())
+def _move(step: int) -> int:
+    """Draw from the policy, or at random with chance ε, and add the step to the trajectory."""
+    if at(TOP) > address(scratch.TRAJECTORY_END) or at(scratch.PARTS_TOP) > address(
+        scratch.PART_TAPE_END
+    ):
+        return NO_ROOM
+    count, epsilon, node = word(step, COUNT), setting(lessons.EPSILON), word(step, NODE)
     taken = below(count) if unit() < epsilon else policy.drawn(step, 0.0)
     chance = odds_of(step, taken) / total_odds(step, 0.0)
     set_real(step, WEIGHT, chance / (chance * (1 - epsilon) + epsilon / count))
+    set_word(step, TAKEN, taken)
+    correction = real(node, policy.EXPECTED) if node else 0.0
+    set_real(step, VALUE, real(step, WORTH) + network.critics_share(step) + correction)
+    set_word(step, scratch.PREVIOUS, at(scratch.LAST))
+    keep(scratch.LAST, step)
     return taken
 
 
-def _note_standing(step: int) -> None:
-    """The critic's own features: the seat's lead, its lead by round, its score by the total."""
-    seat, other, own, best, total = word(step, SEAT), 0, 0.0, -1e300, 0.0
-    while other < get(control.SCORED):
-        score = as_float(get(control.SCORES + other))
-        own, best = (score, best) if other == seat else (own, max(best, score))
-        total += score
-        other += 1
-    lead = rounded(own - best)
-    _note_pair(step, 0, lead, 0)
-    _note_pair(step, 1, lead, rounded(get(control.ROUNDS)))
-    _note_pair(step, 2, rounded(own), rounded(total))
-
-
-def _note_pair(step: int, place: int, one: int, another: int) -> None:
-    set_word(step, STANDING + place, joined(joined(joined(place, word(step, SEAT)), one), another))
-
-
-def _expected(weights: int, step: int) -> float:
-    value = sum_of(weights, plus(step, STANDING), STANDING_KEYS + word(step, FEATURES), 0)
-    return value + real(word(step, NODE), policy.EXPECTED) if word(step, NODE) else value
-
-
 @outlined
-def end(finished: bool) -> None:
+def _end(finished: bool) -> None:
     """Learn from a game, last step first. One that was cut off pays every seat the worst so far."""
-    step, seat, weights = at(scratch.LAST), 0, _trained_policy()
-    while seat < control.MOST_SEATS:
-        keep(scratch.IS_MET + seat, 0)
+    step, seat, known = at(scratch.LAST), 0, at(POLICY)
+    while raw("lshr", at(scratch.ACTED), seat):
+        if raw("lshr", at(scratch.ACTED), seat) & 1:
+            _settle(
+                seat, real(address(scratch.PAYOFF), seat) if finished else setting(lessons.WORST)
+            )
         seat += 1
     while step:
-        if get(control.TRAINING) == LEARNING:
-            _learn_from(weights, step, _outcome_for(word(step, SEAT), finished))
-        else:
-            node = word(step, NODE)
-            add(scratch.UNFAMILIAR, not node or real(node, policy.VISITS) < _FAMILIAR)
-        add(scratch.SAMPLES, 1)
-        add(scratch.WORK, _work_of(step))
+        _learn_from(step)
         step = word(step, scratch.PREVIOUS)
     draws = raw("mul", raw("sub", get_context("stream"), at(scratch.FIRST_STREAM)), _DRAWS_A_STRIDE)
     add(scratch.WORK, _WORK_A_DECISION * (get(control.DECISIONS) + get(control.ROUNDS) + 1))
-    add(scratch.WORK, _WORK_A_DRAW * draws + _WORK_AN_ITEM * at(scratch.LOOKED_AT))
-    add(scratch.GAMES, 1)
+    add(scratch.WORK, _WORK_A_DRAW * draws)
     if finished:
         add(scratch.FINISHED, 1)
         keep(scratch.LONGEST, max(at(scratch.LONGEST), get(control.DECISIONS)))
+    if get(control.TRAINING) == scratch.SURVEYING:
+        set_word(known, policy.SEATS, max(word(known, policy.SEATS), get(control.SEATS)))
 
 
-def _outcome_for(seat: int, finished: bool) -> float:
-    """The λ-return after this seat's step, which for its last step is its payoff."""
-    here = get(control.SCRATCH)
-    if not at(scratch.IS_MET + seat):
-        keep(scratch.IS_MET + seat, 1)
-        set_real(here, scratch.PAYOFF + seat, _centred_payoff(seat, finished))
-        keep(scratch.RETURN + seat, at(scratch.PAYOFF + seat))
-    return real(here, scratch.RETURN + seat)
+def _settle(seat: int, payoff: float) -> None:
+    """Payoffs are standardised, so that their unit and their origin change nothing."""
+    if entry := lessons.entry(2):
+        set_word(entry, 0, lessons.PAYOFF)
+        set_real(entry, 1, payoff)
+    gap, spread = payoff - real(at(POLICY), policy.MEAN), real(at(POLICY), policy.SPREAD)
+    score = max(min(gap / spread, _FURTHEST), -_FURTHEST) if spread > 0 else 0.0
+    set_real(address(scratch.PAYOFF), seat, score)
+    set_real(address(scratch.RETURN), seat, score)
 
 
-def _centred_payoff(seat: int, finished: bool) -> float:
-    """The payoff less the seat's mean, so adding a constant to all payoffs changes nothing."""
-    here = get(control.SCRATCH)
-    payoff = max(min(payoff_of(seat), _HUGE), -_HUGE) if finished else real(here, scratch.WORST)
-    set_real(here, scratch.WORST, min(real(here, scratch.WORST), payoff))
-    add(scratch.GAMES_PLAYED + seat, 1)
-    mean = real(here, scratch.MEAN_PAYOFF + seat)
-    mean += (payoff - mean) / at(scratch.GAMES_PLAYED + seat)
-    set_real(here, scratch.MEAN_PAYOFF + seat, mean)
-    return payoff - mean
+def _learn_from(step: int) -> None:
+    seat, node, value = word(step, SEAT), word(step, NODE), real(step, VALUE)
+    outcome, trust = real(address(scratch.RETURN), seat), min(real(step, WEIGHT), 1.0)
+    set_real(
+        address(scratch.RETURN), seat, value + trust * setting(lessons.LAMBDA) * (outcome - value)
+    )
+    # The payoff has a share of its own, for a move whose effect the critic cannot see.
+    unforeseen = real(address(scratch.PAYOFF), seat) - outcome
+    advantage = outcome - value + setting(lessons.PAYOFF_SHARE) * unforeseen
+    add(scratch.ADVANTAGES, truncated(min(advantage * advantage, 1e4) * ADVANTAGE_UNIT))
+    add(scratch.FAMILIAR, node != 0)
+    network.begin_backward()
+    entry = _visit(step, trust * (outcome - value))
+    _raise_logits(step, real(step, WEIGHT) * advantage * setting(lessons.SCALE), entry)
+    trust *= setting(lessons.CRITIC_SHARE)
+    uncorrected = value - real(node, policy.EXPECTED) if node else value
+    network.end_backward(
+        step, trust * (outcome - real(step, WORTH)), trust * (outcome - uncorrected)
+    )
 
 
-def _learn_from(weights: int, step: int, outcome: float) -> None:
-    here, weight = get(control.SCRATCH), real(step, WEIGHT)
-    advantage = outcome - real(step, VALUE)
-    lambda_return = real(step, VALUE) + min(weight, 1.0) * _LAMBDA * advantage
-    set_real(here, scratch.RETURN + word(step, SEAT), lambda_return)
-    if not word(step, NODE):
-        set_word(step, NODE, _node_if_common(weights, step))
-    _update_critic(weights, step, min(weight, 1.0) * (outcome - _expected(weights, step)))
-    advantage += _PAYOFF_SHARE * (real(here, scratch.PAYOFF + word(step, SEAT)) - outcome)
-    variance = real(here, scratch.ADVANTAGE_VARIANCE)
-    variance += (advantage * advantage - variance) / min(at(scratch.SAMPLES) + 1, 20_000)
-    set_real(here, scratch.ADVANTAGE_VARIANCE, variance)
-    if variance > 0:
-        _update_policy(weights, step, weight * advantage / c_math("sqrt", variance))
+def _visit(step: int, error: float) -> int:
+    """The journal's entry for a view that has a node or is due one, or else 0.
 
-
-def _node_if_common(weights: int, step: int) -> int:
-    """A view gets a node only after a few visits, or rare views would soon take all the room."""
-    if node := policy.node_of(weights, step):
-        return node
-    counts = plus(get(control.SCRATCH), scratch.VIEW_COUNTS)
-    place = raw("and", word(step, VIEW), (1 << scratch.VIEW_COUNT_BITS) - 1)
-    if load(8, counts, place) < _VISITS_FOR_A_NODE:
-        store(8, counts, place, load(8, counts, place) + 1)
+    A view gets a node only after a few visits, or rare views would soon take all the room.
+    """
+    if at(scratch.OPENING) and word(at(scratch.LESSON), lessons.IS_AVERAGING):
+        return 0  # Random moves bias what a seat infers, which the nodes are to put right.
+    counts, view = plus(at(scratch.LESSON), lessons.VIEW_COUNTS), word(step, VIEW)
+    if (
+        not word(step, NODE)
+        and load(8, counts, lessons.count_place(view)) < lessons.VISITS_FOR_A_NODE
+    ):
+        if entry := lessons.entry(2):
+            set_word(entry, 0, lessons.GLIMPSE)
+            set_word(entry, 1, view)
         return 0
-    store(8, counts, place, 0)
-    return policy.add_node(weights, step)
+    if entry := lessons.entry(lessons.VISIT_WORDS + 3 * word(step, COUNT)):
+        set_word(entry, 0, lessons.VISIT)
+        set_word(entry, lessons.VIEW, view)
+        set_word(entry, lessons.COUNT, word(step, COUNT))
+        set_word(entry, lessons.NODE, word(step, NODE))
+        set_real(entry, lessons.ERROR, error)
+    return entry
 
 
-def _update_critic(weights: int, step: int, error: float) -> None:
-    count, node = STANDING_KEYS + word(step, FEATURES), word(step, NODE)
-    share = error / (count + 1)
-    while count:
-        count = raw("sub", count, 1)
-        pair = weight_of(weights, word(plus(step, STANDING), count), 0)
-        _move_towards(pair, share, 8.0, _CRITIC_RATE)
-    if node:
-        _move_towards(plus(node, policy.EXPECTED), error / 4, 2.0, _NODE_RATE)
-
-
-def _move_towards(pair: int, error: float, speed: float, least: float) -> None:
-    """Move a weight by a rate that falls with its visits, down to `least`."""
-    visits = real(pair, 1) + 1
-    set_real(pair, 1, visits)
-    set_real(pair, 0, real(pair, 0) + error * max(speed / (visits + speed), least))
-
-
-def _update_policy(weights: int, step: int, advantage: float) -> None:
-    node, total, mean, position = word(step, NODE), total_odds(step, 0.0), 0.0, 0
+def _raise_logits(step: int, advantage: float, entry: int) -> None:
+    total, mean, position = total_odds(step, 0.0), 0.0, 0
     while position < word(step, COUNT):
         mean += odds_of(step, position) / total * real(option_at(step, position), LOGIT)
         position += 1
-    progress = _progress()
-    bonus, pace = _FIRST_BONUS * decayed(_FADING * progress), min(2.1 - 2 * progress, 1.0)
-    rate = pace * _RATE / c_math("sqrt", word(step, FEATURES) + 0.0)
+    bonus = setting(lessons.BONUS if word(step, NODE) else lessons.WIDER_BONUS)
+    doubt = _DOUBT if total < _CERTAIN else 0.0
+    best, raised = 0, 0.0
     while position:
         position -= 1
         option, chance = option_at(step, position), odds_of(step, position) / total
         gradient = -chance * (advantage + bonus * (real(option, LOGIT) - mean))
         gradient += advantage if position == word(step, TAKEN) else 0.0
-        if abs(gradient) > _NEGLIGIBLE:
-            key, part = word(option, KEY), word(step, FEATURES)
-            while part:
-                part = raw("sub", part, 1)
-                _adagrad_step(weight_of(weights, word(plus(step, HEAD), part), key), gradient, rate)
-            if node:
-                _adagrad_step(own_weight(node, position, key), gradient, pace * _RATE)
-    if node and progress > _AVERAGING_BEGINS:
-        _add_to_average(step, node, total)
-
-
-def _add_to_average(step: int, node: int, total: float) -> None:
-    """Policies circle an equilibrium, so their average is nearer to it than the last one is."""
-    position = word(step, COUNT)
-    set_real(node, policy.AVERAGED_VISITS, real(node, policy.AVERAGED_VISITS) + 1)
-    while position:
-        position -= 1
-        own = own_weight(node, position, word(option_at(step, position), KEY))
-        set_real(
-            own, policy.POLICY_SUM, real(own, policy.POLICY_SUM) + odds_of(step, position) / total
-        )
-
-
-def _adagrad_step(pair: int, gradient: float, rate: float) -> None:
-    """AdaGrad: the step shrinks with the sum of the weight's squared gradients so far."""
-    squares = real(pair, 1) + gradient * gradient
-    set_real(pair, 1, squares)
-    set_real(pair, 0, real(pair, 0) + rate * gradient / c_math("sqrt", squares + 1))
+        gradient += doubt * (1 / word(step, COUNT) - chance)
+        if not best and real(option, LOGIT) == 0:
+            best = option
+        elif abs(gradient) > _NEGLIGIBLE:
+            network.raise_logit(step, option, gradient)
+            raised += gradient
+        if entry:
+            own = plus(entry, lessons.VISIT_WORDS + 3 * position)
+            set_word(own, 0, word(option, KEY))
+            set_real(own, 1, gradient)
+            set_real(own, 2, chance)
+    if raised:  # With some left out they must still sum to 0, or all logits would drift.
+        network.raise_logit(step, best, -raised)
