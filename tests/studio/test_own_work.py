@@ -226,3 +226,36 @@ def test_typed_dice_outlast_a_reload_and_print_whole(page, studio):
     headers = page.locator("th:visible", has_text="d6+10")
     expect(headers).to_have_count(18)
     assert all((box := each.bounding_box())["x"] + box["width"] <= 720 for each in headers.all())
+
+
+def test_an_economy_prints_the_rows_that_are_out_of_view(page, studio, place):
+    rows = "".join(f"Item {at},{at * at % 97}\n" for at in range(120))
+    (path := place / "items.csv").write_text(f"name,a long name for the damage\n{rows}")
+    page.goto(studio.address_of(economy := oddsmith.init_economy(path)))
+    expect_prices(page)
+    label = page.locator(".economy-curve-link > div")
+    assert label.evaluate("it => it.scrollWidth <= it.clientWidth")
+    expect(cell(page, 1, "output-0-price")).to_be_visible()
+    page.pdf()
+    page.emulate_media(media="print")
+    last = oddsmith.price(economy).tables["items"][-1]
+    printed = page.locator(".economy-printed tbody tr:visible")
+    expect(printed).to_have_count(120)
+    expect(printed.last.locator("td")).to_have_text(["Item 119", "96", f"{last['price']:,}"])
+
+
+def test_on_a_phone_every_tab_is_in_view_and_no_chart_is_tiny(page, studio, shop):
+    page.set_viewport_size({"width": 390, "height": 800})
+    (model := shop.with_name("attack.py")).write_text(ATTACK)
+    page.goto(studio.address_of(model))
+    expect(page.get_by_role("tab", name="Play", exact=True)).to_be_visible()
+    boxes = [each.bounding_box() for each in page.get_by_role("tab").all()]
+    assert max(box["x"] + box["width"] for box in boxes) <= 390
+
+    oddsmith.price(shop).save_report(report := shop.with_suffix(".html"))
+    page.goto("about:blank")
+    page.set_content(report.read_text("utf-8"))
+    charts = page.locator("svg.marks")
+    expect(charts).to_have_count(page.locator(".chart").count())
+    scales = charts.evaluate_all("all => all.map(it => it.clientWidth / it.viewBox.baseVal.width)")
+    assert min(scales) > 0.7

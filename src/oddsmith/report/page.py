@@ -5,6 +5,7 @@ A page is a title and a list of blocks. A string is a paragraph. All text is esc
 
 import base64
 import json
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from html import escape
@@ -23,7 +24,10 @@ STYLE = """
 .oddsmith h1 { font-size: 24px; margin: 16px 0 8px }
 .oddsmith h2 { font-size: 18px; margin: 28px 0 8px; border-bottom: 1px solid #E4E7EB }
 .oddsmith .note { border-left: 4px solid #E69F00; background: #FFF8E8; padding: 6px 12px }
-.oddsmith .table { overflow-x: auto; margin: 12px 0 }
+/* A shadow at the edge says that a table goes on. The first layer covers it at the table's end. */
+.oddsmith .table { overflow-x: auto; margin: 12px 0; background:
+  linear-gradient(var(--card, white) 0 0) right / 16px 100% no-repeat local,
+  linear-gradient(to left, #616E7C66, transparent) right / 14px 100% no-repeat scroll }
 .oddsmith table { border-collapse: collapse; font-variant-numeric: tabular-nums; color: inherit }
 .oddsmith th, .oddsmith td { padding: 4px 12px; border-bottom: 1px solid #E4E7EB;
   text-align: right; white-space: nowrap }
@@ -35,11 +39,13 @@ STYLE = """
 @media (max-width: 600px) {
   .oddsmith { padding: 8px }
   .oddsmith .chart.vega-embed { padding-right: 0 }
-  .oddsmith th, .oddsmith td { padding: 4px 6px }
+  .oddsmith h1 { font-size: 19px }
+  .oddsmith th, .oddsmith td { padding: 4px 6px; font-size: 13px }
+  .oddsmith th { white-space: normal; overflow-wrap: normal }
 }
 @media print {
   .oddsmith { max-width: none; padding: 0 }
-  .oddsmith .table, .oddsmith .chart { overflow: visible }
+  .oddsmith .table, .oddsmith .chart { overflow: visible; background: none }
   .oddsmith .chart, .oddsmith tr { break-inside: avoid }
   .oddsmith .chart details { display: none }
   .oddsmith th, .oddsmith td { padding: 2px 6px; font-size: 12px }
@@ -51,10 +57,20 @@ STYLE = """
 
 _PRINTED_COLUMNS = 7
 _CHART_OPENING = '<div class="chart" data-spec='
+# A chart shrinks to its room. Where that is narrow, its panels and its legend go one under another.
+FIT_CHARTS = """
+function fittedChart(spec, room) {
+  if (room >= 600) return spec;
+  const {hconcat, ...rest} = spec;
+  const config = {...spec.config, legend: {...spec.config.legend, orient: "bottom", columns: 2}};
+  return {...rest, config, ...(hconcat ? {vconcat: hconcat} : spec.concat ? {columns: 1} : {})};
+}
+"""
 _DRAW_CHARTS = """
 for (const holder of document.querySelectorAll(".chart")) {
   const actions = {export: true, source: false, compiled: false, editor: false};
-  vegaEmbed(holder, JSON.parse(holder.dataset.spec), {renderer: "svg", actions});
+  const spec = fittedChart(JSON.parse(holder.dataset.spec), innerWidth);
+  vegaEmbed(holder, spec, {renderer: "svg", actions});
 }
 """
 
@@ -72,7 +88,7 @@ def body_html(title: str, blocks: Sequence[ReportBlock]) -> str:
 def document_html(title: str, body: str) -> str:
     scripts = ""
     if _CHART_OPENING in body:
-        scripts = f"<script>{vega_bundle()}</script>\n<script>{_DRAW_CHARTS}</script>\n"
+        scripts = f"<script>{vega_bundle()}</script>\n<script>{FIT_CHARTS}{_DRAW_CHARTS}</script>\n"
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -117,8 +133,9 @@ def _table(table: ReportTable) -> str:
     if len(others) <= _PRINTED_COLUMNS:
         return _one_table(table)
     parts = []
-    for start in others[::_PRINTED_COLUMNS]:
-        shown = [0, *others[start - 1 :][:_PRINTED_COLUMNS]]
+    width = math.ceil(len(others) / math.ceil(len(others) / _PRINTED_COLUMNS))  # Even parts.
+    for start in others[::width]:
+        shown = [0, *others[start - 1 :][:width]]
         header, *rows = (
             [row[at] for at in shown if at < len(row)] for row in (table.header, *table.rows)
         )

@@ -26,7 +26,7 @@ export default {
       const charts = [];
       for (const holder of next.querySelectorAll(".chart")) {
         if (body !== this.body) break;
-        const spec = JSON.parse(holder.dataset.spec);
+        const spec = fittedChart(JSON.parse(holder.dataset.spec), this.$el.clientWidth || innerWidth);
         holder.classList.toggle("heat-map", coloursByAmount(spec));
         delete holder.dataset.spec;
         charts.push(await vegaEmbed(holder, spec, { renderer: "svg", actions }));

@@ -14,7 +14,7 @@ from fastapi import FastAPI, Response
 from nicegui import app, ui
 
 from oddsmith.errors import InputError, OddsmithError
-from oddsmith.report.page import STYLE, vega_bundle
+from oddsmith.report.page import FIT_CHARTS, STYLE, vega_bundle
 from oddsmith.studio.dice import DicePage
 from oddsmith.studio.folder import Folder
 from oddsmith.studio.frame import header
@@ -57,8 +57,8 @@ def _listener(port: int) -> socket.socket:
 
 
 def _application(folder: Folder, token: str) -> FastAPI:
-    bundle = f"(() => {{{vega_bundle()}\n}})()"  # Its short names would clash with NiceGUI's.
-    app.get("/vega.js")(lambda: Response(bundle, media_type="text/javascript"))
+    bundle = f"(() => {{{vega_bundle()}\n}})();"  # Its short names would clash with NiceGUI's.
+    app.get("/vega.js")(lambda: Response(bundle + FIT_CHARTS, media_type="text/javascript"))
     app.add_static_files("/static", _STATIC)
     ui.add_head_html(
         f'<style>{STYLE}</style><link rel="stylesheet" href="/{token}/static/studio.css">'

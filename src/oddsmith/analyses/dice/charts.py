@@ -82,7 +82,11 @@ def _view_chart(rolls: Sequence[Roll], view: str) -> Chart:
         marks = base.mark_bar(size=max(1, 0.85 * bar if bar > 4 else bar + 0.5))
     else:
         names = [roll.name for roll in rolls]
-        colour = alt.Color("roll:N", title=None, scale=alt.Scale(domain=names, range=PALETTE))
+        legend, scale = (
+            alt.Legend(orient="bottom", columns=3),
+            alt.Scale(domain=names, range=PALETTE),
+        )
+        colour = alt.Color("roll:N", title=None, scale=scale, legend=legend)
         marks = base.mark_line(point=len(places) <= _MOST_DOTS).encode(color=colour)
         if len(rolls) > len(PALETTE):
             marks = marks.encode(strokeDash=alt.StrokeDash("roll:N", title=None, sort=names))

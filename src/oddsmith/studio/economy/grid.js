@@ -20,6 +20,7 @@ const theme = themeQuartz.withParams({
 const collator = new Intl.Collator(undefined, { numeric: true });
 const WIDEST = 280;
 const ROWS_MEASURED = 300;
+const PRINTED_COLUMNS = 7;
 const SCROLL_BAR = 16;
 
 const indexOfRows = (rows) => new Map(rows.map((row, index) => [row, index]));
@@ -73,6 +74,7 @@ export default {
       </div>
       <div class="notice" v-if="notice">{{ notice }}</div>
       <div class="economy-grid" ref="grid"></div>
+      <div class="economy-printed oddsmith" ref="printed"></div>
     </div>`,
   props: { cells: String, results: String, bad: String, notice: String },
   emits: ["typed", "copy-item", "remove-item"],
@@ -117,9 +119,11 @@ export default {
     this.observer = new ResizeObserver(() => this.layOut());
     this.observer.observe(this.$refs.grid);
     addEventListener("pointerdown", this.sendOpenEdit, true);
+    addEventListener("beforeprint", this.layOutForPaper);
   },
   unmounted() {
     removeEventListener("pointerdown", this.sendOpenEdit, true);
+    removeEventListener("beforeprint", this.layOutForPaper);
     this.observer.disconnect();
     this.api.destroy();
   },
@@ -243,7 +247,32 @@ export default {
       }
       if (stretch >= 1) return;
       definitions[0].pinned = "left";
-      if (total(outputs) < room / 2) outputs.forEach((column) => (column.pinned = "right"));
+      const kept = total(outputs) < room / 2 ? outputs : outputs.slice(0, 1);
+      if (total(kept) < room / 2) kept.forEach((column) => (column.pinned = "right"));
+    },
+    // The grid draws only the cells in view. Paper gets them all, a few columns to a table.
+    layOutForPaper() {
+      const [names, ...others] = this.api.getColumnDefs();
+      const rows = [];
+      this.api.forEachNodeAfterFilterAndSort((row) => rows.push(row));
+      const textOf = (column, row) => column.cellRenderer(row).querySelector(".text, .value")?.textContent;
+      const tables = [];
+      for (let at = 0; at < others.length; at += PRINTED_COLUMNS) {
+        const columns = [names, ...others.slice(at, at + PRINTED_COLUMNS)];
+        const table = document.createElement("table");
+        const line = (part, tag, text) => {
+          const cell = (column) => Object.assign(document.createElement(tag), {
+            textContent: text(column) ?? "",
+            className: column.cellClass.includes("words") ? "text" : "",
+          });
+          part.appendChild(document.createElement("tr")).append(...columns.map(cell));
+        };
+        line(table.createTHead(), "th", (column) => column.headerName);
+        const body = table.createTBody();
+        rows.forEach((row) => line(body, "td", (column) => textOf(column, row)));
+        tables.push(table);
+      }
+      this.$refs.printed.replaceChildren(...tables);
     },
     typedColumn({ title, position, isNumeric, texts }, index) {
       const key = (row) => `${row}:${position}`;

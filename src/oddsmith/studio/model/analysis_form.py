@@ -126,7 +126,7 @@ class AnalysisForm:
         with self._range_row:
             self._ranges = {name: text_box(name, text) for name, text in texts.items()}
         for name, text in texts.items():
-            self._ranges[name].classes("wide" if len(text) > 16 else "")
+            self._ranges[name].classes("wide" if len(text) > 16 else "medium" * (len(name) > 16))
 
     def _first_range(self, controls: Mapping[str, Control]) -> dict[str, str]:
         for name, control in controls.items():

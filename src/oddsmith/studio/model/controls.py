@@ -127,6 +127,7 @@ class Controls(ui.element, default_classes="controls"):
 
     def _build(self, texts: dict[Parameter, str]) -> None:
         self.clear()
+        self.style(f"--longest: {max((len(each.name) for each in texts), default=0) * 8}px")
         with self:
             self.by_name = {
                 each.name: Control(each, text, self._on_change) for each, text in texts.items()

@@ -8,15 +8,17 @@ from oddsmith.report.text import printable
 _MOST_ITEMS = 400
 _SQUARE_CHARACTERS = 3  # Cells as short as this are the squares of a board.
 _MOST_PIECES = 4  # So many kinds of piece get a colour each.
+_BOARD = '<table class="board">'
 _EMPTY = (None, "", " ", ".")
 
 
 def seen_html(seen: Any) -> str:
-    """Single values come first, on one line, and then a box for each of the rest."""
+    """Single values come first, on one line, then any board, and then the rest."""
     if not isinstance(seen, dict):
         return "" if seen is None else _box("", seen)
     facts = "".join(_box(name, it) for name, it in seen.items() if _is_single(it))
-    parts = "".join(_box(name, it) for name, it in seen.items() if not _is_single(it))
+    boxes = [_box(name, it) for name, it in seen.items() if not _is_single(it)]
+    parts = "".join(sorted(boxes, key=lambda box: _BOARD not in box))
     return f'<div class="facts">{facts}</div><div class="parts">{parts}</div>'
 
 
@@ -92,7 +94,7 @@ def _grid(rows: list[list[Any]]) -> str:
     body = "".join(
         f"<tr><th>{at}</th>{''.join(map(square, row))}</tr>" for at, row in enumerate(rows)
     )
-    return f'<table class="board"><tr><th></th>{head}</tr>{body}</table>'
+    return f"{_BOARD}<tr><th></th>{head}</tr>{body}</table>"
 
 
 def _colour(piece: str, pieces: list[str]) -> int:
