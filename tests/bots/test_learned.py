@@ -49,7 +49,7 @@ def test_a_best_response_gains_little_on_it_at_poker():
 
 @pytest.mark.slow
 def test_partners_agree_on_a_code_and_each_view_is_its_own():
-    runner, (bot,) = runner_of("signals", QUICK)
+    runner, (bot,) = runner_of("signals", "learned(budget=400000)")
     assert runner.play([bot], range(1000)).winners.all()
     assert runner.learning(bot).views == 10
 
@@ -62,7 +62,7 @@ def test_a_view_that_never_repeats_is_played_by_its_parts():
 @pytest.mark.slow
 def test_a_sweep_trains_each_setting_once_and_alike_on_any_threads(tmp_path, monkeypatch):
     monkeypatch.setenv("ODDSMITH_CACHE", str(tmp_path))
-    grid = {"purse": [0.0, -500.0], "learned.budget": [400_000, 400_001], "learned.seed": [1, 2]}
+    grid = {"purse": [0.0, -500.0], "learned.budget": [80_000, 80_001], "learned.seed": [1, 2]}
 
     def swept(threads):
         game = f"{GAMES}:roshambo"

@@ -32,15 +32,17 @@ _FIRST_GAME = 1 << 50  # Far from the trials that it will play, whose dice it mu
 _FEWEST_MOVES, _MOST_MOVES = 1000, 100_000  # Where a training game is cut off.
 # A training ends at whichever of these it reaches first.
 _STEPS_A_DECISION, _WORK_A_STEP = 4, 4000
-_BATCHES, _SMALLEST_BATCH, _MOST_GAMES = 3000, 64, 4096
+_BATCHES, _SMALLEST_BATCH, _MOST_GAMES = 3000, 200, 4096
 _SURVEYED_DECISIONS, _SURVEYED_GAMES, _SURVEY_SHARE, _EVALUATION_SHARE = 5000, 50, 0.02, 0.01
 _SETTLED_SHAPE = 1 << 40  # As a count of samples, it keeps a scale as it is.
 
 _NOISE, _RATE, _LAYER_RATE, _NODE_RATE, _SLOWING = 0.15, 0.006, 0.0015, 0.3, 2.0
+_NODE_LIMIT = 6.0  # A node's step in a batch, over the bonus, which is what damps it.
 _FLOOR = 1e-4  # Added to a row's squared gradient for each decision, so that rare rows move less.
-_EPSILON, _BONUS, _WIDER_BONUS, _FADING = 0.1, 0.3, 0.05, 3.0
+_EPSILON, _BONUS, _WIDER_BONUS, _FADING = 0.1, 0.3, 0.05, 3.6
 _OPENINGS = 0.25  # Games that open at random reach the positions that a weak rival leads to.
-_LAMBDA, _PAYOFF_SHARE, _CRITIC_SHARE, _LEAST_VARIANCE = 0.8, 0.15, 1.0, 0.05
+_LAMBDA, _PAYOFF_SHARE, _CRITIC_SHARE, _LEAST_VARIANCE = 0.95, 0.25, 1.0, 0.05
+_WIDER_LAMBDA, _WIDER_PAYOFF_SHARE = 0.8, 0.05
 _AVERAGING_BEGINS, _AGE_OF_A_BASE = 0.5, 0.6
 
 _under_way: set[object] = set()  # Trainings, which share the threads.
@@ -60,14 +62,15 @@ class _Counts(NamedTuple):
     work: int = 0
     finished: int = 0
     decisions: int = 0
-    familiar: int = 0
+    looked_up: int = 0
     advantages: int = 0
 
     def plus(self, other: "_Counts") -> "_Counts":
         return _Counts(*map(sum, zip(self, other)))
 
     def share_of(self, budget: int) -> float:
-        return max(self.decisions * _STEPS_A_DECISION, self.work / _WORK_A_STEP) / budget
+        steps = (self.decisions - self.looked_up) * _STEPS_A_DECISION + self.looked_up / 2
+        return max(steps, self.work / _WORK_A_STEP) / budget
 
 
 def self_play(
@@ -98,7 +101,7 @@ class _Training:
         kernel_address(update)  # It is optimised at once.
         self._update = BoundKernel(update, *addresses, self._scratches)
         self._players: list[_Player] = []
-        self._longest = 0
+        self._longest = self._batches = 0
 
     def run(self) -> LearnedPolicy:
         self._start()
@@ -157,7 +160,7 @@ class _Training:
         budget, done, variance = self._course.budget, _Counts(), 1.0
         recent = _Counts(1, decisions=1)
         while (progress := done.share_of(budget)) < 1:
-            share = max(1 / _BATCHES, _SMALLEST_BATCH * _STEPS_A_DECISION / budget)
+            share = max(1 / _BATCHES, _SMALLEST_BATCH / budget)
             games = self._games_for(recent, share) if done.games else 2
             self._schedule(progress, recent.decisions / recent.games, games, variance)
             batch = self._batch(scratch.LEARNING, done.games, games)
@@ -184,8 +187,12 @@ class _Training:
         settings[lessons.SCALE] = 1 / math.sqrt(variance + _LEAST_VARIANCE)
         settings[lessons.RATE], settings[lessons.LAYER_RATE] = _RATE * pace, _LAYER_RATE * pace
         settings[lessons.NODE_RATE] = _NODE_RATE * pace
+        self._batches += 1
+        settings[lessons.NODE_LIMIT] = _NODE_LIMIT * settings[lessons.BONUS] * self._batches
         settings[lessons.FLOOR] = _FLOOR * (length * games + 1)
         settings[lessons.LAMBDA] = _LAMBDA
+        settings[lessons.WIDER_LAMBDA] = _WIDER_LAMBDA
+        settings[lessons.WIDER_PAYOFF_SHARE] = _WIDER_PAYOFF_SHARE
         settings[lessons.PAYOFF_SHARE] = _PAYOFF_SHARE
         settings[lessons.CRITIC_SHARE] = _CRITIC_SHARE
 

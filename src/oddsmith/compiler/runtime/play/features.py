@@ -61,13 +61,11 @@ class Where(NamedTuple):
 def read(step: int, occasion: int, options: int) -> None:
     """Write a step's terms. The view's tokens end at `options`."""
     count, position, tree = word(step, scratch.COUNT), 0, options
-    keep(TOP, scratch.option_at(step, count))
     keep(NUMBER_COUNT, 0)
     set_word(step, scratch.PARTS, at(scratch.PARTS_TOP))
     prices.begin()
     while position < count:
         option = scratch.option_at(step, position)
-        set_word(option, scratch.KEY, _key_of_option(position, count))
         set_word(option, scratch.OWN_TERMS, first := at(TOP))
         set_word(option, scratch.PART_COUNT, 0)
         note(occasion, word(option, scratch.KEY))
@@ -88,13 +86,18 @@ def read(step: int, occasion: int, options: int) -> None:
     set_word(step, scratch.STANDING, at(TOP))
 
 
-def _key_of_option(position: int, count: int) -> int:
+def key_options(step: int) -> None:
     """Options that look alike, such as two lambdas, are told apart by their order."""
-    keys, earlier, twins = get(control.OPTION_KEYS), 0, 0
-    while earlier < position and count <= _MOST_TOLD_APART:
-        twins += word(keys, earlier) == word(keys, position)
-        earlier += 1
-    return joined(word(keys, position), twins + 1)
+    keys, count, position = get(control.OPTION_KEYS), word(step, scratch.COUNT), 0
+    while position < count:
+        earlier, twins = 0, 0
+        while earlier < position and count <= _MOST_TOLD_APART:
+            twins += word(keys, earlier) == word(keys, position)
+            earlier += 1
+        key = joined(word(keys, position), twins + 1)
+        set_word(scratch.option_at(step, position), scratch.KEY, key)
+        position += 1
+    keep(TOP, scratch.option_at(step, count))
 
 
 def _number(token: int) -> float:

@@ -44,7 +44,7 @@ NO_ROOM = -1  # A training game has too many decisions to keep.
 ADVANTAGE_UNIT = 1 << 24
 
 # Work is counted in about a nanosecond of a recent processor.
-_WORK_A_DECISION, _WORK_A_STEP, _WORK_A_PART, _WORK_AN_OPTION = 100, 1200, 300, 60
+_WORK_A_DECISION, _WORK_A_STEP, _WORK_A_PART, _WORK_AN_OPTION = 100, 1000, 200, 30
 _WORK_A_TERM, _WORK_A_TOKEN, _WORK_A_DRAW = 15, 20, 5
 # The stream advances by GAMMA a draw, so its inverse turns a distance into a count of draws.
 _DRAWS_A_STRIDE = signed(pow(GAMMA, -1, WORD))
@@ -88,19 +88,37 @@ def _decide(task: int, occasion: int, options: int, number: int) -> int:
         keep(scratch.ACTED, raw("or", at(scratch.ACTED), raw("shl", 1, word(step, SEAT))))
         if number < at(scratch.OPENING):
             return below(word(step, COUNT))
-    features.read(step, occasion, options)
+    set_word(step, NODE, node := policy.node_of(at(POLICY), word(step, VIEW), word(step, COUNT)))
+    # The critic's use of the standings is worth the network's time.
+    needs_network = mode == scratch.SURVEYING or (mode == LEARNING and get(control.SCORED) > 0)
+    set_word(step, scratch.IS_LOOKED_UP, int(policy.stands_alone(node) and not needs_network))
+    features.key_options(step)
+    if word(step, scratch.IS_LOOKED_UP):
+        set_real(step, WORTH, real(node, policy.ESTIMATE))
+        set_word(step, VALUE, word(step, WORTH))
+    else:
+        _evaluate(step, occasion, options, mode)
     if mode:
-        features.of_standing(step)
-        add(scratch.WORK, _work_of(step))
         add(scratch.SAMPLES, 1)
+        add(scratch.LOOKED_UP, word(step, scratch.IS_LOOKED_UP))
+        add(scratch.WORK, _WORK_AN_OPTION * word(step, COUNT))
     if mode == scratch.SURVEYING:
         return below(word(step, COUNT))
-    set_word(step, NODE, policy.node_of(at(POLICY), word(step, VIEW), word(step, COUNT)))
-    network.forward(step)
     policy.weigh(step, mode == LEARNING)
     if task == APPRAISE:
         return 0
     return _move(step) if mode == LEARNING else policy.choice(at(POLICY), step, number)
+
+
+def _evaluate(step: int, occasion: int, options: int, mode: int) -> None:
+    features.read(step, occasion, options)
+    if mode:
+        features.of_standing(step)
+        add(scratch.WORK, _work_of(step))
+    network.forward(step)
+    if mode == LEARNING:
+        correction = real(word(step, NODE), policy.CORRECTION) if word(step, NODE) else 0.0
+        set_real(step, VALUE, real(step, WORTH) + network.critics_share(step) + correction)
 
 
 def _work_of(step: int) -> int:
@@ -108,7 +126,7 @@ def _work_of(step: int) -> int:
         word(step, scratch.PARTS),
         words_between(option_at(step, word(step, COUNT)), at(TOP)),
     )
-    work = _WORK_A_STEP + _WORK_AN_OPTION * word(step, COUNT)
+    work = _WORK_A_STEP
     while part < word(step, scratch.PARTS_END):
         work, terms = work + _WORK_A_PART, terms + word(part, scratch.FACTS)
         part = plus(part, scratch.PART_WORDS)
@@ -121,13 +139,11 @@ def _move(step: int) -> int:
         scratch.PART_TAPE_END
     ):
         return NO_ROOM
-    count, epsilon, node = word(step, COUNT), setting(lessons.EPSILON), word(step, NODE)
+    count, epsilon = word(step, COUNT), setting(lessons.EPSILON)
     taken = below(count) if unit() < epsilon else policy.drawn(step, 0.0)
     chance = odds_of(step, taken) / total_odds(step, 0.0)
     set_real(step, WEIGHT, chance / (chance * (1 - epsilon) + epsilon / count))
     set_word(step, TAKEN, taken)
-    correction = real(node, policy.EXPECTED) if node else 0.0
-    set_real(step, VALUE, real(step, WORTH) + network.critics_share(step) + correction)
     set_word(step, scratch.PREVIOUS, at(scratch.LAST))
     keep(scratch.LAST, step)
     return taken
@@ -171,24 +187,26 @@ def _learn_from(step: int) -> None:
     seat, node, value = word(step, SEAT), word(step, NODE), real(step, VALUE)
     outcome, trust = real(address(scratch.RETURN), seat), min(real(step, WEIGHT), 1.0)
     set_real(
-        address(scratch.RETURN), seat, value + trust * setting(lessons.LAMBDA) * (outcome - value)
+        address(scratch.RETURN),
+        seat,
+        value + trust * setting(lessons.LAMBDA + (not node)) * (outcome - value),
     )
     # The payoff has a share of its own, for a move whose effect the critic cannot see.
     unforeseen = real(address(scratch.PAYOFF), seat) - outcome
-    advantage = outcome - value + setting(lessons.PAYOFF_SHARE) * unforeseen
+    advantage = outcome - value + setting(lessons.PAYOFF_SHARE + (not node)) * unforeseen
     add(scratch.ADVANTAGES, truncated(min(advantage * advantage, 1e4) * ADVANTAGE_UNIT))
-    add(scratch.FAMILIAR, node != 0)
-    network.begin_backward()
-    entry = _visit(step, trust * (outcome - value))
+    entry = _visit(step, value + trust * (outcome - value), trust * (outcome - value))
+    if not word(step, scratch.IS_LOOKED_UP):
+        network.begin_backward()
     _raise_logits(step, real(step, WEIGHT) * advantage * setting(lessons.SCALE), entry)
-    trust *= setting(lessons.CRITIC_SHARE)
-    uncorrected = value - real(node, policy.EXPECTED) if node else value
-    network.end_backward(
-        step, trust * (outcome - real(step, WORTH)), trust * (outcome - uncorrected)
-    )
+    if not word(step, scratch.IS_LOOKED_UP):
+        trust *= setting(lessons.CRITIC_SHARE)
+        critics = value - real(node, policy.CORRECTION) if node else value
+        worth_error, value_error = outcome - real(step, WORTH), outcome - critics
+        network.end_backward(step, trust * worth_error, trust * value_error)
 
 
-def _visit(step: int, error: float) -> int:
+def _visit(step: int, outcome: float, error: float) -> int:
     """The journal's entry for a view that has a node or is due one, or else 0.
 
     A view gets a node only after a few visits, or rare views would soon take all the room.
@@ -204,11 +222,12 @@ def _visit(step: int, error: float) -> int:
             set_word(entry, 0, lessons.GLIMPSE)
             set_word(entry, 1, view)
         return 0
-    if entry := lessons.entry(lessons.VISIT_WORDS + 3 * word(step, COUNT)):
+    if entry := lessons.entry(lessons.VISIT_WORDS + lessons.OPTION_WORDS * word(step, COUNT)):
         set_word(entry, 0, lessons.VISIT)
         set_word(entry, lessons.VIEW, view)
         set_word(entry, lessons.COUNT, word(step, COUNT))
         set_word(entry, lessons.NODE, word(step, NODE))
+        set_real(entry, lessons.OUTCOME, outcome)
         set_real(entry, lessons.ERROR, error)
     return entry
 
@@ -218,7 +237,8 @@ def _raise_logits(step: int, advantage: float, entry: int) -> None:
     while position < word(step, COUNT):
         mean += odds_of(step, position) / total * real(option_at(step, position), LOGIT)
         position += 1
-    bonus = setting(lessons.BONUS if word(step, NODE) else lessons.WIDER_BONUS)
+    node = word(step, NODE)
+    bonus = setting(lessons.BONUS + (not node))
     doubt = _DOUBT if total < _CERTAIN else 0.0
     best, raised = 0, 0.0
     while position:
@@ -229,13 +249,14 @@ def _raise_logits(step: int, advantage: float, entry: int) -> None:
         gradient += doubt * (1 / word(step, COUNT) - chance)
         if not best and real(option, LOGIT) == 0:
             best = option
-        elif abs(gradient) > _NEGLIGIBLE:
+        elif abs(gradient) > _NEGLIGIBLE and not policy.stands_alone(node):
             network.raise_logit(step, option, gradient)
             raised += gradient
         if entry:
-            own = plus(entry, lessons.VISIT_WORDS + 3 * position)
-            set_word(own, 0, word(option, KEY))
-            set_real(own, 1, gradient)
-            set_real(own, 2, chance)
+            own = plus(entry, lessons.VISIT_WORDS + lessons.OPTION_WORDS * position)
+            set_word(own, lessons.KEY, word(option, KEY))
+            set_real(own, lessons.GRADIENT, gradient)
+            set_real(own, lessons.CHANCE, chance)
+            set_real(own, lessons.LOGIT, real(option, LOGIT))
     if raised:  # With some left out they must still sum to 0, or all logits would drift.
         network.raise_logit(step, best, -raised)

@@ -21,21 +21,25 @@ VISITS_FOR_A_NODE = 3
     OPENINGS,  # The share of games that open with random moves, and how many of those at most.
     LONGEST_OPENING,
     EPSILON,
-    BONUS,  # For entropy, in a view with a node and in any other.
+    # Each of these pairs is for a view with a node, and for any other.
+    BONUS,  # For entropy.
     WIDER_BONUS,
+    LAMBDA,
+    WIDER_LAMBDA,
+    PAYOFF_SHARE,
+    WIDER_PAYOFF_SHARE,
     SCALE,  # One over the spread of advantages.
     RATE,
     LAYER_RATE,
     NODE_RATE,
+    NODE_LIMIT,  # On a node's rate, times its visits.
     FLOOR,
-    LAMBDA,
-    PAYOFF_SHARE,
     CRITIC_SHARE,
     # Of the payoffs so far.
     PAYOFFS,
     VARIANCE,
     WORST,
-) = range(18)
+) = range(21)
 NOISE = 24  # Small float32s, with which a new row starts.
 WANTS = NOISE + NOISE_WORDS + vectors.WORDS  # A byte for each slot: how often it lacked a row.
 VIEW_COUNTS = WANTS + (1 << policy.SLOT_BITS) // 8  # A byte for each view's visits, by hash.
@@ -46,8 +50,9 @@ SIZE = SQUARES + vectors.MOST_ROWS * vectors.WORDS
 # A journal's entries. One that starts with a slot's number, and is no more, asks for a row.
 PAYOFF = -1  # Then the payoff.
 GLIMPSE = -2  # Then a view that has no node.
-VISIT = -3  # Then these words, and for each option its key, its gradient and its probability.
-VIEW, COUNT, NODE, ERROR, VISIT_WORDS = range(1, 6)
+VISIT = -3  # Then these words, and those of each option.
+VIEW, COUNT, NODE, OUTCOME, ERROR, VISIT_WORDS = range(1, 7)
+KEY, GRADIENT, CHANCE, LOGIT, OPTION_WORDS = range(5)
 
 
 def setting(place: int) -> float:

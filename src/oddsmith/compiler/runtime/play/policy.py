@@ -1,8 +1,9 @@
 """The learned bot's policy: how it is laid out, its nodes, and how it chooses.
 
 An option's logit is the network's, plus a weight from the view's own node if training met that
-view often. In play, a view that was visited very often uses its average policy, which is nearer to
-an equilibrium than the last one is. Threads share a policy, and only training writes to it.
+view often. After many visits the node stands alone, as a table comes nearer to an equilibrium than
+a network can. In play, such a view uses its average policy, which is nearer still than the last
+one. Threads share a policy, and only training writes to it.
 """
 
 from oddsmith.compiler.runtime import vectors
@@ -53,14 +54,19 @@ INDEX = ROWS + vectors.MOST_ROWS * vectors.WORDS  # Half a word for each node.
 NODES = INDEX + (1 << _INDEX_BITS) // 2
 SIZE = NODES + (3 << 21)
 
-# A node is for one view. EXPECTED corrects the critic. Each option then has its key, a weight, the
-# sum of its squared gradients, and the sum of its probabilities over the AVERAGED_VISITS.
-_KEY, _COUNT, EXPECTED, VISITS, AVERAGED_VISITS, _OPTIONS = range(6)
+# A node is for one view. ESTIMATE is its mean outcome, and CORRECTION is added to the critic's.
+# Each option then has its key, a weight, the sum of its squared gradients, and the sum of its
+# probabilities over the AVERAGED_VISITS.
+_KEY, _COUNT, ESTIMATE, CORRECTION, VISITS, AVERAGED_VISITS, STANDS_ALONE, _OPTIONS = range(8)
 SQUARES, POLICY_SUM = 1, 2  # From the weight.
 _SETTLED = 200  # With fewer such visits, the latest weights are the better guide.
 
 # In play it drops an option with odds this low, unless many visits show that they are not noise.
 _UNLIKELY, _NOISE = 0.3, 3.0
+
+
+def stands_alone(node: int) -> bool:
+    return node != 0 and word(node, STANDS_ALONE) != 0
 
 
 def own_weight(node: int, position: int, option: int) -> int:
@@ -109,10 +115,11 @@ def add_node(policy: int, view: int, count: int, keys: int, stride: int) -> int:
     return plus(policy, place)
 
 
-def forget_averages(policy: int) -> None:
+def forget_visits(policy: int) -> None:
     """For a training that goes on under other rules."""
     node = plus(policy, NODES)
     while node < plus(policy, NODES + word(policy, USED)):
+        set_real(node, VISITS, 0.0)
         set_real(node, AVERAGED_VISITS, 0.0)
         count, node = word(node, _COUNT), plus(node, _OPTIONS)
         while count:
@@ -146,7 +153,7 @@ def _weigh_by_softmax(step: int, node: int) -> None:
         option = option_at(step, position)
         if node:
             own = real(own_weight(node, position, word(option, KEY)), 0)
-            set_real(option, LOGIT, real(option, LOGIT) + own)
+            set_real(option, LOGIT, own if word(node, STANDS_ALONE) else real(option, LOGIT) + own)
         best = max(best, real(option, LOGIT))
         position += 1
     while position:

@@ -23,7 +23,7 @@ JOURNAL_WORDS = 1 << 24
     WORK,
     FINISHED,
     SAMPLES,  # How many decisions it has learned from.
-    FAMILIAR,  # How many of those had a node.
+    LOOKED_UP,  # How many of those needed only their node.
     ADVANTAGES,  # The sum of their squares, in fixed point.
     WRITTEN,  # The words of the journal in use.
     LONGEST,  # Not a sum: the most decisions in a game that ended.
@@ -72,6 +72,7 @@ JOURNAL = GRADIENTS + vectors.MOST_ROWS * vectors.WORDS
 # A step's words. Its vectors follow, then its options, and then the terms.
 PREVIOUS, SEAT, VIEW, NODE, COUNT, TAKEN, WEIGHT, VALUE, WORTH, PARTS, PARTS_END = range(11)
 TERMS, STANDING, TERMS_END = range(11, 14)  # Where the view's terms begin, and the critic's.
+IS_LOOKED_UP = 14  # Then it has no vectors and no terms.
 HIDDEN, GAINS, JUDGE, CRITIC, HEAD = range(16, 16 + 5 * vectors.WORDS, vectors.WORDS)
 # An option's words. Its logit and odds are relative to those of the best.
 KEY, LOGIT, ODDS, OWN_TERMS, OWN_COUNT, PART_COUNT, OWN_PARTS = range(7)

@@ -11,13 +11,15 @@ from oddsmith.compiler.runtime.raw import WordPtr, plus, set_word, stirred, word
 from oddsmith.compiler.runtime.vectors import WIDTH, row_at
 
 START, STUDY = range(2)  # The kernel's tasks.
-_WANTS_FOR_A_ROW = 4
-_RECENT_PAYOFFS, _RECENT_STEPS = 50_000, 200
+_WANTS_FOR_A_ROW, _VISITS_TO_STAND_ALONE = 4, 1000
+_LEAST_LOGIT = -6.0  # From which a node can still change its mind.
+_CAUTION = 50  # As if a node's estimate had been right for so many visits.
+_RECENT_PAYOFFS, _RECENT_STEPS, _RECENT_VISITS = 50_000, 200, 500
 
 
 def update(known: int, lesson: int, scratches: WordPtr, threads: int, task: int) -> None:
     if task == START:
-        policy.forget_averages(known)
+        policy.forget_visits(known)
     thread = 0
     while thread < threads:
         _read_journal(known, lesson, scratches[thread])
@@ -40,7 +42,7 @@ def _read_journal(known: int, lesson: int, own: int) -> None:
         kind, words = word(entry, 0), 2
         if kind == lessons.VISIT:
             _visit(known, lesson, entry)
-            words = lessons.VISIT_WORDS + 3 * word(entry, lessons.COUNT)
+            words = lessons.VISIT_WORDS + lessons.OPTION_WORDS * word(entry, lessons.COUNT)
         elif kind == lessons.PAYOFF:
             _add_payoff(known, lesson, real(entry, 1))
         elif kind == lessons.GLIMPSE:
@@ -83,24 +85,32 @@ def _visit(known: int, lesson: int, entry: int) -> None:
     node = word(entry, lessons.NODE) or policy.node_of(known, view, count)
     if not node:
         store(8, plus(lesson, lessons.VIEW_COUNTS), lessons.count_place(view), 0)
-        if not (node := policy.add_node(known, view, count, options, 3)):
+        if not (node := policy.add_node(known, view, count, options, lessons.OPTION_WORDS)):
             return
     set_real(node, policy.VISITS, visits := real(node, policy.VISITS) + 1)
-    # The error was found before the batch, so the visits of one batch must not add up to much.
-    pace = 1 / (visits + 50)
-    set_real(node, policy.EXPECTED, real(node, policy.EXPECTED) + pace * real(entry, lessons.ERROR))
+    pace = 1 / (visits + _CAUTION)
+    correction = real(node, policy.CORRECTION) + pace * real(entry, lessons.ERROR)
+    set_real(node, policy.CORRECTION, correction)
+    gap = real(entry, lessons.OUTCOME) - real(node, policy.ESTIMATE)
+    pace = max(3 / (visits + 2), 1 / _RECENT_VISITS)
+    set_real(node, policy.ESTIMATE, real(node, policy.ESTIMATE) + pace * gap)
     is_averaging, rate = word(lesson, lessons.IS_AVERAGING), real(lesson, lessons.NODE_RATE)
     set_real(node, policy.AVERAGED_VISITS, real(node, policy.AVERAGED_VISITS) + is_averaging)
+    takes_over = visits == _VISITS_TO_STAND_ALONE
+    set_word(node, policy.STANDS_ALONE, word(node, policy.STANDS_ALONE) | takes_over)
+    # A batch's visits all have one policy's gradient. Too long a step on it would spiral outwards.
+    limit = real(lesson, lessons.NODE_LIMIT) / visits
     while count:
         count -= 1
-        own = policy.own_weight(node, count, word(options, 3 * count))
-        gradient = real(options, 3 * count + 1)
+        option = plus(options, lessons.OPTION_WORDS * count)
+        own = policy.own_weight(node, count, word(option, lessons.KEY))
+        gradient = real(option, lessons.GRADIENT)
         set_real(own, policy.SQUARES, squares := real(own, policy.SQUARES) + gradient * gradient)
-        set_real(own, 0, real(own, 0) + rate * gradient / c_math("sqrt", squares + 10))
+        weight = max(real(option, lessons.LOGIT), _LEAST_LOGIT) if takes_over else real(own, 0)
+        set_real(own, 0, weight + gradient * min(rate / c_math("sqrt", squares + 10), limit))
         if is_averaging:  # Policies circle an equilibrium, so their average is nearer to it.
-            set_real(
-                own, policy.POLICY_SUM, real(own, policy.POLICY_SUM) + real(options, 3 * count + 2)
-            )
+            total = real(own, policy.POLICY_SUM) + real(option, lessons.CHANCE)
+            set_real(own, policy.POLICY_SUM, total)
 
 
 def _move_row(known: int, lesson: int, scratches: WordPtr, threads: int, row: int) -> None:
