@@ -7,6 +7,7 @@ from oddsmith import analyses, endings
 from oddsmith.errors import InputError, ModelError, OddsmithError
 from oddsmith.rules.decisions import choose, standings
 from oddsmith.rules.deck import Deck
+from oddsmith.rules.hands import Hand, show
 from oddsmith.rules.rolling import roll
 from oddsmith.rules.table import READERS as _READERS
 from oddsmith.rules.table import table
@@ -31,6 +32,7 @@ _FOLDERS = {
 
 __all__ = [
     "Deck",
+    "Hand",
     "InputError",
     "ModelError",
     "OddsmithError",
@@ -44,6 +46,7 @@ __all__ = [
     "pull_economy",
     "replay",
     "roll",
+    "show",
     "simulate",
     "solve",
     "standings",

@@ -9,6 +9,7 @@ import pytest
 from pacing import slow_after
 
 from oddsmith import simulate, solve
+from oddsmith.engines.bots.sight import Sight
 from oddsmith.engines.bots.variables import VisibleVariables
 from oddsmith.errors import ModelError
 
@@ -70,7 +71,9 @@ def test_the_output_says_what_was_known():
 def test_a_person_is_not_shown_the_order_of_the_rest_of_a_deal():
     deck = [4, 1, 5, 3, 2]
     rest, scores = deck[1:], [2, 1, 3]
-    shown = VisibleVariables(sys._getframe(), sys._getframe(1), [(deck, deck[:])]).shown()
+    shown = VisibleVariables(
+        sys._getframe(), sys._getframe(1), Sight(0, [(deck, deck[:])], None)
+    ).shown()
     assert shown["deck"] == "<5 shuffled>"
     assert shown["rest"] == f"<in some order: {sorted(rest)}>"
     assert shown["scores"] == str(scores)

@@ -30,11 +30,13 @@ def needed(function):
 
 
 def variables_of(function):
-    """Those of its call that is under way."""
-    frame = inspect.currentframe()
-    while frame.f_code is not function.__code__:
+    """Those of its call that is under way, and of the calls that it has made."""
+    frame, found = inspect.currentframe(), {}
+    while frame.f_back.f_code is not function.__code__:
         frame = frame.f_back
-    return frame.f_locals
+        if frame.f_globals is function.__globals__:
+            found = {**frame.f_locals, **found}
+    return {**frame.f_back.f_locals, **found}
 
 
 GAMES = [
@@ -80,8 +82,9 @@ def test_it_keeps_the_contract_under_plain_python(game, monkeypatch):
         seated.append(bot)
         del asked[:], rounds[:]
         result = game()
-        seats = {player for player, _ in asked}
-        assert seats == set(range(len(seats)))
+        seats = set(range(1 + max(player for player, _ in asked)))
+        seats |= set(range(inspect.getcallargs(game).get("players", 0)))  # One may be out at once.
+        assert {player for player, _ in asked} <= seats
         assert len({is_left_out for _, is_left_out in asked}) == 1
         for scores, out in rounds:
             assert len(scores) == len(seats) and all(map(math.isfinite, scores))

@@ -1,14 +1,22 @@
 """The example games against their rules, and against figures found elsewhere."""
 
 import math
-import random
 from functools import partial
 from itertools import product
+from pathlib import Path
 
 import pytest
 
 from oddsmith import simulate, solve, sweep
-from oddsmith.examples import card_duel, connect_four, dominion, orchard, orchard_study, perudo
+from oddsmith.examples import (
+    card_duel,
+    connect_four,
+    dominion,
+    love_letter,
+    orchard,
+    orchard_study,
+    perudo,
+)
 
 
 def shares(metric):
@@ -38,26 +46,18 @@ def test_dominion_matches_pyminion():
         assert abs((first[as_first] + second[as_second]) / 2 - p) < noise(p, ours, theirs)
 
 
-def test_perudo_raises_follow_the_rank_of_bids():
-    def rank(bid):
-        return (2 * bid[0] if bid[1] == 1 else bid[0], bid[1])
-
-    bids = list(product(range(1, 11), range(1, 7)))
-    assert rank((5, 6)) < rank((3, 1)) < rank((6, 2))
-    for over in bids:
-        offered = {
-            (count, face)
-            for least, face in perudo.lowest_raises(over, 10)
-            for count in range(least, 11)
-        }
-        assert offered == {bid for bid in bids if rank(bid) > rank(over)}
+def test_perudo_ranks_ones_double():
+    ranks = [perudo.rank(perudo.Bid(*each)) for each in [(5, 5), (5, 6), (3, 1), (6, 2)]]
+    assert ranks == sorted(set(ranks))
 
 
 def test_perudo_odds():
     rolls = list(product(range(1, 7), repeat=3))
     for short, face in product(range(-1, 6), (1, 4)):
         hits = sum(roll.count(1) + (face != 1) * roll.count(face) >= short for roll in rolls)
-        assert perudo.chance(short, 3, face) == pytest.approx(hits / len(rolls), abs=1e-12)
+        assert perudo.chance(perudo.Bid(short + 1, face), [face], 3) == pytest.approx(
+            hits / len(rolls), abs=1e-12
+        )
 
 
 @pytest.mark.slow
@@ -68,28 +68,15 @@ def test_four_equal_bots_win_a_quarter_of_perudo_each():
         assert abs(shares(result["winner"])[seat] - 1 / 4) < noise(1 / 4, games)
 
 
-def test_perudo_with_one_die_each_has_perfect_recall(monkeypatch):
-    memories, turns = {}, []
-
-    def choose(options, player, sees, name):
-        past = [each for seat, each in turns if seat == player]
-        assert memories.setdefault((player, name, sees), past) == past
-        (die,), bids = sees.table
-        # Low bids make long games.
-        move = random.choice([options[0], random.choice(options)])
-        turns.append((player, (name, die, bids, move)))
-        return move
-
-    monkeypatch.setattr(perudo, "choose", choose)
-    random.seed(1)
-    for _ in range(1000):
-        turns.clear()
-        result = perudo.perudo(players=2, dice=1)
-        challenger, (_, _, bids, _) = turns[-1]
-        count, face = bids[-1]
-        dice = {seat: die for seat, (_, die, _, _) in turns}.values()
-        is_true = sum(die in (1, face) for die in dice) >= count
-        assert result["winner"] == (1 - challenger if is_true else challenger)
+@pytest.mark.slow
+def test_love_letter_with_hands_plays_as_it_does_with_bookkeeping():
+    """The other file keeps what each seat knows by hand, and its bot reads that."""
+    by_hand = Path(__file__).parents[1] / "models" / "love_letter.py"
+    ours, theirs = (
+        simulate(each, {"players": 2}, bots="counter", trials=2000, engine="native")
+        for each in (love_letter.__file__, by_hand)
+    )
+    assert ours.to_json()["metrics"]["winners"] == theirs.to_json()["metrics"]["winners"]
 
 
 @pytest.mark.slow

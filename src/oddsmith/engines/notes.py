@@ -44,7 +44,7 @@ class Observations:
     def in_code(cls, notes: Notes) -> "Observations":
         seen = cls(notes.seeds, notes.prints, set(notes.changes_state), seats=notes.seats)
         seen.differences = set(notes.differences)
-        seen.knowledge = _knowledge(notes) if notes.has_piles else None
+        seen.knowledge = _knowledge(notes) if notes.has_piles or notes.secrets is not None else None
         seen.warnings = set(notes.warnings if isinstance(notes, GameNotes) else ())
         return seen
 
@@ -73,6 +73,18 @@ class Observations:
 
 
 def _knowledge(notes: Notes) -> Note:
+    if notes.secrets is not None:
+        fact = (
+            "Each player was taken to know their own hands, the size of every hand, the picks that "
+            "were not secret, what they were shown, and all else but face-down piles."
+        )
+        if not notes.secrets:
+            return Note("knowledge", fact)
+        fact += (
+            f" Nobody sees {listed([f'`{each}`' for each in notes.secrets], 8)}, which the rules "
+            "work out from a hand or a secret pick."
+        )
+        return Note("knowledge", fact, "To make such a value known, pass it to show().")
     fact = (
         "Players were taken to know every earlier roll and choice, and each card that the rules "
         "draw or look at, but not the order of a face-down pile."
@@ -140,7 +152,8 @@ def model_notes(model: Model, observed: Observations) -> Iterator[Note]:
     if observed.shows_shuffles:
         yield warning(
             "shuffles_shown",
-            "in CPython, a bot's `.sees` holds shuffled lists in their true order.",
+            "in CPython, a bot's `.sees` holds shuffled lists in their true order, and any "
+            "attribute that is worked out from a hand.",
             "Keep your bots from reading them, or give `sees`.",
         )
     if observed.prints:

@@ -29,19 +29,27 @@ class Decision(NamedTuple):
 
 
 def choose(
-    options: Iterable[T], *, player: int = 0, sees: object = Sees.EVERYTHING, name: str = ""
+    options: Iterable[T],
+    *,
+    player: int = 0,
+    sees: object = Sees.EVERYTHING,
+    name: str = "",
+    secret: bool = False,
 ) -> T:
     """A decision by `player` among `options`. Equal options count once.
 
     `sees` is all that the player knows here, besides the name and the options. Left out, the
     player knows every earlier roll, draw and choice. `name` labels the decision in reports.
+    Everybody sees the pick, unless it is `secret`: then only `show` reveals it.
 
         move = choose(["roll", "hold"], player=1)
     """
     distinct = each_once(options)
     if not distinct:
         raise ValueError("choose() was given no options. Add one such as 'pass'.")
-    return distinct[decide(distinct, player, sees, name)]
+    pick = distinct[decide(distinct, player, sees, name)]
+    note_pick(pick, player, secret)
+    return pick
 
 
 def each_once(options: Iterable[T]) -> list[T]:
@@ -55,6 +63,10 @@ def each_once(options: Iterable[T]) -> list[T]:
 def decide(options: list[T], player: int, sees: object, name: str) -> int:
     """The index of the option taken. Compiled, this is the IR's `choose` instruction."""
     return below(len(options))
+
+
+def note_pick(pick: object, player: int, is_secret: bool) -> None:
+    """Does nothing. An engine that follows what players know replaces it."""
 
 
 def standings(scores: Iterable[float], out: Iterable[int] = ()) -> None:

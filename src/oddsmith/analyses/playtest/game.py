@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
+from functools import partial
 from typing import Any
 
 from oddsmith.analyses.playtest import moves as words
 from oddsmith.compiler.contract import BotKind
 from oddsmith.engines.bots.game_runner import label_of
+from oddsmith.engines.bots.python_driver import GameObserver
 from oddsmith.engines.bots.variables import VisibleVariables
 from oddsmith.errors import InputError
 from oddsmith.report.policy.columns import value_json
@@ -31,9 +33,14 @@ class Game:
         self._say, self._read = _console()
         if self._humans:
             self._say(f"{self._title}\nType an option or its key. Ctrl+C leaves the game.")
-        self.result = runner.game_runner.watch(
-            runner.prepare(lineup), number, self._on_move, self._on_standings, self._ask
+        observer = GameObserver(
+            self._on_move,
+            self._on_standings,
+            self._ask,
+            on_secret_move=partial(self._on_move, is_secret=True),
+            on_show=self._on_show,
         )
+        self.result = runner.game_runner.observe(runner.prepare(lineup), number, observer, False)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -63,13 +70,20 @@ class Game:
             return f"{verdict} {words.result_line(self.result)}"
         return words.result_line(self.result)
 
-    def _on_move(self, decision: Decision, taken: int) -> None:
-        self.events.append(move := words.move_json(decision, taken))
+    def _on_move(self, decision: Decision, taken: int, is_secret: bool = False) -> None:
+        self.events.append(move := words.move_json(decision, taken) | {"secret": is_secret})
+        if self._humans and is_secret and move["seat"] not in self._humans:
+            self._say(words.move_line(move | {"taken": "a secret pick"}, self.bots))
         # With `sees`, another seat's move may be face down, and only `sees` says what is known.
-        if self._humans and (
+        elif self._humans and (
             isinstance(decision.sees, VisibleVariables) or move["seat"] in self._humans
         ):
             self._say(words.move_line(move, self.bots))
+
+    def _on_show(self, text: str, seats: list[int] | None) -> None:
+        self.events.append(event := {"shown": text, "to": seats})
+        if self._humans and (seats is None or not set(seats).isdisjoint(self._humans)):
+            self._say(words.event_line(event, self.bots))
 
     def _on_standings(self, scores: list[float], out: list[int]) -> None:
         self._rounds += 1

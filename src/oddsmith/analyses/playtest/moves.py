@@ -19,7 +19,7 @@ _short.maxstring = _short.maxother = 400
 
 def sees_text(sees: Any) -> str:
     if isinstance(sees, VisibleVariables):
-        return ", ".join(f"{name}={text}" for name, text in sees.shown().items())
+        return ", ".join(f"{name}={text}" for name, text in VisibleVariables.shown(sees).items())
     if hasattr(sees, "_asdict"):
         return ", ".join(f"{name}={_short.repr(value)}" for name, value in sees._asdict().items())
     return _short.repr(sees)
@@ -37,6 +37,10 @@ def move_json(decision: Decision, taken: int) -> dict[str, Any]:
 
 
 def event_line(event: dict[str, Any], bots: Sequence[str]) -> str:
+    if "shown" in event:
+        seats = event["to"]
+        who = "all" if seats is None else f"seat{'s' * (len(seats) > 1)} {listed(seats)}"
+        return f"  Shown to {who}: {event['shown']}"
     if "round" in event:
         scores = ", ".join(number(each, 6) for each in event["scores"])
         out = (
@@ -47,7 +51,8 @@ def event_line(event: dict[str, Any], bots: Sequence[str]) -> str:
         return f"End of round {event['round']}. Scores: {scores}{out}"
     options = event["options"]
     shown = ", ".join(options[:_MOST_OPTIONS]) + ", …" * (len(options) > _MOST_OPTIONS)
-    return f"{move_line(event, bots)}  [of {shown}]  sees {event['sees']}"
+    secretly = " (in secret)" * event["secret"]
+    return f"{move_line(event, bots)}{secretly}  [of {shown}]  sees {event['sees']}"
 
 
 def move_line(move: dict[str, Any], bots: Sequence[str]) -> str:

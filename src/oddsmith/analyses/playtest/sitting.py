@@ -96,7 +96,7 @@ class Sitting:
         observer = GameObserver(player.on_move, player.on_standings, player.ask)
         with suppress(_Waiting):
             runner = self._runner.game_runner
-            player.finish(runner._show(self._runner.prepare(lineup), game, observer, silent=True))
+            player.finish(runner.observe(self._runner.prepare(lineup), game, observer, silent=True))
         return player.position
 
 

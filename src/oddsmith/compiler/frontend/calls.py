@@ -32,7 +32,7 @@ from oddsmith.compiler.frontend.core.frames import (
 )
 from oddsmith.compiler.frontend.intrinsics import registry
 from oddsmith.compiler.frontend.library import replacements
-from oddsmith.compiler.frontend.modes import bot_mode, exact_mode, face_down
+from oddsmith.compiler.frontend.modes import bot_mode, exact_mode, face_down, hand_mode
 from oddsmith.compiler.frontend.operations import arguments, attributes, texts, variables
 from oddsmith.compiler.frontend.syntax import local_classes
 from oddsmith.compiler.ir.model import Value
@@ -101,6 +101,8 @@ def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
         thing = _OF_TWO[thing]
     if (b.inference.exact or b.inference.game) and (done := face_down.lower_call(b, thing, given)):
         return done
+    if b.inference.secrets:
+        thing = hand_mode.replacement_for(b, thing)
     if b.inference.exact:
         if marked := exact_mode.marked_call(b, thing, given):
             return marked
@@ -234,7 +236,7 @@ def _should_inline(b: Builder, routine: Routine, given: list[Value]) -> bool:
         or (not b.instance.ancestors and b.frame.caller is None)
         or b.catching
         or scope.defines_class
-        or bool(b.inference.game and b.inference.game.deciding[scope].read(b.instance))
+        or b.inference.deciding[scope].read(b.instance)
     )
 
 

@@ -3,13 +3,20 @@
 The program's first function runs one trial: it calls the model, and records what that returns.
 """
 
+import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import count
+from types import FunctionType
 from typing import Any
 
 from oddsmith.compiler.contract import Roster
 from oddsmith.compiler.frontend import calls
+from oddsmith.compiler.frontend.analysis.secrecy.entry import secrets_of
+from oddsmith.compiler.frontend.analysis.secrecy.findings import Secrets
+from oddsmith.compiler.frontend.analysis.secrecy.rewriting import with_telling
+from oddsmith.compiler.frontend.analysis.source import DefOrLambda
 from oddsmith.compiler.frontend.core import captured, coercion, memory, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import NOTHING, CallArguments
@@ -56,7 +63,8 @@ def lower_trial(
     model many times: see `runtime/chains.py`. A `marked` one notes its branches: see `coverage.py`.
     """
     inference = Inference(_WiredBuilder, exact, roster)
-    inference.rewrite = rewrite
+    inference.secrets = secrets = secrets_of(function, arguments) if exact or roster else None
+    inference.rewrite = partial(_with_telling, secrets) if secrets else rewrite
     inference.marks = {} if marked else None
     roots = {
         name: inference.captured.boxed(name, value, [each[name] for each in others if name in each])
@@ -85,7 +93,12 @@ def lower_trial(
 
     program = inference.finish(results.trial, trial)
     program.notes.hides_cards = bool(inference.game and inference.game.hides_cards.value)
+    program.notes.secrets = secrets.names if secrets else None
     return finished(program)
+
+
+def _with_telling(secrets: Secrets, node: DefOrLambda, home: FunctionType) -> DefOrLambda:
+    return with_telling(node, secrets, ast.Constant)  # type: ignore[arg-type]
 
 
 def _one_pass(

@@ -206,6 +206,7 @@ class Notes:
     seats: int = 0  # how many its bots have met
     hides_cards: bool = False  # from its bots
     has_piles: bool = False  # face down, in a model that chooses and gives no `sees`
+    secrets: list[str] | None = None  # In a game with hands: the variables that nobody sees.
     deals: set[Place] = field(default_factory=set)  # the slices that show their cards
     first_choice: dict[bool, Place | None] = field(default_factory=dict)  # by having no `sees`
     changes_state: list[str] = field(default_factory=list)

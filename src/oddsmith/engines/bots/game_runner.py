@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from oddsmith import progress
-from oddsmith.compiler.contract import Bot, BotKind, Roster
+from oddsmith.compiler.contract import Bot, BotKind, DecisionLog, Roster
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.arrays import Floats
 from oddsmith.engines.bots.event_log import EventLog
@@ -19,6 +19,7 @@ from oddsmith.engines.bots.native import Fork, SeatedGame
 from oddsmith.engines.bots.policies import Learning
 from oddsmith.engines.bots.python_driver import GameObserver, WatchOptions
 from oddsmith.engines.bots.settings import setting
+from oddsmith.engines.bots.sight import Sight, holds_a_hand
 from oddsmith.engines.bots.training import Trainer
 from oddsmith.engines.notes import Observations, model_notes
 from oddsmith.engines.sample.backend import Run, ThreadBackend
@@ -30,6 +31,7 @@ from oddsmith.errors import ModelError
 from oddsmith.notes import Note
 from oddsmith.progress import Progress
 from oddsmith.rules.decisions import Decision
+from oddsmith.rules.hands import MOST_SEATS
 
 _PROBE_GAMES = 64
 _ROLLOUTS_FROM = 1 << 40  # Their trial numbers, far from those of any game.
@@ -44,6 +46,8 @@ def label_of(option: Any) -> str:
     name = option if isinstance(option, Enum) else getattr(option, "name", option)
     if isinstance(name, Enum | str):
         return name.name if isinstance(name, Enum) else name
+    if holds_a_hand(option):
+        return Sight(MOST_SEATS, [], None).text(option)
     if (parts := _parts_of(option)) and any(map(_is_named, parts)):
         kind = "" if type(option) is tuple else type(option).__name__
         return f"{kind}({', '.join(map(label_of, parts))})"
@@ -195,19 +199,26 @@ class GameRunner:
         ask: Callable[[Decision], int] | None = None,
     ) -> Any:
         """One game in CPython, in this process. The result is None if it was cut off."""
-        return self._show(lineup, trial, GameObserver(on_move, on_standings, ask), silent=False)
+        return self.observe(lineup, trial, GameObserver(on_move, on_standings, ask), silent=False)
 
     def _options_on_offer(self, lineup: Sequence[Bot], trial: int) -> list[str]:
         offered: list[str] = []
         observer = GameObserver(lambda decision, _: offered.extend(map(label_of, decision.options)))
-        self._show(lineup, trial, observer, silent=True)
+        self.observe(lineup, trial, observer, silent=True)
         return offered
 
-    def _show(self, lineup: Sequence[Bot], trial: int, observer: GameObserver, silent: bool) -> Any:
+    def observe(
+        self, lineup: Sequence[Bot], trial: int, observer: GameObserver, silent: bool
+    ) -> Any:
         job, results = self._seated(lineup), list[Any]()
         if game := self._compiled(job):
             runner = game.runner(job.arguments)
-            extend = lambda script: runner.script_after(script, job.seed, trial)  # noqa: E731
+
+            def extend(script: DecisionLog) -> DecisionLog:
+                if (key := tuple(script)) not in observer.known:
+                    observer.known[key] = runner.script_after(script, job.seed, trial)
+                return list(observer.known[key])
+
             observer = replace(observer, extend=extend)
         with job.in_python(silent) as python:
             assert python.referee

@@ -21,6 +21,7 @@ from oddsmith.compiler.runtime.digests import DICT, SET, TUPLE, text_number
 from oddsmith.compiler.runtime.play.control import DEEPEST_DIGEST
 from oddsmith.compiler.runtime.play.events import KEY_MASK
 from oddsmith.compiler.runtime.raw import STIR
+from oddsmith.rules.hands import Hand
 from oddsmith.rules.stream import MASK
 
 _OBJECTS = 5000
@@ -68,6 +69,8 @@ def _digest(value: Any, inside: tuple[int, ...], budget: list[int]) -> int:
     budget[0] -= 1
     if id(value) in inside or len(inside) == DEEPEST_DIGEST or budget[0] < 0:
         return 0
+    if isinstance(value, Hand):
+        return len(value)
     if isinstance(value, np.ndarray):
         return in_order(digests.ARRAY, value.tolist()) if value.ndim else of(value.item())
     if isinstance(value, tuple | list | deque):

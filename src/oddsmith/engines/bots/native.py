@@ -17,7 +17,7 @@ from oddsmith.compiler.contract import Bot, BotKind, Cause, DecisionLog, Roster,
 from oddsmith.compiler.ir.model import Notes
 from oddsmith.compiler.ir.words import signed
 from oddsmith.compiler.native import NativeRunner, Sampler
-from oddsmith.compiler.runtime.play import control, scratch, search
+from oddsmith.compiler.runtime.play import control, deals, memories, scratch, search, worlds
 from oddsmith.compiler.runtime.play.game import CHECKPOINT_WORDS
 from oddsmith.engines.arrays import Words
 from oddsmith.engines.bots import violations
@@ -100,8 +100,20 @@ class SeatedRunner(NativeRunner):
         words[control.KINDS : control.KINDS + len(roster)] = [bot.kind for bot in roster]
         for seat in range(control.MOST_SEATS):
             words[control.LINEUP + seat] = roster.index(lineup[seat % len(lineup)])
+        if game.notes.secrets is not None:
+            self._make_room_for_hands(kinds)
         self._preset(game.fork.script if game.fork else [])
         self._configure_bots(arguments)
+
+    def _make_room_for_hands(self, kinds: set[BotKind]) -> None:
+        self._memories, self._deals, self._worlds = (
+            reserved(8 * each.SIZE) for each in (memories, deals, worlds)
+        )
+        self._memories[memories.IS_KEPT] = not kinds.isdisjoint(violations.NATIVE_KINDS)
+        self._deals[deals.IS_NEEDED] = BotKind.SEARCH in kinds
+        self._control[[control.MEMORIES, control.DEALS, control.WORLDS]] = [
+            each.ctypes.data for each in (self._memories, self._deals, self._worlds)
+        ]
 
     def use(self, arguments: Mapping[str, Any]) -> None:
         super().use(arguments)

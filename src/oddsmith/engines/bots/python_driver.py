@@ -8,7 +8,7 @@ import reprlib
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral, Real
 from operator import index
@@ -16,17 +16,19 @@ from typing import Any
 
 from oddsmith.compiler.contract import Bot, BotKind, BotViolation, DecisionLog
 from oddsmith.compiler.frontend.analysis.generated import field_names
+from oddsmith.compiler.frontend.analysis.secrecy.findings import Secrets
 from oddsmith.compiler.runtime.play import events
 from oddsmith.compiler.runtime.play.control import MOST_SEATS, REROLL_MASK
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.bots import violations
 from oddsmith.engines.bots.keys import option_key
-from oddsmith.engines.bots.variables import Shuffle, VisibleVariables
+from oddsmith.engines.bots.sight import Shuffle, Sight
+from oddsmith.engines.bots.variables import VisibleVariables
 from oddsmith.engines.cpython.flatten import Recorder
 from oddsmith.engines.models.patches import patch
 from oddsmith.engines.models.user_code import place_of_frame, quoted
 from oddsmith.errors import InputError
-from oddsmith.rules import chance, decisions, stream
+from oddsmith.rules import chance, decisions, hands, knowledge, stream
 from oddsmith.rules.decisions import Decision, Sees
 
 UNFINISHED = object()  # In place of the result of a game that was cut off.
@@ -51,6 +53,11 @@ class GameObserver:
     ask: Callable[[Decision], int] | None = None  # For a human's seat.
     # Given the decisions so far, adds those of the bots up to a human's next.
     extend: Callable[[DecisionLog], DecisionLog] | None = None
+    # What `extend` gave, for one who watches the same game again.
+    known: dict[tuple[tuple[int, int], ...], DecisionLog] = field(default_factory=dict)
+    # In place of `on_move`, for a pick that only its seat sees.
+    on_secret_move: Callable[[Decision, int], None] | None = None
+    on_show: Callable[[str, list[int] | None], None] = lambda text, seats: None  # None is all.
 
 
 class _CutOff(BaseException):
@@ -66,14 +73,23 @@ class PythonGameDriver:
         self._most_moves = watch.most_moves if watch else NO_LIMIT
         self._functions: dict[Bot, Callable[[Decision], Any]] = {}
         self._shuffled: list[Shuffle] = []
+        self._secrets: Secrets | None = None
+        self._hands: list[hands.Hand[Any]] = []
+        self._move: tuple[Decision, int] | None = None  # It is reported once its secrecy is known.
         self.script: DecisionLog = []
         self.observer: GameObserver | None = None
         self.seats_ever = 0
         self.shows_shuffles = False  # Whether a bot could have read the order of a shuffled list.
 
-    def take_over(self, stack: ExitStack, recorder: Recorder) -> dict[str, Callable[..., Any]]:
+    def take_over(
+        self, stack: ExitStack, recorder: Recorder, secrets: Secrets | None
+    ) -> dict[str, Callable[..., Any]]:
         """Intercepts `choose` and `standings`. Gives replacements for functions of `random`."""
-        self._recorder = recorder
+        self._recorder, self._secrets = recorder, secrets
+        patch(stack, decisions, "note_pick", self._note_pick)
+        if secrets:
+            patch(stack, hands, "note_hand", self._hands.append)
+            patch(stack, hands, "note_shown", self._note_shown)
         patch(stack, decisions, "decide", self._decide)
         patch(stack, decisions, "mark_round", self._mark_round)
         return {"shuffle": self._shuffle, "sample": self._sample}
@@ -89,6 +105,7 @@ class PythonGameDriver:
         self._frame, self._is_in_bot = sys._getframe(), False
         self._decisions = self._rounds = self._seats = 0
         self._shuffled.clear()
+        self._hands.clear()
         try:
             result = model()
         except _CutOff:
@@ -118,17 +135,36 @@ class PythonGameDriver:
             raise _CutOff
         self._decisions += 1
         if sees is Sees.EVERYTHING and (bot.function or self.observer):
-            sees = VisibleVariables(sys._getframe(), self._frame, self._shuffled)
-            self.shows_shuffles |= bool(self._shuffled and bot.function and not self.script)
+            sight = Sight(seat, self._shuffled, self._secrets)
+            sees = VisibleVariables(sys._getframe(), self._frame, sight)
+            can_tell = self._shuffled or (self._secrets and self._secrets.fields)
+            self.shows_shuffles |= bool(can_tell and bot.function and not self.script)
         decision = Decision(list(options), sees, seat, name)
         taken = self._taken(bot, number, decision, options)
         if self.observer:
-            self.observer.on_move(decision._replace(options=list(options)), taken)
+            self._move = decision._replace(options=list(options)), taken
         if self._detail >= Detail.MOVES:
             self._write(events.MOVE, self._recorder.number(name) << events.SEAT_BITS | seat, taken)
             for option in options:
                 self._write(events.OPTION, option_key(option), 0)
         return taken
+
+    def _note_pick(self, pick: object, player: int, is_secret: bool) -> None:
+        if (observer := self.observer) and self._move and not self._is_in_bot:
+            (
+                observer.on_secret_move
+                if is_secret and observer.on_secret_move
+                else observer.on_move
+            )(*self._move)
+
+    def _note_shown(self, value: object, seats: int) -> None:
+        if self._is_in_bot:
+            return
+        knowledge.note_shown(value, seats)
+        if self.observer:
+            listed = [seat for seat in range(MOST_SEATS) if seats >> seat & 1]
+            text = Sight(listed[0] if listed else MOST_SEATS, [], self._secrets).text(value)
+            self.observer.on_show(text, None if seats == hands.EVERYBODY else listed)
 
     def _bot_of(self, seat: int) -> Bot:
         if not 0 <= seat < (len(self._lineup) if len(self._lineup) > 1 else MOST_SEATS):
@@ -161,11 +197,14 @@ class PythonGameDriver:
         return taken
 
     def _ask(self, bot: Bot, decision: Decision, options: list[Any]) -> int:
+        veiled = [each for each in self._hands if knowledge.veil(each, decision.player)]
         self._is_in_bot = True
         try:
             answer = self._functions[bot](decision)
         finally:
             self._is_in_bot = False
+            for each in veiled:
+                knowledge.unveil(each)
         if answer not in options:
             about = f" for {decision.name!r}" * bool(decision.name)
             raise BotViolation(

@@ -1,36 +1,46 @@
 """In CPython, what a bot finds in `.sees` where the game gives none."""
 
-import dataclasses
-import reprlib
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Callable, Iterator, Mapping
 from types import FrameType, ModuleType
 from typing import Any
 
+from oddsmith.compiler.contract import BotViolation
+from oddsmith.compiler.frontend.analysis.secrecy.findings import Cover, read_by_bot
+from oddsmith.engines.bots.sight import Sight
 from oddsmith.engines.models.user_code import is_users
-from oddsmith.rules.deck import Deck
-
-Shuffle = tuple[Any, list[Any]]  # A list, and its order just after it was shuffled.
-_SHORTEST_RUN = 3
 
 
 class VisibleVariables(Mapping[str, Any]):
-    """The model's variables, as `sees["score"]` or `sees.score`."""
+    """The model's variables, as `sees["score"]` or `sees.score`.
 
-    __slots__ = ("__dict__", "__shuffled")
+    A variable may have a method's name, so the engine calls the methods through the class.
+    """
 
-    def __init__(
-        self, frame: FrameType | None, outermost: FrameType, shuffled: list[Shuffle]
-    ) -> None:
-        self.__shuffled = shuffled
+    __slots__ = ("__covers", "__dict__", "__frames", "__sight")
+
+    def __init__(self, frame: FrameType | None, outermost: FrameType, sight: Sight) -> None:
+        self.__sight, self.__frames = sight, list[tuple[FrameType, int]]()
         while frame is not None and frame is not outermost:
             if is_users(frame.f_code.co_filename):
-                for name, value in frame.f_locals.items():
-                    if name.isidentifier():
-                        vars(self).setdefault(name, value)
+                self.__frames.append((frame, frame.f_lineno))
             frame = frame.f_back
+        self.__read()
+
+    def __read(self) -> None:
+        self.__covers, secrets = dict[str, Cover](), self.__sight.secrets
+        for frame, line in self.__frames:
+            for name, value in frame.f_locals.items():
+                if name.isidentifier() and name not in self.__covers:
+                    file = frame.f_code.co_filename
+                    cover = secrets.cover_of(file, line, name) if secrets else Cover.NONE
+                    self.__covers[name] = cover
+                    if cover is not Cover.ALL:
+                        vars(self)[name] = value
 
     def __getitem__(self, name: str) -> Any:
+        if self.__covers.get(name) is Cover.ALL:
+            raise BotViolation(read_by_bot(name))
         return vars(self)[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -43,51 +53,24 @@ class VisibleVariables(Mapping[str, Any]):
         return repr(vars(self))
 
     def shown(self) -> dict[str, str]:
-        """For a human: short texts, which do not tell the order of a shuffled list."""
-        writer = _Masking(self.__shuffled)
-        return {
-            name: writer.repr(value)
-            for name, value in vars(self).items()
-            if not isinstance(value, Callable | ModuleType | Iterator)  # type: ignore[arg-type]
-        }
+        """For a human: short texts of what the seat knows."""
+        return {name: self.__sight.text(value) for name, value in self.__data()}
 
+    def seen(self) -> dict[str, Any]:
+        """The same, as lists, dicts, strings and numbers."""
+        return {name: self.__sight.plain(value) for name, value in self.__data()}
 
-class _Masking(reprlib.Repr):
-    def __init__(self, shuffled: list[Shuffle]) -> None:
-        super().__init__()
-        self._shuffled = shuffled
-        self.maxlist = self.maxtuple = self.maxdict = self.maxset = self.maxdeque = 24
-        self.maxlevel, self.maxstring, self.maxother = 4, 60, 60
+    def latest(self) -> "VisibleVariables":
+        """The same seat's view as the game now stands.
 
-    def repr1(self, x: Any, level: int) -> str:
-        if any(x is pile for pile, _ in self._shuffled):
-            return f"<{len(x)} shuffled>"
-        if type(x) in (list, tuple, deque) and any(
-            _is_run(x, order) for _, order in self._shuffled
-        ):
-            # It may be a hand or the rest of the pile. Either way its order is best left out.
-            return f"<in some order: {super().repr1(sorted(x, key=repr), level)}>"
-        if hasattr(x, "_asdict"):
-            fields = x._asdict()
-        elif dataclasses.is_dataclass(x) and not isinstance(x, type):
-            fields = {each.name: getattr(x, each.name) for each in dataclasses.fields(x)}
-        elif repr(x) == object.__repr__(x) or _holds_lists(x):
-            fields = getattr(x, "__dict__", {})
-        else:
-            return super().repr1(x, level)
-        inside = (f"{name}={self.repr1(value, level - 1)}" for name, value in fields.items())
-        return f"{type(x).__name__}({', '.join(inside) if level > 0 else '…'})"
+        With hands, a variable may since have taken a secret, so only objects are followed.
+        """
+        twin = copy.copy(self)
+        if not self.__sight.secrets:
+            twin.__read()
+        return twin
 
-
-def _is_run(cards: Sequence[Any], order: list[Any]) -> bool:
-    """Whether these lay next to each other after the shuffle, allowing for a cut or a turn."""
-    wanted, ring = [*map(id, cards)], [*map(id, order)] * 2
-    return _SHORTEST_RUN <= len(wanted) <= len(order) and any(
-        ring[start : start + len(wanted)] in (wanted, wanted[::-1]) for start in range(len(order))
-    )
-
-
-def _holds_lists(thing: Any) -> bool:
-    """Its own repr might then show a shuffled one."""
-    held = getattr(thing, "__dict__", {}).values()
-    return not isinstance(thing, Deck) and any(isinstance(each, list) for each in held)
+    def __data(self) -> Iterator[tuple[str, Any]]:
+        for name, value in vars(self).items():
+            if not isinstance(value, Callable | ModuleType | Iterator):  # type: ignore[arg-type]
+                yield name, self.__sight.covered(value, self.__covers[name])

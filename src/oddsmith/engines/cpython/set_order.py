@@ -5,22 +5,15 @@ code in which every set is one of the classes here.
 """
 
 import ast
-import copy
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from enum import Enum, Flag
-from functools import lru_cache
-from itertools import pairwise
 from numbers import Real
-from types import CodeType
 from typing import Any
 
 import numpy as np
 
-from oddsmith.compiler.contract import Unsupported
 from oddsmith.compiler.frontend.analysis.generated import fields_compared
-from oddsmith.compiler.frontend.analysis.source import definition_of
-from oddsmith.compiler.nesting import deep_recursion
 
 # The name by which rewritten code calls `ordered`. It goes into the builtins.
 HOOK = "__oddsmith_ordered__"
@@ -146,45 +139,9 @@ class _OrderSets(ast.NodeTransformer):
         return node
 
 
-def with_ordered_sets(code: CodeType) -> CodeType:
-    """`code`, making ordered sets. Code with no sets, or with no source, is returned as it is."""
-    return _rewritten(code, id(code))  # Code from two files can compare equal.
-
-
-@lru_cache(maxsize=1024)
-@deep_recursion()
-def _rewritten(code: CodeType, identity: int) -> CodeType:
-    try:
-        definition = copy.deepcopy(definition_of(code))
-    except Unsupported:
-        return code
-    # Defaults and decorators have been evaluated, and live in the function object.
-    definition.args.defaults = []
-    definition.args.kw_defaults = [None] * len(definition.args.kwonlyargs)
-    if isinstance(definition, ast.FunctionDef):
-        definition.decorator_list = []
-        # Type parameters would put one more scope around it. Those it uses are free variables.
-        vars(definition)["type_params"] = []
+def order_sets(definition: ast.AST) -> bool:
+    """Have a function make ordered sets. Returns whether that changed it."""
     attributes = {node.attr for node in ast.walk(definition) if isinstance(node, ast.Attribute)}
     rewriter = _OrderSets(has_dict_views=bool(attributes & {"keys", "items"}))
     rewriter.visit(definition)
-    if not rewriter.changed:
-        return code
-    # The function around it supplies the free variables, and the class mangles private names.
-    around = _class_around(code)
-    unshadowed = "pass" if around in code.co_freevars else f"global {around}"
-    scopes = f"def outer({', '.join(code.co_freevars)}):\n {unshadowed}\n class {around}: pass"
-    module: Any = ast.parse(scopes)
-    is_lambda = isinstance(definition, ast.Lambda)
-    module.body[0].body[1].body = [ast.Expr(definition) if is_lambda else definition]  # type: ignore[arg-type]
-    found = compile(ast.fix_missing_locations(module), code.co_filename, "exec", dont_inherit=True)
-    for name in ("outer", around, code.co_name):
-        inner = [each for each in found.co_consts if isinstance(each, CodeType)]
-        found = [each for each in inner if each.co_name == name][-1]
-    return found.replace(co_qualname=code.co_qualname)
-
-
-def _class_around(code: CodeType) -> str:
-    path = code.co_qualname.split(".")
-    classes = [name for name, inner in pairwise(path) if inner != "<locals>"]
-    return next((name for name in reversed(classes) if name.isidentifier()), "_")
+    return rewriter.changed

@@ -13,9 +13,10 @@ from functools import partial
 from typing import Any, Self
 
 from oddsmith.compiler.contract import BotViolation, Cause, Difference, Limits, Stop, TrialRecords
+from oddsmith.compiler.frontend.analysis.secrecy.entry import secrets_of
 from oddsmith.engines import chains
 from oddsmith.engines.bots.python_driver import UNFINISHED, PythonGameDriver
-from oddsmith.engines.cpython import set_order
+from oddsmith.engines.cpython import recompiling, set_order
 from oddsmith.engines.cpython.flatten import NotAMetric, Recorder
 from oddsmith.engines.cpython.reach import ReachableObjects
 from oddsmith.engines.cpython.routing import OtherGenerators, Routing, hide_logs
@@ -25,7 +26,7 @@ from oddsmith.engines.models.parameters import Define
 from oddsmith.engines.models.patches import patch
 from oddsmith.engines.notes import Observations
 from oddsmith.errors import InputError
-from oddsmith.rules import stream
+from oddsmith.rules import knowledge, stream
 from oddsmith.rules.stream import Stream
 
 IDLE = -1
@@ -67,7 +68,8 @@ class PythonTrials:
                 stack.enter_context(redirect_stderr(_Silence(self.observed)))
                 hide_logs(self.observed, stack)
             referee = self.referee
-            overrides = referee.take_over(stack, self._recorder) if referee else {}
+            secrets = secrets_of(self._function, self._arguments) if referee else None
+            overrides = referee.take_over(stack, self._recorder, secrets) if referee else {}
             routing = Routing(self.observed, stack, overrides)
             reach = ReachableObjects(routing.stand_in, stack)
             function = reach.add(self._function, "the model")
@@ -78,8 +80,9 @@ class PythonTrials:
                 self._call = partial(referee.play, self._call)
             self._defines = {name: reach.add(each, name) for name, each in self._defines.items()}
             patch(stack, builtins, set_order.HOOK, set_order.ordered)
+            patch(stack, builtins, recompiling.KNOWLEDGE, knowledge)
             for each in reach.functions:
-                patch(stack, each, "__code__", set_order.with_ordered_sets(each.__code__))
+                patch(stack, each, "__code__", recompiling.as_in_trials(each.__code__, secrets))
             patch(stack, set_order, "note_read", partial(self.observed.note, Difference.SET_ORDER))
             self.observed.differences.update(
                 (Difference.RUNNING_GENERATOR, reach.first_use(name))

@@ -87,7 +87,7 @@ class Captured:
         self.statics: dict[int, Value] = {}  # by `id`
         self._shared: dict[tuple[int, str], Shared] = {}
         self._root_count = Fact(0)
-        self._answers: dict[object, dict[Any, Any]] = {}
+        self._answers: dict[object, Any] = {}
         self._tables: dict[Hashable, tuple[object, ...]] = {}
 
     def value_of(self, b: Builder, thing: Any, name: str) -> Value:
@@ -134,6 +134,10 @@ class Captured:
     def answers_of(self, b: Builder, cached: Any) -> Value:
         """The dict behind a `functools.cache`. Like all state, it starts each trial afresh."""
         return self.value_of(b, self._answers.setdefault(cached, {}), "")  # Unnamed, so not noted.
+
+    def own_list(self, b: Builder, key: object) -> Value:
+        """A list of the runtime's own, which each trial starts with empty."""
+        return self.value_of(b, self._answers.setdefault(key, []), "")
 
     def boxed(self, name: str, value: object, others: list[object]) -> Root:
         """A box for an argument, which can also hold any of the `others`."""

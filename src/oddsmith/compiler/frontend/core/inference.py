@@ -20,6 +20,7 @@ from typing import Any
 
 from oddsmith.compiler.contract import Cause, Place, Roster, Unsupported
 from oddsmith.compiler.frontend.analysis.scopes import Scope, scope_of
+from oddsmith.compiler.frontend.analysis.secrecy.findings import Secrets
 from oddsmith.compiler.frontend.analysis.source import DefOrLambda, definition_of, is_runtime
 from oddsmith.compiler.frontend.core import debug_names
 from oddsmith.compiler.frontend.core.builder import Builder
@@ -74,8 +75,6 @@ class GameFacts:
         self.gives_sees = Fact(False)
         self.hides_cards = Fact(False)
         self.asked: Fact[frozenset[str]] = Fact(frozenset())  # The variables that bots read.
-        # The functions that lead to a decision, which are inlined to bring their variables there.
-        self.deciding: dict[Scope | ast.For, Fact[bool]] = defaultdict(lambda: Fact(False))
 
 
 class Inference:
@@ -87,6 +86,9 @@ class Inference:
         self.program = ProgramIR()
         self.marks: dict[ast.expr, Sides] | None = None  # if branches are to be marked
         self.rewrite: Rewrite | None = None  # of each of the model's functions
+        self.secrets: Secrets | None = None  # of a game with hands
+        # The functions that lead to a decision, which are inlined to bring their variables there.
+        self.deciding: dict[Scope | ast.For, Fact[bool]] = defaultdict(lambda: Fact(False))
         self.chooses, self.chooses_openly = Fact(False), Fact(False)  # The latter with no `sees`.
         # Whether a variable's generator is read twice, and so cannot be inlined.
         self.reuses: dict[tuple[Scope, str], Fact[bool]] = defaultdict(lambda: Fact(False))
@@ -167,7 +169,7 @@ class Inference:
         The function takes the name of `stand_in`.
         """
         routine = self.routine_of(stand_in)
-        is_deciding = self.game and self.game.deciding[routine.scope].read(b.instance)
+        is_deciding = self.deciding[routine.scope].read(b.instance)
         if self.exact or b.catching or is_deciding:
             return body(b, list(arguments))
         keyed = [*arguments, Value(Struct(key, ()), ())]

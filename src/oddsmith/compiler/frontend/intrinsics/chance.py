@@ -11,7 +11,7 @@ from oddsmith.compiler.frontend.core import debug_names, values
 from oddsmith.compiler.frontend.core.builder import Builder
 from oddsmith.compiler.frontend.core.frames import NOTHING
 from oddsmith.compiler.frontend.intrinsics import builtin_calls
-from oddsmith.compiler.frontend.modes import bot_mode, exact_mode
+from oddsmith.compiler.frontend.modes import bot_mode, exact_mode, hand_mode
 from oddsmith.compiler.ir.model import DecisionInfo, Value
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import NONE, STR
@@ -34,18 +34,20 @@ def unit(b: Builder) -> Value:
 
 
 def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) -> Value:
-    notes = b.program.notes
+    notes, secrets = b.program.notes, b.inference.secrets
     in_the_open = values.known(b, sees) is Sees.EVERYTHING
     notes.chooses = True
     b.inference.chooses.set(True)
     b.inference.chooses_openly.set(in_the_open or b.inference.chooses_openly.value)
-    notes.first_choice.setdefault(in_the_open, b.place)
+    notes.first_choice.setdefault(in_the_open and not (secrets and b.inference.exact), b.place)
     if len(notes.first_choice) > 1:
         raise b.refuse("choose() both with and without `sees`", "give `sees` at all or at none")
     if name.type is not STR:
         raise b.refuse("a decision whose name is not a string", "name it with a string")
     if b.inference.game:
         return bot_mode.decide(b, options, player, sees, name)
+    if secrets:
+        return hand_mode.decide_for_best_play(b, options, builtin_calls.as_index(b, player), name)
     if b.inference.exact and not in_the_open:
         return exact_mode.decide_with_view(
             b, options, builtin_calls.as_index(b, player), sees, name

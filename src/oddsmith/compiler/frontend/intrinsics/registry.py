@@ -28,6 +28,7 @@ from oddsmith.compiler.frontend.modes import (
     digests,
     exact_mode,
     face_down,
+    hand_mode,
     taking_apart,
 )
 from oddsmith.compiler.frontend.operations import (
@@ -125,7 +126,9 @@ def lowering_of(thing: Any) -> Lowering | None:
 def _primitive(name: str) -> Lowering:
     modules = primitives, boxing, exact_mode, marking, bot_mode, face_down, digests, texts
     lower = next(
-        getattr(module, name) for module in (*modules, taking_apart) if hasattr(module, name)
+        getattr(module, name)
+        for module in (*modules, taking_apart, hand_mode)
+        if hasattr(module, name)
     )
     if name not in _TAKE_WORDS:
         return lambda b, given: lower(b, *given.positional) or NOTHING

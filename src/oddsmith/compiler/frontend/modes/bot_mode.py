@@ -40,7 +40,11 @@ def replacement_for(b: Builder, thing: Any) -> Any:
 def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) -> Value:
     if not observations.is_left_out(b, sees):
         b.game.gives_sees.set(True)
-    elif b.game.roster.is_watched or b.game.kinds & {BotKind.SEARCH, BotKind.LEARNED}:
+    elif (
+        b.inference.secrets
+        or b.game.roster.is_watched
+        or b.game.kinds & {BotKind.SEARCH, BotKind.LEARNED}
+    ):
         b.game.hides_cards.set(True)
     return b.run(turns.decide, options, player, sees, name)
 

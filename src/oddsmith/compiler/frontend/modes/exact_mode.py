@@ -167,6 +167,12 @@ def fork(b: Builder, count: Value) -> Value:
 def decide_with_view(b: Builder, options: Value, seat: Value, sees: Value, name: Value) -> Value:
     """A choice with `sees`. Its branches come in the same order wherever the view is the same."""
     order, view = containers.unpacked(b, b.run(views.order_and_view, options, sees, name), 2, None)
+    return decide_in_view(b, options, seat, sees, name, order, view)
+
+
+def decide_in_view(
+    b: Builder, options: Value, seat: Value, sees: Value, name: Value, order: Value, view: Value
+) -> Value:
     # The explorer reads the view. The rest is held so that it can be shown.
     held = (word for each in (seat, name, view, order, options, sees) for word in each.words)
     detail = DecisionInfo(options, name, sees, debug_names.named_variables(b) | {" order": order})

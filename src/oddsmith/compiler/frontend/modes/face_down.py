@@ -95,7 +95,7 @@ def looping(b: Builder, loop: ast.For, source: Value) -> Iterator[Value]:
     if not (is_written and applies(b) and _piles_in(b, source)):
         yield source
         return
-    if b.inference.game and not b.game.deciding[loop].read(b.instance):
+    if b.inference.game and not b.inference.deciding[loop].read(b.instance):
         tally = reduction_in(frame.routine.scope, loop)
         if tally and {"append"} not in tally.ways.values():
             source = b.run(for_bots.as_multiset, source)
@@ -275,7 +275,7 @@ def _is_card_by_card(b: Builder, source: Value) -> bool:
     if not (routine and isinstance(node := routine.scope.node, ComprehensionNode)):
         return False
     pile = values.parts(source)[0].type
-    decides = b.inference.game and b.game.deciding[routine.scope].read(b.instance)
+    decides = b.inference.deciding[routine.scope].read(b.instance)
     is_list = isinstance(pile, Ref) and pile.heap.is_sequence and _may_hide(b, pile)
     return len(node.generators) == 1 and is_list and not decides
 

@@ -105,6 +105,7 @@ def _get(b: Builder, owner: Value, name: str) -> Value:
                 owner.type.heap.become_table()
             elif b.frame.is_users:
                 _check_field(b, owner, cls, name)
+                observations.check_readable(b, cls, name)
             held = memory.get_field(b, owner, name)
             return values.without_unbound(b, held, lambda: _of_class(b, owner, cls, name))
     return _of_class(b, owner, cls, name)

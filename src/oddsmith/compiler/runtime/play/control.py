@@ -9,7 +9,7 @@ from oddsmith.compiler.runtime.raw import set_word, word
 
 MOST_SEATS = 32
 MOST_BOTS = 64
-DEEPEST_DIGEST = 16
+DEEPEST_DIGEST, OBJECTS_A_DIGEST = 16, 5000
 MOST_DECISIONS = 1 << 24  # decisions
 MOST_OPTIONS = 1 << 20
 REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
@@ -28,6 +28,9 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     OPTION_KEYS,  # The address of the digests of this decision's options.
     TREE,  # The address of the search's memory.
     CHECKPOINT,  # The address of a saved game: see `game.py`.
+    MEMORIES,  # In a game with hands, the addresses of these three modules' words.
+    DEALS,
+    WORLDS,
     SCRATCH,  # The address of the scratch memory of `learned`.
     TRAINING,  # What `learned` is doing with these games, or 0 if they are real.
     # Of one trial.
@@ -56,7 +59,7 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     SEATS_EVER,
     # Where the arrays start.
     LINEUP,  # For each seat, an index into the roster.
-) = range(36)
+) = range(39)
 PAYOFFS = LINEUP + MOST_SEATS
 SCORES = PAYOFFS + MOST_SEATS
 KINDS = SCORES + MOST_SEATS  # For each bot of the roster.

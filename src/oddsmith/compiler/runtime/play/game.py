@@ -37,11 +37,6 @@ _MOST_ARENA_WORDS = 1 << 22
 CHECKPOINT_WORDS = _ARENA + _MOST_ARENA_WORDS
 
 
-def hides_hands() -> bool:
-    """Whether the seats know different things. It is answered while compiling."""
-    return False
-
-
 def save() -> None:
     """If it can, it sets `IS_SAVED`. It then returns again after each `restore`."""
     saved, arena = _checkpoint(), get_context("arena")

@@ -11,12 +11,14 @@ from typing import Any
 
 from oddsmith.compiler.runtime import piles, sequences
 from oddsmith.compiler.runtime.lists import delete_at
-from oddsmith.compiler.runtime.play import control
+from oddsmith.compiler.runtime.play import control, deals, worlds
 from oddsmith.compiler.runtime.play.control import count_up, get
 from oddsmith.compiler.runtime.primitives import (
     by_type,
     fetch,
     get_context,
+    has_hands,
+    is_unclear,
     length,
     may_hide,
     new_list,
@@ -33,6 +35,10 @@ from oddsmith.rules import chance
 from oddsmith.rules.stream import below
 
 _LARGEST_POPULATION = 1 << 16
+_PILE_READ_BY_BOT = (
+    "has a bot read a face-down pile, in a game with hands. A bot may take its size. To count "
+    "cards, take those that it has seen from the whole set."
+)
 
 
 class ShufflePool:
@@ -58,6 +64,8 @@ class HiddenCard:
     def __init__(self, held: Any) -> None:
         self.held = held  # A card, or a cell of an earlier shuffle that this one did not take in.
         self.is_seen = 0
+        if has_hands():
+            self.variable = 0  # In a supposed world, the address of what put it in its place.
 
     def _is_face_down(self) -> bool:
         return not self.is_seen
@@ -117,13 +125,20 @@ def shuffle(x: Any) -> None:
 def sample(population: Any, count: int) -> Any:
     if not 0 <= count <= len(population):
         raise ValueError
-    if len(population) > _LARGEST_POPULATION:
+    if len(population) > _LARGEST_POPULATION and not has_hands():
         cards = chance.deal(population, count)
         hide(cards)
         return cards
     cards = list(population)
     hide(cards)
-    return [fetch(cards, place) for place in chance.deal(range(length(cards)), count)]
+    if has_hands() and deals.is_supposing():
+        _arrange(cards)
+        return [fetch(cards, place) for place in range(count)]
+    rolls = deals.count_rolls() if has_hands() else 0
+    places = chance.deal(range(length(cards)), count)
+    if has_hands():
+        deals.unlog_rolls(rolls)
+    return [fetch(cards, place) for place in places]
 
 
 @by_type
@@ -156,12 +171,31 @@ def _set_apart(held: Any, apart: ShufflePool) -> None:
 @outlined
 def _shuffle(items: Any) -> None:
     hide(items)
+    if has_hands() and deals.is_supposing():
+        _arrange(items)
+        return
     last = length(items) - 1
     while last > 0:
         other, held = below(last + 1), fetch(items, last)
         set_item(items, last, fetch(items, other))
         set_item(items, other, held)
         last -= 1
+
+
+def _arrange(cells: Any) -> None:
+    """Put them in the order that a supposed world gives."""
+    if length(cells):
+        first, before = worlds.permutation(length(cells)), sequences.list_of(cells)
+        for position in range(length(cells)):
+            variable = worlds.place_in(first, position)
+            set_item(cells, position, _placed(fetch(before, worlds.value_of(variable)), variable))
+
+
+@by_type
+def _placed(held: Any, variable: int) -> Any:
+    if isinstance(held, HiddenCard):
+        held.variable = variable
+    return held
 
 
 def hide(items: Any) -> None:
@@ -214,6 +248,11 @@ def _turn(cell: HiddenCard, turns_up: bool) -> Any:
     """The card in a hidden cell: a decoy, or this deal's card, which is revealed if `turns_up`."""
     count_up(control.TURNED)
     pool = cell.pool
+    if has_hands():
+        # The cards that are left would tell a bot which ones its rivals hold.
+        is_unclear(get(control.DECOY_SEED) != 0, _PILE_READ_BY_BOT)
+        if cell.variable and deals.is_supposing():
+            worlds.note_use(cell.variable)
     if pool.world != get(control.DEAL_SEED):
         pool.world, pool.peek = get(control.DEAL_SEED), 0
         _determinise(pool, pool.world, False)

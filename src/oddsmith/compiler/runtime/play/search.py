@@ -16,7 +16,7 @@ from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.play.outcomes import payoff_of
 from oddsmith.compiler.runtime.play.records import Record, at
 from oddsmith.compiler.runtime.play.tree import Edge, Node, Outcome
-from oddsmith.compiler.runtime.primitives import get_context, outlined, raw, set_context
+from oddsmith.compiler.runtime.primitives import get_context, has_hands, outlined, raw, set_context
 from oddsmith.compiler.runtime.raw import plus, stirred
 
 MOST_SIMULATIONS = 1_000_000
@@ -96,7 +96,7 @@ def begin_game() -> None:
 
 def follows(number: int) -> bool:
     """Whether `follow` must be told of this decision, once it is made in the real game."""
-    if game.hides_hands() or not get(control.KEEPS_SCRIPT) or not get(control.TREE):
+    if has_hands() or not get(control.KEEPS_SCRIPT) or not get(control.TREE):
         return False
     return number >= _search().followed
 
@@ -117,11 +117,11 @@ def follow(view: int, count: int, taken: int, number: int) -> None:
 
 def needs_view() -> bool:
     is_in_tree = get(control.PHASE) == control.PLAYING or bool(_search().last)
-    return game.hides_hands() or (game.had_chance() and is_in_tree)
+    return has_hands() or (game.had_chance() and is_in_tree)
 
 
 def _key_of(view: int) -> int:
-    return view if game.hides_hands() or game.had_chance() else 0
+    return view if has_hands() or game.had_chance() else 0
 
 
 # One search.
@@ -135,7 +135,7 @@ def start(view: int, seat: int, count: int, simulations: int) -> None:
         search.keepers = 0
     if not search.keepers >> seat & 1:
         thinker.kept = tree.new_edge()
-        search.keepers |= int(not game.hides_hands()) << seat
+        search.keepers |= int(not has_hands()) << seat
     habits.think_as(seat)
     search.top, search.root_stream = thinker.kept, get_context("stream")
     search.root = _node_under(search.top, view, seat, min(count, control.MOST_OPTIONS))
@@ -181,7 +181,7 @@ def choose(view: int, seat: int, count: int, depth: int) -> int:
         search.seed, search.steps, search.known = round_seed(), 0, at(Outcome, 0)
         game.deal_afresh(search.seed)
     elif search.last:
-        node = _node_under(search.top if game.hides_hands() else search.last, view, seat, count)
+        node = _node_under(search.top if has_hands() else search.last, view, seat, count)
     else:
         node = at(Node, 0)
     step, luck = _step(search.steps), _luck(depth)
@@ -248,7 +248,7 @@ def back_up(finished: bool) -> bool:
     One that never ended counts as the worst so far.
     """
     search, paid, number = _search(), 0, _search().steps
-    if finished and not game.hides_hands():
+    if finished and not has_hands():
         _prove()
     while number:
         number -= 1

@@ -7,11 +7,11 @@ decision that is being searched. Where that state was saved, a pass starts from 
 """
 
 from operator import index
-from typing import Any
+from typing import Any, NoReturn
 
 from oddsmith.compiler.contract import BadSeat, BotKind, BotViolation
 from oddsmith.compiler.runtime.digests import joined, of_text
-from oddsmith.compiler.runtime.play import control, events, game, learned, search
+from oddsmith.compiler.runtime.play import control, deals, events, game, learned, memories, search
 from oddsmith.compiler.runtime.play.control import count_up, get, note_seats, put
 from oddsmith.compiler.runtime.play.outcomes import put_figures, read_outcome, seat_bit
 from oddsmith.compiler.runtime.play.views import key_options
@@ -19,6 +19,7 @@ from oddsmith.compiler.runtime.primitives import (
     ask_bot,
     get_context,
     give_up,
+    has_hands,
     is_watched,
     known_to_player,
     length,
@@ -58,6 +59,10 @@ def begin() -> bool:
         put(control.IS_SAVED, 0)
         if seats(_SEARCH) and get(control.TREE):
             search.begin_game()
+        if has_hands():
+            deals.begin_game()
+    if has_hands():
+        _begin_with_hands()
     for place in (
         control.DECISIONS,
         control.ROUNDS,
@@ -78,6 +83,10 @@ def begin() -> bool:
 
 def end(result: Any) -> bool:
     """End a pass. Returns whether it was the real game, whose result is to be recorded."""
+    if has_hands() and deals.is_supposing():
+        deals.end_too_soon()
+        set_context("again", 1)
+        return False
     if is_watched() or seats(_SEARCH) or seats(_LEARNED):
         read_outcome(result)
     if _is_training():
@@ -97,7 +106,11 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
     count, seat, taken = length(options), int(index(player)), 0
     if get(control.DECOY_SEED):
         return below(count)  # A bot is trying out the rules for itself.
+    if has_hands() and seats(_SEARCH):
+        memories.take_in_decision(options, seat, name)
     number = count_up(control.DECISIONS)
+    if has_hands() and seats(_SEARCH) and (replayed := _as_supposed(options, seat, number)) >= 0:
+        return replayed
     kind = _who_decides(number, seat, count)
     occasion = view = 0
     if seats(_SEARCH):
@@ -106,12 +119,18 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
     if (seats(_SEARCH) or seats(_LEARNED)) and _needs_view(kind, is_followed):
         occasion = of_text(name)
         view = joined(joined(joined(occasion, seat), view_of(sees)), key_options(options))
+        view = joined(view, memories.history_of(seat)) if has_hands() else view
     if kind == _RANDOM:
         taken = below(count)
     elif seats(_OWN) and kind == _OWN:
         put(control.DECOY_SEED, raw("or", stirred(get_context("stream"), number), 1))
         decision = pack(Decision, list(options), known_to_player(sees), seat, name)
-        taken = find(options, ask_bot(get(control.LINEUP + seat), decision), 0, count)
+        if has_hands():
+            memories.veil(decision, seat)
+        answer = ask_bot(get(control.LINEUP + seat), decision)
+        if has_hands():
+            memories.unveil()
+        taken = find(options, answer, 0, count)
         put(control.DECOY_SEED, 0)
         if taken < 0:
             raise BotViolation
@@ -122,6 +141,8 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
         if taken == learned.NO_ROOM:
             _cut_off()
     taken = _settled(number, taken)
+    if has_hands() and seats(_SEARCH):
+        deals.log_pick(options, number, taken)
     if seats(_SEARCH):
         if is_followed and get(control.PHASE) == control.PLAYING:
             search.follow(view, count, taken, number)
@@ -146,6 +167,34 @@ def mark_round(scores: Any, out: Any) -> None:
         gone |= seat_bit(seat)
     if is_watched() and events.wants(events.MOVES):
         events.write_round(gone)
+
+
+def _begin_with_hands() -> None:
+    """A search never plays on from the real game, but replays it in a supposed world."""
+    memories.begin()
+    is_simulating = seats(_SEARCH) and get(control.PHASE) == control.SIMULATING
+    if not (is_simulating and deals.begin_supposed_pass(search.starts_round())):
+        put(control.PHASE, control.PLAYING)
+        deals.begin_real_pass(not _is_training())
+
+
+def _as_supposed(options: Any, seat: int, number: int) -> int:
+    """The option that was taken, while a supposed world is replayed, and otherwise -1."""
+    deals.log_decision(number)
+    if not deals.is_supposing():
+        return -1
+    note_seats(seat + 1)
+    if deals.reach(number):
+        if not deals.is_supposing():
+            return -1
+        if (taken := deals.pick(options, seat, number, word(get(control.SCRIPT), 2 * number))) >= 0:
+            return taken
+    _pass_again()
+
+
+def _pass_again() -> NoReturn:
+    set_context("again", 1)
+    give_up("a pass that is over")
 
 
 def _is_training() -> bool:
@@ -185,11 +234,14 @@ def _as_search(options: Any, view: int, seat: int, number: int) -> int:
     """A real decision starts a search, and this pass goes on as its first simulation."""
     key_options(options)
     if get(control.PHASE) == control.PLAYING:
+        if has_hands() and not deals.start(seat, number, stirred(get_context("stream"), 3)):
+            return below(length(options))
         simulations = get(control.BOT_DATA + get(control.LINEUP + seat))
         search.start(view, seat, length(options), simulations)
         put(control.PHASE, control.SIMULATING)
-        if not game.hides_hands():
-            game.save()  # Later passes come in here.
+        if has_hands():
+            _pass_again()
+        game.save()  # Later passes come in here.
         if get(control.PHASE) == control.PLAYING:
             return 0  # The search is over, and the script has its choice.
     taken = search.choose(view, seat, length(options), number - get(control.SCRIPTED))

@@ -5,6 +5,10 @@ from typing import Any
 from oddsmith.compiler.runtime.primitives import Absent, by_type, refuse, variable
 
 
+class Secret:
+    """Stands in for a variable that no player knows."""
+
+
 class VariablesInRegisters:
     """A subclass for each decision holds, in registers, the ones that some bot asks for."""
 

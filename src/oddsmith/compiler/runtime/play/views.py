@@ -12,12 +12,11 @@ from oddsmith.compiler.runtime.play.control import get, put
 from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
 from oddsmith.compiler.runtime.primitives import digest, fetch, length, outlined, raw, word_of
 from oddsmith.compiler.runtime.raw import set_word
-
-_OBJECTS_A_VALUE = 5000
+from oddsmith.rules.hands import Hand
 
 
 def renew_budget() -> None:
-    put(control.DIGEST_BUDGET, _OBJECTS_A_VALUE)
+    put(control.DIGEST_BUDGET, control.OBJECTS_A_DIGEST)
 
 
 @outlined
@@ -40,6 +39,8 @@ def of_object(value: Any, depth: int) -> int:
     if depth == control.DEEPEST_DIGEST or get(control.DIGEST_BUDGET) < 0 or _is_open(value, depth):
         return 0
     put(control.DIGESTING + depth, word_of(value))
+    if isinstance(value, Hand):
+        return length(value)
     if isinstance(value, HiddenCard):
         return digest(value.card, depth) if value.is_seen else _of_pool(value.pool, depth + 1)
     return of_contents(value, depth + 1)

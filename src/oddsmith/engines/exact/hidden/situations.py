@@ -24,11 +24,20 @@ class Observation(NamedTuple):
 class Views:
     def __init__(self, explorer: Explorer, occupancy: Occupancy) -> None:
         self._variables, self._occupancy = StateVariables(explorer), occupancy
+        self._has_hands = explorer.machine.model.program.notes.secrets is not None
 
     def __getitem__(self, view: int) -> Observation:
         node, seat = int(self._occupancy.examples[view]), int(self._occupancy.seats[view])
-        name, *rest = self._variables.read(node, NAME, SEES, OPTIONS, ORDER)
-        return Observation(seat, name, self._occupancy.place_of(node), *rest)
+        name, sees, *rest = self._variables.read(node, NAME, SEES, OPTIONS, ORDER)
+        sees = _as_recalled(sees) if self._has_hands else sees
+        return Observation(seat, name, self._occupancy.place_of(node), sees, *rest)
+
+
+def _as_recalled(sees: dict[str, Any]) -> dict[str, Any]:
+    """In a game with hands: without its empty parts, and with a lone hand as it is."""
+    if len(sees["hand"]) == 1:
+        sees["hand"] = sees["hand"][0]
+    return {name: part for name, part in sees.items() if part != []}
 
 
 def situations_of(

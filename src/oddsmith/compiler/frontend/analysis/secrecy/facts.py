@@ -1,0 +1,188 @@
+"""What the passes of the taint analysis gather, and how that becomes a `Secrets`."""
+
+import ast
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sized
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any
+
+from oddsmith.compiler.frontend.analysis.scopes import Scope
+from oddsmith.compiler.frontend.analysis.secrecy import blocks
+from oddsmith.compiler.frontend.analysis.secrecy.findings import Change, Cover, Secrets
+from oddsmith.compiler.frontend.analysis.secrecy.heap import (
+    PLAIN,
+    Draw,
+    Heap,
+    Kind,
+    Path,
+    Site,
+    Value,
+    is_secret,
+    joined,
+    sites,
+)
+from oddsmith.places import Place
+
+
+@dataclass(frozen=True)
+class Function:
+    """One of the model's, as an atom."""
+
+    scope: Scope
+    home: FunctionType  # It has the globals.
+    outer: "tuple[Function, Path] | None" = None  # The call that made it, if it is a closure.
+    bound: tuple[Value, ...] = ()
+    defaults: tuple[tuple[str, Value], ...] = field(default=(), compare=False)
+
+
+class Known:
+    """A module, a class or a library's function, as an atom."""
+
+    def __init__(self, thing: Any) -> None:
+        self.thing = thing
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Known) and other.thing is self.thing
+
+    def __hash__(self) -> int:
+        return id(self.thing)
+
+
+class Facts:
+    """A round of passes assumes what `settled` counts, and starts again once that has grown."""
+
+    def __init__(self) -> None:
+        self.public: set[tuple[Scope, str]] = set()  # Variables that say whose turn it is.
+        self.hands: set[ast.AST] = set()  # Expressions that may be one.
+        self.deciding: set[ast.AST] = set()  # Calls that may lead to a decision.
+        self.shows: set[ast.AST] = set()  # Calls of `show`, to everybody.
+        self.shrinking: set[Path] = set()  # Piles that cards are taken from.
+        self.piles: set[Path] = set()  # Lists that are face down by any name.
+        self._basis = -1
+        self.has_secrets = False
+        self.gives_sees: Place | None = None
+        self.first_hand: Place | None = None
+        self.begin_round()
+
+    def begin_round(self) -> None:
+        if self._basis != (basis := self._count_basis()):
+            # What was hidden before the basis was known may have been hidden for nothing.
+            self._basis, self.hidden = basis, set[Draw]()
+            self.dealt: set[Path] = set()  # Piles that are some hands' cards, and more.
+            self.indexed: dict[Path, set[ast.expr]] = defaultdict(set)  # Where piles gave secrets.
+        self.secrets = Secrets()
+        self.copied_out: set[Draw] = set()  # Removals of cards that the rules have read.
+        self.card_classes: set[type] = set()  # Whoever sees such an object sees all of it.
+        self.announceable: set[Draw] = set()
+        self.shared: dict[str, tuple[FunctionType, Any]] = {}
+        self._variables: dict[tuple[Scope, ast.stmt], dict[str, Value]] = defaultdict(dict)
+        self._removals: dict[tuple[ast.AST, ast.expr], Value] = defaultdict(frozenset)
+        self._additions: dict[tuple[ast.AST, ast.expr], Value] = defaultdict(frozenset)
+        self._givers: dict[tuple[ast.AST, ast.expr], ast.expr | None] = {}
+
+    def _count_basis(self) -> int:
+        known: list[Sized] = [self.public, self.hands, self.deciding, self.shows, self.shrinking]
+        return sum(map(len, known)) + len(self.piles)
+
+    def settled(self) -> tuple[int, int]:
+        indexed = sum(map(len, self.indexed.values()))
+        return self._count_basis(), len(self.hidden) + len(self.dealt) + indexed
+
+    def imported(self, node: ast.Import | ast.ImportFrom, alias: ast.alias) -> Value:
+        if isinstance(node, ast.Import):
+            return frozenset([Known(sys.modules.get(alias.name))])
+        return frozenset([Known(getattr(sys.modules.get(node.module or ""), alias.name, None))])
+
+    def note_decision(self, function: Function, at: ast.stmt, variables: dict[str, Value]) -> None:
+        held = self._variables[function.scope, at]
+        held |= {name: value | held.get(name, PLAIN) for name, value in variables.items()}
+
+    def note_removal(self, node: ast.AST, place: ast.expr, holder: Value, cards: Value) -> None:
+        self.shrinking |= {each.path for each in sites(holder) if each.is_face_down}
+        if any(each.is_hand for each in sites(holder)):
+            self._removals[node, place] |= cards
+
+    def note_addition(
+        self, node: ast.AST, place: ast.expr, cards: Value, giver: ast.expr | None
+    ) -> None:
+        self._additions[node, place] |= cards
+        self._givers[node, place] = giver
+
+    def conclude(self, heap: Heap, values: dict[ast.AST, Value]) -> Secrets:
+        found, names = self.secrets, set()
+        for (scope, statement), variables in self._variables.items():
+            covers = {name: self._cover(heap, value) for name, value in variables.items()}
+            live = scope.liveness.at_head.get(statement) or scope.liveness.after[statement]
+            names |= {name for name in live if covers.get(name) is Cover.ALL}
+            for line in _own_lines(statement):
+                held = found.variables.setdefault((scope.file, line), {})
+                held |= {
+                    it: max(held.get(it, cover), cover) for it, cover in covers.items() if cover
+                }
+        roots = [value for each in self._variables.values() for value in each.values()]
+        roots += [heap.read(owner, name) for name, (_, owner) in self.shared.items()]
+        for site in heap.reached(joined(roots), enters_objects=True):
+            for name, value in list(heap.fields(site).items()):
+                is_field = _is_named(name) and site.cls not in self.card_classes
+                if is_field and (cover := self._cover(heap, value)):
+                    key = site.cls, str(name)
+                    found.fields[key] = max(found.fields.get(key, cover), cover)
+        for name, (home, owner) in self.shared.items():
+            found.shared[name] = home, self._cover(heap, heap.read(owner, name))
+        names |= {name for (_, name), cover in found.fields.items() if cover is Cover.ALL}
+        names |= {name for name, (_, cover) in found.shared.items() if cover is Cover.ALL}
+        found.names = sorted(names)
+        found.announced = set(self._announced(values))
+        found.hides_rolls = any(each.kind is Kind.ROLL for each in self.hidden)
+        self._list_changes()
+        return found
+
+    def _list_changes(self) -> None:
+        for key in dict.fromkeys([*self._removals, *self._additions]):
+            (node, place), removes, adds = key, key in self._removals, key in self._additions
+            cards = self._removals.get(key, PLAIN) | self._additions.get(key, PLAIN)
+            is_seen = not (is_secret(cards) or (removes and adds))
+            if blocks.is_place(place):
+                change = Change(place, removes, adds, is_seen, self._givers.get(key))
+                self.secrets.changes.setdefault(node, []).append(change)
+
+    def _cover(self, heap: Heap, value: Value) -> Cover:
+        """A hand, an object's attribute and a dict's named entry each have a cover of their own."""
+        cover, met, ahead = Cover.NONE, set[Site](), [value]
+        while ahead:
+            if is_secret(value := ahead.pop()):
+                return Cover.ALL
+            for site in set(sites(value)) - met:
+                met.add(site)
+                if site.is_face_down:
+                    cover = Cover.CARDS
+                elif site.cls in self.card_classes or (site.is_container and not site.is_hand):
+                    is_dict = issubclass(site.cls, dict)
+                    keys = [it for it in heap.fields(site) if not (is_dict and _is_named(it))]
+                    ahead.append(joined(heap.field(site, key) for key in keys))
+        return cover
+
+    def _announced(self, values: dict[ast.AST, Value]) -> Iterator[ast.AST]:
+        """A helper may draw for a hand and for the table. Then its callers tell which it was."""
+        mixed = {node for each in self.hidden for node in each.path}
+        for drawn in self.announceable - self.hidden:
+            for node in reversed(drawn.path):
+                if isinstance(node, ast.expr) and node not in mixed:
+                    value = values.get(node, PLAIN)
+                    if node is drawn.path[-1] or (drawn in value and not is_secret(value)):
+                        yield node
+                    break
+
+
+def _is_named(key: object) -> bool:
+    return isinstance(key, str) and not key.startswith("[")
+
+
+def _own_lines(statement: ast.stmt) -> range:
+    body = getattr(statement, "body", None) or [
+        it.pattern for it in getattr(statement, "cases", ())
+    ]
+    last = max(body[0].lineno - 1, statement.lineno) if body else statement.end_lineno
+    return range(statement.lineno, (last or statement.lineno) + 1)

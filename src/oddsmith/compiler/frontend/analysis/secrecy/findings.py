@@ -1,0 +1,59 @@
+"""What the taint analysis finds: what to leave out of a player's view, and what to tell them."""
+
+import ast
+from dataclasses import dataclass, field
+from enum import IntEnum
+from types import FunctionType
+
+from oddsmith.places import Place
+
+
+class Cover(IntEnum):
+    NONE = 0
+    CARDS = 1  # A face-down pile, whose size is known.
+    ALL = 2
+
+
+@dataclass(frozen=True)
+class Change:
+    """A call or a statement that may change the hand at `place`."""
+
+    place: ast.expr
+    removes: bool = False
+    adds: bool = False
+    is_seen: bool = False  # Whether all see the cards that go or come.
+    giver: ast.expr | None = None  # The hand that they come from.
+
+
+@dataclass(eq=False)
+class Secrets:
+    # By the file and the line of a decision, or of a call that leads to one.
+    variables: dict[tuple[str, int], dict[str, Cover]] = field(default_factory=dict)
+    # By the class and the attribute, or by `dict` and the key.
+    fields: dict[tuple[type, str], Cover] = field(default_factory=dict)
+    shared: dict[str, tuple[FunctionType, Cover]] = field(
+        default_factory=dict
+    )  # With its function.
+    announced: set[ast.AST] = field(default_factory=set)  # Draws that all see.
+    changes: dict[ast.AST, list[Change]] = field(default_factory=dict)
+    swaps: set[ast.AST] = field(default_factory=set)  # Of two hands, between their holders.
+    refills: set[ast.AST] = field(default_factory=set)  # A plain list takes a hand's place.
+    names: list[str] = field(default_factory=list)  # Of all that has `Cover.ALL`, and matters.
+    hides_rolls: bool = False
+    unclear: tuple[str, Place] | None = None  # It finishes "This line …".
+
+    def cover_of(self, file: str, line: int, name: str) -> Cover:
+        """At a line that was not foreseen, a variable is covered if it is so at any."""
+        if (covers := self.variables.get((file, line))) is not None:
+            return covers.get(name, Cover.NONE)
+        others = (each.get(name, Cover.NONE) for each in self.variables.values())
+        return max(others, default=Cover.NONE)
+
+
+def read_by_bot(name: str) -> str:
+    """Finishes the sentence "This line …", or "Trial 7 …"."""
+    return (
+        f"has a bot read `{name}`, which is worked out from a hand or a secret pick, and so is "
+        "hidden from every player. Have the bot work it out from its own hand, or keep it in a "
+        "Hand."
+    )

@@ -1,0 +1,74 @@
+"""Adds to the model's functions the calls of `rules/knowledge.py` that tell seats what they see.
+
+Both engines run the rewritten code, so they agree on what each seat knows.
+"""
+
+import ast
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from oddsmith.compiler.frontend.analysis.secrecy.findings import Change, Secrets
+from oddsmith.compiler.frontend.analysis.source import DefOrLambda
+from oddsmith.rules import knowledge
+
+Naming = Callable[[Callable[..., Any]], ast.expr]  # How the rewritten code refers to a function.
+
+
+def with_telling(node: DefOrLambda, secrets: Secrets, name_of: Naming) -> DefOrLambda:
+    """The very node, if it has nothing to tell."""
+    marked = {*secrets.announced, *secrets.changes, *secrets.swaps, *secrets.refills}
+    if marked.isdisjoint(ast.walk(node)):
+        return node
+    twin = copy.deepcopy(node)
+    originals = dict(zip(ast.walk(twin), ast.walk(node)))
+    found: DefOrLambda = _Teller(secrets, originals, name_of).visit(twin)
+    return ast.fix_missing_locations(found)
+
+
+class _Teller(ast.NodeTransformer):
+    def __init__(
+        self, secrets: Secrets, originals: dict[ast.AST, ast.AST], name_of: Naming
+    ) -> None:
+        self._secrets, self._originals, self._name_of = secrets, originals, name_of
+
+    def visit(self, node: Any) -> Any:
+        secrets, original = self._secrets, self._originals[node]
+        self.generic_visit(node)
+        changes = secrets.changes.get(original, [])
+        if isinstance(node, ast.expr):
+            for change in changes:
+                node = self._changed(node, change, self._before(node, change), node)
+            is_announced = original in secrets.announced
+            return self._call(node, knowledge.announced, node) if is_announced else node
+        if isinstance(original, ast.Assign) and original in secrets.refills:
+            node.value = self._call(
+                node, knowledge.refilled, _read(original.targets[0]), node.value
+            )
+        if isinstance(original, ast.Assign) and original in secrets.swaps:
+            node.value = self._call(node, knowledge.swapped, *node.value.elts)
+        if not changes:
+            return node
+        before = [self._before(node, each) for each in changes]
+        after = [self._changed(node, it, _read(it.place), ast.Constant(None)) for it in changes]
+        opening, closing = (
+            [ast.copy_location(ast.Expr(it), node) for it in each] for each in (before, after)
+        )
+        return [*opening, node, *closing]
+
+    def _before(self, at: ast.AST, change: Change) -> ast.expr:
+        return self._call(at, knowledge.before_change, _read(change.place))
+
+    def _changed(self, at: ast.AST, change: Change, hand: ast.expr, result: ast.expr) -> ast.expr:
+        flags = [ast.Constant(each) for each in (change.removes, change.adds, change.is_seen)]
+        giver = _read(change.giver) if change.giver else ast.Constant(None)
+        return self._call(at, knowledge.after_change, hand, result, *flags, giver)
+
+    def _call(self, at: ast.AST, function: Callable[..., Any], *given: ast.expr) -> ast.expr:
+        return ast.copy_location(ast.Call(self._name_of(function), list(given), []), at)
+
+
+def _read(place: ast.expr) -> ast.expr:
+    twin: Any = copy.deepcopy(place)
+    twin.ctx = ast.Load()
+    return twin  # type: ignore[no-any-return]

@@ -1,0 +1,185 @@
+"""Follows secrets through statements. A loop's body is read once a pass."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from oddsmith.compiler.frontend.analysis.scopes import own_nodes
+from oddsmith.compiler.frontend.analysis.secrecy import blocks
+from oddsmith.compiler.frontend.analysis.secrecy.blocks import text
+from oddsmith.compiler.frontend.analysis.secrecy.flow import DECIDES, FRESH, TESTS, Flow, Variables
+from oddsmith.compiler.frontend.analysis.secrecy.heap import (
+    PLAIN,
+    SECRET,
+    Kind,
+    Path,
+    Value,
+    as_verdict,
+    is_secret,
+    joined,
+    sites,
+    taints,
+)
+
+
+class Statements(Flow):
+    def block(self, body: list[ast.stmt]) -> None:
+        frame, shown, shuffled = self.frame, set(self.frame.shown), set(self.frame.shuffled)
+        for position, statement in enumerate(body):
+            if frame.variables is None:
+                break
+            frame.statement, frame.following = statement, body[position + 1 :]
+            self._note_leaving(statement, body[:position], frame.following)
+            self._statement(statement)
+            frame.shown.update(blocks.shown_to_all(statement, self.facts.shows))
+        frame.shown &= shown
+        frame.shuffled &= shuffled
+
+    def _note_leaving(self, now: ast.stmt, before: list[ast.stmt], after: list[ast.stmt]) -> None:
+        """Mark this statement's reads of cards that a statement near it takes from a hand."""
+        copies, is_simple = list(blocks.copied_out(now)), not hasattr(now, "body")
+        names = [each for each in ast.walk(now) if type(each) is ast.Name] if is_simple else []
+        for statements, is_before in (([now, *after], False), (before[::-1], True)):
+            for other in statements:
+                if other is not now and blocks.holds_any(other, self.facts.deciding):
+                    break
+                for holder, cards in blocks.departures(other):
+                    is_stale = is_before and (cards is holder or not isinstance(cards, ast.Name))
+                    is_removal = other is now and isinstance(now, ast.Expr)
+                    if holder in self.facts.hands and not (is_stale or is_removal):
+                        reads = copies if cards is holder else [*copies, *names]
+                        for read in (each for each in reads if text(each) == text(cards)):
+                            self.frame.leaving[read] = self.draw(other, Kind.LEAVING)
+                            self.frame.sources[read] = holder
+
+    def _statement(self, node: ast.stmt) -> None:
+        match node:
+            case ast.Expr(value) | ast.Assert(value):
+                self.value(value)
+            case ast.Assign(targets, value):
+                held = self.value(value)
+                for target in targets:
+                    self.assign(target, self.refilled(target, held))
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                self.assign(target, self.value(value))
+            case ast.AugAssign(target, _, value):
+                self._augment(node, target, self.value(value))
+            case ast.Delete(targets):
+                for target in (each for each in targets if isinstance(each, ast.Subscript)):
+                    drawn = self.leave_hand(node, self.value(target) | self.value(target.slice))
+                    self.facts.note_removal(node, target.value, self.value(target.value), drawn)
+            case ast.Return(value):
+                self.leave(self.value(value) if value else PLAIN)
+            case ast.Raise():
+                self.frame.variables = None
+            case ast.If(test, body, orelse):
+                self._either(self.test(test), body, orelse)
+            case ast.While() | ast.For():
+                self._loop(node)
+            case ast.Break() | ast.Continue():
+                self._join_at(self.here(self.frame.loops[-1], type(node)))
+                self.frame.variables = None
+            case ast.Match(subject, cases):
+                held = self.value(subject)
+                for name in (each for case in cases for each in _captures(case.pattern)):
+                    parts = self.heap.reached(held, enters_objects=True, enters_hands=False)
+                    self.store(name, held.union(parts, self.heap.within(held)))
+                guards = joined(self.test(each.guard) for each in cases if each.guard)
+                self._either(
+                    self.tested(self.heap.within(held)) | guards, *(it.body for it in cases), []
+                )
+            case ast.Try(body, handlers, orelse, finalbody):
+                self._either(PLAIN, [*body, *orelse], *(each.body for each in handlers))
+                self.block(finalbody)
+            case ast.With(items, body):
+                joined(self.value(each.context_expr) for each in items)
+                self.block(body)
+            case ast.FunctionDef(name):
+                self.store(name, self.closure(node))
+            case ast.Import(names) | ast.ImportFrom(names=names):
+                for alias in names:
+                    self.store(alias.asname or alias.name, self.facts.imported(node, alias))
+
+    def _augment(self, node: ast.stmt, target: Any, value: Value) -> None:
+        held = self.value(target)
+        if any(each.is_container for each in sites(held)):
+            self.put(node, target, held, self.heap.element(value))
+        lists = any(each.is_hand or each.is_face_down for each in sites(held))
+        self.assign(target, held if lists else held | taints(value), is_update=True)
+
+    def _either(self, tests: Value, *bodies: list[ast.stmt]) -> None:
+        frame, ends = self.frame, []
+        start = frame.variables
+        with self._under(tests):
+            for body in bodies:
+                frame.variables = None if start is None else dict(start)
+                self.block(body)
+                ends.append(frame.variables)
+        reached = [each for each in ends if each is not None]
+        names = {name for each in reached for name in each}
+        merged = {name: joined(each.get(name, PLAIN) for each in reached) for name in names}
+        frame.variables = merged if reached else None
+
+    @contextmanager
+    def _under(self, tests: Value, tally: Value = PLAIN) -> Iterator[None]:
+        frame = self.frame
+        before = frame.tests, frame.tally, frame.depth
+        frame.tests, frame.tally = frame.tests | tests, frame.tally | tally
+        frame.depth += 1
+        yield
+        frame.tests, frame.tally, frame.depth = before
+
+    def _join_at(self, label: Path) -> Variables | None:
+        """Add the variables to those that have come to a label, and give them all."""
+        for name, value in (self.frame.variables or {}).items():
+            self.heap.add(label, name, value)
+        if self.frame.variables is not None:
+            self.heap.add(label, DECIDES, SECRET)  # It marks the label as reached.
+        found = {name: value for name, value in self.heap.cells[label].items() if name != DECIDES}
+        return found if self.heap.cells[label] else None  # type: ignore[return-value]
+
+    def _loop(self, node: ast.While | ast.For) -> None:
+        frame, head, tally = self.frame, self.here(node, ast.Continue), PLAIN
+        source = self.value(node.iter) if isinstance(node, ast.For) else PLAIN
+        frame.variables = self._join_at(head)
+        if blocks.holds_any(node, self.facts.deciding):
+            frame.shown.clear()
+        tests = self.test(node.test) if isinstance(node, ast.While) else self.tested(source)
+        is_endless = isinstance(node, ast.While) and text(node.test) in ("True", "1")
+        ended = None if is_endless or frame.variables is None else dict(frame.variables)
+        if isinstance(node, ast.For):
+            self.assign(node.target, card := self.each_of(node, source))
+            if is_secret(card) and not blocks.holds_any(node, self.facts.deciding):
+                tally = SECRET
+            if ended is not None and not is_secret(card):  # Seats and rounds are seldom none.
+                ended[FRESH] = self.heap.read(self.here(node, ast.Pass), FRESH)
+        frame.loops.append(node)
+        with self._under(tests, tally):
+            self.block(node.body)
+        frame.loops.pop()
+        self._join_at(self.here(node, ast.Pass))
+        self._join_at(head)
+        if ended is not None and not blocks.holds_any(node, self.facts.deciding):
+            ended[FRESH] = self.heap.read(head, FRESH)
+        frame.variables = ended
+        self.block(node.orelse)
+        frame.variables = self._join_at(self.here(node, ast.Break))
+
+    def each_of(self, node: ast.AST, source: Value) -> Value:
+        piles = [each for each in sites(source) if each.is_face_down]
+        is_drawn = piles and self.facts.dealt.isdisjoint(each.path for each in piles)
+        return self.heap.element(source, self.draw(node, Kind.CARD) if is_drawn else SECRET)
+
+    def test(self, node: ast.expr) -> Value:
+        return self.tested(self.value(node))
+
+    def tested(self, value: Value) -> Value:
+        """A list is true by its size, which is known even of a hand."""
+        self.heap.add(self.frame.path, TESTS, verdict := as_verdict(value))
+        return verdict
+
+
+def _captures(pattern: ast.pattern) -> list[str]:
+    named = (getattr(each, "name", None) for each in own_nodes([pattern]))
+    return [each for each in named if each]
