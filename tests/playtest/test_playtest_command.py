@@ -43,7 +43,7 @@ def test_a_replay_lists_each_move(command):
     status, out, _ = command("hands", "--bots", "rock,paper", "--replay", 3)
     title, first, second, verdict = out.splitlines()
     assert (status, title) == (0, "hands(rock_wins=1.0), game 3 of seed 0, bots rock v paper")
-    assert first.startswith("  Seat 0 (rock), throw: rock")
+    assert first.startswith("  0. Seat 0 (rock), throw: rock")
     assert second.startswith("  Seat 1 (paper), throw: paper")
     assert verdict.startswith("Seat 1 wins.")
 

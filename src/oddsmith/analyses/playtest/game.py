@@ -27,7 +27,7 @@ class Game:
         self.bots = [bot.name for bot in lineup]
         self.events: list[dict[str, Any]] = []
         self._humans = [seat for seat, bot in enumerate(lineup) if bot.kind is BotKind.HUMAN]
-        self._rounds, self._max_moves = 0, runner.cut_off(lineup)
+        self._rounds, self._moves, self._max_moves = 0, 0, runner.cut_off(lineup)
         title = call_text(runner.job.model.name, runner.job.params)
         self._title = f"{title}, game {number} of seed {self.seed}{bots_text(self.bots)}"
         self._say, self._read = _console()
@@ -71,7 +71,9 @@ class Game:
         return words.result_line(self.result)
 
     def _on_move(self, decision: Decision, taken: int, is_secret: bool = False) -> None:
-        self.events.append(move := words.move_json(decision, taken) | {"secret": is_secret})
+        move = {"move": self._moves, **words.move_json(decision, taken), "secret": is_secret}
+        self._moves += 1
+        self.events.append(move)
         if self._humans and is_secret and move["seat"] not in self._humans:
             self._say(words.move_line(move | {"taken": "a secret pick"}, self.bots))
         # With `sees`, another seat's move may be face down, and only `sees` says what is known.

@@ -51,8 +51,8 @@ def event_line(event: dict[str, Any], bots: Sequence[str]) -> str:
         return f"End of round {event['round']}. Scores: {scores}{out}"
     options = event["options"]
     shown = ", ".join(options[:_MOST_OPTIONS]) + ", …" * (len(options) > _MOST_OPTIONS)
-    secretly = " (in secret)" * event["secret"]
-    return f"{move_line(event, bots)}{secretly}  [of {shown}]  sees {event['sees']}"
+    move = move_line(event, bots).lstrip() + " (in secret)" * event["secret"]
+    return f"  {event['move']}. {move}  [of {shown}]  sees {event['sees']}"
 
 
 def move_line(move: dict[str, Any], bots: Sequence[str]) -> str:

@@ -25,6 +25,7 @@ from oddsmith.compiler.runtime.primitives import (
     get_field,
     has_method,
     host,
+    is_covered_key,
     length,
     raw,
     record_keys,
@@ -133,4 +134,6 @@ def _of_entries(table: Any, depth: int) -> int:
 
 
 def _of_entry(key: Any, held: Any, depth: int) -> int:
+    if is_covered_key(key):  # It is a secret, in a game with hands.
+        return 0
     return joined(joined(DICT, digest(key, depth)), digest(held, depth))

@@ -17,6 +17,7 @@ from oddsmith.compiler.runtime.primitives import (
     fetch,
     get_field,
     has_method,
+    is_covered_key,
     length,
     observe,
     outlined,
@@ -30,7 +31,6 @@ take_in = Primitive("take_in")
 take_in_variables = Primitive("take_in_variables")
 known_fields = Primitive("known_fields")  # The names of an object's fields that have no cover.
 pile_fields = Primitive("pile_fields")  # Those that hold a face-down pile.
-is_covered_key = Primitive("is_covered_key")  # A key of a dict.
 
 _DEEPEST = 7
 _FACE_DOWN = 0x0FACED

@@ -147,6 +147,7 @@ note_copy: Callable[[Any], None] = Primitive("note_copy")  # if it is of a rando
 
 # For `runtime/digests`
 digest: Callable[[Any, int], int] = Primitive("digest")  # of a value, at a depth within another
+is_covered_key: Callable[[Any], bool] = Primitive("is_covered_key")  # of a dict, with hands
 digested_fields: Callable[[Any], Any] = Primitive("digested_fields")  # or None for all of them
 
 # For `runtime/piles`

@@ -154,7 +154,8 @@ def _fields_with(b: Builder, value: Value, wanted: Cover) -> Value:
 
 @values.per_member
 def is_covered_key(b: Builder, key: Value) -> Value:
-    covered = [name for cls, name in _secrets(b).fields if issubclass(cls, dict)]
+    fields = b.inference.secrets.fields if b.inference.secrets else {}
+    covered = [name for cls, name in fields if issubclass(cls, dict)]
     found: Word = 0
     for name in covered if key.type is STR else ():
         found = b.op(Op.OR, found, b.op(Op.EQ, *key.words, *values.literal(b, name).words))

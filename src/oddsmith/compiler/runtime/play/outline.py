@@ -11,6 +11,7 @@ from collections import deque
 from typing import Any
 
 from oddsmith.compiler.runtime.digests import of_text
+from oddsmith.compiler.runtime.histories import known_fields, pile_fields, size_of_pile
 from oddsmith.compiler.runtime.play import scratch
 from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
 from oddsmith.compiler.runtime.play.scratch import TOKEN, TOKEN_WORDS, TOKENS_END, at, keep
@@ -22,6 +23,7 @@ from oddsmith.compiler.runtime.primitives import (
     fetch,
     get_field,
     has_method,
+    is_covered_key,
     is_fixed,
     is_on_heap,
     length,
@@ -32,6 +34,8 @@ from oddsmith.compiler.runtime.primitives import (
     word_of,
 )
 from oddsmith.compiler.runtime.raw import plus, set_word, word
+from oddsmith.rules.hands import Hand
+from oddsmith.rules.knowledge import cards_known
 
 # The compiler's: see `frontend/modes/taking_apart.py`.
 take_apart = Primitive("take_apart")  # a value, its name and its depth
@@ -100,6 +104,8 @@ def of_object(value: Any, name: int, depth: int) -> None:
     if isinstance(value, HiddenCard):
         if value.is_seen:
             take_apart(value.card, name, depth)
+    elif isinstance(value, Hand):
+        _of_hand(cards_known(value, word(at(scratch.STEP), scratch.SEAT)), len(value), name, depth)
     elif isinstance(value, list | tuple):
         of_items(value, SEQUENCE, name, depth)
     elif has_method(value, "_held"):
@@ -113,18 +119,29 @@ def of_object(value: Any, name: int, depth: int) -> None:
     elif isinstance(value, dict):
         token = opened(TABLE, name, len(record_keys(value)))
         for key in record_keys(value):
-            take_apart(value[key], of_text(key), depth + 1)
+            if not is_covered_key(key):
+                take_apart(value[key], of_text(key), depth + 1)
         close(token)
     else:
         _of_record(value, name, depth)
+
+
+def _of_hand(known: Any, size: int, name: int, depth: int) -> None:
+    token, position = opened(SET, name, size), 0
+    while position < min(length(known), _MOST_ITEMS):
+        _of_item(fetch(known, position), position, depth, size)
+        position += 1
+    close(token)
 
 
 def _of_record(value: Any, name: int, depth: int) -> None:
     is_known = is_frozen(value) or "name" in stored_fields(value)
     token = opened(CARD if is_frozen(value) else RECORD, name, known_by(value) if is_known else 0)
     if is_frozen(value) or _is_worth_opening(word_of(value), token, depth):
-        for field in stored_fields(value):
+        for field in known_fields(value):
             take_apart(get_field(value, field), of_text(field), depth + 1)
+        for field in pile_fields(value):
+            take_apart(size_of_pile(get_field(value, field)), of_text(field), depth + 1)
     close(token)
 
 
@@ -172,7 +189,8 @@ def _of_table(keys: Any, held: Any, name: int, depth: int) -> None:
     count = length(keys)
     token, position = opened(TABLE, name, count), 0
     while position < min(count, _MOST_ITEMS):
-        _of_item(fetch(held, position), known_by(fetch(keys, position)), depth, count)
+        if not is_covered_key(fetch(keys, position)):
+            _of_item(fetch(held, position), known_by(fetch(keys, position)), depth, count)
         position += 1
     close(token)
 
