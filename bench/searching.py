@@ -1,0 +1,103 @@
+"""How well `search` plays: gems.py against its greedy bot, and Connect Four against OpenSpiel.
+
+The peer is OpenSpiel's C++ `MCTSBot`, with its solver on and one random rollout a leaf. Its
+simulations are set after each game, so that its processor time a move keeps level with ours. Ours
+is all the rest of the process's time, which includes following each game in CPython.
+"""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from bench.sampling import MODELS
+from oddsmith.analyses.shared.checks import prepared_job
+from oddsmith.compiler.contract import Limits
+from oddsmith.engines.bots.game_runner import GameRunner
+from oddsmith.examples import boomtown, connect_four
+from oddsmith.studies.playtest.evidence import score_of
+
+SIMULATIONS, CONNECT_FOUR_GAMES = 3000, 400
+PEERS_UCT_C = 1.4
+
+
+def runner_of(game, bots, threads=None) -> tuple[GameRunner, tuple]:
+    job = prepared_job(game, {}, None, 0, Limits(), bots)
+    runner = GameRunner(job, job.model.bots, "native", threads or 2, 10_000)
+    runner._game.sampler.code.wait()  # For the optimised build.
+    return runner, job.model.bots
+
+
+def shown(scores) -> str:
+    found = score_of(np.asarray(scores, float))
+    return f"{found.value:.1%} ({found.ci95[0]:.1%} to {found.ci95[1]:.1%})"
+
+
+def against(title, game, rival, games, aim="", bot="search") -> None:
+    runner, bots = runner_of(game, [bot, rival])
+    started, wins = time.process_time(), []
+    for seat in (0, 1):
+        trials = range(seat * games // 2, (seat + 1) * games // 2)
+        wins += list(runner.play(bots[:: 1 - 2 * seat], trials).winners[:, seat])
+    seconds = (time.process_time() - started) / games
+    print(f"{title}: {bot} wins {shown(wins)} of {games} games against {bots[1].name}{aim}")
+    print(f"  {seconds * 1e3:.0f} ms of processor time a game", flush=True)
+
+
+@dataclass
+class Clock:
+    seconds: float = 0.0
+    moves: int = 0
+
+    @property
+    def a_move(self) -> float:
+        return self.seconds / self.moves
+
+
+def match(runner, bots, trial, peers_simulations, ours: Clock, theirs: Clock) -> float:
+    """Our points from one game. Both programs follow it, and must agree on its result."""
+    import pyspiel
+
+    game, seat = pyspiel.load_game("connect_four"), trial % 2
+    evaluator = pyspiel.RandomRolloutEvaluator(1, trial)
+    peer = pyspiel.MCTSBot(game, evaluator, PEERS_UCT_C, peers_simulations, 1000, True, trial, False)
+    state, before = game.new_initial_state(), theirs.seconds
+
+    def on_move(decision, taken):
+        state.apply_action(decision.options[taken])
+        (ours if decision.player == seat else theirs).moves += 1
+
+    def ask(decision):
+        started = time.process_time()
+        column = peer.step(state)
+        theirs.seconds += time.process_time() - started
+        return decision.options.index(column)
+
+    started = time.process_time()
+    winner = runner.watch(bots[:: 1 - 2 * seat], trial, on_move, print, ask)["winner"]
+    ours.seconds += time.process_time() - started - (theirs.seconds - before)
+    points = 0.5 if winner is None else float(winner == seat)
+    assert state.is_terminal() and state.returns()[seat] == 2 * points - 1
+    return points
+
+
+def against_openspiel(simulations=SIMULATIONS, games=CONNECT_FOUR_GAMES) -> None:
+    bots = [f"search(simulations={simulations})", "human"]
+    runner, bots = runner_of(connect_four.connect_four, bots, threads=1)
+    ours, theirs, points, given = Clock(), Clock(), [], [simulations]
+    warm_up = 10  # Games that only find the peer's number of simulations.
+    for trial in range(warm_up + games):
+        points.append(match(runner, bots, trial, given[-1], ours, theirs))
+        given.append(round(np.mean(given) * ours.a_move / theirs.a_move))
+        if trial + 1 == warm_up:
+            ours, theirs, points, given = Clock(), Clock(), [], given[-1:]
+    print(f"Connect Four: search takes {shown(points)} of the points from OpenSpiel (aim: 60%)")
+    print(f"  {games} games: {points.count(1)} won, {points.count(0.5)} drawn")
+    print(f"  ours: {ours.a_move * 1e3:.1f} ms a move, for {simulations:,} simulations")
+    print(f"  OpenSpiel's: {theirs.a_move * 1e3:.1f} ms a move, for {np.mean(given):,.0f}")
+
+
+def run() -> None:
+    against("gems.py", MODELS / "gems.py", "greedy", 400, " (aim: 88%)")
+    against("Boomtown", boomtown.boomtown, boomtown.investor, 1000)
+    against_openspiel()
