@@ -60,7 +60,9 @@ def match(runner, bots, trial, peers_simulations, ours: Clock, theirs: Clock) ->
 
     game, seat = pyspiel.load_game("connect_four"), trial % 2
     evaluator = pyspiel.RandomRolloutEvaluator(1, trial)
-    peer = pyspiel.MCTSBot(game, evaluator, PEERS_UCT_C, peers_simulations, 1000, True, trial, False)
+    peer = pyspiel.MCTSBot(
+        game, evaluator, PEERS_UCT_C, peers_simulations, 1000, True, trial, False
+    )
     state, before = game.new_initial_state(), theirs.seconds
 
     def on_move(decision, taken):

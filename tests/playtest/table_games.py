@@ -163,3 +163,20 @@ def poison():
 
 def sober(decision):
     return "water"
+
+
+def wager():
+    """A sure 1, a die that pays 6 on a six, or a die that pays 3 on an even roll."""
+    choose(["begin"], player=1)
+    bet = choose(["sure", "six", "even"], name="bet")
+    die = random.randint(1, 6)
+    prize = 1 if bet == "sure" else 6 * (die == 6) if bet == "six" else 3 * (die % 2 == 0)
+    return {"payoffs": [prize, 2]}
+
+
+def timid(decision):
+    return decision.options[0]
+
+
+def rester(decision):
+    return "rest"

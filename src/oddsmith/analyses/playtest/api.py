@@ -19,6 +19,7 @@ from oddsmith.analyses.playtest.sections import (
 )
 from oddsmith.analyses.playtest.settings import SettingsStudy, TestedSetting
 from oddsmith.analyses.playtest.variants import MOST_GAMES, Variant, checked_setup, variants_of
+from oddsmith.analyses.playtest.why import Why
 from oddsmith.analyses.playtest.words import INTERVALS, listed, verdict
 from oddsmith.analyses.shared import checks, options
 from oddsmith.analyses.shared.analysis import Analysis, Tab
@@ -37,9 +38,10 @@ from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.progress import progress_bar
 from oddsmith.report.text import printable
 from oddsmith.report.wording import counted
-from oddsmith.studies.playtest.budget import BudgetedRunner, RunnerOptions
+from oddsmith.studies.playtest.budget import BudgetedRunner, Lineup, RunnerOptions
 from oddsmith.studies.playtest.comparing import findings_of
 from oddsmith.studies.playtest.data import PlaytestData, Stage
+from oddsmith.studies.playtest.plan import PlaytestPlan
 from oddsmith.studies.playtest.study import PlaytestStudy
 
 if TYPE_CHECKING:
@@ -78,9 +80,17 @@ class Playtest(Measured):
     def replay(self, game: int) -> Game:
         """One of the games again, move by move. They are counted from 0."""
         game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
+        return Game(self._as_it_played(), self._tested.lineup, game)
+
+    def why(self, game: int, move: int) -> Why:
+        """Each option's chance to win, at one move of a game. Both are counted from 0."""
+        game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
+        return Why(self._as_it_played(), self._variant.plan, self._tested.lineup, game, move)
+
+    def _as_it_played(self) -> BudgetedRunner:
         if (effort := self._variant.plan.effort or 1.0) != self._runner.effort:
             self._runner.restart(effort)  # A later round of a time budget had it, and was given up.
-        return Game(self._runner, self._tested.lineup, game)
+        return self._runner
 
     def to_json(self) -> dict[str, Any]:
         rows = {"rows": [each.to_json() for each in self.rows]} if self.rows else {}
@@ -304,6 +314,21 @@ def _playtest_of(printer: StagePrinter, done: Sequence[TestedSetting]) -> Playte
 def play_one(model: ModelSource, game: int, /, **keywords: Any) -> Game:
     """One game of the playtest that has the same options. A `human` may have a seat in it."""
     game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
+    runner, _, lineup = _one_table(model, keywords)
+    return Game(runner, lineup, game)
+
+
+def _why(model: ModelSource, game: int, move: int, keywords: dict[str, Any]) -> Why:
+    game = checks.whole_number("The game to replay", game, 0, MOST_GAMES)
+    runner, plan, lineup = _one_table(model, keywords)
+    if any(bot.kind is BotKind.HUMAN for bot in lineup):
+        raise InputError("--why plays a game on many times, so it cannot seat a human.")
+    return Why(runner, plan, lineup, game, move)
+
+
+def _one_table(
+    model: ModelSource, keywords: dict[str, Any]
+) -> tuple[BudgetedRunner, PlaytestPlan, Lineup]:
     if keywords.get("time") is not None:
         raise InputError("One game takes no --time. Give the --effort that the playtest named.")
     setup, (first, *others) = _prepared(model, **(playtest.__kwdefaults__ or {}) | keywords)
@@ -312,7 +337,7 @@ def play_one(model: ModelSource, game: int, /, **keywords: Any) -> Game:
             f"One game has one setting. Give {next(iter(first.params))} a single value."
         )
     runner = BudgetedRunner(first.job, setup)
-    return Game(runner, PlaytestStudy(runner, first.plan).lineup(), game)
+    return runner, first.plan, PlaytestStudy(runner, first.plan).lineup()
 
 
 def _prepared(model: ModelSource, **given: Any) -> tuple[RunnerOptions, list[Variant]]:
@@ -327,7 +352,14 @@ def _command(
     keywords: dict[str, Any],
     *,
     replay: Annotated[int | None, count("Show only game N, move by move.")] = None,
-) -> Playtest | Game:
+    why: Annotated[
+        int | None, count("With --replay: each option's chance to win, at move N.")
+    ] = None,
+) -> Playtest | Game | Why:
+    if why is not None:
+        if replay is None:
+            raise InputError(f"--why needs a game. Name one, as in --replay 0 --why {why}.")
+        return _why(model, replay, why, keywords)
     if replay is None and not _HUMAN.search(keywords.get("bots", "")):
         return playtest(model, **keywords)
     return play_one(model, replay or 0, **keywords)

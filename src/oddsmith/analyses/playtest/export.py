@@ -3,6 +3,7 @@
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from oddsmith.analyses.playtest.players import how_it_plays
 from oddsmith.engines.metrics.results import metrics_json
 from oddsmith.studies.playtest.data import PlaytestData
 from oddsmith.studies.playtest.evidence import Estimate, Finding
@@ -29,6 +30,7 @@ def tested_json(found: PlaytestData) -> dict[str, Any]:
         "thinking": found.loads,
         "stakes": found.impacts,
         "skill": found.skill,
+        "more_thought": found.more_thought,
         "options": found.options,
         "strategies": found.matchups,
     }
@@ -36,9 +38,10 @@ def tested_json(found: PlaytestData) -> dict[str, Any]:
         "engine": found.engine,
         "games": outcomes.games,
         "seconds": found.seconds,
-        "seats": _plain(_seats([bot.name for bot in found.lineup], outcomes)),
+        "seats": plain(_seats([bot.name for bot in found.lineup], outcomes)),
+        "bots": {bot.name: how_it_plays(bot, found) for bot in found.lineup if found.chooses},
         "metrics": metrics_json(found.metrics),
-        **_plain(studies),
+        **plain(studies),
     }
 
 
@@ -47,8 +50,8 @@ def finding_json(finding: Finding, text: str) -> dict[str, Any]:
         "kind": finding.kind,
         "text": text,
         "flaw": finding.flaw,
-        **_plain(finding.figure),
-        "evidence": _plain(finding.about),
+        **plain(finding.figure),
+        "evidence": plain(finding.about),
     }
 
 
@@ -60,11 +63,11 @@ def _seats(bots: list[Any], outcomes: Outcomes) -> list[dict[str, Any]]:
     ]
 
 
-def _plain(part: Any) -> Any:
+def plain(part: Any) -> Any:
     if isinstance(part, Estimate):
         return {"value": part.value, "ci95": list(part.ci95)}
     if is_dataclass(part):
-        return {each.name: _plain(getattr(part, each.name)) for each in fields(part)}
+        return {each.name: plain(getattr(part, each.name)) for each in fields(part)}
     if isinstance(part, dict):
-        return {str(key): _plain(value) for key, value in part.items()}
-    return [_plain(each) for each in part] if isinstance(part, list | tuple) else part
+        return {str(key): plain(value) for key, value in part.items()}
+    return [plain(each) for each in part] if isinstance(part, list | tuple) else part

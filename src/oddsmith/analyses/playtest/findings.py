@@ -6,6 +6,7 @@ from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from oddsmith.analyses.playtest.players import match_text
 from oddsmith.analyses.playtest.words import (
     amount,
     decision_text,
@@ -233,6 +234,15 @@ def _all_luck(found: Estimate, about: Any) -> FindingWords:
     )
 
 
+def _more_thought_wins(found: Estimate, about: Any) -> FindingWords:
+    match = match_text(about.bot, about.against, about.more, found, about.level, about.has_payoffs)
+    return (
+        "More thought still wins more.",
+        f"{match} So the game rewards skill, and better players than {about.played} may find "
+        "strengths and flaws that this report misses.",
+    )
+
+
 def _stronger_bot(found: Estimate, about: Any) -> FindingWords:
     return (
         f"{about.bot} is the strongest of these bots.",
@@ -294,6 +304,7 @@ _WRITERS: dict[str, Callable[[Estimate, Any], FindingWords]] = {
     "weak_option": _weak_option,
     "empty_decision": _empty_decision,
     "all_luck": _all_luck,
+    "more_thought_wins": _more_thought_wins,
     "stronger_bot": _stronger_bot,
     "dominant_strategy": _dominant_strategy,
     "losing_strategy": _losing_strategy,

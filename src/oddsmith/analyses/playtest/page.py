@@ -4,20 +4,11 @@ from collections.abc import Sequence
 
 from oddsmith.analyses.playtest.charts import comparison_charts, section_charts, uncharted
 from oddsmith.analyses.playtest.sections import comparison, sections_of
-from oddsmith.compiler.contract import BotKind
 from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.metrics.sections import metric_table
 from oddsmith.report.wording import counted, share
 from oddsmith.studies.playtest.data import PlaytestData
 from oddsmith.studies.playtest.evidence import significant
-
-_HOW_BOTS_PLAY = {
-    BotKind.RANDOM: "picks any option, each as likely as the others",
-    BotKind.OWN: "follows the function of that name",
-    BotKind.LEARNED: "was trained by playing this game against itself",
-    BotKind.SEARCH: "tries out each option before it picks one",
-    BotKind.HUMAN: "is a person",
-}
 
 
 def tested_blocks(found: PlaytestData, setting: str = "") -> list[ReportBlock]:
@@ -30,8 +21,8 @@ def tested_blocks(found: PlaytestData, setting: str = "") -> list[ReportBlock]:
         if charts and section.title == "Options" and (remark := uncharted(found)):
             blocks.append(Callout(remark))
         blocks += section.parts
-        if section.title == "Who wins":
-            blocks += [each for each in (_even_seats(found), _about_bots(found)) if each]
+        if section.title == "Who wins" and (even := _even_seats(found)):
+            blocks.append(even)
     if found.metrics:
         blocks += [Heading(f"{prefix}What the model returns"), metric_table(found.metrics)]
     return blocks
@@ -40,11 +31,6 @@ def tested_blocks(found: PlaytestData, setting: str = "") -> list[ReportBlock]:
 def comparison_blocks(names: Sequence[str], tests: Sequence[PlaytestData]) -> list[ReportBlock]:
     table = comparison(names, tests)
     return [Heading("Side by side"), table, *comparison_charts(names, tests)]
-
-
-def _about_bots(found: PlaytestData) -> str:
-    bots = dict.fromkeys(found.lineup if found.chooses else ())
-    return " ".join(f"The player {bot.name} {_HOW_BOTS_PLAY[bot.kind]}." for bot in bots)
 
 
 def _even_seats(found: PlaytestData) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from oddsmith.analyses.playtest.findings import MEASURE_NAMES
+from oddsmith.analyses.playtest.players import players_text, strength_text
 from oddsmith.analyses.playtest.words import (
     amount,
     figure,
@@ -33,7 +34,7 @@ class Section:
 
 def sections_of(found: PlaytestData) -> list[Section]:
     """Those that the game has something for."""
-    writers = (_strategies, _seats, _length, _leads, _thinking, _skill, _options)
+    writers = (_strategies, _seats, _length, _leads, _thinking, _skill, _bots, _options)
     return [section for write in writers if (section := write(found)).parts]
 
 
@@ -47,7 +48,7 @@ def sections_after(stage: Stage | None, found: PlaytestData) -> list[Section]:
         Stage.LEADS: [_length, _leads],
         Stage.STRATEGIES: [_strategies],
         Stage.DECISIONS: [_thinking, _options],
-        Stage.SKILL: [_skill],
+        Stage.SKILL: [_skill, _bots],
     }
     return [section for write in writers[stage] if (section := write(found)).parts]
 
@@ -263,6 +264,11 @@ def _skill(found: PlaytestData) -> Section:
     section.parts.append(ReportTable(["Bot", "Against", "Share of the wins", "Games"], rows, 2))
     section.parts.append("Seats are rotated. In a game of pure luck, every share would be 50%.")
     return section
+
+
+def _bots(found: PlaytestData) -> Section:
+    parts: list[str | ReportTable] = [*filter(None, (players_text(found), strength_text(found)))]
+    return Section("The bots", parts)
 
 
 def _options(found: PlaytestData) -> Section:

@@ -147,7 +147,14 @@ class GameRunner:
     def what_if(
         self, lineup: Sequence[Bot], trial: int, move: int, rollouts: int, then: Sequence[Bot] = ()
     ) -> Floats:
-        """Payoffs by option, rollout and seat, with each option taken at one move of a game.
+        """The payoffs of `continuations`, by option, rollout and seat."""
+        played = self.continuations(lineup, trial, move, rollouts, then)
+        return np.stack([each.payoffs for each in played])
+
+    def continuations(
+        self, lineup: Sequence[Bot], trial: int, move: int, rollouts: int, then: Sequence[Bot] = ()
+    ) -> list[Games]:
+        """For each option of one move of a game, so many games that go on from taking it.
 
         The lineup `then`, if given, plays on from there.
         """
@@ -163,9 +170,9 @@ class GameRunner:
         job, found = self._seated(then or lineup), []
         for option in range(count):
             fork = Fork(trial, [*script, (option, 0)])
-            forked = replace(game, lineup=job.model.bots, watch=job.watch, fork=fork)
-            found.append(self._play(job, forked, range(first, first + rollouts)).payoffs)
-        return np.stack(found)
+            forked = replace(game.with_lineup(job.model.bots, job.watch), fork=fork)
+            found.append(self._play(job, forked, range(first, first + rollouts)))
+        return found
 
     def option_labels(
         self, lineup: Sequence[Bot], games: Games, keys: Collection[int], decision: str

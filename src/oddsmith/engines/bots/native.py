@@ -68,7 +68,9 @@ class SeatedGame:
         return replace(self, sampler=self.sampler.metered())
 
     def with_lineup(self, lineup: Sequence[Bot], watch: WatchOptions | None) -> "SeatedGame":
-        return replace(self, lineup=tuple(lineup), watch=watch)
+        """A built-in bot is only data, so one with other settings can join the roster here."""
+        roster = replace(self.roster, bots=tuple(dict.fromkeys([*self.roster.bots, *lineup])))
+        return replace(self, roster=roster, lineup=tuple(lineup), watch=watch)
 
 
 class SeatedRunner(NativeRunner):

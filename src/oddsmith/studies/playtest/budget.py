@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -45,12 +46,14 @@ _SECONDS_A_STEP = 1e-7
 # so much of `learned.budget`.
 _TRAINING_STEPS, _TRAINING_A_STEP = 60_000_000, 0.5
 _USUAL_TRAINING, _LEAST_TRAINING = BUILT_IN["learned"]["budget"].default, 100_000
-_REPLAY_STEP_COST = 0.25  # Search replays a game's decisions, which is quicker than making them.
+_LEAST_WEIGHT = 0.25
+_SIMULATED_STEP = 1 / 3  # What a step of a game costs a simulation, which starts partway through.
 _LONGEST_SIMULATION = 2000
 # With `search`, the move limit is a multiple of the longest pilot game, with a floor.
 _SEARCH_CUT_OFF, _SHORTEST_CUT_OFF = 10, 240
 _CUT_OFF_MARGIN = 1.25
-_GAMES_WANTED, _FEWEST_GAMES = 1000, 50
+# The games for which there must be time, to seat the first of `SEARCHES`, the second, and the last.
+_GAMES_WANTED, _FEWEST_GAMES = (600, 150), 50
 
 
 @dataclass(frozen=True)
@@ -71,10 +74,9 @@ class BudgetedRunner:
 
     def __init__(self, job: Job, setup: RunnerOptions) -> None:
         self.job, self._setup = job, setup
-        roster = [*job.model.bots, *SEARCHES * (SEARCHES[0] in job.model.bots)]
         limit = setup.max_moves or MAX_MOVES
         with _replayable([RANDOM]):
-            self.game_runner = GameRunner(job, roster, setup.engine, setup.threads, limit)
+            self.game_runner = GameRunner(job, job.model.bots, setup.engine, setup.threads, limit)
         self.seated: set[Bot] = set()
         self._next, self._costs = _FIRST_SIDE_TRIAL, dict[Lineup, float]()
         few = self._at_random(_PILOT_GAMES // 10, detail=True)
@@ -92,7 +94,7 @@ class BudgetedRunner:
         self.seated, self._costs = set(), {}
         budget = _USUAL_TRAINING * effort
         if LEARNED.kind in {bot.kind for bot in self.job.model.bots} and self.is_native:
-            weight = max(self._weight((RANDOM,)), _REPLAY_STEP_COST)
+            weight = max(self._weight((RANDOM,)), _LEAST_WEIGHT)
             budget = min(budget, effort * _TRAINING_A_STEP * _TRAINING_STEPS / weight)
         self.game_runner.train_for(round_count(budget, _LEAST_TRAINING, _USUAL_TRAINING))
 
@@ -110,6 +112,10 @@ class BudgetedRunner:
             return self.game_runner.learning(bot).warning
         except OddsmithError:  # Its training failed, which a note has said.
             return None
+
+    @property
+    def training_budget(self) -> int:
+        return self.game_runner.training_budget
 
     @property
     def is_native(self) -> bool:
@@ -137,7 +143,7 @@ class BudgetedRunner:
             return SEARCHES[0]
         counts = [MAIN_STEPS / self._cost(self.seating([each]), self.pilot) for each in SEARCHES]
         # Less effort plays fewer games with the same bot, for as long as there are enough.
-        wanted = [each / max(1, self.effort) for each in (_GAMES_WANTED, _GAMES_WANTED / 2)]
+        wanted = [each / max(1, self.effort) for each in _GAMES_WANTED]
         wanted = [max(each, _FEWEST_GAMES / self.effort) for each in (*wanted, 0)]
         return next((bot for bot, n, least in zip(SEARCHES, counts, wanted) if n >= least), RANDOM)
 
@@ -201,6 +207,20 @@ class BudgetedRunner:
         with _replayable([]):
             return self.game_runner.what_if(self.prepare(lineup), trial, move, rollouts, then)
 
+    def continuations(
+        self, lineup: Lineup, trial: int, move: int, count: int, then: Lineup
+    ) -> list[Games]:
+        with _replayable([]):
+            following, played = self.prepare(then), self.prepare(lineup)
+            return self.game_runner.continuations(played, trial, move, count, following)
+
+    def option_taken(self, lineup: Lineup, trial: int, move: int) -> int:
+        """Its place among the options. Their labels would not tell, as two may be alike."""
+        moves = self.play(lineup, range(trial, trial + 1), detail=True).moves
+        if moves is None or move >= len(moves.taken):
+            raise InputError(f"Game {trial} never finished, so its moves cannot be tried out.")
+        return int(moves.taken[move])
+
     def what_if_cost(self, lineup: Lineup, options: float) -> tuple[float, float]:
         """The steps for each position, and for each of its rollouts."""
         then = self.seating([RANDOM]) if _searches(lineup) else lineup
@@ -239,6 +259,13 @@ class BudgetedRunner:
             self._weights[own] = cost / _SECONDS_A_STEP / self.size(self.pilot)
         return self._weights[own]
 
+    @cached_property
+    def _metered_search(self) -> float:
+        """The steps that a game of `search` takes for each one of its `simulations`."""
+        bot = SEARCHES[-1]
+        seconds = self.game_runner.cost([bot], self.cut_off((bot,)))
+        return seconds / _SECONDS_A_STEP / setting(bot, "simulations", {})
+
     def _cost(self, lineup: Lineup, like: Games) -> float:
         weight = self._weight(lineup) if self.is_native else _CPYTHON_SLOWDOWN
         steps = self.size(like) * max(1, weight)
@@ -247,10 +274,10 @@ class BudgetedRunner:
             decisions = like.decisions.clip(0, self.cut_off(lineup))
             played_on = float(self.pilot.decisions.clip(0, _LONGEST_SIMULATION).mean())
             simulation = _GAME_SETUP_STEPS + (decisions + played_on) / 2 * self._decision_steps
-            replayed = float((decisions * simulation).mean())
-            steps += (
-                max(_REPLAY_STEP_COST, self._weight((RANDOM,))) * total / len(lineup) * replayed
-            )
+            weight = _SIMULATED_STEP * max(_LEAST_WEIGHT, self._weight((RANDOM,)))
+            # The meter misses some of a very long game, or one that only better players drag out.
+            each = max(weight * float((decisions * simulation).mean()), self._metered_search)
+            steps += each * total / len(lineup)
         return steps
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oddsmith.compiler.contract import BotKind
+from oddsmith.compiler.contract import Bot, BotKind
 from oddsmith.engines.bots.games import Games
 from oddsmith.notes import Note, warning
 from oddsmith.studies.playtest.budget import (
@@ -97,7 +97,9 @@ def limitations(found: PlaytestData, detailed: Games, plan: PlaytestPlan) -> Ite
 
 
 def training_notes(runner: BudgetedRunner) -> Iterator[Note]:
-    learners = sorted((b for b in runner.seated if b.kind is BotKind.LEARNED), key=lambda b: b.name)
+    learners = sorted(
+        (b for b in runner.seated if _is_given_learner(b, runner)), key=lambda b: b.name
+    )
     yield from filter(None, map(runner.training_warning, learners))
     if budget := runner.shortened_training(learners):
         yield Note(
@@ -106,6 +108,11 @@ def training_notes(runner: BudgetedRunner) -> Iterator[Note]:
             "usual. A better player may find strengths and flaws that it missed.",
             "A higher --effort trains it for longer.",
         )
+
+
+def _is_given_learner(bot: Bot, runner: BudgetedRunner) -> bool:
+    """Not one that was trained less on purpose, to compare with."""
+    return bot.kind is BotKind.LEARNED and bot in runner.job.model.bots
 
 
 def few_games_notes(found: PlaytestData, plan: PlaytestPlan) -> Iterator[Note]:
@@ -117,6 +124,13 @@ def few_games_notes(found: PlaytestData, plan: PlaytestPlan) -> Iterator[Note]:
             f"There was time for only {games:,} games with these bots, so a mild flaw, or one that "
             f"shows in under {_RULE_OF_THREE / games:.1%} of games, could be missed.",
             "A higher --effort or --time plays more.",
+        )
+    is_thinker = found.sole_bot in found.simulations
+    if found.loads and plan.wants_expert and is_thinker and not found.more_thought:
+        yield Note(
+            "not_judged",
+            "There was no time to see whether more thought would win more.",
+            "A higher --effort or --time tries it.",
         )
     if found.loads and plan.wants_expert and found.engine == "native" and not found.impacts:
         yield Note(

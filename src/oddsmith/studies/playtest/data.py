@@ -16,6 +16,7 @@ from oddsmith.studies.playtest.impact import DecisionImpacts
 from oddsmith.studies.playtest.options import OptionUsage
 from oddsmith.studies.playtest.outcomes import Contest, Outcomes
 from oddsmith.studies.playtest.strategies import Matchups
+from oddsmith.studies.playtest.thought import ThoughtGain
 
 
 class Stage(StrEnum):
@@ -49,6 +50,8 @@ class PlaytestData:
     loads: DecisionLoads | None = None
     impacts: DecisionImpacts | None = None
     skill: list[matches.SkillStep] = field(default_factory=list)
+    more_thought: ThoughtGain | None = None
+    simulations: dict[str, int] = field(default_factory=dict)  # Of each `search` of the lineup.
     options: dict[str, list[OptionUsage]] = field(default_factory=dict)
     unlisted_options: int = 0
     good_bots: list[str] = field(default_factory=list)  # The bots whose options were counted.

@@ -1,13 +1,11 @@
 """The side studies of a game with choices: which decisions matter, its options, and skill."""
 
 from functools import cache
-from itertools import pairwise
 
-from oddsmith.compiler.contract import BotKind
 from oddsmith.engines.bots.games import Games
 from oddsmith.errors import OddsmithError
 from oddsmith.notes import Note
-from oddsmith.studies.playtest import forfeits, matches
+from oddsmith.studies.playtest import forfeits, matches, thought
 from oddsmith.studies.playtest.budget import (
     RANDOM,
     SEARCHES,
@@ -21,6 +19,7 @@ from oddsmith.studies.playtest.impact import impact_claims, impacts_of, scale_of
 from oddsmith.studies.playtest.options import options_of
 
 _MORE_DETAILED = 500
+_THOUGHT = 7  # Its share of the budget, in side studies. It seats the costliest bot of all.
 
 
 def study_decisions(context: StudyContext, found: PlaytestData, detailed: GameBatch) -> None:
@@ -89,15 +88,14 @@ def study_skill(context: StudyContext, found: PlaytestData) -> None:
     if not context.steps:
         return
     expert = context.runner.expert()
-    experts = SEARCHES[::-1] if expert in SEARCHES else [expert] * (expert != RANDOM)
+    experts = [expert] * (expert != RANDOM)
+    if expert in SEARCHES:  # The quickest too, for when the expert's games cost too much.
+        experts = list(dict.fromkeys([SEARCHES[-1], expert]))
     named = found.lineup if found.sole_bot else ()
     bots = dict.fromkeys([*experts, *named, *context.plan.strategies])
     pairs = [(bot, RANDOM) for bot in bots if bot != RANDOM]
-    pairs += [(better, worse) for worse, better in pairwise(experts)]
-    if expert != RANDOM:
-        pairs += [(bot, expert) for bot in bots if bot.kind is BotKind.OWN][:1]
     try:
-        found.skill = matches.skill_steps(context.runner, found.contest, pairs, 2 * context.steps)
+        found.skill = matches.skill_steps(context.runner, found.contest, pairs, context.steps)
     except OddsmithError as error:
         context.notes.append(
             Note("evidence_failed", f"Skill was not measured. {error.fact.splitlines()[0]}")
@@ -107,3 +105,20 @@ def study_skill(context: StudyContext, found: PlaytestData) -> None:
     ]
     if not (found.matchups and found.matchups.mix):  # Else one strategy beats another.
         found.claims += matches.skill_claims(found.skill, trusted)
+
+
+def study_thought(context: StudyContext, found: PlaytestData, judged: GameBatch) -> None:
+    """For the bot that the game was judged by. Its match with a better one joins the skills."""
+    played, contest = judged.lineup[0], found.contest
+    if not context.steps or not found.sole_bot or played == RANDOM:
+        return
+    try:
+        tried = thought.thought_gain(context.runner, contest, played, _THOUGHT * context.steps)
+    except OddsmithError as error:
+        fact = f"More thought was not tried. {error.fact.splitlines()[0]}"
+        context.notes.append(Note("evidence_failed", fact))
+        return
+    found.more_thought = tried
+    found.claims += thought.thought_claims(tried, contest, float(judged.games.payoffs.std()))
+    if tried and tried.more != "training" and not contest.is_shared:
+        found.skill.append(matches.SkillStep(tried.bot, tried.against, tried.score, tried.games))

@@ -92,15 +92,29 @@ def skill_steps(
     """The result of each pair of bots whose games fit the budget."""
     if contest.is_shared:
         bots = dict.fromkeys([RANDOM, *(bot for pair in pairs for bot in pair)])
-        ratings = [_team_score(runner, contest, bot, steps / len(bots)) for bot in bots]
+        ratings = [_team_step(runner, contest, bot, steps / len(bots)) for bot in bots]
         return [each for each in ratings if each]
     found = []
     for bot, against in pairs:
         lineup = _split_lineups(contest, bot, against)[0]
         if count := _affordable(runner, lineup, steps / len(pairs)):
-            scores = _head_to_head(runner, contest, bot, against, count)
-            found.append(SkillStep(bot.name, against.name, score_of(scores), len(scores)))
+            result = share_of_wins(runner, contest, bot, against, count)
+            found.append(SkillStep(bot.name, against.name, *result))
     return found
+
+
+def share_of_wins(
+    runner: BudgetedRunner, contest: Contest, bot: Bot, against: Bot, count: int
+) -> tuple[Estimate, int]:
+    """Also gives the number of games, which is `count` rounded up to share the seats evenly."""
+    scores = _head_to_head(runner, contest, bot, against, count)
+    return score_of(scores), len(scores)
+
+
+def team_score(runner: BudgetedRunner, contest: Contest, lineup: Lineup, count: int) -> Estimate:
+    """In a co-operative game: the mean payoff, or how often it is won."""
+    games = runner.play(lineup, runner.new_trials(count))
+    return (mean_of if contest.has_payoffs else share_of)(contest.results(games))
 
 
 def skill_claims(ratings: Sequence[SkillStep], experts: Sequence[str]) -> list[Claim]:
@@ -123,15 +137,13 @@ def _affordable(runner: BudgetedRunner, lineup: Lineup, steps: float) -> int:
     return round_count(steps / runner.cost(lineup), MIN_GAMES, MOST_GAMES)
 
 
-def _team_score(
+def _team_step(
     runner: BudgetedRunner, contest: Contest, bot: Bot, steps: float
 ) -> SkillStep | None:
     lineup = runner.seating([bot])
     if not (count := _affordable(runner, lineup, steps)):
         return None
-    games = runner.play(lineup, runner.new_trials(count))
-    estimate = mean_of if contest.has_payoffs else share_of
-    return SkillStep(bot.name, None, estimate(contest.results(games)), count)
+    return SkillStep(bot.name, None, team_score(runner, contest, lineup, count), count)
 
 
 def _head_to_head(

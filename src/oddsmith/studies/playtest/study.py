@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from oddsmith.compiler.contract import Bot, BotKind
 from oddsmith.engines.bots.games import Games
+from oddsmith.engines.bots.settings import setting
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.notes import Note
 from oddsmith.progress import Interrupted
@@ -115,6 +116,7 @@ class PlaytestStudy:
         finished(Stage.DECISIONS)
         if loads:
             decisions.study_skill(context, found)
+            decisions.study_thought(context, found, judged)
         finished(Stage.SKILL)
         self._timed(found).notes = [
             *caveats.training_notes(runner),
@@ -148,6 +150,11 @@ class PlaytestStudy:
         results = outcomes.outcomes_of(games, contest)
         found = PlaytestData(lineup, contest, results, games.metrics, self._game_runner.chooses)
         found.claims += outcomes.outcome_claims(games, results, self._runner.max_moves(lineup))
+        found.simulations = {
+            bot.name: setting(bot, "simulations", self._runner.job.arguments)
+            for bot in lineup
+            if bot.kind is BotKind.SEARCH
+        }
         self._so_far = found
         return found
 

@@ -11,7 +11,7 @@ from oddsmith.compiler.runtime.primitives import outlined, raw
 from oddsmith.compiler.runtime.raw import plus, stirred
 
 _SLOT_BITS = 14
-_SHARPNESS = 10.0
+_SHARPNESS = 20.0
 _DOUBT = 20.0
 _MEMORY = 1000
 

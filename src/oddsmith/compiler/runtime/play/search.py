@@ -25,6 +25,7 @@ SOLVED = -1  # In place of an option: the simulation's result is known, so it ca
 
 _EXPLORATION = 1.5  # For payoffs that are scaled to 0..1.
 _HOPE = 0.1
+_TURNS = 1e-6  # Just enough for proved options that are as good to take turns.
 _MOST_KEPT = 1 << 23  # words of old trees
 
 
@@ -231,7 +232,7 @@ def _most_promising(node: Node) -> int:
     while option < node.count:
         edge = node.edge(option)
         if edge.outcome:
-            bound = edge.outcome.payoff_of(node.seat)
+            bound = edge.outcome.payoff_of(node.seat) + _TURNS * spread / (1 + edge.visits)
         else:
             mean = edge.total / edge.visits if edge.visits else untried
             bound = mean + reach * edge.prior / (1 + edge.visits)

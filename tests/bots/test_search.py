@@ -1,0 +1,70 @@
+"""`search` against games whose best play is known, and a saved game against a replayed one."""
+
+import math
+from pathlib import Path
+
+import pytest
+
+from oddsmith import simulate
+from oddsmith.compiler.runtime.play import game
+from oddsmith.examples import boomtown
+
+pytestmark = pytest.mark.usefixtures("quick_builds")
+PUZZLES = Path(__file__).with_name("puzzles.py")
+
+
+def played(name, bots="search", trials=100, threads=1, **params):
+    model = f"{PUZZLES}:{name}" if isinstance(name, str) else name
+    return simulate(model, params, bots=bots, trials=trials, threads=threads, engine="native")
+
+
+def figures(result):
+    return result.to_json()["metrics"]
+
+
+@pytest.mark.slow
+def test_it_never_loses_at_noughts_and_crosses():
+    best = "search(simulations=3000)"
+    assert dict(played("noughts", best, 20)["winner"].distribution) == {None: 1}
+    assert 0 not in dict(played("noughts", ["random", best], 50)["winner"].distribution)
+
+
+def test_the_options_of_a_round_meet_the_same_luck():
+    assert played("bonus", "search(simulations=16)")["right"].mean == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cards", [False, True])
+def test_chance_proves_nothing(cards):
+    """To look better than a draw, the gamble must win half of 100 trials: 5.8 standard errors."""
+    assert played("gamble", cards=cards)["gambled"].mean == 0
+
+
+@pytest.mark.slow
+def test_a_rivals_free_choice_proves_nothing():
+    assert played("kingmaker")["asked"].mean < 0.1
+
+
+@pytest.mark.slow
+def test_simulations_learn_which_options_do_well():
+    assert played("chores", "search(simulations=2000)", 20)["signed"].mean == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["noughts", "nested", boomtown.boomtown])
+def test_a_saved_game_plays_as_a_replayed_one(name, monkeypatch):
+    bots = ["search(simulations=30)", "random"]
+    saved = played(name, bots, 40)
+    assert figures(played(name, bots, 40, threads=3)) == figures(saved)
+    monkeypatch.setattr(game, "save", _no_save)
+    assert figures(played(name, bots, 40)) == figures(saved)
+
+
+def _no_save():
+    pass
+
+
+@pytest.mark.slow
+def test_it_plays_a_game_that_cannot_be_saved():
+    lead = played("nested", ["search", "random"], 400)["payoffs"].series[0]
+    assert lead.mean > 4 * lead.sd / math.sqrt(400)
