@@ -11,6 +11,7 @@ import pytest
 from browsing import press, retype, tab
 from playwright.sync_api import expect
 
+import oddsmith
 from oddsmith import InputError
 from oddsmith.analyses.playtest.sitting import Sitting
 from oddsmith.engines.bots.native import SeatedRunner
@@ -59,6 +60,25 @@ def duel():
     standings([0, 4000 + 321])
     call = choose(["<b>high</b>", "low"], sees={"mine": held[0], "<i>pot</i>": [1, 2]})
     return {"payoffs": [2, -2] if call == "low" else [0, 0], "theirs": held[1], "plan": plan}
+"""
+# Its words are put together as it runs, since the editor sends the page the source.
+WITH_HANDS = """\
+from oddsmith import Deck, Hand, choose, show
+
+MINE, THEIRS = ([f"{kind}{n}card" for n in range(4)] for kind in ("my", "their"))
+PLANS = [f"plan{n}pick" for n in range(3)]
+
+def bluff():
+    mine, theirs = Deck(MINE), Deck(THEIRS)
+    hands = [Hand(0, mine.deal(2)), Hand(1, theirs.deal(2))]
+    plan = choose(PLANS, player=1, name="plan", secret=True)
+    show(hands[0], to=1)
+    choose(["wait", "stall"], name="first")
+    choose(["peek", "glance"], name="second")
+    show(hands[1], to=0)
+    show(plan)
+    choose(["fold", "call"], name="third")
+    return {"winner": 0 if plan == PLANS[0] else 1}
 """
 
 
@@ -115,6 +135,7 @@ def test_a_game_is_played_undone_reloaded_and_won(page, studio, place):
     expect(panel.locator(".log li").first).to_have_text("Seat 1 (lowest), square: 1")
     move(panel, "6")
     expect(panel.locator(".turn")).to_have_text("You win.")
+    expect(panel.locator(".board td")).to_have_text(list("OOX.X.X.."))
     press(page, "New game")
     expect(panel.locator(".options button")).to_have_count(9)
     pick(page, "Your seat", "1")
@@ -149,6 +170,48 @@ def test_with_sees_nothing_else_reaches_the_browser(page, studio, place):
     assert not re.search(r"Yakkin|Zebukin|Feint|Lunge|\b4,?321\b", everything)
 
 
+@pytest.mark.slow
+def test_a_rivals_hand_and_secret_pick_are_sent_only_once_they_are_shown(page, studio, place):
+    def words(pattern):
+        return set(re.findall(pattern, page.content() + page.url + "".join(sent)))
+
+    sent = traffic_of(page)
+    panel = sit_down(page, studio, place, WITH_HANDS)
+    move(panel, "wait")
+    page.reload()
+    expect(panel.locator(".turn")).to_have_text("Your move: second")
+    expect(panel.locator(".log li").last).to_contain_text("plan: a secret pick")
+    expect(panel.locator('[data-name="hands"] .unknown')).to_have_count(2)
+    assert len(words(r"my\dcard")) == 2
+    assert not words(r"their\dcard|plan\dpick")
+    move(panel, "peek")
+    expect(panel.locator(".log")).to_contain_text("Shown to you")
+    assert (len(words(r"their\dcard")), len(words(r"plan\dpick"))) == (2, 1)
+
+
+@pytest.mark.slow
+def test_a_game_that_ends_shows_no_more_than_was_shown(tmp_path, quick_builds):
+    source = WITH_HANDS.replace("    show(hands[1], to=0)\n    show(plan)\n", "")
+    sitting = Sitting(written(tmp_path, source), {}, {1: "random"})
+    position = sitting.position(0, 5, ["wait", "peek", "call"])
+    assert position.outcome
+    assert position.seen["hands"][1] == ["?", "?"]
+    assert not re.search(r"their\dcard|plan\dpick", repr(position))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["perudo", "love_letter", "boomtown", "connect_four"])
+def test_an_example_is_played_to_its_end(name):
+    path, moves = Path(oddsmith.__file__).parent / "examples" / f"{name}.py", []
+    sitting = Sitting(path, {}, dict.fromkeys(range(4), "random"))
+    while (position := sitting.position(0, 1, moves)).options:
+        assert "<table" in seen_html(position.seen)
+        moves.append(position.options[0])
+    assert position.outcome
+    assert position.moves == moves != []
+
+
+@pytest.mark.slow
 def test_a_result_tells_only_who_won(tmp_path, quick_builds):
     position = Sitting(written(tmp_path, WITH_SEES), {}, {1: "random"}).position(0, 3, ["low"])
     assert position.outcome == {"payoffs": [2, -2]}
@@ -168,6 +231,7 @@ def test_it_is_the_game_that_the_terminal_plays_and_no_search_is_repeated(tmp_pa
     while (position := sitting.position(1, 7, moves)).options:
         moves.append("6")
     assert len(moves) > 2
+    assert len(asked) == len(set(asked))
     command = [Path(sys.executable).with_name("oddsmith"), "playtest", path, "--replay", "7"]
     printed = subprocess.check_output(
         [*command, "--bots", "search,human"], input="6\n" * len(moves), text=True

@@ -4,13 +4,12 @@ The game is played again from its start with their moves so far, and stops at th
 A `Position` holds only what their seat may know.
 """
 
-import ast
 import dataclasses
-import reprlib
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from enum import Enum
+from functools import partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from oddsmith.analyses.playtest.variants import checked_setup, variants_of
@@ -18,13 +17,12 @@ from oddsmith.analyses.shared import checks
 from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.game_runner import label_of
 from oddsmith.engines.bots.python_driver import GameObserver
+from oddsmith.engines.bots.sight import Sight
 from oddsmith.engines.bots.variables import VisibleVariables
 from oddsmith.engines.models.model import ModelSource
 from oddsmith.errors import InputError
 from oddsmith.rules.decisions import Decision
 from oddsmith.studies.playtest.budget import LEARNED, RANDOM, SEARCHES, BudgetedRunner, Lineup
-
-_DEEPEST = 6
 
 
 class Event(NamedTuple):
@@ -93,7 +91,14 @@ class Sitting:
         if self._known[0] != (seat, game):
             self._known = (seat, game), {}
         player = _Player(seat, moves, Position([bot.name for bot in self.bots]))
-        observer = GameObserver(player.on_move, player.on_standings, player.ask)
+        observer = GameObserver(
+            player.on_move,
+            player.on_standings,
+            player.ask,
+            known=self._known[1],
+            on_secret_move=partial(player.on_move, is_secret=True),
+            on_show=player.on_show,
+        )
         with suppress(_Waiting):
             runner = self._runner.game_runner
             player.finish(runner.observe(self._runner.prepare(lineup), game, observer, silent=True))
@@ -107,28 +112,39 @@ class _Waiting(KeyboardInterrupt):
 class _Player:
     def __init__(self, seat: int, moves: Sequence[str], position: Position) -> None:
         self.position, self._seat, self._moves = position, seat, deque(moves)
-        self._rounds = 0
+        self._rounds, self._sight = 0, Sight(seat, [], None)
+        self._variables: VisibleVariables | None = None  # At the seat's latest decision.
 
     def ask(self, decision: Decision) -> int:
         position, labels = self.position, _labels(decision.options)
         if position.options:  # The rules caught the interrupt.
             raise _Waiting
-        if self._moves and self._moves[0] in labels and len(labels) > 1:
-            position.moves.append(move := self._moves.popleft())
-            if not self._moves:
-                position.seen = _seen(decision.sees)
-            return labels.index(move)
-        position.seen = _seen(decision.sees)
+        if isinstance(decision.sees, VisibleVariables):
+            self._variables = decision.sees
+        else:
+            position.seen = self._sight.plain(decision.sees)
         if len(labels) == 1:
             return 0
+        if self._moves and self._moves[0] in labels:
+            position.moves.append(move := self._moves.popleft())
+            return labels.index(move)
+        if self._variables is not None:
+            position.seen = VisibleVariables.seen(self._variables)
         position.decision, position.options = decision.name, labels
         raise _Waiting
 
-    def on_move(self, decision: Decision, taken: int) -> None:
-        if decision.player == self._seat or isinstance(decision.sees, VisibleVariables):
-            self._tell(Event(decision.player, decision.name, label_of(decision.options[taken])))
+    def on_move(self, decision: Decision, taken: int, is_secret: bool = False) -> None:
+        is_own = decision.player == self._seat
+        if is_own or isinstance(decision.sees, VisibleVariables):
+            is_known = is_own or not is_secret
+            text = label_of(decision.options[taken]) if is_known else "a secret pick"
+            self._tell(Event(decision.player, decision.name, text))
         else:
             self.position.hides_moves = True
+
+    def on_show(self, text: str, seats: list[int] | None) -> None:
+        if seats is None or self._seat in seats:
+            self._tell(Event(None, "Shown to all" if seats is None else "Shown to you", text))
 
     def on_standings(self, scores: list[float], out: list[int]) -> None:
         """Scores are for the playtest, and the players may not know them."""
@@ -137,14 +153,25 @@ class _Player:
 
     def finish(self, result: Any) -> None:
         """The rest of a result is for the designer, and may tell what was hidden."""
-        if result is not None and not self.position.options:
-            fields = _fields(result) or {}
+        if self.position.options:
+            return
+        if self._variables is not None:
+            self.position.seen = VisibleVariables.seen(VisibleVariables.latest(self._variables))
+        if result is not None:
+            fields = _fields(result)
             name = next(each for each in ("winner", "winners", "payoffs") if each in fields)
-            self.position.outcome = {name: _plain(fields[name])}
+            self.position.outcome = {name: _numbers(fields[name])}
 
     def _tell(self, event: Event) -> None:
         if not self.position.options:
             self.position.events.append(event)
+
+
+def _numbers(value: Any) -> Any:
+    """A seat may be a member of the game's own `IntEnum`, and a payoff a `Fraction`."""
+    if isinstance(value, list | tuple):
+        return [_numbers(each) for each in value]
+    return None if value is None else int(value) if isinstance(value, Integral) else float(value)
 
 
 def _labels(options: Sequence[Any]) -> list[str]:
@@ -156,39 +183,7 @@ def _labels(options: Sequence[Any]) -> list[str]:
     return labels
 
 
-def _seen(sees: Any) -> Any:
-    # Through the class, since a variable of the game may have the method's name.
-    if not isinstance(sees, VisibleVariables):
-        return _plain(sees)
-    seen: dict[str, Any] = VisibleVariables.shown(sees)
-    for name, text in seen.items():
-        with suppress(ValueError, SyntaxError):
-            seen[name] = _plain(ast.literal_eval(text))
-    return seen
-
-
-def _fields(value: Any) -> Mapping[Any, Any] | None:
-    if isinstance(value, Mapping):
-        return value
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
-    return value._asdict() if hasattr(value, "_asdict") else None
-
-
-def _plain(value: Any, depth: int = 0) -> Any:
-    """Nothing of the model's own classes, which the page's process must not import."""
-    if isinstance(value, Enum):
-        return value.name
-    if value is None or type(value) in (bool, int, float, str):
-        return value
-    if depth > _DEEPEST:
-        return "…"
-    if (fields := _fields(value)) is not None:
-        return {str(label_of(key)): _plain(each, depth + 1) for key, each in fields.items()}
-    if isinstance(value, set | frozenset):
-        value = sorted(value, key=repr)
-    if isinstance(value, list | tuple | deque | range):
-        return [_plain(each, depth + 1) for each in value]
-    if hasattr(value, "tolist"):  # NumPy's arrays and numbers.
-        return _plain(value.tolist(), depth + 1)
-    return reprlib.repr(value)
+def _fields(result: Any) -> Mapping[str, Any]:
+    if dataclasses.is_dataclass(result):
+        return {each.name: getattr(result, each.name) for each in dataclasses.fields(result)}
+    return dict(result._asdict() if hasattr(result, "_asdict") else result)

@@ -70,8 +70,8 @@ def chart_of(rows: list[dict[str, Any]]) -> alt.Chart:
 
 def titled(chart: Any, title: str, subtitle: str, height: int = HEIGHT) -> Chart:
     """`chart` may be a list of layers. Joining them here saves Altair from copying them twice."""
-    lines = textwrap.wrap(printable(subtitle), 70, max_lines=6)
-    heading = alt.Title(title, subtitle=lines, limit=_WIDTH + 40)
+    lines = textwrap.wrap(printable(subtitle), 62, max_lines=7)  # In a wide font too.
+    heading = alt.Title(title, subtitle=lines, limit=_WIDTH + 60)
     finish: Any = partial(alt.layer, *chart) if isinstance(chart, list) else chart.properties
     sized: Chart = finish(title=heading, width=_WIDTH, height=height)
     return sized

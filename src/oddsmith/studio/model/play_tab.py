@@ -1,6 +1,7 @@
 """The tab in which a person takes a seat, and plays the game against bots."""
 
 import inspect
+import re
 import secrets
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -29,6 +30,8 @@ from oddsmith.tables.table import listed
 
 _GAMES = 1_000_000
 _MOST_EVENTS = 500
+_FEW_OPTIONS = 12
+_FIELDS = re.compile(r"(\w*)\(([^()]+), ([^(),]+)\)")
 
 _kept: list[tuple[object, Sitting]] = []  # In the worker, so that a move compiles nothing.
 
@@ -182,9 +185,14 @@ class PlayTab:
         name = f": {printable(position.decision)}" * bool(position.decision)
         ui.label(f"Your move{name}").classes("turn").props("role=status")
         with ui.element().classes("options"):
-            for label in position.options:
-                option = ui.button(printable(label)).props("no-caps outline")
-                option.on_click(partial(self._move, [*position.moves, label]))
+            for stem, endings in _grouped(position.options).items():
+                with ui.element().classes("group"):
+                    if stem:
+                        ui.label(printable(stem)).classes("quiet")
+                    for label, ending in endings.items():
+                        option = ui.button(printable(ending)).props("no-caps outline")
+                        option.props["aria-label"] = printable(label)
+                        option.on_click(partial(self._move, [*position.moves, label]))
 
     def _show_seats(self, bots: Sequence[str | None]) -> None:
         if self._seating == (seating := (self.played.seat, list(bots))):
@@ -202,6 +210,16 @@ class PlayTab:
                     box.on_value_change(lambda it, seat=seat: self._seat_rival(seat, it.value))
                     self._boxes[seat] = box
         self.offer(self._bots)
+
+
+def _grouped(labels: Sequence[str]) -> dict[str, dict[str, str]]:
+    """Many options such as `Bid(number=3, face=5)` get a row for all but their last field."""
+    groups: dict[str, dict[str, str]] = {}
+    for label in labels:
+        found = _FIELDS.fullmatch(label) if len(labels) > _FEW_OPTIONS else None
+        stem, ending = (f"{found[1]} {found[2]}".strip(), found[3]) if found else ("", label)
+        groups.setdefault(stem, {})[label] = ending
+    return groups if 2 * len(groups) <= len(labels) else {"": dict(zip(labels, labels))}
 
 
 def _who(seat: int, own: int, bots: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from oddsmith.report.text import printable
 
 _MOST_ITEMS = 400
+_LONG = 12  # A table with more rows goes last.
 _SQUARE_CHARACTERS = 3  # Cells as short as this are the squares of a board.
 _MOST_PIECES = 4  # So many kinds of piece get a colour each.
 _BOARD = '<table class="board">'
@@ -18,7 +19,7 @@ def seen_html(seen: Any) -> str:
         return "" if seen is None else _box("", seen)
     facts = "".join(_box(name, it) for name, it in seen.items() if _is_single(it))
     boxes = [_box(name, it) for name, it in seen.items() if not _is_single(it)]
-    parts = "".join(sorted(boxes, key=lambda box: _BOARD not in box))
+    parts = "".join(sorted(boxes, key=lambda box: (_BOARD not in box, box.count("<tr>") > _LONG)))
     return f'<div class="facts">{facts}</div><div class="parts">{parts}</div>'
 
 
@@ -59,7 +60,18 @@ def _shared_fields(rows: list[Any]) -> list[Any]:
     if len(records) < min(2, len(rows)) and not all(row == "?" or row in records for row in rows):
         return []
     is_alike = all(isinstance(row, dict) and row.keys() == records[0].keys() for row in records)
-    return list(records[0]) if records and is_alike else []
+    if not records or not is_alike:
+        return []
+    # Tables within a row of a table would run off the page.
+    return (
+        []
+        if any(_holds_records(it) for row in records for it in row.values())
+        else list(records[0])
+    )
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and not all(map(_is_single, value)))
 
 
 def _chips(items: list[Any]) -> str:
