@@ -97,6 +97,16 @@ def test_changing_unseen_cards_changes_no_choice_of_a_designers_bot(seed, tmp_pa
     assert len(guesses) < len(result["deal"].distribution)
 
 
+@pytest.mark.slow
+def test_search_finds_deals_for_a_whole_deck():
+    """Random play takes a quarter of the 13 hearts."""
+    bots, games = "search,random,random,random", 40
+    result = simulate(MODELS["hearts"], {"search.simulations": 50}, bots=bots, trials=games)
+    mine = result.to_json()["metrics"]["payoffs"]["series"][0]
+    assert mine["mean"] - 2 * mine["sd"] / math.sqrt(games) > -13 / 4
+    assert not [each for each in result.notes if "Warning" in each]
+
+
 def test_kuhn_poker():
     result = solve(MODELS["kuhn"], fractions=True)
     assert result.to_json()["metrics"]["payoffs"]["series"][0]["fraction"] == "-1/18"

@@ -524,3 +524,25 @@ def liars_die():
     count, face = bid
     is_true = sum(die in (face, 6) for cup in cups for die in cup) >= count
     return {"winner": 1 - seat if is_true else seat}
+
+
+def hearts():
+    deck = [(suit, rank) for suit in "CDSH" for rank in range(13)]
+    random.shuffle(deck)
+    hands, passed = [Hand(seat, sorted(deck[seat::4])) for seat in range(4)], []
+    for seat in range(4):
+        passed.append(choose(hands[seat], player=seat, secret=True, name="pass"))
+        hands[seat].remove(passed[-1])
+    for seat in range(4):
+        hands[seat].append(passed[seat - 1])
+    leader, scores = 0, [0] * 4
+    while hands[0]:
+        trick = {}
+        for seat in [(leader + later) % 4 for later in range(4)]:
+            following = [card for card in hands[seat] if trick and card[0] == trick[leader][0]]
+            trick[seat] = choose(following or hands[seat], player=seat, name="play")
+            hands[seat].remove(trick[seat])
+        suit = trick[leader][0]
+        leader = max(trick, key=lambda seat: (trick[seat][0] == suit, trick[seat]))
+        scores[leader] -= sum(card[0] == "H" for card in trick.values())
+    return {"payoffs": scores}

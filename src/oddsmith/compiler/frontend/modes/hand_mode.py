@@ -19,7 +19,7 @@ from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import INNER_LIST, STR, Member, Ref, Scalar, Struct, key_field
 from oddsmith.compiler.runtime import digests, histories, primitives
 from oddsmith.compiler.runtime.exact import histories as for_best_play
-from oddsmith.compiler.runtime.play import deals, memories
+from oddsmith.compiler.runtime.play import deals, memories, views
 from oddsmith.rules import decisions, hands, knowledge, stream
 
 _FOR_BOTH: dict[Any, Any] = {
@@ -114,6 +114,11 @@ def take_in_variables(b: Builder) -> None:
 def take_in(b: Builder, value: Value, seats: Value, *others: Value) -> None:
     def lower(one: Value) -> Value:
         cls = values.class_of((one := boxing.unboxed(b, one)).type)
+        if b.inference.game and _is_card(b, one):  # So that `deals` can tell which is missing.
+            b.run(views.renew_budget)
+            b.run(histories.note, seats, digest(b, one, values.integer(0)))
+            if isinstance(one.type, Ref):
+                return NOTHING
         if isinstance(one.type, Struct) and (
             values.is_tuple(one.type) or observations.holds_variables(cls)
         ):
@@ -127,6 +132,12 @@ def take_in(b: Builder, value: Value, seats: Value, *others: Value) -> None:
         return NOTHING
 
     values.dispatch(b, value, lower)
+
+
+def _is_card(b: Builder, value: Value) -> bool:
+    if isinstance(value.type, Struct):
+        return values.is_tuple(value.type) and not any(value.type.pointers)
+    return isinstance(value.type, Ref) and value.type.heap.cls in _secrets(b).card_classes
 
 
 def _is_walked(cls: type) -> bool:

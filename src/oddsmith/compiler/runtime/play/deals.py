@@ -4,22 +4,20 @@ The real game logs the facts that each seat is given (`runtime/histories.py`). A
 (`worlds.py`) fits if replaying the game in it, with the same picks, gives the seat the same facts.
 So whatever follows from the rules is respected, as that a guess missed, with no model of them.
 
-Few random worlds fit. One is found by local search, which changes a card or a roll at a time and
-keeps what fits no worse. From there a Metropolis chain wanders among those that fit, as if rivals
-picked at random. Neither ever reads the real deal, so the search cannot depend on it.
+Few random worlds fit. One is found by local search, which changes a card or a roll at a time, most
+often to a card that was missed, and keeps what fits no worse. From there a Metropolis chain wanders
+among those that fit, as if rivals picked at random. Neither ever reads the real deal.
 """
 
 from typing import Any
 
 from oddsmith.compiler.runtime.play import control, worlds
-from oddsmith.compiler.runtime.play.control import get, put
+from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.primitives import (
     Primitive,
-    digest,
-    fetch,
+    copy_words,
     length,
     outlined,
-    raw,
     word_of,
 )
 from oddsmith.compiler.runtime.raw import as_float, plus, set_word, word
@@ -30,7 +28,8 @@ hides_rolls = Primitive("hides_rolls")  # If not, every roll is public, and stay
 _MOST_FACTS, _MOST_ROLLS, _MOST_AT_ONCE = 1 << 22, 1 << 20, 1 << 16
 _MOST_REPAIRS, _REPAIRS_AFTER_A_FAILURE = 30_000, 2_000
 _FIRST_STEPS, _STEPS_A_DEAL = 40, 3
-_WEIGHED_PICKS = 60
+_WEIGHED_PICKS, _MOST_CLUES = 60, 32
+_MATCHED = 0x3A7C4ED0F1
 _WORST = 1 << 20  # A misfit, at one decision.
 
 IDLE, _LOGGING, _SUPPOSING = range(3)
@@ -65,7 +64,11 @@ _REAL_FACTS = _DECISIONS + _WORDS * worlds.MOST_DECISIONS  # Pairs: the seats, a
 _REAL_ROLLS = _REAL_FACTS + 2 * _MOST_FACTS
 _NEW_FACTS = _REAL_ROLLS + _MOST_ROLLS
 _MISSED = _NEW_FACTS + _MOST_AT_ONCE
-SIZE = _MISSED + _MOST_AT_ONCE
+# Each is a count, and so many facts: what the last pass lacked and what it had instead, and then
+# the same for the world as it stands.
+_LACKED, _HAD, _WANTED, _UNWANTED, SIZE = (
+    _MISSED + _MOST_AT_ONCE + (1 + _MOST_CLUES) * place for place in range(5)
+)
 
 
 def _at(place: int) -> int:
@@ -131,18 +134,12 @@ def log_decision(number: int) -> None:
 
 def log_pick(options: Any, number: int, taken: int) -> None:
     if _at(_MODE) == _LOGGING:
-        _set(_DECISIONS + _WORDS * number + _PICK, _key_of(options, taken))
+        _set(_DECISIONS + _WORDS * number + _PICK, worlds.key_of(options, taken))
 
 
 def note_secrecy(is_secret: bool) -> None:
     if _at(_MODE) == _LOGGING:
         _set(_DECISIONS + _WORDS * (get(control.DECISIONS) - 1) + _IS_SECRET, int(is_secret))
-
-
-@outlined
-def _key_of(options: Any, position: int) -> int:
-    put(control.DIGEST_BUDGET, control.OBJECTS_A_DIGEST)
-    return digest(fetch(options, position), 0)
 
 
 # The rules' own chance.
@@ -232,7 +229,9 @@ def begin_supposed_pass(wants_new_deal: bool) -> bool:
         _set(FAILURES, _at(FAILURES) + 1)
         return False
     elif _at(_TRIES):
-        first = worlds.change(1 + (worlds.chance() < 0.15) + (worlds.chance() < 0.03), False)
+        first = _repair()
+    _set(_LACKED, 0)
+    _set(_HAD, 0)
     _set(_FIRST_COMPARED, min(first, fitted))
     _set(_MODE, _SUPPOSING)
     _set(_NEW_WEIGHT, word_of(1.0))
@@ -240,6 +239,29 @@ def begin_supposed_pass(wants_new_deal: bool) -> bool:
     _set(_ROLLS, 0)
     worlds.begin_pass()
     return True
+
+
+def _repair() -> int:
+    """Most often, swap a card that was missed for one that was not expected."""
+    first = _WORST
+    if _at(_WANTED) and _at(_UNWANTED) and worlds.chance() < 0.7:
+        first = worlds.exchange(_any_of(_UNWANTED), _any_of(_WANTED))
+    more = (first == _WORST) + (worlds.chance() < 0.2) + (worlds.chance() < 0.03)
+    return min(first, worlds.change(more, False))
+
+
+def _any_of(clues: int) -> int:
+    return _at(clues + 1 + int(worlds.chance() * _at(clues)))
+
+
+def _add_to(clues: int, fact: int) -> None:
+    if _at(clues) < _MOST_CLUES:
+        _set(clues, _at(clues) + 1)
+        _set(clues + _at(clues), fact)
+
+
+def is_repairing() -> bool:
+    return not _fits()
 
 
 @outlined
@@ -267,14 +289,17 @@ def pick(options: Any, seat: int, number: int, hint: int) -> int:
     """The position of the option that was taken, or -1 if this world does not offer it."""
     count = length(options)
     if _real(number, _IS_SECRET) and seat != _at(_SEAT):
-        return int(worlds.fraction() * count)
+        return worlds.secret_pick(options)
     if seat != _at(_SEAT) and number > _at(_ROOT) - _WEIGHED_PICKS:
         _set(_NEW_WEIGHT, word_of(as_float(_at(_NEW_WEIGHT)) / count))
-    if hint < count and _key_of(options, hint) == _real(number, _PICK):
+    if hint < count and worlds.key_of(options, hint) == _real(number, _PICK):
         return hint
     for position in range(count):
-        if _key_of(options, position) == _real(number, _PICK):
+        if worlds.key_of(options, position) == _real(number, _PICK):
             return position
+    _add_to(_LACKED, _real(number, _PICK))
+    for position in range(count):
+        _add_to(_HAD, worlds.key_of(options, position))
     _judge(_WORST * (number + 1))
     return -1
 
@@ -286,7 +311,7 @@ def _misfit(number: int) -> int:
         if _at(_REAL_FACTS + 2 * real) >> seat & 1 and position < _MOST_AT_ONCE:
             fact = _at(_REAL_FACTS + 2 * real + 1)
             if position < count and _at(_NEW_FACTS + position) == fact:
-                _set(_NEW_FACTS + position, raw("xor", fact, -1))  # It is used up.
+                _set(_NEW_FACTS + position, _MATCHED)
             else:
                 _set(_MISSED + missed, fact)
                 missed += 1
@@ -299,9 +324,17 @@ def _unmatched(missed: int, count: int) -> int:
     for each in range(missed if missed * count < 100_000 else 0):
         for position in range(count):
             if word(facts, position) == _at(_MISSED + each):
-                set_word(facts, position, raw("xor", word(facts, position), -1))
+                set_word(facts, position, _MATCHED)
                 left -= 1
                 break
+        else:
+            _add_to(_LACKED, _at(_MISSED + each))
+    for position in range(count if missed else 0):
+        if word(facts, position) != _MATCHED:
+            _add_to(_HAD, word(facts, position))
+    for each in range(0 if left else missed):  # They are all there, but in another order.
+        _add_to(_LACKED, _at(_MISSED + each))
+        _add_to(_HAD, _at(_MISSED + each))
     return left
 
 
@@ -317,11 +350,14 @@ def _judge(fit: int) -> None:
     else:
         _set(_TRIES, _at(_TRIES) + 1)
         _set(_TRIES_IN_VAIN, 0 if fit > _at(_FIT) else _at(_TRIES_IN_VAIN) + 1)
-        is_stuck = _at(_TRIES_IN_VAIN) > 500 + 30 * worlds.count_used()
+        is_stuck = _at(_TRIES_IN_VAIN) > 1000 + 30 * worlds.count_used()
         is_kept = fit >= _at(_FIT) or is_stuck
         _set(_TRIES_IN_VAIN, 0 if is_stuck else _at(_TRIES_IN_VAIN))
     worlds.settle(is_kept, is_step)
     if is_kept:
+        copy_words(
+            plus(get(control.DEALS), _WANTED), plus(get(control.DEALS), _LACKED), _WANTED - _LACKED
+        )
         _set(_FIT, fit)
         _set(_WEIGHT, _at(_NEW_WEIGHT))
         _set(_FITTED + _at(_SEAT), fit // _WORST)

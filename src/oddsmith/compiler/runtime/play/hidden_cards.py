@@ -188,7 +188,14 @@ def _arrange(cells: Any) -> None:
         first, before = worlds.permutation(length(cells)), sequences.list_of(cells)
         for position in range(length(cells)):
             variable = worlds.place_in(first, position)
+            if deals.is_repairing():
+                worlds.label(variable, _key_within(fetch(before, position)))
             set_item(cells, position, _placed(fetch(before, worlds.value_of(variable)), variable))
+
+
+@by_type
+def _key_within(held: Any) -> int:
+    return worlds.key_of([held.held], 0) if isinstance(held, HiddenCard) else 0
 
 
 @by_type

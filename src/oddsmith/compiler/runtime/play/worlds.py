@@ -5,9 +5,11 @@ before which they come, so a change to one leaves the others in their places. A 
 permutation, whose change is a swap of two cards. Each seat has its own world, kept all game.
 """
 
+from typing import Any
+
 from oddsmith.compiler.runtime.play import control
-from oddsmith.compiler.runtime.play.control import get
-from oddsmith.compiler.runtime.primitives import give_up, outlined, raw
+from oddsmith.compiler.runtime.play.control import get, put
+from oddsmith.compiler.runtime.primitives import digest, fetch, give_up, length, outlined, raw
 from oddsmith.compiler.runtime.raw import plus, set_word, stirred, word
 
 MOST_DECISIONS = 1 << 14
@@ -32,8 +34,10 @@ _ENTRIES = _FIRST_USED + 2 * (_MOST_USED + 1)
 SIZE = _ENTRIES + _ROOM
 
 _NEXT, _TAG, _COUNT, _VARIABLES = range(4)  # An entry's words. A roll has one variable.
-# A variable's words. `_REFUSALS` counts how often a change to it has not fitted.
-_VALUE, _FIRST_USE, _REFUSALS, _ENTRY, _WORDS = range(5)
+# A variable's words. `_REFUSALS` counts how often a change to it has not fitted. A shuffle's nth
+# `_LABEL` is the digest of the card that was nth before it. A secret pick's is that of the option
+# to take if it is on offer. The last two are what this pass has made of the pick.
+_VALUE, _FIRST_USE, _REFUSALS, _ENTRY, _LABEL, _NEW_VALUE, _NEW_LABEL, _WORDS = range(8)
 
 
 def _at(place: int) -> int:
@@ -88,6 +92,29 @@ def fraction() -> float:
     return word(variable, _VALUE) / (1 << _FRACTION_BITS)
 
 
+def secret_pick(options: Any) -> int:
+    """It keeps to its card where it can, and else to its place, as other cards change."""
+    variable, count = plus(_entry(0), _VARIABLES), length(options)
+    note_use(variable)
+    taken = int(word(variable, _VALUE) / (1 << _FRACTION_BITS) * count)
+    if word(variable, _LABEL) and key_of(options, taken) != word(variable, _LABEL):
+        for position in range(count):
+            taken = position if key_of(options, position) == word(variable, _LABEL) else taken
+    set_word(variable, _NEW_VALUE, int((taken + 0.5) / count * (1 << _FRACTION_BITS)))
+    set_word(variable, _NEW_LABEL, key_of(options, taken))
+    return taken
+
+
+@outlined
+def key_of(items: Any, position: int) -> int:
+    put(control.DIGEST_BUDGET, control.OBJECTS_A_DIGEST)
+    return digest(fetch(items, position), 0)
+
+
+def label(variable: int, card: int) -> None:
+    set_word(variable, _LABEL, card)
+
+
 def permutation(count: int) -> int:
     """The address of the next shuffle's first variable."""
     return plus(_entry(count), _VARIABLES)
@@ -137,6 +164,8 @@ def _new_entry(tag: int, cards: int) -> int:
         set_word(variable, _FIRST_USE, _NEVER)
         set_word(variable, _REFUSALS, 0)
         set_word(variable, _ENTRY, entry)
+        set_word(variable, _LABEL, 0)
+        set_word(variable, _NEW_VALUE, -1)
     return entry
 
 
@@ -161,17 +190,46 @@ def change(how_many: int, prefers_free: bool) -> int:
         variable, tries = _recent(), 0
         while prefers_free and tries < 50 and _below(1 + word(variable, _REFUSALS) ** 2):
             variable, tries = _recent(), tries + 1
-        entry, old = word(variable, _ENTRY), word(variable, _VALUE)
-        if cards := word(entry, _COUNT):
-            other = place_in(plus(entry, _VARIABLES), _below(cards))
-            _replace(variable, word(other, _VALUE))
-            _replace(other, old)
-            first = min(first, word(other, _FIRST_USE))
+        if cards := word(word(variable, _ENTRY), _COUNT):
+            first = min(first, _swap(variable, place_in(_first_of(variable), _below(cards))))
         else:
             _replace(variable, _bits())
-            _replace(variable, word(variable, _VALUE))
-        first = min(first, word(variable, _FIRST_USE))
+            _replace(plus(variable, _LABEL), 0)
+            first = min(first, word(variable, _FIRST_USE))
     return first
+
+
+@outlined
+def exchange(unwanted: int, wanted: int) -> int:
+    """Put a card where another one was read, by their digests. Otherwise it is as `change`."""
+    variable, found = _recent() if count_used() else 0, 0
+    for position in range(count_used()):
+        if _card_at(each := word(_at(_KEPT), 1 + position)) == unwanted:
+            found += 1
+            variable = each if _below(found) == 0 else variable
+    other = found = 0
+    for position in range(word(word(variable, _ENTRY), _COUNT) if variable else 0):
+        if _card_at(each := place_in(_first_of(variable), position)) == wanted:
+            found += 1
+            other = each if _below(found) == 0 else other
+    return _swap(variable, other) if other else change(1, False)
+
+
+def _first_of(variable: int) -> int:
+    return plus(word(variable, _ENTRY), _VARIABLES)
+
+
+def _card_at(variable: int) -> int:
+    if not word(word(variable, _ENTRY), _COUNT):
+        return _NEVER
+    return word(place_in(_first_of(variable), word(variable, _VALUE)), _LABEL)
+
+
+def _swap(variable: int, other: int) -> int:
+    old = word(variable, _VALUE)
+    _replace(variable, word(other, _VALUE))
+    _replace(other, old)
+    return min(word(variable, _FIRST_USE), word(other, _FIRST_USE))
 
 
 def _recent() -> int:
@@ -182,6 +240,7 @@ def _recent() -> int:
 
 
 def _replace(variable: int, value: int) -> None:
+    """Or any other word, by its address."""
     _set(_CHANGES + 2 * _at(_CHANGED), variable)
     _set(_CHANGES + 2 * _at(_CHANGED) + 1, word(variable, _VALUE))
     _set(_CHANGED, _at(_CHANGED) + 1)
@@ -201,5 +260,9 @@ def settle(is_accepted: bool, is_counted: bool) -> None:
             set_word(variable, _REFUSALS, refusals // 2 if is_accepted else min(refusals + 1, 30))
     if is_accepted:
         used = _at(_USED)
+        for position in range(word(used, 0)):
+            if word(variable := word(used, 1 + position), _NEW_VALUE) >= 0:
+                set_word(variable, _VALUE, word(variable, _NEW_VALUE))
+                set_word(variable, _LABEL, word(variable, _NEW_LABEL))
         _set(_USED, _at(_KEPT))
         _set(_KEPT, used)

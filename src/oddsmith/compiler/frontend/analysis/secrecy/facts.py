@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any
 
-from oddsmith.compiler.frontend.analysis.scopes import Scope
+from oddsmith.compiler.frontend.analysis.scopes import Scope, assigned_in
 from oddsmith.compiler.frontend.analysis.secrecy import blocks
 from oddsmith.compiler.frontend.analysis.secrecy.findings import Change, Cover, Secrets
 from oddsmith.compiler.frontend.analysis.secrecy.heap import (
@@ -74,7 +74,6 @@ class Facts:
             self.indexed: dict[Path, set[ast.expr]] = defaultdict(set)  # Where piles gave secrets.
         self.secrets = Secrets()
         self.copied_out: set[Draw] = set()  # Removals of cards that the rules have read.
-        self.card_classes: set[type] = set()  # Whoever sees such an object sees all of it.
         self.announceable: set[Draw] = set()
         self.shared: dict[str, tuple[FunctionType, Any]] = {}
         self._variables: dict[tuple[Scope, ast.stmt], dict[str, Value]] = defaultdict(dict)
@@ -114,7 +113,8 @@ class Facts:
         found, names = self.secrets, set()
         for (scope, statement), variables in self._variables.items():
             covers = {name: self._cover(heap, value) for name, value in variables.items()}
-            live = scope.liveness.at_head.get(statement) or scope.liveness.after[statement]
+            live = scope.liveness.after[statement] - assigned_in(statement)
+            live = scope.liveness.at_head.get(statement, live)
             names |= {name for name in live if covers.get(name) is Cover.ALL}
             for line in _own_lines(statement):
                 held = found.variables.setdefault((scope.file, line), {})
@@ -125,7 +125,7 @@ class Facts:
         roots += [heap.read(owner, name) for name, (_, owner) in self.shared.items()]
         for site in heap.reached(joined(roots), enters_objects=True):
             for name, value in list(heap.fields(site).items()):
-                is_field = _is_named(name) and site.cls not in self.card_classes
+                is_field = _is_named(name) and site.cls not in self.secrets.card_classes
                 if is_field and (cover := self._cover(heap, value)):
                     key = site.cls, str(name)
                     found.fields[key] = max(found.fields.get(key, cover), cover)
@@ -158,7 +158,9 @@ class Facts:
                 met.add(site)
                 if site.is_face_down:
                     cover = Cover.CARDS
-                elif site.cls in self.card_classes or (site.is_container and not site.is_hand):
+                elif site.cls in self.secrets.card_classes or (
+                    site.is_container and not site.is_hand
+                ):
                     is_dict = issubclass(site.cls, dict)
                     keys = [it for it in heap.fields(site) if not (is_dict and _is_named(it))]
                     ahead.append(joined(heap.field(site, key) for key in keys))

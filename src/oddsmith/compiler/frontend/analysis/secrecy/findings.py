@@ -39,6 +39,7 @@ class Secrets:
     swaps: set[ast.AST] = field(default_factory=set)  # Of two hands, between their holders.
     refills: set[ast.AST] = field(default_factory=set)  # A plain list takes a hand's place.
     names: list[str] = field(default_factory=list)  # Of all that has `Cover.ALL`, and matters.
+    card_classes: set[type] = field(default_factory=set)  # Who sees such an object sees it all.
     hides_rolls: bool = False
     unclear: tuple[str, Place] | None = None  # It finishes "This line …".
 

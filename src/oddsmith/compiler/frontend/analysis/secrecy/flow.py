@@ -164,7 +164,7 @@ class Flow:
                 or issubclass(site.cls, Deck)
                 or any(each.is_hand for each in parts)
             ):
-                self.facts.card_classes.add(site.cls)
+                self.facts.secrets.card_classes.add(site.cls)
                 self.heap.add(CARDS, site.path, SECRET)
 
     def decide(self) -> None:
@@ -177,6 +177,7 @@ class Flow:
 
     def _visible(self, frame: Frame) -> Variables:
         scope, found = frame.function.scope, dict(frame.variables or {})
+        found.pop(FRESH, None)
         for name in {*scope.captures, *scope.boxed} - (scope.locals - _rebound(scope)):
             found[name] = self._captured(frame.function, frame.path, name) or PLAIN
         return found

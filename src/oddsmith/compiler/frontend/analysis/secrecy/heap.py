@@ -97,6 +97,11 @@ def opened(value: Value, stand_in: Value) -> Value:
     return stand_in.union(seen)
 
 
+def _closed(value: Value) -> Value:
+    """A card that comes from a hand or a pile has no past."""
+    return frozenset(replace(it, opened=None) if type(it) is Site else it for it in objects(value))
+
+
 def face_down(value: Value) -> Value:
     return frozenset(replace(it, is_face_down=True, opened=None) for it in sites(value))
 
@@ -139,7 +144,7 @@ class Heap:
             if not site.is_container:  # An object that can be indexed or run over, as a row can.
                 held |= self.item(frozenset(it for it in sites(held) if it.is_container), key)
             if site.is_face_down or (site.is_hand and site.opened is None):
-                held = objects(held) | (drawn if site.is_face_down else HELD)
+                held = _closed(held) | (drawn if site.is_face_down else HELD)
             found |= held
         return frozenset(found)
 

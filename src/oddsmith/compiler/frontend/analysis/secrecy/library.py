@@ -207,7 +207,7 @@ class Library(Places):
             if name == "discard":
                 self.put(node, place, joined(heap.field(it, "discards") for it in decks), given.all)
             if name == "draw":
-                return objects(heap.item(cards)) | self.card(node)
+                return objects(heap.item(face_down(cards))) | self.card(node)
             return self.dealt(node, cards) if name == "deal" else PLAIN
         if name in ("rotate", "reverse") and holds_hands(heap.item(holder)):
             self.refuse(node)
@@ -262,8 +262,8 @@ class Library(Places):
         if name in _TAKING and any(each.is_face_down for each in sites(holder)):
             self.facts.note_removal(node, place, holder, PLAIN)
             if dealing.goes_straight_back(self.frame.function.scope, node):
-                return objects(self.heap.item(holder))
-            return objects(self.heap.item(holder)) | self.card(node)
+                return objects(self.heap.item(face_down(holder)))
+            return objects(self.heap.item(face_down(holder))) | self.card(node)
         return self.heap.item(holder) | taints(joined(self.last[each] for each in node.args))
 
 

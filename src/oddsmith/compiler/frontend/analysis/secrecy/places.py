@@ -76,7 +76,7 @@ class Places(LoadedValues):
 
     def dealt(self, node: ast.AST, source: Value) -> Value:
         """Several cards at once. If some go to a hand, the others are as a pile."""
-        drawn, cards = self.card(node), objects(self.heap.item(source))
+        drawn, cards = self.card(node), objects(self.heap.item(face_down(source)))
         made = self.heap.made(self.here(node), list, {ITEMS: cards | drawn})
         if drawn != SECRET:
             return made
