@@ -5,16 +5,18 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-from bots import exploiting, parlour
+from bots import exploiting, lessons, parlour
 
 from oddsmith import choose, simulate, sweep
 from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
+from oddsmith.engines.bots import policies
 from oddsmith.engines.bots.game_runner import GameRunner
 from oddsmith.engines.bots.lineup import built_in
 from oddsmith.errors import InputError, ModelError
 
 GAMES = Path(__file__).with_name("parlour.py")
+GEMS = f"{GAMES.parents[1]}/models/gems.py:gems"
 QUICK = "learned(budget=100000)"
 
 
@@ -82,6 +84,69 @@ def test_a_sweep_trains_each_setting_once_and_alike_on_any_threads(tmp_path, mon
     rows_again, files_again = swept(2)
     assert rows_again == rows
     assert files.items() < files_again.items() and damaged.read_bytes() != b"damaged"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["commonest", "leader", "bargain", "shopping", "shortest_column"])
+def test_it_relates_an_option_to_the_state(name):
+    """At random, each is right about half of the time or less."""
+    found = simulate(getattr(lessons, name), bots="learned(budget=400000)", trials=2000)
+    assert found["right"].mean > 0.9
+
+
+@pytest.mark.slow
+def test_a_training_is_the_same_on_any_number_of_threads(tmp_path, monkeypatch):
+    def saved(threads):
+        monkeypatch.setattr(policies, "load", lambda key: None)
+        file = tmp_path / f"{threads}.training"
+        params = {"goal": 5, "learned.save": str(file)}
+        simulate(GEMS, bots="learned(budget=60000)", trials=1, threads=threads, **params)
+        return file.read_bytes()
+
+    assert saved(1) == saved(3)
+
+
+@pytest.mark.slow
+def test_it_goes_on_from_a_saved_training(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def right(bot):
+        found = sweep(f"{GAMES.with_name('lessons.py')}:bargain", rate=[2], bots=bot, trials=4000)
+        return found.to_json()["rows"][0]["metrics"]["right"]["mean"]
+
+    def save(rate):
+        simulate(lessons.bargain, rate=rate, bots="learned(budget=400000, save=base)", trials=1)
+
+    save(1)
+    further = right("learned(budget=4000, start=base)")
+    assert further > right("learned(budget=4000)") + 2 * noise(4000)
+    save(-1)  # Neither the training nor the sweep's point may now come from a cache.
+    assert right("learned(budget=4000, start=base)") < further - 2 * noise(4000)
+
+
+@pytest.mark.slow
+def test_a_file_that_is_not_a_training_is_neither_read_nor_written_over(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def refused(given, message):
+        with pytest.raises(InputError, match=message):
+            simulate(parlour.signals, bots=f"learned(budget=1000, {given})", trials=1)
+
+    Path("notes").write_text("mine")
+    refused("start=notes", "notes is not a training")
+    refused("save=notes", "would write over notes")
+    assert Path("notes").read_text() == "mine"
+    simulate(parlour.signals, bots="learned(budget=1000, save=base)", trials=1)
+    refused("start=base, save=base", "could not be repeated")
+    Path("base").write_bytes(Path("base").read_bytes()[:-1])
+    refused("start=base", "damaged")
+
+
+def test_files_are_checked_before_any_training():
+    with pytest.raises(InputError, match="there is no file nowhere"):
+        built_in("learned", start="nowhere")
+    with pytest.raises(InputError, match="one for each point"):
+        sweep(f"{GAMES}:signals", words=[2, 3], bots="learned(save=code)")
 
 
 def test_a_budget_is_checked():

@@ -17,10 +17,11 @@ from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
+from oddsmith.engines.bots.settings import file_of
 from oddsmith.engines.identity import Unknowable, cache_key, identity
 from oddsmith.engines.metrics.logs import TimeAxis
 from oddsmith.engines.metrics.results import Metric, Series
-from oddsmith.files import cache_folder, evict
+from oddsmith.files import cache_folder, digest_of, evict
 from oddsmith.notes import Note
 from oddsmith.places import Place
 from oddsmith.progress import Interrupted, Progress, translated
@@ -137,7 +138,8 @@ class ResumableSweep:
     def _file_of(self, params: ParamValues) -> str:
         job, program = self._evaluator.compiled_for(params)
         model = identity(job.model, job.arguments, job.defines, program and program.fingerprint)
-        return cache_key(model, self._settings)
+        starts = [file_of(bot, "start", job.arguments) for bot in job.model.bots]
+        return cache_key(model, self._settings, *map(digest_of, filter(None, starts)))
 
     def _read(self, key: CacheKey | None) -> Point | None:
         if key is None or not self._reuse:

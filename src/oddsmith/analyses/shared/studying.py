@@ -7,6 +7,7 @@ from typing import Any
 from oddsmith.analyses.shared import checks
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.bots.lineup import Bots, with_bots
+from oddsmith.engines.bots.settings import file_of
 from oddsmith.engines.exact.answers import Question
 from oddsmith.engines.load import load_model
 from oddsmith.engines.models.model import LogUse, ModelSource
@@ -93,6 +94,11 @@ def prepared_study(
     fixed, varied = split_varied(loaded, params)
     first = {name: examples_of(each)[0] for name, each in varied.items()}
     arguments = bind_arguments(loaded, fixed | first)
+    if any(file_of(bot, "save", arguments) for bot in loaded.bots):
+        raise InputError(
+            "learned.save keeps one training, and this command has one for each point. "
+            "Save it with `run`, and give it here as learned.start."
+        )
     job = Job(loaded, arguments, bind_defines(loaded, define or {}), seed, limits)
     return Study(job, method, varied, tuple(params))
 

@@ -171,12 +171,12 @@ store {_INTS} zeroinitializer, ptr %gradient, align 4""",
 
 
 def emit(w: Writer, name: str, operands: list[str]) -> str:
-    w.module.declarations[_definition(name)] = None
+    w.module.declarations[definition(name)] = None
     w.module.declarations[f"declare {_FLOATS} @llvm.sqrt.v{WIDTH}f32({_FLOATS})"] = None
     return w.value(f"call i64 @vector.{name}({', '.join(f'i64 {each}' for each in operands)})")
 
 
-def _definition(name: str) -> str:
+def definition(name: str) -> str:
     [(signature, body)] = [each for each in _BODIES.items() if each[0].startswith(f"{name}(")]
     parameters = re.findall(r"(\*?)(\w+)", signature)[1:]
     head = ", ".join(f"i64 %{each}{'.word' * bool(star)}" for star, each in parameters)

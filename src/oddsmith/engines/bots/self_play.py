@@ -36,13 +36,14 @@ _BATCHES, _SMALLEST_BATCH, _MOST_GAMES = 3000, 200, 4096
 _SURVEYED_DECISIONS, _SURVEYED_GAMES, _SURVEY_SHARE, _EVALUATION_SHARE = 5000, 50, 0.02, 0.01
 _SETTLED_SHAPE = 1 << 40  # As a count of samples, it keeps a scale as it is.
 
-_NOISE, _RATE, _LAYER_RATE, _NODE_RATE, _SLOWING = 0.15, 0.006, 0.0015, 0.3, 2.0
+_NOISE, _RATE, _LAYER_RATE, _NODE_RATE, _SLOWING = 0.15, 0.004, 0.001, 0.3, 2.0
 _NODE_LIMIT = 6.0  # A node's step in a batch, over the bonus, which is what damps it.
 _FLOOR = 1e-4  # Added to a row's squared gradient for each decision, so that rare rows move less.
 _EPSILON, _BONUS, _WIDER_BONUS, _FADING = 0.1, 0.3, 0.05, 3.6
 _OPENINGS = 0.25  # Games that open at random reach the positions that a weak rival leads to.
 _LAMBDA, _PAYOFF_SHARE, _CRITIC_SHARE, _LEAST_VARIANCE = 0.95, 0.25, 1.0, 0.05
-_WIDER_LAMBDA, _WIDER_PAYOFF_SHARE = 0.8, 0.05
+_WIDER_EPSILON, _WIDER_FADING, _REVIVAL = 0.2, 1.0, 0.0
+_WIDER_LAMBDA, _WIDER_PAYOFF_SHARE = 0.5, 0.0
 _AVERAGING_BEGINS, _AGE_OF_A_BASE = 0.5, 0.6
 
 _under_way: set[object] = set()  # Trainings, which share the threads.
@@ -182,6 +183,8 @@ class _Training:
         self._lesson[lessons.IS_AVERAGING] = progress > _AVERAGING_BEGINS
         settings[lessons.OPENINGS], settings[lessons.LONGEST_OPENING] = _OPENINGS, length
         settings[lessons.EPSILON] = _EPSILON * fading
+        settings[lessons.WIDER_EPSILON] = _WIDER_EPSILON * decayed(_WIDER_FADING * age)
+        settings[lessons.REVIVAL] = _REVIVAL
         settings[lessons.BONUS] = _BONUS * fading
         settings[lessons.WIDER_BONUS] = _WIDER_BONUS * fading
         settings[lessons.SCALE] = 1 / math.sqrt(variance + _LEAST_VARIANCE)

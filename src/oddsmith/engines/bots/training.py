@@ -1,7 +1,7 @@
 """Trains the `learned` bot by self-play, once for each setting of a game.
 
-The first thread to need a policy trains it, and the others wait. The learning rule itself is
-compiled into the game: see `compiler/runtime/play/learning.py`.
+The first thread to need a policy trains it, and the others wait. See `self_play.py` for the
+training itself.
 """
 
 import threading
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oddsmith.compiler.contract import Bot, Stop
@@ -18,9 +19,10 @@ from oddsmith.compiler.native import Sampler
 from oddsmith.engines.bots import policies
 from oddsmith.engines.bots.policies import LearnedPolicy, Learning
 from oddsmith.engines.bots.self_play import Course, self_play
-from oddsmith.engines.bots.settings import setting
+from oddsmith.engines.bots.settings import BUILT_IN, file_of, setting
 from oddsmith.engines.identity import cache_key
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
+from oddsmith.errors import InputError
 from oddsmith.notes import Note, warning
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 _TOO_UNFINISHED = 0.1
 _KEPT_IN_MEMORY = 4
+_FRESH_TO_FURTHER = 10  # The ratio of the usual budgets, without and with `learned.start`.
 
 
 class Stopped(Exception):
@@ -40,9 +43,14 @@ class Stopped(Exception):
 class Trainer:
     """Caches policies for all the runners of one compiled game."""
 
-    def __init__(self, usual_budget: int | None = None) -> None:
-        """`usual_budget` takes the place of the default for `learned.budget`."""
-        self._defaults = {"learned.budget": usual_budget} if usual_budget else {}
+    def __init__(self, usual_budget: int | None = None, base: LearnedPolicy | None = None) -> None:
+        """These take the place of the default for `learned.budget`, and of a blank start.
+
+        A `base` is any policy that a trainer gave, for this game or for one much like it.
+        """
+        self._usual_budget, self._base = usual_budget, base
+        self._starts: dict[Path, LearnedPolicy] = {}
+        self._saved: set[Path] = set()
         self._policies: dict[str, LearnedPolicy] = {}
         # A fingerprint takes longer than a batch of rollouts, and those all share their arguments.
         self._last_game: tuple[Mapping[str, Any], object] | None = None
@@ -56,16 +64,18 @@ class Trainer:
     ) -> LearnedPolicy:
         """Raises `Stopped`."""
         sampler, place = runner.game.sampler, runner.game.roster.bots.index(bot)
-        given = {**self._defaults, **arguments}
-        budget, seed = (setting(bot, name, given) for name in ("budget", "seed"))
+        course = self._course(bot, arguments)
         if (last := self._last_game) is None or last[0] is not arguments:
             last = self._last_game = arguments, _game(sampler, arguments)
-        key = cache_key(last[1], budget, seed)
+        key = cache_key(last[1], course.budget, course.seed, course.base and course.base.digest)
         with self._locked(key, runner.check_interrupt):
             if not (found := self._policies.get(key)):
                 found = self._loaded_or_trained(
-                    key, partial(self_play, runner, arguments, place, Course(budget, seed))
+                    key, partial(self_play, runner, arguments, place, course)
                 )
+            if (path := file_of(bot, "save", arguments)) and path not in self._saved:
+                policies.write_file(path, found)
+                self._saved.add(path)
             with self._lock:
                 self._policies.pop(key, None)
                 self._policies[key] = found
@@ -74,6 +84,20 @@ class Trainer:
                 note = _warning(found.learning)
                 self.warnings = self.warnings | {note} if note else self.warnings
         return replace(found, learning=replace(found.learning, warning=note))
+
+    def _course(self, bot: Bot, arguments: Mapping[str, Any]) -> Course:
+        base, usual = self._base, self._usual_budget or BUILT_IN["learned"]["budget"].default
+        if path := file_of(bot, "start", arguments):
+            if (saved := file_of(bot, "save", arguments)) and saved.resolve() == path.resolve():
+                raise InputError(
+                    "learned.save would write over learned.start, so the command could not be "
+                    "repeated. Name another file."
+                )
+            with self._lock:
+                base = self._starts[path] = self._starts.get(path) or policies.read_file(path)
+            usual = usual // _FRESH_TO_FURTHER + 1
+        given = {"learned.budget": usual, **arguments}
+        return Course(setting(bot, "budget", given), setting(bot, "seed", given), base)
 
     def _loaded_or_trained(self, key: str, train: Callable[[], LearnedPolicy]) -> LearnedPolicy:
         started = time.perf_counter()

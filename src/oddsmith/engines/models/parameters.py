@@ -174,7 +174,8 @@ def _parameter(model: Model, name: str) -> tuple[inspect.Parameter | None, dict[
         if own and bot.family == family and bot.function:
             return _bot_parameters(bot).get(own), Model(bot.function, family).namespace
         if own and bot.family == family:
-            return inspect.Parameter("setting", inspect.Parameter.KEYWORD_ONLY, default=1), {}
+            like = "" if settings.names_a_file(family, own) else 1
+            return inspect.Parameter("setting", inspect.Parameter.KEYWORD_ONLY, default=like), {}
     parameters = {**model.constants, **inspect.signature(model.function).parameters}
     return parameters.get(name), model.namespace
 

@@ -24,6 +24,8 @@ from oddsmith.compiler.runtime.play.outline import (
     VALUE,
 )
 from oddsmith.compiler.runtime.play.scratch import (
+    AMOUNT_COUNT,
+    AMOUNTS,
     KINDS,
     NUMBER_COUNT,
     NUMBERS,
@@ -62,6 +64,7 @@ def read(step: int, occasion: int, options: int) -> None:
     """Write a step's terms. The view's tokens end at `options`."""
     count, position, tree = word(step, scratch.COUNT), 0, options
     keep(NUMBER_COUNT, 0)
+    keep(AMOUNT_COUNT, 0)
     set_word(step, scratch.PARTS, at(scratch.PARTS_TOP))
     prices.begin()
     while position < count:
@@ -168,7 +171,13 @@ def _finish(part: int) -> None:
         terms.tell(part, _SEAT, _from_here(word(token, VALUE)))
     while place < at(NUMBER_COUNT):
         other, path = at(NUMBERS + 2 * place), at(NUMBERS + 2 * place + 1)
-        if word(part, scratch.IS_BARE) or word(other, NAME) == word(token, NAME):
+        if word(other, KIND) == SEQUENCE:
+            share = number / max(as_float(word(other, VALUE)), 1.0)
+            terms.tell(part, path, rounded(share))
+            terms.tell(part, path, terms.AMOUNT, max(min(8 * share - 3, 5.0), -5.0))
+        elif word(other, KIND) == INTEGER and (
+            word(part, scratch.IS_BARE) or word(other, NAME) == word(token, NAME)
+        ):
             terms.tell(part, mixed(path, _LESS), rounded(number - _number(other)))
         place += 1
 
@@ -184,6 +193,38 @@ def _of_view(occasion: int, end: int) -> None:
     while token < end:
         _of_token(token, Where(mixed(0, word(token, NAME)), 0, 0, 0, 0, prices.NOBODY))
         token = word(token, END)
+    _relate()
+
+
+def _relate() -> None:
+    """How many of each value that stands by itself, such as a bid's face, each list holds."""
+    place = NUMBERS
+    while place < NUMBERS + 2 * at(NUMBER_COUNT):
+        amount = AMOUNTS
+        while amount < AMOUNTS + 3 * at(AMOUNT_COUNT):
+            if at(amount) == word(at(place), VALUE):
+                path = mixed(at(place + 1), at(amount + 1))
+                note(path, at(amount + 2))
+                note(path, terms.AMOUNT, max(min(at(amount + 2) / 2, 5.0), -5.0))
+            amount += 3
+        place += 2
+
+
+@outlined
+def _remember(token: int, path: int) -> None:
+    if (count := at(NUMBER_COUNT)) < scratch.MOST_NUMBERS:
+        keep(NUMBERS + 2 * count, token)
+        keep(NUMBERS + 2 * count + 1, path)
+        keep(NUMBER_COUNT, count + 1)
+
+
+@outlined
+def _remember_amount(item: int, path: int, amount: int) -> None:
+    if (count := at(AMOUNT_COUNT)) < scratch.MOST_AMOUNTS:
+        keep(AMOUNTS + 3 * count, item)
+        keep(AMOUNTS + 3 * count + 1, path)
+        keep(AMOUNTS + 3 * count + 2, amount)
+        keep(AMOUNT_COUNT, count + 1)
 
 
 def _path(where: Where) -> int:
@@ -218,6 +259,8 @@ def _of_token(token: int, where: Where) -> None:
         note(_path(where), value)
         mention(value, _path(where), _IS)
         _mention_keys(where, value, 0.0)
+        if not where.inner_seen:
+            _remember(token, _path(where))
     elif kind <= REAL:
         _of_number(token, where)
     elif kind <= RECORD:
@@ -243,10 +286,7 @@ def _of_number(token: int, where: Where) -> None:
     _mention_keys(where, rounded(number), scaled)
     if is_whole and not where.inner_seen and not survey.is_steady(figures):
         mention(word(token, VALUE), path, _IS)
-        if (count := at(NUMBER_COUNT)) < scratch.MOST_NUMBERS:
-            keep(NUMBERS + 2 * count, token)
-            keep(NUMBERS + 2 * count + 1, path)
-            keep(NUMBER_COUNT, count + 1)
+        _remember(token, path)
 
 
 @outlined
@@ -265,6 +305,7 @@ def _of_table(token: int, where: Where) -> None:
             scaled = survey.sized(survey.found_at(inside.shape, amount), amount)
             note_number(_path(inside), amount, scaled)
             _mention_keys(inside, rounded(amount), scaled)
+            _remember_amount(key, _path(where), word(child, VALUE))
             total += amount
         child = word(child, END)
     _of_size(_within(where, _LENGTH), total)
@@ -292,8 +333,10 @@ def _of_list(token: int, where: Where) -> None:
     by_seat = is_fixed and where.owner == prices.NOBODY and survey.counts_seats(figures)
     is_column = is_ordered and where.inner_seen != 0 and where.owner == prices.NOBODY
     by_place = by_seat or ((is_fixed or is_column) and kind != CARD)
-    if kind <= RECORD and not (by_seat and kind == RECORD):
+    if kind <= RECORD and not (by_seat and kind in (INTEGER, RECORD)):
         _as_multiset(token, _within(where, _HOLDS))
+    if by_seat and kind == INTEGER:
+        _of_total(token, _within(where, _WHOLE))
     if by_place and not by_seat and (is_column or length >= _SHORTEST_BOARD) and kind <= INTEGER:
         where = _within(where, word(at(STEP), SEAT))  # A mark on a board is mine or theirs.
     while child < word(token, END):
@@ -310,6 +353,17 @@ def _of_list(token: int, where: Where) -> None:
             if is_ordered and _is_recent(child, length - position, where):
                 _of_token(child, _within(_within(where, _LAST), length - position))
         child = word(child, END)
+
+
+def _of_total(token: int, where: Where) -> None:
+    """The sum of a number that each seat has. It is left in the list's token, for `_finish`."""
+    child, total = plus(token, TOKEN_WORDS), 0.0
+    while child < word(token, END):
+        total += _number(child) if word(child, KIND) == INTEGER else 0.0
+        child = word(child, END)
+    _of_size(where, total)
+    scratch.set_real(token, VALUE, total)
+    _remember(token, _path(where))
 
 
 def _is_recent(item: int, from_end: int, where: Where) -> bool:
@@ -334,6 +388,8 @@ def _as_multiset(token: int, where: Where) -> None:
                 keep(end, word(child, VALUE))
                 keep(end + 1, 1)
                 end += 2
+            else:
+                return  # So many kinds would drown the other features.
         child = word(child, END)
     while end > KINDS:
         end -= 2
@@ -342,6 +398,7 @@ def _as_multiset(token: int, where: Where) -> None:
         if count > 1:
             note(mixed(_path(where), item), terms.AMOUNT, min(count / 4, 5.0))
         mention(item, _path(where), count, min(count / 2, 5.0))
+        _remember_amount(item, _path(where), count)
         if where.inner_seen:
             mention(where.inner, mixed(_without_inner(where), item), count)
 

@@ -50,6 +50,7 @@ _WORK_A_TERM, _WORK_A_TOKEN, _WORK_A_DRAW = 15, 20, 5
 _DRAWS_A_STRIDE = signed(pow(GAMMA, -1, WORD))
 # A softmax that is certain has no gradient, and could never change its mind. So it is pulled back.
 _CERTAIN, _DOUBT = 1.003, 0.01
+_WRITTEN_OFF = -7.0  # A logit.
 _NEGLIGIBLE, _FURTHEST = 1e-3, 30.0
 
 
@@ -139,7 +140,7 @@ def _move(step: int) -> int:
         scratch.PART_TAPE_END
     ):
         return NO_ROOM
-    count, epsilon = word(step, COUNT), setting(lessons.EPSILON)
+    count, epsilon = word(step, COUNT), setting(lessons.EPSILON + (not word(step, NODE)))
     taken = below(count) if unit() < epsilon else policy.drawn(step, 0.0)
     chance = odds_of(step, taken) / total_odds(step, 0.0)
     set_real(step, WEIGHT, chance / (chance * (1 - epsilon) + epsilon / count))
@@ -198,12 +199,20 @@ def _learn_from(step: int) -> None:
     entry = _visit(step, value + trust * (outcome - value), trust * (outcome - value))
     if not word(step, scratch.IS_LOOKED_UP):
         network.begin_backward()
-    _raise_logits(step, real(step, WEIGHT) * advantage * setting(lessons.SCALE), entry)
+    _raise_logits(step, _weight_of(step, advantage) * advantage * setting(lessons.SCALE), entry)
     if not word(step, scratch.IS_LOOKED_UP):
         trust *= setting(lessons.CRITIC_SHARE)
         critics = value - real(node, policy.CORRECTION) if node else value
         worth_error, value_error = outcome - real(step, WORTH), outcome - critics
         network.end_backward(step, trust * worth_error, trust * value_error)
+
+
+def _weight_of(step: int, advantage: float) -> float:
+    """Rightly weighted, a move that the network has written off could never win its way back."""
+    is_written_off = real(option_at(step, word(step, TAKEN)), LOGIT) < _WRITTEN_OFF
+    if word(step, NODE) or (is_written_off and advantage < 0):
+        return real(step, WEIGHT)
+    return max(real(step, WEIGHT), setting(lessons.REVIVAL))
 
 
 def _visit(step: int, outcome: float, error: float) -> int:

@@ -20,8 +20,10 @@ VISITS_FOR_A_NODE = 3
     IS_AVERAGING,
     OPENINGS,  # The share of games that open with random moves, and how many of those at most.
     LONGEST_OPENING,
-    EPSILON,
+    REVIVAL,  # The least weight of a move that was only explored.
     # Each of these pairs is for a view with a node, and for any other.
+    EPSILON,
+    WIDER_EPSILON,
     BONUS,  # For entropy.
     WIDER_BONUS,
     LAMBDA,
@@ -39,7 +41,7 @@ VISITS_FOR_A_NODE = 3
     PAYOFFS,
     VARIANCE,
     WORST,
-) = range(21)
+) = range(23)
 NOISE = 24  # Small float32s, with which a new row starts.
 WANTS = NOISE + NOISE_WORDS + vectors.WORDS  # A byte for each slot: how often it lacked a row.
 VIEW_COUNTS = WANTS + (1 << policy.SLOT_BITS) // 8  # A byte for each view's visits, by hash.

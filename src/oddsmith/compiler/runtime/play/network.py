@@ -1,6 +1,6 @@
 """The learned bot's network, forwards and backwards. Every layer is one vector wide.
 
-    hidden = relu(the view's terms)
+    hidden = normalised(relu(the view's terms))
     part   = relu(hidden @ query + the part's terms) @ output
     option = relu(hidden @ context + the option's terms + its parts)
     logit  = option . (hidden @ gains)
@@ -47,11 +47,11 @@ from oddsmith.compiler.runtime.play.scratch import (
     set_real,
     words_between,
 )
-from oddsmith.compiler.runtime.primitives import outlined, raw
+from oddsmith.compiler.runtime.primitives import c_math, outlined, raw
 from oddsmith.compiler.runtime.raw import plus, set_word, word
 from oddsmith.compiler.runtime.vectors import WIDTH, row_at
 
-_MOST_ERROR = 60.0
+_MOST_ERROR, _LEAST_SQUARE = 60.0, 1.0
 
 
 def _row(number: int) -> int:
@@ -73,6 +73,9 @@ def forward(step: int) -> None:
     """Give each option its logit, and the step its worth."""
     hidden, terms = plus(step, HIDDEN), word(step, TERMS)
     _activate(hidden, address(ZERO), terms, words_between(terms, word(step, STANDING)))
+    shrinkage = 1 / c_math("sqrt", vectors.dot(hidden, hidden) / WIDTH + _LEAST_SQUARE)
+    set_real(step, scratch.SHRINKAGE, shrinkage)
+    vectors.add(hidden, hidden, shrinkage - 1)
     _through(address(CONTEXT), policy.TO_CONTEXT, hidden)
     _through(plus(step, GAINS), policy.TO_GAINS, hidden)
     _through(address(QUERY), policy.TO_QUERY, hidden)
@@ -171,5 +174,6 @@ def end_backward(step: int, worth_error: float, value_error: float) -> None:
     _back_through(back, back, policy.TO_GAINS, hidden, address(GAIN))
     _back_through(back, back, policy.TO_QUERY, hidden, address(QUERY))
     _back_through(back, back, policy.TO_JUDGEMENT, hidden, address(JUDGEMENT))
-    vectors.where_active(back, back, 1.0, hidden)
+    vectors.add(back, hidden, -vectors.dot(back, hidden) / WIDTH)
+    vectors.where_active(back, back, scratch.real(step, scratch.SHRINKAGE), hidden)
     _scatter(word(step, TERMS), words_between(word(step, TERMS), word(step, STANDING)), back)

@@ -15,7 +15,7 @@ SURVEYING, LEARNING, EVALUATING = 1, 2, 3  # What `control.TRAINING` can be.
 # An outline's tokens: of the view, of one option, and the most options that get any.
 VIEW_TOKENS, OPTION_TOKENS, MOST_OUTLINED, TOKEN_WORDS = 2048, 64, 1024, 4
 MOST_OBJECTS, MOST_KINDS, MOST_NUMBERS, MOST_PRICES, MOST_STOCKS = 32, 32, 16, 64, 4
-MOST_RESOURCES, MOST_PARTS, PART_BUCKETS = 16, 128, 256
+MOST_RESOURCES, MOST_AMOUNTS, MOST_PARTS, PART_BUCKETS = 16, 64, 128, 256
 JOURNAL_WORDS = 1 << 24
 
 (
@@ -45,10 +45,11 @@ JOURNAL_WORDS = 1 << 24
     IN_OPTION,  # Whether an option is being outlined.
     OBJECT_COUNT,
     NUMBER_COUNT,
+    AMOUNT_COUNT,
     PRICE_COUNT,
     STOCK_COUNT,
     IS_OWNED,  # Whether the stocks are the seat's own.
-) = range(25)
+) = range(26)
 
 # Vectors. The first stays zero.
 ZERO, CONTEXT, QUERY, JUDGEMENT, GAIN, ERROR, BACK = range(
@@ -59,7 +60,8 @@ RETURN = PAYOFF + MOST_SEATS
 OBJECTS = RETURN + MOST_SEATS  # Pairs: an object's address, and its token.
 KINDS = OBJECTS + 2 * MOST_OBJECTS  # Pairs: an item of a list, and how many there are.
 NUMBERS = KINDS + 2 * MOST_KINDS  # Pairs: a token, and its path.
-PRICES = NUMBERS + 2 * MOST_NUMBERS  # Fours: see `prices`.
+AMOUNTS = NUMBERS + 2 * MOST_NUMBERS  # Threes: an item, the path of its list or table, how many.
+PRICES = AMOUNTS + 3 * MOST_AMOUNTS  # Fours: see `prices`.
 STOCKS = PRICES + 4 * MOST_PRICES  # Pairs: a token, and its path.
 PURSES = STOCKS + 2 * MOST_STOCKS  # By resource, for this seat and for the next.
 LACKS = PURSES + 2 * MOST_RESOURCES
@@ -73,6 +75,7 @@ JOURNAL = GRADIENTS + vectors.MOST_ROWS * vectors.WORDS
 PREVIOUS, SEAT, VIEW, NODE, COUNT, TAKEN, WEIGHT, VALUE, WORTH, PARTS, PARTS_END = range(11)
 TERMS, STANDING, TERMS_END = range(11, 14)  # Where the view's terms begin, and the critic's.
 IS_LOOKED_UP = 14  # Then it has no vectors and no terms.
+SHRINKAGE = 15  # What its hidden layer was multiplied by.
 HIDDEN, GAINS, JUDGE, CRITIC, HEAD = range(16, 16 + 5 * vectors.WORDS, vectors.WORDS)
 # An option's words. Its logit and odds are relative to those of the best.
 KEY, LOGIT, ODDS, OWN_TERMS, OWN_COUNT, PART_COUNT, OWN_PARTS = range(7)
