@@ -6,6 +6,7 @@ is all the rest of the process's time, which includes following each game in CPy
 """
 
 import time
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,16 +15,16 @@ from bench.sampling import MODELS
 from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.bots.game_runner import GameRunner
-from oddsmith.examples import boomtown, connect_four
+from oddsmith.examples import boomtown, connect_four, love_letter
 from oddsmith.studies.playtest.evidence import score_of
 
 SIMULATIONS, CONNECT_FOUR_GAMES = 3000, 400
 PEERS_UCT_C = 1.4
 
 
-def runner_of(game, bots, threads=None) -> tuple[GameRunner, tuple]:
-    job = prepared_job(game, {}, None, 0, Limits(), bots)
-    runner = GameRunner(job, job.model.bots, "native", threads or 2, 10_000)
+def runner_of(game, bots, threads=2, **params) -> tuple[GameRunner, tuple]:
+    job = prepared_job(game, params, None, 0, Limits(), bots)
+    runner = GameRunner(job, job.model.bots, "native", threads, 10_000)
     runner._game.sampler.code.wait()  # For the optimised build.
     return runner, job.model.bots
 
@@ -33,15 +34,47 @@ def shown(scores) -> str:
     return f"{found.value:.1%} ({found.ci95[0]:.1%} to {found.ci95[1]:.1%})"
 
 
-def against(title, game, rival, games, aim="", bot="search") -> None:
-    runner, bots = runner_of(game, [bot, rival])
+def seatings(runner, bot, rival, games):
+    """The bot takes each seat in turn, with the rival in all the others."""
+    for seat in range(runner.seats):
+        lineup = [bot if each == seat else rival for each in range(runner.seats)]
+        yield seat, lineup, range(seat * games // runner.seats, (seat + 1) * games // runner.seats)
+
+
+def against(title, game, rival, games, aim="", bot="search", **params) -> tuple[GameRunner, tuple]:
+    runner, bots = runner_of(game, [bot, rival], **params)
+    runner.play(bots[:1], range(1))  # Any training is not timed.
     started, wins = time.process_time(), []
-    for seat in (0, 1):
-        trials = range(seat * games // 2, (seat + 1) * games // 2)
-        wins += list(runner.play(bots[:: 1 - 2 * seat], trials).winners[:, seat])
+    for seat, lineup, trials in seatings(runner, *bots, games):
+        wins += list(runner.play(lineup, trials).winners[:, seat])
     seconds = (time.process_time() - started) / games
-    print(f"{title}: {bot} wins {shown(wins)} of {games} games against {bots[1].name}{aim}")
-    print(f"  {seconds * 1e3:.0f} ms of processor time a game", flush=True)
+    print(f"{title}: {bot} wins {shown(wins)} against {bots[1].name}{aim}")
+    print(f"  {games:,} games, at {seconds * 1e3:.1f} ms of processor time each", flush=True)
+    return runner, bots
+
+
+def guess_is_bad(decision, guess) -> bool | None:
+    """None where no guess can hit, or the deck is empty and the round is about to end anyway."""
+    table, cards = decision.sees["table"], love_letter.Card
+    mine, known = (list(table[at].hand) for at in (decision.player, decision.sees["target"].seat))
+    seen = Counter([*decision.sees["face_up"], *mine, *(c for p in table for c in p.discards)])
+    possible = set(known or (c for c in cards if seen[c] < love_letter.COPIES[c])) - {cards.GUARD}
+    return guess not in possible if possible and len(decision.sees["deck"]) else None
+
+
+def guesses(runner, bots, games) -> None:
+    """Judged in CPython, from what the seat itself can see."""
+    verdicts = []
+    for seat, lineup, trials in seatings(runner, *bots, games):
+
+        def on_move(decision, taken, seat=seat):
+            if (decision.player, decision.name) == (seat, "guess"):
+                verdicts.append(guess_is_bad(decision, decision.options[taken]))
+
+        for trial in trials:
+            runner.watch(lineup, trial, on_move, print)
+    bad = [each for each in verdicts if each is not None]
+    print(f"  {shown(bad)} of {len(bad):,} guesses cannot be right (aim: under 1%)", flush=True)
 
 
 @dataclass
@@ -102,4 +135,8 @@ def against_openspiel(simulations=SIMULATIONS, games=CONNECT_FOUR_GAMES) -> None
 def run() -> None:
     against("gems.py", MODELS / "gems.py", "greedy", 400, " (aim: 88%)")
     against("Boomtown", boomtown.boomtown, boomtown.investor, 1000)
+    for players, aim in (2, 56), (4, 30):
+        title, game = f"Love Letter for {players}", love_letter.love_letter
+        table = against(title, game, love_letter.counter, 4000, f" (aim: {aim}%)", players=players)
+        guesses(*table, 1000)
     against_openspiel()
