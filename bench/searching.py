@@ -16,6 +16,7 @@ from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.bots.game_runner import GameRunner
 from oddsmith.examples import boomtown, connect_four, love_letter
+from oddsmith.rules.knowledge import cards_known
 from oddsmith.studies.playtest.evidence import score_of
 
 SIMULATIONS, CONNECT_FOUR_GAMES = 3000, 400
@@ -55,8 +56,8 @@ def against(title, game, rival, games, aim="", bot="search", **params) -> tuple[
 
 def guess_is_bad(decision, guess) -> bool | None:
     """None where no guess can hit, or the deck is empty and the round is about to end anyway."""
-    table, cards = decision.sees["table"], love_letter.Card
-    mine, known = (list(table[at].hand) for at in (decision.player, decision.sees["target"].seat))
+    table, seat, cards = decision.sees["table"], decision.player, love_letter.Card
+    mine, known = table[seat].hand, cards_known(decision.sees["target"].hand, seat)
     seen = Counter([*decision.sees["face_up"], *mine, *(c for p in table for c in p.discards)])
     possible = set(known or (c for c in cards if seen[c] < love_letter.COPIES[c])) - {cards.GUARD}
     return guess not in possible if possible and len(decision.sees["deck"]) else None

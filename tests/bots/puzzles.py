@@ -2,7 +2,7 @@
 
 import random
 
-from oddsmith import choose
+from oddsmith import Hand, choose, show
 
 LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
@@ -66,3 +66,19 @@ def nested():
     random.shuffle(deck)
     _turns(deck, piles, 6)
     return {"payoffs": [piles[0] - piles[1], piles[1] - piles[0]]}
+
+
+def tell():
+    """Seat 1 does best to say which card it holds, and only an account of its play reveals that."""
+    hand = Hand(1, [random.randrange(3)])
+    said = choose([0, 1, 2], player=1, name="say")
+    guess = choose([0, 1, 2], player=0, name="guess")
+    right = guess in hand
+    return {"payoffs": [1.0 * right, 1.0 * (said in hand)], "right": right}
+
+
+def needle():
+    """No deal that a search could think of gives the sum that all were shown."""
+    hand = Hand(1, [random.randrange(10**12)])
+    show(hand[0] * 7919 % 1_000_000_007)
+    return {"winner": choose([0, 1])}

@@ -20,6 +20,7 @@ FILE = Path(__file__).parents[1] / "models" / "hands.py"
 MODELS = runpy.run_path(str(FILE))
 WINS = {game.__name__: chance for game, chance in MODELS["WINS"].items()}
 GAMES = 600
+UNGUIDED = "search(training=0)"  # It has only its deals to go by.
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -55,7 +56,7 @@ SEARCHED = [
 @pytest.mark.parametrize("name", slow_after(1, SEARCHED))
 def test_search(name):
     chance = float(WINS[name])
-    assert played(MODELS[name], "search") == pytest.approx(chance, abs=noise(chance))
+    assert played(MODELS[name], UNGUIDED) == pytest.approx(chance, abs=noise(chance))
 
 
 @pytest.mark.slow
@@ -79,7 +80,7 @@ def test_best_play_of_generated_games_matches_brute_force(seed, tmp_path):
 def test_no_bot_does_better_than_what_it_has_seen_allows(seed, tmp_path):
     source, steps = dealing.generated(seed)
     game, best = written(tmp_path, source), float(dealing.best_chance(steps))
-    assert played(game, "search") == pytest.approx(best, abs=noise(best) + 0.02)
+    assert played(game, UNGUIDED) == pytest.approx(best, abs=noise(best) + 0.02)
     assert played(game, "learned", **{"learned.budget": 300_000}) <= best + noise(best)
 
 
@@ -100,7 +101,7 @@ def test_changing_unseen_cards_changes_no_choice_of_a_designers_bot(seed, tmp_pa
 @pytest.mark.slow
 def test_search_finds_deals_for_a_whole_deck():
     """Random play takes a quarter of the 13 hearts."""
-    bots, games = "search,random,random,random", 40
+    bots, games = f"{UNGUIDED},random,random,random", 40
     result = simulate(MODELS["hearts"], {"search.simulations": 50}, bots=bots, trials=games)
     mine = result.to_json()["metrics"]["payoffs"]["series"][0]
     assert mine["mean"] - 2 * mine["sd"] / math.sqrt(games) > -13 / 4

@@ -68,3 +68,30 @@ def _no_save():
 def test_it_plays_a_game_that_cannot_be_saved():
     lead = played("nested", ["search", "random"], 400)["payoffs"].series[0]
     assert lead.mean > 4 * lead.sd / math.sqrt(400)
+
+
+@pytest.mark.slow
+def test_a_guide_lets_it_read_a_rivals_pick():
+    """With no guide, the pick is taken to be random, and a third of the guesses are right."""
+    guided = ["search(training=300000)", "search(training=300000)"]
+    found = played("tell", guided, 300)
+    assert found["right"].mean > 0.95
+    assert figures(played("tell", guided, 300, threads=3)) == figures(found)
+    blind = played("tell", "search(training=0)", 300)["right"].mean
+    assert blind == pytest.approx(1 / 3, abs=4 * math.sqrt(2 / 9 / 300))
+
+
+@pytest.mark.slow
+def test_a_guide_helps_where_simulations_are_too_few():
+    def losses(bot):
+        return dict(played("noughts", ["random", bot], 400)["winner"].distribution).get(0, 0)
+
+    guided, plain = (losses(f"search(simulations=4, training={each})") for each in (1000000, 0))
+    assert plain - guided > 4 * math.sqrt((plain + guided) / 400)
+
+
+@pytest.mark.slow
+def test_it_warns_when_it_finds_no_deal():
+    notes = played("needle", "search(training=0)", 3).notes
+    assert [each for each in notes if "could not think of a deal" in each]
+    assert not [each for each in played("tell", "search(training=0)").notes if each.is_warning]

@@ -38,6 +38,7 @@ class Why:
         self._found = alternatives_to(
             runner, plan, lineup, Move(game, self.move, seat, len(labels), self._taken)
         )
+        self._has_hindsight = runner.has_secrets
         self._order = sorted(range(len(labels)), key=lambda at: -self._gain(at).value)
         self.options = [
             {"option": labels[at], "taken": at == self._taken} | plain(self._found.options[at])
@@ -56,6 +57,7 @@ class Why:
             "options": self.options,
             "games": self._found.games,
             "played_on_by": [bot.name for bot in self._found.lineup],
+            "hindsight": self._has_hindsight,
             "unfinished": self._found.unfinished,
         }
 
@@ -72,9 +74,13 @@ class Why:
             self._verdict(),
             f"Each option was played on in {counted(found.games, 'game')}"
             f"{bots_text([bot.name for bot in found.lineup])}. Each game has new rolls and a new "
-            "order of the face-down piles, the same for every option. What the rivals hold stays "
-            f"as it was, though the bot may not have known it. {INTERVALS}",
+            f"order of any face-down pile, the same for every option. {INTERVALS}",
         ]
+        if self._has_hindsight:
+            lines.append(
+                "The rivals' secrets stay as they really were, so these figures have hindsight "
+                "that the bot did not."
+            )
         if found.unfinished:
             lines.append(f"{share(found.unfinished)} of them never finished, and count as no win.")
         return printable("\n".join(lines))

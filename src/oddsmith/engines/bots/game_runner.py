@@ -9,14 +9,15 @@ from typing import Any, cast
 import numpy as np
 
 from oddsmith import progress
-from oddsmith.compiler.contract import Bot, BotKind, DecisionLog, Roster
+from oddsmith.compiler.contract import Bot, DecisionLog, Roster
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.arrays import Floats
 from oddsmith.engines.bots.event_log import EventLog
 from oddsmith.engines.bots.games import Games
+from oddsmith.engines.bots.guides import learners
 from oddsmith.engines.bots.lineup import built_in
 from oddsmith.engines.bots.native import Fork, SeatedGame
-from oddsmith.engines.bots.policies import Learning
+from oddsmith.engines.bots.policies import LearnedPolicy, Learning
 from oddsmith.engines.bots.python_driver import GameObserver, WatchOptions
 from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.bots.sight import Sight, holds_a_hand
@@ -76,7 +77,10 @@ class GameRunner:
     ) -> None:
         self._job, self._threads, self._most_moves = job, threads, max_moves
         self._required, self._observed = engine == "native", Observations()
-        self._roster = Roster(tuple(dict.fromkeys([_RANDOM, *roster])), is_watched=True)
+        self._roster = Roster(
+            tuple(dict.fromkeys([_RANDOM, *roster, *learners(roster, job.arguments)])),
+            is_watched=True,
+        )
         self.seconds = {"compile": 0.0, "train": 0.0, "run": 0.0}
         with progress.timed(self.seconds, "compile"):
             native, self._notes = native_or_notes(self._seated([_RANDOM]), engine, self._roster)
@@ -103,6 +107,10 @@ class GameRunner:
         return True not in self._observed.decisions and False not in compiled
 
     @property
+    def has_hands(self) -> bool:
+        return bool(self._game and self._game.has_hands)
+
+    @property
     def notes(self) -> list[Note]:
         if self._game:
             self._observed.include(Observations.in_code(self._game.notes))
@@ -114,11 +122,15 @@ class GameRunner:
         game = self._metered.with_lineup(lineup, WatchOptions(Detail.ENDS, max_moves, 0))
         return metered_cost(game, self._job.arguments, self._job.seed)
 
-    def train_for(self, budget: int) -> None:
-        """Sets the budget of the `learned` bots that are given none."""
+    def train_for(self, budget: int, base: LearnedPolicy | None = None) -> None:
+        """Sets the budget of the `learned` bots that are given none, and where they start from."""
         self.training_budget, self._learnings = budget, {}
         if self._game:
-            self._game = replace(self._game, trainer=Trainer(budget))
+            self._game = replace(self._game, trainer=Trainer(budget, base))
+
+    def learners(self, lineup: Sequence[Bot]) -> list[Bot]:
+        """The `learned` bots that play in this lineup, or guide those that do."""
+        return learners(lineup, self._job.arguments, self.has_hands)
 
     def learning(self, bot: Bot) -> Learning:
         """How the training of a `learned` bot went. It is trained now if it has not been."""
@@ -131,8 +143,14 @@ class GameRunner:
             with progress.timed(self.seconds, "train"):
                 self._run(run, self._threads)
                 run.schedule.raise_any_error()
-                self._learnings[bot] = game.runner(job.arguments).learning(bot)
+                self._learnings[bot] = game.runner(job.arguments).policy(bot).learning
         return self._learnings[bot]
+
+    def policy(self, bot: Bot) -> LearnedPolicy:
+        """What a `learned` bot knows, for another training to start from."""
+        game = self._compiled(job := self._seated([bot]))
+        assert game
+        return game.runner(job.arguments).policy(bot)
 
     def play(
         self, lineup: Sequence[Bot], trials: range, detail: bool = False, reroll: int = 0
@@ -242,9 +260,8 @@ class GameRunner:
 
     def _compiled(self, job: Job) -> SeatedGame | None:
         if self._game:
-            for bot in job.model.bots:
-                if bot.kind is BotKind.LEARNED:
-                    self.learning(bot)
+            for bot in self.learners(job.model.bots):
+                self.learning(bot)
             return self._game.with_lineup(job.model.bots, job.watch)
         without_native(job, "auto", next(iter(self._notes), None))  # It refuses some bots.
         return None

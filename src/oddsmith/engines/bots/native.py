@@ -21,7 +21,9 @@ from oddsmith.compiler.runtime.play import control, deals, memories, scratch, se
 from oddsmith.compiler.runtime.play.game import CHECKPOINT_WORDS
 from oddsmith.engines.arrays import Words
 from oddsmith.engines.bots import violations
-from oddsmith.engines.bots.policies import LearnedPolicy, Learning
+from oddsmith.engines.bots.guides import guide_of, learners
+from oddsmith.engines.bots.misdeals import Misdeals
+from oddsmith.engines.bots.policies import LearnedPolicy
 from oddsmith.engines.bots.python_driver import NO_LIMIT, WatchOptions
 from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.bots.training import Stopped, Trainer
@@ -47,6 +49,7 @@ class SeatedGame:
     watch: WatchOptions | None = None
     fork: Fork | None = None
     trainer: Trainer = field(default_factory=Trainer)
+    misdeals: Misdeals = field(default_factory=Misdeals)
 
     @property
     def labels(self) -> list[str]:
@@ -54,12 +57,17 @@ class SeatedGame:
 
     @property
     def notes(self) -> Notes:
-        return GameNotes(**vars(self.sampler.notes), warnings=self.trainer.warnings)
+        warnings = self.trainer.warnings | self.misdeals.warnings
+        return GameNotes(**vars(self.sampler.notes), warnings=warnings)
 
     def runner(self, arguments: Mapping[str, object]) -> "SeatedRunner":
         if False in self.notes.first_choice and BotKind.SEARCH in {b.kind for b in self.lineup}:
             raise violations.cannot_search(self.notes.first_choice[False])
         return SeatedRunner(self, arguments)
+
+    @property
+    def has_hands(self) -> bool:
+        return self.sampler.notes.secrets is not None
 
     def fingerprint(self, arguments: Mapping[str, object]) -> str:
         return self.sampler.fingerprint(arguments)
@@ -86,7 +94,8 @@ class SeatedRunner(NativeRunner):
         self._keys = reserved(8 * control.MOST_OPTIONS)
         self._tree = reserved(8 * search.MEMORY_WORDS * (BotKind.SEARCH in kinds))
         self._checkpoint = reserved(8 * CHECKPOINT_WORDS * (BotKind.SEARCH in kinds))
-        self._scratch = reserved(8 * scratch.SIZE * (BotKind.LEARNED in kinds))
+        self._scratch = reserved(8 * scratch.SIZE * bool(kinds & {*violations.NATIVE_KINDS}))
+        self._roster = roster
         self._waiting_trial: int | None = None  # The trial that waits for a training.
         words[control.SCRIPT] = self._script.ctypes.data
         words[control.TREE] = self._tree.ctypes.data * (BotKind.SEARCH in kinds)
@@ -99,10 +108,9 @@ class SeatedRunner(NativeRunner):
         words[control.REROLL] = game.watch.reroll if game.watch else 0
         words[control.KEEPS_SCRIPT] = BotKind.SEARCH in kinds
         words[control.FORK] = len(game.fork.script) - 1 if game.fork else -1
-        words[control.KINDS : control.KINDS + len(roster)] = [bot.kind for bot in roster]
         for seat in range(control.MOST_SEATS):
             words[control.LINEUP + seat] = roster.index(lineup[seat % len(lineup)])
-        if game.notes.secrets is not None:
+        if game.has_hands:
             self._make_room_for_hands(kinds)
         self._preset(game.fork.script if game.fork else [])
         self._configure_bots(arguments)
@@ -141,11 +149,15 @@ class SeatedRunner(NativeRunner):
         records = super().run(seed, start, stop)
         notes = self.game.sampler.notes
         notes.seats = max(notes.seats, int(self._control[control.SEATS_EVER]))
+        if self.game.has_hands:
+            counts = [deals.SEARCHES, deals.FAILURES]
+            self.game.misdeals.count(*self._deals[counts].tolist())
+            self._deals[counts] = 0
         return records
 
-    def learning(self, bot: Bot) -> Learning:
+    def policy(self, bot: Bot) -> LearnedPolicy:
         self.run(0, 0, 0)
-        return self._policies[bot].learning
+        return self._policies[bot]
 
     def script(self, seed: int, trial: int) -> DecisionLog | None:
         return self.script_after([], seed, trial) if self._is_scripted else None
@@ -177,11 +189,16 @@ class SeatedRunner(NativeRunner):
     def _configure_bots(self, arguments: Mapping[str, Any]) -> None:
         """Training waits for the first trial, where it is watched and can be interrupted."""
         self._policies: dict[Bot, LearnedPolicy] = {}
-        self._untrained = [b for b in dict.fromkeys(self.game.lineup) if b.kind is BotKind.LEARNED]
-        for bot in set(self.game.lineup):
-            place = control.BOT_DATA + self.game.roster.bots.index(bot)
+        game, words = self.game, self._control
+        self._untrained = learners(game.lineup, arguments, game.has_hands)
+        # A guide needs a place in the roster to be trained. Those of earlier arguments give it up.
+        roster = tuple(dict.fromkeys([*self._roster, *self._untrained]))
+        self.game = replace(game, roster=replace(game.roster, bots=roster))
+        words[control.KINDS : control.KINDS + len(roster)] = [bot.kind for bot in roster]
+        words[control.GUIDES : control.GUIDES + control.MOST_BOTS] = 0
+        for bot in set(game.lineup):
             if bot.kind is BotKind.SEARCH:
-                self._control[place] = setting(bot, "simulations", arguments)
+                words[control.BOT_DATA + roster.index(bot)] = setting(bot, "simulations", arguments)
 
     def _train(self, trial: int) -> Stop | None:
         game, self._waiting_trial = self.game, trial
@@ -198,6 +215,10 @@ class SeatedRunner(NativeRunner):
         finally:
             self._waiting_trial = None
         self._untrained = []
+        for bot in game.lineup:
+            if guide := guide_of(bot, self._arguments, game.has_hands):
+                place = control.GUIDES + game.roster.bots.index(bot)
+                self._control[place] = self._policies[guide].words.ctypes.data
         return None
 
     def play_training_games(self, seed: int, start: int, stop: int) -> None:

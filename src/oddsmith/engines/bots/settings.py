@@ -12,12 +12,16 @@ from oddsmith.errors import InputError, suggestion
 class BotSetting(NamedTuple):
     default: int
     most: int
+    least: int = 1
 
 
 BUILT_IN: dict[str, dict[str, BotSetting]] = {
     "random": {},
     "learned": {"budget": BotSetting(10_000_000, 10**11), "seed": BotSetting(1, 10**18)},
-    "search": {"simulations": BotSetting(200, MOST_SIMULATIONS)},
+    "search": {
+        "simulations": BotSetting(200, MOST_SIMULATIONS),
+        "training": BotSetting(0, 10**11, 0),
+    },
     "human": {},
 }
 _FILES = {"learned": ("start", "save")}
@@ -46,9 +50,10 @@ def _number(family: str, name: str, value: object) -> int:
         raise InputError(f"The bot {family} has no parameter {name!r}. {hint}")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= known[name].most:
+    _, most, least = known[name]
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
         raise InputError(
-            f"{family}.{name} must be a whole number from 1 to {known[name].most:,}, not {value!r}."
+            f"{family}.{name} must be a whole number from {least} to {most:,}, not {value!r}."
         )
     return value
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from oddsmith.compiler.contract import BotKind, Limits, Roster
+from oddsmith.engines.bots.guides import learners
 from oddsmith.engines.bots.python_driver import PythonGameDriver, WatchOptions
 from oddsmith.engines.cpython.trials import PythonTrials
 from oddsmith.engines.models.model import Model
@@ -45,7 +46,7 @@ class Job:
     @property
     def roster(self) -> Roster | None:
         """None where every choice is left to chance, as it is in a model with no bots."""
-        bots = tuple(dict.fromkeys(self.model.bots))
+        bots = tuple(dict.fromkeys([*self.model.bots, *learners(self.model.bots, self.arguments)]))
         if self.watch is None and all(bot.kind is BotKind.RANDOM for bot in bots):
             return None
         return Roster(bots, self.watch is not None)

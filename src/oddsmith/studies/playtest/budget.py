@@ -46,6 +46,7 @@ _SECONDS_A_STEP = 1e-7
 # so much of `learned.budget`.
 _TRAINING_STEPS, _TRAINING_A_STEP = 60_000_000, 0.5
 _USUAL_TRAINING, _LEAST_TRAINING = BUILT_IN["learned"]["budget"].default, 100_000
+_GUIDED = 2  # The meter sees `search` without its guide.
 _LEAST_WEIGHT = 0.25
 _SIMULATED_STEP = 1 / 3  # What a step of a game costs a simulation, which starts partway through.
 _LONGEST_SIMULATION = 2000
@@ -118,6 +119,11 @@ class BudgetedRunner:
         return self.game_runner.training_budget
 
     @property
+    def has_secrets(self) -> bool:
+        """Whether one seat can know what another does not."""
+        return self.game_runner.has_hands or not self.game_runner.is_open
+
+    @property
     def is_native(self) -> bool:
         return self.game_runner.engine == "native"
 
@@ -135,7 +141,8 @@ class BudgetedRunner:
         """The strongest built-in bot that can play, and that leaves time for enough games."""
         if not self.game_runner.chooses or not self.is_native:
             return RANDOM
-        if (bot := SEARCHES[0] if self.game_runner.is_open else LEARNED) not in self.job.model.bots:
+        # With hands, `search` goes by `learned`, and gains a few points for 1,000 times the work.
+        if (bot := LEARNED if self.has_secrets else SEARCHES[0]) not in self.job.model.bots:
             return RANDOM
         if bot == LEARNED:
             return LEARNED
@@ -195,7 +202,7 @@ class BudgetedRunner:
         A uniform lineup is passed as one bot, which then also fills seats that the pilot never saw.
         """
         self.game_runner.cut_off_after(self.cut_off(lineup))
-        self.seated.update(lineup)
+        self.seated.update(lineup, self.game_runner.learners(lineup))
         return lineup if len(set(lineup)) > 1 else lineup[:1]
 
     def what_if(self, lineup: Lineup, trial: int, move: int, rollouts: int) -> Floats:
@@ -277,6 +284,7 @@ class BudgetedRunner:
             weight = _SIMULATED_STEP * max(_LEAST_WEIGHT, self._weight((RANDOM,)))
             # The meter misses some of a very long game, or one that only better players drag out.
             each = max(weight * float((decisions * simulation).mean()), self._metered_search)
+            each *= _GUIDED if self.game_runner.learners(searchers) else 1
             steps += each * total / len(lineup)
         return steps
 

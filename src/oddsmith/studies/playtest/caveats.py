@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oddsmith.compiler.contract import Bot, BotKind
+from oddsmith.compiler.contract import Bot
 from oddsmith.engines.bots.games import Games
 from oddsmith.notes import Note, warning
 from oddsmith.studies.playtest.budget import (
@@ -24,7 +24,8 @@ _RULE_OF_THREE = 3  # What never came up in n games may still happen in 3 of n, 
 def why_default(runner: BudgetedRunner) -> Note:
     bot = runner.expert()
     if bot == LEARNED:
-        reason = "the game has `sees`, so it learns by playing itself"
+        secrets = "hidden hands" if runner.game_runner.has_hands else "`sees`"
+        reason = f"the game has {secrets}, so it learns by playing itself"
     elif bot != RANDOM:
         reason = "the game has no `sees`, so it tries out moves"
         reason += ", and fewer than usual to save time" * (bot != SEARCHES[0])
@@ -112,7 +113,7 @@ def training_notes(runner: BudgetedRunner) -> Iterator[Note]:
 
 def _is_given_learner(bot: Bot, runner: BudgetedRunner) -> bool:
     """Not one that was trained less on purpose, to compare with."""
-    return bot.kind is BotKind.LEARNED and bot in runner.job.model.bots
+    return bot in runner.game_runner.learners(runner.job.model.bots)
 
 
 def few_games_notes(found: PlaytestData, plan: PlaytestPlan) -> Iterator[Note]:

@@ -11,7 +11,7 @@ from oddsmith.engines.bots.lineup import built_in
 from oddsmith.engines.bots.settings import setting
 from oddsmith.engines.sample.cost import round_count
 from oddsmith.studies.playtest import matches
-from oddsmith.studies.playtest.budget import RANDOM, BudgetedRunner
+from oddsmith.studies.playtest.budget import RANDOM, SEARCHES, BudgetedRunner
 from oddsmith.studies.playtest.evidence import MIN_GAMES, Claim, Estimate, Finding, difference
 from oddsmith.studies.playtest.outcomes import Contest
 
@@ -79,7 +79,9 @@ def _rungs(runner: BudgetedRunner, played: Bot) -> list[tuple[Bot, Bot, str]]:
         return [(*pair, "simulations") for pair in pairs]
     if played.kind is BotKind.LEARNED:  # Training a better one would take too long.
         budget = setting(played, "budget", {"learned.budget": runner.training_budget, **arguments})
-        return [(played, _like(played, budget=max(1, budget // MULTIPLE)), "training")]
+        trained = played, _like(played, budget=max(1, budget // MULTIPLE)), "training"
+        can_search = runner.game_runner.is_open and SEARCHES[0] in runner.job.model.bots
+        return [*[(SEARCHES[0], played, "thought")] * can_search, trained]
     if played.kind is BotKind.OWN and (expert := runner.expert()) != RANDOM:
         return [(expert, played, "thought")]
     return []

@@ -38,6 +38,8 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     FIRST_RECORD,
     SCRIPTED,
     FORK_STREAM,
+    GUIDE,  # The address of the training that guides the search under way, or 0.
+    WORTH,  # What it made of the last decision.
     IS_SAVED,  # Whether the next pass can start from the checkpoint.
     # Of one pass.
     DECISIONS,
@@ -59,14 +61,15 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     SEATS_EVER,
     # Where the arrays start.
     LINEUP,  # For each seat, an index into the roster.
-) = range(39)
+) = range(41)
 PAYOFFS = LINEUP + MOST_SEATS
 SCORES = PAYOFFS + MOST_SEATS
 KINDS = SCORES + MOST_SEATS  # For each bot of the roster.
 BOT_DATA = (
     KINDS + MOST_BOTS
 )  # A search's number of simulations, or the address of what was learned.
-DIGESTING = BOT_DATA + MOST_BOTS
+GUIDES = BOT_DATA + MOST_BOTS
+DIGESTING = GUIDES + MOST_BOTS
 SIZE = DIGESTING + DEEPEST_DIGEST
 
 # What PHASE can be. WAITING is for a human's move.

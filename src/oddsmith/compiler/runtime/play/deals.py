@@ -6,12 +6,13 @@ So whatever follows from the rules is respected, as that a guess missed, with no
 
 Few random worlds fit. One is found by local search, which changes a card or a roll at a time, most
 often to a card that was missed, and keeps what fits no worse. From there a Metropolis chain wanders
-among those that fit, as if rivals picked at random. Neither ever reads the real deal.
+among those that fit, and favours those in which the guide would have made the rivals' picks. With
+no guide they are taken to be random. Neither ever reads the real deal.
 """
 
 from typing import Any
 
-from oddsmith.compiler.runtime.play import control, worlds
+from oddsmith.compiler.runtime.play import control, guide, worlds
 from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.primitives import (
     Primitive,
@@ -27,8 +28,10 @@ hides_rolls = Primitive("hides_rolls")  # If not, every roll is public, and stay
 
 _MOST_FACTS, _MOST_ROLLS, _MOST_AT_ONCE = 1 << 22, 1 << 20, 1 << 16
 _MOST_REPAIRS, _REPAIRS_AFTER_A_FAILURE = 30_000, 2_000
-_FIRST_STEPS, _STEPS_A_DEAL = 40, 3
-_WEIGHED_PICKS, _MOST_CLUES = 60, 32
+_FIRST_STEPS = 40
+_STEPS_A_DEAL = 10
+_WEIGHED_PICKS, _GUIDED_PICKS, _MOST_CLUES = 60, 16, 32
+_DOUBT = 0.2  # The share of a rival's picks that are taken to be unlike the guide's.
 _MATCHED = 0x3A7C4ED0F1
 _WORST = 1 << 20  # A misfit, at one decision.
 
@@ -290,18 +293,31 @@ def pick(options: Any, seat: int, number: int, hint: int) -> int:
     count = length(options)
     if _real(number, _IS_SECRET) and seat != _at(_SEAT):
         return worlds.secret_pick(options)
-    if seat != _at(_SEAT) and number > _at(_ROOT) - _WEIGHED_PICKS:
-        _set(_NEW_WEIGHT, word_of(as_float(_at(_NEW_WEIGHT)) / count))
-    if hint < count and worlds.key_of(options, hint) == _real(number, _PICK):
+    if not (hint < count and worlds.key_of(options, hint) == _real(number, _PICK)):
+        hint = 0
+        while hint < count and worlds.key_of(options, hint) != _real(number, _PICK):
+            hint += 1
+    if hint < count:
+        if count > 1 and _is_weighed(seat, number, _WEIGHED_PICKS):
+            is_guided = guide.is_there() and asks_guide(seat, number)
+            chance = guide.chance_of(hint, count, _DOUBT) if is_guided else 1 / count
+            _set(_NEW_WEIGHT, word_of(as_float(_at(_NEW_WEIGHT)) * chance))
         return hint
-    for position in range(count):
-        if worlds.key_of(options, position) == _real(number, _PICK):
-            return position
     _add_to(_LACKED, _real(number, _PICK))
     for position in range(count):
         _add_to(_HAD, worlds.key_of(options, position))
     _judge(_WORST * (number + 1))
     return -1
+
+
+def asks_guide(seat: int, number: int) -> bool:
+    """Whether this pass needs to know how likely the guide would be to make this pick."""
+    return _is_weighed(seat, number, _GUIDED_PICKS)
+
+
+def _is_weighed(seat: int, number: int, most_ago: int) -> bool:
+    is_told = seat != _at(_SEAT) and not _real(number, _IS_SECRET)
+    return is_told and number > _at(_ROOT) - most_ago and not _at(_PLAYS_ON)
 
 
 def _misfit(number: int) -> int:

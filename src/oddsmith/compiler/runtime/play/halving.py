@@ -7,13 +7,14 @@ more trials, and the best of those that had dropped out takes its place.
 
 import math
 
-from oddsmith.compiler.runtime.play import control
+from oddsmith.compiler.runtime.play import control, guide
 from oddsmith.compiler.runtime.play.records import Record, at
 from oddsmith.compiler.runtime.play.tree import Node
 from oddsmith.compiler.runtime.primitives import outlined, raw
 from oddsmith.compiler.runtime.raw import WordPtr, plus, stirred
 
 _TRUST = 1.0  # How many payoffs a prior's logarithm counts for.
+_GUIDED_TRUST = 3.0
 _GAPS = 3  # The ratio of Shell's sort.
 
 
@@ -123,7 +124,8 @@ class Halving(Record):
     def _merit(self, option: int, spread: float) -> float:
         """Its mean payoff, which its prior sways less with each trial."""
         edge = self.root.edge(option)
-        leaning = _TRUST * spread * math.log(edge.prior * self.root.count)
+        trust = _GUIDED_TRUST if guide.is_there() else _TRUST
+        leaning = trust * spread * math.log(edge.prior * self.root.count)
         return (edge.total + self._usual() + leaning) / (edge.visits + 1)
 
 

@@ -5,13 +5,15 @@ given by `halving.py`, in rounds: every option in a round meets the same deal, t
 the same luck in later choices. Below the root it selects by PUCT, and past the tree it plays by
 `habits.py`. Results that involve no chance are proved, and a seat keeps its tree between moves.
 
-Where hands are hidden, a node is an information set, keyed by its view alone. Nothing is then
-proved or kept.
+A guide (`guide.py`) takes the habits' place: it gives the priors, and says what a position past the
+tree is worth. Where hands are hidden, a node is an information set, keyed by its view alone, and
+nothing is proved or kept. The guide then plays the rivals too, since a tree of their own would
+learn the seat's hand, which every deal has in common.
 """
 
 import math
 
-from oddsmith.compiler.runtime.play import control, game, habits, halving, tree
+from oddsmith.compiler.runtime.play import control, game, guide, habits, halving, tree
 from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.play.outcomes import payoff_of
 from oddsmith.compiler.runtime.play.records import Record, at
@@ -21,10 +23,14 @@ from oddsmith.compiler.runtime.raw import plus, stirred
 
 MOST_SIMULATIONS = 1_000_000
 LONGEST_SIMULATION = 2000  # decisions
-SOLVED = -1  # In place of an option: the simulation's result is known, so it can end here.
+JUDGED = -1  # In place of an option: the simulation's result is known, so it can end here.
 
-_EXPLORATION = 1.5  # For payoffs that are scaled to 0..1.
-_HOPE = 0.1
+# For payoffs that are scaled to 0..1. A guide's priors are trusted more than the habits'.
+_EXPLORATION = 1.5
+_GUIDED_EXPLORATION = 0.5
+_HOPE = 0.1  # What an unguided search adds to the node's mean, for an untried option.
+_DOUBT = 0.05  # The share of a guide's prior that is spread evenly.
+_HORIZON = 0
 _TURNS = 1e-6  # Just enough for proved options that are as good to take turns.
 _MOST_KEPT = 1 << 23  # words of old trees
 
@@ -42,6 +48,9 @@ class Search(Record):
     seed: int
     steps: int
     last: Edge  # The edge that it last took, while it is in the tree.
+    unjudged: int  # A bit for each seat that chose in the tree, and has no estimate since.
+    judged: int
+    beyond: int  # How many choices it has made past the tree.
     known: Outcome  # Its result, if it has met a proved edge.
 
 
@@ -176,15 +185,21 @@ def _spread() -> float:
 
 @outlined
 def choose(view: int, seat: int, count: int, depth: int) -> int:
-    """The option to take so many decisions after the root, or `SOLVED`."""
+    """The option to take so many decisions after the root, or `JUDGED`."""
     search, node = _search(), _search().root
     if depth == 0:
         search.seed, search.steps, search.known = round_seed(), 0, at(Outcome, 0)
+        search.unjudged = search.judged = search.beyond = 0
         game.deal_afresh(search.seed)
+    elif has_hands() and guide.is_there() and seat != node.seat:
+        return guide.drawn(count, _luck(depth))
     elif search.last:
         node = _node_under(search.top if has_hands() else search.last, view, seat, count)
     else:
         node = at(Node, 0)
+    if not node and guide.is_there():
+        search.last = at(Edge, 0)
+        return _past_the_tree(seat, count, depth)
     step, luck = _step(search.steps), _luck(depth)
     step.seat, step.node, step.is_sure = seat, node, int(not game.had_chance())
     search.steps += 1
@@ -194,12 +209,26 @@ def choose(view: int, seat: int, count: int, depth: int) -> int:
         return taken
     if depth == 0:
         taken = _halving().option()
+    elif node.visits:
+        taken = _most_promising(node)
     else:
-        taken = _most_promising(node) if node.visits else habits.drawn(seat, count, luck)
+        taken = guide.drawn(count, luck) if guide.is_there() else habits.drawn(seat, count, luck)
     step.edge = edge = node.edge(taken)
     step.habit, search.known = edge.habit, edge.outcome
     search.last = edge if edge.visits else at(Edge, 0)
-    return SOLVED if edge.outcome else taken
+    search.unjudged |= 1 << seat
+    return JUDGED if edge.outcome else taken
+
+
+def _past_the_tree(seat: int, count: int, depth: int) -> int:
+    """The guide plays for a while, and then says what each seat's position is worth."""
+    search = _search()
+    search.beyond += 1
+    if depth > _HORIZON and search.unjudged >> seat & 1:
+        search.unjudged ^= 1 << seat
+        search.judged |= 1 << seat
+        _seat(seat).payoff = guide.worth()
+    return guide.drawn(count, _luck(depth)) if search.unjudged else JUDGED
 
 
 def _luck(depth: int) -> float:
@@ -213,21 +242,28 @@ def _node_under(edge: Edge, view: int, seat: int, count: int) -> Node:
     if node and not node.visits:
         node.seat, total, option = seat, 0.0, 0
         while option < count:
-            node.edge(option).habit = habits.slot_of(seat, option)
-            node.edge(option).prior = habits.weight_of(node.edge(option).habit)
-            total += node.edge(option).prior
+            edge = node.edge(option)
+            edge.habit = habits.slot_of(seat, option)
+            edge.prior = guide.odds(option) if guide.is_there() else habits.weight_of(edge.habit)
+            total += edge.prior
             option += 1
+        doubt = _DOUBT if guide.is_there() else 0.0
         while option:
             option -= 1
-            node.edge(option).prior /= total
+            edge = node.edge(option)
+            edge.prior = (1 - doubt) * edge.prior / total + doubt / count
     return node
 
 
 def _most_promising(node: Node) -> int:
-    """By PUCT. An untried option is taken to be a little better than the node's mean."""
+    """By PUCT."""
     spread = _spread()
-    reach = _EXPLORATION * spread * math.sqrt(node.visits)
-    untried = node.total / node.visits + _HOPE * spread
+    reach = (
+        (_GUIDED_EXPLORATION if guide.is_there() else _EXPLORATION)
+        * spread
+        * math.sqrt(node.visits)
+    )
+    untried = node.total / node.visits + (0.0 if guide.is_there() else _HOPE) * spread
     best, record, option = 0, -math.inf, 0
     while option < node.count:
         edge = node.edge(option)
@@ -249,7 +285,7 @@ def back_up(finished: bool) -> bool:
     One that never ended counts as the worst so far.
     """
     search, paid, number = _search(), 0, _search().steps
-    if finished and not has_hands():
+    if finished and not (has_hands() or search.beyond):
         _prove()
     while number:
         number -= 1
@@ -269,6 +305,8 @@ def back_up(finished: bool) -> bool:
 
 def _payoff_of(seat: int) -> float:
     known = _search().known
+    if _search().judged >> seat & 1:
+        return _seat(seat).payoff
     return known.payoff_of(seat) if known else payoff_of(seat)
 
 

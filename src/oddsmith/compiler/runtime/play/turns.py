@@ -11,7 +11,16 @@ from typing import Any, NoReturn
 
 from oddsmith.compiler.contract import BadSeat, BotKind, BotViolation
 from oddsmith.compiler.runtime.digests import joined, of_text
-from oddsmith.compiler.runtime.play import control, deals, events, game, learned, memories, search
+from oddsmith.compiler.runtime.play import (
+    control,
+    deals,
+    events,
+    game,
+    guide,
+    learned,
+    memories,
+    search,
+)
 from oddsmith.compiler.runtime.play.control import count_up, get, note_seats, put
 from oddsmith.compiler.runtime.play.outcomes import put_figures, read_outcome, seat_bit
 from oddsmith.compiler.runtime.play.views import key_options
@@ -33,10 +42,11 @@ from oddsmith.compiler.runtime.primitives import (
 from oddsmith.compiler.runtime.raw import set_word, stirred, word
 from oddsmith.compiler.runtime.sequences import find
 from oddsmith.rules.decisions import Decision
-from oddsmith.rules.stream import below
+from oddsmith.rules.stream import below, unit
 
 _RANDOM, _OWN, _LEARNED, _SEARCH, _HUMAN = (int(kind) for kind in BotKind)
 _NOBODY = -1  # The script decides, or there is only one option.
+_SUPPOSED = -2  # It is a past decision, replayed in a supposed world.
 
 
 def begin() -> bool:
@@ -87,7 +97,7 @@ def end(result: Any) -> bool:
         deals.end_too_soon()
         set_context("again", 1)
         return False
-    if is_watched() or seats(_SEARCH) or seats(_LEARNED):
+    if is_watched() or seats(_SEARCH) or _learns():
         read_outcome(result)
     if _is_training():
         learned.end_training_game(True)
@@ -109,17 +119,21 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
     if has_hands() and seats(_SEARCH):
         memories.take_in_decision(options, seat, name)
     number = count_up(control.DECISIONS)
-    if has_hands() and seats(_SEARCH) and (replayed := _as_supposed(options, seat, number)) >= 0:
-        return replayed
-    kind = _who_decides(number, seat, count)
+    is_past = has_hands() and seats(_SEARCH) and _is_supposed(seat, number)
+    kind = _SUPPOSED if is_past else _who_decides(number, seat, count)
+    is_guided = seats(_SEARCH) and _learns() and _needs_guide(kind, seat, count, number)
     occasion = view = 0
     if seats(_SEARCH):
         game.note_chance()
     is_followed = seats(_SEARCH) and count > 1 and search.follows(number)
-    if (seats(_SEARCH) or seats(_LEARNED)) and _needs_view(kind, is_followed):
+    if (seats(_SEARCH) or _learns()) and (is_guided or _needs_view(kind, is_followed)):
         occasion = of_text(name)
         view = joined(joined(joined(occasion, seat), view_of(sees)), key_options(options))
         view = joined(view, memories.history_of(seat)) if has_hands() else view
+    if seats(_SEARCH) and _learns() and is_guided:
+        guide.note_worth(learned.appraise(get(control.GUIDE), options, sees, occasion, view, seat))
+    if has_hands() and seats(_SEARCH) and is_past:
+        return _as_supposed(options, seat, number)
     if kind == _RANDOM:
         taken = below(count)
     elif seats(_OWN) and kind == _OWN:
@@ -136,7 +150,7 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
             raise BotViolation
     elif seats(_SEARCH) and kind == _SEARCH:
         taken = _as_search(options, view, seat, number)
-    elif seats(_LEARNED) and kind == _LEARNED:
+    elif _learns() and kind == _LEARNED:
         taken = learned.decide(options, sees, occasion, view, seat, number)
         if taken == learned.NO_ROOM:
             _cut_off()
@@ -154,7 +168,7 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
 
 
 def mark_round(scores: Any, out: Any) -> None:
-    if get(control.DECOY_SEED) or not (is_watched() or seats(_LEARNED)):
+    if get(control.DECOY_SEED) or not (is_watched() or _learns()):
         return
     if get(control.ROUNDS) >= get(control.MOST_MOVES):
         _cut_off()
@@ -178,18 +192,33 @@ def _begin_with_hands() -> None:
         deals.begin_real_pass(not _is_training())
 
 
-def _as_supposed(options: Any, seat: int, number: int) -> int:
-    """The option that was taken, while a supposed world is replayed, and otherwise -1."""
+def _is_supposed(seat: int, number: int) -> bool:
+    """Whether this decision comes before the root, in a supposed world that fits so far."""
     deals.log_decision(number)
     if not deals.is_supposing():
-        return -1
+        return False
     note_seats(seat + 1)
-    if deals.reach(number):
-        if not deals.is_supposing():
-            return -1
-        if (taken := deals.pick(options, seat, number, word(get(control.SCRIPT), 2 * number))) >= 0:
-            return taken
-    _pass_again()
+    if not deals.reach(number):
+        _pass_again()
+    return deals.is_supposing()
+
+
+def _as_supposed(options: Any, seat: int, number: int) -> int:
+    """The option that was taken in the real game."""
+    if (taken := deals.pick(options, seat, number, word(get(control.SCRIPT), 2 * number))) < 0:
+        _pass_again()
+    return taken
+
+
+def _needs_guide(kind: int, seat: int, count: int, number: int) -> bool:
+    if kind == _SEARCH and get(control.PHASE) == control.PLAYING:
+        guide.follow_that_of(seat)
+    elif has_hands() and kind == _SUPPOSED:
+        if not deals.asks_guide(seat, number):
+            return False
+    elif kind != _SEARCH or number == get(control.SCRIPTED):
+        return False
+    return guide.is_there() and 1 < count <= control.MOST_OPTIONS
 
 
 def _pass_again() -> NoReturn:
@@ -197,8 +226,13 @@ def _pass_again() -> NoReturn:
     give_up("a pass that is over")
 
 
+def _learns() -> bool:
+    """Whether the build holds `learned`, which with hands may be there only to guide `search`."""
+    return seats(_LEARNED) or (seats(_SEARCH) and has_hands())
+
+
 def _is_training() -> bool:
-    return seats(_LEARNED) and get(control.TRAINING) != 0
+    return _learns() and get(control.TRAINING) != 0
 
 
 def _who_decides(number: int, seat: int, count: int) -> int:
@@ -227,7 +261,7 @@ def _needs_view(kind: int, is_followed: bool) -> bool:
     """A view is costly. `search` needs none where the choices so far tell what it must be."""
     if seats(_SEARCH) and (kind == _SEARCH or is_followed) and search.needs_view():
         return True
-    return seats(_LEARNED) and kind == _LEARNED
+    return _learns() and kind == _LEARNED
 
 
 def _as_search(options: Any, view: int, seat: int, number: int) -> int:
@@ -235,7 +269,8 @@ def _as_search(options: Any, view: int, seat: int, number: int) -> int:
     key_options(options)
     if get(control.PHASE) == control.PLAYING:
         if has_hands() and not deals.start(seat, number, stirred(get_context("stream"), 3)):
-            return below(length(options))
+            count = length(options)
+            return guide.drawn(count, unit()) if guide.is_there() else below(count)
         simulations = get(control.BOT_DATA + get(control.LINEUP + seat))
         search.start(view, seat, length(options), simulations)
         put(control.PHASE, control.SIMULATING)
@@ -245,7 +280,7 @@ def _as_search(options: Any, view: int, seat: int, number: int) -> int:
         if get(control.PHASE) == control.PLAYING:
             return 0  # The search is over, and the script has its choice.
     taken = search.choose(view, seat, length(options), number - get(control.SCRIPTED))
-    if taken == search.SOLVED:
+    if taken == search.JUDGED:
         _end_simulation(True)
         give_up("a simulation whose result is known")
     return taken
