@@ -3,7 +3,6 @@
 `turns.decide` has it appraise the decision first, from the deciding seat's view alone.
 """
 
-
 from oddsmith.compiler.runtime.play import control, policy, scratch
 from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.primitives import outlined, word_of
