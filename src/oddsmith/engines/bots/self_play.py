@@ -7,12 +7,15 @@ shared out. So the result is the same on any number of threads.
 
 import math
 import queue
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddsmith.compiler.backend.workspace import reserved
 from oddsmith.compiler.kernels import BoundKernel, kernel_address
@@ -30,22 +33,27 @@ if TYPE_CHECKING:
 
 _FIRST_GAME = 1 << 50  # Far from the trials that it will play, whose dice it must not know.
 _FEWEST_MOVES, _MOST_MOVES = 1000, 100_000  # Where a training game is cut off.
-# A training ends at whichever of these it reaches first.
-_STEPS_A_DECISION, _WORK_A_STEP = 4, 4000
+# A training ends when its decisions, its work or its chores have used up the budget. So a game with
+# small decisions trains briefly, and a large one for longer, up to a limit.
+_STEPS_A_DECISION, _STEPS_A_LOOK_UP, _WORK_A_STEP, _CHORES_A_STEP = 4, 0.5, 4000, 64
 _BATCHES, _SMALLEST_BATCH, _MOST_GAMES = 3000, 200, 4096
 _SURVEYED_DECISIONS, _SURVEYED_GAMES, _SURVEY_SHARE, _EVALUATION_SHARE = 5000, 50, 0.02, 0.01
 _SETTLED_SHAPE = 1 << 40  # As a count of samples, it keeps a scale as it is.
 
-_NOISE, _RATE, _LAYER_RATE, _NODE_RATE, _SLOWING = 0.15, 0.004, 0.001, 0.3, 2.0
+_NOISE = 0.15  # The most that a new row's weights start at.
+_RATE, _LAYER_RATE, _NODE_RATE, _SLOWING = 0.004, 0.001, 0.3, 2.0
 _NODE_LIMIT = 6.0  # A node's step in a batch, over the bonus, which is what damps it.
+_VISITS_TO_STAND_ALONE, _VISITS_A_BATCH = 1000, 4  # The network is the better guide to rarer views.
 _FLOOR = 1e-4  # Added to a row's squared gradient for each decision, so that rare rows move less.
-_EPSILON, _BONUS, _WIDER_BONUS, _FADING = 0.1, 0.3, 0.05, 3.6
+_EPSILON, _BONUS, _WIDE_BONUS, _FADING = 0.1, 0.3, 0.1, 3.6
 _OPENINGS = 0.25  # Games that open at random reach the positions that a weak rival leads to.
-_LAMBDA, _PAYOFF_SHARE, _CRITIC_SHARE, _LEAST_VARIANCE = 0.95, 0.25, 1.0, 0.05
-_WIDER_EPSILON, _WIDER_FADING, _REVIVAL = 0.2, 1.0, 0.0
-_WIDER_LAMBDA, _WIDER_PAYOFF_SHARE = 0.5, 0.0
-_AVERAGING_BEGINS, _AGE_OF_A_BASE = 0.5, 0.6
+_LEAST_VARIANCE = 0.05  # Of advantages, which vanish in a game that always ends in a draw.
+# As shares of a training.
+_AVERAGING_BEGINS, _MEAN_BEGINS, _AGE_OF_A_BASE = 0.5, 0.6, 0.6
+_BATCHES_A_SNAPSHOT = 16
 
+_KERNELS: tuple[Callable[..., Any], ...] = learning.think, update
+_kernels_built = threading.Event()
 _under_way: set[object] = set()  # Trainings, which share the threads.
 
 
@@ -61,6 +69,7 @@ class Course:
 class _Counts(NamedTuple):
     games: int = 0
     work: int = 0
+    chores: int = 0
     finished: int = 0
     decisions: int = 0
     looked_up: int = 0
@@ -70,8 +79,19 @@ class _Counts(NamedTuple):
         return _Counts(*map(sum, zip(self, other)))
 
     def share_of(self, budget: int) -> float:
-        steps = (self.decisions - self.looked_up) * _STEPS_A_DECISION + self.looked_up / 2
-        return max(steps, self.work / _WORK_A_STEP) / budget
+        steps: float = (self.decisions - self.looked_up) * _STEPS_A_DECISION
+        steps += self.looked_up * _STEPS_A_LOOK_UP
+        return max(steps, self.work / _WORK_A_STEP, self.chores / _CHORES_A_STEP) / budget
+
+
+def build_kernels(check_interrupt: Callable[[], None]) -> None:
+    """The first time takes seconds, which must not count against a trial's limit."""
+    if not _kernels_built.is_set():
+        building = threads.start_on_deep_stack(lambda: [*map(kernel_address, _KERNELS)])
+        while not wait([building], POLL_SECONDS).done:
+            check_interrupt()
+        building.result()
+        _kernels_built.set()
 
 
 def self_play(
@@ -99,10 +119,11 @@ class _Training:
         self._settings = self._lesson[: lessons.NOISE].view(np.float64)
         self._scratches = np.zeros(threads.allowed(), np.int64)
         addresses = self._policy.ctypes.data, self._lesson.ctypes.data
-        kernel_address(update)  # It is optimised at once.
         self._update = BoundKernel(update, *addresses, self._scratches)
         self._players: list[_Player] = []
         self._longest = self._batches = 0
+        notes = runner.game.sampler.notes
+        self._calls_for_bluffs = False in notes.first_choice or notes.secrets is not None
 
     def run(self) -> LearnedPolicy:
         self._start()
@@ -132,7 +153,7 @@ class _Training:
         else:
             rows = words[policy.ROWS : policy.INDEX].reshape(-1, vectors.WORDS)
             fill(rows[1 : policy.FIXED_ROWS], math.sqrt(3 / vectors.WIDTH))
-            fill(rows[policy.JUDGE_ROW : policy.CRITIC_ROW + 1], 0.1)
+            fill(rows[policy.JUDGE_ROW : policy.CRITIC_ROW + 1], 0.05)
             fill(rows[policy.TO_GAINS : policy.TO_GAINS + vectors.WIDTH], 0.02)
             words[policy.ROW_COUNT] = policy.FIXED_ROWS
         words[policy.KERNEL] = kernel_address(learning.think)
@@ -160,15 +181,30 @@ class _Training:
     def _learn(self) -> _Counts:
         budget, done, variance = self._course.budget, _Counts(), 1.0
         recent = _Counts(1, decisions=1)
+        # Self-play circles an equilibrium, so the network ends as the mean of its later selves.
+        mean = np.zeros((vectors.MOST_ROWS, vectors.WIDTH), np.float32)
+        snapshots = np.zeros((vectors.MOST_ROWS, 1), np.float32)
         while (progress := done.share_of(budget)) < 1:
             share = max(1 / _BATCHES, _SMALLEST_BATCH / budget)
             games = self._games_for(recent, share) if done.games else 2
             self._schedule(progress, recent.decisions / recent.games, games, variance)
             batch = self._batch(scratch.LEARNING, done.games, games)
             done = done.plus(batch)
+            if progress > _MEAN_BEGINS and self._batches % _BATCHES_A_SNAPSHOT == 0:
+                weights = self._weights()
+                snapshots[: len(weights)] += 1
+                mean[: len(weights)] += (weights - mean[: len(weights)]) / snapshots[: len(weights)]
+            if not done.decisions and done.games > _MOST_GAMES:
+                break  # The game never offers a choice.
             recent = _Counts(*(old * 9 // 10 + 10 * new for old, new in zip(recent, batch)))
             variance = recent.advantages / learning.ADVANTAGE_UNIT / max(recent.decisions, 1)
+        kept = np.count_nonzero(snapshots)
+        self._weights()[:kept] = mean[:kept]
         return done
+
+    def _weights(self) -> NDArray[np.float32]:
+        rows = self._policy[policy.ROWS : policy.INDEX].view(np.float32).reshape(-1, vectors.WIDTH)
+        return rows[: self._policy[policy.ROW_COUNT]]
 
     def _games_for(self, like: _Counts, share: float) -> int:
         """How many games make this share of the budget."""
@@ -183,21 +219,16 @@ class _Training:
         self._lesson[lessons.IS_AVERAGING] = progress > _AVERAGING_BEGINS
         settings[lessons.OPENINGS], settings[lessons.LONGEST_OPENING] = _OPENINGS, length
         settings[lessons.EPSILON] = _EPSILON * fading
-        settings[lessons.WIDER_EPSILON] = _WIDER_EPSILON * decayed(_WIDER_FADING * age)
-        settings[lessons.REVIVAL] = _REVIVAL
         settings[lessons.BONUS] = _BONUS * fading
-        settings[lessons.WIDER_BONUS] = _WIDER_BONUS * fading
+        settings[lessons.WIDE_BONUS] = _WIDE_BONUS * fading
         settings[lessons.SCALE] = 1 / math.sqrt(variance + _LEAST_VARIANCE)
         settings[lessons.RATE], settings[lessons.LAYER_RATE] = _RATE * pace, _LAYER_RATE * pace
         settings[lessons.NODE_RATE] = _NODE_RATE * pace
         self._batches += 1
         settings[lessons.NODE_LIMIT] = _NODE_LIMIT * settings[lessons.BONUS] * self._batches
+        takeover = max(_VISITS_TO_STAND_ALONE, _VISITS_A_BATCH * self._batches)
+        settings[lessons.TAKEOVER] = takeover if self._calls_for_bluffs else math.inf
         settings[lessons.FLOOR] = _FLOOR * (length * games + 1)
-        settings[lessons.LAMBDA] = _LAMBDA
-        settings[lessons.WIDER_LAMBDA] = _WIDER_LAMBDA
-        settings[lessons.WIDER_PAYOFF_SHARE] = _WIDER_PAYOFF_SHARE
-        settings[lessons.PAYOFF_SHARE] = _PAYOFF_SHARE
-        settings[lessons.CRITIC_SHARE] = _CRITIC_SHARE
 
     def _batch(self, mode: int, first: int, games: int) -> _Counts:
         count = len(self._scratches) // len(_under_way) if mode != scratch.SURVEYING else 1

@@ -18,7 +18,7 @@ from oddsmith.compiler.ir.model import Box
 from oddsmith.compiler.native import Sampler
 from oddsmith.engines.bots import policies
 from oddsmith.engines.bots.policies import LearnedPolicy, Learning
-from oddsmith.engines.bots.self_play import Course, self_play
+from oddsmith.engines.bots.self_play import Course, build_kernels, self_play
 from oddsmith.engines.bots.settings import BUILT_IN, file_of, setting
 from oddsmith.engines.identity import cache_key
 from oddsmith.engines.sample.watchdog import POLL_SECONDS
@@ -71,7 +71,9 @@ class Trainer:
         with self._locked(key, runner.check_interrupt):
             if not (found := self._policies.get(key)):
                 found = self._loaded_or_trained(
-                    key, partial(self_play, runner, arguments, place, course)
+                    key,
+                    partial(self_play, runner, arguments, place, course),
+                    runner.check_interrupt,
                 )
             if (path := file_of(bot, "save", arguments)) and path not in self._saved:
                 policies.write_file(path, found)
@@ -99,8 +101,11 @@ class Trainer:
         given = {"learned.budget": usual, **arguments}
         return Course(setting(bot, "budget", given), setting(bot, "seed", given), base)
 
-    def _loaded_or_trained(self, key: str, train: Callable[[], LearnedPolicy]) -> LearnedPolicy:
+    def _loaded_or_trained(
+        self, key: str, train: Callable[[], LearnedPolicy], check_interrupt: Callable[[], None]
+    ) -> LearnedPolicy:
         started = time.perf_counter()
+        build_kernels(check_interrupt)
         if not (found := policies.load(key)):
             policies.save(key, found := train())
         with self._lock:

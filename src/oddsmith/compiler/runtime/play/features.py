@@ -78,6 +78,8 @@ def read(step: int, occasion: int, options: int) -> None:
             tree = word(tree, END)
         set_word(option, scratch.OWN_COUNT, words_between(first, at(TOP)))
         position += 1
+    if count <= scratch.MOST_OUTLINED:
+        _count_peers(step, options)
     set_word(step, scratch.TERMS, at(TOP))
     _of_view(occasion, options)
     prices.compare()
@@ -87,6 +89,25 @@ def read(step: int, occasion: int, options: int) -> None:
         _finish(part)
         part = plus(part, scratch.PART_WORDS)
     set_word(step, scratch.STANDING, at(TOP))
+
+
+def _count_peers(step: int, tree: int) -> None:
+    first = position = 0
+    while position < word(step, scratch.COUNT):
+        kind, tree, position = _kind_of(tree), word(tree, END), position + 1
+        if position == word(step, scratch.COUNT) or _kind_of(tree) != kind:
+            peers = position - first
+            while first < position:
+                set_word(scratch.option_at(step, first), scratch.PEERS, peers)
+                first += 1
+
+
+def _kind_of(tree: int) -> int:
+    """A record goes by the name of its first field."""
+    token, field = plus(tree, TOKEN_WORDS), plus(tree, 2 * TOKEN_WORDS)
+    if token >= word(tree, END):
+        return 0
+    return mixed(word(token, KIND), word(field, NAME) if field < word(tree, END) else 0)
 
 
 def key_options(step: int) -> None:
@@ -99,6 +120,7 @@ def key_options(step: int) -> None:
             earlier += 1
         key = joined(word(keys, position), twins + 1)
         set_word(scratch.option_at(step, position), scratch.KEY, key)
+        set_word(scratch.option_at(step, position), scratch.PEERS, 1)
         position += 1
     keep(TOP, scratch.option_at(step, count))
 
@@ -127,7 +149,10 @@ def _is_seat(figures: int, value: int) -> bool:
 def _of_option(option: int, token: int, path: int, depth: int) -> None:
     kind, value = word(token, KIND), word(token, VALUE)
     if kind == SYMBOL or (kind == INTEGER and depth <= 1):
-        if not terms.part_for(option, path, value, token, depth == 0) or depth > 1:
+        traits = terms.BARE * (depth == 0)
+        if kind == INTEGER and raw("ult", value, word(at(POLICY), policy.SEATS) + 1):
+            traits |= terms.SEAT * survey.names_seats(survey.found_at(path, to_float(value)))
+        if not terms.part_for(option, path, value, token, traits) or depth > 1:
             note(path, value)
     elif kind <= REAL:
         number = _number(token)
@@ -141,7 +166,7 @@ def _of_fields(option: int, token: int, path: int, depth: int) -> None:
     if kind > RECORD:
         note(path, word(token, VALUE))
     elif word(token, VALUE) and depth == 1:
-        terms.part_for(option, path, word(token, VALUE), 0, False)
+        terms.part_for(option, path, word(token, VALUE), 0, 0)
     if kind == TABLE or kind <= RECORD:
         prices.add_price(token, path, 0, option)
     while child < word(token, END):
@@ -167,7 +192,7 @@ def _finish(part: int) -> None:
     figures = survey.found_at(word(part, scratch.ROLE), number)
     terms.tell(part, _IS, rounded(number))
     terms.tell(part, _IS, terms.AMOUNT, survey.standardised(figures, number))
-    if _is_seat(figures, word(token, VALUE)):
+    if word(part, scratch.TRAITS) & terms.SEAT:
         terms.tell(part, _SEAT, _from_here(word(token, VALUE)))
     while place < at(NUMBER_COUNT):
         other, path = at(NUMBERS + 2 * place), at(NUMBERS + 2 * place + 1)
@@ -176,7 +201,7 @@ def _finish(part: int) -> None:
             terms.tell(part, path, rounded(share))
             terms.tell(part, path, terms.AMOUNT, max(min(8 * share - 3, 5.0), -5.0))
         elif word(other, KIND) == INTEGER and (
-            word(part, scratch.IS_BARE) or word(other, NAME) == word(token, NAME)
+            word(part, scratch.TRAITS) & terms.BARE or word(other, NAME) == word(token, NAME)
         ):
             terms.tell(part, mixed(path, _LESS), rounded(number - _number(other)))
         place += 1
@@ -247,9 +272,16 @@ def _under(where: Where, key: int, seen: int, owner: int) -> Where:
 
 def _mention_keys(where: Where, fact: int, scaled: float) -> None:
     if where.inner_seen:
-        mention(where.inner, _without_inner(where), fact, scaled)
+        traits = _traits(where, where.inner_seen)
+        mention(where.inner, _without_inner(where), fact, scaled, traits)
     if where.outer_seen:
-        mention(where.outer, raw("sub", where.shape, where.inner_seen), fact, scaled)
+        traits = _traits(where, where.outer_seen)
+        mention(where.outer, raw("sub", where.shape, where.inner_seen), fact, scaled, traits)
+
+
+def _traits(where: Where, seen: int) -> int:
+    """A key that is a seat says nothing of a face or a count that happens to equal it."""
+    return terms.SEAT * (where.owner != prices.NOBODY and seen == mixed(_KEYS, where.owner))
 
 
 @outlined
@@ -281,12 +313,15 @@ def _of_number(token: int, where: Where) -> None:
     figures = survey.found_at(where.shape, number)
     scaled = survey.standardised(figures, number)
     note_number(path, number, scaled)
-    if is_whole and _is_seat(figures, word(token, VALUE)):
+    is_seat = is_whole and _is_seat(figures, word(token, VALUE))
+    if is_seat:
         note(mixed(path, _SEAT), _from_here(word(token, VALUE)))
     _mention_keys(where, rounded(number), scaled)
     if is_whole and not where.inner_seen and not survey.is_steady(figures):
-        mention(word(token, VALUE), path, _IS)
-        _remember(token, path)
+        is_seat = is_seat and word(at(POLICY), policy.SEATS) > 2  # Or it may be any 0 or 1.
+        mention(word(token, VALUE), path, _IS, 0.0, terms.SEAT * is_seat)
+        if not is_seat:
+            _remember(token, path)
 
 
 @outlined
@@ -326,7 +361,7 @@ def _of_list(token: int, where: Where) -> None:
     """By seat, by place or as a multiset, as its lengths in the survey suggest."""
     length, child = word(token, VALUE), plus(token, TOKEN_WORDS)
     figures = _of_size(_within(where, _LENGTH), to_float(length))
-    if child == word(token, END):
+    if _mirrors_options(where, length, figures) or child == word(token, END):
         return
     is_ordered, kind = word(token, KIND) == SEQUENCE, word(child, KIND)
     is_fixed = is_ordered and survey.is_steady(figures)
@@ -349,10 +384,17 @@ def _of_list(token: int, where: Where) -> None:
             if word(child, KIND) > INTEGER:
                 _of_pooled(child, mixed(_path(where), _HOLDS), child)
             else:
-                terms.mention_position(position, _path(where), word(child, VALUE))
+                mention(position, _path(where), word(child, VALUE), 0.0, terms.BARE)
             if is_ordered and _is_recent(child, length - position, where):
                 _of_token(child, _within(_within(where, _LAST), length - position))
         child = word(child, END)
+
+
+def _mirrors_options(where: Where, length: int, lengths: int) -> bool:
+    """A list of the legal moves tells nothing new, and would drown what does."""
+    surplus = to_float(length - word(at(STEP), scratch.COUNT))
+    surpluses = survey.found_at(mixed(where.shape, _LESS), surplus)
+    return survey.range_of(lengths) > 4 * survey.range_of(surpluses) + 4
 
 
 def _of_total(token: int, where: Where) -> None:
@@ -400,7 +442,8 @@ def _as_multiset(token: int, where: Where) -> None:
         mention(item, _path(where), count, min(count / 2, 5.0))
         _remember_amount(item, _path(where), count)
         if where.inner_seen:
-            mention(where.inner, mixed(_without_inner(where), item), count)
+            traits = _traits(where, where.inner_seen)
+            mention(where.inner, mixed(_without_inner(where), item), count, 0.0, traits)
 
 
 @outlined
@@ -410,7 +453,7 @@ def _of_pooled(token: int, path: int, card: int) -> None:
     if kind <= REAL:
         fact = value if kind == SYMBOL else rounded(_number(token))
         note(path, fact)
-        terms.mention_position(word(card, NAME), path, fact)
+        mention(word(card, NAME), path, fact, 0.0, terms.BARE)
         if kind != REAL:
             mention(value, path, _IS)
         return

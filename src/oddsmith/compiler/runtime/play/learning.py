@@ -46,11 +46,17 @@ ADVANTAGE_UNIT = 1 << 24
 # Work is counted in about a nanosecond of a recent processor.
 _WORK_A_DECISION, _WORK_A_STEP, _WORK_A_PART, _WORK_AN_OPTION = 100, 1000, 200, 30
 _WORK_A_TERM, _WORK_A_TOKEN, _WORK_A_DRAW = 15, 20, 5
+_DRAWS_AN_EVENT = 8
 # The stream advances by GAMMA a draw, so its inverse turns a distance into a count of draws.
 _DRAWS_A_STRIDE = signed(pow(GAMMA, -1, WORD))
 # A softmax that is certain has no gradient, and could never change its mind. So it is pulled back.
 _CERTAIN, _DOUBT = 1.003, 0.01
-_WRITTEN_OFF = -7.0  # A logit.
+# The weight of what really came next, against the critic's estimate of it. A view that recurs
+# enough to have a node may leave much out, so the critic is trusted less there than in a wide one.
+_LAMBDA, _WIDE_LAMBDA, _PAYOFF_SHARE = 0.95, 0.5, 0.25
+# In a wide view exploration never fades, or it would learn only how to play against itself.
+_WIDE_EPSILON = 0.25
+_CURIOUS_GAP = 6.0  # In logits.
 _NEGLIGIBLE, _FURTHEST = 1e-3, 30.0
 
 
@@ -140,14 +146,30 @@ def _move(step: int) -> int:
         scratch.PART_TAPE_END
     ):
         return NO_ROOM
-    count, epsilon = word(step, COUNT), setting(lessons.EPSILON + (not word(step, NODE)))
-    taken = below(count) if unit() < epsilon else policy.drawn(step, 0.0)
+    epsilon = setting(lessons.EPSILON) if word(step, NODE) else _WIDE_EPSILON
+    taken = policy.drawn(step, 0.0)
+    is_exploring, position, curiosity = unit() < epsilon, 0, 0.0
+    while position < word(step, COUNT):
+        curiosity += (own := _curiosity(step, position))
+        if is_exploring and unit() * curiosity < own:
+            taken = position
+        position += 1
     chance = odds_of(step, taken) / total_odds(step, 0.0)
-    set_real(step, WEIGHT, chance / (chance * (1 - epsilon) + epsilon / count))
+    explored = epsilon * _curiosity(step, taken) / curiosity
+    set_real(step, WEIGHT, chance / (chance * (1 - epsilon) + explored))
     set_word(step, TAKEN, taken)
     set_word(step, scratch.PREVIOUS, at(scratch.LAST))
     keep(scratch.LAST, step)
     return taken
+
+
+def _curiosity(step: int, position: int) -> float:
+    """The odds of exploring an option. They fall slowly, so that few such moves are absurd.
+
+    A lone pass is as worth trying as a hundred bids together.
+    """
+    gap = real(option_at(step, position), LOGIT) / _CURIOUS_GAP
+    return 1 / (1 + gap * gap) / word(option_at(step, position), scratch.PEERS)
 
 
 @outlined
@@ -164,8 +186,9 @@ def _end(finished: bool) -> None:
         _learn_from(step)
         step = word(step, scratch.PREVIOUS)
     draws = raw("mul", raw("sub", get_context("stream"), at(scratch.FIRST_STREAM)), _DRAWS_A_STRIDE)
-    add(scratch.WORK, _WORK_A_DECISION * (get(control.DECISIONS) + get(control.ROUNDS) + 1))
-    add(scratch.WORK, _WORK_A_DRAW * draws)
+    events = get(control.DECISIONS) + get(control.ROUNDS) + 1
+    add(scratch.WORK, _WORK_A_DECISION * events + _WORK_A_DRAW * draws)
+    add(scratch.CHORES, _DRAWS_AN_EVENT * events + draws)
     if finished:
         add(scratch.FINISHED, 1)
         keep(scratch.LONGEST, max(at(scratch.LONGEST), get(control.DECISIONS)))
@@ -190,29 +213,20 @@ def _learn_from(step: int) -> None:
     set_real(
         address(scratch.RETURN),
         seat,
-        value + trust * setting(lessons.LAMBDA + (not node)) * (outcome - value),
+        value + trust * (_LAMBDA if node else _WIDE_LAMBDA) * (outcome - value),
     )
     # The payoff has a share of its own, for a move whose effect the critic cannot see.
     unforeseen = real(address(scratch.PAYOFF), seat) - outcome
-    advantage = outcome - value + setting(lessons.PAYOFF_SHARE + (not node)) * unforeseen
+    advantage = outcome - value + (_PAYOFF_SHARE * unforeseen if node else 0.0)
     add(scratch.ADVANTAGES, truncated(min(advantage * advantage, 1e4) * ADVANTAGE_UNIT))
     entry = _visit(step, value + trust * (outcome - value), trust * (outcome - value))
     if not word(step, scratch.IS_LOOKED_UP):
         network.begin_backward()
-    _raise_logits(step, _weight_of(step, advantage) * advantage * setting(lessons.SCALE), entry)
+    _raise_logits(step, real(step, WEIGHT) * advantage * setting(lessons.SCALE), entry)
     if not word(step, scratch.IS_LOOKED_UP):
-        trust *= setting(lessons.CRITIC_SHARE)
         critics = value - real(node, policy.CORRECTION) if node else value
         worth_error, value_error = outcome - real(step, WORTH), outcome - critics
         network.end_backward(step, trust * worth_error, trust * value_error)
-
-
-def _weight_of(step: int, advantage: float) -> float:
-    """Rightly weighted, a move that the network has written off could never win its way back."""
-    is_written_off = real(option_at(step, word(step, TAKEN)), LOGIT) < _WRITTEN_OFF
-    if word(step, NODE) or (is_written_off and advantage < 0):
-        return real(step, WEIGHT)
-    return max(real(step, WEIGHT), setting(lessons.REVIVAL))
 
 
 def _visit(step: int, outcome: float, error: float) -> int:
@@ -247,7 +261,7 @@ def _raise_logits(step: int, advantage: float, entry: int) -> None:
         mean += odds_of(step, position) / total * real(option_at(step, position), LOGIT)
         position += 1
     node = word(step, NODE)
-    bonus = setting(lessons.BONUS + (not node))
+    bonus = setting(lessons.BONUS if node else lessons.WIDE_BONUS)
     doubt = _DOUBT if total < _CERTAIN else 0.0
     best, raised = 0, 0.0
     while position:

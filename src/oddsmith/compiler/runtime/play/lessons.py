@@ -20,28 +20,21 @@ VISITS_FOR_A_NODE = 3
     IS_AVERAGING,
     OPENINGS,  # The share of games that open with random moves, and how many of those at most.
     LONGEST_OPENING,
-    REVIVAL,  # The least weight of a move that was only explored.
-    # Each of these pairs is for a view with a node, and for any other.
     EPSILON,
-    WIDER_EPSILON,
-    BONUS,  # For entropy.
-    WIDER_BONUS,
-    LAMBDA,
-    WIDER_LAMBDA,
-    PAYOFF_SHARE,
-    WIDER_PAYOFF_SHARE,
+    BONUS,  # For entropy, in a view with a node.
+    WIDE_BONUS,  # In any other.
     SCALE,  # One over the spread of advantages.
     RATE,
     LAYER_RATE,
     NODE_RATE,
     NODE_LIMIT,  # On a node's rate, times its visits.
     FLOOR,
-    CRITIC_SHARE,
+    TAKEOVER,  # The visits after which a node stands alone.
     # Of the payoffs so far.
     PAYOFFS,
     VARIANCE,
     WORST,
-) = range(23)
+) = range(17)
 NOISE = 24  # Small float32s, with which a new row starts.
 WANTS = NOISE + NOISE_WORDS + vectors.WORDS  # A byte for each slot: how often it lacked a row.
 VIEW_COUNTS = WANTS + (1 << policy.SLOT_BITS) // 8  # A byte for each view's visits, by hash.

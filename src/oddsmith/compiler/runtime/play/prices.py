@@ -161,7 +161,7 @@ def _note_labels(card: int, path: int, resource: int) -> None:
 
 def _of_option(price: int, path: int, option: int) -> None:
     """What is left to pay after each stock alone, as after a discount."""
-    if not (part := part_for(option, path, price, 0, False)):
+    if not (part := part_for(option, path, price, 0, 0)):
         return
     tell_count(part, 1, _shortfall(price, 0))
     tell_count(part, 2, _left_after(price, 0))

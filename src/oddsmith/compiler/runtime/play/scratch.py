@@ -21,6 +21,7 @@ JOURNAL_WORDS = 1 << 24
 (
     # Sums over a batch, which the driver reads and clears.
     WORK,
+    CHORES,  # What the rules did, whether or not there was anything to learn from.
     FINISHED,
     SAMPLES,  # How many decisions it has learned from.
     LOOKED_UP,  # How many of those needed only their node.
@@ -49,7 +50,7 @@ JOURNAL_WORDS = 1 << 24
     PRICE_COUNT,
     STOCK_COUNT,
     IS_OWNED,  # Whether the stocks are the seat's own.
-) = range(26)
+) = range(27)
 
 # Vectors. The first stays zero.
 ZERO, CONTEXT, QUERY, JUDGEMENT, GAIN, ERROR, BACK = range(
@@ -78,21 +79,22 @@ IS_LOOKED_UP = 14  # Then it has no vectors and no terms.
 SHRINKAGE = 15  # What its hidden layer was multiplied by.
 HIDDEN, GAINS, JUDGE, CRITIC, HEAD = range(16, 16 + 5 * vectors.WORDS, vectors.WORDS)
 # An option's words. Its logit and odds are relative to those of the best.
-KEY, LOGIT, ODDS, OWN_TERMS, OWN_COUNT, PART_COUNT, OWN_PARTS = range(7)
-MOST_OWN_PARTS = 9
+# PEERS counts the options of its kind that it is listed among, such as bids beside a challenge.
+KEY, LOGIT, ODDS, PEERS, OWN_TERMS, OWN_COUNT, PART_COUNT, OWN_PARTS = range(8)
+MOST_OWN_PARTS = 8
 UNITS = OWN_PARTS + MOST_OWN_PARTS
 OPTION_WORDS = UNITS + vectors.WORDS
 # A part's words. What it gives its options, OUTPUT, later holds the error that they give back.
-SUBJECT, ROLE, NEXT, SOURCE, IS_BARE, FACTS, IS_BLAMED = range(7)
+SUBJECT, ROLE, NEXT, SOURCE, TRAITS, FACTS, IS_BLAMED = range(7)
 PART_UNITS, OUTPUT, PART_TERMS = range(8, 8 + 3 * vectors.WORDS, vectors.WORDS)
 MOST_FACTS = 96
 PART_WORDS = PART_TERMS + MOST_FACTS
 
 # Each has room past its end for one more step.
 PART_TAPE = JOURNAL + JOURNAL_WORDS
-PART_TAPE_END = PART_TAPE + (1 << 25)
+PART_TAPE_END = PART_TAPE + (1 << 24)
 TRAJECTORY = PART_TAPE_END + MOST_PARTS * PART_WORDS
-TRAJECTORY_END = TRAJECTORY + (1 << 25)
+TRAJECTORY_END = TRAJECTORY + (1 << 24)
 SIZE = TRAJECTORY_END + (OPTION_WORDS + 2) * control.MOST_OPTIONS
 
 

@@ -50,7 +50,7 @@ def _add(entry: int, shape: int, number: float) -> None:
     set_real(entry, MEAN, mean)
     set_real(entry, VARIANCE, variance)
     # Good play may go where random play seldom did, so the range counts too.
-    spread = max(c_math("sqrt", variance), (real(entry, HIGHEST) - real(entry, LOWEST)) / 6)
+    spread = max(c_math("sqrt", variance), range_of(entry) / 6)
     size = c_math("sqrt", spread * spread + mean * mean)
     set_real(entry, SCALE, 1 / spread if spread > 1e-9 * size else 0.0)
     set_real(entry, SIZE_SCALE, 1 / size if size > 1e-100 else 0.0)
@@ -67,6 +67,10 @@ def sized(entry: int, number: float) -> float:
 
 def _clipped(number: float) -> float:
     return max(min(number, _FURTHEST), -_FURTHEST)
+
+
+def range_of(entry: int) -> float:
+    return real(entry, HIGHEST) - real(entry, LOWEST)
 
 
 def is_steady(entry: int) -> bool:

@@ -14,7 +14,6 @@ from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.play.scratch import (
     BUCKETS,
     FACTS,
-    IS_BARE,
     NEXT,
     PART_TERMS,
     PART_WORDS,
@@ -24,6 +23,7 @@ from oddsmith.compiler.runtime.play.scratch import (
     SOURCE,
     SUBJECT,
     TOP,
+    TRAITS,
     at,
     keep,
 )
@@ -31,6 +31,8 @@ from oddsmith.compiler.runtime.primitives import load, outlined, raw, to_float, 
 from oddsmith.compiler.runtime.raw import STIR, plus, set_word, stirred, word
 
 AMOUNT = -1  # In place of a value, for the feature that a number multiplies.
+# A part's traits. Only an option that is a bare number is taken for a place in a hand.
+BARE, SEAT = 1, 2
 
 
 def mixed(path: int, value: int) -> int:
@@ -93,22 +95,16 @@ def _bucket(subject: int) -> int:
     return raw("add", BUCKETS, raw("lshr", raw("mul", subject, STIR), 56))
 
 
-def mention(subject: int, path: int, value: int, scaled: float = 0.0) -> None:
-    """Tell a fact to the parts that it is about."""
+def mention(subject: int, path: int, value: int, scaled: float = 0.0, traits: int = 0) -> None:
+    """Tell a fact to the parts that it is about, if they have these traits."""
     if part := at(_bucket(subject)):
-        _mention(part, subject, path, value, scaled, 0)
-
-
-def mention_position(position: int, path: int, value: int) -> None:
-    """Only an option that is a bare number is taken for a place in a hand."""
-    if part := at(_bucket(position)):
-        _mention(part, position, path, value, 0.0, 1)
+        _mention(part, subject, path, value, scaled, traits)
 
 
 @outlined
-def _mention(part: int, subject: int, path: int, value: int, scaled: float, bare: int) -> None:
+def _mention(part: int, subject: int, path: int, value: int, scaled: float, traits: int) -> None:
     while part:
-        if word(part, SUBJECT) == subject and word(part, IS_BARE) >= bare:
+        if word(part, SUBJECT) == subject and word(part, TRAITS) & traits == traits:
             tell(part, path, value)
             if scaled:
                 tell(part, path, AMOUNT, scaled)
@@ -116,7 +112,7 @@ def _mention(part: int, subject: int, path: int, value: int, scaled: float, bare
 
 
 @outlined
-def part_for(option: int, role: int, subject: int, token: int, is_bare: bool) -> int:
+def part_for(option: int, role: int, subject: int, token: int, traits: int) -> int:
     """Give an option a part, which others may share. Returns its address, or 0 if out of room."""
     part, count = at(_bucket(subject)), word(option, scratch.PART_COUNT)
     while part and (word(part, SUBJECT) != subject or word(part, ROLE) != role):
@@ -130,7 +126,7 @@ def part_for(option: int, role: int, subject: int, token: int, is_bare: bool) ->
         set_word(part, SUBJECT, subject)
         set_word(part, ROLE, role)
         set_word(part, SOURCE, token)
-        set_word(part, IS_BARE, int(is_bare))
+        set_word(part, TRAITS, traits)
         set_word(part, FACTS, 0)
         set_word(part, scratch.IS_BLAMED, 0)
         set_word(part, NEXT, at(_bucket(subject)))

@@ -11,7 +11,7 @@ from oddsmith.compiler.runtime.raw import WordPtr, plus, set_word, stirred, word
 from oddsmith.compiler.runtime.vectors import WIDTH, row_at
 
 START, STUDY = range(2)  # The kernel's tasks.
-_WANTS_FOR_A_ROW, _VISITS_TO_STAND_ALONE = 4, 1000
+_WANTS_FOR_A_ROW = 4
 _LEAST_LOGIT = -6.0  # From which a node can still change its mind.
 _CAUTION = 50  # As if a node's estimate had been right for so many visits.
 _RECENT_PAYOFFS, _RECENT_STEPS, _RECENT_VISITS = 50_000, 200, 500
@@ -96,7 +96,7 @@ def _visit(known: int, lesson: int, entry: int) -> None:
     set_real(node, policy.ESTIMATE, real(node, policy.ESTIMATE) + pace * gap)
     is_averaging, rate = word(lesson, lessons.IS_AVERAGING), real(lesson, lessons.NODE_RATE)
     set_real(node, policy.AVERAGED_VISITS, real(node, policy.AVERAGED_VISITS) + is_averaging)
-    takes_over = visits == _VISITS_TO_STAND_ALONE
+    takes_over = visits >= real(lesson, lessons.TAKEOVER) and not policy.stands_alone(node)
     set_word(node, policy.STANDS_ALONE, word(node, policy.STANDS_ALONE) | takes_over)
     # A batch's visits all have one policy's gradient. Too long a step on it would spiral outwards.
     limit = real(lesson, lessons.NODE_LIMIT) / visits
