@@ -273,6 +273,52 @@ def visibly_out():
 
 
 @wins("2/3")
+def answered_in_a_log():
+    hand, log = Hand(1, [random.randrange(3)]), []
+    if choose(range(3), name="ask") in hand:
+        log.append("yes")
+    return guessed(hand, 3)
+
+
+@wins("1/4")
+def a_scratch_variable():
+    hand, bonus = Hand(1, [d4()]), 0
+    if hand[0] > 1:
+        bonus = 2
+    strength = hand[0] + bonus
+    return guessed(hand) | {"strength": strength}
+
+
+@wins(1)
+def sorted_by_an_open_roll():
+    trump, deck = d4(), Deck(range(4))
+    hand = Hand(1, sorted(deck.deal(2), key=lambda card: card == trump))
+    return named(trump) | {"held": len(hand)}
+
+
+@wins("1/2")
+def set_by_a_secret_pick():
+    rival = Player(1, Hand(1))
+    if choose(["high", "low"], player=1, secret=True) == "high":
+        rival.out = True
+    return {"winner": int(choose([True, False]) != rival.out)}
+
+
+@wins(1)
+def a_player_is_shown():
+    _me, rival = players_of(shuffled())
+    show(rival)
+    return guessed(rival.hand)
+
+
+@wins(1)
+def shown_by_a_generator():
+    players = players_of(shuffled())
+    show(each.hand for each in players)
+    return guessed(players[1].hand)
+
+
+@wins("2/3")
 def after_a_miss():
     _me, rival = players_of(shuffled())
     if choose(range(4)) in rival.hand:

@@ -78,6 +78,9 @@ def _knowledge(notes: Notes) -> Note:
             "Each player was taken to know their own hands, the size of every hand, the picks that "
             "were not secret, what they were shown, and all else but face-down piles."
         )
+        if notes.telltales:
+            names = listed([f"`{each}`" for each in notes.telltales], 8)
+            fact += f" All see {names}, which an `if` sets by what is in a hand."
         if not notes.secrets:
             return Note("knowledge", fact)
         fact += (

@@ -6,6 +6,7 @@ Those are what a bot or a person is shown of a rival's hand. Best play and `sear
 `tell` has told a seat instead, from which more can follow.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 from oddsmith.rules.hands import EVERYBODY, Hand
@@ -25,9 +26,10 @@ def note_hand(hand: Any) -> None:
 
 
 def note_shown(value: Any, seats: int) -> None:
-    tell(seats, value)
+    shown = list(value) if isinstance(value, Iterator) else value
+    tell(seats, shown)
     if keeps_known():
-        _open(value, seats)
+        _open(shown, seats)
 
 
 def _open(value: Any, seats: int) -> None:
@@ -35,8 +37,16 @@ def _open(value: Any, seats: int) -> None:
         _learn_all(value, seats)
     elif isinstance(value, list | tuple):
         for each in value:
-            if isinstance(each, Hand):
-                _learn_all(each, seats)
+            _open_holder(each, seats)
+    else:
+        _open_holder(value, seats)
+
+
+def _open_holder(value: Any, seats: int) -> None:
+    if isinstance(value, Hand):
+        _learn_all(value, seats)
+    elif isinstance(getattr(value, "hand", None), Hand):
+        _learn_all(value.hand, seats)
 
 
 def _learn_all(hand: Any, seats: int) -> None:
@@ -48,6 +58,10 @@ def _learn_all(hand: Any, seats: int) -> None:
 def announced(cards: Any) -> Any:
     tell(EVERYBODY, cards)
     return cards
+
+
+def notice(value: Any) -> None:
+    """Everybody sees it, but not into any hand that it holds. An engine replaces this too."""
 
 
 def before_change(hand: Any) -> Any:

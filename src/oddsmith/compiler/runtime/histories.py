@@ -70,7 +70,7 @@ def size_of_pile(pile: Any) -> int:
 
 @outlined
 def of_object(value: Any, seats: int, opens: bool, depth: int, parent: int, above: int) -> None:
-    """Hands are opened only where `opens`, which ends at the first object that is no container.
+    """Hands are opened only where `opens`, which ends at the second object on the way in.
 
     `parent` and `above` are the two nearest such objects, to which a part often points back.
     """
@@ -100,7 +100,7 @@ def of_object(value: Any, seats: int, opens: bool, depth: int, parent: int, abov
     else:
         note(seats, digest(type(value), 0))
         for name in known_fields(value):
-            is_open = opens and isinstance(value, dict)
+            is_open = opens and (isinstance(value, dict) or not parent)
             take_in(get_field(value, name), seats, is_open, depth + 1, address, parent)
         for name in pile_fields(value):
             note(seats, size_of_pile(get_field(value, name)))

@@ -7,7 +7,7 @@ from typing import Any
 
 from oddsmith.compiler.contract import BotViolation
 from oddsmith.compiler.frontend.analysis.secrecy.findings import Cover, read_by_bot
-from oddsmith.engines.bots.sight import Sight
+from oddsmith.engines.bots.sight import Sight, holds_a_hand
 from oddsmith.engines.models.user_code import is_users
 
 
@@ -53,8 +53,15 @@ class VisibleVariables(Mapping[str, Any]):
         return repr(vars(self))
 
     def shown(self) -> dict[str, str]:
-        """For a human: short texts of what the seat knows."""
-        return {name: self.__sight.text(value) for name, value in self.__data()}
+        """For a human: short texts of what the seat knows. A player is written out only once."""
+        data = dict(self.__data())
+        places = {
+            id(item): f"{name}[{at}]"
+            for name, value in reversed(data.items())
+            for at, item in enumerate(value if type(value) is list else ())
+            if holds_a_hand(item)
+        }
+        return {name: places.get(id(it)) or self.__sight.text(it) for name, it in data.items()}
 
     def seen(self) -> dict[str, Any]:
         """The same, as lists, dicts, strings and numbers."""

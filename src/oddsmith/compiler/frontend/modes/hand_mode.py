@@ -28,12 +28,14 @@ _FOR_BOTH: dict[Any, Any] = {
 }
 _FOR_BEST_PLAY: dict[Any, Any] = _FOR_BOTH | {
     knowledge.tell: for_best_play.tell,
+    knowledge.notice: histories.take_in_public,
     knowledge.keeps_known: for_best_play.never,
     decisions.note_pick: for_best_play.tell_pick,
     histories.note: for_best_play.note,
 }
 _FOR_BOTS: dict[Any, Any] = _FOR_BOTH | {
     knowledge.tell: memories.tell,
+    knowledge.notice: memories.notice,
     decisions.note_pick: memories.tell_pick,
     histories.note: memories.note,
     histories.meet_hand: memories.meet_hand,

@@ -47,6 +47,11 @@ def tell(seats: int, value: Any) -> None:
         histories.tell(seats, value)
 
 
+def notice(value: Any) -> None:
+    if _is_heeded():
+        histories.take_in_public(value)
+
+
 def tell_pick(pick: Any, player: Any, is_secret: bool) -> None:
     if _is_heeded():
         histories.tell_pick(pick, player, is_secret)

@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field
+from functools import cache
 from types import FunctionType
 from typing import Any
 
@@ -24,6 +25,8 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     sites,
 )
 from oddsmith.places import Place
+
+_ADDING = ("append", "add", "extend")
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class Facts:
         self._variables: dict[tuple[Scope, ast.stmt], dict[str, Value]] = defaultdict(dict)
         self._removals: dict[tuple[ast.AST, ast.expr], Value] = defaultdict(frozenset)
         self._additions: dict[tuple[ast.AST, ast.expr], Value] = defaultdict(frozenset)
+        self._effects: dict[tuple[ast.stmt, ast.expr], tuple[Scope, Path]] = {}
         self._givers: dict[tuple[ast.AST, ast.expr], ast.expr | None] = {}
 
     def _count_basis(self) -> int:
@@ -98,6 +102,10 @@ class Facts:
         held = self._variables[function.scope, at]
         held |= {name: value | held.get(name, PLAIN) for name, value in variables.items()}
 
+    def note_effect(self, function: Function, call: Path, at: ast.stmt, place: ast.expr) -> None:
+        """A statement that runs or not by what is in a hand."""
+        self._effects[at, place] = function.scope, call
+
     def note_removal(self, node: ast.AST, place: ast.expr, holder: Value, cards: Value) -> None:
         self.shrinking |= {each.path for each in sites(holder) if each.is_face_down}
         if any(each.is_hand for each in sites(holder)):
@@ -110,12 +118,18 @@ class Facts:
         self._givers[node, place] = giver
 
     def conclude(self, heap: Heap, values: dict[ast.AST, Value]) -> Secrets:
-        found, names = self.secrets, set()
+        found, names, variables_live = self.secrets, set(), set()
         for (scope, statement), variables in self._variables.items():
             covers = {name: self._cover(heap, value) for name, value in variables.items()}
-            live = scope.liveness.after[statement] - assigned_in(statement)
-            live = scope.liveness.at_head.get(statement, live)
+            live = _live_at(scope, statement)
+            set_here = (it for (_, it), (own, _) in self._effects.items() if own is scope)
+            scratch = {
+                it.id for it in set_here if isinstance(it, ast.Name) and _is_read(scope, it.id)
+            }
+            variables_live |= {(scope, name) for name in live}
             names |= {name for name in live if covers.get(name) is Cover.ALL}
+            # One that the rules have done with is in no view, so a person is not shown it either.
+            covers |= dict.fromkeys(scratch - live, Cover.ALL)
             for line in _own_lines(statement):
                 held = found.variables.setdefault((scope.file, line), {})
                 held |= {
@@ -137,7 +151,23 @@ class Facts:
         found.announced = set(self._announced(values))
         found.hides_rolls = any(each.kind is Kind.ROLL for each in self.hidden)
         self._list_changes()
+        self._list_effects(heap, variables_live)
         return found
+
+    def _list_effects(self, heap: Heap, live: set[tuple[Scope, str]]) -> None:
+        """A variable that the rules set but never read is there to be seen, though it is dead."""
+        found, seen = self.secrets, set()
+        deciding = {scope for scope, _ in self._variables}
+        for (statement, place), (scope, call) in self._effects.items():
+            if isinstance(place, ast.Attribute):
+                seen.add(place.attr)
+            elif isinstance(place, ast.Name) and scope in deciding:
+                is_shown = not _is_read(scope, place.id) and not hasattr(statement, "body")
+                if is_shown and not self._cover(heap, heap.read(call, place.id)):
+                    found.noticed[statement] = place
+                if statement in found.noticed or (scope, place.id) in live - self.public:
+                    seen.add(place.id)
+        found.telltales = sorted(seen.difference(found.names))
 
     def _list_changes(self) -> None:
         for key in dict.fromkeys([*self._removals, *self._additions]):
@@ -180,6 +210,28 @@ class Facts:
 
 def _is_named(key: object) -> bool:
     return isinstance(key, str) and not key.startswith("[")
+
+
+def _live_at(scope: Scope, statement: ast.stmt) -> frozenset[str]:
+    """At a decision within the statement, which may still have some of its own reads to make."""
+    if (live := scope.liveness.at_head.get(statement)) is not None:
+        return live
+    calls = (each for each in ast.walk(statement) if isinstance(each, ast.Call))
+    asked = {
+        it for call in calls if blocks.text(call.func).endswith("choose") for it in ast.walk(call)
+    }
+    read = (it for it in ast.walk(statement) if isinstance(it, ast.Name) and it not in asked)
+    later = scope.liveness.after[statement] - assigned_in(statement)
+    return later.union(each.id for each in read if isinstance(each.ctx, ast.Load))
+
+
+@cache
+def _is_read(scope: Scope, name: str) -> bool:
+    """Other than to add to it."""
+    nodes = list(ast.walk(scope.node))
+    added_to = {it.value for it in nodes if isinstance(it, ast.Attribute) and it.attr in _ADDING}
+    loads = (it for it in nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Load))
+    return any(each.id == name and each not in added_to for each in loads)
 
 
 def _own_lines(statement: ast.stmt) -> range:

@@ -40,6 +40,8 @@ class Secrets:
     refills: set[ast.AST] = field(default_factory=set)  # A plain list takes a hand's place.
     names: list[str] = field(default_factory=list)  # Of all that has `Cover.ALL`, and matters.
     card_classes: set[type] = field(default_factory=set)  # Who sees such an object sees it all.
+    telltales: list[str] = field(default_factory=list)  # What an `if` sets by reading a hand.
+    noticed: dict[ast.AST, ast.expr] = field(default_factory=dict)  # Those that nothing reads.
     hides_rolls: bool = False
     unclear: tuple[str, Place] | None = None  # It finishes "This line …".
 

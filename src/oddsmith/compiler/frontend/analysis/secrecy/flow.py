@@ -15,6 +15,7 @@ from oddsmith.compiler.frontend.analysis.scopes import Scope, defaults_of
 from oddsmith.compiler.frontend.analysis.secrecy.facts import Facts, Function
 from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     ITEMS,
+    PICKED,
     PLAIN,
     SECRET,
     Draw,
@@ -23,6 +24,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     Path,
     Taint,
     Value,
+    is_secret,
     joined,
     objects,
     sites,
@@ -61,6 +63,7 @@ class Frame:
     statement: ast.stmt | None = None
     following: list[ast.stmt] = field(default_factory=list)  # The rest of its block.
     tests: Value = PLAIN  # The taints of the branches that lead here.
+    quiet_tests: Value = PLAIN  # Of those, the ones whose branches hold no decision.
     tally: Value = PLAIN  # Within a loop over a hand.
     depth: int = 0  # Of branches.
     shown: set[str] = field(default_factory=set)
@@ -111,6 +114,15 @@ class Flow:
         return Place(self.frame.function.scope.file, node.lineno)
 
     # Draws and decisions.
+
+    def effect(self, place: ast.expr, value: Value) -> Value:
+        """The value that a statement leaves in a place, given the tests that lead to it."""
+        frame = self.frame
+        if Taint.PICKED in frame.quiet_tests:
+            return value | PICKED
+        if is_secret(frame.quiet_tests) and not frame.tally and frame.statement:
+            self.facts.note_effect(frame.function, frame.path, frame.statement, place)
+        return value
 
     @property
     def fresh(self) -> Value:
@@ -193,7 +205,8 @@ class Flow:
             for name, value in self._bound(function, given, path).items()
         }
         if not running:
-            self._run(Frame(function, path, {FRESH: self.fresh}), parameters)
+            tests = self.frame.quiet_tests
+            self._run(Frame(function, path, {FRESH: self.fresh}, quiet_tests=tests), parameters)
         elif heap.read(path, DECIDES):
             self.decide()
         self.fresh = heap.read(path, FRESH)
@@ -276,7 +289,7 @@ class Flow:
                 self.frame.shown.discard(name)
                 rolls = self._deciding_rolls()
                 hidden = PLAIN if rolls.isdisjoint(self.facts.hidden) else SECRET
-                self.store(name, value | self.frame.tally | rolls | hidden)
+                self.store(name, self.effect(target, value) | self.frame.tally | rolls | hidden)
             case ast.Tuple(parts) | ast.List(parts):
                 is_ragged = any(isinstance(each, ast.Starred) for each in parts)
                 for position, part in enumerate(parts):

@@ -24,7 +24,7 @@ class Taint(Enum):
     VERDICT = auto()  # The outcome of a test of one. What it picks out, such as a seat, is seen.
     # These come with SECRET, and say more of it.
     HELD = auto()  # It was read from a hand.
-    PICKED = auto()  # It stays secret even when it leaves a hand.
+    PICKED = auto()  # It stays secret when it leaves a hand, and so does what an `if` does by it.
 
 
 class Kind(Enum):
@@ -84,7 +84,9 @@ def is_secret(value: Value) -> bool:
 
 
 def as_verdict(value: Value) -> Value:
-    return taints(value).difference(Taint) | (VERDICT if is_secret(value) else PLAIN)
+    return taints(value) - (frozenset(Taint) - {Taint.PICKED}) | (
+        VERDICT if is_secret(value) else PLAIN
+    )
 
 
 def joined(values: Iterable[Value]) -> Value:

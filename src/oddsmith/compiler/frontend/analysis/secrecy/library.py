@@ -109,7 +109,7 @@ class Library(Places):
             order |= SECRET
         tables = frozenset(each for each in sites(source) if issubclass(each.cls, dict))
         made = self.heap.made(self.here(node), list, {ITEMS: self.heap.item(tables, KEYS)})
-        return self.copy(node, source - tables) | made | (order if is_secret(order) else PLAIN)
+        return self.copy(node, source - tables) | made | (SECRET if is_secret(order) else PLAIN)
 
     def _applied(self, node: Any, given: Arguments, items: Value, as_value: bool = False) -> Value:
         """What the functions among the arguments make of the items."""

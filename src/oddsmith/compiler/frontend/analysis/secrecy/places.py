@@ -129,6 +129,8 @@ class Places(LoadedValues):
         if holder | key >= VERDICT:  # Whose place it is comes into view with the change.
             value -= VERDICT
         if isinstance(target, ast.Attribute):
+            value = self.effect(target, value)
+        if isinstance(target, ast.Attribute):
             # A part of a card that may be in a hand, such as a die's face.
             if any(self.heap.read(CARDS, each.path) for each in sites(holder)):
                 self.hide(value)
@@ -167,6 +169,7 @@ class Places(LoadedValues):
             self.facts.note_addition(node, place, known, self._giver(node, place, target))
         elif any(each.is_face_down for each in sites(holder)):
             self.stow(value, but=Kind.ROLL)
+        value = value if hands else self.effect(place, value)
         for site in hands or sites(holder):
             is_named = issubclass(site.cls, dict) and type(key) is str
             held = objects(value) if hands else value | self.frame.tally

@@ -17,7 +17,13 @@ Naming = Callable[[Callable[..., Any]], ast.expr]  # How the rewritten code refe
 
 def with_telling(node: DefOrLambda, secrets: Secrets, name_of: Naming) -> DefOrLambda:
     """The very node, if it has nothing to tell."""
-    marked = {*secrets.announced, *secrets.changes, *secrets.swaps, *secrets.refills}
+    marked = {
+        *secrets.announced,
+        *secrets.changes,
+        *secrets.swaps,
+        *secrets.refills,
+        *secrets.noticed,
+    }
     if marked.isdisjoint(ast.walk(node)):
         return node
     twin = copy.deepcopy(node)
@@ -47,6 +53,9 @@ class _Teller(ast.NodeTransformer):
             )
         if isinstance(original, ast.Assign) and original in secrets.swaps:
             node.value = self._call(node, knowledge.swapped, *node.value.elts)
+        if place := secrets.noticed.get(original):
+            told = ast.Expr(self._call(node, knowledge.notice, _read(place)))
+            return [node, ast.copy_location(told, node)]
         if not changes:
             return node
         before = [self._before(node, each) for each in changes]

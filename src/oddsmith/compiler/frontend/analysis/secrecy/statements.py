@@ -111,8 +111,9 @@ class Statements(Flow):
     def _either(self, tests: Value, *bodies: list[ast.stmt]) -> None:
         frame, ends = self.frame, []
         start = frame.variables
-        with self._under(tests):
-            for body in bodies:
+        for body in bodies:
+            decides = any(blocks.holds_any(each, self.facts.deciding) for each in body)
+            with self._under(tests, is_quiet=not decides):
                 frame.variables = None if start is None else dict(start)
                 self.block(body)
                 ends.append(frame.variables)
@@ -122,13 +123,14 @@ class Statements(Flow):
         frame.variables = merged if reached else None
 
     @contextmanager
-    def _under(self, tests: Value, tally: Value = PLAIN) -> Iterator[None]:
+    def _under(self, tests: Value, tally: Value = PLAIN, is_quiet: bool = False) -> Iterator[None]:
         frame = self.frame
-        before = frame.tests, frame.tally, frame.depth
+        before = frame.tests, frame.quiet_tests, frame.tally, frame.depth
+        frame.quiet_tests |= tests if is_quiet else PLAIN
         frame.tests, frame.tally = frame.tests | tests, frame.tally | tally
         frame.depth += 1
         yield
-        frame.tests, frame.tally, frame.depth = before
+        frame.tests, frame.quiet_tests, frame.tally, frame.depth = before
 
     def _join_at(self, label: Path) -> Variables | None:
         """Add the variables to those that have come to a label, and give them all."""
