@@ -13,6 +13,7 @@ from oddsmith.rules.table import READERS as _READERS
 from oddsmith.rules.table import table
 
 if TYPE_CHECKING:
+    from oddsmith.analyses.balance.api import balance
     from oddsmith.analyses.dice.api import dice
     from oddsmith.analyses.economy.api import init_economy, price, pull_economy
     from oddsmith.analyses.phase.api import phase
@@ -36,6 +37,7 @@ __all__ = [
     "InputError",
     "ModelError",
     "OddsmithError",
+    "balance",
     "choose",
     "dice",
     "endings",

@@ -18,6 +18,7 @@ REGISTERED = {
     "tune": "tune",
     "phase": "phase",
     "playtest": "playtest",
+    "balance": "balance",
     "timeline": "timeline",
     "dice": "dice",
 }

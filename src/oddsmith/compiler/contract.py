@@ -102,6 +102,7 @@ KIND_BITS = 3
 NAME_SHIFT = 32
 # Each record of a log opens with a figure of this name, after the log's own, to show its length.
 ENTRY_MARK = "[entry]"
+GOAL = "[goal]"  # In a game with bots, a `--define` of this name gives every seat its payoff.
 
 
 @dataclass(frozen=True)
@@ -151,6 +152,7 @@ class Roster:
 
     bots: tuple[Bot, ...]
     is_watched: bool = False
+    is_experiment: bool = False  # See `runtime/play/experiments.py`.
 
 
 class BotViolation(BaseException):

@@ -15,6 +15,14 @@ from typing import Any, NamedTuple
 from oddsmith.errors import InputError
 
 
+class TableSource(NamedTuple):
+    path: Path
+    prefix: str  # Of the names of its cells.
+    sheet: str | None
+    units: Mapping[str, Mapping[str, float]]
+    text: Collection[str]
+
+
 @dataclass
 class TableOverrides:
     """The cells to override in the tables that are read, and what came of it."""
@@ -24,6 +32,7 @@ class TableOverrides:
     files: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     rows: dict[str, list[Any]] = field(default_factory=dict)
+    sources: dict[str, TableSource] = field(default_factory=dict)  # Of each of `rows`.
     settings: dict[str, float] = field(default_factory=dict)  # Of economy files, as they are saved.
 
 
@@ -76,10 +85,11 @@ def rows_beside(
         path = Path(model_file).parent / name
         columns = [text] if isinstance(text, str) else text
         reader, stem = READERS.get(path.suffix.lower()), path.stem.partition(".")[0]
+        prefix = stem if reader else sheet or stem
         changes = {
             cell: value
             for cell, value in reading.changes.items()
-            if fold(cell.partition(".")[0]) == fold(stem if reader else sheet or stem)
+            if fold(cell.partition(".")[0]) == fold(prefix)
         }
         if reader and units:
             raise InputError(f"{path.name} says what its units are worth. Leave out units.")
@@ -89,6 +99,7 @@ def rows_beside(
             records = RowRecords(path, sheet=sheet, units=units or {}, text=columns)
             read = TableRead(records.rows(changes), [path], records.notes)
         reading.rows[key] = read.rows
+        reading.sources[key] = TableSource(path, prefix, sheet, units or {}, columns)
         reading.applied.update(changes)
         reading.files += read.files
         reading.notes += read.notes

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from oddsmith.errors import InputError, suggestion
+from oddsmith.files import read_bytes
 from oddsmith.tables.cells import TRUTHS, fold, is_missing
 from oddsmith.tables.columns import (
     CellProblem,
@@ -21,6 +22,7 @@ from oddsmith.tables.columns import (
     read_numbers,
     unreadable_cells,
 )
+from oddsmith.tables.editing import CellWriter, GridEdits, editable
 from oddsmith.tables.headers import name_column
 from oddsmith.tables.table import read_table
 
@@ -68,6 +70,19 @@ class RowRecords:
                 columns[header] = _one_type(columns[header])
         rows = list(zip(*columns.values()))
         return list(map(self._checked_row_type(rows)._make, rows))
+
+    def file_with(self, changes: Mapping[str, Any]) -> bytes:
+        """The table's file with these cells changed, and all else as it was."""
+        table, edits = self._table, GridEdits(self._table.grid)
+        for name, value in changes.items():
+            indexes, header = self._cells_called(name)
+            writer = CellWriter(table, header, self._notations.get(header) or Notation(), True)
+            entry = self._as_type_of(header, name, value)
+            for index in indexes:
+                address = table.row_numbers[index] - 1, table.positions[header]
+                edits.cells[address] = writer.cell(entry, table.cells(header)[index])
+        content = read_bytes(table.grid.path)
+        return edits.in_workbook(content)[0] if editable(content) else edits.in_text(content)
 
     def _checked_row_type(self, rows: list[tuple[Any, ...]]) -> Any:
         if not self._problems:

@@ -99,6 +99,8 @@ def call_known(b: Builder, thing: Any, given: CallArguments) -> Value:
     thing = replacements.replacement_for(thing)
     if thing in _OF_TWO and len(given.positional) == 2 and not (given.named or given.rest):
         thing = _OF_TWO[thing]
+    if b.inference.game and b.game.roster.is_experiment and not b.is_as_usual:
+        given = bot_mode.rigged(b, thing, given)
     if (b.inference.exact or b.inference.game) and (done := face_down.lower_call(b, thing, given)):
         return done
     if b.inference.secrets:

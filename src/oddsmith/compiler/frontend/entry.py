@@ -11,7 +11,7 @@ from itertools import count
 from types import FunctionType
 from typing import Any
 
-from oddsmith.compiler.contract import Roster
+from oddsmith.compiler.contract import GOAL, Roster
 from oddsmith.compiler.frontend import calls
 from oddsmith.compiler.frontend.analysis.secrecy.entry import secrets_of
 from oddsmith.compiler.frontend.analysis.secrecy.findings import Secrets
@@ -33,7 +33,7 @@ from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import INT, SCALARS
 from oddsmith.compiler.ir.unread import skip_unread
 from oddsmith.compiler.runtime import chains, results
-from oddsmith.compiler.runtime.play import turns
+from oddsmith.compiler.runtime.play import outcomes, turns
 
 ModelFunction = Callable[..., Any]
 
@@ -93,7 +93,8 @@ def lower_trial(
 
     program = inference.finish(results.trial, trial)
     program.notes.hides_cards = bool(inference.game and inference.game.hides_cards.value)
-    program.notes.secrets = secrets.names if secrets else None
+    if secrets:
+        program.notes.secrets, program.notes.telltales = secrets.names, secrets.telltales
     return finished(program)
 
 
@@ -109,7 +110,9 @@ def _one_pass(
     def unless_over() -> None:
         b.leave_if(b.negate(operators.truth(b, b.run(turns.begin))), done)
         result = play(b)
-        b.leave_if(b.negate(operators.truth(b, b.run(turns.end, result))), done)
+        goal = defines.get(GOAL)
+        outcome = b.run(outcomes.as_payoffs, b.run(goal, result)) if goal else result
+        b.leave_if(b.negate(operators.truth(b, b.run(turns.end, outcome))), done)
         _report(b, result, defines)
 
     done = b.label()

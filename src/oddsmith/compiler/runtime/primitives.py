@@ -177,6 +177,7 @@ with_source: Callable[[Any, Any], Any] = Primitive("with_source")
 # For `runtime/play`
 seats: Callable[[int], bool] = Primitive("seats")  # whether the roster has a bot of this kind
 has_hands: Callable[[], bool] = Primitive("has_hands")  # or `show`, or secret picks
+is_experiment: Callable[[], bool] = Primitive("is_experiment")
 is_watched: Callable[[], bool] = Primitive("is_watched")
 ask_bot: Callable[[int, Any], Any] = Primitive("ask_bot")  # by its place in the roster
 known_to_player: Callable[[Any], Any] = Primitive("known_to_player")  # `sees`, or the variables

@@ -32,10 +32,10 @@ def option_key(option: Any) -> int:
 
 
 def _joined(mixed: int, value: int) -> int:
-    return _stirred(_stirred((mixed + 1) * STIR, value), 0)
+    return stirred(stirred((mixed + 1) * STIR, value), 0)
 
 
-def _stirred(mixed: int, value: int) -> int:
+def stirred(mixed: int, value: int) -> int:
     mixed = (mixed ^ value) * STIR & MASK
     return mixed ^ mixed >> 29
 

@@ -112,6 +112,9 @@ class SeatedRunner(NativeRunner):
             words[control.LINEUP + seat] = roster.index(lineup[seat % len(lineup)])
         if game.has_hands:
             self._make_room_for_hands(kinds)
+        if game.watch and game.watch.experiment:
+            self._plan = game.watch.experiment.laid_out()
+            words[control.EXPERIMENT] = self._plan[0].ctypes.data
         self._preset(game.fork.script if game.fork else [])
         self._configure_bots(arguments)
 

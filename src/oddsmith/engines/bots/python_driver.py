@@ -6,7 +6,7 @@
 import math
 import reprlib
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,6 +21,7 @@ from oddsmith.compiler.runtime.play import events
 from oddsmith.compiler.runtime.play.control import MOST_SEATS, REROLL_MASK
 from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.bots import violations
+from oddsmith.engines.bots.experiments import Experiment, PythonExperiment, shuffled
 from oddsmith.engines.bots.keys import option_key
 from oddsmith.engines.bots.sight import Shuffle, Sight
 from oddsmith.engines.bots.variables import VisibleVariables
@@ -28,7 +29,7 @@ from oddsmith.engines.cpython.flatten import Recorder
 from oddsmith.engines.models.patches import patch
 from oddsmith.engines.models.user_code import place_of_frame, quoted
 from oddsmith.errors import InputError
-from oddsmith.rules import chance, decisions, hands, knowledge, stream
+from oddsmith.rules import chance, decisions, deck, hands, knowledge, stream
 from oddsmith.rules.decisions import Decision, Sees
 
 UNFINISHED = object()  # In place of the result of a game that was cut off.
@@ -42,6 +43,8 @@ class WatchOptions:
     detail: Detail
     most_moves: int = NO_LIMIT
     reroll: int = 0  # The round after which the game has other luck than usual, if any.
+    experiment: Experiment | None = None
+    training: tuple[Any, ...] = ()  # The arguments of its `Trainer`.
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class GameObserver:
     # In place of `on_move`, for a pick that only its seat sees.
     on_secret_move: Callable[[Decision, int], None] | None = None
     on_show: Callable[[str, list[int] | None], None] = lambda text, seats: None  # None is all.
+    on_deal: Callable[[list[Any], list[Any]], None] = lambda cards, drawn: None
 
 
 class _CutOff(BaseException):
@@ -66,11 +70,17 @@ class _CutOff(BaseException):
 
 class PythonGameDriver:
     def __init__(
-        self, lineup: Sequence[Bot], arguments: Mapping[str, Any], watch: WatchOptions | None
+        self,
+        lineup: Sequence[Bot],
+        arguments: Mapping[str, Any],
+        watch: WatchOptions | None,
+        goal: Callable[[Any], Any] | None,
     ) -> None:
+        self._goal = goal
         self._lineup, self._arguments, self._watch = lineup, arguments, watch
         self._detail = watch.detail if watch else Detail.NONE
         self._most_moves = watch.most_moves if watch else NO_LIMIT
+        self._experiment = watch.experiment if watch else None
         self._functions: dict[Bot, Callable[[Decision], Any]] = {}
         self._shuffled: list[Shuffle] = []
         self._secrets: Secrets | None = None
@@ -86,13 +96,14 @@ class PythonGameDriver:
     ) -> dict[str, Callable[..., Any]]:
         """Intercepts `choose` and `standings`. Gives replacements for functions of `random`."""
         self._recorder, self._secrets = recorder, secrets
+        patch(stack, deck, "shuffle", self._shuffle_deck)
         patch(stack, decisions, "note_pick", self._note_pick)
         if secrets:
             patch(stack, hands, "note_hand", self._hands.append)
             patch(stack, hands, "note_shown", self._note_shown)
         patch(stack, decisions, "decide", self._decide)
         patch(stack, decisions, "mark_round", self._mark_round)
-        return {"shuffle": self._shuffle, "sample": self._sample}
+        return {"shuffle": self._shuffle, "sample": self._sample, "choice": self._choice}
 
     def seat(self, as_loaded: Callable[[Any, str], Any]) -> None:
         for bot in self._lineup:
@@ -101,7 +112,8 @@ class PythonGameDriver:
                 named = {name: as_loaded(value, name) for name, value in given.items()}
                 self._functions[bot] = partial(as_loaded(bot.function, bot.name), **named)
 
-    def play(self, model: Callable[[], Any]) -> Any:
+    def play(self, model: Callable[[], Any], trial: Callable[[], int]) -> Any:
+        self._changes = PythonExperiment(self._experiment, trial()) if self._experiment else None
         self._frame, self._is_in_bot = sys._getframe(), False
         self._decisions = self._rounds = self._seats = 0
         self._shuffled.clear()
@@ -112,22 +124,56 @@ class PythonGameDriver:
             self._recorder.forget_trial()
             self._write_end(0)
             return UNFINISHED
-        if self._watch:
+        if self._goal:
+            payoffs = [self._goal(result)] * max(self._seats, 1)
+            self._write_end(self._read_outcome({"payoffs": payoffs}))
+        elif self._watch:
             self._write_end(self._read_outcome(result))
         self.seats_ever = max(self.seats_ever, self._seats)
         return result
 
     def _shuffle(self, x: Any) -> None:
-        chance.shuffle(x)
+        self._shuffle_deck(x)
         self._shuffled.append((x, list(x)))
 
+    def _shuffle_deck(self, x: Any) -> None:
+        if self._changes and isinstance(x, list) and not self._is_in_bot:
+            self._changes.rig(x, shuffled)
+        chance.shuffle(x)
+        self._note_deal(x, x)
+
     def _sample(self, population: Any, k: int, *, counts: Iterable[int] | None = None) -> list[Any]:
+        if counts is None:
+            population = self._rigged(population, lambda each: chance.deal(each, k))
         cards = chance.sample(population, k, counts=counts)
         if k == len(population):  # Part of a population is dealt.
             self._shuffled.append((cards, list(cards)))
+        self._note_deal(population if counts is None else None, cards)
         return cards
 
+    def _choice(self, seq: Any) -> Any:
+        card = chance.choice(self._rigged(seq, lambda each: [chance.choice(each)]))
+        self._note_deal(seq, [card])
+        return card
+
+    def _rigged(self, cards: Any, drawn: Callable[[list[int]], list[int]]) -> Any:
+        if self._changes and isinstance(cards, list | tuple) and not self._is_in_bot:
+            self._changes.rig(cards := list(cards), drawn)
+        return cards
+
+    def _note_deal(self, cards: Any, drawn: Any) -> None:
+        if self.observer and isinstance(cards, list | tuple) and not self._is_in_bot:
+            self.observer.on_deal(list(cards), list(drawn))
+
     def _decide(self, options: list[Any], player: Any, sees: object, name: str) -> int:
+        if self._is_in_bot or not self._changes:
+            return self._decide_among(player, sees, name, options)
+        ask = partial(self._decide_among, player, sees, name)
+        return self._changes.decide(options, index(player), self._decisions, ask)
+
+    def _decide_among(
+        self, player: Any, sees: object, name: str, options: list[Any], is_forced: bool = False
+    ) -> int:
         if self._is_in_bot:
             return stream.below(len(options))
         seat, number, bot = int(index(player)), self._decisions, self._bot_of(int(index(player)))
@@ -140,13 +186,14 @@ class PythonGameDriver:
             can_tell = self._shuffled or (self._secrets and self._secrets.fields)
             self.shows_shuffles |= bool(can_tell and bot.function and not self.script)
         decision = Decision(list(options), sees, seat, name)
-        taken = self._taken(bot, number, decision, options)
+        taken = 0 if is_forced else self._taken(bot, number, decision, options)
         if self.observer:
             self._move = decision._replace(options=list(options)), taken
         if self._detail >= Detail.MOVES:
             self._write(events.MOVE, self._recorder.number(name) << events.SEAT_BITS | seat, taken)
             for option in options:
-                self._write(events.OPTION, option_key(option), 0)
+                key = self._experiment.item_in(option) + 1 if self._experiment else None
+                self._write(events.OPTION, option_key(option) if key is None else key, 0)
         return taken
 
     def _note_pick(self, pick: object, player: int, is_secret: bool) -> None:
@@ -160,6 +207,7 @@ class PythonGameDriver:
     def _note_shown(self, value: object, seats: int) -> None:
         if self._is_in_bot:
             return
+        value = list(value) if isinstance(value, Iterator) else value
         knowledge.note_shown(value, seats)
         if self.observer:
             listed = [seat for seat in range(MOST_SEATS) if seats >> seat & 1]
@@ -237,7 +285,7 @@ class PythonGameDriver:
                 self._write(events.SCORE, seat, score)
 
     def _read_outcome(self, result: Any) -> int:
-        fields = _fields_of(result)
+        fields = fields_of(result)
         name = next((each for each in ("winner", "winners", "payoffs") if each in fields), None)
         if name is None:
             raise violations.not_a_game(f"The model returns {reprlib.repr(result)}, with no winner")
@@ -284,7 +332,7 @@ class PythonGameDriver:
             self._recorder.add_event(~(payload << events.EVENT_BITS | event), figure)
 
 
-def _fields_of(result: Any) -> Mapping[str, Any]:
+def fields_of(result: Any) -> Mapping[str, Any]:
     if (names := field_names(type(result))) is not None:
         return {name: getattr(result, name) for name in names}
     return result if isinstance(result, dict) else getattr(result, "_asdict", dict)()

@@ -77,7 +77,7 @@ class PythonTrials:
             self._call = _caller(function, arguments)
             if referee:
                 referee.seat(reach.add)
-                self._call = partial(referee.play, self._call)
+                self._call = partial(referee.play, self._call, lambda: self.current[0])
             self._defines = {name: reach.add(each, name) for name, each in self._defines.items()}
             patch(stack, builtins, set_order.HOOK, set_order.ordered)
             patch(stack, builtins, recompiling.KNOWLEDGE, knowledge)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
-from oddsmith.compiler.contract import BotKind, Limits, Roster
+from oddsmith.compiler.contract import GOAL, BotKind, Limits, Roster
 from oddsmith.engines.bots.guides import learners
 from oddsmith.engines.bots.python_driver import PythonGameDriver, WatchOptions
 from oddsmith.engines.cpython.trials import PythonTrials
@@ -49,7 +49,7 @@ class Job:
         bots = tuple(dict.fromkeys([*self.model.bots, *learners(self.model.bots, self.arguments)]))
         if self.watch is None and all(bot.kind is BotKind.RANDOM for bot in bots):
             return None
-        return Roster(bots, self.watch is not None)
+        return Roster(bots, self.watch is not None, bool(self.watch and self.watch.experiment))
 
     def compiled(
         self, others: Sequence[Mapping[str, Any]] = (), roster: Roster | None = None
@@ -71,15 +71,16 @@ class Job:
         if roster is None:
             return sampler
         from oddsmith.engines.bots.native import SeatedGame
+        from oddsmith.engines.bots.training import Trainer
 
-        return SeatedGame(sampler, roster, self.model.bots, self.watch)
+        trainer = Trainer(*self.watch.training) if self.watch else Trainer()
+        return SeatedGame(sampler, roster, self.model.bots, self.watch, None, trainer)
 
     @contextmanager
     def in_python(self, silent: bool = True) -> Iterator[PythonTrials]:
         function, tables = self.model.function, self.model.tables
-        referee = (
-            PythonGameDriver(self.model.bots, self.arguments, self.watch) if self.roster else None
-        )
+        seating = self.model.bots, self.arguments, self.watch, self.defines.get(GOAL)
+        referee = PythonGameDriver(*seating) if self.roster else None
         trials = PythonTrials(
             function, self.arguments, self.defines, self.limits, silent=silent, referee=referee
         )

@@ -27,6 +27,10 @@ ENGINES_DISAGREE = (
 _FEW_DEFERRALS, _SMALL_SHARE = 32, 0.05
 
 
+class NeedsNativeCode(ModelError):
+    """One of the bots cannot play in CPython."""
+
+
 class NativeUse:
     """The compiled program that a run's threads share, until it proves not to be worth it."""
 
@@ -92,7 +96,7 @@ def without_native(job: Job, engine: str, reason: str | None) -> Note:
     """The note for trials in CPython, or an error where they cannot run there."""
     for bot in job.model.bots:
         if bot.kind in violations.NATIVE_KINDS:
-            raise ModelError(
+            raise NeedsNativeCode(
                 violations.needs_native_code(bot, reason or "Leave out --engine python.")
             )
     if engine == "native":

@@ -17,7 +17,7 @@ from oddsmith.compiler.ir.model import Value, Word
 from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.runtime import choosing, primitives
 from oddsmith.compiler.runtime.digests import text_number
-from oddsmith.compiler.runtime.play import hidden_cards, turns, views
+from oddsmith.compiler.runtime.play import experiments, hidden_cards, turns, views
 from oddsmith.rules import chance, decisions
 
 _EVERYWHERE: dict[Any, Any] = {
@@ -31,8 +31,26 @@ _WITH_HIDDEN_CARDS: dict[Any, Any] = {
 }
 
 
+_OWN_CHANCE = (hidden_cards.__file__, experiments.__file__)
+
+
+def rigged(b: Builder, thing: Any, given: CallArguments) -> CallArguments:
+    """The arguments of a call, with the cards arranged for an experiment if it deals them."""
+    is_deal = thing in (chance.shuffle, chance.sample, chance.choice) and given.positional
+    if not is_deal or b.frame.routine.scope.file in (*_OWN_CHANCE, chance.__file__):
+        return given
+    cards, *others = given.positional
+    if thing is chance.shuffle:
+        b.run(experiments.rig_shuffle, cards)
+    elif thing is chance.choice:
+        cards = b.run(experiments.rigged_choice, cards)
+    elif len(count := [*others, *given.named.values()]) == 1:
+        cards = b.run(experiments.rigged_sample, cards, *count)
+    return given._replace(positional=[cards, *others])
+
+
 def replacement_for(b: Builder, thing: Any) -> Any:
-    if thing in _WITH_HIDDEN_CARDS and b.frame.routine.scope.file != hidden_cards.__file__:
+    if thing in _WITH_HIDDEN_CARDS and b.frame.routine.scope.file not in _OWN_CHANCE:
         return _WITH_HIDDEN_CARDS[thing] if b.game.hides_cards.read(b.instance) else thing
     return _EVERYWHERE.get(thing, thing)
 
@@ -46,7 +64,8 @@ def decide(b: Builder, options: Value, player: Value, sees: Value, name: Value) 
         or b.game.kinds & {BotKind.SEARCH, BotKind.LEARNED}
     ):
         b.game.hides_cards.set(True)
-    return b.run(turns.decide, options, player, sees, name)
+    deciding = turns.decide_in_experiment if b.game.roster.is_experiment else turns.decide
+    return b.run(deciding, options, player, sees, name)
 
 
 # The primitives.
@@ -61,6 +80,10 @@ def seats(b: Builder, kind: Value) -> Value:
 
 def is_watched(b: Builder) -> Value:
     return values.boolean(int(b.game.roster.is_watched))
+
+
+def is_experiment(b: Builder) -> Value:
+    return values.boolean(int(b.game.roster.is_experiment))
 
 
 def ask_bot(b: Builder, number: Value, decision: Value) -> Value:

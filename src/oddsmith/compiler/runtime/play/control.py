@@ -31,6 +31,7 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     MEMORIES,  # In a game with hands, the addresses of these three modules' words.
     DEALS,
     WORLDS,
+    EXPERIMENT,  # The address of a plan of `experiments.py`.
     SCRATCH,  # The address of the scratch memory of `learned`.
     TRAINING,  # What `learned` is doing with these games, or 0 if they are real.
     # Of one trial.
@@ -48,6 +49,8 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     DEAL_SEED,  # The seed by which hidden cards are dealt again, or 0 in the real game.
     DECOY_SEED,  # While a designer's bot thinks, the seed of the decoys that it is shown.
     POOLS,
+    DEALS_MADE,  # Of items, in an experiment.
+    IS_FORCED,  # Whether it has left this decision only one option.
     TURNED,  # How often a face-down card has been read since the last decision.
     LAST_STREAM,  # The stream after the last decision.
     HAD_CHANCE,  # Whether either has moved on between two decisions, since the last real choice.
@@ -61,7 +64,7 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     SEATS_EVER,
     # Where the arrays start.
     LINEUP,  # For each seat, an index into the roster.
-) = range(41)
+) = range(44)
 PAYOFFS = LINEUP + MOST_SEATS
 SCORES = PAYOFFS + MOST_SEATS
 KINDS = SCORES + MOST_SEATS  # For each bot of the roster.

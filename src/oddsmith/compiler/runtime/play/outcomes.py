@@ -34,6 +34,11 @@ def read_outcome(result: Any) -> None:
         raise BadResult
 
 
+def as_payoffs(goal: Any) -> Any:
+    """A result that pays every seat the same."""
+    return {"payoffs": [_finite(goal)] * max(get(control.SEATS), 1)}
+
+
 def payoff_of(seat: int) -> float:
     """What a bot in this seat maximises: its payoff, or 1 for a win and a share for a draw."""
     if get(control.PAID):

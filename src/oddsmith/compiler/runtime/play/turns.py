@@ -15,6 +15,7 @@ from oddsmith.compiler.runtime.play import (
     control,
     deals,
     events,
+    experiments,
     game,
     guide,
     learned,
@@ -29,6 +30,7 @@ from oddsmith.compiler.runtime.primitives import (
     get_context,
     give_up,
     has_hands,
+    is_experiment,
     is_watched,
     known_to_player,
     length,
@@ -52,7 +54,8 @@ _SUPPOSED = -2  # It is a past decision, replayed in a supposed world.
 def begin() -> bool:
     """Start a pass. Returns whether the model is to run in it."""
     count_up(control.PASSES)
-    if get_context("again"):
+    is_first = not get_context("again")
+    if not is_first:
         set_context("again", 0)
         set_context("recorded", get(control.FIRST_RECORD))
         if _is_training():
@@ -80,6 +83,7 @@ def begin() -> bool:
         control.DEAL_SEED,
         control.DECOY_SEED,
         control.POOLS,
+        control.DEALS_MADE,
         control.TURNED,
         control.LAST_STREAM,
         control.HAD_CHANCE,
@@ -88,6 +92,8 @@ def begin() -> bool:
     if is_watched() and get(control.FORK) >= 0:
         put(control.FORK_STREAM, get_context("stream"))
         set_context("stream", get(control.BASE_STREAM))
+    if is_experiment():
+        experiments.begin_pass(is_first)
     return not _is_training() or learned.begin_training_game()
 
 
@@ -162,9 +168,17 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
             search.follow(view, count, taken, number)
         game.note_decision(count)
     if is_watched() and events.wants(events.MOVES):
-        key_options(options)
+        (experiments.key_by_item if is_experiment() else key_options)(options)
         events.write_move(seat, name, taken, count)
     return taken
+
+
+def decide_in_experiment(options: Any, player: Any, sees: Any, name: str) -> int:
+    kept, stream = experiments.allowed(options, player), experiments.lend_stream()
+    put(control.IS_FORCED, int(len(kept) == 1))
+    taken = decide([options[each] for each in kept] if kept else options, player, sees, name)
+    experiments.take_back(stream)
+    return kept[taken] if kept else taken
 
 
 def mark_round(scores: Any, out: Any) -> None:
@@ -245,6 +259,8 @@ def _who_decides(number: int, seat: int, count: int) -> int:
         _cut_off()
     bot = get(control.LINEUP + seat)
     kind = get(control.KINDS + bot)
+    if is_experiment() and get(control.IS_FORCED):
+        return _NOBODY
     if number < get(control.SCRIPTED):
         return kind if kind == _OWN else _NOBODY  # A designer's bot may keep notes.
     if seats(_SEARCH) and get(control.PHASE) == control.SIMULATING:

@@ -1,0 +1,257 @@
+"""`balance`: each item's worth in play, a verdict on it, and its fair cost."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from rich.console import RenderableType
+
+from oddsmith.analyses.balance import patching, text
+from oddsmith.analyses.balance.figures import Figures
+from oddsmith.analyses.shared import checks, options
+from oddsmith.analyses.shared.analysis import Analysis, Tab
+from oddsmith.analyses.shared.budget import Sizing, budgeted
+from oddsmith.analyses.shared.options import Field, Option
+from oddsmith.analyses.shared.result import Result
+from oddsmith.compiler.contract import GOAL, Limits
+from oddsmith.engines.bots.lineup import Bots, with_bots
+from oddsmith.engines.load import load_model
+from oddsmith.engines.models.model import ModelSource
+from oddsmith.engines.models.parameters import Define, bind_arguments, bind_defines
+from oddsmith.engines.sample.backend import Backend, ThreadBackend
+from oddsmith.engines.sample.job import Job
+from oddsmith.errors import InputError, suggestion
+from oddsmith.files import write_atomically
+from oddsmith.report import live, terminal, wording
+from oddsmith.report.blocks import Heading, ReportBlock
+from oddsmith.report.progress import progress_bar
+from oddsmith.studies.balance.items import items_of
+from oddsmith.studies.balance.pairs import PlayContext
+from oddsmith.studies.balance.study import BalanceData, BalanceStudy
+from oddsmith.studies.balance.watching import results_of, watched
+from oddsmith.studies.ranges import first_setting, split_varied
+
+_LEAST_EFFORT, _MOST_EFFORT = 0.02, 1000
+
+
+class Balance(Result):
+    """`items` has a dict for each item, strongest first, and `patch` one for each changed cell."""
+
+    def __init__(self, job: Job, figures: Figures, context: PlayContext) -> None:
+        self._job, self._figures = job, figures
+        self.items, self.patch = figures.items_json(), figures.patch_json()
+        self.findings = list(text.findings(figures))
+        self.games, self.seconds = context.played, dict(context.seconds)
+        self.notes = [*text.notes(figures), *figures.data.notes]
+        self._title = wording.call_text(job.model.name, job.params)
+        self._question = wording.question_text(job.model.question, job.params)
+
+    def __getitem__(self, name: str) -> dict[str, Any]:
+        by_name = {each["name"]: each for each in self.items}
+        if name not in by_name:
+            raise InputError(f"There is no item {name!r}. {suggestion(str(name), by_name)}")
+        return by_name[name]
+
+    def save_patch(self, path: str | os.PathLike[str]) -> None:
+        """Write a copy of the items' table, with the patch's changes."""
+        patching.check_destination(self._figures.data.items, Path(path), self._job.model.files)
+        write_atomically(Path(path), self._patched_table())
+
+    def _patched_table(self) -> bytes:
+        data, given = self._figures.data, self._job.model.tables.changes
+        return patching.patched(data.items, data.prices.patch if data.prices else [], given)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **{"engine": self._figures.data.engine, "games": self.games, "seed": self._job.seed},
+            **{"seconds": self.seconds, "bots": self._figures.bots},
+            **{"items": self.items, "patch": self.patch, "findings": self.findings},
+            **self._figures.more_json(),
+            "notes": list(self.notes),
+            **self._extent_json(),
+        }
+
+    def _summary(self) -> str:
+        engine = wording.ENGINE_NAMES[self._figures.data.engine]
+        how = f"seed {self._job.seed}, {engine}{wording.bots_text(self._figures.bots)}"
+        return f"{self.games:,} games, {how}, {sum(self.seconds.values()):.0f} s"
+
+    def _verdict(self) -> str:
+        return text.headline(self._figures)
+
+    def _what_is_missing(self) -> str:
+        return "Its intervals are wider, and fair costs may be missing."
+
+    def _sections(self) -> Sequence[ReportBlock]:
+        from oddsmith.analyses.balance.charts import charts_of
+
+        sentences = [each["text"] for each in self.findings]
+        return [*sentences, *charts_of(self._figures), *self._tables(sys.maxsize)]
+
+    def _brief(self, width: int) -> Iterator[RenderableType]:
+        yield terminal.line(self._verdict())
+        yield from (terminal.line(each["text"]) for each in self.findings)
+        yield from terminal.laid_out(self._tables(text.MOST_ROWS))
+
+    def _tables(self, most_rows: int) -> Iterator[ReportBlock]:
+        yield Heading("Items")
+        yield from text.item_table(self._figures, most_rows)
+        yield from text.patch_section(self._figures)
+        yield Heading("The bots")
+        yield text.bots_sentence(self._figures)
+
+
+def balance(
+    model: ModelSource,
+    /,
+    params: options.Params = None,
+    *,
+    items: Annotated[
+        str | None,
+        Option(
+            "Which items: a table, a variable, a class or a decision.", "NAME", field=Field("Items")
+        ),
+    ] = None,
+    cost: Annotated[
+        str | None,
+        Option(
+            "The columns that add up to a cost.",
+            "COLUMN[+COLUMN…]",
+            field=Field("Cost", example="gold+wood"),
+        ),
+    ] = None,
+    patch: Annotated[
+        str | os.PathLike[str] | None,
+        Option("Write a copy of the table with fair costs, and check it.", "PATH", Path),
+    ] = None,
+    bots: Annotated[
+        Bots | None,
+        Option(
+            "For all seats, or one a seat, if not learned.", "BOT,…", field=Field("Bots", "bots")
+        ),
+    ] = None,
+    maximize: Annotated[
+        str | None,
+        Option(
+            "In place of winning, what all seats want more of.",
+            "METRIC",
+            field=Field("Maximize", "metric"),
+        ),
+    ] = None,
+    minimize: Annotated[
+        str | None,
+        Option("Or what they want less of.", "METRIC", field=Field("Minimize", "metric")),
+    ] = None,
+    effort: Annotated[
+        float | None,
+        Option(
+            "Multiply the work by this, such as 0.1 or 4.",
+            "X",
+            float,
+            field=Field("Effort", example="1"),
+        ),
+    ] = None,
+    time: options.Time = None,
+    define: options.Defines = None,
+    seed: options.Seed = 0,
+    engine: options.Engine = "auto",
+    threads: options.Threads = None,
+    cluster: options.Cluster = None,
+    max_seconds: options.MaxSeconds = Limits.seconds,
+    max_depth: options.MaxDepth = Limits.depth,
+    max_memory: options.MaxMemory = Limits.megabytes,
+    **more_params: Any,
+) -> Balance:
+    """Measure what each of a game's cards or items is worth, by playing with and without it.
+
+    With `cost`, the columns that it names are a price, and each item gets a fair one. `patch` is
+    where to write a copy of the items' table with those, which is then checked on fresh games.
+    """
+    params, budget = budgeted(model, {**(params or {}), **more_params}, time, effort=effort)
+    if effort is not None and checks.positive_number("effort", effort) > _MOST_EFFORT:
+        raise InputError(f"effort must be at most {_MOST_EFFORT:,}, not {effort!r}.")
+    checks.check_engine(engine)
+    checks.check_define(define)
+    limits = checks.checked_limits(max_seconds, max_depth, max_memory)
+    context = _context(engine, checks.thread_count(threads), cluster)
+    job = _job_of(model, params, bots, checks.checked_seed(seed), limits)
+    goal = _goal_of(job, maximize, minimize, define or {})
+    seen = watched(job := replace(job, defines=goal))
+    found = items_of(job.model, seen, items, cost)
+    if patch is not None:
+        patching.check_destination(found, Path(patch), job.model.files)
+    if bots is None and (engine == "python" or not seen.offered):
+        job = replace(job, model=with_bots(job.model, "random"))
+    study = BalanceStudy(job, found, context, tuple(params), has_usual_bots=bots is None)
+
+    def result_of(data: BalanceData) -> Balance:
+        figures = Figures(data, maximize or minimize, minimize is not None, seen.is_won)
+        return Balance(job, figures, context)
+
+    def on_verdicts(data: BalanceData) -> None:
+        if found.table and found.cost_columns:
+            live.so_far(lambda: result_of(data)._verdict(), is_milestone=True)
+
+    def work(effort: float) -> Balance:
+        return budget.result(lambda: study.run(effort, patch is not None, on_verdicts), result_of)
+
+    with progress_bar():
+        sizing = Sizing("effort", work, Balance._verdict, _LEAST_EFFORT, _MOST_EFFORT)
+        result = budget.sized(sizing) if budget.seconds else work(effort or 1.0)
+    if patch is not None:
+        result.save_patch(patch)
+    return result
+
+
+def _context(engine: str, threads: int, cluster: str | None) -> PlayContext:
+    backend: Backend = (local := ThreadBackend(threads))
+    if cluster is not None:
+        from oddsmith.engines.remote.backend import DaskBackend
+
+        backend = DaskBackend(cluster)
+    return PlayContext(backend, local, engine, {"compile": 0.0, "train": 0.0, "run": 0.0})
+
+
+def _job_of(
+    source: ModelSource, params: Mapping[str, Any], bots: Bots | None, seed: int, limits: Limits
+) -> Job:
+    model = checks.with_state(load_model(source, first_setting(params)), False, bots or "learned")
+    checks.refuse_humans(model := with_bots(model, bots or "learned"))
+    fixed, varied = split_varied(model, params)
+    if varied:
+        raise InputError(f"balance takes one setting. Give {next(iter(varied))} a single value.")
+    return Job(model, bind_arguments(model, fixed), {}, seed, limits)
+
+
+def _goal_of(
+    job: Job, maximize: str | None, minimize: str | None, define: Mapping[str, str | Define]
+) -> dict[str, Define]:
+    if maximize is not None and minimize is not None:
+        raise InputError("Give --maximize or --minimize, not both.")
+    if (name := maximize or minimize) is None:
+        return {}
+    if callable(expression := define.get(name)):
+        own: Define = expression
+        return {GOAL: own if maximize else lambda result: -own(result)}
+    if expression is None:
+        result = results_of(job)
+        fields = result if isinstance(result, Mapping) else getattr(result, "__dict__", None)
+        names = list(fields or getattr(result, "_fields", None) or ["value"])
+        if name not in names:
+            raise InputError(f"The model returns no metric {name!r}. {suggestion(name, names)}")
+        is_bare = not (fields or hasattr(result, "_fields"))
+        expression = (
+            f"result[{name!r}]"
+            if isinstance(result, Mapping)
+            else "result"
+            if is_bare
+            else f"result.{name}"
+        )
+    return bind_defines(job.model, {GOAL: f"{'' if maximize else '-'}float({expression})"})
+
+
+_PURPOSE = "Which item is too strong or too weak, and what should it cost?"
+ANALYSIS = Analysis(balance, Tab("Balance", "Weigh the items", _PURPOSE))
