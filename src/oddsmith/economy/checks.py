@@ -266,9 +266,11 @@ def _noisy(table: PricedTable, column: SimulatedColumn) -> Iterator[str]:
     spread = float(np.ptp(column.values))
     if spread and (unsure := column.margins > _NOISY * spread).any():
         # A margin shrinks with the square root of the trials.
-        needed = column.rule.trials * (column.margins.max() / (_NOISY * spread)) ** 2
+        options = column.rule.balance
+        key, now = ("effort", options.effort or 1) if options else ("trials", column.rule.trials)
+        needed = now * (column.margins.max() / (_NOISY * spread)) ** 2
         yield (
             f"sampling error of up to ±{figure(column.margins.max())} is large beside the spread "
             f"of {figure(spread)} between items, so chance may set the price of "
-            f"{table.items(unsure)}. Set trials = {float(f'{2 * needed:.1g}'):.0f} or more."
+            f"{table.items(unsure)}. Set {key} = {float(f'{2 * needed:.1g}'):.12g} or more."
         )

@@ -1,4 +1,4 @@
-"""Computes a simulated column: a model's metric, run with each item's columns as its parameters."""
+"""Computes a simulated column: a model's metric for each item, or each item's worth in a game."""
 
 import hashlib
 import inspect
@@ -17,16 +17,18 @@ from oddsmith.economy.spec import Simulated
 from oddsmith.engines.identity import of_files
 from oddsmith.engines.load import load_model
 from oddsmith.engines.metrics.results import Metric, Metrics
+from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.parameters import Typed
 from oddsmith.errors import InputError, OddsmithError, suggestion
 from oddsmith.notes import Note
-from oddsmith.tables.cells import as_text
+from oddsmith.tables.cells import as_text, fold
 from oddsmith.tables.table import listed
 
 if TYPE_CHECKING:
     from oddsmith.economy.pricing import TablePricer
 
 MOST_RUNS = 5000
+_MOST_WATCHED = 50  # Columns whose change makes a workbook call a worth stale.
 
 # From a model, its parameters and a number of trials, to its metrics and the run's notes.
 RunModel = Callable[[str, dict[str, Any], int], tuple[Metrics, list[Note]]]
@@ -39,6 +41,10 @@ class SimulatedValue:
     margin: float  # Half of the 95% interval.
     is_partial: bool  # The metric does not apply to every trial.
     notes: list[Note]
+
+
+# From a model, its parameters and the options of `balance`, to each item's worth by its name.
+WeighItems = Callable[[str, dict[str, Any], dict[str, Any]], dict[str, SimulatedValue]]
 
 
 @dataclass
@@ -65,14 +71,56 @@ def caching(cache: SimulationCache) -> Iterator[None]:
         _cache.reset(token)
 
 
-def simulated_column(
-    pricer: "TablePricer", name: str, rule: Simulated, run: RunModel
-) -> SimulatedColumn:
-    place, source = pricer.place(name), str(pricer.path.parent / rule.model)
+def _loaded(place: str, source: str) -> tuple[Model, SimulationCache]:
     try:
         model = load_model(source)
     except OddsmithError as error:
         raise type(error)(f"{place}: {error}") from error
+    cache = _cache.get() or SimulationCache()
+    cache.files.update(path.resolve() for path in model.files if path.is_file())
+    cache.opened.update(path.resolve() for path in model.files_read)
+    return model, cache
+
+
+def _fixed(rule: Simulated) -> dict[str, Any]:
+    return {key: Typed(it) if isinstance(it, str) else it for key, it in rule.params.items()}
+
+
+def _key(stem: str, item: object) -> str:
+    return hashlib.sha256(f"{stem}{item!r}".encode()).hexdigest()
+
+
+def worth_column(
+    pricer: "TablePricer", name: str, rule: Simulated, weigh: WeighItems
+) -> SimulatedColumn:
+    """The table's rows are matched to the game's items by name."""
+    assert rule.balance
+    place, source = pricer.place(name), str(pricer.path.parent / rule.model)
+    model, cache = _loaded(place, source)
+    stem, labels = repr((of_files(model), rule)), pricer.table.labels
+    keys = [_key(stem, fold(label)) for label in labels]
+    if not all(key in cache.known for key in keys):
+        try:
+            worths = weigh(source, _fixed(rule), rule.balance.model_dump(exclude_none=True))
+        except OddsmithError as error:
+            raise type(error)(f"{place}: {error}") from error
+        cache.known |= {_key(stem, fold(item)): worth for item, worth in worths.items()}
+    if missing := [label for label, key in zip(labels, keys) if key not in cache.known]:
+        raise InputError(
+            f"{place}: {model.name}() never offered or dealt {listed(missing, 6)}, so they have no "
+            "worth. Check that the names are the game's, or leave those items out with where."
+        )
+    results = [cache.known[key] for key in keys]
+    pricer.notes += [f"{pricer.table.name}.{name}: {note}" for note in results[0].notes]
+    stats = [pricer.table.names[header] for header in pricer.source.table.headers]
+    return _column_of(name, rule, model, results, stats[:_MOST_WATCHED])
+
+
+def simulated_column(
+    pricer: "TablePricer", name: str, rule: Simulated, run: RunModel
+) -> SimulatedColumn:
+    place, source = pricer.place(name), str(pricer.path.parent / rule.model)
+    model, cache = _loaded(place, source)
     parameters = inspect.signature(model.function).parameters
     given = {
         each.name: found
@@ -91,12 +139,7 @@ def simulated_column(
             f"{place}: {len(set(items)):,} different items are past the limit of {MOST_RUNS:,} "
             "for a simulated column. Choose fewer with where, or split the table."
         )
-    fixed = {
-        key: Typed(each) if isinstance(each, str) else each for key, each in rule.params.items()
-    }
-    cache, count = _cache.get() or SimulationCache(), len(set(items))
-    cache.files.update(path.resolve() for path in model.files if path.is_file())
-    cache.opened.update(path.resolve() for path in model.files_read)
+    fixed, count = _fixed(rule), len(set(items))
     stem = repr((of_files(model), rule, list(given)))
     # Items with equal parameters share one run.
     measured: dict[tuple[str, ...], SimulatedValue] = {}
@@ -107,7 +150,7 @@ def simulated_column(
     for label, item in zip(pricer.table.labels, items):
         if item in measured:
             continue
-        key = hashlib.sha256(f"{stem}{item!r}".encode()).hexdigest()
+        key = _key(stem, item)
         if key not in cache.known:
             progress.report(*so_far(None))
             params = dict(zip(given, map(Typed, item))) | fixed
@@ -125,13 +168,19 @@ def simulated_column(
             f"{pricer.table.name}.{name}: trials in which {metric_name} does not apply were left "
             f"out, for {pricer.table.items(partial)}."
         )
+    return _column_of(name, rule, model, results, [column for column, _ in given.values()])
+
+
+def _column_of(
+    name: str, rule: Simulated, model: Model, results: list[SimulatedValue], parameters: list[str]
+) -> SimulatedColumn:
     return SimulatedColumn(
         name,
         np.array([each.mean for each in results], dtype=float),
         rule,
-        metric_name,
+        results[-1].metric,
         margins=np.array([each.margin for each in results]),
-        parameters=[column for column, _ in given.values()],
+        parameters=parameters,
         files=[model.file, *model.tables.files] if model.file else [],
     )
 

@@ -221,13 +221,30 @@ class Formula(PricedSpec):
     round: Positive | None = None
 
 
+class BalanceOptions(SpecSection):
+    items: str | None = None
+    bots: str | None = None
+    maximize: str | None = None
+    minimize: str | None = None
+    effort: Annotated[float, Field(gt=0)] | None = None
+
+
 class Simulated(SpecSection):
-    """A metric of a model, run with each row's columns as parameters."""
+    """A metric of a model that is run with each row's columns, or with `balance` a row's worth."""
 
     model: str
     metric: str | None = None
     trials: Annotated[int, Field(strict=True, ge=2)] = 10_000
     params: dict[str, Any] = {}
+    balance: Annotated[
+        BalanceOptions | None, BeforeValidator(lambda it: {} if it is True else it)
+    ] = None
+
+    @model_validator(mode="after")
+    def _measures_one_thing(self) -> Self:
+        if self.balance and (others := self.model_fields_set & {"metric", "trials"}):
+            raise ValueError(f"balance measures worth in its own way. Remove {min(others)}.")
+        return self
 
 
 def _kind_of_rule(given: object) -> str:
@@ -235,7 +252,7 @@ def _kind_of_rule(given: object) -> str:
     keys = set(given) if isinstance(given, dict) else set()
     if "formula" in keys:
         return "<formula>"
-    if keys & {"model", "metric"}:
+    if keys & {"model", "metric", "balance"}:
         return "<simulated>"
     is_converted = keys & {"column", "curve", "growth"} and "factors" not in keys
     return "<converted>" if is_converted else "<weighted>"

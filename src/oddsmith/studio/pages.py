@@ -1,6 +1,7 @@
 """A result's report in parts, for a page that lays it out itself."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from oddsmith.analyses.run.api import Simulation
@@ -9,10 +10,18 @@ from oddsmith.report.metrics.tiles import MetricsSummary
 from oddsmith.report.page import body_html, document_html
 
 
+class TablePatch(NamedTuple):
+    table: Path
+    before: bytes
+    after: bytes
+    changes: tuple[str, ...]  # In words.
+
+
 class Page(NamedTuple):
     title: str
     body: str  # HTML, in which all of the user's text is escaped.
     settings: Mapping[str, str] = {}  # What the result advises, for the controls.
+    patch: TablePatch | None = None  # Or for a table.
 
     def document(self) -> bytes:
         """What `save_report` writes."""

@@ -23,7 +23,7 @@ from oddsmith import Deck, choose, table
 CARDS = table("TABLE")
 
 
-def duel(life=15, offered=3):
+def duel(life=20, offered=3):
     lives, mana = [life, life], [0, 1]
     deck = Deck(CARDS * 4)
     for turn in range(60):
@@ -43,7 +43,19 @@ def duel(life=15, offered=3):
             return {"winner": seat, "turns": turn + 1}
     return {"winner": None, "turns": 60}
 '''
-_CARDS = "name,cost,damage,heal\nJab,1,2,0\nDrain,2,2,2\nStrike,3,5,0\nMend,1,0,3\nBlast,5,9,0\n"
+_CARDS = """\
+name,cost,damage,heal
+Jab,1,2,0
+Mend,1,0,2
+Drain,2,2,2
+Slash,2,4,0
+Strike,3,6,0
+Leech,3,4,2
+Ward,3,0,6
+Smash,4,8,0
+Fireball,2,8,0
+Blast,5,10,0
+"""
 _PROGRESSION = '''\
 """How fast does a player level up?"""
 

@@ -25,13 +25,14 @@ from oddsmith.engines.sample.backend import Backend, ThreadBackend
 from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError, suggestion
 from oddsmith.files import write_atomically
+from oddsmith.notes import Note
 from oddsmith.report import live, terminal, wording
 from oddsmith.report.blocks import Heading, ReportBlock
 from oddsmith.report.progress import progress_bar
-from oddsmith.studies.balance.items import items_of
+from oddsmith.studies.balance.items import Items, items_of
 from oddsmith.studies.balance.pairs import PlayContext
 from oddsmith.studies.balance.study import BalanceData, BalanceStudy
-from oddsmith.studies.balance.watching import results_of, watched
+from oddsmith.studies.balance.watching import Sightings, results_of, watched
 from oddsmith.studies.ranges import first_setting, split_varied
 
 _LEAST_EFFORT, _MOST_EFFORT = 0.02, 1000
@@ -58,9 +59,9 @@ class Balance(Result):
     def save_patch(self, path: str | os.PathLike[str]) -> None:
         """Write a copy of the items' table, with the patch's changes."""
         patching.check_destination(self._figures.data.items, Path(path), self._job.model.files)
-        write_atomically(Path(path), self._patched_table())
+        write_atomically(Path(path), self._patched_table()[1])
 
-    def _patched_table(self) -> bytes:
+    def _patched_table(self) -> tuple[Path, bytes]:
         data, given = self._figures.data, self._job.model.tables.changes
         return patching.patched(data.items, data.prices.patch if data.prices else [], given)
 
@@ -171,20 +172,15 @@ def balance(
     where to write a copy of the items' table with those, which is then checked on fresh games.
     """
     params, budget = budgeted(model, {**(params or {}), **more_params}, time, effort=effort)
-    if effort is not None and checks.positive_number("effort", effort) > _MOST_EFFORT:
-        raise InputError(f"effort must be at most {_MOST_EFFORT:,}, not {effort!r}.")
+    effort = 1.0 if effort is None else _checked_effort(effort)
     checks.check_engine(engine)
     checks.check_define(define)
     limits = checks.checked_limits(max_seconds, max_depth, max_memory)
     context = _context(engine, checks.thread_count(threads), cluster)
     job = _job_of(model, params, bots, checks.checked_seed(seed), limits)
-    goal = _goal_of(job, maximize, minimize, define or {})
-    seen = watched(job := replace(job, defines=goal))
-    found = items_of(job.model, seen, items, cost)
+    job, seen, found = _watched(job, bots, engine, items, cost, (maximize, minimize, define or {}))
     if patch is not None:
         patching.check_destination(found, Path(patch), job.model.files)
-    if bots is None and (engine == "python" or not seen.offered):
-        job = replace(job, model=with_bots(job.model, "random"))
     study = BalanceStudy(job, found, context, tuple(params), has_usual_bots=bots is None)
 
     def result_of(data: BalanceData) -> Balance:
@@ -200,10 +196,60 @@ def balance(
 
     with progress_bar():
         sizing = Sizing("effort", work, Balance._verdict, _LEAST_EFFORT, _MOST_EFFORT)
-        result = budget.sized(sizing) if budget.seconds else work(effort or 1.0)
+        result = budget.sized(sizing) if budget.seconds else work(effort)
     if patch is not None:
         result.save_patch(patch)
     return result
+
+
+def measured_worths(
+    model: str,
+    params: Mapping[str, Any],
+    seed: int,
+    threads: int | None,
+    *,
+    items: str | None = None,
+    bots: str | None = None,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    effort: float = 1.0,
+) -> tuple[dict[str, tuple[float, float]], list[Note]]:
+    """For an economy's column: each worth with its margin, and the warnings. It tries no costs."""
+    context = _context("auto", checks.thread_count(threads), None)
+    job = _job_of(model, params, bots, seed, Limits())
+    job, seen, found = _watched(job, bots, "auto", items, None, (maximize, minimize, {}))
+    found.cost_columns = []
+    study = BalanceStudy(job, found, context, tuple(params), has_usual_bots=bots is None)
+    data = study.run(_checked_effort(effort), False, lambda data: None)
+    result = Balance(job, Figures(data, maximize or minimize, bool(minimize), seen.is_won), context)
+    worths = {
+        each["name"]: (worth["value"], worth["ci95"][1] - worth["value"])
+        for each in result.items
+        if (worth := each["worth"])["ci95"]
+    }
+    return worths, [each for each in result.notes if each.is_warning]
+
+
+def _checked_effort(effort: float) -> float:
+    if checks.positive_number("effort", effort) > _MOST_EFFORT:
+        raise InputError(f"effort must be at most {_MOST_EFFORT:,}, not {effort!r}.")
+    return effort
+
+
+def _watched(
+    job: Job,
+    bots: Bots | None,
+    engine: str,
+    items: str | None,
+    cost: str | None,
+    goal: tuple[str | None, str | None, Mapping[str, str | Define]],
+) -> tuple[Job, Sightings, Items]:
+    """A few games show which items there are, and whether anybody chooses."""
+    seen = watched(job := replace(job, defines=_goal_of(job, *goal)))
+    found = items_of(job.model, seen, items, cost)
+    if bots is None and (engine == "python" or not seen.offered):
+        job = replace(job, model=with_bots(job.model, "random"))
+    return job, seen, found
 
 
 def _context(engine: str, threads: int, cluster: str | None) -> PlayContext:

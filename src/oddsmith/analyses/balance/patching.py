@@ -35,12 +35,17 @@ def _source_of(items: Items) -> TableSource:
     return items.table
 
 
-def patched(items: Items, patch: Sequence[CellChange], given: Mapping[str, Any]) -> bytes:
-    """It also has the cells that the command gave, since the games were played with them."""
+def patched(
+    items: Items, patch: Sequence[CellChange], given: Mapping[str, Any]
+) -> tuple[Path, bytes]:
+    """The table, and its new content.
+
+    That also has the cells that the command gave, since the games were played with them.
+    """
     source = _source_of(items)
     own = {
         it: held for it, held in given.items() if fold(it.partition(".")[0]) == fold(source.prefix)
     }
     changes = own | {items.cell(each.item, each.column): each.new for each in patch}
     records = RowRecords(source.path, sheet=source.sheet, units=source.units, text=source.text)
-    return records.file_with(changes)
+    return source.path, records.file_with(changes)

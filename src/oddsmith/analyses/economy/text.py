@@ -149,6 +149,11 @@ def about(table: PricedTable, column: DerivedColumn, most: int) -> Iterator[str 
         case FormulaColumn():
             formula = " ".join(column.rule.formula.text.split())
             yield f"{column.name} runs from {least} to {greatest}. It is {formula}."
+        case SimulatedColumn() if column.rule.balance:
+            yield (
+                f"{column.name} runs from {least} to {greatest}. It is what each item adds to a "
+                f"player's result in {column.rule.model}, with its 95% interval."
+            )
         case SimulatedColumn():
             yield (
                 f"{column.name} runs from {least} to {greatest}. It is the mean of "

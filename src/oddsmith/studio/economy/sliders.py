@@ -145,6 +145,8 @@ class RuleSliders:
                 given = "".join(f", {key} = {value!r}" for key, value in rule.params.items())
                 with self._section(name, "simulated"):
                     about = f"{rule.trials:,} trials of {rule.model} for each item{given}."
+                    if rule.balance:
+                        about = f"Each item's worth in {rule.model}{given}."
                     ui.label(printable(about)).classes("quiet")
 
     def _section(self, title: str, kind: str) -> ui.element:

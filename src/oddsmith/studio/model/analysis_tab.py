@@ -34,7 +34,7 @@ class AnalysisTab:
     ) -> None:
         self.command, self._folder, self._worker = command, folder, page_worker(folder)
         self._path = path
-        self.on_apply: Callable[[Mapping[str, str]], None] = lambda settings: None
+        self.on_apply: Callable[[Page], None] = lambda page: None
         self.stamps: list[object] = []  # Of the other files that the model reads.
         self._typed = self._saved = b""  # The rules, in the editor and on disk.
         analysis = analysis_named(command)
@@ -48,7 +48,7 @@ class AnalysisTab:
             self.form = AnalysisForm(command, tab.needs_range)
             with self.form.option_row:
                 self._start = button(tab.action, "play_arrow", main=True).on_click(self.run)
-                self._apply = button("Apply", "done").on_click(self._apply_settings)
+                self._apply = button("Apply", "done").on_click(self._apply_advice)
                 self._working = Working(self._worker.cancel)
             self._outdated = ui.label(
                 "The rules or the settings have changed since this was run."
@@ -80,7 +80,12 @@ class AnalysisTab:
     def _show_caveat(self) -> None:
         rules = self._shown[0].drafts.get(self._path) if self._shown else self._saved
         if rules in (self._saved, self._typed):
-            self.exports.mark_unsaved(rules != self._saved)
+            tables = self._shown[0].drafts.items() if self._shown else ()
+            is_patched = any(
+                path != self._path and path.is_file() and path.read_bytes() != content
+                for path, content in tables
+            )
+            self.exports.mark_unsaved(rules != self._saved or is_patched)
         else:
             self.exports.mark_other_rules()
 
@@ -90,11 +95,12 @@ class AnalysisTab:
         self._outdated.set_visibility(self._is_outdated and not self._is_live)
         self.exports.show(question.words())
         self._show_caveat()
-        self._apply.set_visibility(bool(page.settings))
+        self._apply.set_visibility(bool(page.settings or page.patch))
+        self._apply.set_text("Apply the patch" if page.patch else "Apply")
 
-    def _apply_settings(self) -> None:
+    def _apply_advice(self) -> None:
         if self._shown:
-            self.on_apply(self._shown[1].settings)
+            self.on_apply(self._shown[1])
 
     def mark_outdated(self) -> None:
         self._is_outdated = True

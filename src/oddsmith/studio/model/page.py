@@ -3,7 +3,7 @@
 import asyncio
 import re
 import shlex
-from collections.abc import Collection, Coroutine, Mapping
+from collections.abc import Collection, Coroutine
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -23,10 +23,12 @@ from oddsmith.studio.model.analysis_tab import AnalysisTab
 from oddsmith.studio.model.answer import AnswerPane
 from oddsmith.studio.model.controls import Controls, text_box
 from oddsmith.studio.model.editor import Editor
+from oddsmith.studio.model.patch_bar import PatchBar
 from oddsmith.studio.model.play_tab import PlayTab
 from oddsmith.studio.model.policy_tab import PolicyTab
 from oddsmith.studio.model.query import Query, read_settings, split_words
 from oddsmith.studio.model.view import View
+from oddsmith.studio.pages import Page
 from oddsmith.studio.worker import Cancelled
 
 _SECONDS_OF_TYPING = 0.6
@@ -82,6 +84,7 @@ class ModelPage:
                 self._reset = button("Reset").props("dense").on_click(self._controls.reset)
         for hidden in (self._function_row, self._players, self._reset):
             hidden.set_visibility(False)
+        self._patch = PatchBar(self._folder, self._path, self._tables_changed, self._compare)
         self._editor = Editor(self._folder, self._path, self._source_changed)
 
     def _add_answers(self) -> None:
@@ -148,13 +151,23 @@ class ModelPage:
     def _more_words(self, but: Collection[str]) -> list[str]:
         return [word for word in split_words(self._more.value) if word.partition("=")[0] not in but]
 
-    def _apply(self, settings: Mapping[str, str]) -> None:
-        self._controls.show(settings)
+    def _apply(self, page: Page) -> None:
+        if page.patch:
+            try:
+                self._patch.apply(page.patch)
+            except InputError as error:
+                ui.notify(str(error), type="warning")
+            return
+        self._controls.show(settings := page.settings)
         others = [f"{k}={text}" for k, text in settings.items() if k not in self._controls.by_name]
         with suppress(InputError):  # The answer says what is wrong with the box.
             self._more.set_value(shlex.join([*self._more_words(but=settings), *others]))
         self._settings_changed()
         self._panels.set_value("Answer")
+
+    def _compare(self) -> None:
+        self._panels.set_value(self._titles["compare"])
+        self._start(next(each for each in self._studies if each.command == "compare").run())
 
     def _follow_in_view(self) -> None:
         self._keep_view()
@@ -177,7 +190,7 @@ class ModelPage:
     def _bare_question(self) -> Query:
         function = f":{self._function.value}" if self._function.value else ""
         model = self._folder.name_of(self._path) + function
-        return Query("run", model, drafts={self._path: self._editor.content})
+        return Query("run", model, drafts={self._path: self._editor.content} | self._patch.drafts)
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         background_tasks.create(work, context=self._client)
@@ -292,16 +305,20 @@ class ModelPage:
         self._keep_view()
 
     def _mark_unsaved(self) -> None:
-        self._answer.exports.mark_unsaved(self._editor.is_unsaved)
+        self._answer.exports.mark_unsaved(self._editor.is_unsaved or bool(self._patch.drafts))
         for study in self._studies:
             with suppress(InputError):
                 study.follow_rules(self._editor.content, self._editor.saved)
 
     def _follow_the_disk(self) -> None:
         self._editor.follow_the_disk()
-        if (stamps := self._stamps_now()) != self._stamps:
-            self._stamps, self._loaded = stamps, None
-            self._source_changed()
+        self._patch.follow_the_disk()
+        if self._stamps_now() != self._stamps:
+            self._tables_changed()
+
+    def _tables_changed(self) -> None:
+        self._stamps, self._loaded = self._stamps_now(), None
+        self._source_changed()
 
     def _stamps_now(self) -> list[object]:
         """Of the helpers and the tables that the model reads."""

@@ -21,8 +21,9 @@ from oddsmith.files import drafts
 from oddsmith.studies.tune.pacing import is_pacing_table
 from oddsmith.studio.folder import Folder
 
-# The page reaches no other machine, and it sharpens an answer in steps of its own.
-_NOT_IN_THE_STUDIO = {"cluster", "precision", "view"}
+# The page reaches no other machine, and it sharpens an answer in steps of its own. A patch
+# has a button.
+_NOT_IN_THE_STUDIO = {"cluster", "patch", "precision", "view"}
 
 
 @dataclass(frozen=True)

@@ -4,21 +4,22 @@ import inspect
 import io
 import os
 import time
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from typing import NamedTuple
 
 from oddsmith.analyses import analysis_named
+from oddsmith.analyses.balance.api import Balance
 from oddsmith.analyses.run.api import replay
 from oddsmith.analyses.shared.analysis import values_of
 from oddsmith.analyses.tune.api import Tuning
 from oddsmith.catalogue.outline import Outline, outline_of
 from oddsmith.engines.models.parameters import Typed
-from oddsmith.errors import ModelError
-from oddsmith.files import drafts
+from oddsmith.errors import InputError, ModelError
+from oddsmith.files import drafts, read_bytes
 from oddsmith.progress import Progress, listening
 from oddsmith.report.metrics.tiles import MetricsSummary
 from oddsmith.studio.model.query import Query
-from oddsmith.studio.pages import Page, figures_of, makes_choices, page_of
+from oddsmith.studio.pages import Page, TablePatch, figures_of, makes_choices, page_of
 
 _NICENESS = 5
 _MOST_PRINTED = 100_000  # Characters.
@@ -57,6 +58,9 @@ def solve_on_the_side(question: Query) -> MetricsSummary:
 
 def report(question: Query) -> Page:
     page = page_of(result := question.ask())
+    if isinstance(result, Balance) and result.patch:
+        with drafts(question.drafts), suppress(InputError):  # Not every table can be patched.
+            return page._replace(patch=_patch_of(result))
     if not isinstance(result, Tuning):
         return page
     settings = {
@@ -68,6 +72,12 @@ def report(question: Query) -> Page:
         for name, it in result.params.items()
     }
     return page._replace(settings=settings)
+
+
+def _patch_of(result: Balance) -> TablePatch:
+    table, after = result._patched_table()
+    changes = tuple("{item} {column} {from} → {to}".format_map(each) for each in result.patch)
+    return TablePatch(table.resolve(), read_bytes(table), after, changes)
 
 
 def one_trial(question: Query, trial: int) -> str:
