@@ -14,6 +14,7 @@ from oddsmith.rules.table import table
 
 if TYPE_CHECKING:
     from oddsmith.analyses.balance.api import balance
+    from oddsmith.analyses.compare.api import compare
     from oddsmith.analyses.dice.api import dice
     from oddsmith.analyses.economy.api import init_economy, price, pull_economy
     from oddsmith.analyses.phase.api import phase
@@ -39,6 +40,7 @@ __all__ = [
     "OddsmithError",
     "balance",
     "choose",
+    "compare",
     "dice",
     "endings",
     "init_economy",

@@ -20,6 +20,7 @@ REGISTERED = {
     "playtest": "playtest",
     "balance": "balance",
     "timeline": "timeline",
+    "compare": "compare",
     "dice": "dice",
 }
 

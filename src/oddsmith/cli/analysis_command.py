@@ -53,8 +53,10 @@ def _run(analysis: Analysis, model: str, words: list[str], texts: OptionTexts) -
             _deliver(stop.partial, "json" in texts, files)
         raise
     _deliver(result, "json" in texts, files)
-    # The trial that was replayed failed, or the time ran out.
+    # The trial that was replayed failed, the time ran out, or a requirement was missed.
     if getattr(result, "error", None) or getattr(result, "partial", False):
+        sys.exit(1)
+    if isinstance(result, Result) and not result.passed:
         sys.exit(1)
 
 
@@ -76,6 +78,8 @@ def _show(result: Any, as_json: bool) -> None:
         print(json.dumps(found := result.to_json(), allow_nan=not isinstance(result, Result)))
         for note in found.get("notes", ()):
             print(printable(note), file=sys.stderr)
+        for missed in (each for each in found.get("requirements", ()) if not each["met"]):
+            print(printable(missed["text"]), file=sys.stderr)
     elif isinstance(result, Result):
         terminal.show(result)
     else:

@@ -73,9 +73,13 @@ def main() -> None:
 
 def _run(words: list[str]) -> None:
     if words and words[0] in analyses.REGISTERED:
+        from oddsmith.analyses.shared.flags import with_bare_values
         from oddsmith.cli.analysis_command import ready_to_run
 
-        if command := ready_to_run(analyses.analysis_named(words[0]), words[1:]):
+        analysis = analyses.analysis_named(words[0])
+        if (completed := with_bare_values(words, analysis.flags)) != words:
+            sys.argv[1:] = words = completed  # Typer reads them from there.
+        if command := ready_to_run(analysis, words[1:]):
             command()
             sys.exit(0)
     command_line(words[:2])()

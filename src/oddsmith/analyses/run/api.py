@@ -51,6 +51,7 @@ class Simulation(Measured):
             "seconds": self.seconds,
             "metrics": metrics_json(self.metrics),
             "notes": self.notes,
+            **self._requirements_json(),
             **self._extent_json(),
         }
 
@@ -125,6 +126,7 @@ def simulate(
     threads: options.Threads = None,
     cluster: options.Cluster = None,
     define: options.Defines = None,
+    require: options.Require = None,
     max_seconds: options.MaxSeconds = Limits.seconds,
     max_depth: options.MaxDepth = Limits.depth,
     max_memory: options.MaxMemory = Limits.megabytes,
@@ -140,6 +142,7 @@ def simulate(
     `time`, such as "30s", runs for that long, or ends a run to a precision then.
     `bots` make the model's choices: one for all seats, or a list with one a seat.
     With `keep_state`, each trial goes on from the state that the last one left: a long run.
+    `require`, such as "win=45%..55%", sets bounds, and the result's `passed` says if all hold.
     The limits apply to one trial, and `max_memory` is in MB. `cluster` is the address of a
     Dask scheduler, whose workers then run the trials, with the same result.
     """
@@ -160,7 +163,14 @@ def simulate(
     job = checks.prepared_job(model, given, define, seed, limits, bots, keep_state)
     checks.refuse_humans(job.model)
     with progress_bar():
-        return _simulated(job, plan, budget)
+        if require is None:  # A run that starts in a moment does without those imports.
+            return _simulated(job, plan, budget)
+        from oddsmith.analyses.shared import requiring
+
+        targets = requiring.read_requirements(require)
+        result = _simulated(requiring.with_figures(job, [it.name for it in targets]), plan, budget)
+    result._verdicts = requiring.verdicts_on(targets, result.metrics)
+    return result
 
 
 def _simulated(job: Job, plan: SamplingPlan, budget: Budget) -> Simulation:
@@ -238,5 +248,5 @@ def _command(
 
 
 _replay = replay  # The flag hides the function's name.
-_OF_MANY_TRIALS = ("trials", "precision", "time", "engine", "threads", "cluster")
+_OF_MANY_TRIALS = ("trials", "precision", "time", "engine", "threads", "cluster", "require")
 ANALYSIS = Analysis(simulate, command=_command)

@@ -33,6 +33,22 @@ def well_formed(
     return operands, {name: texts[name] for name in options if name in texts}
 
 
+def with_bare_values(words: Sequence[str], options: Mapping[str, Option]) -> list[str]:
+    """Typer has no flag whose value may be left out, so an empty one is written in."""
+    bare = {flag_of(name) for name, each in options.items() if each.may_be_bare}
+
+    def is_no_value(word: str) -> bool:
+        return (
+            word.startswith("-")
+            or "=" in word
+            or word.partition(".py")[2][:1] == ":"
+            or word.endswith(".py")
+        )
+
+    following = [*words[1:], "-"]
+    return [it + "=" * (it in bare and is_no_value(then)) for it, then in zip(words, following)]
+
+
 def with_flags(
     run: Callable[[str, list[str], OptionTexts], None],
     operands: Option,

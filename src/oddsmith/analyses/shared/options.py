@@ -36,6 +36,7 @@ class Option:
     gather: Callable[[list[str]], Any] | None = None  # For a flag that may be repeated.
     panel: str | None = None  # Its heading in --help.
     field: Field | None = None
+    may_be_bare: bool = False  # Typed with no value, it has an empty one.
 
     def value_of(self, name: str, texts: list[str]) -> Any:
         if self.metavar is None:
@@ -97,6 +98,15 @@ Milestones = Annotated[
         "CONDITION",
         gather=list,
         field=Field("Milestones", "words", "gold>=1000"),
+    ),
+]
+Require = Annotated[
+    Mapping[str, Any] | Sequence[str] | str | None,
+    Option(
+        'Exit with status 1 unless this holds, as in "win=45%..55%" or "turns<=12".',
+        "BOUND",
+        gather=list,
+        field=Field("Require", "words", "win=45%..55%"),
     ),
 ]
 KeepState = Annotated[bool, Option("Carry state from each trial to the next: a long run.")]

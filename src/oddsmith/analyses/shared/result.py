@@ -18,10 +18,11 @@ from oddsmith.engines.sample.job import Job
 from oddsmith.errors import InputError, suggestion
 from oddsmith.notes import Note, warning
 from oddsmith.report import terminal, wording
-from oddsmith.report.blocks import Callout, ReportBlock
+from oddsmith.report.blocks import Callout, Heading, ReportBlock
 from oddsmith.report.text import printable
 
 if TYPE_CHECKING:
+    from oddsmith.analyses.shared.requiring import Verdict
     from oddsmith.report.theme import Chart
 
 REPORT_ENDINGS, CHART_ENDINGS = (".html", ".htm"), (".png", ".svg")
@@ -62,6 +63,12 @@ class Result(Report):
     # After a time budget: the options that give this very result, in place of `time`.
     repeat: Mapping[str, float] = MappingProxyType({})
     _question = ""  # What the model's docstring asks.
+    _verdicts: Sequence["Verdict"] = ()  # On what `require` asked for.
+
+    @property
+    def passed(self) -> bool:
+        """Whether every requirement was met."""
+        return all(each.is_met for each in self._verdicts)
 
     def chart(self, metric: str | None = None) -> "Chart":
         """An Altair chart of one metric, or of everything."""
@@ -82,6 +89,15 @@ class Result(Report):
             yield terminal.line(summary + "\n", "dim")
         yield from self._brief(screen.max_width)
         yield from map(terminal.note, self.notes)
+        yield from terminal.laid_out(self._requirements())
+
+    def _requirements(self) -> list[ReportBlock]:
+        lines = [it.text if it.is_met else Callout(it.text) for it in self._verdicts]
+        return [Heading("Requirements"), *lines] if lines else []
+
+    def _requirements_json(self) -> dict[str, Any]:
+        verdicts = [each.to_json() for each in self._verdicts]
+        return {"requirements": verdicts, "passed": self.passed} if verdicts else {}
 
     def _as_partial(self, cause: str, missing: str = "") -> Self:
         fact = f"{cause}, so this result is partial. {missing or self._what_is_missing()}".rstrip()
@@ -100,7 +116,8 @@ class Result(Report):
     def _blocks(self) -> Sequence[ReportBlock]:
         summary = self._summary()
         opening = filter(None, (self._question, summary and f"{summary}.", self._verdict()))
-        return [*opening, *map(Callout, self.notes), *self._sections()]
+        verdicts = (it.text if it.is_met else Callout(it.text) for it in self._verdicts)
+        return [*opening, *verdicts, *map(Callout, self.notes), *self._sections()]
 
     @abstractmethod
     def _sections(self) -> Sequence[ReportBlock]:
