@@ -1,4 +1,4 @@
-"""How well `search` plays: gems.py against its greedy bot, and Connect Four against OpenSpiel.
+"""How well `search` plays against designers' bots, and at Connect Four against OpenSpiel.
 
 The peer is OpenSpiel's C++ `MCTSBot`, with its solver on and one random rollout a leaf. Its
 simulations are set after each game, so that its processor time a move keeps level with ours. Ours
@@ -19,7 +19,7 @@ from oddsmith.examples import boomtown, connect_four, love_letter
 from oddsmith.rules.knowledge import cards_known
 from oddsmith.studies.playtest.evidence import score_of
 
-SIMULATIONS, CONNECT_FOUR_GAMES = 3000, 400
+SIMULATIONS, CONNECT_FOUR_GAMES = 3000, 300
 PEERS_UCT_C = 1.4
 
 
@@ -134,10 +134,10 @@ def against_openspiel(simulations=SIMULATIONS, games=CONNECT_FOUR_GAMES) -> None
 
 
 def run() -> None:
-    against("gems.py", MODELS / "gems.py", "greedy", 400, " (aim: 88%)")
-    against("Boomtown", boomtown.boomtown, boomtown.investor, 1000)
-    for players, aim in (2, 56), (4, 30):
+    against("gems.py", MODELS / "gems.py", "greedy", 300, " (aim: 88%)")
+    against("Boomtown", boomtown.boomtown, boomtown.investor, 600)
+    for players, games, aim in (2, 8000, 56), (4, 2000, 30):
         title, game = f"Love Letter for {players}", love_letter.love_letter
-        table = against(title, game, love_letter.counter, 4000, f" (aim: {aim}%)", players=players)
+        table = against(title, game, love_letter.counter, games, f" (aim: {aim}%)", players=players)
         guesses(*table, 1000)
     against_openspiel()

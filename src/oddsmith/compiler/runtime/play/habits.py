@@ -11,9 +11,11 @@ from oddsmith.compiler.runtime.primitives import outlined, raw
 from oddsmith.compiler.runtime.raw import plus, stirred
 
 _SLOT_BITS = 14
-_SHARPNESS = 20.0
-_DOUBT = 20.0
-_MEMORY = 1000
+# How strongly an option is favoured for its gain. At 30, an engine builder is played better, but
+# Connect Four far worse: its simulations become too alike.
+_SHARPNESS = 12.0
+_DOUBT = 30.0  # A new option counts as having been used this often, for no gain.
+_MEMORY = 1000  # Uses, beyond which the older ones fade.
 
 
 class Habit(Record):

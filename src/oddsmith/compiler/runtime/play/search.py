@@ -23,14 +23,13 @@ from oddsmith.compiler.runtime.raw import plus, stirred
 
 MOST_SIMULATIONS = 1_000_000
 LONGEST_SIMULATION = 2000  # decisions
-JUDGED = -1  # In place of an option: the simulation's result is known, so it can end here.
+JUDGED = -1  # In place of an option: the result is proved or estimated, so it can end here.
 
 # For payoffs that are scaled to 0..1. A guide's priors are trusted more than the habits'.
 _EXPLORATION = 1.5
 _GUIDED_EXPLORATION = 0.5
 _HOPE = 0.1  # What an unguided search adds to the node's mean, for an untried option.
 _DOUBT = 0.05  # The share of a guide's prior that is spread evenly.
-_HORIZON = 0
 _TURNS = 1e-6  # Just enough for proved options that are as good to take turns.
 _MOST_KEPT = 1 << 23  # words of old trees
 
@@ -49,8 +48,8 @@ class Search(Record):
     steps: int
     last: Edge  # The edge that it last took, while it is in the tree.
     unjudged: int  # A bit for each seat that chose in the tree, and has no estimate since.
-    judged: int
-    beyond: int  # How many choices it has made past the tree.
+    judged: int  # A bit for each seat whose payoff is the guide's estimate.
+    is_beyond: int  # Whether the guide has played on past the tree.
     known: Outcome  # Its result, if it has met a proved edge.
 
 
@@ -189,7 +188,7 @@ def choose(view: int, seat: int, count: int, depth: int) -> int:
     search, node = _search(), _search().root
     if depth == 0:
         search.seed, search.steps, search.known = round_seed(), 0, at(Outcome, 0)
-        search.unjudged = search.judged = search.beyond = 0
+        search.unjudged = search.judged = search.is_beyond = 0
         game.deal_afresh(search.seed)
     elif has_hands() and guide.is_there() and seat != node.seat:
         return guide.drawn(count, _luck(depth))
@@ -198,7 +197,7 @@ def choose(view: int, seat: int, count: int, depth: int) -> int:
     else:
         node = at(Node, 0)
     if not node and guide.is_there():
-        search.last = at(Edge, 0)
+        search.last, search.is_beyond = at(Edge, 0), 1
         return _past_the_tree(seat, count, depth)
     step, luck = _step(search.steps), _luck(depth)
     step.seat, step.node, step.is_sure = seat, node, int(not game.had_chance())
@@ -221,10 +220,9 @@ def choose(view: int, seat: int, count: int, depth: int) -> int:
 
 
 def _past_the_tree(seat: int, count: int, depth: int) -> int:
-    """The guide plays for a while, and then says what each seat's position is worth."""
+    """The guide plays on, until it has said what each seat's next position is worth."""
     search = _search()
-    search.beyond += 1
-    if depth > _HORIZON and search.unjudged >> seat & 1:
+    if search.unjudged >> seat & 1:
         search.unjudged ^= 1 << seat
         search.judged |= 1 << seat
         _seat(seat).payoff = guide.worth()
@@ -285,7 +283,7 @@ def back_up(finished: bool) -> bool:
     One that never ended counts as the worst so far.
     """
     search, paid, number = _search(), 0, _search().steps
-    if finished and not (has_hands() or search.beyond):
+    if finished and not (has_hands() or search.is_beyond):
         _prove()
     while number:
         number -= 1
