@@ -86,6 +86,11 @@ class ExportBar(ui.element, default_classes="export"):
     def mark_other_rules(self) -> None:
         self._caveat.set_text("The rules have changed, so the command no longer gives this report.")
 
+    def mark_unrepeatable(self) -> None:
+        self._caveat.set_text(
+            "A command cannot read unsaved edits. Use Save as, and name both files."
+        )
+
     def mark_unsaved(self, is_unsaved: bool) -> None:
         self._caveat.set_text("Save first: the command reads the file on disk." * is_unsaved)
 

@@ -12,7 +12,7 @@ from oddsmith.analyses.compare import export, text
 from oddsmith.analyses.compare.study import FEWEST_TRIALS, Compared, CompareStudy, Request
 from oddsmith.analyses.compare.versions import split_target, versions_of
 from oddsmith.analyses.shared import checks, options
-from oddsmith.analyses.shared.analysis import Analysis
+from oddsmith.analyses.shared.analysis import Analysis, Tab
 from oddsmith.analyses.shared.budget import Sizing, budgeted
 from oddsmith.analyses.shared.options import Field, Option, OptionTexts, count
 from oddsmith.analyses.shared.requiring import read_requirements
@@ -151,7 +151,7 @@ def compare(
     bots: Annotated[
         Bots | None,
         Option(
-            "For all seats, or one a seat, if not as a playtest would choose.",
+            "For all seats, or one a seat, if not learned or search.",
             "BOT,…",
             field=Field("Bots", "bots", example="automatic"),
         ),
@@ -286,4 +286,4 @@ def _command(model: str, keywords: dict[str, Any]) -> Comparison:
 
 
 _PURPOSE = "What did a change do? Both versions play on the same random numbers."
-ANALYSIS = _OfTwoModels(compare, None, _command)
+ANALYSIS = _OfTwoModels(compare, Tab("Compare", "Compare", _PURPOSE), _command)

@@ -33,7 +33,7 @@ from oddsmith.studies.compare.findings import (
 from oddsmith.studies.compare.gaps import Gap, gaps_between
 from oddsmith.studies.compare.items import ItemChange, item_changes
 from oddsmith.studies.compare.measuring import Measurement, sampled, solved
-from oddsmith.studies.playtest.budget import BudgetedRunner, RunnerOptions
+from oddsmith.studies.playtest.budget import LEARNED, SEARCHES, BudgetedRunner, RunnerOptions
 from oddsmith.studies.playtest.data import PlaytestData
 from oddsmith.studies.playtest.plan import PlaytestPlan
 from oddsmith.studies.playtest.study import PlaytestStudy
@@ -42,6 +42,7 @@ from oddsmith.studies.tune.targets import Target
 
 FEWEST_TRIALS = 100
 _FIRST_LOOK = 8
+_GAMES_FOR_SEARCH = 2500  # With fewer, a change of three points in a seat's wins would hide.
 _USUAL_SECONDS, _SECONDS_A_STEP = 15.0, 1e-7  # Nominal ones, for each version's trials.
 # A playtest's effort with the usual number of trials, and its bounds with fewer or more.
 _PLAYTEST_EFFORT, _LEAST_EFFORT, _MOST_EFFORT = 0.2, 0.02, 1.0
@@ -163,7 +164,7 @@ class CompareStudy:
         )
 
     def _seat_bots(self) -> float:
-        """Chooses as a playtest does, unless they were given. Returns the cost of their game."""
+        """Unless told, prefers `search`, which has no training to vary. Returns a game's cost."""
         version, outline = max(
             zip(self._versions, self._outlines), key=lambda it: (it[1].chooses, it[1].has_secrets)
         )
@@ -176,10 +177,14 @@ class CompareStudy:
             return 0.0
         with self._table(version, outline.given, None) as (runner, plan):
             lineup = runner.seating(plan.bots or [runner.expert()])
+            games = _USUAL_SECONDS / _SECONDS_A_STEP / runner.guessed_cost(lineup)
+            is_slow = lineup != runner.seating(SEARCHES[:1]) or games < _GAMES_FOR_SEARCH
+            if self._bots is None and runner.is_native and is_slow:
+                lineup = runner.seating([LEARNED])
             if self._bots is None:
                 self._bots = [lineup[0].source]
                 if lineup[0].kind is BotKind.RANDOM:
-                    fact = "the better bots cannot play this game in good time, so random ones did."
+                    fact = "the better bots need a compiled game, so random ones played."
                     self._notes.append(warning("default_bots", fact, "Name others with --bots."))
             return runner.guessed_cost(lineup) * _SECONDS_A_STEP
 

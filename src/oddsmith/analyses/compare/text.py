@@ -40,24 +40,25 @@ class Row:
     def size(self) -> float:
         return self.new - self.old
 
-    def shown(self, value: float, sign: str = "") -> str:
-        """To the second digit of the margin."""
+    def shown(self, value: float, sign: str = "", at_most: float = math.inf) -> str:
+        """To the second digit of the margin, or else to the fourth of the gap."""
         scale = 100 if self.is_chance else 1
         margin = scale * (self.ci95[1] - self.ci95[0]) / 2 if self.ci95 else 0.0
         if self.is_exact or not 1e-9 < margin < 1e12 or abs(value) >= 1e12:
             return "+" * bool(sign and value > 0) + wording.number(
                 scale * value, 6 if self.is_exact else 4
             )
-        decimals = max(0, 1 - math.floor(math.log10(margin)))
+        decimals = min(_decimals(margin, 2), _decimals(scale * self.size, 4), at_most)
         return f"{scale * value:{sign if value else ''}z,.{decimals}f}"
 
     @property
     def levels(self) -> tuple[str, str]:
         unit = "%" * self.is_chance
-        if self.old == self.new:  # The gap's narrow margin says nothing of their own digits.
-            both = wording.share(self.old) if self.is_chance else wording.number(self.old)
-            return (self.shown(self.old) + unit,) * 2 if self.is_exact else (both, both)
-        return self.shown(self.old) + unit, self.shown(self.new) + unit
+        # The gap may be known far better than either, so they get only the digits that show it.
+        scale = 100 if self.is_chance else 1
+        most = _decimals(scale * (max(abs(self.old), abs(self.new)) or 1), 4)
+        most = max(most, _decimals(scale * self.size, 2) if self.is_clear else 0)
+        return self.shown(self.old, "", most) + unit, self.shown(self.new, "", most) + unit
 
     @property
     def unit(self) -> str:
@@ -76,6 +77,10 @@ class Row:
         if not self.ci95:
             return "too few trials"
         return "±" + self.shown(max(map(abs, self.ci95))) + self.unit
+
+
+def _decimals(value: float, digits: int) -> float:
+    return max(0, digits - 1 - math.floor(math.log10(abs(value)))) if value else math.inf
 
 
 def label(gap: Gap) -> str:

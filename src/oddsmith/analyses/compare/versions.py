@@ -11,12 +11,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from oddsmith.catalogue.sources import models_in
 from oddsmith.engines.bots.lineup import Bots, split_bots
 from oddsmith.engines.models import loading
 from oddsmith.engines.models.model import Model, ModelSource
 from oddsmith.engines.models.user_code import is_users
 from oddsmith.errors import InputError, OddsmithError
-from oddsmith.files import current_drafts, drafts
+from oddsmith.files import current_drafts, drafts, read_bytes
 from oddsmith.notes import Note
 from oddsmith.studies.compare.revisions import Checkout, checked_out
 
@@ -78,10 +79,11 @@ def versions_of(
                 f"A model is a function or a file's name, not {each!r}. "
                 "Give parameters as keywords, or as params={…}."
             )
-    unsaved = " with unsaved edits" * bool(current_drafts())
+    unsaved = " with unsaved edits" * has_unsaved_edits(current_drafts())
     if second is not None:
-        old = Version("old", first, _label(first) + " as saved" * bool(unsaved))
-        yield old, Version("new", second, _label(second) + unsaved)
+        old_label = _label(first) + " as saved" * bool(unsaved and first == second)
+        old = Version("old", _with_function_of(second, first), old_label)
+        yield old, Version("new", _with_function_of(first, second), _label(second) + unsaved)
         return
     if callable(first):
         raise InputError(
@@ -95,6 +97,24 @@ def versions_of(
         source = f"{checkout.copy_of(file)}{target}"
         old = Version("old", source, f"{_label(first)} at {against}", checkout)
         yield old, Version("new", first, _label(first) + (unsaved or " now"))
+
+
+def _with_function_of(other: ModelSource, source: ModelSource) -> ModelSource:
+    """In a copy under another name, the function named like the first file is still the model."""
+    if callable(source) or callable(other) or split_target(source)[1]:
+        return source
+    (file, _), (other_file, target) = split_target(source), split_target(other)
+    try:
+        names = models_in(read_bytes(file), file)
+    except OSError:
+        return source  # Loading says what is wrong.
+    wanted = target[1:] or other_file.stem
+    is_meant = len(names) > 1 and wanted in names and (target or file.stem not in names)
+    return f"{file}:{wanted}" if is_meant else source
+
+
+def has_unsaved_edits(contents: Mapping[Path, bytes]) -> bool:
+    return any(not path.is_file() or path.read_bytes() != it for path, it in contents.items())
 
 
 def split_target(source: str | os.PathLike[str]) -> tuple[Path, str]:

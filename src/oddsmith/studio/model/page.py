@@ -21,6 +21,7 @@ from oddsmith.studio.model import tasks
 from oddsmith.studio.model.analysis_form import choice_box, offer
 from oddsmith.studio.model.analysis_tab import AnalysisTab
 from oddsmith.studio.model.answer import AnswerPane
+from oddsmith.studio.model.compare_tab import CompareTab
 from oddsmith.studio.model.controls import Controls, text_box
 from oddsmith.studio.model.editor import Editor
 from oddsmith.studio.model.patch_bar import PatchBar
@@ -34,6 +35,7 @@ from oddsmith.studio.worker import Cancelled
 _SECONDS_OF_TYPING = 0.6
 _MORE_HINT = "such as cards.Axe.cost=3 or --seed 2"
 _REPLAY = re.compile(r"--replay[ =](\d+)")
+_OWN_TABS = {"solve": PolicyTab, "compare": CompareTab}
 _BUILT_IN_BOTS = ("random", "learned", "search")
 
 
@@ -105,7 +107,7 @@ class ModelPage:
             for command, title in titles.items():
                 with _panel(title):
                     callbacks = self._question, self._answer.giving_way, self._editor.mark
-                    kind = PolicyTab if command == "solve" else AnalysisTab
+                    kind = _OWN_TABS.get(command, AnalysisTab)
                     self._studies.append(kind(command, self._folder, self._path, *callbacks))
                     self._studies[-1].on_apply = self._apply
             with _panel("Play"):
@@ -167,7 +169,8 @@ class ModelPage:
 
     def _compare(self) -> None:
         self._panels.set_value(self._titles["compare"])
-        self._start(next(each for each in self._studies if each.command == "compare").run())
+        [tab] = (each for each in self._studies if isinstance(each, CompareTab))
+        self._start(tab.compare_with_saved())
 
     def _follow_in_view(self) -> None:
         self._keep_view()

@@ -22,8 +22,8 @@ from oddsmith.studies.tune.pacing import is_pacing_table
 from oddsmith.studio.folder import Folder
 
 # The page reaches no other machine, and it sharpens an answer in steps of its own. A patch
-# has a button.
-_NOT_IN_THE_STUDIO = {"cluster", "patch", "precision", "view"}
+# has a button, and a revision has a box.
+_NOT_IN_THE_STUDIO = {"against", "cluster", "patch", "precision", "view"}
 
 
 @dataclass(frozen=True)
