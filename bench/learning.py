@@ -22,8 +22,10 @@ GEMS = Path(__file__).parents[1] / "tests/models/gems.py"
 def trained(title, game, rival="random", bot=LEARNED, **params):
     job = prepared_job(game, params, None, 0, Limits(), rival)
     room = GameRunner(job, [bot, *job.model.bots], "native", thread_count(None), 10_000)
-    games = room.learning(bot).games
-    print(f"{title}: {games:,} games of training in {room.seconds['train']:.1f} s", flush=True)
+    started = time.process_time()
+    games, used = room.learning(bot).games, time.process_time() - started
+    took = f"{room.seconds['train']:.1f} s, or {used:.1f} s of processor time"
+    print(f"{title}: {games:,} games of training in {took}", flush=True)
     return room, job.model.bots[0]
 
 

@@ -35,7 +35,7 @@ _FIRST_GAME = 1 << 50  # Far from the trials that it will play, whose dice it mu
 _FEWEST_MOVES, _MOST_MOVES = 1000, 100_000  # Where a training game is cut off.
 # A training ends when its decisions, its work or its chores have used up the budget. So a game with
 # small decisions trains briefly, and a large one for longer, up to a limit.
-_STEPS_A_DECISION, _STEPS_A_LOOK_UP, _WORK_A_STEP, _CHORES_A_STEP = 4, 0.5, 4000, 64
+_STEPS_A_DECISION, _STEPS_A_LOOK_UP, _WORK_A_STEP, _CHORES_A_STEP = 4, 0.5, 3000, 64
 _BATCHES, _SMALLEST_BATCH, _MOST_GAMES = 3000, 200, 4096
 _SURVEYED_DECISIONS, _SURVEYED_GAMES, _SURVEY_SHARE, _EVALUATION_SHARE = 5000, 50, 0.02, 0.01
 _SETTLED_SHAPE = 1 << 40  # As a count of samples, it keeps a scale as it is.
