@@ -109,7 +109,7 @@ def _with_function_of(other: ModelSource, source: ModelSource) -> ModelSource:
     except OSError:
         return source  # Loading says what is wrong.
     wanted = target[1:] or other_file.stem
-    is_meant = len(names) > 1 and wanted in names and (target or file.stem not in names)
+    is_meant = wanted in names and (target or file.stem not in names)
     return f"{file}:{wanted}" if is_meant else source
 
 

@@ -58,7 +58,8 @@ def _fates(
     """A figure near a finding's threshold passes it in one sample and not in the next."""
     claimed = {_subject(each.finding): each.finding.figure for each in other.claims}
     for each in own:
-        rival = claimed.get(_subject(each))
+        rates = {it.option: it.rate for it in other.options.get(each.about.get("decision", ""), ())}
+        rival = claimed.get(_subject(each)) or rates.get(each.about.get("option", ""))
         if _subject(each) in map(_subject, others):
             yield each, "stayed"
         elif rival and _p_value(difference(each.figure, rival)) > 0.05 / len(own):
