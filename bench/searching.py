@@ -134,9 +134,9 @@ def against_openspiel(simulations=SIMULATIONS, games=CONNECT_FOUR_GAMES) -> None
 
 
 def run() -> None:
-    against("gems.py", MODELS / "gems.py", "greedy", 300, " (aim: 88%)")
+    against("gems.py", MODELS / "gems.py", "greedy", 200, " (aim: 88%)")
     against("Boomtown", boomtown.boomtown, boomtown.investor, 600)
-    for players, games, aim in (2, 8000, 56), (4, 2000, 30):
+    for players, games, aim in (2, 4000, 56), (4, 3000, 30):
         title, game = f"Love Letter for {players}", love_letter.love_letter
         table = against(title, game, love_letter.counter, games, f" (aim: {aim}%)", players=players)
         guesses(*table, 1000)

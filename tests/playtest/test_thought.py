@@ -55,7 +55,8 @@ def test_why_gives_each_option_its_true_odds(play):
         assert each["payoff"]["value"] == pytest.approx(payoff, abs=4 * sd / root)
         assert each["gain"]["value"] == pytest.approx(each["payoff"]["value"] - 1)
     assert "even would have been better" in repr(why)
-    assert "There was no other option" in repr(result.why(3, 0))
+    with pytest.raises(InputError, match="had only one option"):
+        result.why(3, 0)
     with pytest.raises(InputError, match="from 0 to 1"):
         result.why(3, 2)
 

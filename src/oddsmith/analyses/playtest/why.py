@@ -33,6 +33,11 @@ class Why:
         self.move = checks.whole_number(f"The move of game {game}", move, 0, len(moves) - 1)
         self._move, self._job = moves[self.move], runner.job
         labels, seat = self._move["options"], self._move["seat"]
+        if len(labels) == 1:
+            raise InputError(
+                f"Move {self.move} of game {game} had only one option, {labels[0]}. Name a move "
+                "that had a choice."
+            )
         self._bot = lineup[seat % len(lineup)].name
         self._taken = runner.option_taken(lineup, game, self.move)
         self._found = alternatives_to(
@@ -108,8 +113,6 @@ class Why:
         ]
 
     def _verdict(self) -> str:
-        if len(self._order) == 1:
-            return "There was no other option."
         best = next(at for at in self._order if at != self._taken)
         if self._gain(best).p_above(0) * (len(self._order) - 1) > FAMILY_ALPHA:
             return "No option is clearly better than the one taken."
