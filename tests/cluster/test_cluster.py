@@ -11,9 +11,10 @@ import time
 
 import psutil
 import pytest
+from balance import bazaars
 from scripts import write_model
 
-from oddsmith import InputError, ModelError, phase, simulate, sweep
+from oddsmith import InputError, ModelError, balance, phase, simulate, sweep
 from oddsmith.analyses.shared.checks import prepared_job
 from oddsmith.compiler.contract import Limits
 from oddsmith.engines.remote import cluster as engine
@@ -101,6 +102,14 @@ def test_other_code_or_another_numpy_is_refused(cluster, monkeypatch):
 def test_the_cluster_listens_on_loopback_alone(cluster):
     sockets = [each for p in cluster.processes for each in psutil.Process(p.pid).net_connections()]
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+@pytest.mark.slow
+def test_balance_gives_the_local_result(cluster, tmp_path):
+    model, _ = bazaars.written(tmp_path, 16, 1, seed=1)
+    local = balance(model, effort=0.03)
+    assert local.patch
+    assert figures(balance(model, effort=0.03, cluster=cluster.address)) == figures(local)
 
 
 def test_workers_compile_a_model_whose_files_are_gone(cluster, tmp_path, monkeypatch):

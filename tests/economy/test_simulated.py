@@ -35,6 +35,37 @@ def test_items_are_priced_by_their_simulated_chance(arena):
     assert price(path, seed=1).tables["items"] != rows
 
 
+PICK = """
+import random
+from oddsmith import choose, table
+
+def pick():
+    card = choose([None, *table("items.csv")[:3]])
+    return {"gold": (card.gold if card else 0) + random.randint(0, 9)}
+
+def passes(decision):
+    return None
+"""
+WORTH = """derive.cost = { formula = "10 * worth" }
+derive.worth.model = "pick.py:pick"
+derive.worth.balance = { bots = "passes", maximize = "gold", effort = 0.02 }"""
+
+
+@pytest.mark.slow
+def test_an_items_worth_in_play_is_a_column(economy, tmp_path):
+    (tmp_path / "pick.py").write_text(PICK)
+    result = price(economy(cards := "name,gold\nMine,7\nFarm,2\nDebt,-3\n", WORTH))
+    assert [row["cost"] for row in result.tables["items"]] == pytest.approx([70, 20, -30])
+    result.save_workbook(tmp_path / "book.xlsx")
+    assert "worth: state" in [
+        it.value for it in openpyxl.load_workbook(tmp_path / "book.xlsx")["items"][1]
+    ]
+    with pytest.raises(InputError, match="never offered or dealt Mint"):
+        price(economy(f"{cards}Mint,9\n", WORTH))
+    with pytest.raises(InputError, match="Remove trials"):
+        price(economy(cards, f"{WORTH}\nderive.worth.trials = 5"))
+
+
 def test_too_few_trials_get_a_warning(arena):
     [warning] = price(arena(ITEMS, RULES.replace("params", "trials = 30, params"))).warnings
     assert "chance may set the price of Club" in warning

@@ -7,10 +7,10 @@ import altair as alt
 import numpy as np
 
 from oddsmith.analyses.balance.figures import Figures
-from oddsmith.report.theme import BLUE, GREY, INK, ORANGE, VERMILION, Chart
+from oddsmith.report.theme import BLUE, GREY, INK, VERMILION, Chart
 from oddsmith.studies.balance.study import Measured
 
-_COLOURS = {"strong": VERMILION, "weak": BLUE, "fair": GREY, "unknown": ORANGE}
+_COLOURS = {"strong": VERMILION, "weak": BLUE, "fair": GREY, "unknown": "#b8bec6"}
 _WIDTH, _HEIGHT, _ROW, _MOST_ROWS, _MOST_NAMED, _Z = 420, 280, 15, 40, 12, 1.96
 
 

@@ -187,10 +187,12 @@ def patch_section(found: Figures) -> Iterator[ReportBlock]:
     yield ReportTable(["Item", "Change", "Before", "After"][: len(rows[0])], rows, 2)
     if not data.patched:
         return
-    left = [data.items.names[each] for each in np.flatnonzero(data.patched.judgement.is_outlier)]
-    how = f"In {data.patched.evidence.games:,} fresh games"
-    how += " with the bots trained again" * ("learned" in " ".join(found.bots))
-    yield f"{how}, {listed(left, 6) + ' still stood' if left else 'no item stood'} out."
+    after = data.patched.judgement
+    left = [data.items.names[each] for each in np.flatnonzero(after.is_outlier)]
+    how = "In fresh games" + " with the bots trained again" * ("learned" in " ".join(found.bots))
+    unknown = after.verdicts.count(Verdict.UNKNOWN)
+    doubt = f" For {counted(unknown, 'item')} there was too little evidence." * bool(unknown)
+    yield f"{how}, {listed(left, 6) if left else 'no item'} stood out.{doubt}"
 
 
 def bots_sentence(found: Figures) -> str:

@@ -18,7 +18,7 @@ from oddsmith.studies.balance.pairs import Offers, PairedGames, offers_in
 
 _MOST_OPTIONS_AT_ONCE, _MOST_GAMES_AT_ONCE, _FEWEST_GAMES = 3_000_000, 40_000, 50
 _BAN_SHARE, _LATER_SHARE = 0.2, 0.25
-_FEWEST_SAMPLES = 30
+_FEWEST_SAMPLES, _GAMES_TO_TURN_UP = 30, 20_000
 
 
 class Means:
@@ -90,11 +90,13 @@ class Measurement:
         evidence, pilot, end = self.evidence, self._games.pilot, self.spent + seconds
         options = len(pilot.moves.options) / len(pilot) if pilot.moves else 0
         most = min(_MOST_OPTIONS_AT_ONCE / (options + 1), _MOST_GAMES_AT_ONCE)
-        while (
-            self.spent < end and (wanted := wanted & (evidence.worth.counts < most_samples)).any()
-        ):
+        while self.spent < end:
+            counts = evidence.worth.counts
+            is_offered = (counts > 0) | (evidence.games < _GAMES_TO_TURN_UP)
+            if not (wanted := wanted & is_offered & (counts < most_samples)).any():
+                break
             rates = self._pairs_a_game[wanted]
-            needed = (most_samples - evidence.worth.counts[wanted]) / np.maximum(rates, 1e-9)
+            needed = (most_samples - counts[wanted]) / np.maximum(rates, 1e-9)
             count = min((end - self.spent) / self._cost / (1 + rates.sum()), most, needed.max())
             if not evidence.games:
                 count /= 8  # The rates are only guesses.
