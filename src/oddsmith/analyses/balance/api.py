@@ -36,6 +36,7 @@ from oddsmith.studies.balance.watching import Sightings, results_of, watched
 from oddsmith.studies.ranges import first_setting, split_varied
 
 _LEAST_EFFORT, _MOST_EFFORT = 0.02, 1000
+_LEADING = 2
 
 
 class Balance(Result):
@@ -81,6 +82,11 @@ class Balance(Result):
         return f"{self.games:,} games, {how}, {sum(self.seconds.values()):.0f} s"
 
     def _verdict(self) -> str:
+        """With the first findings, since a page shows this ahead of its notes."""
+        first = (each["text"] for each in self.findings[:_LEADING])
+        return " ".join([self._headline(), *first])
+
+    def _headline(self) -> str:
         return text.headline(self._figures)
 
     def _what_is_missing(self) -> str:
@@ -89,11 +95,11 @@ class Balance(Result):
     def _sections(self) -> Sequence[ReportBlock]:
         from oddsmith.analyses.balance.charts import charts_of
 
-        sentences = [each["text"] for each in self.findings]
+        sentences = [each["text"] for each in self.findings[_LEADING:]]
         return [*sentences, *charts_of(self._figures), *self._tables(sys.maxsize)]
 
     def _brief(self, width: int) -> Iterator[RenderableType]:
-        yield terminal.line(self._verdict())
+        yield terminal.line(self._headline())
         yield from (terminal.line(each["text"]) for each in self.findings)
         yield from terminal.laid_out(self._tables(text.MOST_ROWS))
 
@@ -189,13 +195,13 @@ def balance(
 
     def on_verdicts(data: BalanceData) -> None:
         if found.table and found.cost_columns:
-            live.so_far(lambda: result_of(data)._verdict(), is_milestone=True)
+            live.so_far(lambda: result_of(data)._headline(), is_milestone=True)
 
     def work(effort: float) -> Balance:
         return budget.result(lambda: study.run(effort, patch is not None, on_verdicts), result_of)
 
     with progress_bar():
-        sizing = Sizing("effort", work, Balance._verdict, _LEAST_EFFORT, _MOST_EFFORT)
+        sizing = Sizing("effort", work, Balance._headline, _LEAST_EFFORT, _MOST_EFFORT)
         result = budget.sized(sizing) if budget.seconds else work(effort)
     if patch is not None:
         result.save_patch(patch)
