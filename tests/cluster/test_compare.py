@@ -12,7 +12,7 @@ RULES = "import random\ndef loot(): return random.choices(['gem', 'dust'], [1, {
 def test_a_cluster_finds_the_same_gaps(cluster, tmp_path, monkeypatch):
     old, new = (write_model(tmp_path, RULES.format(odds), f"v{odds}.py") for odds in (3, 4))
     here, there = (compare(old, new, cluster=each) for each in (None, cluster.address))
-    assert here.figures == there.figures and here["loot[gem]"]["clear"]
+    assert here.figures == there.figures and here["value[gem]"]["clear"]
 
     monkeypatch.chdir(tmp_path)
     write_game(tmp_path, 6, 1, 2)

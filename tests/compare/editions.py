@@ -83,3 +83,8 @@ def poor_gamble():
 
 def rich_gamble():
     return gamble(0.5)
+
+
+def logged_duel(edge=0.5):
+    winner = int(random.random() >= edge)
+    return {"winner": winner, "log": [{"day": day, "gold": day + winner} for day in (1, 2, 3)]}

@@ -46,5 +46,4 @@ def test_intervals_cover_and_false_alarms_are_rare(monkeypatch):
     noisy = [name for name in moved if name != "rolls[1]"]  # That one moves by 1 in every trial.
     assert sum(covered[name] for name in noisy) / len(noisy) / SEEDS < 0.95 + 2 * error
     alarms = sum(any(it.is_clear for it in gaps_between(*pair)) for pair in zip(old, reshuffled))
-    print(covered, alarms)
     assert alarms / SEEDS <= 0.05

@@ -32,9 +32,12 @@ def edition(folder, start=0, axe=2, sees=""):
 
 def test_a_seats_advantage_comes_and_goes(tmp_path):
     fair, unfair = edition(tmp_path / "fair"), edition(tmp_path / "unfair", start=3)
-    for versions, change in (((fair, unfair), "came"), ((unfair, fair), "went")):
-        result = compare(*versions, trials=4000)
-        assert result.bots == ["search"] and "search bots" in repr(result)
+    for versions, bots, change in (
+        ((fair, unfair), None, "came"),
+        ((unfair, fair), "random", "went"),
+    ):
+        result = compare(*versions, bots=bots, trials=2000)
+        assert result.bots == [bots or "search"] and f"{bots or 'search'} bots" in repr(result)
         assert result["winner[0]"]["clear"]
         assert [it["change"] for it in result.findings if it["kind"] == "seat_advantage"] == [
             change
@@ -51,7 +54,17 @@ def test_a_game_with_trained_bots_does_not_differ_from_itself(tmp_path):
 
 def test_the_item_that_was_changed_is_the_one_that_moved(tmp_path):
     old, new = edition(tmp_path / "old"), edition(tmp_path / "new", axe=6)
-    words = ["oddsmith", "compare", str(old), "--items", str(new), "--trials", "20000"]
+    words = [
+        "oddsmith",
+        "compare",
+        str(old),
+        "--items",
+        str(new),
+        "--trials",
+        "20000",
+        "--bots",
+        "random",
+    ]
     status, printed = run_command(words)
     assert status == 0 and "The worth of Axe rose" in printed, printed
     assert "The worth of Bow rose" not in printed

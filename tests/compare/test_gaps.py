@@ -73,9 +73,11 @@ def test_the_interval_and_the_saving_are_those_of_the_trials_own_differences(mon
 
 
 def test_a_model_does_not_differ_from_itself_but_a_rare_change_could_hide():
-    result = compare(editions.teams, editions.teams, edge=0.4, trials=1000)
+    result = compare(
+        editions.career, editions.career, pace=0.5, trials=1000, milestone="reached(level>=10)"
+    )
     assert not any(each["gap"] or each["clear"] for each in result.figures)
-    assert result["winners[0]"]["ci95"] == pytest.approx([-0.003, 0.003], rel=0.02)
+    assert result["reached(level>=10)"]["ci95"] == pytest.approx([-0.003, 0.003], rel=0.02)
     assert "Nothing changed" in repr(result)
 
 
@@ -88,6 +90,7 @@ def test_a_spread_that_changes_is_found_though_the_mean_stays():
     assert "value.sd rose" in repr(result)
 
 
+@pytest.mark.slow
 def test_logs_and_their_figures():
     result = compare(
         editions.slow_career,

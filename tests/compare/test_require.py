@@ -6,7 +6,7 @@ import pytest
 from compare import editions
 from manual.reader import run_command
 
-from oddsmith import InputError, compare, simulate
+from oddsmith import InputError, compare, playtest, simulate
 
 pytestmark = pytest.mark.usefixtures("quick_builds")
 
@@ -57,7 +57,9 @@ def test_compare_judges_the_new_version():
     assert not compare(*versions, trials=2000, require="hit=45%..55%").passed
 
 
-@pytest.mark.parametrize("command", ["run", "compare"])
+@pytest.mark.parametrize(
+    "command", ["run", "playtest", pytest.param("compare", marks=pytest.mark.slow)]
+)
 def test_a_miss_gives_status_1(command):
     model = [f"{editions.__file__}:even_teams"] * (1 + (command == "compare"))
     words = [
@@ -71,3 +73,11 @@ def test_a_miss_gives_status_1(command):
     assert status == 0 and "Met: winners[0] must be from 40% to 50%" in printed
     status, printed = run_command([*words, "--require", "winners[1]>=60%", "--json"])
     assert status == 1 and json.loads(printed.splitlines()[0])["passed"] is False
+
+
+@pytest.mark.slow
+def test_a_playtest_judges_each_setting():
+    bounds = ["winner[0]=45%..55%", "gold(day=2)<=2.6"]
+    result = playtest(editions.logged_duel, edge=[0.5, 0.3], games=4000, require=bounds)
+    assert [each["met"] for each in result.to_json()["requirements"]] == [True, True, False, False]
+    assert "Missed with edge=0.3: winner[0]" in repr(result) and result.rows[0].passed

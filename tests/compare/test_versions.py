@@ -124,6 +124,7 @@ def test_what_only_one_version_has_is_listed(tmp_path):
         compare(broken, new, engine="python")
 
 
+@pytest.mark.slow
 def test_the_command_finds_risks_ties_going_to_the_attacker(tmp_path):
     source = Path(risk.__file__).read_text().replace("attack > defence", "attack >= defence")
     words = ["oddsmith", "compare", risk.__file__, str(write_model(tmp_path, source))]

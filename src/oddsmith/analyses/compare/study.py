@@ -1,5 +1,6 @@
 """The steps of a comparison. Each loads one version, and is done with it before the next."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from oddsmith.analyses.shared import checks
 from oddsmith.analyses.shared.requiring import Verdict, verdicts_on, with_figures
 from oddsmith.compiler.contract import BotKind, Limits
 from oddsmith.engines.bots.lineup import Bots, with_bots
-from oddsmith.engines.bots.settings import BUILT_IN, file_of
+from oddsmith.engines.bots.settings import BUILT_IN, file_of, setting
 from oddsmith.engines.load import load_model
 from oddsmith.engines.models.model import Model
 from oddsmith.engines.models.parameters import Define, bind_arguments, bind_defines
@@ -34,6 +35,7 @@ from oddsmith.studies.compare.gaps import Gap, gaps_between
 from oddsmith.studies.compare.items import ItemChange, item_changes
 from oddsmith.studies.compare.measuring import Measurement, sampled, solved
 from oddsmith.studies.playtest.budget import LEARNED, SEARCHES, BudgetedRunner, RunnerOptions
+from oddsmith.studies.playtest.context import USUAL_GAMES
 from oddsmith.studies.playtest.data import PlaytestData
 from oddsmith.studies.playtest.plan import PlaytestPlan
 from oddsmith.studies.playtest.study import PlaytestStudy
@@ -45,7 +47,10 @@ _FIRST_LOOK = 8
 _GAMES_FOR_SEARCH = 2500  # With fewer, a change of three points in a seat's wins would hide.
 _USUAL_SECONDS, _SECONDS_A_STEP = 15.0, 1e-7  # Nominal ones, for each version's trials.
 # A playtest's effort with the usual number of trials, and its bounds with fewer or more.
-_PLAYTEST_EFFORT, _LEAST_EFFORT, _MOST_EFFORT = 0.2, 0.02, 1.0
+_PLAYTEST_EFFORT, _LEAST_EFFORT, _MOST_EFFORT = 0.12, 0.02, 1.0
+_TRAINING_EFFORT, _LEAST_TRAINING = 0.15, 100_000  # There are three trainings.
+# More games would be lost in the noise of training. A game's cost leaves out the network's.
+_MOST_LEARNED_GAMES, _LEARNED_SLOWDOWN = 10_000, 8
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,7 @@ class CompareStudy:
         self._versions, self._request, self._bots = versions, request, request.bots
         self.seconds = {"compile": 0.0, "run": 0.0, "playtest": 0.0, "items": 0.0}
         self._notes: list[Note] = []
+        self._full_training = 0  # The `learned.budget` of a whole playtest, if that bot plays.
         old, new = self._outlines = self._outline(versions[0]), self._outline(versions[1])
         if unknown := [name for name in request.params if name not in old.given | new.given]:
             with versions[1].in_use():
@@ -104,7 +110,7 @@ class CompareStudy:
             cost = self._seat_bots() or cost
         fitting = _USUAL_SECONDS / cost if cost else DEFAULT_TRIALS
         self.usual_trials = round_count(fitting, FEWEST_TRIALS, DEFAULT_TRIALS)
-        self.is_costly = self.usual_trials < DEFAULT_TRIALS / 10
+        self.is_costly = self.usual_trials < DEFAULT_TRIALS / 100
 
     def run(self, trials: int | None, on_gaps: Callable[[Compared], None]) -> Compared:
         """After Ctrl-C, raises `Interrupted` if the metrics have been compared."""
@@ -175,7 +181,7 @@ class CompareStudy:
                 remedy = "Give --bots a function of your own, or --exact with --maximize METRIC."
                 self._notes.append(warning("default_bots", fact, remedy))
             return 0.0
-        with self._table(version, outline.given, None) as (runner, plan):
+        with self._table(version, outline.given, None, None) as (runner, plan):
             lineup = runner.seating(plan.bots or [runner.expert()])
             games = _USUAL_SECONDS / _SECONDS_A_STEP / runner.guessed_cost(lineup)
             is_slow = lineup != runner.seating(SEARCHES[:1]) or games < _GAMES_FOR_SEARCH
@@ -186,16 +192,21 @@ class CompareStudy:
                 if lineup[0].kind is BotKind.RANDOM:
                     fact = "the better bots need a compiled game, so random ones played."
                     self._notes.append(warning("default_bots", fact, "Name others with --bots."))
-            return runner.guessed_cost(lineup) * _SECONDS_A_STEP
+            cost = runner.guessed_cost(lineup) * _SECONDS_A_STEP
+            if not any(bot.kind is BotKind.LEARNED for bot in lineup):
+                return cost
+            runner.restart(1.0)
+            self._full_training = runner.training_budget
+            return max(cost * _LEARNED_SLOWDOWN, _USUAL_SECONDS / _MOST_LEARNED_GAMES)
 
     @contextmanager
     def _table(
-        self, version: Version, given: Mapping[str, Any], effort: float | None
+        self, version: Version, given: Mapping[str, Any], games: int | None, effort: float | None
     ) -> Iterator[tuple[BudgetedRunner, PlaytestPlan]]:
         request, method = self._request, self._request.method
-        with version.in_use(), progress.timed(self.seconds, "playtest" if effort else "compile"):
+        with version.in_use(), progress.timed(self.seconds, "playtest" if games else "compile"):
             first, *others = variants_of(
-                *(version.source, given, self._bots, None, None, effort),
+                *(version.source, given, self._bots, None, games, effort),
                 *(request.define, request.seed, request.limits),
             )
             if others:
@@ -216,6 +227,10 @@ class CompareStudy:
         with version.in_use(), progress.translated(of_both):
             with progress.timed(self.seconds, "compile"):
                 job = self._job(version, self._outlines[side].given)
+            if trials and self._full_training:
+                effort = _effort(_TRAINING_EFFORT * trials / self.usual_trials)
+                budget = round_count(effort * self._full_training, _LEAST_TRAINING, math.inf)
+                job = replace(job, arguments={"learned.budget": budget} | job.arguments)
             if retrain:
                 seed = job.arguments.get("learned.seed", BUILT_IN["learned"]["seed"].default)
                 job = replace(job, arguments=job.arguments | {"learned.seed": seed + 1})
@@ -228,18 +243,20 @@ class CompareStudy:
             (old_job, old), (job, new) = self._measure(0, trials), self._measure(1, trials)
             verdicts = verdicts_on(self._request.targets, new.metrics)
             gaps, notes = gaps_between(old, new), [*self._notes, *self._stray_files(old_job)]
-            learns = any(bot.kind is BotKind.LEARNED for bot in job.model.bots)
-            if learns and not all(each.is_identical for each in gaps):
+            learner = next((it for it in job.model.bots if it.kind is BotKind.LEARNED), None)
+            if learner and not all(each.is_identical for each in gaps):
                 gaps = gaps_between(old, new, self._measure(0, trials, retrain=True)[1])
+                budget = setting(learner, "budget", job.arguments)
                 fact = (
-                    "Each version trained its own bots, and no two trainings play alike. So the "
-                    "intervals allow for what a second training changed in the old version."
+                    f"Each version trained its own bots, with learned.budget={budget}, and no two "
+                    "trainings play alike. So the metrics' intervals allow for what a second "
+                    "training changed in the old version. The playtests' figures do not."
                 )
                 notes.append(
                     Note(
                         "training_noise",
                         fact,
-                        "Larger trainings differ less: raise learned.budget.",
+                        "For better bots, raise learned.budget.",
                     )
                 )
         except progress.Interrupted:  # One version's trials say nothing of a change.
@@ -259,9 +276,12 @@ class CompareStudy:
 
     def _add_findings(self, found: Compared, effort: float) -> None:
         tested: list[PlaytestData] = []
+        games = min(max((found.trials or 0) // 2, FEWEST_TRIALS), USUAL_GAMES)
+        # Given an effort, a playtest would bring in a better bot than the one that was asked for.
+        own = None if set(found.bots) == {"random"} else effort
         try:
             for version, outline in zip(self._versions, self._outlines):
-                with self._table(version, outline.given, effort) as (runner, plan):
+                with self._table(version, outline.given, games, own) as (runner, plan):
                     tested.append(PlaytestStudy(runner, plan).run())
         except OddsmithError as error:
             fact = (

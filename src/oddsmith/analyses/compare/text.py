@@ -21,6 +21,7 @@ from oddsmith.studies.compare.items import ItemChange
 MOST_ROWS = 16
 _FEW_INDICES, _MOST_SENTENCES = 6, 3
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_PLACE = re.compile(r"\S+\.py:\d+")
 _FATES = {"came": "New", "went": "Gone", "stayed": "In both"}
 
 
@@ -88,7 +89,7 @@ def label(gap: Gap) -> str:
     part = figure.name.removeprefix(figure.metric)[1:-1]
     if figure.metric in ("winner", "winners") and figure.part == "outcome":
         known = {"draw": "draws", "nobody": "nobody wins"}
-        return f"seat {part} wins" if part.isdecimal() else known.get(part, figure.name)
+        return f"wins of seat {part}" if part.isdecimal() else known.get(part, figure.name)
     return f"{figure.metric} at {figure.when}" if figure.when else figure.name
 
 
@@ -153,10 +154,9 @@ def item_rows(found: Compared) -> list[Row]:
 
 def sentence(row: Row) -> str:
     old, new = row.levels
-    size = row.shown(abs(row.size)) + row.unit
     interval = "" if row.is_exact else f" (95% interval: {row.interval})"
     verb = "rose" if row.size > 0 else "fell"
-    return f"{row.name} {verb} from {old} to {new}, by {size}{interval}."
+    return f"{row.name} {verb} from {old} to {new}: {row.change}{interval}."
 
 
 def headline(found: Compared) -> str:
@@ -189,10 +189,7 @@ def pairing_sentence(found: Compared) -> str:
         return ""
     name, times = label(best[0]), best[1]
     if times < 1.25:  # The ratio itself is only known to about a fifth.
-        return (
-            f"Pairing saved little on {name}: the versions' trials soon part ways, so two separate "
-            "runs would need about as many."
-        )
+        return f"Pairing saved little on {name}: two separate runs would do about as well."
     needed = float(f"{found.trials * times:.2g}")
     return (
         f"Pairing needed {float(f'{times:.2g}'):,g} times fewer trials: to know the gap in {name} "
@@ -248,13 +245,15 @@ def notes(found: Compared) -> list[Note]:
         [version.own_note(it) for it in each.notes]
         for version, each in zip(found.versions, found.measured)
     )
-    shared = [each for each in new if each in old]
+    # A note that differs only in the file or the line that it names is said once.
+    in_old, in_new = ({_PLACE.sub("", it) for it in each} for each in (old, new))
+    shared = [it for it in new if _PLACE.sub("", it) in in_old]
     own = [
         it.qualified("In the old version.").replace_fields(place=None)
         for it in old
-        if it not in new
+        if _PLACE.sub("", it) not in in_new
     ]
-    own += [it.qualified("In the new version.") for it in new if it not in old]
+    own += [it.qualified("In the new version.") for it in new if it not in shared]
     compared, (before, after) = by_metric(found.gaps), (each.metrics for each in found.measured)
     clocks = {getattr(getattr(it, "axis", None), "name", None) for it in after.values()}
     unlike = [k for k in after if k in before and k not in compared]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,7 +22,7 @@ from oddsmith.analyses.playtest.settings import SettingsStudy, TestedSetting
 from oddsmith.analyses.playtest.variants import MOST_GAMES, Variant, checked_setup, variants_of
 from oddsmith.analyses.playtest.why import Why
 from oddsmith.analyses.playtest.words import INTERVALS, listed, verdict
-from oddsmith.analyses.shared import checks, options
+from oddsmith.analyses.shared import checks, options, requiring
 from oddsmith.analyses.shared.analysis import Analysis, Tab
 from oddsmith.analyses.shared.budget import Sizing, budgeted
 from oddsmith.analyses.shared.options import Field, Option, count
@@ -43,6 +44,7 @@ from oddsmith.studies.playtest.comparing import findings_of
 from oddsmith.studies.playtest.data import PlaytestData, Stage
 from oddsmith.studies.playtest.plan import PlaytestPlan
 from oddsmith.studies.playtest.study import PlaytestStudy
+from oddsmith.studies.tune.targets import Target
 
 if TYPE_CHECKING:
     from oddsmith.report.theme import Chart
@@ -100,6 +102,7 @@ class Playtest(Measured):
             "seconds": self.seconds,
             "findings": self.findings,
             "notes": self.notes,
+            **self._requirements_json(),
             **self._extent_json(),
             **rows,
         }
@@ -135,6 +138,7 @@ class Playtest(Measured):
         if notes := [each for each in self.notes if each not in self._warnings()]:
             yield ""
             yield from map(terminal.note, notes)
+        yield from terminal.laid_out(self._requirements())
 
     def _what_is_missing(self) -> str:
         last = (self.rows or [self])[-1]
@@ -203,7 +207,7 @@ class Playtest(Measured):
 
     def _blocks(self) -> list[ReportBlock]:
         blocks: list[ReportBlock] = [each for each in (self._question,) if each]
-        blocks.append(f"{self._summary()}. {INTERVALS}")
+        blocks += [f"{self._summary()}. {INTERVALS}", *self._requirements()]
         for title, findings, all_clear in self._groups():
             blocks.append(Heading(title))
             if all_clear and not any(each.finding.flaw for each in findings):
@@ -260,6 +264,7 @@ def playtest(
     engine: options.Engine = "auto",
     threads: options.Threads = None,
     define: options.Defines = None,
+    require: options.Require = None,
     max_moves: Annotated[
         int | None, count("A game's decisions or rounds, if not 10,000.", options.LIMITS)
     ] = None,
@@ -275,18 +280,21 @@ def playtest(
     `bots` is one for all seats, or a list with one a seat. `strategies` are bots to match against
     each other. A parameter that is given several values, such as a list of endings, is compared.
     `effort` multiplies the work, and `time`, such as "30s", picks the effort that fits in it.
-    `max_moves` is where a game counts as never ending.
+    `max_moves` is where a game counts as never ending. `require` is as in `simulate`.
     """
     params, budget = budgeted(model, {**(params or {}), **more_params}, time, effort=effort)
     effort = _LEAST_EFFORT if budget.seconds else effort
     setup, variants = _prepared(**locals())
     if any(bot.kind is BotKind.HUMAN for bot in variants[0].plan.bots):
         raise InputError("A human plays in a terminal: use `oddsmith playtest --bots human,…`.")
+    targets = requiring.read_requirements(require)
+    names = [each.name for each in targets]
+    variants = [replace(it, job=requiring.with_figures(it.job, names)) for it in variants]
     settings = SettingsStudy(variants, setup)
     printer = StagePrinter(variants, is_in_parts=len(variants) == 1 and not budget.seconds)
 
     def work(effort: float | None) -> Playtest:
-        make = partial(_playtest_of, printer)
+        make = partial(_judged, targets, printer)
         return budget.result(partial(settings.run, effort, printer.show), make)
 
     def headline(result: Playtest) -> str:
@@ -296,6 +304,17 @@ def playtest(
         if not budget.seconds:
             return work(effort)
         return budget.sized(Sizing("effort", work, headline, _LEAST_EFFORT, _MOST_EFFORT_IN_TIME))
+
+
+def _judged(
+    targets: Sequence[Target], printer: StagePrinter, done: Sequence[TestedSetting]
+) -> Playtest:
+    result = _playtest_of(printer, done)
+    for row in result.rows or [result]:
+        row._verdicts = requiring.verdicts_on(targets, row.metrics, row._setting)
+    if result.rows:
+        result._verdicts = [each for row in result.rows for each in row._verdicts]
+    return result
 
 
 def _playtest_of(printer: StagePrinter, done: Sequence[TestedSetting]) -> Playtest:

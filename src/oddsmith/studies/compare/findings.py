@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from oddsmith.compiler.contract import BotKind
 from oddsmith.studies.compare.gaps import holm
 from oddsmith.studies.playtest.comparing import MEASURES, findings_of
 from oddsmith.studies.playtest.data import PlaytestData
@@ -87,8 +88,13 @@ def measure_changes(old: PlaytestData, new: PlaytestData) -> list[MeasureChange]
         if before.value or after.value
     ]
     unit = next(iter(units), "")
-    clear = holm([_p_value(difference(after, before)) for _, before, after in found])
-    return [
-        MeasureChange(name, unit * (name == "length"), MEASURES[name].is_share, before, after, it)
-        for (name, before, after), it in zip(found, clear)
-    ]
+    passed = holm([_p_value(difference(after, before)) for _, before, after in found])
+    is_trained = any(bot.kind is BotKind.LEARNED for bot in new.lineup)
+    changes = []
+    for (name, before, after), is_clear in zip(found, passed):
+        measure = MEASURES[name]
+        if is_trained:  # Training alone moves them a little.
+            is_clear &= measure.matters(before, after) or measure.matters(after, before)
+        own_unit = unit * (name == "length")
+        changes.append(MeasureChange(name, own_unit, measure.is_share, before, after, is_clear))
+    return changes
