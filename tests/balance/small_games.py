@@ -69,3 +69,33 @@ def dig():
 
 def numbers_only():
     return {"winner": choose([0, 1])}
+
+
+def market():
+    """Each seat may buy one of two fighters that are laid out, and the stronger side wins."""
+    powers = [1.5, 1.5]
+    for seat in range(2):
+        stall = random.sample(FIGHTERS, 2)
+        act, fighter = choose([*(("buy", each) for each in stall), ("pass", None)], player=seat)
+        if act == "buy":
+            powers[seat] = fighter.power
+    return {"winner": int(powers[1] >= powers[0])}
+
+
+def escort():
+    deck = FIGHTERS * 2
+    random.shuffle(deck)
+    party = [deck.pop()]
+    return {"days": 10 - sum(each.power for each in party)}
+
+
+def open_shop():
+    """Two purchases a seat, from a shop that never runs out. Gold is far the best."""
+    worths, totals = {"Gold": 9, "Tin": 1, "Lead": 1, "Zinc": 1, "Iron": 1}, [0.0, 0.0]
+    for seat in (0, 1, 0, 1):
+        totals[seat] += worths[choose(list(worths), player=seat)] + random.random()
+    return {"winner": int(totals[1] > totals[0])}
+
+
+def takes_the_first(decision):
+    return decision.options[0]

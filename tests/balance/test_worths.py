@@ -109,3 +109,25 @@ def test_outliers_do_not_hide_each_other():
 def test_bad_input_gets_its_remedy(game, options, message):
     with pytest.raises(InputError, match=message):
         weighed(game, **options)
+
+
+@pytest.mark.slow
+def test_a_market_is_chosen_from_and_not_dealt():
+    result = weighed("market")
+    assert result.to_json()["measured"] == "taken"
+    assert result["Ogre"]["worth"]["ci95"][0] > 0 > result["Imp"]["worth"]["ci95"][1]
+
+
+@pytest.mark.slow
+def test_a_solo_hand_from_a_shuffle():
+    result = weighed("escort", minimize="days")
+    assert_worths(result, {"Imp": -1, "Orc": 0, "Ogre": 1})
+    assert "Being dealt it lowers days by" in repr(result)
+    with pytest.raises(InputError, match="--minimize"):
+        weighed("escort")
+
+
+@pytest.mark.slow
+def test_an_item_that_dominates_an_open_shop():
+    verdicts = {it["name"]: it["verdict"] for it in weighed("open_shop", "takes_the_first").items}
+    assert verdicts == dict.fromkeys(verdicts, "unknown") | {"Gold": "strong"}

@@ -44,7 +44,7 @@ def test_a_replay_lists_each_move(command):
     title, first, second, verdict = out.splitlines()
     assert (status, title) == (0, "hands(rock_wins=1.0), game 3 of seed 0, bots rock v paper")
     assert first.startswith("  0. Seat 0 (rock), throw: rock")
-    assert second.startswith("  Seat 1 (paper), throw: paper")
+    assert second.startswith("  1. Seat 1 (paper), throw: paper")
     assert verdict.startswith("Seat 1 wins.")
 
 

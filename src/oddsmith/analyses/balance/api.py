@@ -18,6 +18,7 @@ from oddsmith.analyses.shared.options import Field, Option
 from oddsmith.analyses.shared.result import Result
 from oddsmith.compiler.contract import GOAL, Limits
 from oddsmith.engines.bots.lineup import Bots, with_bots
+from oddsmith.engines.bots.python_driver import fields_of
 from oddsmith.engines.load import load_model
 from oddsmith.engines.models.model import ModelSource
 from oddsmith.engines.models.parameters import Define, bind_arguments, bind_defines
@@ -205,6 +206,11 @@ def balance(
         result = budget.sized(sizing) if budget.seconds else work(effort)
     if patch is not None:
         result.save_patch(patch)
+        if not result.patch:
+            unchanged = Note(
+                "empty_patch", "The patch changes nothing: no fair cost called for it."
+            )
+            result.notes = [*result.notes, unchanged]
     return result
 
 
@@ -284,6 +290,11 @@ def _goal_of(
     if maximize is not None and minimize is not None:
         raise InputError("Give --maximize or --minimize, not both.")
     if (name := maximize or minimize) is None:
+        if not {"winner", "winners", "payoffs"} & set(fields_of(results_of(job))):
+            raise InputError(
+                "The model returns no winner, winners or payoffs.",
+                "Return one of those, or say what the players want, with --maximize or --minimize.",
+            )
         return {}
     if callable(expression := define.get(name)):
         own: Define = expression

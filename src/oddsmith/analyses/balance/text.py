@@ -28,7 +28,9 @@ def headline(found: Figures) -> str:
         said = [f"None of the {len(items):,} items stands out from its peers."]
     elif fair:
         said.append(f"{fair:,} of the {len(items):,} items {'is' if fair == 1 else 'are'} fair.")
-    if unknown:
+    if judgement.dominant is not None:
+        said.append("The others cannot be judged until it is mended.")
+    elif unknown:
         said.append(f"For {counted(unknown, 'item')} there is too little evidence.")
     return " ".join(said)
 
@@ -43,6 +45,13 @@ def amount(found: Figures, value: float) -> str:
         points = f"{100 * abs(value):.{0 if abs(value) >= 0.0295 else 1}f}"
         return f"{points} points of winning chance"
     return f"{number(abs(value), 3)} of {found.goal or 'the payoff'}"
+
+
+def _effect(found: Figures, value: float) -> str:
+    if found.is_chance:
+        return f"{'gains' if value > 0 else 'loses'} {amount(found, value)}"
+    verb = "raises" if (value > 0) != found.is_minimized else "lowers"
+    return f"{verb} {found.goal or 'the payoff'} by {number(abs(value), 3)}"
 
 
 def _signed(found: Figures, value: float, error: float | None = None) -> str:
@@ -67,14 +76,16 @@ def findings(found: Figures) -> Iterator[dict[str, Any]]:
         one, other = names = [data.items.names[each] for each in pair]
         text = f"{one} and {other} are much stronger together: with one, taking the other "
         yield _finding(
-            "strong_pair", f"{text}gains {amount(found, value)} more.", names, value, error
+            "strong_pair", f"{text}does better by {amount(found, value)}.", names, value, error
         )
     unit = "+".join(data.items.cost_columns)
     for column, (value, error) in (data.prices.rates if data.prices else {}).items():
-        size = f"{number(value, 2)} ± {number(_Z * error, 1)}"
+        step = 10.0 ** min(0, np.floor(np.log10(np.ptp(data.items.columns[column]))))
+        more = "One" if step == 1 else number(step)
+        size = f"{number(value * step, 2)} ± {number(_Z * error * step, 1)}"
         yield _finding(
             "exchange_rate",
-            f"One more in `{column}` is worth {size} more in `{unit}`.",
+            f"{more} more in `{column}` is worth {size} more in `{unit}`.",
             [],
             value,
             error,
@@ -95,19 +106,24 @@ def _outlier_text(found: Figures, item: int) -> str:
     (evidence, judgement, costs), items = found.data.first, found.data.items
     worth, is_strong = evidence.worth.values[item], judgement.gaps[item] > 0
     fault = ("strong", "weak") if costs is None else ("cheap", "dear")
-    effect = "gains" if worth > 0 else "loses"
     text = f"{items.names[item]} is too {fault[not is_strong]}. "
-    text += f"{'Being dealt' if items.places else 'Taking'} it {effect} {amount(found, worth)}"
-    usual = worth - judgement.gaps[item]
-    if abs(usual) > abs(judgement.gaps[item]) / 4:
-        text += (
-            f", where its peers {'gain' if usual > 0 else 'lose'} {amount(found, usual).split()[0]}"
-        )
+    if item == judgement.dominant:
+        text += f"Going without it {_effect(found, -loss_if_banned(evidence)[0][item])}"
+    else:
+        text += f"{'Being dealt' if items.places else 'Taking'} it {_effect(found, worth)}"
+        if abs(usual := worth - judgement.gaps[item]) > abs(judgement.gaps[item]) / 4:
+            shorter = _effect(found, usual).removesuffix(" points of winning chance")
+            text += f", where an ordinary item {shorter}"
     if costs is None or not found.data.prices:
         return f"{text}."
     if np.isfinite(fair := found.fair_costs[item]):
         near = round(fair) if float(costs[item]).is_integer() and fair >= 2.5 else round(fair, 1)
-        return f"{text}. It costs {number(costs[item])}, and would be fair at {number(near)}."
+        others = np.delete(costs, item)
+        is_beyond = not others.min() <= near <= others.max()
+        rough = " That is rough, since no other item has such a cost." * is_beyond
+        return (
+            f"{text}. It costs {number(costs[item])}, and would be fair at {number(near)}.{rough}"
+        )
     if len(tried := [each.cost for each in found.data.prices.tried[item]]) == 1:
         return f"{text}."
     return (
@@ -158,11 +174,11 @@ def item_table(found: Figures, most: int) -> Iterator[ReportBlock]:
 
 def _key(found: Figures, held: str) -> str:
     unit = "points of winning chance" if found.is_chance else found.goal or "the payoff"
-    unit += ", counted so that more is better" * found.is_minimized
+    gain = f"the {'fall' if found.is_minimized else 'gain'} in {unit}"
     if found.data.items.places:
-        return f"Worth is the gain in {unit} from starting with it, in place of a random card."
+        return f"Worth is {gain} from starting with it, in place of a random card."
     return (
-        f"Worth is the gain in {unit} from taking it at a seat's first chance, over the best other "
+        f"Worth is {gain} from taking it at a seat's first chance, over the best other "
         "move. Taken is the share of offers, and When is how far through the game. "
         f'"{held}" is only a correlation: a seat that is ahead can afford more.'
     )
@@ -192,7 +208,8 @@ def patch_section(found: Figures) -> Iterator[ReportBlock]:
     how = "In fresh games" + " with the bots trained again" * ("learned" in " ".join(found.bots))
     unknown = after.verdicts.count(Verdict.UNKNOWN)
     doubt = f" For {counted(unknown, 'item')} there was too little evidence." * bool(unknown)
-    yield f"{how}, {listed(left, 6) if left else 'no item'} stood out.{doubt}"
+    advice = " One outlier can hide another: balance the patched table too." * bool(left)
+    yield f"{how}, {listed(left, 6) if left else 'no item'} stood out.{doubt}{advice}"
 
 
 def bots_sentence(found: Figures) -> str:
@@ -231,7 +248,7 @@ def notes(found: Figures) -> Iterator[Note]:
         yield Note("seat_order", "The first item drawn was taken to be seat 0's, and so on.")
     if never := [name for name, n in zip(data.items.names, evidence.worth.counts) if not n]:
         yield Note("never_offered", f"No seat was ever offered a choice of {listed(never, 6)}.")
-    elif judgement.having(Verdict.UNKNOWN).any():
+    elif judgement.dominant is None and judgement.having(Verdict.UNKNOWN).any():
         yield Note(
             "unknown",
             "Some items were too rare or too close to call.",

@@ -23,6 +23,7 @@ from oddsmith.tables.cells import fold
 
 MOST_ITEMS = 2000
 _USUAL_COSTS = ("cost", "price", "mana")
+_CLEARLY_OFFERED = 0.3
 
 
 class Place(NamedTuple):
@@ -85,7 +86,7 @@ def items_of(model: Model, seen: Sightings, wanted: str | None, cost: str | None
             f"The {items.source} are shuffled, but no choose() offers one, and no seat starts with "
             "one.",
             "Offer the items themselves, and not their positions, or deal them into a list with an "
-            "entry a seat.",
+            "entry a seat. In a solo game, keep the hand in a list.",
         )
     return items
 
@@ -207,7 +208,9 @@ def _cost_columns(items: Items, cost: str | None) -> list[str]:
 def _find_places(items: Items, seen: Sightings) -> None:
     """They count as dealt if seats start with them, and no more of them are offered than dealt."""
     dealt = [_dealt_in(each, items) for each in seen.openings]
-    places = _places_held(dealt, seen) or _places_in_order(dealt, seen, items)
+    places = _places_held(dealt, seen)
+    if not any(seen.anywhere.get(name) for name in items.in_game):
+        places = places or _places_in_order(dealt, seen, items) or _places_kept(dealt, seen)
     decks = {name for each in seen.openings for deal in each.deals for name in deal.names}
     offered = {name for name in items.in_game if seen.anywhere.get(name)}
     if places and len(decks & items.in_game.keys()) >= len(offered):
@@ -237,15 +240,52 @@ def _places_held(dealt: list[dict[tuple[int, int], str | None]], seen: Sightings
         ]
         if len(holders) == 1 and len({each[place] for each in dealt}) > 1:
             found.append(Place(*place, holders[0]))
-    return found
+    # Any pair, such as ("buy", card) or a market of two, looks like a list with an entry a seat.
+    has_hands = any(0 in each.held for each in seen.openings)
+    is_for_all = len({each.seat for each in found}) == seen.seats
+    is_market = any(_is_offered_to_another(each, dealt, seen) for each in found)
+    return found if has_hands or (is_for_all and not is_market) else []
+
+
+def _is_offered_to_another(
+    place: Place, dealt: list[dict[tuple[int, int], str | None]], seen: Sightings
+) -> bool:
+    """At the first decision, and far more often than another game's card would be."""
+    names = [each.get(place[:2]) for each in dealt]
+
+    def share(names: list[str | None]) -> float:
+        pairs = zip(names, seen.openings)
+        return np.mean(
+            [n in it.first_offer and it.first_seat != place.seat for n, it in pairs]
+        ).item()
+
+    return share(names) - share([*names[1:], names[0]]) > _CLEARLY_OFFERED
+
+
+def _places_kept(dealt: list[dict[tuple[int, int], str | None]], seen: Sightings) -> list[Place]:
+    """In a solo game, the cards of a shuffle that always go into a short list, or a variable."""
+    if seen.seats > 1:
+        return []
+    in_piles = [
+        {name for size, names in each.piles if 2 * size <= len(cards) for name in names}
+        for each, cards in zip(seen.openings, dealt)
+    ]
+    for kept in (in_piles, [each.loose for each in seen.openings]):
+        if found := [
+            Place(*place, 0)
+            for place in dealt[0]
+            if all(each.get(place) in names for each, names in zip(dealt, kept))
+        ]:
+            return found
+    return []
 
 
 def _places_in_order(
     dealt: list[dict[tuple[int, int], str | None]], seen: Sightings, items: Items
 ) -> list[Place]:
     """With no decisions, one card for each seat is taken to go to them in order."""
-    drawn, is_offered = list(dealt[0]), any(seen.anywhere.get(name) for name in items.in_game)
-    if is_offered or not drawn or (len(drawn) != seen.seats and seen.seats > 1):
+    drawn = list(dealt[0])
+    if not drawn or (len(drawn) != seen.seats and seen.seats > 1):
         return []
     items.is_order_assumed = seen.seats > 1
     is_shuffle = {at for at, each in enumerate(seen.openings[0].deals) if each.is_whole}

@@ -18,6 +18,7 @@ _FALSE_ALARMS = 0.01  # In a whole game. It is under 5%, as the items are judged
 # In standard deviations of a game's payoff, which for two seats is 50 points of winning chance:
 # the least gap that matters, and one that matters however much the peers differ.
 _LEAST_GAP, _GREAT_GAP = 0.04, 0.2
+_DOMINANT_GAP = 0.5
 _FOR_A_LINE, _FOR_A_CURVE, _FEWEST_PEERS = 6, 16, 3
 _BIWEIGHT, _MAD = 4.685, 1.4826
 _FEWEST_TOGETHER, _MOST_PAIRS = 50, 5
@@ -41,6 +42,12 @@ class Trend:
     def at(self, costs: Floats | float) -> Floats:
         return np.polyval(self.coefficients, np.clip(costs, self.low, self.high))
 
+    def extended(self, cost: float) -> float:
+        """Beyond the fitted costs it goes on at its mean slope."""
+        rise, run = self.at(self.high) - self.at(self.low), self.high - self.low
+        beyond = cost - np.clip(cost, self.low, self.high)
+        return float(self.at(cost) + (beyond * rise / run if run else 0))
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -49,6 +56,7 @@ class Judgement:
     trend: Trend
     tolerance: float  # The gap that ordinary items stay within.
     is_situational: Flags  # It is poor where it is first offered, but a seat cannot do without it.
+    dominant: int | None = None  # It so beats the others that they cannot be told apart.
 
     def having(self, *verdicts: Verdict) -> Flags:
         return np.array([each in verdicts for each in self.verdicts])
@@ -85,7 +93,8 @@ def judged_by(
     is_far = np.abs(gaps) > np.hypot(tolerance, z * noise)
     is_near = np.abs(gaps) + 2 * errors < max(1.5 * tolerance, 3 * _LEAST_GAP * spread)
     is_situational = is_far & (gaps < 0) & (needs > tolerance)
-    is_harmless = (gaps > 0) & (worth < z * errors)  # Better than its peers, but no gain.
+    # Better than its peers, but no gain to take, and no loss to go without.
+    is_harmless = (gaps > 0) & (worth < z * errors) & (needs < tolerance)
     is_fair = np.where(is_far, is_situational | is_harmless, is_near | (2 * z * errors < tolerance))
     verdicts = [
         Verdict.FAIR
@@ -95,7 +104,27 @@ def judged_by(
         else Verdict.UNKNOWN
         for fair, far, gap in zip(is_fair, is_far, gaps)
     ]
-    return Judgement(verdicts, gaps, trend, tolerance, is_situational)
+    if (dominant := _dominant(worth[known], np.where(known, needs, 0), spread)) is None:
+        return Judgement(verdicts, gaps, trend, tolerance, is_situational)
+    verdicts = [Verdict.STRONG if it == dominant else Verdict.UNKNOWN for it in range(len(worth))]
+    return Judgement(verdicts, gaps, trend, tolerance, known & False, dominant)
+
+
+def _dominant(worths: Floats, needs: Floats, spread: float) -> int | None:
+    """The only item that a seat cannot do without, where taking most others loses the game.
+
+    In a shop that is always open it shows no worth, since it can be bought next turn as well.
+    """
+    second, first = np.argsort(needs)[-2:]
+    is_alone = needs[first] > max(_DOMINANT_GAP * spread, 3 * needs[second])
+    return int(first) if is_alone and np.median(worths) < -_DOMINANT_GAP * spread else None
+
+
+def trend_of(evidence: Evidence, costs: Floats, peers: Flags) -> Trend | None:
+    known = peers & np.isfinite(errors := evidence.errors)
+    if known.sum() < max(_FEWEST_PEERS, peers.sum() / 2):
+        return None
+    return _fitted(costs[known], evidence.worth.values[known], errors[known])[0]
 
 
 def loss_if_banned(evidence: Evidence) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ The first version nudges every item's cost and columns at random, which shows wh
 worth. Each outlier is then tried at one cost after another, all of them in the same versions.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,16 +14,16 @@ import numpy as np
 from oddsmith.engines.arrays import Flags, Floats
 from oddsmith.errors import OddsmithError
 from oddsmith.studies.balance.items import Items
-from oddsmith.studies.balance.peers import Judgement, Verdict
+from oddsmith.studies.balance.peers import Judgement, Verdict, trend_of
 from oddsmith.studies.balance.worths import Evidence
 
 Columns = dict[str, Floats]
-# Plays the game with these columns, for the wanted items, and with this share of the usual work.
-Trying = Callable[[Columns, Flags, float], Evidence]
+# Plays the game with these columns, giving each set of items its share of the usual work.
+Trying = Callable[[Columns, Sequence[tuple[Flags, float]]], Evidence]
 
 _MOST_VERSIONS, _FEWEST_NUDGED, _CLEAR = 4, 4, 3.0
 _NUDGE, _WELL_FITTED = 0.15, 0.1  # As shares of the costs.
-_NUDGING_WORK, _WORK_AN_OUTLIER, _MOST_WORK = 0.3, 0.06, 0.3
+_NUDGING_WORK, _WORK_AN_OUTLIER, _MOST_WORK, _PEERS_WORK = 0.3, 0.06, 0.3, 0.08
 
 
 class Tried(NamedTuple):
@@ -78,7 +78,8 @@ class Pricing:
                 flags = np.isin(np.arange(len(self._items)), list(wanted))
                 best = {item: self._best_cost(item) for item in self.prices.tried}
                 work = min(_WORK_AN_OUTLIER * len(wanted), _MOST_WORK)
-                self._record(wanted, trying(self.at_costs(best | wanted), flags, work))
+                shares = (self._is_peer, _PEERS_WORK), (flags, work)
+                self._record(wanted, trying(self.at_costs(best | wanted), shares))
                 guesses = {}
         except OddsmithError as error:
             self.prices.failure = str(error).partition("\n")[0]
@@ -108,13 +109,13 @@ class Pricing:
             it for it in self._other_columns() if len(peers) >= 5 * len(self._other_columns())
         ]
         columns = plain | {name: self._neighbours(name) for name in others}
-        wanted = self._is_peer
+        shares = [(self._is_peer, _NUDGING_WORK)]
         try:
-            evidence = trying(columns, wanted, _NUDGING_WORK)
+            evidence = trying(columns, shares)
         except OddsmithError:  # The rules may rely on such a column, as on a row's number.
             if not others:
                 raise
-            others, evidence = [], trying(columns := plain, wanted, _NUDGING_WORK)
+            others, evidence = [], trying(columns := plain, shares)
         self._fit_rates(columns, others, evidence)
 
     def _other_columns(self) -> list[str]:
@@ -168,8 +169,10 @@ class Pricing:
         return {it: cost for it, cost in guesses.items() if (cost - self._costs[it]) * gaps[it] > 0}
 
     def _record(self, costs: dict[int, float], evidence: Evidence) -> None:
+        """Against the peers in the same version, as an outlier is often their best other move."""
+        trend = trend_of(evidence, self._costs, self._is_peer) or self._judgement.trend
         for item, cost in costs.items():
-            gap = evidence.worth.values[item] - self._judgement.trend.at(cost)
+            gap = evidence.worth.values[item] - trend.extended(cost)
             self.prices.tried[item].append(Tried(cost, float(gap), evidence.errors[item]))
 
     def _next_costs(self) -> dict[int, float]:

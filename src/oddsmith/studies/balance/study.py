@@ -1,6 +1,6 @@
 """A whole study of balance: the bots, each item's worth, its fair cost, and the patch's check."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -130,6 +130,8 @@ class BalanceStudy:
                 peers.judged(evidence, costs),
                 evidence.errors > _SHARP * evidence.spread,
             )
+            if judgement.dominant is not None:
+                return is_blurred
             return judgement.having(Verdict.UNKNOWN) | (judgement.is_outlier & is_blurred)
 
         in_rounds(measurement, work * self._seconds, self._effort * _MOST_SAMPLES, doubtful)
@@ -156,9 +158,10 @@ class BalanceStudy:
         )
 
     def _price(self, found: BalanceData, checks_patch: bool) -> None:
-        def trying(columns: Columns, wanted: Flags, work: float) -> Evidence:
+        def trying(columns: Columns, shares: Sequence[tuple[Flags, float]]) -> Evidence:
             measurement = Measurement(self._version(columns, _ADAPTING), in_full=False)
-            measurement.play(work * self._seconds, wanted, self._effort * _MOST_SAMPLES / 4)
+            for wanted, work in shares:
+                measurement.play(work * self._seconds, wanted, self._effort * _MOST_SAMPLES / 4)
             return measurement.evidence
 
         pricing = Pricing(self._items, found.first.evidence, found.first.judgement, self._job.seed)

@@ -36,6 +36,10 @@ class Opening:
     deals: list[Deal] = field(default_factory=list)
     variables: list[Any] | None = None
     held: dict[int, dict[int, set[str]]] = field(default_factory=dict)  # By the count of seats.
+    piles: list[tuple[int, set[str]]] = field(default_factory=list)  # Each list's size and names.
+    loose: set[str] = field(default_factory=set)  # Those that a variable holds alone.
+    first_seat: int = 0
+    first_offer: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -110,6 +114,8 @@ class _Watcher:
         if not self._has_begun:
             self._keep_frames()
             self.note_holdings()
+            self._opening.first_seat = decision.player
+            self._opening.first_offer = {n for it in decision.options for n, _ in names_in(it)}
         self.options += len(decision.options)
         if len(decision.options) > 1:
             offered = self.seen.offered.setdefault(decision.name, {})
@@ -121,8 +127,9 @@ class _Watcher:
         for name, _ in named:
             decisions = self.seen.anywhere.setdefault(name, set())
             decisions |= set() if decision is None else {decision}
-        # A move such as Buy(card) is named for its card, and not for its class.
-        for name, bearer in sorted(named, key=lambda pair: is_known_by_class(*pair))[:1]:
+        # A move such as Buy(card) or ("buy", card) is named for its card.
+        ranked = sorted(named, key=lambda pair: (is_known_by_class(*pair), type(pair[1]) is str))
+        for name, bearer in ranked[:1]:
             among.setdefault(name, bearer)
         return [name for name, _ in named]
 
@@ -139,7 +146,8 @@ class _Watcher:
             self._has_begun = True
             for frame in self._frames:
                 for value in list(frame.f_locals.values()):
-                    _note_by_seat(value, self._opening.held, 0, set())
+                    self._opening.loose.update(name for name, _ in names_in(value))
+                    _note_by_seat(value, self._opening, 0, set())
 
 
 def is_known_by_class(name: str, bearer: Any) -> bool:
@@ -147,24 +155,25 @@ def is_known_by_class(name: str, bearer: Any) -> bool:
     return type(bearer).__name__ == name != getattr(bearer, "name", None)
 
 
-def _note_by_seat(
-    value: Any, held: dict[int, dict[int, set[str]]], depth: int, met: set[int]
-) -> None:
+def _note_by_seat(value: Any, opening: Opening, depth: int, met: set[int]) -> None:
     """Any list may have an entry a seat, so each is filed by its length. Hands go under 0."""
     if depth > _DEEPEST or id(value) in met:
         return
     met.add(id(value))
+    held = opening.held
     if isinstance(value, Hand):
         if value._seats.bit_count() == 1:
             seat = value._seats.bit_length() - 1
             held.setdefault(0, {}).setdefault(seat, set()).update(_names_within(value, 0))
         return
     parts = list(_parts_of(value))
+    if isinstance(value, list | tuple | deque | set):
+        opening.piles.append((len(parts), {name for it in parts for name, _ in names_in(it)}))
     if isinstance(value, list | tuple | Mapping) and 1 < len(parts) <= 8:
         for seat, part in enumerate(parts):
             held.setdefault(len(parts), {}).setdefault(seat, set()).update(_names_within(part, 0))
     for part in parts:
-        _note_by_seat(part, held, depth + 1, met)
+        _note_by_seat(part, opening, depth + 1, met)
 
 
 def _names_within(value: Any, depth: int) -> Iterator[str]:
