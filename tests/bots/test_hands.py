@@ -53,7 +53,7 @@ SEARCHED = [
 ]
 
 
-@pytest.mark.parametrize("name", slow_after(1, SEARCHED))
+@pytest.mark.parametrize("name", slow_after(0, SEARCHED))
 def test_search(name):
     chance = float(WINS[name])
     assert played(MODELS[name], UNGUIDED) == pytest.approx(chance, abs=noise(chance))

@@ -9,9 +9,16 @@ from manual.pages import PAGES, ROOT, Page, broken_links
 from manual.reader import Reader, run_command
 
 EXAMPLES = sorted((ROOT / "src/oddsmith/examples").glob("*.py"))
+TRAINING_PAGES = {"learned", "hands"}  # Their commands train a bot, which is slow.
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(it, id=it.stem, marks=[pytest.mark.slow] * (it.stem in TRAINING_PAGES))
+        for it in PAGES
+    ],
+)
 def test_a_page_does_what_it_shows(path, folder):
     Reader().read(Page(path))
 
