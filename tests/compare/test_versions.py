@@ -136,3 +136,13 @@ def test_the_command_finds_risks_ties_going_to_the_attacker(tmp_path):
     assert status == 0 and win["clear"] and win["ci95"][0] < 1 / 6 < win["ci95"][1]
     assert win["saving"] == pytest.approx(2 * 15 * 21 / (6 * 30), rel=0.45)
     assert "times fewer trials" in (tmp_path / "r.html").read_text()
+
+
+def test_another_table_is_a_version(game):
+    Path("patch.csv").write_text(Path("data/weapons.csv").read_text().replace("4", "9"))
+    assert gaps(compare(game, "patch.csv", trials=100))["bonus"] == 5
+    Path("other.csv").write_text("name,weight\nAxe,1\n")
+    with pytest.raises(InputError, match="reads no table with the headers"):
+        compare(game, "other.csv")
+    with pytest.raises(InputError, match="Did you mean 60%"):
+        compare(game, "patch.csv", trials=100, define={"big": "True"}, require="big<=60")

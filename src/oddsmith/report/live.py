@@ -36,6 +36,16 @@ def printing() -> Iterator[None]:
         _output.reset(token)
 
 
+@contextmanager
+def muted() -> Iterator[None]:
+    """For one analysis within another, whose lines would seem to be about the whole."""
+    token = _output.set(None)
+    try:
+        yield
+    finally:
+        _output.reset(token)
+
+
 def part(renderables: Iterable[RenderableType]) -> bool:
     """Prints a finished part of the result now. Says if it did, so that it is printed only once."""
     if output := _output.get():

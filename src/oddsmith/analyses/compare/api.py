@@ -217,11 +217,13 @@ def compare(
     if items:
         from oddsmith.analyses.balance.api import balance
 
-        weigh = partial(
-            partial(balance, items=None if items is True else str(items), bots=bots, seed=seed),
-            **{"maximize": maximize, "minimize": minimize, "define": define, "engine": engine},
-            **{"threads": threads, "cluster": cluster},
-            **{"max_seconds": max_seconds, "max_depth": max_depth},
+        weigh = live.muted()(
+            partial(
+                partial(balance, items=None if items is True else str(items), bots=bots, seed=seed),
+                **{"maximize": maximize, "minimize": minimize, "define": define, "engine": engine},
+                **{"threads": threads, "cluster": cluster},
+                **{"max_seconds": max_seconds, "max_depth": max_depth},
+            )
         )
     request = Request(
         given, method, bots, define, seed, limits, keep_state, figures, targets, weigh

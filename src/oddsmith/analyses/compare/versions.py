@@ -6,20 +6,25 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from oddsmith.catalogue.sources import models_in
 from oddsmith.engines.bots.lineup import Bots, split_bots
+from oddsmith.engines.load import load_model
 from oddsmith.engines.models import loading
 from oddsmith.engines.models.model import Model, ModelSource
 from oddsmith.engines.models.user_code import is_users
 from oddsmith.errors import InputError, OddsmithError
 from oddsmith.files import current_drafts, drafts, read_bytes
 from oddsmith.notes import Note
+from oddsmith.rules.table import table
 from oddsmith.studies.compare.revisions import Checkout, checked_out
+from oddsmith.tables.cells import fold
+
+_TABLES = (".csv", ".tsv", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Version:
     source: ModelSource
     label: str
     checkout: Checkout | None = None
+    tables: Mapping[Path, bytes] = field(default_factory=dict)  # Read in place of those files.
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -36,6 +42,7 @@ class Version:
             if self.side == "old":
                 saved = {path: path.read_bytes() for path in current_drafts() if path.is_file()}
                 stack.enter_context(drafts(saved))
+            stack.enter_context(drafts(self.tables))
             if self.checkout:
                 stack.enter_context(_inside(self.checkout))
             elif not callable(self.source):
@@ -80,6 +87,11 @@ def versions_of(
                 "Give parameters as keywords, or as params={…}."
             )
     unsaved = " with unsaved edits" * has_unsaved_edits(current_drafts())
+    if isinstance(second, str | os.PathLike) and Path(second).suffix.lower() in _TABLES:
+        tables = _in_place_of_its_table(first, Path(second))
+        label = f"{_label(first)} with {os.fspath(second)}"
+        yield Version("old", first, _label(first)), Version("new", first, label, tables=tables)
+        return
     if second is not None:
         old_label = _label(first) + " as saved" * bool(unsaved and first == second)
         old = Version("old", _with_function_of(second, first), old_label)
@@ -97,6 +109,25 @@ def versions_of(
         source = f"{checkout.copy_of(file)}{target}"
         old = Version("old", source, f"{_label(first)} at {against}", checkout)
         yield old, Version("new", first, _label(first) + (unsaved or " now"))
+
+
+def _in_place_of_its_table(model: ModelSource, other: Path) -> dict[Path, bytes]:
+    """Of the model's tables, `other` stands for the one that has the same headers."""
+    headers = {fold(each) for each in table(str(other.resolve()))[0]._fields}
+    read = load_model(model).tables
+    alike = {
+        source.path
+        for key, source in read.sources.items()
+        if source.path.suffix.lower() == other.suffix.lower()
+        and {fold(each) for row in read.rows[key][:1] for each in row._fields} == headers
+    }
+    if len(alike) != 1:
+        raise InputError(
+            f"{_label(model)} reads {'several tables' if alike else 'no table'} with the headers "
+            f"and the format of {other}.",
+            "Copy the game to another folder, change the table there, and compare the two games.",
+        )
+    return {alike.pop(): read_bytes(other)}
 
 
 def _with_function_of(other: ModelSource, source: ModelSource) -> ModelSource:

@@ -124,6 +124,9 @@ def _measured(target: Target, point: Point) -> Metric | None:
         raise InputError(
             'winner is a seat. Require the chance of one, as in --require "winner[0]=45%..55%".'
         )
+    bounds = [each for each in (target.low, target.high) if math.isfinite(each)]
+    if found and found.kind == "probability" and (most := max(bounds, default=0)) > 1:
+        raise InputError(f"{target.name} is a chance, from 0 to 1. Did you mean {most:g}%?")
     # A seat or a draw that never comes up has no chance. A word that never does may be a typo.
     if found and not found.mean and bracket and isinstance(whole, Metric) and target.low <= 1:
         words = [each for each, _ in whole.distribution if isinstance(each, str)]

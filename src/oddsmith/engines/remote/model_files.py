@@ -20,6 +20,7 @@ from typing import Any
 
 from oddsmith.engines.models.user_code import is_users
 from oddsmith.errors import InputError
+from oddsmith.files import read_bytes
 
 MOST_MEGABYTES = 200
 _LONGEST_NAME = 255
@@ -99,7 +100,7 @@ class _Search:
                     f"With {file}, the model's files come to more than {MOST_MEGABYTES} MB, which "
                     "is too much to send to a cluster. Make them smaller, or leave out --cluster."
                 )
-            content = self._found.files[parts] = file.read_bytes()
+            content = self._found.files[parts] = read_bytes(file)
         except OSError:
             return  # The model cannot read it here either.
         self._found.by_full_name[os.path.abspath(file)] = parts
