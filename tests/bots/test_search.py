@@ -66,8 +66,8 @@ def _no_save():
 
 @pytest.mark.slow
 def test_it_plays_a_game_that_cannot_be_saved():
-    lead = played("nested", ["search", "random"], 400)["payoffs"].series[0]
-    assert lead.mean > 4 * lead.sd / math.sqrt(400)
+    lead = played("nested", ["search", "random"], 2000)["payoffs"].series[0]
+    assert lead.mean > 4 * lead.sd / math.sqrt(2000)
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ compare cards with a rival, and the lower is out. 4 Handmaid: you are safe until
 be played if you also hold a King or a Prince. 8 Princess: whoever discards her is out.
 
     oddsmith playtest love_letter.py players=2
+    oddsmith run love_letter.py --bots counter
     oddsmith run love_letter.py players=2 --bots search,counter --trials 500
 """
 
