@@ -36,7 +36,7 @@ from oddsmith.studies.balance.study import BalanceData, BalanceStudy
 from oddsmith.studies.balance.watching import Sightings, results_of, watched
 from oddsmith.studies.ranges import first_setting, split_varied
 
-_LEAST_EFFORT, _MOST_EFFORT = 0.02, 1000
+_LEAST_EFFORT = 0.02
 _LEADING = 2
 
 
@@ -179,7 +179,7 @@ def balance(
     where to write a copy of the items' table with those, which is then checked on fresh games.
     """
     params, budget = budgeted(model, {**(params or {}), **more_params}, time, effort=effort)
-    effort = 1.0 if effort is None else _checked_effort(effort)
+    effort = 1.0 if effort is None else checks.checked_effort(effort)
     checks.check_engine(engine)
     checks.check_define(define)
     limits = checks.checked_limits(max_seconds, max_depth, max_memory)
@@ -202,7 +202,7 @@ def balance(
         return budget.result(lambda: study.run(effort, patch is not None, on_verdicts), result_of)
 
     with progress_bar():
-        sizing = Sizing("effort", work, Balance._headline, _LEAST_EFFORT, _MOST_EFFORT)
+        sizing = Sizing("effort", work, Balance._headline, _LEAST_EFFORT, checks.MOST_EFFORT)
         result = budget.sized(sizing) if budget.seconds else work(effort)
     if patch is not None:
         result.save_patch(patch)
@@ -232,7 +232,7 @@ def measured_worths(
     job, seen, found = _watched(job, bots, "auto", items, None, (maximize, minimize, {}))
     found.cost_columns = []
     study = BalanceStudy(job, found, context, tuple(params), has_usual_bots=bots is None)
-    data = study.run(_checked_effort(effort), False, lambda data: None)
+    data = study.run(checks.checked_effort(effort), False, lambda data: None)
     result = Balance(job, Figures(data, maximize or minimize, bool(minimize), seen.is_won), context)
     worths = {
         each["name"]: (worth["value"], worth["ci95"][1] - worth["value"])
@@ -240,12 +240,6 @@ def measured_worths(
         if (worth := each["worth"])["ci95"]
     }
     return worths, [each for each in result.notes if each.is_warning]
-
-
-def _checked_effort(effort: float) -> float:
-    if checks.positive_number("effort", effort) > _MOST_EFFORT:
-        raise InputError(f"effort must be at most {_MOST_EFFORT:,}, not {effort!r}.")
-    return effort
 
 
 def _watched(

@@ -7,11 +7,12 @@ import altair as alt
 import numpy as np
 
 from oddsmith.analyses.balance.figures import Figures
+from oddsmith.engines.metrics.intervals import Z
 from oddsmith.report.theme import BLUE, GREY, INK, VERMILION, Chart
 from oddsmith.studies.balance.study import Measured
 
 _COLOURS = {"strong": VERMILION, "weak": BLUE, "fair": GREY, "unknown": "#b8bec6"}
-_WIDTH, _HEIGHT, _ROW, _MOST_ROWS, _MOST_NAMED, _Z = 420, 280, 15, 40, 12, 1.96
+_WIDTH, _HEIGHT, _ROW, _MOST_ROWS, _MOST_NAMED = 420, 280, 15, 40, 12
 
 
 def charts_of(found: Figures) -> Iterator[Chart]:
@@ -34,7 +35,7 @@ def _scale(found: Figures) -> tuple[float, str]:
 
 def _rows(found: Figures, measured: Measured) -> list[dict[str, Any]]:
     (evidence, judgement, costs), scale = measured, _scale(found)[0]
-    worth, errors = scale * evidence.worth.values, scale * _Z * evidence.errors
+    worth, errors = scale * evidence.worth.values, scale * Z * evidence.errors
     return [
         {
             "item": found.data.items.names[item],

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from oddsmith.engines.arrays import Floats
+from oddsmith.engines.metrics.intervals import Z
 from oddsmith.studies.balance.peers import loss_if_banned
 from oddsmith.studies.balance.study import BalanceData, Measured
-
-_Z = 1.96
 
 
 def figure(value: float) -> float | None:
@@ -20,7 +19,7 @@ def figure(value: float) -> float | None:
 
 
 def interval(value: float, error: float) -> list[float | None] | None:
-    return [figure(value - _Z * error), figure(value + _Z * error)] if np.isfinite(error) else None
+    return [figure(value - Z * error), figure(value + Z * error)] if np.isfinite(error) else None
 
 
 @dataclass(frozen=True)

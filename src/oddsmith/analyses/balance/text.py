@@ -7,13 +7,14 @@ import numpy as np
 
 from oddsmith.analyses.balance.figures import Figures, figure, interval
 from oddsmith.analyses.playtest.words import listed as spoken_list
+from oddsmith.engines.metrics.intervals import Z
 from oddsmith.notes import Note, listed, warning
 from oddsmith.report.blocks import Heading, ReportBlock, ReportTable
 from oddsmith.report.wording import counted, number, share
 from oddsmith.studies.balance.peers import Verdict, loss_if_banned
 
 MOST_ROWS, _MOST_NAMED, _MOST_SENTENCES = 40, 4, 12
-_TOO_UNFINISHED, _Z = 0.05, 1.96
+_TOO_UNFINISHED = 0.05
 
 
 def headline(found: Figures) -> str:
@@ -59,7 +60,7 @@ def _signed(found: Figures, value: float, error: float | None = None) -> str:
         return "–"
     scale, spread = 100 if found.is_chance else 1, found.data.first.evidence.spread
     digits = 1 if found.is_chance else max(0, 2 - int(np.floor(np.log10(spread or 1))))
-    margin = "" if error is None else f" ± {_Z * error * scale:.{digits}f}"
+    margin = "" if error is None else f" ± {Z * error * scale:.{digits}f}"
     return f"{round(value * scale, digits) + 0.0:+.{digits}f}{margin}"
 
 
@@ -82,7 +83,7 @@ def findings(found: Figures) -> Iterator[dict[str, Any]]:
     for column, (value, error) in (data.prices.rates if data.prices else {}).items():
         step = 10.0 ** min(0, np.floor(np.log10(np.ptp(data.items.columns[column]))))
         more = "One" if step == 1 else number(step)
-        size = f"{number(value * step, 2)} ± {number(_Z * error * step, 1)}"
+        size = f"{number(value * step, 2)} ± {number(Z * error * step, 1)}"
         yield _finding(
             "exchange_rate",
             f"{more} more in `{column}` is worth {size} more in `{unit}`.",
@@ -222,7 +223,7 @@ def bots_sentence(found: Figures) -> str:
     else:
         sign = -1 if found.is_minimized else 1
         own, usual = (number(sign * each, 3) for each in (skill.payoff, skill.at_random))
-        result = f"get {own} ± {number(_Z * skill.error, 2)}, where random play gets {usual}"
+        result = f"get {own} ± {number(Z * skill.error, 2)}, where random play gets {usual}"
     company = "Against random players they" if skill.has_rivals else "They"
     return (
         f"The games were played by {names}. {company} {result}. An item that takes more skill than "
@@ -261,7 +262,7 @@ def notes(found: Figures) -> Iterator[Note]:
             "the players chose at random, and so made little of any item.",
             "Give --bots.",
         )
-    if data.skill and data.skill.payoff - data.skill.at_random < _Z * data.skill.error:
+    if data.skill and data.skill.payoff - data.skill.at_random < Z * data.skill.error:
         yield warning(
             "weak_bots", "the bots did no better than random play, so the worths may mislead."
         )

@@ -19,7 +19,7 @@ from oddsmith.studies.ranges import first_setting, split_varied
 from oddsmith.studies.variants import changes_among
 
 MOST_GAMES, MOST_SETTINGS, MOST_STRATEGIES = 20_000_000, 16, 12
-_MOST_MOVES, _MOST_EFFORT = 10_000_000, 1000
+_MOST_MOVES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ def variants_of(
     seed = checks.checked_seed(seed)
     if games is not None:
         games = checks.whole_number("games", games, 1, MOST_GAMES)
-    if effort is not None and checks.positive_number("effort", effort) > _MOST_EFFORT:
-        raise InputError(f"effort must be at most {_MOST_EFFORT:,}, not {effort!r}.")
+    if effort is not None:
+        checks.checked_effort(effort)
     checks.check_define(define)
     loaded = load_model(source, first_setting(params))
     if loaded.keeps_state:

@@ -21,6 +21,7 @@ MOST_THREADS = 256
 MOST_DEPTH = 100_000
 MOST_STATES = 2**31 - 1
 _ENGINES = ("auto", "native", "python")
+MOST_EFFORT = 1000
 
 
 def whole_number(option: str, value: object, low: int, high: int) -> int:
@@ -56,6 +57,12 @@ def thread_count(threads: int | None) -> int:
 
 def checked_seed(seed: int) -> int:
     return whole_number("seed", seed, -(2**63), 2**64 - 1)
+
+
+def checked_effort(effort: float) -> float:
+    if positive_number("effort", effort) > MOST_EFFORT:
+        raise InputError(f"effort must be at most {MOST_EFFORT:,}, not {effort!r}.")
+    return effort
 
 
 def check_define(define: object) -> None:
