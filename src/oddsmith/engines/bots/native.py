@@ -17,7 +17,15 @@ from oddsmith.compiler.contract import Bot, BotKind, Cause, DecisionLog, Roster,
 from oddsmith.compiler.ir.model import Notes
 from oddsmith.compiler.ir.words import signed
 from oddsmith.compiler.native import NativeRunner, Sampler
-from oddsmith.compiler.runtime.play import control, deals, memories, scratch, search, worlds
+from oddsmith.compiler.runtime.play import (
+    control,
+    deals,
+    memories,
+    scratch,
+    search,
+    transcript,
+    worlds,
+)
 from oddsmith.compiler.runtime.play.game import CHECKPOINT_WORDS
 from oddsmith.engines.arrays import Words
 from oddsmith.engines.bots import violations
@@ -123,7 +131,7 @@ class SeatedRunner(NativeRunner):
             reserved(8 * each.SIZE) for each in (memories, deals, worlds)
         )
         self._memories[memories.IS_KEPT] = not kinds.isdisjoint(violations.NATIVE_KINDS)
-        self._deals[deals.IS_NEEDED] = BotKind.SEARCH in kinds
+        self._deals[transcript.IS_NEEDED] = BotKind.SEARCH in kinds
         self._control[[control.MEMORIES, control.DEALS, control.WORLDS]] = [
             each.ctypes.data for each in (self._memories, self._deals, self._worlds)
         ]
@@ -153,9 +161,8 @@ class SeatedRunner(NativeRunner):
         notes = self.game.sampler.notes
         notes.seats = max(notes.seats, int(self._control[control.SEATS_EVER]))
         if self.game.has_hands:
-            counts = [deals.SEARCHES, deals.FAILURES]
-            self.game.misdeals.count(*self._deals[counts].tolist())
-            self._deals[counts] = 0
+            self.game.misdeals.count(*self._deals[deals.COUNTS].tolist())
+            self._deals[deals.COUNTS] = 0
         return records
 
     def policy(self, bot: Bot) -> LearnedPolicy:

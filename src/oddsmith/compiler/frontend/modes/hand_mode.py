@@ -19,7 +19,7 @@ from oddsmith.compiler.ir.ops import Op
 from oddsmith.compiler.ir.types import INNER_LIST, STR, Member, Ref, Scalar, Struct, key_field
 from oddsmith.compiler.runtime import digests, histories, primitives
 from oddsmith.compiler.runtime.exact import histories as for_best_play
-from oddsmith.compiler.runtime.play import deals, memories, views
+from oddsmith.compiler.runtime.play import deals, memories, transcript, views
 from oddsmith.rules import decisions, hands, knowledge, stream
 
 _FOR_BOTH: dict[Any, Any] = {
@@ -40,7 +40,7 @@ _FOR_BOTS: dict[Any, Any] = _FOR_BOTH | {
     histories.note: memories.note,
     histories.meet_hand: memories.meet_hand,
 }
-_CHANCE: dict[Any, Any] = {stream.below: deals.below, stream.unit: deals.unit}
+_CHANCE: dict[Any, Any] = {stream.below: transcript.below, stream.unit: transcript.unit}
 _PLAY_FOLDER = deals.__file__.removesuffix("deals.py")
 
 

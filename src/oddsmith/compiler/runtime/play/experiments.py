@@ -11,7 +11,7 @@ from operator import index
 from typing import Any
 
 from oddsmith.compiler.runtime.digests import of_text
-from oddsmith.compiler.runtime.play import control, deals
+from oddsmith.compiler.runtime.play import control, transcript
 from oddsmith.compiler.runtime.play.control import count_up, get, put
 from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
 from oddsmith.compiler.runtime.play.records import Record, at
@@ -164,7 +164,7 @@ def take_back(stream: int) -> None:
 def rig_shuffle(cards: Any) -> Any:
     if isinstance(cards, list) and _is_due(cards):
         stream, order = get_context("stream"), list(range(length(cards)))
-        rolls = deals.count_rolls() if has_hands() else 0
+        rolls = transcript.count_rolls() if has_hands() else 0
         chance.shuffle(order)
         _swap_in(cards, order, stream, rolls)
     return cards
@@ -176,7 +176,7 @@ def rigged_sample(cards: Any, count: Any) -> Any:
         return cards
     copied = list(cards)
     if _is_due(copied):
-        stream, rolls = get_context("stream"), deals.count_rolls() if has_hands() else 0
+        stream, rolls = get_context("stream"), transcript.count_rolls() if has_hands() else 0
         _swap_in(copied, chance.deal(range(length(copied)), index(count)), stream, rolls)
     return copied
 
@@ -188,7 +188,7 @@ def rigged_choice(cards: Any) -> Any:
         return cards
     copied = list(cards)
     if _is_due(copied):
-        stream, rolls = get_context("stream"), deals.count_rolls() if has_hands() else 0
+        stream, rolls = get_context("stream"), transcript.count_rolls() if has_hands() else 0
         _swap_in(copied, [chance.randbelow(length(copied))], stream, rolls)
     return copied
 
@@ -198,7 +198,7 @@ def _is_due(cards: Any) -> bool:
     row = _plan().row
     if not (is_on() and row and row.change == _DEAL) or get(control.DEALS_MADE) > row.deal:
         return False
-    if has_hands() and deals.is_supposing():
+    if has_hands() and transcript.is_supposing():
         return False
     for position in range(length(cards)):
         if item_in(fetch(cards, position), 0) >= 0:
@@ -212,7 +212,7 @@ def _swap_in(cards: Any, order: list[int], stream: int, rolls: int) -> None:
     row = _plan().row
     set_context("stream", stream)
     if has_hands():
-        deals.unlog_rolls(rolls)
+        transcript.unlog_rolls(rolls)
     copies = [it for it in range(length(cards)) if item_in(fetch(cards, it), 0) == row.item]
     if copies and row.position < len(order):
         one, other = order[row.position], copies[(stirred(stream, 5) & 0xFFFFFF) % len(copies)]

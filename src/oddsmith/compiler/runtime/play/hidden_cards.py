@@ -11,8 +11,9 @@ from typing import Any
 
 from oddsmith.compiler.runtime import piles, sequences
 from oddsmith.compiler.runtime.lists import delete_at
-from oddsmith.compiler.runtime.play import control, deals, worlds
+from oddsmith.compiler.runtime.play import control, deals, transcript, worlds
 from oddsmith.compiler.runtime.play.control import count_up, get
+from oddsmith.compiler.runtime.play.records import at
 from oddsmith.compiler.runtime.primitives import (
     by_type,
     fetch,
@@ -131,13 +132,13 @@ def sample(population: Any, count: int) -> Any:
         return cards
     cards = list(population)
     hide(cards)
-    if has_hands() and deals.is_supposing():
+    if has_hands() and transcript.is_supposing():
         _arrange(cards)
         return [fetch(cards, place) for place in range(count)]
-    rolls = deals.count_rolls() if has_hands() else 0
+    rolls = transcript.count_rolls() if has_hands() else 0
     places = chance.deal(range(length(cards)), count)
     if has_hands():
-        deals.unlog_rolls(rolls)
+        transcript.unlog_rolls(rolls)
     return [fetch(cards, place) for place in places]
 
 
@@ -171,7 +172,7 @@ def _set_apart(held: Any, apart: ShufflePool) -> None:
 @outlined
 def _shuffle(items: Any) -> None:
     hide(items)
-    if has_hands() and deals.is_supposing():
+    if has_hands() and transcript.is_supposing():
         _arrange(items)
         return
     last = length(items) - 1
@@ -185,12 +186,12 @@ def _shuffle(items: Any) -> None:
 def _arrange(cells: Any) -> None:
     """Put them in the order that a supposed world gives."""
     if length(cells):
-        first, before = worlds.permutation(length(cells)), sequences.list_of(cells)
+        draw, before = worlds.next_draw(length(cells)), sequences.list_of(cells)
         for position in range(length(cells)):
-            variable = worlds.place_in(first, position)
+            variable = draw.variable(position)
             if deals.is_repairing():
-                worlds.label(variable, _key_within(fetch(before, position)))
-            set_item(cells, position, _placed(fetch(before, worlds.value_of(variable)), variable))
+                variable.label = _key_within(fetch(before, position))
+            set_item(cells, position, _placed(fetch(before, variable.value), variable.address))
 
 
 @by_type
@@ -258,8 +259,8 @@ def _turn(cell: HiddenCard, turns_up: bool) -> Any:
     if has_hands():
         # The cards that are left would tell a bot which ones its rivals hold.
         is_unclear(get(control.DECOY_SEED) != 0, _PILE_READ_BY_BOT)
-        if cell.variable and deals.is_supposing():
-            worlds.note_use(cell.variable)
+        if cell.variable and transcript.is_supposing():
+            worlds.note_use(at(worlds.Variable, cell.variable))
     if pool.world != get(control.DEAL_SEED):
         pool.world, pool.peek = get(control.DEAL_SEED), 0
         _determinise(pool, pool.world, False)

@@ -1,14 +1,14 @@
 """What the bots know in a game with hands: each seat's history, and the hands as it sees them.
 
 A history is a digest of all that the seat was told: see `runtime/histories.py`. With the variables
-that all can see, it makes the seat's view. The facts also go to `deals`, for a search.
+that all can see, it makes the seat's view. The facts also go to the transcript, for a search.
 """
 
 from typing import Any
 
 from oddsmith.compiler.runtime import histories
 from oddsmith.compiler.runtime.digests import joined
-from oddsmith.compiler.runtime.play import control, deals
+from oddsmith.compiler.runtime.play import control, transcript
 from oddsmith.compiler.runtime.play.control import get
 from oddsmith.compiler.runtime.primitives import Primitive, is_unclear, outlined, raw
 from oddsmith.compiler.runtime.raw import set_word, word
@@ -55,14 +55,14 @@ def notice(value: Any) -> None:
 def tell_pick(pick: Any, player: Any, is_secret: bool) -> None:
     if _is_heeded():
         histories.tell_pick(pick, player, is_secret)
-        deals.note_secrecy(is_secret)
+        transcript.note_secrecy(is_secret)
 
 
 @outlined
 def note(seats: int, fact: int) -> None:
     if _at(_MODE) == _VEILING:
         return
-    deals.note(seats, fact)
+    transcript.note(seats, fact)
     if _at(_MODE) == _COMPARING:
         return
     if seats == EVERYBODY:
@@ -79,8 +79,8 @@ def history_of(seat: int) -> int:
 
 
 def take_in_decision(options: Any, seat: int, name: str) -> None:
-    """Give `deals` all that can be seen here."""
-    if deals.is_listening():
+    """Give the transcript all that can be seen here."""
+    if transcript.is_listening():
         _set(_MODE, _COMPARING)
         histories.take_in_variables()
         histories.tell_options(seat, name, options)

@@ -23,6 +23,11 @@ class Record:
         for place, (name, kind) in enumerate(cls.__annotations__.items()):
             setattr(cls, name, _field(place, cls if kind == cls.__name__ else kind))
 
+    @classmethod
+    def place_of(cls, name: str) -> int:
+        """A field's word, for the driver."""
+        return list(cls.__annotations__).index(name)
+
     def __bool__(self) -> bool:
         return self.address != 0
 

@@ -21,6 +21,7 @@ from oddsmith.compiler.runtime.play import (
     learned,
     memories,
     search,
+    transcript,
 )
 from oddsmith.compiler.runtime.play.control import count_up, get, note_seats, put
 from oddsmith.compiler.runtime.play.outcomes import put_figures, read_outcome, seat_bit
@@ -99,7 +100,7 @@ def begin() -> bool:
 
 def end(result: Any) -> bool:
     """End a pass. Returns whether it was the real game, whose result is to be recorded."""
-    if has_hands() and deals.is_supposing():
+    if has_hands() and transcript.is_supposing():
         deals.end_too_soon()
         set_context("again", 1)
         return False
@@ -162,7 +163,7 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
             _cut_off()
     taken = _settled(number, taken)
     if has_hands() and seats(_SEARCH):
-        deals.log_pick(options, number, taken)
+        transcript.log_pick(options, number, taken)
     if seats(_SEARCH):
         if is_followed and get(control.PHASE) == control.PLAYING:
             search.follow(view, count, taken, number)
@@ -203,18 +204,18 @@ def _begin_with_hands() -> None:
     is_simulating = seats(_SEARCH) and get(control.PHASE) == control.SIMULATING
     if not (is_simulating and deals.begin_supposed_pass(search.starts_round())):
         put(control.PHASE, control.PLAYING)
-        deals.begin_real_pass(not _is_training())
+        transcript.begin_real_pass(not _is_training())
 
 
 def _is_supposed(seat: int, number: int) -> bool:
     """Whether this decision comes before the root, in a supposed world that fits so far."""
-    deals.log_decision(number)
-    if not deals.is_supposing():
+    transcript.log_decision(number)
+    if not transcript.is_supposing():
         return False
     note_seats(seat + 1)
     if not deals.reach(number):
         _pass_again()
-    return deals.is_supposing()
+    return transcript.is_supposing()
 
 
 def _as_supposed(options: Any, seat: int, number: int) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 
 from oddsmith.compiler.runtime.play import control
 from oddsmith.compiler.runtime.play.control import get, put
+from oddsmith.compiler.runtime.play.records import Record, at
 from oddsmith.compiler.runtime.primitives import digest, fetch, give_up, length, outlined, raw
 from oddsmith.compiler.runtime.raw import plus, set_word, stirred, word
 
@@ -16,64 +17,108 @@ MOST_DECISIONS = 1 << 14
 _MOST_USED, _MOST_CHANGES, _ROOM = 1 << 16, 32, 1 << 24
 _FRACTION_BITS, _NEVER = 52, 1 << 40
 
-(
-    _SEAT,
-    _RANDOM,
-    _FREE,
-    _FILED,  # How many decisions have a list of entries.
-    _ORDINAL,  # Of the next draw since the last decision.
-    _CURSOR,  # The last entry that was found.
-    _USED,  # The address of the variables that this pass has read, in order, after their count.
-    _KEPT,  # The same for the last pass that was accepted.
-    _CHANGED,
-    _CHANGES,  # Pairs: a variable and its old value.
-) = range(10)
-_LISTS = _CHANGES + 4 * _MOST_CHANGES
-_FIRST_USED = _LISTS + MOST_DECISIONS
-_ENTRIES = _FIRST_USED + 2 * (_MOST_USED + 1)
-SIZE = _ENTRIES + _ROOM
 
-_NEXT, _TAG, _COUNT, _VARIABLES = range(4)  # An entry's words. A roll has one variable.
-# A variable's words. `_REFUSALS` counts how often a change to it has not fitted. A shuffle's nth
-# `_LABEL` is the digest of the card that was nth before it. A secret pick's is that of the option
-# to take if it is on offer. The last two are what this pass has made of the pick.
-_VALUE, _FIRST_USE, _REFUSALS, _ENTRY, _LABEL, _NEW_VALUE, _NEW_LABEL, _WORDS = range(8)
+class Draw(Record):
+    """A shuffle, a roll or a secret pick. A variable follows for each card, or else just one."""
+
+    next: "Draw"
+    tag: int
+    cards: int
+
+    def variable(self, position: int) -> "Variable":
+        return at(Variable, plus(self.address, Draw.WORDS + position * Variable.WORDS))
 
 
-def _at(place: int) -> int:
-    return word(get(control.WORLDS), place)
+class Variable(Record):
+    value: int
+    first_use: int  # The first decision before which it is read.
+    refusals: int  # How often a change to it has not fitted.
+    draw: Draw
+    # For a shuffle's nth, the digest of the card that was nth before it. For a secret pick, that of
+    # the option to take if it is on offer.
+    label: int
+    new_value: int  # What this pass has made of a secret pick, or -1.
+    new_label: int
+
+    @property
+    def card(self) -> int:
+        """The digest of the card that the shuffle puts here."""
+        return self.draw.variable(self.value).label if self.draw.cards else _NEVER
 
 
-def _set(place: int, value: int) -> None:
-    set_word(get(control.WORLDS), place, value)
+class Uses(Record):
+    """The variables that a pass has read follow, in order."""
+
+    count: int
+
+    def __getitem__(self, position: int) -> Variable:
+        return at(Variable, word(self.address, Uses.WORDS + position))
+
+    def add(self, variable: Variable) -> None:
+        if self.count < _MOST_USED:
+            set_word(self.address, Uses.WORDS + self.count, variable.address)
+            self.count += 1
+
+
+class Change(Record):
+    variable: Variable
+    value: int  # From before, as is the label.
+    label: int
+    is_partner: int  # Whether it only gave way to another.
+
+
+class Worlds(Record):
+    seat: int
+    random: int
+    free: int
+    filed: int  # How many decisions have a list of draws.
+    ordinal: int  # Of the next draw since the last decision.
+    cursor: Draw  # The last that was found.
+    used: Uses  # By this pass.
+    kept: Uses  # By the last pass that was accepted.
+    changed: int
+
+    def change(self, number: int) -> Change:
+        return at(Change, plus(self.address, Worlds.WORDS + number * Change.WORDS))
+
+    def head(self, decision: int) -> Draw:
+        """It has only a `next`: the first draw before this decision."""
+        return at(Draw, plus(self.address, _HEADS + decision))
+
+
+_HEADS = Worlds.WORDS + 2 * _MOST_CHANGES * Change.WORDS
+_USES = _HEADS + MOST_DECISIONS
+_DRAWS = _USES + 2 * (Uses.WORDS + _MOST_USED)
+SIZE = _DRAWS + _ROOM
+
+
+def _worlds() -> Worlds:
+    return at(Worlds, get(control.WORLDS))
 
 
 def forget() -> None:
-    _set(_FREE, _ENTRIES)
-    _set(_FILED, 0)
+    _worlds().free, _worlds().filed = _DRAWS, 0
 
 
 def take_up(seat: int, seed: int) -> None:
-    _set(_SEAT, seat)
-    _set(_RANDOM, seed)
-    _set(_USED, plus(get(control.WORLDS), _FIRST_USED))
-    _set(_KEPT, plus(_at(_USED), _MOST_USED + 1))
-    _set(_CHANGED, 0)
+    worlds = _worlds()
+    worlds.seat, worlds.random, worlds.changed = seat, seed, 0
+    worlds.used = at(Uses, plus(worlds.address, _USES))
+    worlds.kept = at(Uses, plus(worlds.used.address, Uses.WORDS + _MOST_USED))
 
 
 def begin_pass() -> None:
-    set_word(_at(_USED), 0, 0)
+    _worlds().used.count = 0
     pass_decision()
 
 
 def pass_decision() -> None:
-    _set(_ORDINAL, 0)
-    _set(_CURSOR, 0)
+    _worlds().ordinal, _worlds().cursor = 0, at(Draw, 0)
 
 
 def _bits() -> int:
-    _set(_RANDOM, raw("add", _at(_RANDOM), 0x1E3779B97F4A7C15))
-    return raw("lshr", stirred(stirred(_at(_RANDOM), 1), 2), 64 - _FRACTION_BITS)
+    _worlds().random = state = raw("add", _worlds().random, 0x1E3779B97F4A7C15)
+    return raw("lshr", stirred(stirred(state, 1), 2), 64 - _FRACTION_BITS)
 
 
 def chance() -> float:
@@ -87,21 +132,20 @@ def _below(bound: int) -> int:
 
 def fraction() -> float:
     """The next roll, from 0 up to 1."""
-    variable = plus(_entry(0), _VARIABLES)
-    note_use(variable)
-    return word(variable, _VALUE) / (1 << _FRACTION_BITS)
+    note_use(variable := next_draw(0).variable(0))
+    return variable.value / (1 << _FRACTION_BITS)
 
 
 def secret_pick(options: Any) -> int:
     """It keeps to its card where it can, and else to its place, as other cards change."""
-    variable, count = plus(_entry(0), _VARIABLES), length(options)
+    variable, count = next_draw(0).variable(0), length(options)
     note_use(variable)
-    taken = int(word(variable, _VALUE) / (1 << _FRACTION_BITS) * count)
-    if word(variable, _LABEL) and key_of(options, taken) != word(variable, _LABEL):
+    taken = int(variable.value / (1 << _FRACTION_BITS) * count)
+    if variable.label and key_of(options, taken) != variable.label:
         for position in range(count):
-            taken = position if key_of(options, position) == word(variable, _LABEL) else taken
-    set_word(variable, _NEW_VALUE, int((taken + 0.5) / count * (1 << _FRACTION_BITS)))
-    set_word(variable, _NEW_LABEL, key_of(options, taken))
+            taken = position if key_of(options, position) == variable.label else taken
+    variable.new_value = int((taken + 0.5) / count * (1 << _FRACTION_BITS))
+    variable.new_label = key_of(options, taken)
     return taken
 
 
@@ -111,75 +155,51 @@ def key_of(items: Any, position: int) -> int:
     return digest(fetch(items, position), 0)
 
 
-def label(variable: int, card: int) -> None:
-    set_word(variable, _LABEL, card)
-
-
-def permutation(count: int) -> int:
-    """The address of the next shuffle's first variable."""
-    return plus(_entry(count), _VARIABLES)
-
-
-def place_in(first: int, position: int) -> int:
-    return plus(first, position * _WORDS)
-
-
-def value_of(variable: int) -> int:
-    return word(variable, _VALUE)
+@outlined
+def next_draw(cards: int) -> Draw:
+    """A shuffle of so many cards, or for 0 a roll or a pick."""
+    worlds, number = _worlds(), get(control.DECISIONS)
+    tag = (worlds.ordinal << 28 | cards) << 6 | worlds.seat
+    worlds.ordinal += 1
+    while worlds.filed <= number:
+        worlds.head(worlds.filed).next = at(Draw, 0)
+        worlds.filed += 1
+    link = worlds.cursor
+    if not (link and link.next and link.next.tag == tag):
+        link = worlds.head(number)
+        while link.next and link.next.tag != tag:
+            link = link.next
+    if not link.next:
+        link.next = _new_draw(tag, cards)
+    worlds.cursor = link.next
+    return link.next
 
 
 @outlined
-def _entry(cards: int) -> int:
-    number = get(control.DECISIONS)
-    tag = (_at(_ORDINAL) << 28 | cards) << 6 | _at(_SEAT)
-    _set(_ORDINAL, _at(_ORDINAL) + 1)
-    while _at(_FILED) <= number:
-        _set(_LISTS + _at(_FILED), 0)
-        _set(_FILED, _at(_FILED) + 1)
-    link = _at(_CURSOR)
-    if not (link and word(link, _NEXT) and word(word(link, _NEXT), _TAG) == tag):
-        link = plus(get(control.WORLDS), _LISTS + number)
-        while word(link, _NEXT) and word(word(link, _NEXT), _TAG) != tag:
-            link = word(link, _NEXT)
-    if not word(link, _NEXT):
-        set_word(link, _NEXT, _new_entry(tag, cards))
-    _set(_CURSOR, word(link, _NEXT))
-    return _at(_CURSOR)
-
-
-@outlined
-def _new_entry(tag: int, cards: int) -> int:
-    entry, count = plus(get(control.WORLDS), _at(_FREE)), max(cards, 1)
-    _set(_FREE, _at(_FREE) + _VARIABLES + count * _WORDS)
-    if _at(_FREE) > SIZE:
+def _new_draw(tag: int, cards: int) -> Draw:
+    worlds, count = _worlds(), max(cards, 1)
+    draw = at(Draw, plus(worlds.address, worlds.free))
+    worlds.free += Draw.WORDS + count * Variable.WORDS
+    if worlds.free > SIZE:
         give_up("a game with so many hidden cards")
-    set_word(entry, _NEXT, 0)
-    set_word(entry, _TAG, tag)
-    set_word(entry, _COUNT, cards)
-    first = plus(entry, _VARIABLES)
+    draw.next, draw.tag, draw.cards = at(Draw, 0), tag, cards
     for position in range(count):
-        variable, other = place_in(first, position), place_in(first, _below(position + 1))
-        set_word(variable, _VALUE, word(other, _VALUE))
-        set_word(other, _VALUE, position if cards else _bits())
-        set_word(variable, _FIRST_USE, _NEVER)
-        set_word(variable, _REFUSALS, 0)
-        set_word(variable, _ENTRY, entry)
-        set_word(variable, _LABEL, 0)
-        set_word(variable, _NEW_VALUE, -1)
-    return entry
+        variable, other = draw.variable(position), draw.variable(_below(position + 1))
+        variable.value = other.value
+        other.value = position if cards else _bits()
+        variable.first_use, variable.draw, variable.new_value = _NEVER, draw, -1
+        variable.refusals = variable.label = 0
+    return draw
 
 
 @outlined
-def note_use(variable: int) -> None:
-    used = _at(_USED)
-    set_word(variable, _FIRST_USE, min(word(variable, _FIRST_USE), get(control.DECISIONS)))
-    if (count := word(used, 0)) < _MOST_USED:
-        set_word(used, 1 + count, variable)
-        set_word(used, 0, count + 1)
+def note_use(variable: Variable) -> None:
+    variable.first_use = min(variable.first_use, get(control.DECISIONS))
+    _worlds().used.add(variable)
 
 
 def count_used() -> int:
-    return word(_at(_KEPT), 0)
+    return _worlds().kept.count
 
 
 @outlined
@@ -188,81 +208,70 @@ def change(how_many: int, prefers_free: bool) -> int:
     first = _NEVER
     for _ in range(min(how_many, _MOST_CHANGES) if count_used() else 0):
         variable, tries = _recent(), 0
-        while prefers_free and tries < 50 and _below(1 + word(variable, _REFUSALS) ** 2):
+        while prefers_free and tries < 50 and _below(1 + variable.refusals**2):
             variable, tries = _recent(), tries + 1
-        if cards := word(word(variable, _ENTRY), _COUNT):
-            first = min(first, _swap(variable, place_in(_first_of(variable), _below(cards))))
+        if cards := variable.draw.cards:
+            first = min(first, _swap(variable, variable.draw.variable(_below(cards))))
         else:
-            _replace(variable, _bits())
-            _replace(plus(variable, _LABEL), 0)
-            first = min(first, word(variable, _FIRST_USE))
+            _replace(variable, _bits(), False)
+            variable.label, first = 0, min(first, variable.first_use)
     return first
 
 
 @outlined
 def exchange(unwanted: int, wanted: int) -> int:
     """Put a card where another one was read, by their digests. Otherwise it is as `change`."""
-    variable, found = _recent() if count_used() else 0, 0
+    variable, found = _recent() if count_used() else at(Variable, 0), 0
     for position in range(count_used()):
-        if _card_at(each := word(_at(_KEPT), 1 + position)) == unwanted:
+        if (each := _worlds().kept[position]).card == unwanted:
             found += 1
             variable = each if _below(found) == 0 else variable
-    other = found = 0
-    for position in range(word(word(variable, _ENTRY), _COUNT) if variable else 0):
-        if _card_at(each := place_in(_first_of(variable), position)) == wanted:
+    other, found = at(Variable, 0), 0
+    for position in range(variable.draw.cards if variable else 0):
+        if (each := variable.draw.variable(position)).card == wanted:
             found += 1
             other = each if _below(found) == 0 else other
     return _swap(variable, other) if other else change(1, False)
 
 
-def _first_of(variable: int) -> int:
-    return plus(word(variable, _ENTRY), _VARIABLES)
+def _swap(variable: Variable, other: Variable) -> int:
+    old = variable.value
+    _replace(variable, other.value, False)
+    _replace(other, old, True)
+    return min(variable.first_use, other.first_use)
 
 
-def _card_at(variable: int) -> int:
-    if not word(word(variable, _ENTRY), _COUNT):
-        return _NEVER
-    return word(place_in(_first_of(variable), word(variable, _VALUE)), _LABEL)
-
-
-def _swap(variable: int, other: int) -> int:
-    old = word(variable, _VALUE)
-    _replace(variable, word(other, _VALUE))
-    _replace(other, old)
-    return min(word(variable, _FIRST_USE), word(other, _FIRST_USE))
-
-
-def _recent() -> int:
+def _recent() -> Variable:
     """One of the last 2, 4, 8, … that were read, as a misfit most often has a recent cause."""
     count = count_used()
     window = min(2 << _below(count.bit_length() + 1), count)
-    return word(_at(_KEPT), count - _below(window))
+    return _worlds().kept[count - 1 - _below(window)]
 
 
-def _replace(variable: int, value: int) -> None:
-    """Or any other word, by its address."""
-    _set(_CHANGES + 2 * _at(_CHANGED), variable)
-    _set(_CHANGES + 2 * _at(_CHANGED) + 1, word(variable, _VALUE))
-    _set(_CHANGED, _at(_CHANGED) + 1)
-    set_word(variable, _VALUE, value)
+def _replace(variable: Variable, value: int, is_partner: bool) -> None:
+    undo = _worlds().change(_worlds().changed)
+    undo.variable, undo.value, undo.label = variable, variable.value, variable.label
+    undo.is_partner = int(is_partner)
+    _worlds().changed += 1
+    variable.value = value
 
 
 @outlined
 def settle(is_accepted: bool, is_counted: bool) -> None:
     """Keep or undo the changes. If `is_counted`, that bears on which are tried again."""
-    while _at(_CHANGED):
-        _set(_CHANGED, _at(_CHANGED) - 1)
-        variable = _at(_CHANGES + 2 * _at(_CHANGED))
+    worlds = _worlds()
+    while worlds.changed:
+        worlds.changed -= 1
+        undo = worlds.change(worlds.changed)
+        variable = undo.variable
         if not is_accepted:
-            set_word(variable, _VALUE, _at(_CHANGES + 2 * _at(_CHANGED) + 1))
-        if is_counted and _at(_CHANGED) % 2 == 0:  # The second of a pair is only its partner.
-            refusals = word(variable, _REFUSALS)
-            set_word(variable, _REFUSALS, refusals // 2 if is_accepted else min(refusals + 1, 30))
+            variable.value = undo.value
+            variable.label = variable.label if variable.draw.cards else undo.label
+        if is_counted and not undo.is_partner:
+            refusals = variable.refusals
+            variable.refusals = refusals // 2 if is_accepted else min(refusals + 1, 30)
     if is_accepted:
-        used = _at(_USED)
-        for position in range(word(used, 0)):
-            if word(variable := word(used, 1 + position), _NEW_VALUE) >= 0:
-                set_word(variable, _VALUE, word(variable, _NEW_VALUE))
-                set_word(variable, _LABEL, word(variable, _NEW_LABEL))
-        _set(_USED, _at(_KEPT))
-        _set(_KEPT, used)
+        for position in range(worlds.used.count):
+            if (variable := worlds.used[position]).new_value >= 0:
+                variable.value, variable.label = variable.new_value, variable.new_label
+        worlds.used, worlds.kept = worlds.kept, worlds.used
