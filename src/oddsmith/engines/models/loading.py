@@ -6,7 +6,6 @@ import inspect
 import io
 import linecache
 import os
-import random
 import re
 import sys
 import threading
@@ -19,23 +18,18 @@ from dataclasses import replace
 from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
-from types import FrameType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from oddsmith.compiler.contract import Place
 from oddsmith.compiler.frontend.analysis.source import compile_rewritten
+from oddsmith.engines.models.chance_watch import ChanceWatch
 from oddsmith.engines.models.model import Model, PendingValue
 from oddsmith.engines.models.parameters import Typed, read_value
-from oddsmith.engines.models.patches import patch, watch_calls
-from oddsmith.engines.models.user_code import (
-    describe_error,
-    is_users,
-    place_of_frame,
-    places_of_error,
-    quoted,
-)
+from oddsmith.engines.models.patches import patch
+from oddsmith.engines.models.user_code import describe_error, is_users, places_of_error, quoted
 from oddsmith.engines.scripts import constants, syntax
 from oddsmith.errors import InputError, OddsmithError, suggestion
 from oddsmith.files import draft_of, read_bytes
@@ -96,7 +90,7 @@ class Loader:
         self._values: dict[str, Any] = {}
         self._changes: dict[str, Any] = {}
         self._entries: dict[ast.stmt, list[ast.stmt]] = defaultdict(list)
-        self.watch = _ChanceWatch()
+        self.watch = ChanceWatch()
         self._slow: list[Note] = []
 
     def run(
@@ -404,50 +398,3 @@ def _as_script(file: Path) -> Iterator[None]:
         patch(stack, sys, "dont_write_bytecode", True)
         stack.enter_context(redirect_stdout(sys.stderr))
         yield
-
-
-class _ChanceWatch:
-    """Finds draws made while a file loads, and makes them the same at every load."""
-
-    def __init__(self) -> None:
-        self.draws: Place | None = None
-        self.seeds: Place | None = None
-        self.copies: Place | None = None
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            stack.callback(random.setstate, random.getstate())
-            stack.callback(np.random.set_state, np.random.get_state())
-            random.seed(0)
-            np.random.seed(0)
-            fresh = _numpy_position()
-            place = Place(Path(sys.argv[0]).name, 0)  # NumPy leaves no trace of the line.
-            watch_calls(stack, self._on_call)
-            yield
-            if _numpy_position() != fresh:
-                self.draws = self.draws or place
-
-    def _on_call(self, frame: FrameType, event: str, called: Any) -> None:
-        if event != "c_call" or not isinstance(getattr(called, "__self__", None), random.Random):
-            return
-        if called.__name__ == "seed" and frame.f_locals.get("a") is not None:
-            self.seeds = self.seeds or _direct_caller(frame)
-        elif called.__name__ == "setstate" and called.__self__ is not random.random.__self__:  # type: ignore[attr-defined]
-            self.copies = self.copies or place_of_frame(frame)
-        elif called.__name__ in ("random", "getrandbits") and (place := _direct_caller(frame)):
-            self.draws = place
-            sys.setprofile(None)
-
-
-def _numpy_position() -> int:
-    """How far NumPy's own generator has gone. Seeding it always gives the same position."""
-    return int(np.random.get_state(legacy=False)["state"]["pos"])
-
-
-def _direct_caller(frame: FrameType) -> Place | None:
-    """The designer's line, unless it is a library that draws for purposes of its own."""
-    caller: FrameType | None = frame
-    while caller and str(caller.f_globals.get("__name__")).startswith(("random", "oddsmith.rules")):
-        caller = caller.f_back
-    return place_of_frame(caller) if caller and is_users(caller.f_code.co_filename) else None
