@@ -183,17 +183,6 @@ def test_a_designers_bot_may_not_read_a_secret(name, bot):
         simulate(MODELS[name], bots=bot, trials=3, engine="native")
 
 
-def test_hands_that_are_passed_round_whole_are_refused():
-    def game():
-        hands = [Hand(seat, [seat]) for seat in range(2)]
-        hands = hands[1:] + hands[:1]
-        return {"winner": choose(hands[0])}
-
-    with pytest.raises(InputError, match="unclear who then holds") as refusal:
-        solve(game)
-    assert refusal.value.place.line == game.__code__.co_firstlineno + 2
-
-
 def test_hands_and_sees_do_not_mix():
     def game():
         hand = Hand(0, [0, 1])

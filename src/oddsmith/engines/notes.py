@@ -84,10 +84,12 @@ def _knowledge(notes: Notes) -> Note:
         if not notes.secrets:
             return Note("knowledge", fact)
         fact += (
-            f" Nobody sees {listed([f'`{each}`' for each in notes.secrets], 8)}, which the rules "
-            "work out from a hand or a secret pick."
+            f" Nobody sees {listed([f'`{each}`' for each in notes.secrets], 8)}, which can hold a "
+            "secret pick, or what the rules work out from one or from a hand. Players still "
+            "remember their own picks."
         )
-        return Note("knowledge", fact, "To make such a value known, pass it to show().")
+        remedy = "If all should see one of these, let a secret into it only after show()."
+        return Note("knowledge", fact, remedy)
     fact = (
         "Players were taken to know every earlier roll and choice, and each card that the rules "
         "draw or look at, but not the order of a face-down pile."

@@ -13,6 +13,7 @@ Seats = int | Iterable[int] | None
 
 MOST_SEATS = 32
 EVERYBODY = (1 << MOST_SEATS) - 1
+SETTLED, DISPLACED = -1, -2  # A hand that is in one seat's place, or in none.
 
 
 class Hand(list[CardT]):
@@ -26,6 +27,7 @@ class Hand(list[CardT]):
 
     def __init__(self, seat: Seats, cards: Iterable[CardT] = ()) -> None:
         self._seats = seat_bits(seat)
+        self._left = SETTLED  # While hands are passed on, the seats whose place it still holds too.
         self._veiled = 0  # How many of its cards are kept from the bot that is thinking.
         self._known: list[tuple[CardT, int]] = []
         self._before: list[CardT] = []

@@ -6,10 +6,11 @@ Those are what a bot or a person is shown of a rival's hand. Best play and `sear
 `tell` has told a seat instead, from which more can follow.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from oddsmith.rules.hands import EVERYBODY, Hand
+from oddsmith.rules.hands import DISPLACED, EVERYBODY, SETTLED, Hand, seat_bits, show
 
 
 def tell(seats: int, value: object) -> None:
@@ -29,27 +30,40 @@ def note_shown(value: Any, seats: int) -> None:
     shown = list(value) if isinstance(value, Iterator) else value
     tell(seats, shown)
     if keeps_known():
-        _open(shown, seats)
+        open_hands(shown, seats)
 
 
-def _open(value: Any, seats: int) -> None:
+def open_hands(value: Any, seats: int, within: int = 0) -> None:
+    """Those that are `within` a second object stay closed. The compiler replaces this."""
     if isinstance(value, Hand):
-        _learn_all(value, seats)
-    elif isinstance(value, list | tuple):
-        for each in value:
-            _open_holder(each, seats)
-    else:
-        _open_holder(value, seats)
+        learn_all(value, seats)
+    elif isinstance(value, list | tuple | deque | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            open_hands(each, seats, within)
+    elif not within:
+        for name in [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]:
+            open_hands(getattr(value, name, None), seats, 1)
 
 
-def _open_holder(value: Any, seats: int) -> None:
-    if isinstance(value, Hand):
-        _learn_all(value, seats)
-    elif isinstance(getattr(value, "hand", None), Hand):
-        _learn_all(value.hand, seats)
+def show_from(hand: Any, value: Any, to: Any = None) -> None:
+    """`show`, for a card that has just been read from this hand."""
+    show(value, to)
+    if keeps_known() and isinstance(hand, Hand) and value in hand:
+        seats = EVERYBODY if to is None else seat_bits(to)
+        for card, sure in hand._known:
+            seats &= ~sure if card == value else EVERYBODY
+        hand._known.append((value, seats))
 
 
-def _learn_all(hand: Any, seats: int) -> None:
+def copied_from(hand: Any, source: Any) -> Any:
+    """A new hand with another's cards. Whoever knew them there knows them here."""
+    if keeps_known() and isinstance(hand, Hand) and isinstance(source, Hand):
+        hand._known = list(source._known)
+        learn_all(hand, source._seats)
+    return hand
+
+
+def learn_all(hand: Any, seats: int) -> None:
     hand._known = [(card, sure & ~seats) for card, sure in hand._known if sure & ~seats]
     for card in hand:
         hand._known.append((card, seats))
@@ -114,26 +128,70 @@ def _forget(hand: Any, gone: Any) -> None:
             pending &= ~sure
 
 
+def field_at(holder: Any, name: str) -> Any:
+    return getattr(holder, name, None)
+
+
+def item_at(holder: Any, key: Any) -> Any:
+    return None if isinstance(holder, dict) and key not in holder else holder[key]
+
+
 def refilled(old: Any, cards: Any) -> Any:
     """A list that takes a hand's place is that seat's hand."""
-    if not isinstance(old, Hand) or isinstance(cards, Hand) or not isinstance(cards, list):
+    if not isinstance(old, Hand) or not isinstance(cards, list) or cards is old:
+        return cards
+    seats = _vacate(old)
+    if isinstance(cards, Hand):
         return cards
     hand: Any = Hand(None, cards)
-    hand._seats = old._seats
-    tell(hand._seats, hand)
+    hand._seats = seats
+    tell(seats, hand)
     return hand
 
 
-def swapped(one: Any, other: Any) -> tuple[Any, Any]:
-    """Two hands change holders, and each holder knows the one that they gave."""
-    if isinstance(one, Hand) and isinstance(other, Hand):
-        if keeps_known():
-            _learn_all(one, one._seats)
-            _learn_all(other, other._seats)
-        one._seats, other._seats = other._seats, one._seats
-        tell(one._seats, one)
-        tell(other._seats, other)
-    return one, other
+def passed(old: Any, hand: Any) -> Any:
+    """A hand that takes another's place goes to that seat."""
+    if not isinstance(hand, Hand):
+        return refilled(old, hand)
+    if isinstance(old, Hand) and hand is not old and (seats := _vacate(old)) != hand._seats:
+        hand._left = SETTLED if hand._left == DISPLACED else hand._seats
+        _hand_over(hand, seats)
+    return hand
+
+
+def _vacate(hand: Any) -> int:
+    """The seats whose place it leaves. It may have gone to its next holder already."""
+    seats: int = hand._seats if hand._left < 0 else hand._left
+    hand._left = DISPLACED if hand._left < 0 else SETTLED
+    return seats
+
+
+def places_in(hands: Any) -> list[tuple[Any, Any, int]]:
+    """Each key of a list or a dict of hands, with its hand and that hand's seats."""
+    keys = list(hands) if isinstance(hands, dict) else list(range(len(hands)))
+    return [(key, hands[key], _seats_of(hands[key])) for key in keys]
+
+
+def _seats_of(hand: Any) -> int:
+    return hand._seats if isinstance(hand, Hand) else 0
+
+
+def passed_round(before: list[tuple[Any, Any, int]], hands: Any) -> Any:
+    """Each hand that was there `before` goes to the seats of the place that it now has."""
+    for key, hand, _ in places_in(hands):
+        if isinstance(hand, Hand) and any(hand is old for _, old, _ in before):
+            for place, _, seats in before:
+                if place == key and seats != hand._seats:
+                    _hand_over(hand, seats)
+    return hands
+
+
+def _hand_over(hand: Any, seats: int) -> None:
+    """Its last holder still knows what was in it."""
+    if keeps_known():
+        learn_all(hand, hand._seats)
+    hand._seats = seats
+    tell(seats, hand)
 
 
 def cards_known(hand: Any, seat: int) -> list[Any]:

@@ -31,6 +31,7 @@ take_in = Primitive("take_in")
 take_in_variables = Primitive("take_in_variables")
 known_fields = Primitive("known_fields")  # The names of an object's fields that have no cover.
 pile_fields = Primitive("pile_fields")  # Those that hold a face-down pile.
+secret_fields = Primitive("secret_fields")
 
 _DEEPEST = 7
 _FACE_DOWN = 0x0FACED
@@ -40,7 +41,7 @@ def note(seats: int, fact: int) -> None:
     """An engine replaces this."""
 
 
-def meet_hand(hand: Any) -> None:
+def meet_hand(hand: Any, is_opened: bool) -> None:
     """The bots replace this."""
 
 
@@ -78,7 +79,7 @@ def of_object(value: Any, seats: int, opens: bool, depth: int, parent: int, abov
     if depth == _DEEPEST or address in (parent, above):
         return
     if isinstance(value, Hand):
-        meet_hand(value)
+        meet_hand(value, opens)
         note(seats, length(value))
         if inner := seats if opens else seats & value._seats:
             _of_cards(value, inner, depth + 1, parent, above)
@@ -99,9 +100,12 @@ def of_object(value: Any, seats: int, opens: bool, depth: int, parent: int, abov
         _of_entries(value, seats, opens, depth + 1, parent, above)
     else:
         note(seats, digest(type(value), 0))
+        is_open = opens and (isinstance(value, dict) or not parent)
         for name in known_fields(value):
-            is_open = opens and (isinstance(value, dict) or not parent)
             take_in(get_field(value, name), seats, is_open, depth + 1, address, parent)
+        if is_open:
+            for name in secret_fields(value):
+                take_in(get_field(value, name), seats, True, depth + 1, address, parent)
         for name in pile_fields(value):
             note(seats, size_of_pile(get_field(value, name)))
 
@@ -126,6 +130,6 @@ def _of_entries(table: Any, seats: int, opens: bool, depth: int, parent: int, ab
     while position < length(table._keys):
         key = fetch(table._keys, position)
         take_in(key, seats, False, depth, parent, above)
-        if not is_covered_key(key):
+        if opens or not is_covered_key(key):
             take_in(fetch(table._values, position), seats, opens, depth, parent, above)
         position += 1

@@ -8,6 +8,7 @@ from enum import Enum
 from typing import Any
 
 from oddsmith.compiler.frontend.analysis.secrecy.findings import Cover, Secrets
+from oddsmith.engines.models.user_code import is_users
 from oddsmith.rules.deck import Deck
 from oddsmith.rules.hands import Hand
 from oddsmith.rules.knowledge import cards_known
@@ -66,7 +67,7 @@ class Sight(reprlib.Repr):
             return x
         if isinstance(x, Enum) and self.secrets:
             return str(x.name)
-        if (fields := self._fields(x)) is None:
+        if (fields := self._fields(x)) is None or self._is_named_card(x, fields):
             return super().repr1(x, level)
         inside = (f"{name}={self.repr1(value, level - 1)}" for name, value in fields.items())
         return f"{type(x).__name__}({', '.join(inside) if level > 0 else '…'})"
@@ -102,6 +103,14 @@ class Sight(reprlib.Repr):
         else:
             return None
         return {name: self.covered(held, self._cover(x, name)) for name, held in fields.items()}
+
+    def _is_named_card(self, x: Any, fields: dict[str, Any]) -> bool:
+        """Whether the designer has written its repr, and it holds nothing that is hidden."""
+        code = getattr(type(x).__repr__, "__code__", None)
+        is_plain = all(
+            type(it) in (int, float, bool, str) or isinstance(it, Enum) for it in fields.values()
+        )
+        return is_plain and code is not None and is_users(code.co_filename)
 
     def _may_tell(self, x: Any) -> bool:
         """Whether its own repr might show a shuffled list, or a secret."""

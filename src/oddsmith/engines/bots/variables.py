@@ -53,15 +53,17 @@ class VisibleVariables(Mapping[str, Any]):
         return repr(vars(self))
 
     def shown(self) -> dict[str, str]:
-        """For a human: short texts of what the seat knows. A player is written out only once."""
-        data = dict(self.__data())
-        places = {
-            id(item): f"{name}[{at}]"
-            for name, value in reversed(data.items())
-            for at, item in enumerate(value if type(value) is list else ())
-            if holds_a_hand(item)
+        """For a human: short texts of what the seat knows. An object is written out only once."""
+        data, places = dict(self.__data()), dict[int, str]()
+        outermost_first = list(reversed(data.items()))
+        parts = (pair for name, value in outermost_first for pair in _parts_of(name, value))
+        for place, value in (*parts, *outermost_first):
+            if holds_a_hand(value) or any(_parts_of(place, value)):
+                places.setdefault(id(value), place)
+        return {
+            name: self.__sight.text(it) if places.get(id(it), name) == name else places[id(it)]
+            for name, it in data.items()
         }
-        return {name: places.get(id(it)) or self.__sight.text(it) for name, it in data.items()}
 
     def seen(self) -> dict[str, Any]:
         """The same, as lists, dicts, strings and numbers."""
@@ -79,5 +81,14 @@ class VisibleVariables(Mapping[str, Any]):
 
     def __data(self) -> Iterator[tuple[str, Any]]:
         for name, value in vars(self).items():
-            if not isinstance(value, Callable | ModuleType | Iterator):  # type: ignore[arg-type]
+            if name != "_" and not isinstance(value, Callable | ModuleType | Iterator):  # type: ignore[arg-type]
                 yield name, self.__sight.covered(value, self.__covers[name])
+
+
+def _parts_of(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """The hands, or their holders, in a list or in an object's lists, each with its place."""
+    fields = {f"{name}.{key}": held for key, held in getattr(value, "__dict__", {}).items()}
+    for place, held in ({name: value} | fields).items():
+        for at, item in enumerate(held if type(held) is list else ()):
+            if holds_a_hand(item):
+                yield f"{place}[{at}]", item

@@ -40,5 +40,5 @@ def cannot_search(place: Place | None) -> InputError:
 def needs_native_code(bot: Bot, reason: str) -> str:
     return (
         f"`{bot.family}` plays only in compiled games. {reason} "
-        "Or seat `random`, or a bot of your own."
+        "You can still seat `random`, or a bot of your own."
     )

@@ -66,8 +66,8 @@ def strategy_parts(found: Equilibrium, most: int) -> Iterator[str | ReportTable]
     if not met:
         return
     shown, rows = in_order(met[:most]), []
-    for each, decision in zip(shown, decision_labels(shown)):
-        opening = [str(each.player), clipped(decision), clipped(value_text(each.sees))]
+    for each, decision, sees in zip(shown, decision_labels(shown), _views(shown)):
+        opening = [str(each.player), clipped(decision), sees]
         times, options = wording.number(each.visits, 3), played(each)
         for label, chance in options[:_MOST_OPTIONS_SHOWN]:
             rows.append([*opening, clipped(label), wording.share(chance), times])
@@ -83,6 +83,18 @@ def strategy_parts(found: Equilibrium, most: int) -> Iterator[str | ReportTable]
         yield f"These are the {most} commonest. For all, add --policy OUT.csv to the command."
     elif any(not each.visits and len(each.options) > 1 for each in found.situations):
         yield "For replies to the other side's mistakes, add --policy OUT.csv to the command."
+
+
+def _views(situations: list[Situation]) -> list[str]:
+    """A long view loses what all have in common, and is never cut to look like another."""
+    views = [each.sees for each in situations]
+    texts = [value_text(each) for each in views]
+    if texts != [*map(clipped, texts)] and all(isinstance(each, dict) for each in views):
+        same = [key for key in views[0] if all(it.get(key) == views[0][key] for it in views)]
+        if len(same) < len(views[0]):
+            texts = [value_text({k: v for k, v in it.items() if k not in same}) for it in views]
+    cut = [*map(clipped, texts)]
+    return cut if len(set(cut)) == len(set(texts)) else texts
 
 
 def in_order(situations: list[Situation]) -> list[Situation]:

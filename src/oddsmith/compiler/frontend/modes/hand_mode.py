@@ -36,6 +36,7 @@ _FOR_BEST_PLAY: dict[Any, Any] = _FOR_BOTH | {
 _FOR_BOTS: dict[Any, Any] = _FOR_BOTH | {
     knowledge.tell: memories.tell,
     knowledge.notice: memories.notice,
+    knowledge.open_hands: memories.open_hands,
     decisions.note_pick: memories.tell_pick,
     histories.note: memories.note,
     histories.meet_hand: memories.meet_hand,
@@ -61,8 +62,11 @@ def decide_for_best_play(b: Builder, options: Value, seat: Value, name: Value) -
     shown = dict(zip(("hand", "shown", "moves"), recalled))
     for each, value in observations.live_variables(b).items():
         is_constant = all(isinstance(word, int) for word in value.words)
-        if not is_constant and all(
-            isinstance(member, Scalar | Member) for member in value.type.members
+        is_named = each.isidentifier() and each != "_"  # Else an inner one has its name.
+        if (
+            is_named
+            and not is_constant
+            and all(isinstance(member, Scalar | Member) for member in value.type.members)
         ):
             shown.setdefault(each, value)
     sees = containers.record_dict(b, shown)
@@ -153,6 +157,10 @@ def known_fields(b: Builder, value: Value) -> Value:
 
 def pile_fields(b: Builder, value: Value) -> Value:
     return _fields_with(b, value, Cover.CARDS)
+
+
+def secret_fields(b: Builder, value: Value) -> Value:
+    return _fields_with(b, value, Cover.ALL)
 
 
 def _fields_with(b: Builder, value: Value, wanted: Cover) -> Value:

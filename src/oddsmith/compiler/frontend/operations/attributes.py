@@ -334,7 +334,8 @@ def _can_be_added(cls: type, name: str, value: Value) -> bool:
 def _put_field(b: Builder, owner: Value, cls: type, name: str, value: Value) -> None:
     found = classes.lookup(cls, name)[1]
     slotted = not (classes.is_own(cls) or cls.__dictoffset__ or classes.holds_contents(cls, name))
-    if classes.forbids_setting(cls, name) or (isinstance(found, property) and found.fset is None):
+    is_fixed = isinstance(found, property) and found.fset is None
+    if is_fixed or cls in (list, tuple) or classes.forbids_setting(cls, name):
         raise b.fail(AttributeError)
     _check_name(b, cls, name)
     if isinstance(found, property):

@@ -20,7 +20,7 @@ veiled_hands = Primitive("veiled_hands")  # The compiler's: a list that starts e
 # Words at `control.MEMORIES`. The driver sets the first, if a built-in bot will need the histories.
 IS_KEPT, _MODE, _VIEWER, _PUBLIC, _PRIVATE = range(5)
 SIZE = _PRIVATE + control.MOST_SEATS
-_TELLING, _COMPARING, _VEILING = range(3)
+_TELLING, _COMPARING, _VEILING, _OPENING = range(4)
 
 
 def _at(place: int) -> int:
@@ -60,7 +60,7 @@ def tell_pick(pick: Any, player: Any, is_secret: bool) -> None:
 
 @outlined
 def note(seats: int, fact: int) -> None:
-    if _at(_MODE) == _VEILING:
+    if _at(_MODE) >= _VEILING:
         return
     transcript.note(seats, fact)
     if _at(_MODE) == _COMPARING:
@@ -95,7 +95,17 @@ def veil(values: Any, seat: int) -> None:
     _set(_MODE, _TELLING)
 
 
-def meet_hand(hand: Any) -> None:
+def open_hands(value: Any, seats: int) -> None:
+    if not get(control.DECOY_SEED):
+        _set(_MODE, _OPENING)
+        _set(_VIEWER, seats)
+        histories.take_in(value, 0, True, 0, 0, 0)
+        _set(_MODE, _TELLING)
+
+
+def meet_hand(hand: Any, is_opened: bool) -> None:
+    if _at(_MODE) == _OPENING and is_opened:
+        knowledge.learn_all(hand, _at(_VIEWER))
     if _at(_MODE) == _VEILING and knowledge.veil(hand, _at(_VIEWER)):
         veiled_hands().append(hand)
 

@@ -1,4 +1,4 @@
-"""Reads from a block's syntax which cards are on their way out of a hand, or have been shown.
+"""Reads from a block's syntax which cards are on their way out of a hand.
 
 Cards often leave a hand as a copy: `discards += hand`, and then `hand.clear()`. The copy is public,
 though the same read with nothing after it would be a secret.
@@ -84,21 +84,30 @@ def moved_parts(node: ast.expr) -> Iterator[ast.expr]:
             yield node
 
 
-def shown_to_all(statement: ast.stmt, shows: set[ast.AST]) -> list[str]:
-    """The expressions that the statement is sure to show."""
-    match statement:
-        case ast.Expr(ast.Call(args=[shown]) as call) if call in shows:
-            if isinstance(shown, ast.ListComp | ast.GeneratorExp):
-                return [text(shown.elt), text(shown.generators[0].iter)]
-            return [text(each) for each in moved_parts(shown)]
-        case ast.For(target, source, body):
-            inner = [each for part in body for each in shown_to_all(part, shows)]
-            names = {each.id for each in ast.walk(target) if isinstance(each, ast.Name)}
-            roots = [each.replace("[", ".").split(".")[0] for each in inner]
-            sources = source.args if isinstance(source, ast.Call) else [source]
-            whole = [text(each) for each in sources if names.intersection(roots)]
-            return whole + [root for root in roots if root not in names]
+def holders_of(card: ast.expr, before: ast.stmt | None) -> list[ast.expr]:
+    """What the card may have just been read from, by itself or by the statement before it."""
+    match card, before:
+        case ast.Subscript(holder), _:
+            return [holder]
+        case ast.Call(args=[holder, *_]), _:
+            return [holder]
+        case _, ast.If(ast.Compare(found, [ast.In() | ast.NotIn()], [holder])):
+            return [holder] if text(found) == text(card) else []
+        case _, ast.Assign([target], value) if text(target) == text(card):
+            return holders_of(value, None)
     return []
+
+
+def may_jump(statement: ast.stmt) -> bool:
+    """Whether the statements after it may be skipped."""
+    is_loop = isinstance(statement, ast.For | ast.While)
+    jumps = ast.Return if is_loop else (ast.Return, ast.Break, ast.Continue)
+    return any(isinstance(each, jumps) for each in own_nodes([statement]))
+
+
+def may_stop(statement: ast.stmt) -> bool:
+    """Whether it may end the loop around it."""
+    return any(isinstance(each, ast.Return | ast.Break) for each in own_nodes([statement]))
 
 
 def is_replaced_in(statements: list[ast.stmt], place: ast.expr) -> bool:

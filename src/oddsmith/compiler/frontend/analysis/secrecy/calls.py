@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from oddsmith.compiler.frontend.analysis import classes, generated
-from oddsmith.compiler.frontend.analysis.secrecy.blocks import text
+from oddsmith.compiler.frontend.analysis.secrecy.blocks import holders_of, is_place, text
 from oddsmith.compiler.frontend.analysis.secrecy.facts import Function, Known
 from oddsmith.compiler.frontend.analysis.secrecy.flow import Arguments
 from oddsmith.compiler.frontend.analysis.secrecy.heap import (
@@ -17,6 +17,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     Value,
     as_verdict,
     face_down,
+    is_secret,
     joined,
     objects,
     opened,
@@ -87,7 +88,7 @@ class Calls(Library):
         return found
 
     def invoke(self, node: ast.AST, callee: Value, given: Arguments) -> Value:
-        found, start = set(as_verdict(callee)), self.fresh
+        found, start, shown = set(as_verdict(callee)), self.fresh, set(self.shown.held)
         ends: list[Value] = []
         for atom in objects(callee):
             self.fresh = start
@@ -99,6 +100,8 @@ class Calls(Library):
             elif atom.thing is not None:
                 found |= self._known(node, atom.thing, given)
             ends.append(self.fresh)
+            if len(objects(callee)) > 1:
+                self.shown.held &= shown
         if len(ends) > 1:
             self.fresh = joined(ends)
         return frozenset(found)
@@ -112,6 +115,8 @@ class Calls(Library):
                     self._make_public(given)
 
     def _make_public(self, seat: ast.expr) -> None:
+        if isinstance(seat, ast.Attribute):
+            self.facts.seat_fields.add(seat.attr)
         while isinstance(seat, ast.Attribute):
             seat = seat.value
         function: Function | None = self.frame.function
@@ -125,15 +130,28 @@ class Calls(Library):
             return self._choose(node, given)
         if thing is show:
             self.facts.has_secrets = True
+            if isinstance(node, ast.Call) and node.args and not holds_hands(given.get(0)):
+                for hand in holders_of(node.args[0], self.frame.preceding):
+                    if hand in self.facts.hands and is_place(hand):
+                        self.facts.secrets.shows[node] = hand
             if len(given.positional) + len(given.named) == 1:
                 self.facts.shows.add(node)
-                self.note_cards(given.get(0, "value"))
+                self.note_cards(self._cards_among(given.get(0, "value")))
             else:
-                self.hide(given.get(0, "value"))
+                self.hide(given.get(0, "value"), cards=self._cards_among(given.get(0, "value")))
             return PLAIN
         if isinstance(thing, type) and (made := self._construct(node, thing, given)) is not None:
             return made
         return self.function(node, thing, given)
+
+    def _cards_among(self, shown: Value) -> Value:
+        """An object that changes, and is no secret itself, is a player or the like."""
+        found = shown | self.heap.item(shown)
+        return frozenset(
+            each
+            for each in sites(found)
+            if not each.is_container and (is_secret(found) or each.cls not in self.facts.changing)
+        )
 
     def _choose(self, node: Any, given: Arguments) -> Value:
         keywords = {each.arg: each.value for each in getattr(node, "keywords", ())}
@@ -172,6 +190,8 @@ class Calls(Library):
             heap.put(site, "discards", heap.made((*site.path, "discards"), list, {}))
         elif site.is_hand:
             self._fill(site, given.get(1, "cards"))
+            for cards in getattr(node, "args", [])[1:]:
+                self.note_copy(node, cards)
         elif (names := generated.field_names(cls) or getattr(cls, "_fields", None)) is not None:
             return self._record(node, site, list(names), given)
         elif not is_users_class(cls):
@@ -194,6 +214,7 @@ class Calls(Library):
             if is_value and not holds_hands(value):
                 made |= self.heap.within(value)
                 value = opened(value, PLAIN)
+            self.conceal_in(frozenset([site]), name, value)
             self.heap.put(site, name, value)
             if issubclass(site.cls, tuple):
                 self.heap.put(site, position, value)

@@ -64,6 +64,7 @@ def _one_pass(analysis: Calls, model: Callable[..., Any], arguments: Mapping[str
     for function in (each for each in callee if type(each) is Function):
         analysis.frame = Frame(function, (), {})
         analysis.enter(function, Arguments([], named), (_START,))
+    analysis.shown.held.clear()
     return analysis.heap.has_grown
 
 

@@ -35,7 +35,7 @@ class Expressions(Statements):
                 found = found - piles | face_down(piles)
             if node in frame.leaving and Taint.PICKED not in found:
                 found = opened(found, frame.leaving[node])
-            elif frame.shown and text(node) in frame.shown:
+            elif self.shown.held and self.shown.has(frame.path, text(node)):
                 found = opened(found, PLAIN)
         self.last[node] = found | self.last.get(node, PLAIN)
         return found
@@ -127,6 +127,7 @@ class Expressions(Statements):
         for clause in node.generators:
             source = self.value(clause.iter)
             is_pile = any(each.is_face_down for each in sites(source)) and len(node.generators) == 1
+            self.note_seats(clause)
             self.assign(clause.target, self.heap.element(source))
             tests = taints(source).union(*(taints(self.value(each)) for each in clause.ifs))
             shape |= tests if is_secret(tests) else PLAIN

@@ -63,6 +63,10 @@ class Facts:
         self.shows: set[ast.AST] = set()  # Calls of `show`, to everybody.
         self.shrinking: set[Path] = set()  # Piles that cards are taken from.
         self.piles: set[Path] = set()  # Lists that are face down by any name.
+        self.by_seat: set[Path] = set()  # Lists and dicts of hands that a seat indexes.
+        self.seat_fields: set[str] = set()  # Attributes that say whose turn it is.
+        self.passed: set[str] = set()  # Attributes and keys whose hands are passed on.
+        self.changing: set[type] = set()  # Classes whose objects change once they are made.
         self._basis = -1
         self.has_secrets = False
         self.gives_sees: Place | None = None
@@ -87,7 +91,8 @@ class Facts:
 
     def _count_basis(self) -> int:
         known: list[Sized] = [self.public, self.hands, self.deciding, self.shows, self.shrinking]
-        return sum(map(len, known)) + len(self.piles)
+        known += [self.piles, self.by_seat, self.seat_fields, self.passed, self.changing]
+        return sum(map(len, known))
 
     def settled(self) -> tuple[int, int]:
         indexed = sum(map(len, self.indexed.values()))
@@ -184,9 +189,10 @@ class Facts:
         while ahead:
             if is_secret(value := ahead.pop()):
                 return Cover.ALL
+            piles = {each.path for each in sites(value) if each.is_face_down}
             for site in set(sites(value)) - met:
                 met.add(site)
-                if site.is_face_down:
+                if site.path in piles and not site.is_hand:
                     cover = Cover.CARDS
                 elif site.cls in self.secrets.card_classes or (
                     site.is_container and not site.is_hand

@@ -36,8 +36,14 @@ class Secrets:
     )  # With its function.
     announced: set[ast.AST] = field(default_factory=set)  # Draws that all see.
     changes: dict[ast.AST, list[Change]] = field(default_factory=dict)
-    swaps: set[ast.AST] = field(default_factory=set)  # Of two hands, between their holders.
-    refills: set[ast.AST] = field(default_factory=set)  # A plain list takes a hand's place.
+    # Targets of assignments: a hand's place that is given another seat's hand, or new cards.
+    passes: set[ast.AST] = field(default_factory=set)
+    refills: set[ast.AST] = field(default_factory=set)
+    # Statements that may move hands about in a list, with that list.
+    rounds: dict[ast.AST, ast.expr] = field(default_factory=dict)
+    # With the hand that the cards are read from: a `Hand(…)` or a refill's target, and a `show`.
+    copies: dict[ast.AST, ast.expr] = field(default_factory=dict)
+    shows: dict[ast.AST, ast.expr] = field(default_factory=dict)
     names: list[str] = field(default_factory=list)  # Of all that has `Cover.ALL`, and matters.
     card_classes: set[type] = field(default_factory=set)  # Who sees such an object sees it all.
     telltales: list[str] = field(default_factory=list)  # What an `if` sets by reading a hand.
@@ -57,6 +63,6 @@ def read_by_bot(name: str) -> str:
     """Finishes the sentence "This line …", or "Trial 7 …"."""
     return (
         f"has a bot read `{name}`, which is worked out from a hand or a secret pick, and so is "
-        "hidden from every player. Have the bot work it out from its own hand, or keep it in a "
-        "Hand."
+        "hidden from every player. Have the bot work it out from its own hand. Or keep the secret "
+        f"apart, and let it into `{name}` only after show()."
     )

@@ -6,7 +6,7 @@ helper works out from a secret is secret too.
 """
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -27,15 +27,17 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     is_secret,
     joined,
     objects,
+    opened,
     sites,
 )
+from oddsmith.compiler.frontend.analysis.secrecy.showing import Showing, Showings, mentions
 from oddsmith.places import Place
 from oddsmith.rules.deck import Deck
 
 _DEEPEST_CALLS = 16
 FRESH = "[fresh]"  # Beside the variables: the draws that were made since the last decision.
 RESULT, TESTS, DECIDES = "[result]", "[tests]", "[decides]"
-
+CONCEALED = "[concealed]"  # In the heap: the showings that a loop ends.
 CARDS = "[cards]"  # In the heap: the sites of objects that go into hands.
 
 Variables = dict[str, Value]
@@ -61,13 +63,14 @@ class Frame:
     path: Path
     variables: Variables | None  # None where no play gets to.
     statement: ast.stmt | None = None
+    preceding: ast.stmt | None = None  # For the first of a branch, its `if`.
     following: list[ast.stmt] = field(default_factory=list)  # The rest of its block.
     tests: Value = PLAIN  # The taints of the branches that lead here.
     quiet_tests: Value = PLAIN  # Of those, the ones whose branches hold no decision.
     tally: Value = PLAIN  # Within a loop over a hand.
     depth: int = 0  # Of branches.
-    shown: set[str] = field(default_factory=set)
     shuffled: set[str] = field(default_factory=set)  # Until the block gives them other cards.
+    passed: set[str] = field(default_factory=set)  # Places whose hands have been passed on.
     leaving: dict[ast.AST, Value] = field(default_factory=dict)
     sources: dict[ast.AST, ast.expr] = field(default_factory=dict)  # The hands that those leave.
     loops: list[ast.AST] = field(default_factory=list)
@@ -82,8 +85,9 @@ class Flow:
         self.facts, self.heap = facts, Heap()
         self.frames: list[Frame] = []
         self.last: dict[ast.AST, Value] = {}  # Each expression's value, in any call.
+        self.shown = Showings(self.heap, self.last)
 
-    def block(self, body: list[ast.stmt]) -> None:
+    def block(self, body: list[ast.stmt]) -> set[Showing]:
         raise NotImplementedError
 
     def value(self, node: ast.expr) -> Value:
@@ -105,6 +109,9 @@ class Flow:
         raise NotImplementedError
 
     def refilled(self, target: ast.expr, value: Value) -> Value:
+        raise NotImplementedError
+
+    def note_seats(self, loop: ast.For | ast.comprehension) -> None:
         raise NotImplementedError
 
     def here(self, node: ast.AST, *more: object) -> Path:
@@ -150,11 +157,11 @@ class Flow:
             self.facts.hidden.add(drawn)
         return self.draw(node, Kind.LEAVING)
 
-    def hide(self, value: Value, but: Kind | None = None) -> None:
+    def hide(self, value: Value, but: Kind | None = None, cards: Value | None = None) -> None:
         """The value goes out of sight, and so do the draws that it was just made from."""
         drawn = self.heap.within(value, enters_objects=True) & self.fresh | self._deciding_rolls()
         self.facts.hidden |= {it for it in drawn if type(it) is Draw and it.kind is not but}
-        self.note_cards(value)
+        self.note_cards(value if cards is None else cards)
 
     def _deciding_rolls(self) -> Value:
         """Those that have just picked the branch that leads here."""
@@ -179,10 +186,24 @@ class Flow:
                 self.facts.secrets.card_classes.add(site.cls)
                 self.heap.add(CARDS, site.path, SECRET)
 
+    def conceal(self, is_over: Callable[[Showing], bool]) -> None:
+        """End these showings, and note that for the next round of each loop."""
+        if ended := frozenset(filter(is_over, self.shown.held)):
+            self.shown.held -= ended
+            for frame in self.frames:
+                for loop in frame.loops:
+                    self.heap.add((*frame.path, loop), CONCEALED, ended)
+
+    def conceal_in(self, holder: Value, name: str | None, value: Value = SECRET) -> None:
+        """The value is put in a container, or in an object's attribute."""
+        if self.shown.held and is_secret(self.heap.within(value, enters_objects=True)):
+            slots = {(each.path, name) for each in sites(holder)}
+            self.conceal(lambda each: not slots.isdisjoint(each.slots))
+
     def decide(self) -> None:
+        self.conceal(lambda each: not each.lasts)
         for frame in self.frames:
             self.heap.add(frame.path, DECIDES, SECRET)
-            frame.shown.clear()
             if frame.statement:
                 self.facts.note_decision(frame.function, frame.statement, self._visible(frame))
         self.fresh = PLAIN
@@ -192,7 +213,8 @@ class Flow:
         found.pop(FRESH, None)
         for name in {*scope.captures, *scope.boxed} - (scope.locals - _rebound(scope)):
             found[name] = self._captured(frame.function, frame.path, name) or PLAIN
-        return found
+        shown = (name for name in found if self.shown.has(frame.path, name))
+        return found | {name: opened(found[name], PLAIN) for name in shown}
 
     # Functions.
 
@@ -207,8 +229,10 @@ class Flow:
         if not running:
             tests = self.frame.quiet_tests
             self._run(Frame(function, path, {FRESH: self.fresh}, quiet_tests=tests), parameters)
-        elif heap.read(path, DECIDES):
-            self.decide()
+        else:
+            self.conceal(lambda each: True)
+            if heap.read(path, DECIDES):
+                self.decide()
         self.fresh = heap.read(path, FRESH)
         result = heap.read(path, RESULT)
         if scope.is_generator:
@@ -220,7 +244,7 @@ class Flow:
         self.frames.append(frame)
         for name, value in parameters.items():
             self.store(name, value)
-        self.block(frame.function.scope.body)
+        self.shown.held.update([it for it in self.block(frame.function.scope.body) if it.field])
         self.leave(PLAIN)
         self.frames.pop()
         self.frame = caller
@@ -286,7 +310,8 @@ class Flow:
     def assign(self, target: ast.expr, value: Value, is_update: bool = False) -> None:
         match target:
             case ast.Name(name):
-                self.frame.shown.discard(name)
+                call, is_own = self.frame.path, name in _names_of(self.frame.function.scope)
+                self.conceal(lambda it: mentions(it, name) and (it.call == call or not is_own))
                 rolls = self._deciding_rolls()
                 hidden = PLAIN if rolls.isdisjoint(self.facts.hidden) else SECRET
                 self.store(name, self.effect(target, value) | self.frame.tally | rolls | hidden)

@@ -49,6 +49,7 @@ class Site:
     cls: type
     is_face_down: bool = False
     opened: Value | None = None  # Once it is shown, the taints that stand in for its own.
+    kept_as: str | None = None  # For a hand, the attribute or the key that it was last read from.
 
     @property
     def is_hand(self) -> bool:
@@ -99,6 +100,11 @@ def opened(value: Value, stand_in: Value) -> Value:
     return stand_in.union(seen)
 
 
+def kept_as(value: Value, name: str | None) -> Value:
+    hands = frozenset(each for each in sites(value) if each.is_hand)
+    return (value - hands).union(replace(each, kept_as=name) for each in hands)
+
+
 def _closed(value: Value) -> Value:
     """A card that comes from a hand or a pile has no past."""
     return frozenset(replace(it, opened=None) if type(it) is Site else it for it in objects(value))
@@ -112,6 +118,7 @@ class Heap:
     def __init__(self) -> None:
         self.cells: dict[Hashable, dict[Hashable, Value]] = defaultdict(dict)
         self.has_grown = False
+        self.homes: dict[Path, Path] = {}  # For objects, the container that first held them.
 
     def read(self, owner: Hashable, key: Hashable) -> Value:
         return self.cells[owner].get(key, PLAIN)
@@ -127,6 +134,8 @@ class Heap:
 
     def put(self, site: Site, key: Hashable, value: Value) -> None:
         self.add((site.path, site.cls), key, value)
+        for each in sites(value) if site.is_container else ():
+            self.homes.setdefault(each.path, site.path)
 
     def made(self, path: Path, cls: type, fields: dict[Any, Value]) -> Value:
         for key, value in fields.items():

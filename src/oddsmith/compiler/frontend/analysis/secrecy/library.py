@@ -38,7 +38,8 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     sites,
     taints,
 )
-from oddsmith.compiler.frontend.analysis.secrecy.places import Places, holds_hands, is_rotation
+from oddsmith.compiler.frontend.analysis.secrecy.passing import Passing
+from oddsmith.compiler.frontend.analysis.secrecy.places import holds_hands
 from oddsmith.rules.decisions import standings
 from oddsmith.rules.deck import Deck
 from oddsmith.rules.rolling import roll
@@ -51,7 +52,7 @@ _ADDING_MANY = ("extend", "extendleft", "update", "subtract")
 _TAKING = ("pop", "popleft", "popitem")
 
 
-class Library(Places):
+class Library(Passing):
     def function(self, node: Any, thing: Any, given: Arguments) -> Value:
         heap, first = self.heap, given.get(0)
         if thing in (print, standings):
@@ -209,12 +210,10 @@ class Library(Places):
             if name == "draw":
                 return objects(heap.item(face_down(cards))) | self.card(node)
             return self.dealt(node, cards) if name == "deal" else PLAIN
-        if name in ("rotate", "reverse") and holds_hands(heap.item(holder)):
-            self.refuse(node)
+        if holds_hands(heap.item(holder)):
+            self.note_method(node, holder, name, given.all)
         if name in _ADDING_ONE:
             value = given.positional[-1] if given.positional else given.spread
-            if holds_hands(value) and is_rotation(node, place):
-                self.refuse(node)
             self.put(node, place, holder, value)
             return heap.item(holder) if name == "setdefault" else PLAIN
         if name in _ADDING_MANY:
@@ -256,6 +255,7 @@ class Library(Places):
                 drawn = self.leave_hand(
                     self.frame.statement or node, which if node.args else holder
                 )
+            self.conceal_in(holder, None, drawn)
             self.facts.note_removal(node, place, holder, drawn)
             self.facts.announceable |= drawn - SECRET if name in _TAKING else PLAIN
             return objects(self.heap.item(holder)) | drawn

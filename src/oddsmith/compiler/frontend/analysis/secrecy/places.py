@@ -1,7 +1,6 @@
 """What attributes and subscripts do to secrets, and what putting cards somewhere does."""
 
 import ast
-import dataclasses
 import functools
 import random
 from collections.abc import Hashable
@@ -24,17 +23,14 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     constant_key,
     face_down,
     joined,
+    kept_as,
     objects,
     sites,
     taints,
 )
 from oddsmith.compiler.frontend.analysis.secrecy.loaded import CHANGED, LoadedValues, is_users
 
-_PASSED_ROUND = (
-    "moves whole hands between places, so it is unclear who then holds them. A Hand stays with the "
-    "seat that it was made for. To pass hands on, make new ones: "
-    "[Hand(seat, cards) for seat, cards in enumerate(passed)]."
-)
+INITIALISERS = ("__init__", "__post_init__")
 
 
 class Places(LoadedValues):
@@ -44,7 +40,7 @@ class Places(LoadedValues):
     def read(self, node: ast.Attribute | ast.Subscript) -> Value:
         holder = self.value(node.value)
         if isinstance(node, ast.Attribute):
-            return self.attribute(node, holder, node.attr)
+            return kept_as(self.attribute(node, holder, node.attr), node.attr)
         key, piles = taints(self.value(node.slice)), [it for it in sites(holder) if it.is_face_down]
         if piles and not isinstance(node.ctx, ast.Load):
             return SECRET
@@ -55,7 +51,8 @@ class Places(LoadedValues):
                 return self.dealt(node, holder)
             return self.copy(node, holder) | key | own
         drawn = self._indexed(node, piles) if piles else SECRET
-        return self.heap.item(holder, constant_key(node.slice), drawn) | key | own
+        found = self.heap.item(holder, name := constant_key(node.slice), drawn) | key | own
+        return kept_as(found, name) if name != ITEMS and isinstance(name, str) else found
 
     def _indexed(self, node: ast.Subscript, piles: list[Site]) -> Value:
         """A card that is read where a hand's card was read is that same card."""
@@ -89,7 +86,9 @@ class Places(LoadedValues):
             if type(atom) is Known:
                 found |= self._of_known(atom, name)
             elif type(atom) is Site:
-                found |= self.heap.field(atom, name) | self.of_class(node, atom, atom.cls, name)
+                is_whole = atom.is_container or atom.cls in self.facts.secrets.card_classes
+                found |= (self.heap.field if is_whole else self.shown.field_of)(atom, name)
+                found |= self.of_class(node, atom, atom.cls, name)
         return frozenset(found)
 
     def _of_known(self, owner: Known, name: str) -> Value:
@@ -130,7 +129,8 @@ class Places(LoadedValues):
             value -= VERDICT
         if isinstance(target, ast.Attribute):
             value = self.effect(target, value)
-        if isinstance(target, ast.Attribute):
+            self.conceal_in(holder, target.attr, value)
+            self._note_changing(target)
             # A part of a card that may be in a hand, such as a die's face.
             if any(self.heap.read(CARDS, each.path) for each in sites(holder)):
                 self.hide(value)
@@ -148,8 +148,12 @@ class Places(LoadedValues):
             if issubclass(site.cls, dict) and not is_update:
                 self.heap.put(site, KEYS, key - VERDICT)
 
+    def _note_changing(self, place: ast.expr) -> None:
+        if isinstance(place, ast.Attribute) and self.frame.function.scope.name not in INITIALISERS:
+            self.facts.changing |= {each.cls for each in sites(self.last.get(place.value, PLAIN))}
+
     def note_change(self, holder: Value) -> None:
-        made_before = (each for each in sites(holder) if each.is_loaded)
+        made_before = (each for each in sites(kept_as(holder, None)) if each.is_loaded)
         self.heap.add(CHANGED, ITEMS, frozenset(made_before))
 
     def put(
@@ -162,6 +166,7 @@ class Places(LoadedValues):
         target: ast.expr | None = None,
     ) -> None:
         self.note_change(holder)
+        self._note_changing(place)
         hands = [each for each in sites(holder) if each.is_hand]
         if hands:
             self.stow(value)
@@ -170,6 +175,7 @@ class Places(LoadedValues):
         elif any(each.is_face_down for each in sites(holder)):
             self.stow(value, but=Kind.ROLL)
         value = value if hands else self.effect(place, value)
+        self.conceal_in(holder, None, SECRET if hands else value | self.frame.tally)
         for site in hands or sites(holder):
             is_named = issubclass(site.cls, dict) and type(key) is str
             held = objects(value) if hands else value | self.frame.tally
@@ -198,57 +204,9 @@ class Places(LoadedValues):
                 return None
         return found if found and blocks.is_place(found) and text(found) != text(place) else None
 
-    def refilled(self, target: ast.expr, value: Value) -> Value:
-        """The value of an assignment, in which a hand's place keeps its owner."""
-        statement, hands = self.frame.statement, self.facts.hands
-        assert isinstance(statement, ast.Assign)
-        if isinstance(target, ast.Tuple):
-            parts, given = target.elts, getattr(statement.value, "elts", [])
-            is_swap = len(parts) == 2 and [*map(text, parts)] == [*map(text, given[::-1])]
-            if is_swap and hands.issuperset(given) and ast.Name not in map(type, parts):
-                self.facts.secrets.swaps.add(statement)
-            return value
-        is_new = self.frame.function.scope.name in ("__init__", "__post_init__")
-        if not blocks.is_place(target) or (is_new and isinstance(target, ast.Attribute)):
-            return value
-        if isinstance(target, ast.Name) and target.id not in (self.frame.variables or ()):
-            return value
-        before, after = self.value(target), sites(value)
-        is_reworked = text(target) in map(text, ast.walk(statement.value))
-        if holds_hands(self.heap.item(value)) and is_rotation(statement.value, target):
-            self.refuse(statement)
-        if not (after and holds_hands(before)) or any(each.is_hand for each in after):
-            return value
-        is_made_here = any(each.path[:-1] == self.frame.path for each in sites(before))
-        if isinstance(target, ast.Name) and not (is_reworked or is_made_here):
-            return value
-        self.facts.secrets.refills.add(statement)
-        self.stow(value)
-        for site in sites(before):
-            self.heap.put(site, ITEMS, objects(self.heap.item(value)))
-        return frozenset(dataclasses.replace(it, opened=None) for it in sites(before) if it.is_hand)
-
-    def refuse(self, node: ast.stmt | ast.expr) -> None:
-        self.facts.secrets.unclear = self.facts.secrets.unclear or (
-            _PASSED_ROUND,
-            self.place_of(node),
-        )
-
 
 def holds_hands(value: Value) -> bool:
     return any(each.is_hand for each in sites(value))
-
-
-def is_rotation(node: ast.expr, place: ast.expr) -> bool:
-    """Whether this takes the items of a list of hands, to put them back in another order."""
-    for each in ast.walk(node):
-        match each:
-            case ast.Call(ast.Name(), _) if "Hand" in text(each.func):
-                return False
-            case ast.Subscript(source, ast.Slice()) | ast.Call(ast.Attribute(source, "pop")):
-                if text(source) == text(place):
-                    return True
-    return False
 
 
 def _may_coincide(index: ast.expr, other: ast.expr) -> bool:

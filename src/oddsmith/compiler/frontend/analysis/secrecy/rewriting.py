@@ -20,7 +20,10 @@ def with_telling(node: DefOrLambda, secrets: Secrets, name_of: Naming) -> DefOrL
     marked = {
         *secrets.announced,
         *secrets.changes,
-        *secrets.swaps,
+        *secrets.passes,
+        *secrets.copies,
+        *secrets.shows,
+        *secrets.rounds,
         *secrets.refills,
         *secrets.noticed,
     }
@@ -42,17 +45,20 @@ class _Teller(ast.NodeTransformer):
         secrets, original = self._secrets, self._originals[node]
         self.generic_visit(node)
         changes = secrets.changes.get(original, [])
+        if isinstance(node, ast.Call) and (hand := secrets.shows.get(original)):
+            node.func, node.args = self._name_of(knowledge.show_from), [_read(hand), *node.args]
+        if isinstance(node, ast.Call):
+            node = self._copied(original, node)
         if isinstance(node, ast.expr):
             for change in changes:
                 node = self._changed(node, change, self._before(node, change), node)
             is_announced = original in secrets.announced
             return self._call(node, knowledge.announced, node) if is_announced else node
-        if isinstance(original, ast.Assign) and original in secrets.refills:
-            node.value = self._call(
-                node, knowledge.refilled, _read(original.targets[0]), node.value
-            )
-        if isinstance(original, ast.Assign) and original in secrets.swaps:
-            node.value = self._call(node, knowledge.swapped, *node.value.elts)
+        if isinstance(original, ast.Assign):
+            for target in original.targets:
+                node.value = self._given_to(target, node.value)
+        if hands := secrets.rounds.get(original):
+            node.value = self._passed_round(node, hands)
         if place := secrets.noticed.get(original):
             told = ast.Expr(self._call(node, knowledge.notice, _read(place)))
             return [node, ast.copy_location(told, node)]
@@ -64,6 +70,38 @@ class _Teller(ast.NodeTransformer):
             [ast.copy_location(ast.Expr(it), node) for it in each] for each in (before, after)
         )
         return [*opening, node, *closing]
+
+    def _given_to(self, target: ast.expr, value: Any) -> ast.expr:
+        if isinstance(target, ast.Tuple | ast.List) and hasattr(value, "elts"):
+            for position, part in enumerate(target.elts[: len(value.elts)]):
+                value.elts[position] = self._given_to(part, value.elts[position])
+        elif target in self._secrets.passes:
+            return self._call(value, knowledge.passed, self._held_at(target), value)
+        elif target in self._secrets.refills:
+            hand = self._call(value, knowledge.refilled, self._held_at(target), value)
+            return self._copied(target, hand)
+        return value  # type: ignore[no-any-return]
+
+    def _copied(self, original: ast.AST, hand: ast.expr) -> ast.expr:
+        source = self._secrets.copies.get(original)
+        return self._call(hand, knowledge.copied_from, hand, _read(source)) if source else hand
+
+    def _held_at(self, target: ast.expr) -> ast.expr:
+        """None if the place is only now being made."""
+        match target:
+            case ast.Attribute(holder, name):
+                return self._call(target, knowledge.field_at, _read(holder), ast.Constant(name))
+            case ast.Subscript(holder, key):
+                return self._call(target, knowledge.item_at, _read(holder), _read(key))
+        return _read(target)
+
+    def _passed_round(self, node: ast.Assign | ast.Expr, hands: ast.expr) -> ast.expr:
+        after = node.value
+        if isinstance(node, ast.Expr):  # It changes the list in place.
+            both = ast.Tuple([node.value, _read(hands)], ast.Load())
+            after = ast.Subscript(both, ast.Constant(1), ast.Load())
+        before = self._call(node, knowledge.places_in, _read(hands))
+        return self._call(node, knowledge.passed_round, before, after)
 
     def _before(self, at: ast.AST, change: Change) -> ast.expr:
         return self._call(at, knowledge.before_change, _read(change.place))

@@ -8,7 +8,14 @@ from typing import Any
 from oddsmith.compiler.frontend.analysis.scopes import own_nodes
 from oddsmith.compiler.frontend.analysis.secrecy import blocks
 from oddsmith.compiler.frontend.analysis.secrecy.blocks import text
-from oddsmith.compiler.frontend.analysis.secrecy.flow import DECIDES, FRESH, TESTS, Flow, Variables
+from oddsmith.compiler.frontend.analysis.secrecy.flow import (
+    CONCEALED,
+    DECIDES,
+    FRESH,
+    TESTS,
+    Flow,
+    Variables,
+)
 from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     PLAIN,
     SECRET,
@@ -21,20 +28,40 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     sites,
     taints,
 )
+from oddsmith.compiler.frontend.analysis.secrecy.showing import Showing
 
 
 class Statements(Flow):
-    def block(self, body: list[ast.stmt]) -> None:
-        frame, shown, shuffled = self.frame, set(self.frame.shown), set(self.frame.shuffled)
+    def block(self, body: list[ast.stmt], opening: ast.stmt | None = None) -> set[Showing]:
+        """Returns what it is sure to have shown."""
+        frame, shuffled, shown = self.frame, set(self.frame.shuffled), self.shown
+        before, sure = set(shown.held), None
         for position, statement in enumerate(body):
             if frame.variables is None:
                 break
+            is_plain = position and not hasattr(body[position - 1], "body")
+            frame.preceding = body[position - 1] if is_plain else None if position else opening
             frame.statement, frame.following = statement, body[position + 1 :]
             self._note_leaving(statement, body[:position], frame.following)
+            earlier = set(shown.held)
             self._statement(statement)
-            frame.shown.update(blocks.shown_to_all(statement, self.facts.shows))
-        frame.shown &= shown
+            self._note_shown(statement, earlier)
+            if sure is None and statement is not body[-1] and blocks.may_jump(statement):
+                sure = earlier
+        added = (shown.held if sure is None else shown.held & sure) - before
+        shown.held &= before
         frame.shuffled &= shuffled
+        return added
+
+    def _note_shown(self, statement: ast.stmt, earlier: set[Showing]) -> None:
+        call = getattr(statement, "value", None)
+        if isinstance(call, ast.Call) and call in self.facts.shows and call.args:
+            self.shown.held |= self.shown.of_call(self.frame.path, call.args[0], self._is_seat)
+        elif not isinstance(call, ast.Call) and not isinstance(statement, ast.For):
+            self.shown.held &= earlier  # A helper that shows may not have been called.
+
+    def _is_seat(self, name: str) -> bool:
+        return (self.frame.function.scope, name) in self.facts.public
 
     def _note_leaving(self, now: ast.stmt, before: list[ast.stmt], after: list[ast.stmt]) -> None:
         """Mark this statement's reads of cards that a statement near it takes from a hand."""
@@ -68,6 +95,7 @@ class Statements(Flow):
             case ast.Delete(targets):
                 for target in (each for each in targets if isinstance(each, ast.Subscript)):
                     drawn = self.leave_hand(node, self.value(target) | self.value(target.slice))
+                    self.conceal_in(self.value(target.value), None, drawn)
                     self.facts.note_removal(node, target.value, self.value(target.value), drawn)
             case ast.Return(value):
                 self.leave(self.value(value) if value else PLAIN)
@@ -110,12 +138,12 @@ class Statements(Flow):
 
     def _either(self, tests: Value, *bodies: list[ast.stmt]) -> None:
         frame, ends = self.frame, []
-        start = frame.variables
+        start, opening = frame.variables, frame.statement
         for body in bodies:
             decides = any(blocks.holds_any(each, self.facts.deciding) for each in body)
             with self._under(tests, is_quiet=not decides):
                 frame.variables = None if start is None else dict(start)
-                self.block(body)
+                self.block(body, opening)
                 ends.append(frame.variables)
         reached = [each for each in ends if each is not None]
         names = {name for each in reached for name in each}
@@ -145,21 +173,23 @@ class Statements(Flow):
         frame, head, tally = self.frame, self.here(node, ast.Continue), PLAIN
         source = self.value(node.iter) if isinstance(node, ast.For) else PLAIN
         frame.variables = self._join_at(head)
-        if blocks.holds_any(node, self.facts.deciding):
-            frame.shown.clear()
+        self.conceal(self.heap.read(self.here(node), CONCEALED).__contains__)
         tests = self.test(node.test) if isinstance(node, ast.While) else self.tested(source)
         is_endless = isinstance(node, ast.While) and text(node.test) in ("True", "1")
         ended = None if is_endless or frame.variables is None else dict(frame.variables)
+        frame.loops.append(node)
         if isinstance(node, ast.For):
+            self.note_seats(node)
             self.assign(node.target, card := self.each_of(node, source))
             if is_secret(card) and not blocks.holds_any(node, self.facts.deciding):
                 tally = SECRET
             if ended is not None and not is_secret(card):  # Seats and rounds are seldom none.
                 ended[FRESH] = self.heap.read(self.here(node, ast.Pass), FRESH)
-        frame.loops.append(node)
         with self._under(tests, tally):
-            self.block(node.body)
+            shown = self.block(node.body)
         frame.loops.pop()
+        if isinstance(node, ast.For) and not any(map(blocks.may_stop, node.body)):
+            self.shown.held |= self.shown.of_loop(frame.path, node, shown, self._is_seat)
         self._join_at(self.here(node, ast.Pass))
         self._join_at(head)
         if ended is not None and not blocks.holds_any(node, self.facts.deciding):
