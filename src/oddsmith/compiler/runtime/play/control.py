@@ -40,7 +40,6 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     SCRIPTED,
     FORK_STREAM,
     GUIDE,  # The address of the training that guides the search under way, or 0.
-    WORTH,  # What it made of the last decision.
     IS_SAVED,  # Whether the next pass can start from the checkpoint.
     # Of one pass.
     DECISIONS,
@@ -64,7 +63,7 @@ REROLL_MASK = 0x2545F4914F6CDD1D  # The bits of the stream that a reroll flips.
     SEATS_EVER,
     # Where the arrays start.
     LINEUP,  # For each seat, an index into the roster.
-) = range(44)
+) = range(43)
 PAYOFFS = LINEUP + MOST_SEATS
 SCORES = PAYOFFS + MOST_SEATS
 KINDS = SCORES + MOST_SEATS  # For each bot of the roster.

@@ -1,12 +1,45 @@
 """What `learned` makes of a decision, for a search that it guides.
 
-`turns.decide` has it appraise the decision first, from the deciding seat's view alone.
+`turns.decide` has it appraise the decision first, from the deciding seat's view alone. Replays and
+simulations meet the same views again and again, so a game's appraisals are cached.
 """
 
-from oddsmith.compiler.runtime.play import control, policy, scratch
+from oddsmith.compiler.runtime.play import control, game, habits, policy, scratch, tree
 from oddsmith.compiler.runtime.play.control import get
-from oddsmith.compiler.runtime.primitives import outlined, word_of
-from oddsmith.compiler.runtime.raw import as_float
+from oddsmith.compiler.runtime.play.records import Record, at
+from oddsmith.compiler.runtime.primitives import outlined, raw
+from oddsmith.compiler.runtime.raw import FloatPtr, plus, stirred
+
+_SLOT_BITS, _MOST_CACHED = 13, 29  # options
+
+
+class Appraisal(Record):
+    """The options' odds follow, unless there are too many."""
+
+    key: int
+    worth: float
+    is_cached: int
+
+    @property
+    def odds(self) -> FloatPtr:
+        return at(FloatPtr, plus(self.address, Appraisal.WORDS))
+
+
+class Cache(Record):
+    games: int  # Part of every key, so that an earlier game's appraisals count as empty slots.
+    last: Appraisal
+
+
+_SLOT_WORDS = Appraisal.WORDS + _MOST_CACHED
+WORDS = Cache.WORDS + (_SLOT_WORDS << _SLOT_BITS)
+
+
+def _cache() -> Cache:
+    return at(Cache, plus(get(control.TREE), tree.WORDS + habits.WORDS))
+
+
+def forget() -> None:
+    _cache().games += 1
 
 
 def follow_that_of(seat: int) -> None:
@@ -17,17 +50,38 @@ def is_there() -> bool:
     return get(control.GUIDE) != 0
 
 
-def note_worth(payoff: float) -> None:
-    control.put(control.WORTH, word_of(payoff))
+@outlined
+def recalls(view: int, count: int) -> bool:
+    """Whether this decision has been appraised. If not, `note_appraisal` must come next."""
+    cache, position = _cache(), 0
+    while position < min(count, _MOST_CACHED):  # A view leaves out the options' order.
+        view, position = stirred(view, game.option_key(position)), position + 1
+    slot = raw("lshr", view, 64 - _SLOT_BITS)
+    cache.last = last = at(Appraisal, plus(cache.address, Cache.WORDS + slot * _SLOT_WORDS))
+    key = stirred(stirred(view, get(control.GUIDE)), cache.games)
+    is_known, last.key = last.key == key and last.is_cached != 0, key
+    last.is_cached = int(is_known)
+    return is_known
+
+
+@outlined
+def note_appraisal(worth: float, count: int) -> None:
+    last = _cache().last
+    last.worth, last.is_cached = worth, int(count <= _MOST_CACHED)
+    while count and last.is_cached:
+        count -= 1
+        last.odds[count] = policy.odds_of(scratch.at(scratch.STEP), count)
 
 
 def worth() -> float:
     """The payoff that the deciding seat can expect."""
-    return as_float(get(control.WORTH))
+    return _cache().last.worth
 
 
 def odds(position: int) -> float:
     """In proportion to the chance that it takes this option."""
+    if (last := _cache().last).is_cached:
+        return last.odds[position]
     return policy.odds_of(scratch.at(scratch.STEP), position)
 
 

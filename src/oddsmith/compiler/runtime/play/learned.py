@@ -50,16 +50,6 @@ def appraise(known: int, options: Any, sees: Any, occasion: int, view: int, seat
     return real(known, policy.MEAN) + real(known, policy.SPREAD) * real(at(STEP), scratch.WORTH)
 
 
-def prior(position: int) -> float:
-    """The chance that the bot takes an option of the decision that was last appraised."""
-    return policy.odds_of(at(STEP), position) / policy.total_odds(at(STEP), 0.0)
-
-
-def drawn() -> int:
-    """An option of the decision that was last appraised, as the bot would choose it."""
-    return policy.choice(at(POLICY), at(STEP), 0)
-
-
 def _outlined(known: int, options: Any, sees: Any, view: int, seat: int) -> int:
     """Returns the address of the options' first token."""
     _open_step(known, view, seat, len(options))

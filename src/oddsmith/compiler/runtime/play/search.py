@@ -70,7 +70,7 @@ class Step(Record):
     is_sure: int  # Whether it was reached from the step before with no chance.
 
 
-_SEARCH = tree.WORDS + habits.WORDS
+_SEARCH = tree.WORDS + habits.WORDS + guide.WORDS
 _SEATS = _SEARCH + Search.WORDS
 _STEPS = _SEATS + Seat.WORDS * control.MOST_SEATS
 _HALVING = _STEPS + Step.WORDS * LONGEST_SIMULATION
@@ -101,6 +101,7 @@ def begin_game() -> None:
     search.followed = search.keepers = search.pays = 0
     search.low, search.high = math.inf, -math.inf
     habits.forget()
+    guide.forget()
 
 
 def follows(number: int) -> bool:

@@ -137,8 +137,9 @@ def decide(options: Any, player: Any, sees: Any, name: str) -> int:
         occasion = of_text(name)
         view = joined(joined(joined(occasion, seat), view_of(sees)), key_options(options))
         view = joined(view, memories.history_of(seat)) if has_hands() else view
-    if seats(_SEARCH) and _learns() and is_guided:
-        guide.note_worth(learned.appraise(get(control.GUIDE), options, sees, occasion, view, seat))
+    if seats(_SEARCH) and _learns() and is_guided and not guide.recalls(view, count):
+        worth = learned.appraise(get(control.GUIDE), options, sees, occasion, view, seat)
+        guide.note_appraisal(worth, count)
     if has_hands() and seats(_SEARCH) and is_past:
         return _as_supposed(options, seat, number)
     if kind == _RANDOM:
