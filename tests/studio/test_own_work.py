@@ -83,6 +83,7 @@ def test_a_card_game_from_nothing_to_exported_prices(page, studio, tmp_path):
     press(page, "Apply the patch")
     page.reload()
     expect(page.locator(".patch")).to_contain_text("Fireball cost 2 → 4")
+    expect_to_fit(page, ".patch .grows")
     assert table.read_text() == before
     page.locator(".patch").get_by_role("button", name="Compare").click()
     expect(page.locator('[data-tab="Compare"]')).to_contain_text("turns", timeout=180_000)

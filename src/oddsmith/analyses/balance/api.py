@@ -295,18 +295,11 @@ def _goal_of(
         return {GOAL: own if maximize else lambda result: -own(result)}
     if expression is None:
         result = results_of(job)
-        fields = result if isinstance(result, Mapping) else getattr(result, "__dict__", None)
-        names = list(fields or getattr(result, "_fields", None) or ["value"])
+        names = list(fields := fields_of(result)) or ["value"]
         if name not in names:
             raise InputError(f"The model returns no metric {name!r}. {suggestion(name, names)}")
-        is_bare = not (fields or hasattr(result, "_fields"))
-        expression = (
-            f"result[{name!r}]"
-            if isinstance(result, Mapping)
-            else "result"
-            if is_bare
-            else f"result.{name}"
-        )
+        read = f"[{name!r}]" if isinstance(result, dict) else f".{name}" if fields else ""
+        expression = f"result{read}"
     return bind_defines(job.model, {GOAL: f"{'' if maximize else '-'}float({expression})"})
 
 
