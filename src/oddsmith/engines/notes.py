@@ -81,12 +81,14 @@ def _knowledge(notes: Notes) -> Note:
         if notes.telltales:
             names = listed([f"`{each}`" for each in notes.telltales], 8)
             fact += f" All see {names}, which an `if` sets by what is in a hand."
+        if notes.marks:
+            names = listed([f"`{each}`" for each in notes.marks], 8)
+            fact += f" Only those who see a card see its {names}. Keep a public hint elsewhere."
         if not notes.secrets:
             return Note("knowledge", fact)
         fact += (
-            f" Nobody sees {listed([f'`{each}`' for each in notes.secrets], 8)}, which can hold a "
-            "secret pick, or what the rules work out from one or from a hand. Players still "
-            "remember their own picks."
+            f" Nobody sees {listed([f'`{each}`' for each in notes.secrets], 8)}, which the rules "
+            "work out from a hand or a secret pick. Players still remember what they saw or picked."
         )
         remedy = "If all should see one of these, let a secret into it only after show()."
         return Note("knowledge", fact, remedy)
@@ -157,8 +159,7 @@ def model_notes(model: Model, observed: Observations) -> Iterator[Note]:
     if observed.shows_shuffles:
         yield warning(
             "shuffles_shown",
-            "in CPython, a bot's `.sees` holds shuffled lists in their true order, and any "
-            "attribute that is worked out from a hand.",
+            "in CPython, a bot's `.sees` holds shuffled lists in their true order.",
             "Keep your bots from reading them, or give `sees`.",
         )
     if observed.prints:

@@ -23,6 +23,7 @@ def keeps_known() -> bool:
 
 
 def note_hand(hand: Any) -> None:
+    notice(len(hand))  # The rules may have done with it before the next decision.
     tell(hand._seats, hand)
 
 
@@ -98,6 +99,8 @@ def after_change(
 
 def _follow(hand: Any, removes: bool, adds: bool, is_seen: bool, givers: int) -> None:
     """`givers` are the seats that know the cards which come, as they have just held them."""
+    if len(hand) != len(hand._before):
+        notice(len(hand))
     tell(hand._seats, hand)
     if removes and is_seen:
         for card in _without(hand._before, hand):
@@ -149,13 +152,15 @@ def refilled(old: Any, cards: Any) -> Any:
     return hand
 
 
-def passed(old: Any, hand: Any) -> Any:
-    """A hand that takes another's place goes to that seat."""
+def passed(old: Any, hand: Any, is_swap: bool) -> Any:
+    """A hand that takes another's place goes to that seat, unless the other only held the place."""
     if not isinstance(hand, Hand):
         return refilled(old, hand)
-    if isinstance(old, Hand) and hand is not old and (seats := _vacate(old)) != hand._seats:
-        hand._left = SETTLED if hand._left == DISPLACED else hand._seats
-        _hand_over(hand, seats)
+    if isinstance(old, Hand) and hand is not old:
+        seats = _vacate(old)
+        if seats != hand._seats and (seats or is_swap):
+            hand._left = SETTLED if hand._left == DISPLACED else hand._seats
+            _hand_over(hand, seats)
     return hand
 
 

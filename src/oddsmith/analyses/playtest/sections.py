@@ -55,8 +55,10 @@ def sections_after(stage: Stage | None, found: PlaytestData) -> list[Section]:
 
 def seats_line(found: PlaytestData) -> str:
     bots = bots_text([bot.name for bot in found.lineup]) if found.chooses else ""
-    wins = listed(list(map(percent, found.outcomes.wins)))
-    return f"in {counted(found.outcomes.games, 'game')}{bots}, the seats win {wins}."
+    games, outcomes = f"in {counted(found.outcomes.games, 'game')}{bots}", found.outcomes
+    if found.contest.is_shared and outcomes.payoffs:
+        return f"{games}, the mean payoff is {amount(outcomes.payoffs[0])}."
+    return f"{games}, the seats win {listed(list(map(percent, outcomes.wins)))}."
 
 
 def comparison(names: Sequence[str], tests: Sequence[PlaytestData]) -> ReportTable:

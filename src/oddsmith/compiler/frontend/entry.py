@@ -95,6 +95,7 @@ def lower_trial(
     program.notes.hides_cards = bool(inference.game and inference.game.hides_cards.value)
     if secrets:
         program.notes.secrets, program.notes.telltales = secrets.names, secrets.telltales
+        program.notes.marks = sorted(secrets.marks)
     return finished(program)
 
 

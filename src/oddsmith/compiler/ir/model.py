@@ -208,6 +208,7 @@ class Notes:
     has_piles: bool = False  # face down, in a model that chooses and gives no `sees`
     secrets: list[str] | None = None  # In a game with hands: the variables that nobody sees.
     telltales: list[str] = field(default_factory=list)  # And those that give a hand away.
+    marks: list[str] = field(default_factory=list)  # What an `if` writes on a hidden card.
     deals: set[Place] = field(default_factory=set)  # the slices that show their cards
     first_choice: dict[bool, Place | None] = field(default_factory=dict)  # by having no `sees`
     changes_state: list[str] = field(default_factory=list)

@@ -23,6 +23,7 @@ from oddsmith.compiler.runtime.play.events import Detail
 from oddsmith.engines.bots import violations
 from oddsmith.engines.bots.experiments import Experiment, PythonExperiment, shuffled
 from oddsmith.engines.bots.keys import option_key
+from oddsmith.engines.bots.secret_fields import guard_secret_fields
 from oddsmith.engines.bots.sight import Shuffle, Sight
 from oddsmith.engines.bots.variables import VisibleVariables
 from oddsmith.engines.cpython.flatten import Recorder
@@ -101,6 +102,7 @@ class PythonGameDriver:
         if secrets:
             patch(stack, hands, "note_hand", self._hands.append)
             patch(stack, hands, "note_shown", self._note_shown)
+            guard_secret_fields(stack, secrets, lambda: self._is_in_bot)
         patch(stack, decisions, "decide", self._decide)
         patch(stack, decisions, "mark_round", self._mark_round)
         return {"shuffle": self._shuffle, "sample": self._sample, "choice": self._choice}
@@ -183,8 +185,7 @@ class PythonGameDriver:
         if sees is Sees.EVERYTHING and (bot.function or self.observer):
             sight = Sight(seat, self._shuffled, self._secrets)
             sees = VisibleVariables(sys._getframe(), self._frame, sight)
-            can_tell = self._shuffled or (self._secrets and self._secrets.fields)
-            self.shows_shuffles |= bool(can_tell and bot.function and not self.script)
+            self.shows_shuffles |= bool(self._shuffled and bot.function and not self.script)
         decision = Decision(list(options), sees, seat, name)
         taken = 0 if is_forced else self._taken(bot, number, decision, options)
         if self.observer:

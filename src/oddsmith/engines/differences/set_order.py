@@ -35,6 +35,10 @@ def _spans(node: ast.expr | ast.For | ast.Assign, line: int) -> bool:
     return node.lineno <= line <= (last.end_lineno or node.lineno)
 
 
+def _is_sorted(loop: ast.For | ast.comprehension) -> bool:
+    return isinstance(loop.iter, ast.Call) and called_name(loop.iter) == "sorted"
+
+
 class _Order:
     def __init__(self, tree: SourceTree) -> None:
         self._tree = tree
@@ -49,10 +53,12 @@ class _Order:
                 if (name := called_name(node)) in _FORGETS_BUT_FOR_TIES:
                     return _has_key(node)
                 return name in _READS or (name in _KEEPS and self._matters_in(node))
-            case ast.ListComp() | ast.GeneratorExp() | ast.Starred():
+            case ast.ListComp(_, loops) | ast.GeneratorExp(_, loops):
+                return not all(map(_is_sorted, loops)) and self._matters_in(node)
+            case ast.Starred():
                 return self._matters_in(node)
             case ast.For():
-                return self._matters_to_loop(node)
+                return not _is_sorted(node) and self._matters_to_loop(node)
             case ast.Assign(targets=[ast.Tuple(elts=[_, _, *_]), *_], value=value):
                 return not isinstance(value, ast.Tuple)
         return False

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from oddsmith.compiler.frontend.analysis.scopes import own_nodes
 
+_OPPOSITES = {ast.NotEq: ast.Eq, ast.IsNot: ast.Is, ast.NotIn: ast.In}
 _COPIES = ("list", "tuple", "sorted")
 
 
@@ -52,6 +53,23 @@ def departures(statement: ast.stmt) -> Iterator[tuple[ast.expr, ast.expr]]:
                     yield target.value, target.value if is_whole(target.slice) else target
                 if is_place(target) and not is_place(getattr(statement, "value", target)):
                     yield target, target
+            if isinstance(statement, ast.Assign):
+                yield from _filtered_out(targets[0], statement.value)
+
+
+def _filtered_out(target: ast.expr, kept: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """As by `hand = [card for card in hand if card != played]`."""
+    hand = target.value if isinstance(target, ast.Subscript) and is_whole(target.slice) else target
+    match kept:
+        case ast.ListComp(card, [ast.comprehension(item, source, [test])]):
+            if text(source) != text(hand) or text(card) != text(item):
+                return
+            match test:
+                case ast.Compare(left, [operator], [right]) if type(operator) in _OPPOSITES:
+                    if text(left) == text(card):
+                        yield source, right
+                    test = ast.Compare(left, [_OPPOSITES[type(operator)]()], [right])
+                    yield source, ast.ListComp(card, [ast.comprehension(item, source, [test], 0)])
 
 
 def copied_out(statement: ast.stmt) -> Iterator[ast.expr]:

@@ -90,6 +90,9 @@ class Calls(Library):
     def invoke(self, node: ast.AST, callee: Value, given: Arguments) -> Value:
         found, start, shown = set(as_verdict(callee)), self.fresh, set(self.shown.held)
         ends: list[Value] = []
+        frame, quiet_tests = self.frame, self.frame.quiet_tests
+        if callee >= PICKED and node not in self.facts.deciding:  # As if an `if` had picked it.
+            frame.quiet_tests |= PICKED
         for atom in objects(callee):
             self.fresh = start
             if type(atom) is Function:
@@ -102,6 +105,7 @@ class Calls(Library):
             ends.append(self.fresh)
             if len(objects(callee)) > 1:
                 self.shown.held &= shown
+        frame.quiet_tests = quiet_tests
         if len(ends) > 1:
             self.fresh = joined(ends)
         return frozenset(found)
@@ -136,6 +140,7 @@ class Calls(Library):
                         self.facts.secrets.shows[node] = hand
             if len(given.positional) + len(given.named) == 1:
                 self.facts.shows.add(node)
+                self.act_openly()
                 self.note_cards(self._cards_among(given.get(0, "value")))
             else:
                 self.hide(given.get(0, "value"), cards=self._cards_among(given.get(0, "value")))
@@ -166,6 +171,10 @@ class Calls(Library):
             parts = frozenset(it for it in sites(pick) if it.is_container and not it.is_hand)
             return objects(pick) - parts | opened(parts, PLAIN)
         self.facts.has_secrets = True
+        for frame in self.frames:
+            inner = ast.walk(frame.statement) if frame.statement else ()
+            loops = [*frame.loops, *(it for it in inner if isinstance(it, ast.comprehension))]
+            self.facts.pick_ranges |= {text(it.iter) for it in loops if hasattr(it, "iter")}
         return objects(pick) | PICKED
 
     def _fill(self, site: Site, cards: Value) -> None:
@@ -215,7 +224,7 @@ class Calls(Library):
                 made |= self.heap.within(value)
                 value = opened(value, PLAIN)
             self.conceal_in(frozenset([site]), name, value)
-            self.heap.put(site, name, value)
+            self.set_attribute(site, name, value)
             if issubclass(site.cls, tuple):
                 self.heap.put(site, position, value)
         self.special(node, frozenset([site]), "__post_init__")

@@ -3,7 +3,7 @@
 import ast
 
 from oddsmith.compiler.frontend.analysis.secrecy.blocks import text
-from oddsmith.compiler.frontend.analysis.secrecy.flow import RESULT
+from oddsmith.compiler.frontend.analysis.secrecy.flow import RESULT, SIZES
 from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     ITEMS,
     KEYS,
@@ -28,6 +28,8 @@ class Expressions(Statements):
         if isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
             if any(each.is_hand for each in sites(found)):
                 self.facts.hands.add(node)
+            closed = (each for each in sites(found) if each.opened is None)
+            found |= joined(self.heap.read(SIZES, each.path) for each in closed)
             is_shuffled = bool(frame.shuffled) and text(node) in frame.shuffled
             if piles := frozenset(
                 it for it in sites(found) if is_shuffled or it.path in self.facts.piles
@@ -35,10 +37,16 @@ class Expressions(Statements):
                 found = found - piles | face_down(piles)
             if node in frame.leaving and Taint.PICKED not in found:
                 found = opened(found, frame.leaving[node])
-            elif self.shown.held and self.shown.has(frame.path, text(node)):
+            elif self.shown.held and self._is_shown(node):
                 found = opened(found, PLAIN)
+        elif node in frame.leaving and Taint.PICKED not in found:
+            found = opened(found, frame.leaving[node])
         self.last[node] = found | self.last.get(node, PLAIN)
         return found
+
+    def _is_shown(self, node: ast.expr) -> bool:
+        is_item = isinstance(node, ast.Subscript) and self.shown.has_item(node)
+        return is_item or self.shown.has(self.frame.path, text(node))
 
     def _value(self, node: ast.expr) -> Value:
         heap = self.heap

@@ -67,6 +67,9 @@ class Facts:
         self.seat_fields: set[str] = set()  # Attributes that say whose turn it is.
         self.passed: set[str] = set()  # Attributes and keys whose hands are passed on.
         self.changing: set[type] = set()  # Classes whose objects change once they are made.
+        self.pick_ranges: set[str] = set()  # What the loops around secret picks run over.
+        self.own_hands: set[tuple[type, str]] = set()  # Attributes that new hands are put in.
+        self.wrapped: set[tuple[type, str]] = set()  # Those that a constructor makes hands of.
         self._basis = -1
         self.has_secrets = False
         self.gives_sees: Place | None = None
@@ -92,6 +95,7 @@ class Facts:
     def _count_basis(self) -> int:
         known: list[Sized] = [self.public, self.hands, self.deciding, self.shows, self.shrinking]
         known += [self.piles, self.by_seat, self.seat_fields, self.passed, self.changing]
+        known += [self.pick_ranges, self.own_hands, self.wrapped]
         return sum(map(len, known))
 
     def settled(self) -> tuple[int, int]:

@@ -37,7 +37,7 @@ class Secrets:
     announced: set[ast.AST] = field(default_factory=set)  # Draws that all see.
     changes: dict[ast.AST, list[Change]] = field(default_factory=dict)
     # Targets of assignments: a hand's place that is given another seat's hand, or new cards.
-    passes: set[ast.AST] = field(default_factory=set)
+    passes: dict[ast.AST, bool] = field(default_factory=dict)  # Whether it is one of a swap.
     refills: set[ast.AST] = field(default_factory=set)
     # Statements that may move hands about in a list, with that list.
     rounds: dict[ast.AST, ast.expr] = field(default_factory=dict)
@@ -47,6 +47,7 @@ class Secrets:
     names: list[str] = field(default_factory=list)  # Of all that has `Cover.ALL`, and matters.
     card_classes: set[type] = field(default_factory=set)  # Who sees such an object sees it all.
     telltales: list[str] = field(default_factory=list)  # What an `if` sets by reading a hand.
+    marks: set[str] = field(default_factory=set)  # What one sets on a card, which goes with it.
     noticed: dict[ast.AST, ast.expr] = field(default_factory=dict)  # Those that nothing reads.
     hides_rolls: bool = False
     unclear: tuple[str, Place] | None = None  # It finishes "This line …".

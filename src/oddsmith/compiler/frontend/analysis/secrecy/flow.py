@@ -38,6 +38,7 @@ _DEEPEST_CALLS = 16
 FRESH = "[fresh]"  # Beside the variables: the draws that were made since the last decision.
 RESULT, TESTS, DECIDES = "[result]", "[tests]", "[decides]"
 CONCEALED = "[concealed]"  # In the heap: the showings that a loop ends.
+SIZES = "[sizes]"  # In the heap: the taints of the lengths of lists.
 CARDS = "[cards]"  # In the heap: the sites of objects that go into hands.
 
 Variables = dict[str, Value]
@@ -67,6 +68,7 @@ class Frame:
     following: list[ast.stmt] = field(default_factory=list)  # The rest of its block.
     tests: Value = PLAIN  # The taints of the branches that lead here.
     quiet_tests: Value = PLAIN  # Of those, the ones whose branches hold no decision.
+    skipping: Value = PLAIN  # Those under which it may already have returned.
     tally: Value = PLAIN  # Within a loop over a hand.
     depth: int = 0  # Of branches.
     shuffled: set[str] = field(default_factory=set)  # Until the block gives them other cards.
@@ -111,6 +113,9 @@ class Flow:
     def refilled(self, target: ast.expr, value: Value) -> Value:
         raise NotImplementedError
 
+    def take_from(self, node: ast.AST, place: ast.expr, holder: Value, which: Value) -> None:
+        raise NotImplementedError
+
     def note_seats(self, loop: ast.For | ast.comprehension) -> None:
         raise NotImplementedError
 
@@ -125,7 +130,7 @@ class Flow:
     def effect(self, place: ast.expr, value: Value) -> Value:
         """The value that a statement leaves in a place, given the tests that lead to it."""
         frame = self.frame
-        if Taint.PICKED in frame.quiet_tests:
+        if Taint.PICKED in frame.quiet_tests | frame.skipping:
             return value | PICKED
         if is_secret(frame.quiet_tests) and not frame.tally and frame.statement:
             self.facts.note_effect(frame.function, frame.path, frame.statement, place)
@@ -186,6 +191,11 @@ class Flow:
                 self.facts.secrets.card_classes.add(site.cls)
                 self.heap.add(CARDS, site.path, SECRET)
 
+    def act_openly(self) -> None:
+        """All see that the rules came this way, so what they do next is no tally of a hand."""
+        for frame in self.frames:
+            frame.tally = PLAIN
+
     def conceal(self, is_over: Callable[[Showing], bool]) -> None:
         """End these showings, and note that for the next round of each loop."""
         if ended := frozenset(filter(is_over, self.shown.held)):
@@ -227,7 +237,7 @@ class Flow:
             for name, value in self._bound(function, given, path).items()
         }
         if not running:
-            tests = self.frame.quiet_tests
+            tests = self.frame.quiet_tests | self.frame.skipping
             self._run(Frame(function, path, {FRESH: self.fresh}, quiet_tests=tests), parameters)
         else:
             self.conceal(lambda each: True)

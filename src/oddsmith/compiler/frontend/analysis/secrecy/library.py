@@ -91,6 +91,7 @@ class Library(Passing):
             made = heap.made(self.here(node), list, {ITEMS: self.invoke(node, first, each_item)})
             return made | taints(given.all)
         if thing in (copy.copy, copy.deepcopy, dataclasses.replace):
+            self.check_replaced(node, first, given.named)
             return first | heap.within(joined(given.named.values()))
         if thing is functools.partial:
             return self.bound_to(first, *given.positional[1:])
@@ -122,7 +123,8 @@ class Library(Passing):
         found = self.invoke(
             node, frozenset(callbacks), Arguments([] if as_value else [items], {}, items)
         )
-        return found if as_value else self.heap.within(found)
+        key = taints(given.named.get("key", PLAIN))
+        return found if as_value else self.heap.within(found) | key
 
     def derived(self, node: ast.AST, given: Arguments) -> Value:
         """The result may hold the same objects, at any depth, as `combinations` does."""
@@ -234,6 +236,7 @@ class Library(Passing):
             items = heap.item(holder, ITEMS if name == "values" else KEYS)
             return heap.made(self.here(node), list, {ITEMS: items}) | taints(holder)
         if name in ("copy", "_replace"):
+            self.check_replaced(node, holder, given.named)
             return (self.copy(node, holder) if name == "copy" else holder) | heap.within(given.all)
         if name == "sort":
             order = self._applied(node, given, heap.element(holder))
@@ -247,6 +250,7 @@ class Library(Passing):
 
     def _take(self, node: ast.Call, place: ast.expr, holder: Value, name: str) -> Value:
         self.note_change(holder)
+        self.take_from(node, place, holder, joined(self.last[each] for each in node.args))
         if holds_hands(holder):
             which = joined(self.last[each] for each in node.args)
             if name in _TAKING:
@@ -256,6 +260,8 @@ class Library(Passing):
                     self.frame.statement or node, which if node.args else holder
                 )
             self.conceal_in(holder, None, drawn)
+            if not is_secret(drawn):
+                self.act_openly()
             self.facts.note_removal(node, place, holder, drawn)
             self.facts.announceable |= drawn - SECRET if name in _TAKING else PLAIN
             return objects(self.heap.item(holder)) | drawn

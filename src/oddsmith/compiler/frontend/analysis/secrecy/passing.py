@@ -10,7 +10,16 @@ import dataclasses
 
 from oddsmith.compiler.frontend.analysis.secrecy import blocks
 from oddsmith.compiler.frontend.analysis.secrecy.blocks import text
-from oddsmith.compiler.frontend.analysis.secrecy.heap import ITEMS, PLAIN, Value, objects, sites
+from oddsmith.compiler.frontend.analysis.secrecy.heap import (
+    ITEMS,
+    PLAIN,
+    Draw,
+    Site,
+    Value,
+    joined,
+    objects,
+    sites,
+)
 from oddsmith.compiler.frontend.analysis.secrecy.places import INITIALISERS, Places, holds_hands
 
 _UNCLEAR = (
@@ -18,14 +27,34 @@ _UNCLEAR = (
     "make new ones: [Hand(seat, cards) for seat, cards in enumerate(passed)]. To change whose turn "
     "it is, leave the hands in place."
 )
+_PLAIN_LISTS = "puts a plain list where a hand was, so all would see it. Write Hand(seat, cards)."
+_UNPACKED = "unpacks a value into a hand's place. Give each hand its cards on a line of its own."
 
 
 class Passing(Places):
     def read(self, node: ast.Attribute | ast.Subscript) -> Value:
         found = super().read(node)
+        if isinstance(node, ast.Attribute) and self.frame.function.scope.name in INITIALISERS:
+            return self._before_wrapping(node, found)
         if isinstance(node, ast.Subscript) and holds_hands(found):
             self._note_index(node.slice, node.value)
         return found
+
+    def _before_wrapping(self, node: ast.Attribute, found: Value) -> Value:
+        """For `self.hand = Hand(seat, self.hand)`, and the constructor's lines above it."""
+        for statement in [self.frame.statement, *self.frame.following]:
+            match statement:
+                case ast.Assign([target], ast.Call(made)) if text(target) == text(node):
+                    if text(made).endswith("Hand"):
+                        holders = sites(self.last[node.value])
+                        self.facts.wrapped |= {(each.cls, node.attr) for each in holders}
+                        return joined(self.heap.field(each, f"[{node.attr}]") for each in holders)
+        return found
+
+    def set_attribute(self, site: Site, name: str, value: Value) -> None:
+        super().set_attribute(site, name, value)
+        if holds_hands(value) and self._is_just_made(value):
+            self.facts.own_hands.add((site.cls, name))
 
     def note_seats(self, loop: ast.For | ast.comprehension) -> None:
         match loop.target, loop.iter:
@@ -37,7 +66,8 @@ class Passing(Places):
 
     def _note_index(self, index: ast.expr, hands: ast.expr) -> None:
         name = self.frame.function.scope, getattr(index, "id", "")
-        if name in self.facts.public or getattr(index, "attr", "") in self.facts.seat_fields:
+        is_seat = name in self.facts.public or getattr(index, "attr", "") in self.facts.seat_fields
+        if is_seat or text(index).endswith("seat"):
             self.facts.by_seat |= {each.path for each in sites(self.last[hands])}
 
     def is_by_seat(self, hands: Value) -> bool:
@@ -48,25 +78,51 @@ class Passing(Places):
         statement = self.frame.statement
         assert isinstance(statement, ast.Assign)
         if isinstance(target, ast.Tuple | ast.List):
-            self._note_several(statement, target.elts, value)
+            return self._each_given(statement, target.elts, value)
+        if holds_hands(self.heap.item(value)) and not self._is_new(self.heap.item(value)):
+            is_slice = isinstance(target, ast.Subscript) and blocks.is_whole(target.slice)
+            if self._is_set(place := getattr(target, "value", target) if is_slice else target):
+                self._note_reordering(statement, place, self.value(place) if is_slice else value)
+        return self._given(target, statement.value, value)
+
+    def _each_given(self, node: ast.Assign, targets: list[ast.expr], value: Value) -> Value:
+        given, passes = getattr(node.value, "elts", []), self.facts.secrets.passes
+        is_paired = len(given) == len(targets) and ast.Starred not in map(type, given + targets)
+        is_swap = len(targets) == 2 and [*map(text, targets)] == [*map(text, given[::-1])]
+        if is_swap and self.facts.hands.issuperset(given) and {*map(type, targets)} != {ast.Name}:
+            passes.update(dict.fromkeys(targets, True))
             return value
-        if isinstance(target, ast.Subscript) and blocks.is_whole(target.slice):
-            if holds_hands(self.heap.item(value)):
-                self._note_reordering(statement, target.value, self.value(target.value))
-            return value
-        is_new = self.frame.function.scope.name in INITIALISERS
-        if not blocks.is_place(target) or (is_new and isinstance(target, ast.Attribute)):
-            return value
-        if isinstance(target, ast.Name) and not self._is_bound(target):
+        parts = {
+            at: self._given(it, given[at] if is_paired else node.value, self.heap.item(value, at))
+            for at, it in enumerate(targets)
+            if is_paired or not any(each.is_face_down for each in sites(value))
+        }
+        if is_paired:
+            return self.heap.made(self.here(node), tuple, parts)
+        if any(each in passes or each in self.facts.secrets.refills for each in targets):
+            self.refuse(node, _UNPACKED)
+        return value
+
+    def _given(self, target: ast.expr, source: ast.expr, value: Value) -> Value:
+        if not (sites(value) and self._is_set(target)):
             return value
         before = self.value(target)
-        if holds_hands(self.heap.item(value)) and not self._is_new(self.heap.item(value)):
-            self._note_reordering(statement, target, value)
         if holds_hands(value):
             self._note_pass(target, value)
-        elif sites(value) and holds_hands(before):
-            return self._refill(statement, target, before, value)
+        elif holds_hands(before):
+            return self._refill(target, source, before, value)
+        elif holds_hands(self.heap.item(before)) and not holds_hands(self.heap.item(value)):
+            lists = frozenset(it for it in sites(self.heap.item(value)) if issubclass(it.cls, list))
+            if self._is_own(target, source, before) and Draw in map(type, self.heap.within(lists)):
+                self.refuse(source, _PLAIN_LISTS)
         return value
+
+    def _is_set(self, place: ast.expr) -> bool:
+        """Whether it may hold something already."""
+        is_new = self.frame.function.scope.name in INITIALISERS and isinstance(place, ast.Attribute)
+        if isinstance(place, ast.Name):
+            return self._is_bound(place)
+        return blocks.is_place(place) and not is_new
 
     def _is_bound(self, variable: ast.Name) -> bool:
         """One that a loop sets for the first time holds something only in later rounds."""
@@ -75,13 +131,17 @@ class Passing(Places):
         is_set = min(lines) < variable.lineno or name in scope.parameters
         return is_set and name in (self.frame.variables or ())
 
-    def _refill(self, node: ast.Assign, target: ast.expr, before: Value, value: Value) -> Value:
-        is_reworked = text(target) in map(text, ast.walk(node.value))
+    def _is_own(self, target: ast.expr, source: ast.expr, before: Value) -> bool:
+        """A variable may only be another name for a hand, and is then free to be set anew."""
+        is_reworked = text(target) in map(text, ast.walk(source))
         is_made_here = any(each.path[:-1] == self.frame.path for each in sites(before))
-        if isinstance(target, ast.Name) and not (is_reworked or is_made_here):
+        return is_reworked or is_made_here or not isinstance(target, ast.Name)
+
+    def _refill(self, target: ast.expr, source: ast.expr, before: Value, value: Value) -> Value:
+        if not self._is_own(target, source, before):
             return value
         self.facts.secrets.refills.add(target)
-        self.note_copy(target, node.value)
+        self.note_copy(target, source)
         self.stow(value)
         for site in sites(before):
             self.heap.put(site, ITEMS, objects(self.heap.item(value)))
@@ -92,37 +152,33 @@ class Passing(Places):
             case [source] if source in self.facts.hands and blocks.is_place(source):
                 self.facts.secrets.copies[node] = source
 
+    def check_replaced(self, node: ast.expr, record: Value, fields: dict[str, Value]) -> None:
+        for name, value in fields.items():
+            was_hand = any(holds_hands(self.heap.field(each, name)) for each in sites(record))
+            if was_hand and sites(value) and not holds_hands(value):
+                self.refuse(node, _PLAIN_LISTS)
+
     def _is_new(self, hands: Value) -> bool:
         """Whether this statement has just made them all."""
-        own = set(ast.walk(self.frame.statement)) if self.frame.statement else set()
-        return all(not own.isdisjoint(each.path) for each in sites(hands) if each.is_hand)
+        return _are_made_by(self.frame.statement, hands)
 
     def _is_just_made(self, hand: Value) -> bool:
-        """By this statement, or straight into a variable, as `hand` in `hands[seat] = hand`."""
-        made = {
-            it.value
-            for it in ast.walk(self.frame.function.scope.node)
-            if isinstance(it, ast.Assign)
-            and isinstance(it.targets[0], ast.Name)
-            and text(it.targets[0]) == text(getattr(self.frame.statement, "value", it))
-        }
-        return self._is_new(hand) or all(not made.isdisjoint(it.path) for it in sites(hand))
-
-    def _note_several(self, node: ast.Assign, targets: list[ast.expr], value: Value) -> None:
-        given = getattr(node.value, "elts", [])
-        is_swap = len(targets) == 2 and [*map(text, targets)] == [*map(text, given[::-1])]
-        if is_swap and self.facts.hands.issuperset(given) and ast.Name not in map(type, targets):
-            self.facts.secrets.passes.update(targets)
-        for position, target in enumerate(targets):
-            if blocks.is_place(target) and holds_hands(hand := self.heap.item(value, position)):
-                self._note_pass(target, hand)
-        if not self.facts.secrets.passes.isdisjoint(targets) and len(given) != len(targets):
-            self.refuse(node)
+        """By this statement, or straight into the variable or the parameter that it reads."""
+        scope, name = self.frame.function.scope, getattr(self.frame.statement, "value", None)
+        makers = [self.frame.statement]
+        if isinstance(name, ast.Name):
+            settings = (it for it in ast.walk(scope.node) if isinstance(it, ast.Assign))
+            makers += [each for each in settings if text(each.targets[0]) == name.id]
+            makers += [it.statement for it in self.frames[-2:-1] if name.id in scope.parameters]
+        return any(_are_made_by(each, hand) for each in makers)
 
     def _note_pass(self, target: ast.expr, hand: Value) -> None:
         match target:
             case ast.Attribute(_, name) | ast.Subscript(_, ast.Constant(str(name))):
-                if is_pass := any(each.kept_as == name for each in sites(hand)):
+                holders = sites(self.last[target.value])
+                is_own = any((each.cls, name) in self.facts.own_hands for each in holders)
+                is_like = any(each.kept_as == name for each in sites(hand))
+                if is_pass := is_like or (is_own and not self._is_just_made(hand)):
                     self.facts.passed.add(name)
             case ast.Subscript(hands):
                 name = text(hands)
@@ -130,7 +186,7 @@ class Passing(Places):
             case _:
                 return
         if is_pass:
-            self.facts.secrets.passes.add(target)
+            self.facts.secrets.passes[target] = False
             self.frame.passed.add(name)
         elif name in self.frame.passed:  # A new hand, for a seat that has given its own away.
             self.facts.secrets.refills.add(target)
@@ -164,8 +220,13 @@ class Passing(Places):
         if not all(each.kept_as in self.facts.passed for each in held if each.is_hand):
             self.refuse(node)
 
-    def refuse(self, node: ast.stmt | ast.expr) -> None:
-        self.facts.secrets.unclear = self.facts.secrets.unclear or (_UNCLEAR, self.place_of(node))
+    def refuse(self, node: ast.stmt | ast.expr, what: str = _UNCLEAR) -> None:
+        self.facts.secrets.unclear = self.facts.secrets.unclear or (what, self.place_of(node))
+
+
+def _are_made_by(statement: ast.stmt | None, hands: Value) -> bool:
+    own = set(ast.walk(statement)) if statement else set()
+    return all(not own.isdisjoint(each.path) for each in sites(hands) if each.is_hand)
 
 
 def _is_rotation(node: ast.expr, place: ast.expr) -> bool:

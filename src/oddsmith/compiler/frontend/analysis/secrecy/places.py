@@ -10,10 +10,11 @@ from oddsmith.compiler.frontend.analysis import dealing
 from oddsmith.compiler.frontend.analysis.secrecy import blocks
 from oddsmith.compiler.frontend.analysis.secrecy.blocks import text
 from oddsmith.compiler.frontend.analysis.secrecy.facts import Known
-from oddsmith.compiler.frontend.analysis.secrecy.flow import CARDS, Arguments
+from oddsmith.compiler.frontend.analysis.secrecy.flow import CARDS, SIZES, Arguments
 from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     ITEMS,
     KEYS,
+    PICKED,
     PLAIN,
     SECRET,
     VERDICT,
@@ -22,6 +23,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     Value,
     constant_key,
     face_down,
+    is_secret,
     joined,
     kept_as,
     objects,
@@ -30,6 +32,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
 )
 from oddsmith.compiler.frontend.analysis.secrecy.loaded import CHANGED, LoadedValues, is_users
 
+_NOTHING = ast.Constant(None)
 INITIALISERS = ("__init__", "__post_init__")
 
 
@@ -89,6 +92,8 @@ class Places(LoadedValues):
                 is_whole = atom.is_container or atom.cls in self.facts.secrets.card_classes
                 found |= (self.heap.field if is_whole else self.shown.field_of)(atom, name)
                 found |= self.of_class(node, atom, atom.cls, name)
+                if atom.is_container and name in ("get", "count", "index", "__getitem__"):
+                    found |= self.heap.within(frozenset([atom]))  # It may be a sort's key.
         return frozenset(found)
 
     def _of_known(self, owner: Known, name: str) -> Value:
@@ -128,14 +133,16 @@ class Places(LoadedValues):
         if holder | key >= VERDICT:  # Whose place it is comes into view with the change.
             value -= VERDICT
         if isinstance(target, ast.Attribute):
-            value = self.effect(target, value)
+            value = self.effect(target, value) | self.picked_among(holder)
             self.conceal_in(holder, target.attr, value)
             self._note_changing(target)
             # A part of a card that may be in a hand, such as a die's face.
             if any(self.heap.read(CARDS, each.path) for each in sites(holder)):
                 self.hide(value)
+                if is_secret(self.frame.tests):
+                    self.facts.secrets.marks.add(target.attr)
             for site in sites(holder):
-                self.heap.put(site, target.attr, value)
+                self.set_attribute(site, target.attr, value)
             return
         self.special(target, holder, "__setitem__", key, value)
         if is_update and any(each.is_hand for each in sites(value)):
@@ -143,10 +150,28 @@ class Places(LoadedValues):
         cards = self.heap.element(value) if isinstance(target.slice, ast.Slice) else value
         self.facts.note_removal(statement, target.value, holder, SECRET)
         name = constant_key(target.slice)
-        self.put(statement, target.value, holder, cards | (key & SECRET), name, target)
+        self.put(statement, target.value, holder, cards | _secrecy_of(key), name, target)
         for site in sites(holder):
-            if issubclass(site.cls, dict) and not is_update:
+            if issubclass(site.cls, dict) and (not is_update or _adds_keys(site)):
                 self.heap.put(site, KEYS, key - VERDICT)
+
+    def set_attribute(self, site: Site, name: str, value: Value) -> None:
+        """A list that the constructor wraps in a hand is kept apart: no player meets it."""
+        is_early = (site.cls, name) in self.facts.wrapped and not holds_hands(value)
+        self.heap.put(site, f"[{name}]" if is_early else name, value)
+
+    def picked_among(self, holder: Value) -> Value:
+        """A change is secret if a secret pick says what it is made to, unless that is a card."""
+        cards = self.facts.secrets.card_classes
+        is_picked = holder >= PICKED and not any(each.cls in cards for each in sites(holder))
+        return PICKED if is_picked else PLAIN
+
+    def take_from(self, node: ast.AST, place: ast.expr, holder: Value, which: Value) -> None:
+        """What is left in a plain list tells which item has gone."""
+        slots = {(each.path, None) for each in sites(holder)}
+        self.conceal(lambda each: not (each.lasts or slots.isdisjoint(each.slots)))
+        if not any(each.is_hand or each.is_face_down for each in sites(holder)):
+            self.put(node, place, holder, _secrecy_of(self.heap.within(which)))
 
     def _note_changing(self, place: ast.expr) -> None:
         if isinstance(place, ast.Attribute) and self.frame.function.scope.name not in INITIALISERS:
@@ -174,7 +199,10 @@ class Places(LoadedValues):
             self.facts.note_addition(node, place, known, self._giver(node, place, target))
         elif any(each.is_face_down for each in sites(holder)):
             self.stow(value, but=Kind.ROLL)
-        value = value if hands else self.effect(place, value)
+        if not hands:
+            value |= (chosen := self.effect(place, PLAIN) | self.picked_among(holder))
+            for site in sites(holder) if target is None else ():
+                self.heap.add(SIZES, site.path, chosen)
         self.conceal_in(holder, None, SECRET if hands else value | self.frame.tally)
         for site in hands or sites(holder):
             is_named = issubclass(site.cls, dict) and type(key) is str
@@ -207,6 +235,16 @@ class Places(LoadedValues):
 
 def holds_hands(value: Value) -> bool:
     return any(each.is_hand for each in sites(value))
+
+
+def _secrecy_of(key: Value) -> Value:
+    """A test's verdict alone does not count: what it picks out is seen."""
+    return key & PICKED if key >= SECRET else PLAIN
+
+
+def _adds_keys(table: Site) -> bool:
+    """Whether `table[key] += 1` can."""
+    return text(getattr(table.path[-1], "func", _NOTHING)).endswith(("Counter", "defaultdict"))
 
 
 def _may_coincide(index: ast.expr, other: ast.expr) -> bool:

@@ -76,7 +76,8 @@ class _Teller(ast.NodeTransformer):
             for position, part in enumerate(target.elts[: len(value.elts)]):
                 value.elts[position] = self._given_to(part, value.elts[position])
         elif target in self._secrets.passes:
-            return self._call(value, knowledge.passed, self._held_at(target), value)
+            is_swap = ast.Constant(self._secrets.passes[target])
+            return self._call(value, knowledge.passed, self._held_at(target), value, is_swap)
         elif target in self._secrets.refills:
             hand = self._call(value, knowledge.refilled, self._held_at(target), value)
             return self._copied(target, hand)

@@ -16,12 +16,14 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     Path,
     Site,
     Value,
+    is_secret,
     opened,
     sites,
 )
 
 Slot = tuple[Path, str | None]  # An object's attribute, or anywhere in a container.
 Loop = ast.For | ast.comprehension
+LoopTest = Callable[[Loop], bool]
 
 
 class Extent(Enum):
@@ -41,6 +43,7 @@ class Showing:
     call: Path = ()
     # or of an attribute.
     field: Slot | None = None
+    index: ast.expr | None = None  # If only one item of that was shown.
     extent: Extent = Extent.ONE
 
 
@@ -54,37 +57,60 @@ class Showings:
 
     def field_of(self, site: Site, name: str) -> Value:
         found = self._heap.field(replace(site, opened=None), name)
-        extents = {each.extent for each in self.held if each.field == (site.path, name)}
-        is_shown = Extent.ALL in extents or (Extent.LISTED in extents and site.opened is not None)
-        return opened(found, PLAIN) if is_shown else found
+        return opened(found, PLAIN) if self._has_field(site, name, None) else found
 
-    def of_call(self, call: Path, shown: ast.expr, is_seat: Callable[[str], bool]) -> set[Showing]:
+    def has_item(self, node: ast.Subscript) -> bool:
+        """Such as `player.plan[step]` or `player["plan"]`, by another name for the player."""
+        holder, name, index = _field_in(node)
+        holders = sites(self._values.get(holder, PLAIN)) if name else []
+        return bool(holders) and all(self._has_field(each, name, index) for each in holders)
+
+    def _has_field(self, site: Site, name: str, index: ast.expr | None) -> bool:
+        alike = (it for it in self.held if (it.index and text(it.index)) == (index and text(index)))
+        extents = {each.extent for each in alike if each.field == (site.path, name)}
+        return Extent.ALL in extents or (Extent.LISTED in extents and site.opened is not None)
+
+    def of_call(self, call: Path, shown: ast.expr, counts_all: LoopTest) -> set[Showing]:
         """What `show(shown)` gives."""
         if isinstance(shown, ast.ListComp | ast.GeneratorExp | ast.DictComp):
             item = shown.value if isinstance(shown, ast.DictComp) else shown.elt
-            found = self.of_call(call, item, is_seat)
+            found = self.of_call(call, item, counts_all)
             for loop in reversed(shown.generators):
-                found = set() if loop.ifs else self.of_loop(call, loop, found, is_seat)
+                found = set() if loop.ifs else self.of_loop(call, loop, found, counts_all)
             return found
         parts = (_without_values(each) for each in blocks.moved_parts(shown))
-        return {it for part in parts for it in self._of_place(call, part, True)}
+        return {it for part in parts for it in self._of_place(call, part)}
 
     def of_loop(
-        self, call: Path, loop: Loop, inner: set[Showing], is_seat: Callable[[str], bool]
+        self, call: Path, loop: Loop, inner: set[Showing], counts_all: LoopTest
     ) -> set[Showing]:
         """What follows if each round of the loop gives `inner`."""
         sources, found = _sources(loop.target, loop.iter), set[Showing]()
         counted = text(loop.target) if _is_count(loop.iter) else ""
+        is_full = bool(counted) and counts_all(loop)
         for each in inner:
             match each.place:
-                case None:
-                    found |= self._widened(call, each, [*sources.values()], is_seat(counted))
+                case None if not (each.index and any(mentions(each, it) for it in sources)):
+                    found |= self._widened(call, each, [*sources.values()], is_full)
                 case ast.Name(name) if name in sources:
-                    found.update(self._of_place(call, sources[name], each.lasts))
+                    found.update(self._of_place(call, sources[name]))
                 case ast.Subscript(holder, ast.Name(name)) if name == counted:
-                    is_whole = is_seat(name) or text(loop.iter) == f"range(len({text(holder)}))"
-                    found.update(self._of_place(call, holder, is_whole))
+                    items = sites(self._heap.item(self._values.get(holder, PLAIN)))
+                    is_whole = is_full or text(loop.iter) == f"range(len({text(holder)}))"
+                    if is_whole or any(each.is_hand for each in items):
+                        found.update(self._of_place(call, holder))
+        if self._shows_every_part(loop, inner):
+            found.update(self._of_place(call, loop.iter))
         return found
+
+    def _shows_every_part(self, loop: Loop, inner: set[Showing]) -> bool:
+        """As `for seat, bid in bids: show(bid)` does."""
+        shown = {text(each.place) for each in inner if each.place}
+        item = self._heap.item(self._values.get(loop.iter, PLAIN))
+        parts = [*map(text, getattr(loop.target, "elts", ()))]
+        rest = (self._heap.item(item, at) for at, part in enumerate(parts) if part not in shown)
+        is_shown = blocks.is_place(loop.iter) and not shown.isdisjoint(parts)
+        return is_shown and not any(is_secret(self._heap.within(each)) for each in rest)
 
     def _widened(
         self, call: Path, one: Showing, lists: list[ast.expr], by_seat: bool
@@ -96,26 +122,27 @@ class Showings:
             held = self._values.get(place, PLAIN)
             for site in sites(self._heap.item(held)):
                 if site.path == one.field[0]:
-                    listing = Showing(self._slots(place, PLAIN), one.lasts, place, call)
-                    return {replace(one, extent=self._extent(site, held)), listing}
+                    found = {replace(one, extent=self._extent(site, held))}
+                    if not (site.is_container or is_secret(self._heap.item(held))):
+                        found.add(Showing(self._slots(place, PLAIN), one.lasts, place, call))
+                    return found
         return set()
 
-    def _of_place(self, call: Path, place: ast.expr, is_whole: bool) -> Iterator[Showing]:
+    def _of_place(self, call: Path, place: ast.expr) -> Iterator[Showing]:
         heap, value = self._heap, self._values.get(place, PLAIN)
         is_indexed = any(isinstance(each, ast.Subscript | ast.Call) for each in ast.walk(place))
-        yield Showing(self._slots(place, value), is_whole and not is_indexed, place, call)
+        yield Showing(self._slots(place, value), not is_indexed, place, call)
         for site in sites(value | heap.item(value)):
             for name in () if site.is_container else list(heap.fields(site)):
-                yield self._of_field(site, str(name), is_whole, self._extent(site, value))
-        while isinstance(place, ast.Subscript):
-            place, is_whole = place.value, False
-        if isinstance(place, ast.Attribute):
-            for site in sites(self._values.get(place.value, PLAIN)):
-                yield self._of_field(site, place.attr, is_whole, self._extent(site, PLAIN))
+                yield self._of_field(site, str(name), None, self._extent(site, value))
+        holder, name, index = _field_in(place)
+        for site in sites(self._values.get(holder, PLAIN)) if name else ():
+            yield self._of_field(site, name, index, self._extent(site, PLAIN))
 
-    def _of_field(self, site: Site, name: str, lasts: bool, extent: Extent) -> Showing:
-        slots = {(site.path, name), *self._within(self._heap.field(site, name))}
-        return Showing(frozenset(slots), lasts, field=(site.path, name), extent=extent)
+    def _of_field(self, site: Site, name: str, index: ast.expr | None, extent: Extent) -> Showing:
+        own = site.path, None if site.is_container else name
+        slots = frozenset([own, *self._within(self._heap.field(site, name))])
+        return Showing(slots, not index, field=(site.path, name), index=index, extent=extent)
 
     def _extent(self, site: Site, shown: Value) -> Extent:
         """All are shown if there is but one, or if they were made for the list that is shown."""
@@ -137,8 +164,18 @@ class Showings:
 
 
 def mentions(showing: Showing, name: str) -> bool:
-    parts = ast.walk(showing.place) if showing.place else ()
+    parts = ast.walk(node) if (node := showing.place or showing.index) else ()
     return any(isinstance(each, ast.Name) and each.id == name for each in parts)
+
+
+def _field_in(place: ast.expr) -> tuple[ast.expr, str, ast.expr | None]:
+    """The object, the name of its attribute or entry, and any index into that."""
+    match place:
+        case ast.Attribute(holder, name) | ast.Subscript(holder, ast.Constant(str(name))):
+            return holder, name, None
+        case ast.Subscript(inner, index) if not (found := _field_in(inner))[2]:
+            return found[0], found[1], index
+    return place, "", None
 
 
 def _without_values(node: ast.expr) -> ast.expr:
@@ -165,6 +202,4 @@ def _sources(target: ast.expr, source: ast.expr) -> dict[str, ast.expr]:
             return _sources(target, inner)
         case ast.Name(name), _:
             return {name: _without_values(source)}
-        case ast.Tuple(items), _ if blocks.is_place(source):
-            return {text(items[-1]): source}
     return {}

@@ -17,10 +17,12 @@ from oddsmith.compiler.frontend.analysis.secrecy.flow import (
     Variables,
 )
 from oddsmith.compiler.frontend.analysis.secrecy.heap import (
+    PICKED,
     PLAIN,
     SECRET,
     Kind,
     Path,
+    Taint,
     Value,
     as_verdict,
     is_secret,
@@ -28,7 +30,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     sites,
     taints,
 )
-from oddsmith.compiler.frontend.analysis.secrecy.showing import Showing
+from oddsmith.compiler.frontend.analysis.secrecy.showing import Loop, Showing
 
 
 class Statements(Flow):
@@ -56,12 +58,14 @@ class Statements(Flow):
     def _note_shown(self, statement: ast.stmt, earlier: set[Showing]) -> None:
         call = getattr(statement, "value", None)
         if isinstance(call, ast.Call) and call in self.facts.shows and call.args:
-            self.shown.held |= self.shown.of_call(self.frame.path, call.args[0], self._is_seat)
+            self.shown.held |= self.shown.of_call(self.frame.path, call.args[0], self._counts_all)
         elif not isinstance(call, ast.Call) and not isinstance(statement, ast.For):
             self.shown.held &= earlier  # A helper that shows may not have been called.
 
-    def _is_seat(self, name: str) -> bool:
-        return (self.frame.function.scope, name) in self.facts.public
+    def _counts_all(self, loop: Loop) -> bool:
+        """Whether its range is that of the seats, or the one in which secret picks were made."""
+        name = self.frame.function.scope, text(loop.target)
+        return name in self.facts.public or text(loop.iter) in self.facts.pick_ranges
 
     def _note_leaving(self, now: ast.stmt, before: list[ast.stmt], after: list[ast.stmt]) -> None:
         """Mark this statement's reads of cards that a statement near it takes from a hand."""
@@ -73,7 +77,8 @@ class Statements(Flow):
                     break
                 for holder, cards in blocks.departures(other):
                     is_stale = is_before and (cards is holder or not isinstance(cards, ast.Name))
-                    is_removal = other is now and isinstance(now, ast.Expr)
+                    is_filter = isinstance(getattr(now, "value", None), ast.ListComp)
+                    is_removal = other is now and (isinstance(now, ast.Expr) or is_filter)
                     if holder in self.facts.hands and not (is_stale or is_removal):
                         reads = copies if cards is holder else [*copies, *names]
                         for read in (each for each in reads if text(each) == text(cards)):
@@ -95,9 +100,13 @@ class Statements(Flow):
             case ast.Delete(targets):
                 for target in (each for each in targets if isinstance(each, ast.Subscript)):
                     drawn = self.leave_hand(node, self.value(target) | self.value(target.slice))
-                    self.conceal_in(self.value(target.value), None, drawn)
-                    self.facts.note_removal(node, target.value, self.value(target.value), drawn)
+                    holder = self.value(target.value)
+                    self.conceal_in(holder, None, drawn)
+                    self.take_from(node, target.value, holder, self.value(target.slice))
+                    self.facts.note_removal(node, target.value, holder, drawn)
             case ast.Return(value):
+                if self._skips_in_secret(self.frame.function.scope.body):
+                    self.frame.skipping = PICKED
                 self.leave(self.value(value) if value else PLAIN)
             case ast.Raise():
                 self.frame.variables = None
@@ -106,6 +115,8 @@ class Statements(Flow):
             case ast.While() | ast.For():
                 self._loop(node)
             case ast.Break() | ast.Continue():
+                if self._skips_in_secret([loop := self.frame.loops[-1]]):
+                    self.heap.add(self.here(loop), TESTS, PICKED)
                 self._join_at(self.here(self.frame.loops[-1], type(node)))
                 self.frame.variables = None
             case ast.Match(subject, cases):
@@ -128,6 +139,12 @@ class Statements(Flow):
             case ast.Import(names) | ast.ImportFrom(names=names):
                 for alias in names:
                     self.store(alias.asname or alias.name, self.facts.imported(node, alias))
+
+    def _skips_in_secret(self, skipped: list[Any]) -> bool:
+        """Whether a secret pick leads to this jump, and no decision gives it away."""
+        return Taint.PICKED in self.frame.quiet_tests and not any(
+            blocks.holds_any(each, self.facts.deciding) for each in skipped
+        )
 
     def _augment(self, node: ast.stmt, target: Any, value: Value) -> None:
         held = self.value(target)
@@ -185,11 +202,14 @@ class Statements(Flow):
                 tally = SECRET
             if ended is not None and not is_secret(card):  # Seats and rounds are seldom none.
                 ended[FRESH] = self.heap.read(self.here(node, ast.Pass), FRESH)
-        with self._under(tests, tally):
+        quiet = self.heap.read(self.here(node), TESTS)
+        quiet |= tests if isinstance(node, ast.While) else PLAIN
+        is_quiet = Taint.PICKED in quiet and not blocks.holds_any(node, self.facts.deciding)
+        with self._under(tests | quiet, tally, is_quiet):
             shown = self.block(node.body)
         frame.loops.pop()
         if isinstance(node, ast.For) and not any(map(blocks.may_stop, node.body)):
-            self.shown.held |= self.shown.of_loop(frame.path, node, shown, self._is_seat)
+            self.shown.held |= self.shown.of_loop(frame.path, node, shown, self._counts_all)
         self._join_at(self.here(node, ast.Pass))
         self._join_at(head)
         if ended is not None and not blocks.holds_any(node, self.facts.deciding):
