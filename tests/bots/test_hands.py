@@ -13,12 +13,13 @@ from agreement import assert_engines_agree
 from bots import dealing
 from pacing import slow_after
 
-from oddsmith import Hand, InputError, ModelError, choose, show, simulate, solve
+from oddsmith import Deck, Hand, InputError, ModelError, choose, show, simulate, solve
 from oddsmith.analyses.playtest.api import play_one
 
 FILE = Path(__file__).parents[1] / "models" / "hands.py"
 MODELS = runpy.run_path(str(FILE))
 WINS = {game.__name__: chance for game, chance in MODELS["WINS"].items()}
+Card, Die, Player = MODELS["Card"], MODELS["Die"], MODELS["Player"]
 GAMES = 600
 UNGUIDED = "search(training=0)"  # It has only its deals to go by.
 
@@ -132,6 +133,31 @@ def test_plain_python_plays_it():
 def test_the_output_names_what_nobody_sees():
     [note] = [each for each in solve(MODELS["in_an_attribute"]).notes if "taken to know" in each]
     assert "Nobody sees `best`" in note
+
+
+def test_the_output_names_a_mark_that_goes_with_its_card():
+    def game():
+        hand = Hand(1, [Die()])
+        for die in hand:
+            if die.face == 0:
+                die.is_blank = True
+        return {"winner": choose([0, 1])}
+
+    assert [each for each in solve(game).notes if "see a card see its `is_blank`" in each]
+
+
+@pytest.mark.slow
+def test_learned_matches_a_card_on_show_with_its_hand():
+    """There are too many deals to learn by heart. Always saying no wins 71%."""
+
+    def game():
+        deck = Deck([Card(suit, rank) for suit in range(4) for rank in range(13)])
+        players = [Player(seat, Hand(seat, deck.deal(5))) for seat in range(2)]
+        top = deck.draw()
+        said = choose([False, True])
+        return {"winner": int(said != any(card.rank == top.rank for card in players[0].hand))}
+
+    assert played(game, "learned", **{"learned.budget": 2_000_000}) > 0.95
 
 
 def test_a_replay_shows_what_the_seat_knew():

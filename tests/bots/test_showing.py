@@ -14,6 +14,7 @@ ENGINES = ["python", pytest.param("native", marks=pytest.mark.slow)]
 # Seat 1 has a die and a secret plan. Seat 0 must name its coins.
 GAME = """
 import random
+import numpy as np
 from dataclasses import dataclass, field
 from oddsmith import Hand, choose, show
 
@@ -71,6 +72,10 @@ PUBLIC = {
     "as_a_dict": "show({p.seat: p.plan for p in table.players})\ntable.pay()",
     "the_players": "show(table.players)\ntable.pay()",
     "before_a_decision": "table.reveal()\nchoose('ab', player=1)\ntable.pay()",
+    "step_by_step": "for step in range(2):\n    for p in table.players:\n"
+    "        show(p.plan[step])\n    for p in table.players:\n        p.coins = p.plan[step]",
+    "laid_down": "low = min(rival.cup)\nrival.coins = low\n"
+    "rival.cup = [die for die in rival.cup if die != low]",
     "some_of_them": "rest = table.players[1:]\nfor p in rest:\n    show(p.plan)\n"
     "for p in rest:\n    p.coins = p.plan[-1]",
 }
@@ -89,6 +94,19 @@ SECRET = {
     "filtered": "show([p.plan for p in table.players if not p.seat])\ntable.pay()",
     "not_called": "me.coins and table.reveal()\ntable.pay()",
     "one_step": EACH + "show(p.plan[0])\nchoose('ab', player=0)\ntable.pay()",
+    "one_part": EACH + "show(p.plan[0])\ntable.pay()",
+    "the_first_steps": "for step in range(me.seat + 1):\n    show(rival.plan[step])\ntable.pay()",
+    "counted_up": "while rival.coins < rival.plan[0]:\n    rival.coins += 1",
+    "counted_to_a_break": "for n in range(4):\n    if n == rival.plan[0]:\n        break\n"
+    "    rival.coins += 1",
+    "left_in_a_list": "left = [*range(4)]\nleft.remove(rival.plan[0])\nrival.coins = 6-sum(left)",
+    "by_a_lists_length": "lanes = [[], [], [], []]\nlanes[rival.plan[0]].append(1)\n"
+    "rival.coins = len(lanes[1]) + 2 * len(lanes[2]) + 3 * len(lanes[3])",
+    "by_a_tally": "votes = dict.fromkeys(range(4), 0)\nvotes[rival.plan[0]] += 1\n"
+    "rival.coins = max(votes, key=votes.get)",
+    "in_an_array": "board = np.zeros(4, int)\nboard[rival.plan[0]] = 1\n"
+    "rival.coins = int(board.argmax())",
+    "dealt_in_a_tuple": "rival.cup, me.seat = [random.randrange(4)], 0\nrival.coins = rival.cup[0]",
     "rolled_since": "show(rival.cup)\nrival.cup.append(random.randrange(4))\n"
     "rival.coins = rival.cup[-1]",
 }
@@ -121,6 +139,11 @@ def test_what_was_not_shown_stays_secret(way, tmp_path):
     with pytest.raises(ModelError, match="has a bot read `coins`"):
         read_by_a_bot(game, "native")
     assert wins(solve(game)) == pytest.approx(1 / 4, abs=1e-6)
+
+
+def test_cpython_stops_a_bot_that_reads_a_secret_attribute(tmp_path):
+    with pytest.raises(ModelError, match="has a bot read `coins`"):
+        read_by_a_bot(written(tmp_path, "table.pay()"), "python")
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -543,6 +543,68 @@ def in_a_global():
     return {"winner": 0 if guess in HANDS[1] else 1}
 
 
+@dataclass
+class Room:
+    is_trapped: bool = False
+
+    def trap(self):
+        self.is_trapped = True
+
+
+@wins("1/4")
+def picked_an_object():
+    rooms = [Room() for _ in range(4)]
+    rooms[choose(range(4), player=1, secret=True)].is_trapped = True
+    return {"winner": int(not rooms[choose(range(4))].is_trapped)}
+
+
+@wins("1/4")
+def picked_a_method():
+    rooms = [Room() for _ in range(4)]
+    rooms[choose(range(4), player=1, secret=True)].trap()
+    return {"winner": int(not rooms[choose(range(4))].is_trapped)}
+
+
+@dataclass
+class Wrapper:
+    seat: int
+    hand: list
+
+    def __post_init__(self):
+        self.hand = Hand(self.seat, self.hand)
+
+
+@wins("1/4")
+def wrapped_by_a_constructor():
+    return named(Wrapper(1, Deck(range(4)).deal(1)).hand[0])
+
+
+@wins(1)
+def swapped_with_a_widow():
+    deck = shuffled()
+    me, widow = Player(0, Hand(0, [deck.pop()])), Hand(None, [deck.pop()])
+    me.hand, widow = widow, me.hand
+    return named(me.hand[0])
+
+
+@wins("1/2")
+def told_by_the_size_of_a_forgotten_hand():
+    hand, aside = Hand(1, [d4()]), Hand(1)
+    card = hand[0]
+    if card % 2:
+        aside.append(hand.pop())
+    return named(card)
+
+
+@wins(1)
+def melded_in_a_loop_over_a_hand():
+    rival = Player(1, Hand(1, [d4()]))
+    for card, _ in Counter(rival.hand).items():
+        rival.hand.remove(card)
+        rival.discards.append(card)
+    return named(rival.discards[0])
+
+
 # Games with known values.
 
 

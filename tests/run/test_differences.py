@@ -157,6 +157,7 @@ READS = [
     "for x in s:\n    out.append(x)\nreturn out[0]",
     "return sum(s) + max(s) + len(list(s))",
     "return sorted(s)[0]",
+    "return [x * 2 for x in sorted(s)][0]",
     "return any(x > 3 for x in s)",
     "return sum([x * 2 for x in s if x > 1])",
     "return 3 in list(s)",

@@ -105,7 +105,10 @@ def of_object(value: Any, name: int, depth: int) -> None:
         if value.is_seen:
             take_apart(value.card, name, depth)
     elif isinstance(value, Hand):
-        _of_hand(cards_known(value, word(at(scratch.STEP), scratch.SEAT)), len(value), name, depth)
+        seat = word(at(scratch.STEP), scratch.SEAT)
+        # The fields of the seat's own cards are read, wherever it keeps them.
+        inside = depth % IN_LIST if value._seats >> seat & 1 else depth
+        _of_hand(cards_known(value, seat), len(value), name, inside)
     elif isinstance(value, list | tuple):
         of_items(value, SEQUENCE, name, depth)
     elif has_method(value, "_held"):

@@ -223,11 +223,30 @@ def _of_list(token: int, where: Where) -> None:
         else:
             if word(child, KIND) > INTEGER:
                 _of_pooled(child, mixed(_path(where), tags.HOLDS), child)
+                if not is_ordered:
+                    _count_fields(child, mixed(_path(where), tags.HOLDS))
             else:
                 mention(position, _path(where), word(child, VALUE), 0.0, terms.BARE)
             if is_ordered and _is_recent(child, length - position, where):
                 _of_token(child, _within(_within(where, tags.LAST), length - position))
         child = word(child, END)
+
+
+@outlined
+def _count_fields(card: int, path: int) -> None:
+    """How many of a hand's cards have each rank or suit, to match against a card on show."""
+    field = plus(card, TOKEN_WORDS)
+    while field < word(card, END) and word(card, KIND) <= SEQUENCE:
+        if word(field, KIND) <= INTEGER:
+            item, own = word(field, VALUE), mixed(path, word(field, NAME))
+            amount, end = AMOUNTS, AMOUNTS + 3 * at(AMOUNT_COUNT)
+            while amount < end and (at(amount) != item or at(amount + 1) != own):
+                amount += 3
+            if amount < end:
+                scratch.add(amount + 2, 1)
+            else:
+                _remember_amount(item, own, 1)
+        field = word(field, END)
 
 
 def _mirrors_options(where: Where, length: int, lengths: int) -> bool:

@@ -1,6 +1,7 @@
 """Runs the taint analysis to its fixed point, for a model that may have secrets."""
 
 import ast
+import itertools
 import linecache
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -20,6 +21,7 @@ from oddsmith.rules.hands import Hand, show
 
 _MENTION = re.compile(r"\bsecret\s*=|oddsmith\b.*\b(Hand|show)\b")
 _PLAIN = (int, float, str, type(None))
+_MOST_PASSES = 2000
 _START = ast.Call(ast.Name("the model"), [], [])
 
 
@@ -35,12 +37,13 @@ def secrets_of(model: Callable[..., Any], arguments: Mapping[str, object]) -> Se
 @deep_recursion()
 def _analysed(model: Callable[..., Any], given: tuple[tuple[str, Known], ...]) -> Secrets | None:
     arguments = {name: each.thing for name, each in given}
-    facts, assumed = Facts(), None
+    facts, assumed, passes = Facts(), None, itertools.count()
     while assumed != facts.settled():
         facts.begin_round()
         analysis, assumed = Calls(facts), facts.settled()
         while _one_pass(analysis, model, arguments) and assumed == facts.settled():
-            pass
+            if next(passes) == _MOST_PASSES:
+                raise RuntimeError("the search for secrets did not settle")
     if facts.gives_sees and facts.first_hand:
         raise InputError(
             f"The game has a Hand, at {facts.first_hand}, and gives `sees`, at {facts.gives_sees}.",

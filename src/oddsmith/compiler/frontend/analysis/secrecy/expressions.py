@@ -39,7 +39,7 @@ class Expressions(Statements):
                 found = opened(found, frame.leaving[node])
             elif self.shown.held and self._is_shown(node):
                 found = opened(found, PLAIN)
-        elif node in frame.leaving and Taint.PICKED not in found:
+        elif isinstance(node, ast.ListComp) and node in frame.leaving and Taint.PICKED not in found:
             found = opened(found, frame.leaving[node])
         self.last[node] = found | self.last.get(node, PLAIN)
         return found

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field
 from functools import cache
-from types import FunctionType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from oddsmith.compiler.frontend.analysis.scopes import Scope, assigned_in
@@ -45,12 +45,15 @@ class Known:
 
     def __init__(self, thing: Any) -> None:
         self.thing = thing
+        # Each read of a method, such as `dict.fromkeys`, makes a new object.
+        is_method = isinstance(thing, BuiltinMethodType | MethodType)
+        self._key = thing if is_method else id(thing)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Known) and other.thing is self.thing
+        return isinstance(other, Known) and other._key == self._key
 
     def __hash__(self) -> int:
-        return id(self.thing)
+        return hash(self._key)
 
 
 class Facts:

@@ -49,6 +49,8 @@ _COUNTING = (set, frozenset, collections.Counter)
 _INSERTING = (heapq.heappush, bisect.insort, bisect.insort_left, bisect.insort_right)
 _ADDING_ONE = ("append", "appendleft", "add", "insert", "setdefault")
 _ADDING_MANY = ("extend", "extendleft", "update", "subtract")
+# These make a container out of plain values, which a secret may then be put in.
+_MAKING = ("split", "array", "zeros", "ones", "full", "empty", "arange", "tolist")
 _TAKING = ("pop", "popleft", "popitem")
 
 
@@ -98,6 +100,9 @@ class Library(Passing):
         if thing in _INSERTING:
             self.put(node, node.args[0], first, given.get(1))
             return PLAIN
+        if Known(thing) == Known(dict.fromkeys):
+            parts = {KEYS: heap.element(first), ITEMS: given.get(1)}
+            return heap.made(self.here(node), dict, parts) | heap.within(first)
         if thing is getattr:
             return heap.item(first) | taints(given.all)
         return self.derived(node, given)
@@ -136,6 +141,8 @@ class Library(Passing):
         if any(type(each) is Function for each in given.all):
             found |= self._applied(node, given._replace(spread=PLAIN), held | found)
         name = text(getattr(node, "func", node))
+        if not reached and name.endswith(_MAKING):
+            return found | heap.made(self.here(node), list, {})
         if not reached or (name in ("sum", "str") and len(given.positional) < 2):
             return found
         path = self.here(node)
