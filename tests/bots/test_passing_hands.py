@@ -21,6 +21,9 @@ class Player:
     hand: Hand
     looks_at: Hand | None = None
 
+class Turn:
+    hand = None
+
 def turned(items):
     items = items[-1:] + items[:-1]
     return items
@@ -113,8 +116,9 @@ def test_a_designers_bot_reads_the_hand_that_it_was_passed(way, engine, tmp_path
     assert dict(result["winner"].distribution) == {0: 1}
 
 
-def test_a_second_name_for_a_hand_passes_nothing(tmp_path):
-    looking = "for p in ps:\n    ps[0].looks_at = p.hand"
+@pytest.mark.parametrize("name", ["ps[0].looks_at", "turn.hand", "state['hand']"])
+def test_a_second_name_for_a_hand_passes_nothing(name, tmp_path):
+    looking = f"turn, state = Turn(), {{}}\nfor p in ps:\n    {name} = p.hand"
     assert best(written(tmp_path, PLAYERS, looking), passes=2, whose=2) == pytest.approx(1 / 4)
 
 

@@ -49,7 +49,7 @@ class Site:
     cls: type
     is_face_down: bool = False
     opened: Value | None = None  # Once it is shown, the taints that stand in for its own.
-    kept_as: str | None = None  # For a hand, the attribute or the key that it was last read from.
+    kept_as: Value = PLAIN  # For a hand, the objects and the attribute that it was last read from.
 
     @property
     def is_hand(self) -> bool:
@@ -100,9 +100,10 @@ def opened(value: Value, stand_in: Value) -> Value:
     return stand_in.union(seen)
 
 
-def kept_as(value: Value, name: str | None) -> Value:
+def kept_as(value: Value, holder: Value, name: str) -> Value:
     hands = frozenset(each for each in sites(value) if each.is_hand)
-    return (value - hands).union(replace(each, kept_as=name) for each in hands)
+    places = frozenset((each.path, name) for each in sites(holder)) if hands else PLAIN
+    return (value - hands).union(replace(each, kept_as=places) for each in hands)
 
 
 def _closed(value: Value) -> Value:

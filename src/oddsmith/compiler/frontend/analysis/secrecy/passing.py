@@ -1,7 +1,7 @@
 """Finds where hands change holders, or are replaced by plain lists.
 
-A hand goes to the seat whose place it takes. A place is a seat's if it is the same attribute as the
-hand came from, or an item of a list that the rules index by seat. Any other, such as
+A hand goes to the seat whose place it takes. A place is a seat's if it is an attribute that hands
+are made for, or an item of a list that the rules index by seat. Any other, such as
 `game.current = player.hand`, is only a second name for the hand.
 """
 
@@ -177,7 +177,8 @@ class Passing(Places):
             case ast.Attribute(_, name) | ast.Subscript(_, ast.Constant(str(name))):
                 holders = sites(self.last[target.value])
                 is_own = any((each.cls, name) in self.facts.own_hands for each in holders)
-                is_like = any(each.kept_as == name for each in sites(hand))
+                places = {(each.path, name) for each in holders}
+                is_like = any(places & each.kept_as for each in sites(hand))
                 if is_pass := is_like or (is_own and not self._is_just_made(hand)):
                     self.facts.passed.add(name)
             case ast.Subscript(hands):
@@ -216,8 +217,8 @@ class Passing(Places):
 
     def _refuse_if_held_by_place(self, node: ast.stmt | ast.expr, hands: Value) -> None:
         """The order of a list is of no account if its hands are then given to their players."""
-        held = sites(self.heap.item(hands))
-        if not all(each.kept_as in self.facts.passed for each in held if each.is_hand):
+        held = (each.kept_as for each in sites(self.heap.item(hands)) if each.is_hand)
+        if not all(any(name in self.facts.passed for _, name in places) for places in held):
             self.refuse(node)
 
     def refuse(self, node: ast.stmt | ast.expr, what: str = _UNCLEAR) -> None:

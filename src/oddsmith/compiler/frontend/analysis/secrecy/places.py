@@ -43,7 +43,7 @@ class Places(LoadedValues):
     def read(self, node: ast.Attribute | ast.Subscript) -> Value:
         holder = self.value(node.value)
         if isinstance(node, ast.Attribute):
-            return kept_as(self.attribute(node, holder, node.attr), node.attr)
+            return kept_as(self.attribute(node, holder, node.attr), holder, node.attr)
         key, piles = taints(self.value(node.slice)), [it for it in sites(holder) if it.is_face_down]
         if piles and not isinstance(node.ctx, ast.Load):
             return SECRET
@@ -55,7 +55,7 @@ class Places(LoadedValues):
             return self.copy(node, holder) | key | own
         drawn = self._indexed(node, piles) if piles else SECRET
         found = self.heap.item(holder, name := constant_key(node.slice), drawn) | key | own
-        return kept_as(found, name) if name != ITEMS and isinstance(name, str) else found
+        return kept_as(found, holder, name) if name != ITEMS and isinstance(name, str) else found
 
     def _indexed(self, node: ast.Subscript, piles: list[Site]) -> Value:
         """A card that is read where a hand's card was read is that same card."""
@@ -178,7 +178,7 @@ class Places(LoadedValues):
             self.facts.changing |= {each.cls for each in sites(self.last.get(place.value, PLAIN))}
 
     def note_change(self, holder: Value) -> None:
-        made_before = (each for each in sites(kept_as(holder, None)) if each.is_loaded)
+        made_before = (each for each in sites(kept_as(holder, PLAIN, "")) if each.is_loaded)
         self.heap.add(CHANGED, ITEMS, frozenset(made_before))
 
     def put(
