@@ -17,7 +17,8 @@ from oddsmith import Deck, Hand, InputError, ModelError, choose, show, simulate,
 from oddsmith.analyses.playtest.api import play_one
 
 FILE = Path(__file__).parents[1] / "models" / "hands.py"
-MODELS = runpy.run_path(str(FILE))
+WHOLE_GAMES = FILE.with_name("hand_games.py")
+MODELS = runpy.run_path(str(FILE)) | runpy.run_path(str(WHOLE_GAMES))
 WINS = {game.__name__: chance for game, chance in MODELS["WINS"].items()}
 Card, Die, Player = MODELS["Card"], MODELS["Die"], MODELS["Player"]
 GAMES = 600
@@ -51,6 +52,8 @@ def test_best_play(name):
 SEARCHED = [
     *("after_a_miss", "sampled", "rolled_in_place", "rolled_in_the_open", "visibly_out"),
     *("shown_to_me", "played_in_secret", "passed_on_later", "drawn_after_a_swap", "in_a_global"),
+    *("placed_by_a_roll", "placed_by_a_roll_and_then_dealt", "picked_an_object"),
+    *("told_by_the_size_of_a_forgotten_hand", "swapped_with_a_widow"),
 ]
 
 
@@ -126,7 +129,7 @@ def test_the_engines_agree():
 
 
 def test_plain_python_plays_it():
-    code = f"import runpy; print(sum(runpy.run_path({str(FILE)!r})['kuhn']()['payoffs']))"
+    code = f"import runpy; print(sum(runpy.run_path({str(WHOLE_GAMES)!r})['kuhn']()['payoffs']))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0\n"
 
 

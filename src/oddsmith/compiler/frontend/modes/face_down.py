@@ -45,6 +45,7 @@ from oddsmith.compiler.runtime.play.hidden_cards import HiddenCard
 from oddsmith.compiler.runtime.queues import Deque, deque_of
 from oddsmith.compiler.runtime.sequences import Sequence, list_of, push, tuple_of
 from oddsmith.rules import chance, decisions
+from oddsmith.rules.hands import Hand
 
 # A list is popped at one end, or indexed there, or read in any other way.
 _DRAWN, _TOP_READ, _READ = "[drawn]", "[top read]", "[read]"
@@ -166,6 +167,8 @@ def _is_used(b: Builder, of: Type, way: str) -> bool:
 
 def _acts_as_pile(b: Builder, cards: Value, is_dealt: bool = False) -> bool:
     """Reading the first card is what a hand is for, if a number of cards was dealt to it."""
+    if any(issubclass(values.class_of(each), Hand) for each in cards.type.members):
+        return False
     drawn, top_read, read = (_is_used(b, cards.type, way) for way in (_DRAWN, _TOP_READ, _READ))
     return not read and (drawn and not top_read if is_dealt else drawn or top_read)
 

@@ -28,6 +28,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     joined,
     objects,
     opened,
+    rolls,
     sites,
 )
 from oddsmith.compiler.frontend.analysis.secrecy.showing import Showing, Showings, mentions
@@ -170,8 +171,7 @@ class Flow:
 
     def _deciding_rolls(self) -> Value:
         """Those that have just picked the branch that leads here."""
-        draws = self.frame.tests & self.fresh
-        return frozenset(each for each in draws if type(each) is Draw and each.kind is Kind.ROLL)
+        return rolls(self.frame.tests & self.fresh)
 
     def stow(self, cards: Value, but: Kind | None = None) -> None:
         """Cards go into a hand or a pile. One that was read from a hand may be any that leaves."""
@@ -322,9 +322,9 @@ class Flow:
             case ast.Name(name):
                 call, is_own = self.frame.path, name in _names_of(self.frame.function.scope)
                 self.conceal(lambda it: mentions(it, name) and (it.call == call or not is_own))
-                rolls = self._deciding_rolls()
-                hidden = PLAIN if rolls.isdisjoint(self.facts.hidden) else SECRET
-                self.store(name, self.effect(target, value) | self.frame.tally | rolls | hidden)
+                drawn = self._deciding_rolls()
+                hidden = PLAIN if drawn.isdisjoint(self.facts.hidden) else SECRET
+                self.store(name, self.effect(target, value) | self.frame.tally | drawn | hidden)
             case ast.Tuple(parts) | ast.List(parts):
                 is_ragged = any(isinstance(each, ast.Starred) for each in parts)
                 for position, part in enumerate(parts):

@@ -56,6 +56,10 @@ class Site:
         return issubclass(self.cls, Hand)
 
     @property
+    def is_closed(self) -> bool:
+        return self.is_face_down or (self.is_hand and self.opened is None)
+
+    @property
     def is_loaded(self) -> bool:
         return not isinstance(self.path[0], ast.AST)
 
@@ -78,6 +82,10 @@ def taints(value: Iterable[Any]) -> Value:
 
 def objects(value: Value) -> Value:
     return value - taints(value)
+
+
+def rolls(value: Value) -> Value:
+    return frozenset(each for each in value if type(each) is Draw and each.kind is Kind.ROLL)
 
 
 def is_secret(value: Value) -> bool:
@@ -106,9 +114,13 @@ def kept_as(value: Value, holder: Value, name: str) -> Value:
     return (value - hands).union(replace(each, kept_as=places) for each in hands)
 
 
-def _closed(value: Value) -> Value:
-    """A card that comes from a hand or a pile has no past."""
-    return frozenset(replace(it, opened=None) if type(it) is Site else it for it in objects(value))
+def _closed(value: Value, holder: Site) -> Value:
+    """A card that comes from a hand or a pile has no past. From a hand, nor have its parts."""
+    parts = PLAIN if holder.is_hand else None
+    return frozenset(
+        replace(it, opened=None if it.is_hand else parts) if type(it) is Site else it
+        for it in objects(value)
+    )
 
 
 def face_down(value: Value) -> Value:
@@ -155,8 +167,8 @@ class Heap:
             held = self.field(site, *keys or self.fields(site).keys() - {KEYS})
             if not site.is_container:  # An object that can be indexed or run over, as a row can.
                 held |= self.item(frozenset(it for it in sites(held) if it.is_container), key)
-            if site.is_face_down or (site.is_hand and site.opened is None):
-                held = _closed(held) | (drawn if site.is_face_down else HELD)
+            if site.is_closed:
+                held = _closed(held, site) | (drawn if site.is_face_down else HELD)
             found |= held
         return frozenset(found)
 
@@ -168,8 +180,8 @@ class Heap:
     def within(self, value: Value, enters_objects: bool = False) -> Value:
         """The taints of a value and of all that it holds."""
         found = set(taints(value))
-        for site in self.reached(value, enters_objects):
-            if site.is_face_down or (site.is_hand and site.opened is None):
+        for site in self.reached(value, enters_objects, enters_hands=False):
+            if site.is_closed:
                 found |= SECRET if site.is_face_down else HELD
             else:
                 found |= taints(self.field(site, *self.fields(site)))
@@ -183,7 +195,7 @@ class Heap:
             if (site := ahead.pop()) not in met and (enters_objects or site.is_container):
                 met.add(site)
                 yield site
-                if enters_hands or not (site.is_hand or site.is_face_down):
+                if enters_hands or not site.is_closed:
                     ahead += sites(self.field(site, *self.fields(site)))
 
 

@@ -35,6 +35,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     is_secret,
     joined,
     objects,
+    rolls,
     sites,
     taints,
 )
@@ -223,7 +224,8 @@ class Library(Passing):
             self.note_method(node, holder, name, given.all)
         if name in _ADDING_ONE:
             value = given.positional[-1] if given.positional else given.spread
-            self.put(node, place, holder, value)
+            where = rolls(given.get(0)) if holds_hands(holder) else PLAIN
+            self.put(node, place, holder, value | where)
             return heap.item(holder) if name == "setdefault" else PLAIN
         if name in _ADDING_MANY:
             self.put(node, place, holder, heap.element(given.all) | heap.item(given.all))

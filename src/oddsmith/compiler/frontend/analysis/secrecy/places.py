@@ -12,6 +12,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.blocks import text
 from oddsmith.compiler.frontend.analysis.secrecy.facts import Known
 from oddsmith.compiler.frontend.analysis.secrecy.flow import CARDS, SIZES, Arguments
 from oddsmith.compiler.frontend.analysis.secrecy.heap import (
+    HELD,
     ITEMS,
     KEYS,
     PICKED,
@@ -27,6 +28,7 @@ from oddsmith.compiler.frontend.analysis.secrecy.heap import (
     joined,
     kept_as,
     objects,
+    rolls,
     sites,
     taints,
 )
@@ -138,7 +140,7 @@ class Places(LoadedValues):
             self._note_changing(target)
             # A part of a card that may be in a hand, such as a die's face.
             if any(self.heap.read(CARDS, each.path) for each in sites(holder)):
-                self.hide(value)
+                self.hide(value | rolls(holder))
                 if is_secret(self.frame.tests):
                     self.facts.secrets.marks.add(target.attr)
             for site in sites(holder):
@@ -150,7 +152,10 @@ class Places(LoadedValues):
         cards = self.heap.element(value) if isinstance(target.slice, ast.Slice) else value
         self.facts.note_removal(statement, target.value, holder, SECRET)
         name = constant_key(target.slice)
-        self.put(statement, target.value, holder, cards | _secrecy_of(key), name, target)
+        cards |= _secrecy_of(key) | rolls(key | holder) & self.fresh  # They say where it goes.
+        if holder >= HELD:
+            self.hide(cards)
+        self.put(statement, target.value, holder, cards, name, target)
         for site in sites(holder):
             if issubclass(site.cls, dict) and (not is_update or _adds_keys(site)):
                 self.heap.put(site, KEYS, key - VERDICT)
