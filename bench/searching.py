@@ -5,6 +5,7 @@ simulations are set after each game, so that its processor time a move keeps lev
 is all the rest of the process's time, which includes following each game in CPython.
 """
 
+import itertools
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from oddsmith.studies.playtest.evidence import score_of
 
 SIMULATIONS, CONNECT_FOUR_GAMES = 3000, 300
 PEERS_UCT_C = 1.4
+HITS_TRIED = 300
 
 
 def runner_of(game, bots, threads=2, **params) -> tuple[GameRunner, tuple]:
@@ -63,19 +65,60 @@ def guess_is_bad(decision, guess) -> bool | None:
     return guess not in possible if possible and len(decision.sees["deck"]) else None
 
 
-def guesses(runner, bots, games) -> None:
+@dataclass
+class Guess:
+    seat: int
+    trial: int
+    move: int
+    is_bad: bool
+    hit: int | None  # The option that names the target's card, unless that is a Guard.
+    needs_decoys: bool  # It holds the Princess, and another rival would be left to attack it.
+
+
+def guesses_in(runner, lineup, seat, trial) -> list[Guess]:
     """Judged in CPython, from what the seat itself can see."""
-    verdicts = []
-    for seat, lineup, trials in seatings(runner, *bots, games):
+    found, moves = [], itertools.count()
 
-        def on_move(decision, taken, seat=seat):
-            if (decision.player, decision.name) == (seat, "guess"):
-                verdicts.append(guess_is_bad(decision, decision.options[taken]))
+    def on_move(decision, taken):
+        move, options = next(moves), decision.options
+        is_guess = (decision.player, decision.name) == (seat, "guess")
+        if is_guess and (is_bad := guess_is_bad(decision, options[taken])) is not None:
+            table, [held] = decision.sees["table"], decision.sees["target"].hand
+            hit = options.index(held) if held in options else None
+            rivals = sum(bool(each.hand) for each in table) - 1
+            needs_decoys = rivals > 1 and love_letter.Card.PRINCESS in table[seat].hand
+            found.append(Guess(seat, trial, move, is_bad, hit, needs_decoys))
 
-        for trial in trials:
-            runner.watch(lineup, trial, on_move, print)
-    bad = [each for each in verdicts if each is not None]
-    print(f"  {shown(bad)} of {len(bad):,} guesses cannot be right (aim: under 1%)", flush=True)
+    runner.watch(lineup, trial, on_move, print)
+    return found
+
+
+def worth_of_a_hit(runner, bots, guesses: list[Guess]) -> str:
+    """In points of the chance to win, with `counter` playing on in every seat."""
+    gains = []
+    for each in [each for each in guesses if each.hit is not None][:HITS_TRIED]:
+        lineup = [bots[seat != each.seat] for seat in range(runner.seats)]
+        wins = runner.what_if(lineup, each.trial, each.move, 50, bots[1:])[:, :, each.seat]
+        gains.append(100 * (wins[each.hit] - wins[each.hit - 1]).mean())
+    return f"{np.mean(gains):+.1f} ± {1.96 * np.std(gains) / len(gains) ** 0.5:.1f} points"
+
+
+def guesses(runner, bots, games) -> None:
+    """A guess matters where a hit helps. Both kinds are shown, with what a hit is worth."""
+    found = [
+        guess
+        for seat, lineup, trials in seatings(runner, *bots, games)
+        for trial in trials
+        for guess in guesses_in(runner, lineup, seat, trial)
+    ]
+    for needs_decoys, title in (
+        (False, "(aim: under 1%)"),
+        (True, "holding the Princess"),
+    ):
+        if some := [each for each in found if each.needs_decoys == needs_decoys]:
+            bad = shown([each.is_bad for each in some])
+            print(f"  {bad} of {len(some):,} guesses cannot be right {title}")
+            print(f"    a hit is worth {worth_of_a_hit(runner, bots, some)}", flush=True)
 
 
 @dataclass
@@ -139,5 +182,5 @@ def run() -> None:
     for players, games, aim in (2, 4000, 56), (4, 3000, 30):
         title, game = f"Love Letter for {players}", love_letter.love_letter
         table = against(title, game, love_letter.counter, games, f" (aim: {aim}%)", players=players)
-        guesses(*table, 1000)
+        guesses(*table, 2000)
     against_openspiel()
