@@ -219,10 +219,18 @@ def compare(
 
         weigh = live.muted()(
             partial(
-                partial(balance, items=None if items is True else str(items), bots=bots, seed=seed),
-                **{"maximize": maximize, "minimize": minimize, "define": define, "engine": engine},
-                **{"threads": threads, "cluster": cluster},
-                **{"max_seconds": max_seconds, "max_depth": max_depth},
+                balance,
+                items=None if items is True else str(items),
+                bots=bots,
+                seed=seed,
+                maximize=maximize,
+                minimize=minimize,
+                define=define,
+                engine=engine,
+                threads=threads,
+                cluster=cluster,
+                max_seconds=max_seconds,
+                max_depth=max_depth,
             )
         )
     request = Request(

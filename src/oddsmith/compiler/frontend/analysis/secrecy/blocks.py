@@ -36,6 +36,11 @@ def is_whole(node: ast.expr) -> bool:
     return isinstance(node, ast.Slice) and not (node.lower or node.upper or node.step)
 
 
+def unsliced(target: ast.expr) -> ast.expr:
+    """`hand`, for `hand[:]`."""
+    return target.value if isinstance(target, ast.Subscript) and is_whole(target.slice) else target
+
+
 def departures(statement: ast.stmt) -> Iterator[tuple[ast.expr, ast.expr]]:
     """Each list that the statement takes cards from, with the expression for those cards."""
     match statement:
@@ -59,10 +64,9 @@ def departures(statement: ast.stmt) -> Iterator[tuple[ast.expr, ast.expr]]:
 
 def _filtered_out(target: ast.expr, kept: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
     """As by `hand = [card for card in hand if card != played]`."""
-    hand = target.value if isinstance(target, ast.Subscript) and is_whole(target.slice) else target
     match kept:
         case ast.ListComp(card, [ast.comprehension(item, source, [test])]):
-            if text(source) != text(hand) or text(card) != text(item):
+            if text(source) != text(unsliced(target)) or text(card) != text(item):
                 return
             match test:
                 case ast.Compare(left, [operator], [right]) if type(operator) in _OPPOSITES:

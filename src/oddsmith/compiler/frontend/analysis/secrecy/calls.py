@@ -133,21 +133,25 @@ class Calls(Library):
         if thing is choose:
             return self._choose(node, given)
         if thing is show:
-            self.facts.has_secrets = True
-            if isinstance(node, ast.Call) and node.args and not holds_hands(given.get(0)):
-                for hand in holders_of(node.args[0], self.frame.preceding):
-                    if hand in self.facts.hands and is_place(hand):
-                        self.facts.secrets.shows[node] = hand
-            if len(given.positional) + len(given.named) == 1:
-                self.facts.shows.add(node)
-                self.act_openly()
-                self.note_cards(self._cards_among(given.get(0, "value")))
-            else:
-                self.hide(given.get(0, "value"), cards=self._cards_among(given.get(0, "value")))
+            self._show(node, given)
             return PLAIN
         if isinstance(thing, type) and (made := self._construct(node, thing, given)) is not None:
             return made
         return self.function(node, thing, given)
+
+    def _show(self, node: Any, given: Arguments) -> None:
+        self.facts.has_secrets, shown = True, given.get(0, "value")
+        if isinstance(node, ast.Call) and node.args and not holds_hands(given.get(0)):
+            for hand in holders_of(node.args[0], self.frame.preceding):
+                if hand in self.facts.hands and is_place(hand):
+                    self.facts.secrets.shows[node] = hand
+        cards = self._cards_among(shown)
+        if len(given.positional) + len(given.named) == 1:
+            self.facts.shows.add(node)
+            self.act_openly()
+            self.note_cards(cards)
+        else:
+            self.hide(shown, cards=cards)
 
     def _cards_among(self, shown: Value) -> Value:
         """An object that changes, and is no secret itself, is a player or the like."""

@@ -259,9 +259,9 @@ class Library(Passing):
 
     def _take(self, node: ast.Call, place: ast.expr, holder: Value, name: str) -> Value:
         self.note_change(holder)
-        self.take_from(node, place, holder, joined(self.last[each] for each in node.args))
+        which = joined(self.last[each] for each in node.args)
+        self.take_from(node, place, holder, which)
         if holds_hands(holder):
-            which = joined(self.last[each] for each in node.args)
             if name in _TAKING:
                 drawn = self.leave_hand(node, which - {Taint.HELD})
             else:  # The reads that copy these cards out know them by this statement.
@@ -279,7 +279,7 @@ class Library(Passing):
             if dealing.goes_straight_back(self.frame.function.scope, node):
                 return objects(self.heap.item(face_down(holder)))
             return objects(self.heap.item(face_down(holder))) | self.card(node)
-        return self.heap.item(holder) | taints(joined(self.last[each] for each in node.args))
+        return self.heap.item(holder) | taints(which)
 
 
 def _chance_function(thing: Any) -> str | None:

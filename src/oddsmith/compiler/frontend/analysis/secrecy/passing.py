@@ -79,10 +79,9 @@ class Passing(Places):
         assert isinstance(statement, ast.Assign)
         if isinstance(target, ast.Tuple | ast.List):
             return self._each_given(statement, target.elts, value)
-        if holds_hands(self.heap.item(value)) and not self._is_new(self.heap.item(value)):
-            is_slice = isinstance(target, ast.Subscript) and blocks.is_whole(target.slice)
-            if self._is_set(place := getattr(target, "value", target) if is_slice else target):
-                self._note_reordering(statement, place, self.value(place) if is_slice else value)
+        hands, place = self.heap.item(value), blocks.unsliced(target)
+        if holds_hands(hands) and not self._is_new(hands) and self._is_set(place):
+            self._note_reordering(statement, place, value if place is target else self.value(place))
         return self._given(target, statement.value, value)
 
     def _each_given(self, node: ast.Assign, targets: list[ast.expr], value: Value) -> Value:
